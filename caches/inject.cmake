@@ -1,0 +1,105 @@
+# Adds flags to every C and C++ target of a project, without a change to the project.
+#
+# CMAKE_<LANG>_FLAGS will not do: projects overwrite it, and profile flags in it make configure checks that use
+# -Werror fail in silence. So this file, given as CMAKE_PROJECT_INCLUDE, waits until the project has been read, and
+# then appends to each target. Configure checks never see the flags.
+#
+#   PGO_DRIVER_COMPILE_OPTIONS, PGO_DRIVER_LINK_OPTIONS      one option each, such as "SHELL:-a -b"
+#   PGO_DRIVER_COMPILER_LAUNCHER, PGO_DRIVER_LINKER_LAUNCHER  put in front of the project's own launchers
+#   PGO_DRIVER_USER_INCLUDE                                   the CMAKE_PROJECT_INCLUDE that this file displaced
+
+foreach(_pgo_driver_file IN LISTS PGO_DRIVER_USER_INCLUDE)
+  include("${_pgo_driver_file}")
+endforeach()
+
+if(COMMAND _pgo_driver_inject)
+  return()
+endif()
+
+cmake_policy(PUSH)
+cmake_policy(VERSION 3.21)
+
+function(_pgo_driver_launch target step rule)
+  if(NOT PGO_DRIVER_${step}_LAUNCHER)
+    return()
+  endif()
+  # A launcher set in the old way would come first, and take the driver's for the compiler.
+  get_target_property(old_style ${target} ${rule})
+  if(NOT old_style)
+    get_target_property(directory ${target} SOURCE_DIR)
+    get_property(old_style DIRECTORY "${directory}" PROPERTY ${rule})
+  endif()
+  if(NOT old_style)
+    get_property(old_style GLOBAL PROPERTY ${rule})
+  endif()
+  separate_arguments(old_style UNIX_COMMAND "${old_style}")
+  set_property(TARGET ${target} PROPERTY ${rule} "")
+  foreach(language C CXX)
+    get_property(own TARGET ${target} PROPERTY ${language}_${step}_LAUNCHER)
+    set_property(TARGET ${target} PROPERTY ${language}_${step}_LAUNCHER ${PGO_DRIVER_${step}_LAUNCHER} ${old_style} ${own})
+  endforeach()
+endfunction()
+
+# Some projects put their binaries in the source tree, where each stage would overwrite those of the last.
+function(_pgo_driver_keep_outputs_inside target)
+  get_target_property(type ${target} TYPE)
+  get_target_property(directory ${target} SOURCE_DIR)
+  get_target_property(binary_directory ${target} BINARY_DIR)
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
+  set(property LIBRARY_OUTPUT_DIRECTORY)
+  set(old_variable LIBRARY_OUTPUT_PATH)
+  if(type STREQUAL "EXECUTABLE")
+    set(property RUNTIME_OUTPUT_DIRECTORY)
+    set(old_variable EXECUTABLE_OUTPUT_PATH)
+  elseif(type STREQUAL "STATIC_LIBRARY")
+    set(property ARCHIVE_OUTPUT_DIRECTORY)
+  endif()
+  get_target_property(place ${target} ${property}_${config})
+  if(NOT place)
+    get_target_property(place ${target} ${property})
+  endif()
+  if(NOT place)
+    get_directory_property(place DIRECTORY "${directory}" DEFINITION ${old_variable})
+  endif()
+  if(NOT place OR place MATCHES "^\\$<")
+    return()
+  endif()
+  cmake_path(ABSOLUTE_PATH place BASE_DIRECTORY "${binary_directory}" NORMALIZE)
+  cmake_path(IS_PREFIX CMAKE_BINARY_DIR "${place}" NORMALIZE inside)
+  if(NOT inside)
+    file(RELATIVE_PATH relative "${CMAKE_SOURCE_DIR}" "${place}")
+    string(REPLACE "../" "" relative "${relative}/")
+    set_target_properties(${target} PROPERTIES ${property} "${CMAKE_BINARY_DIR}/${relative}"
+                                               ${property}_${config} "${CMAKE_BINARY_DIR}/${relative}")
+  endif()
+endfunction()
+
+function(_pgo_driver_inject directory)
+  get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(type ${target} TYPE)
+    if(type MATCHES "^(EXECUTABLE|(STATIC|SHARED|MODULE|OBJECT)_LIBRARY)$")
+      set_property(TARGET ${target} PROPERTY EXPORT_COMPILE_COMMANDS ON)
+      set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS
+                   "$<$<COMPILE_LANGUAGE:C,CXX>:${PGO_DRIVER_COMPILE_OPTIONS}>")
+      _pgo_driver_launch(${target} COMPILER RULE_LAUNCH_COMPILE)
+      _pgo_driver_keep_outputs_inside(${target})
+    endif()
+    if(type MATCHES "^(EXECUTABLE|(SHARED|MODULE)_LIBRARY)$")
+      set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS "$<$<LINK_LANGUAGE:C,CXX>:${PGO_DRIVER_LINK_OPTIONS}>")
+      # A copy of the build tree must load its own libraries, not the originals.
+      set_property(TARGET ${target} PROPERTY BUILD_RPATH_USE_ORIGIN ON)
+      _pgo_driver_launch(${target} LINKER RULE_LAUNCH_LINK)
+    endif()
+  endforeach()
+  get_property(children DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    _pgo_driver_inject("${child}")
+  endforeach()
+endfunction()
+
+# Deferred twice, so as to come after the project's own deferred calls.
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}"
+               CALL cmake_language DEFER CALL _pgo_driver_inject "${CMAKE_SOURCE_DIR}")
+
+cmake_policy(POP)

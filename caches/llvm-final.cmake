@@ -1,0 +1,16 @@
+# The toolchain that is delivered. pgo-driver adds the profile and ThinLTO itself; by hand, LLVM's own switches do:
+#   cmake -G Ninja -C caches/llvm-final.cmake -DLLVM_PROFDATA_FILE=clang.profdata -DLLVM_ENABLE_LTO=Thin \
+#         -S llvm-project/llvm -B final
+
+# All of compiler-rt, so that -fsanitize and -fprofile-generate link. The instrumented stage must not have this: the
+# sub-build would run its slow compiler.
+set(LLVM_ENABLE_RUNTIMES compiler-rt CACHE STRING "")
+set(COMPILER_RT_DEFAULT_TARGET_ONLY ON CACHE BOOL "")
+
+# Programs and their headers, without LLVM's own libraries.
+set(LLVM_INSTALL_TOOLCHAIN_ONLY ON CACHE BOOL "")
+
+# A ThinLTO link uses every core by itself, and far more memory.
+set(link_job_mib 16384)
+
+include("${CMAKE_CURRENT_LIST_DIR}/llvm-common.cmake")

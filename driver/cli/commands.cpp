@@ -1,0 +1,64 @@
+#include "driver/cli/commands.hpp"
+
+#include <unistd.h>
+
+#include "driver/report/style.hpp"
+#include "driver/util/machine.hpp"
+#include "stages/kinds.hpp"
+
+namespace pgo::cli {
+namespace {
+
+Settings parse_settings(const Strings& texts) {
+  Settings settings;
+  for (const auto& text : texts) {
+    const size_t equals = text.find('=');
+    if (equals == std::string::npos) fail(codes::invalid_usage, fmt::format("--set {}: the value is missing", text), "Write --set NAME=VALUE.");
+    settings.emplace_back(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return settings;
+}
+
+}  // namespace
+
+OpenRecipe::OpenRecipe(const Arguments& arguments)
+    : recipe_(load_document(arguments.recipe), parse_settings(arguments.settings)),
+      session_(recipe_, stage_kinds(),
+               {arguments.work_dir, llvm_wish(arguments), arguments.jobs > 0 ? arguments.jobs : usable_cores(), arguments.until, arguments.redo}) {}
+
+std::string llvm_wish(const Arguments& arguments) {
+  return arguments.llvm.empty() || parse_integer<int>(arguments.llvm) ? arguments.llvm : resolve(fs::current_path(), arguments.llvm).string();
+}
+
+WorkDir find_work_dir(const Arguments& arguments) {
+  if (!arguments.work_dir.empty()) return WorkDir(arguments.work_dir);
+  if (!arguments.recipe.empty()) {
+    const Recipe recipe(load_document(arguments.recipe), parse_settings(arguments.settings));
+    return WorkDir(WorkDir::default_parent() / recipe.name());
+  }
+  Strings found;
+  for (const auto& entry : list_directory(WorkDir::default_parent())) {
+    if (WorkDir::is_one(entry)) found.push_back(entry);
+  }
+  if (found.size() == 1) return WorkDir(found[0]);
+  fail(codes::invalid_usage, found.empty() ? "nothing has run here: pgo-work holds no work directory" : "there are several work directories: " + join_some(found),
+       "Name the recipe, or give --work-dir.");
+}
+
+void print_findings(const Findings& findings) {
+  for (const auto& finding : findings) print_to(STDERR_FILENO, format_finding(finding, Style::of(STDERR_FILENO)));
+}
+
+void print_output(const Arguments& arguments, std::string_view text) {
+  if (arguments.output.empty() || arguments.output == "-") print_to(STDOUT_FILENO, text);
+  else if (fs::exists(arguments.output) && !is_file(arguments.output)) append_file(arguments.output, text);  // a device or a pipe
+  else write_file(arguments.output, text);
+}
+
+void print_json(const Arguments& arguments, const Findings& findings, const Json& more) {
+  Json json = Json::object({{"version", result_version}, {"ok", !has_error(findings)}, {"findings", to_json(findings)}});
+  for (const auto& key : more.keys()) json.set(key, more[key]);
+  print_output(arguments, json.dump(2) + "\n");
+}
+
+}  // namespace pgo::cli

@@ -1,0 +1,55 @@
+// The commands, each in a file of its own, and what they share.
+#pragma once
+
+#include "driver/engine/session.hpp"
+
+namespace pgo::cli {
+
+struct Arguments {
+  std::string recipe;
+  Strings settings;  // NAME=VALUE
+  std::string work_dir;
+  std::string llvm;
+  int jobs = 0;
+  std::string until;
+  Strings redo;
+  bool json = false;
+  std::string format = "text";
+  std::string output;
+  Strings files;
+  Strings binaries;
+  std::string code;
+};
+
+// A Failure that escapes is printed by main, as JSON too if that was asked for.
+ExitStatus run(const Arguments& arguments);
+ExitStatus plan(const Arguments& arguments);
+ExitStatus doctor(const Arguments& arguments);
+ExitStatus check(const Arguments& arguments);
+ExitStatus explain(const Arguments& arguments);
+ExitStatus status(const Arguments& arguments);
+ExitStatus clean(const Arguments& arguments);
+
+// A recipe that has been read and found sound.
+class OpenRecipe {
+ public:
+  explicit OpenRecipe(const Arguments& arguments);
+  Session& session() { return session_; }
+
+ private:
+  Recipe recipe_;
+  Session session_;
+};
+
+// --llvm, with a directory made absolute.
+std::string llvm_wish(const Arguments& arguments);
+// From --work-dir, from the recipe's name, or the only one there is. Throws invalid-usage.
+WorkDir find_work_dir(const Arguments& arguments);
+
+void print_findings(const Findings& findings);
+// To stdout, or to the file that -o names.
+void print_output(const Arguments& arguments, std::string_view text);
+// With "version", "ok" and "findings" in front of the members of `more`.
+void print_json(const Arguments& arguments, const Findings& findings, const Json& more);
+
+}  // namespace pgo::cli

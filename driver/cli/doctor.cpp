@@ -1,0 +1,103 @@
+// `doctor`: what this machine can do, and with a recipe, whether it can run that.
+#include <unistd.h>
+
+#include "driver/cli/commands.hpp"
+#include "driver/engine/pipeline.hpp"
+#include "driver/report/display.hpp"
+#include "driver/tools/cmake.hpp"
+#include "driver/util/machine.hpp"
+
+namespace pgo::cli {
+namespace {
+
+struct Ability {
+  const char* name;
+  Strings parts;
+};
+
+const std::vector<Ability>& abilities() {
+  static const std::vector<Ability> all{
+      {"build", {"clang", "clang++", "ld.lld"}},
+      {"LTO", {"ld.lld", "llvm-ar", "llvm-ranlib"}},
+      {"PGO", {"llvm-profdata", profile_runtime}},
+      {"BOLT", {"llvm-bolt"}},
+      {"BOLT training", {"llvm-bolt", bolt_runtime}},
+      {"strip", {"llvm-strip"}},
+  };
+  return all;
+}
+
+// The packages that are missing for each ability.
+Json survey(const Toolchain& toolchain) {
+  Json lacking = Json::object();
+  for (const auto& [name, parts] : abilities()) {
+    Strings packages;
+    for (const auto& part : parts) {
+      if (!toolchain.find(part)) add_once(packages, toolchain.package_of(part));
+    }
+    lacking.set(name, Json::object({{"ok", packages.empty()}, {"install", packages}}));
+  }
+  return Json::object({{"version", toolchain.version()}, {"directory", toolchain.root()}, {"abilities", lacking}});
+}
+
+std::string format_survey(const Json& machine, const Json& toolchains, const Style& style) {
+  std::string text = fmt::format("{}, {}, {} of memory, {} of disk free here\n", machine["architecture"].text(),
+                                 counted(machine["cores"].count(), "core"), format_bytes(machine["memory_bytes"].count()),
+                                 format_bytes(machine["free_disk_bytes"].count()));
+  for (const char* program : {"cmake", "ninja"}) {
+    text += fmt::format("{} {}\n", program, machine[program].is_null() ? style.red("is missing") : machine[program].text());
+  }
+  if (toolchains.items().empty()) return text;
+  std::vector<Strings> rows{{""}, {""}};
+  for (const auto& toolchain : toolchains.items()) {
+    rows[0].push_back(style.bold("LLVM " + toolchain["version"].text()));
+    rows[1].push_back(style.dim(toolchain["directory"].text()));
+  }
+  for (const auto& name : toolchains.items()[0]["abilities"].keys()) {
+    Strings& row = rows.emplace_back(Strings{name});
+    for (const auto& toolchain : toolchains.items()) {
+      const Json& ability = toolchain["abilities"][name];
+      row.push_back(ability["ok"].boolean() ? style.green("yes") : style.yellow("no: install " + join(ability["install"].texts(), " ")));
+    }
+  }
+  return text + "\n" + format_table(rows, "") + "\n";
+}
+
+Findings rehearse(const Arguments& arguments) {
+  OpenRecipe recipe(arguments);
+  const TemporaryDirectory scratch;
+  Display display(STDERR_FILENO, Style::is_terminal(STDERR_FILENO));
+  Pipeline pipeline(recipe.session(), display);
+  pipeline.rehearse_only(scratch.path());
+  return pipeline.result().findings;
+}
+
+}  // namespace
+
+ExitStatus doctor(const Arguments& arguments) {
+  Json machine = Json::object({{"architecture", host_architecture()}, {"cores", usable_cores()}, {"memory_bytes", usable_memory()},
+                               {"free_disk_bytes", free_disk(".")}});
+  for (const char* program : {"cmake", "ninja"}) {
+    const auto version = version_in(query_program({program, "--version"}).value_or(""));
+    machine.set(program, version ? Json(*version) : Json());
+  }
+  Json toolchains = Json::array();
+  Findings findings = findings_of([&] {
+    std::vector<Toolchain> found = arguments.llvm.empty() ? Toolchain::discover() : std::vector<Toolchain>{};
+    if (found.empty()) found.push_back(Toolchain::choose(llvm_wish(arguments), {}));
+    for (const auto& toolchain : found) toolchains.push(survey(toolchain));
+  });
+  if (!arguments.json) print_output(arguments, format_survey(machine, toolchains, Style::of(STDOUT_FILENO)));
+
+  if (arguments.recipe.empty()) {
+    append(findings, cmake::check_installation());
+    print_findings(findings);
+  } else {
+    findings = rehearse(arguments);
+    if (!has_error(findings) && !arguments.json) print_output(arguments, fmt::format("This machine can run {}.\n", arguments.recipe));
+  }
+  if (arguments.json) print_json(arguments, findings, Json::object({{"machine", machine}, {"toolchains", toolchains}}));
+  return exit_status(findings);
+}
+
+}  // namespace pgo::cli

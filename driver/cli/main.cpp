@@ -1,0 +1,129 @@
+// The command line. This is the one file that includes CLI11.
+#include <CLI/CLI.hpp>
+
+#include "driver/cli/commands.hpp"
+#include "driver/util/interrupt.hpp"
+
+namespace pgo::cli {
+namespace {
+
+using Handler = ExitStatus (*)(const Arguments&);
+
+constexpr const char* footer = R"(A first try, in a CMake project:
+  pgo-driver run pgo-bolt --set TARGET=app --set TRAIN='"$PGO_BINARY" typical-input'
+
+Exit status: 0 done, 1 a build, tool or workload failed, 2 bad command line or recipe,
+3 this machine cannot run the recipe, 4 a gate rejected a binary, a profile or a result.)";
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "pgo-driver " PGO_DRIVER_VERSION);
+    app_.footer(footer);
+    app_.require_subcommand(0, 1);
+
+    add_run_options(command("run", "Run a recipe, going on from where it last stopped", run));
+    CLI::App& planning = command("plan", "Show each stage, its flags, and what would run and why", plan);
+    add_run_options(planning);
+    planning.add_option("--format", arguments_.format, "How to print it")->check(CLI::IsMember({"text", "json", "dot"}));
+
+    CLI::App& examining = command("doctor", "Show what this machine can do; with a recipe, rehearse it", doctor);
+    add_recipe(examining);
+    add_llvm(examining);
+
+    CLI::App& checking = command("check", "Put any profile through the gates", check);
+    checking.add_option("PROFILE", arguments_.files, "Profiles, or directories of them")->required();
+    repeatable(checking.add_option("--binary", arguments_.binaries, "The program that was profiled"))->type_name("FILE");
+    add_llvm(checking);
+
+    command("explain", "Explain a finding, or list them all", explain, false).add_option("CODE", arguments_.code, "Such as stale-profile");
+
+    for (CLI::App* each : {&command("status", "Show how the last run went", status), &command("clean", "Remove what the driver made in a work directory", clean)}) {
+      add_recipe(*each);
+      each->add_option("-o,--output", arguments_.output, "Write to a file")->type_name("FILE");
+    }
+  }
+
+  ExitStatus execute(int argc, char** argv) {
+    const Strings words(argv + 1, argv + argc);
+    const Findings findings = findings_of([&] { status_ = dispatch(argc, argv); });
+    if (findings.empty()) return status_;
+    print_findings(findings);
+    // From the words themselves, since parsing may be what failed.
+    if (arguments_.json || has(words, "--json")) {
+      print_json({}, findings, Json::object({{"recipe", fs::path(arguments_.recipe).stem()}, {"stages", Json::array()}}));
+    }
+    return exit_status(findings);
+  }
+
+ private:
+  ExitStatus dispatch(int argc, char** argv) {
+    Strings names;
+    for (const auto& [name, handler] : handlers_) names.push_back(name);
+    if (argc > 1 && argv[1][0] != '-' && !has(names, argv[1])) {
+      fail(codes::invalid_usage, fmt::format("there is no command \"{}\"", argv[1]), suggest(argv[1], names));
+    }
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      app_.exit(request);
+      return ExitStatus::done;
+    } catch (const CLI::ParseError& problem) {
+      fail(codes::invalid_usage, problem.what(), fmt::format("See pgo-driver {}--help.", argc > 1 && has(names, argv[1]) ? argv[1] + std::string(" ") : ""));
+    }
+    if (app_.get_subcommands().empty()) {
+      std::cerr << app_.help();
+      return ExitStatus::bad_input;
+    }
+    arguments_.json = arguments_.json || arguments_.format == "json";
+    return handlers_.at(app_.get_subcommands()[0]->get_name())(arguments_);
+  }
+
+  CLI::App& command(const std::string& name, const std::string& help, Handler handler, bool has_json = true) {
+    handlers_[name] = handler;
+    CLI::App& added = *app_.add_subcommand(name, help);
+    if (has_json) added.add_flag("--json", arguments_.json, "Print one JSON document on stdout, on failure too");
+    return added;
+  }
+
+  // One value each time, so that the option does not swallow the recipe's name.
+  static CLI::Option* repeatable(CLI::Option* option) { return option->allow_extra_args(false); }
+
+  CLI::Option* add_recipe(CLI::App& to) {
+    repeatable(to.add_option("--set", arguments_.settings, "Give a param its value"))->type_name("NAME=VALUE");
+    to.add_option("--work-dir", arguments_.work_dir, "Where results are kept (default: pgo-work/<recipe name>)")->type_name("DIR");
+    return to.add_option("RECIPE", arguments_.recipe, "A recipe file, or one of: " + join(builtin_recipes(), ", "));
+  }
+
+  void add_llvm(CLI::App& to) {
+    to.add_option("--llvm", arguments_.llvm, "The LLVM to use (default: the newest complete one)")->type_name("DIR|MAJOR");
+  }
+
+  void add_run_options(CLI::App& to) {
+    add_recipe(to)->required();
+    add_llvm(to);
+    to.add_option("-j,--jobs", arguments_.jobs, "How many commands at once (default: the cores)")->check(CLI::Range(1, 4096).description(""))->type_name("N");
+    to.add_option("--until", arguments_.until, "Stop after this stage")->type_name("STAGE");
+    repeatable(to.add_option("--redo", arguments_.redo, "Run this stage afresh, even if nothing changed"))->type_name("STAGE");
+  }
+
+  CLI::App app_{"Builds CMake projects with PGO, LTO and BOLT from a recipe, and checks every step.", "pgo-driver"};
+  Arguments arguments_;
+  std::map<std::string, Handler> handlers_;
+  ExitStatus status_ = ExitStatus::done;
+};
+
+}  // namespace
+}  // namespace pgo::cli
+
+int main(int argc, char** argv) {
+  pgo::catch_interrupts();
+  try {
+    return static_cast<int>(pgo::cli::CommandLine().execute(argc, argv));
+  } catch (const pgo::Interrupted& interruption) {
+    pgo::die_by_signal(interruption.signal);
+  } catch (const std::exception& problem) {
+    std::cerr << "pgo-driver: " << problem.what() << '\n';
+    return 1;
+  }
+}

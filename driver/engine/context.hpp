@@ -1,0 +1,30 @@
+// What a stage can reach while it is judged or run.
+#pragma once
+
+#include "driver/engine/record.hpp"
+#include "driver/engine/work_dir.hpp"
+#include "driver/workload/jobs.hpp"
+
+namespace pgo {
+
+struct Context {
+  const Recipe& recipe;
+  const WorkDir& work;
+  // Of the stages before this one. In a plan, some may be missing.
+  const Records& records;
+  FileHashes& hashes;
+  Runner& runner;
+  fs::path directory;
+  // Null in a plan, if it is missing or not built yet.
+  const Toolchain* toolchain;
+  fs::path project_source;
+  const Environment& params;
+
+  const Build& build_of(const std::string& stage) const;
+  // What is not known yet stays a placeholder. ${source} is the given directory, or else the project's.
+  Resolver resolver(const fs::path& source = {}) const;
+  Site site(const Build* subject) const;
+  void add_workload(Fingerprint& fingerprint, const Workload& workload, const Build* subject) const;
+};
+
+}  // namespace pgo

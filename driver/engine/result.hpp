@@ -1,0 +1,68 @@
+// The outcome of a run or a plan. Every report is made from one of these.
+#pragma once
+
+#include "driver/engine/stage.hpp"
+
+namespace pgo {
+
+inline constexpr int result_version = 1;
+
+enum class Status : uint8_t { ran, cached, failed, skipped };
+
+std::string_view to_string(Status status);
+
+struct StageResult {
+  std::string name;
+  std::string kind;
+  Status status = Status::skipped;
+  double seconds = 0;
+  std::string reason = {};  // why it ran
+  // Without its fingerprint and commands, if read back from result.json.
+  Record record = {};
+};
+
+struct RunResult {
+  std::string recipe;
+  fs::path work_dir = {};
+  std::vector<StageResult> stages = {};
+  Findings findings = {};
+  std::string running = {};  // the stage under way, until the run ends
+  double seconds = 0;
+  Json toolchains = Json::array();
+
+  bool ok() const { return !has_error(findings) && running.empty(); }
+  Json to_json() const;
+  static RunResult from_json(const Json& json);
+};
+
+struct PlannedStage {
+  enum class Action : uint8_t { run, maybe, cached, skip };
+  std::string name;
+  std::string kind;
+  Action action = Action::run;
+  std::string reason = {};
+  Strings after = {};
+  std::string toolchain = {};
+  Description description = {};
+};
+
+std::string_view to_string(PlannedStage::Action action);
+
+struct Plan {
+  std::string recipe;
+  std::string description = {};
+  fs::path work_dir = {};
+  std::vector<PlannedStage> stages = {};
+  Resources estimate = {};
+  Findings findings = {};
+};
+
+// Where a run says what it is doing. This base class shows nothing.
+class RunObserver : public Progress {
+ public:
+  virtual void stage_started(const std::string& /*name*/, size_t /*number*/, size_t /*total*/, std::string_view /*reason*/) {}
+  virtual void stage_ended(const StageResult& /*result*/, size_t /*number*/, size_t /*total*/) {}
+  virtual void found(const Finding& /*finding*/) {}
+};
+
+}  // namespace pgo

@@ -1,0 +1,130 @@
+// The interface between the engine and the kinds of stage.
+//
+// A stage reads its keys (constructor), tells earlier stages what it needs of them (connect), checks what can be
+// known early (preflight), lists what its result depends on (fingerprint), runs, and judges its record by its gates.
+#pragma once
+
+#include "driver/engine/context.hpp"
+#include "driver/formats/profile_kind.hpp"
+
+namespace pgo {
+
+class Graph;
+class Rehearsal;
+
+// What a later stage can ask of a build.
+enum class Need : uint8_t {
+  relocations,      // BOLT will read it
+  bolt_runtime,     // BOLT will instrument it
+  build_id,         // profiles will be matched to it
+  line_tables,      // samples will be traced to its source lines
+  continuous,       // its counters must survive a kill
+  no_value_profiles,
+  test_programs,    // ctest will run in it
+};
+
+// What a stage will have made, as far as the recipe alone tells.
+struct Offers {
+  bool binaries = false;
+  std::optional<ProfileKind> instrumented;
+  bool rewritten = false;
+  bool installed = false;
+  std::optional<ProfileKind> profile;
+  // The workload that trained it, if one did.
+  const Workload* workload = nullptr;
+  // It may create files that later stages name, so their absence at the start means nothing.
+  bool writes_anywhere = false;
+};
+
+struct InjectedFlag {
+  enum class Step : uint8_t { compile, link, both, tool };
+  Strings arguments;
+  Step step;
+  std::string reason;
+};
+
+// A stage as `plan` shows it.
+struct Description {
+  std::string summary;
+  Strings details;
+  std::vector<InjectedFlag> flags;
+};
+
+struct Resources {
+  uint64_t disk = 0;
+  uint64_t memory = 0;
+};
+
+class Stage {
+ public:
+  Stage(std::string name, const Fields& fields);
+  Stage(const Stage&) = delete;
+  Stage& operator=(const Stage&) = delete;
+  virtual ~Stage() = default;
+
+  const std::string& name() const { return name_; }
+  const std::string& kind() const { return kind_; }
+  const Location& where() const { return where_; }
+  const Offers& offers() const { return offers_; }
+  const Resources& resources() const { return resources_; }
+  const std::optional<ToolchainWish>& own_toolchain() const { return toolchain_; }
+  // The stage whose binaries or profile this one carries on, once connected.
+  Stage* upstream() const { return upstream_; }
+  // The stages that ${binary} refers to.
+  const Strings& subjects() const { return subjects_; }
+
+  // Among the stages that could run next, lower goes first.
+  virtual int lateness() const { return 0; }
+  // Whether it uses the toolchain of its upstream, unless it names its own.
+  virtual bool inherits_toolchain() const { return true; }
+  // Whether its directory is kept from one run to the next.
+  virtual bool is_incremental() const { return false; }
+
+  // Called in order, so the stages that it names are connected already.
+  virtual void connect(Graph& /*graph*/) {}
+  // By default, needs pass through to the upstream stage.
+  virtual void need(Need need, const std::string& asked_by);
+  virtual std::optional<std::string> needed_by(Need need) const;
+  virtual void expect_binary(const std::string& target, const Location& where);
+  // An install component, or "" for all of them.
+  virtual void expect_component(const std::string& component, const Location& where);
+
+  // The parts of the toolchain that it uses.
+  virtual Strings tools() const { return {}; }
+  virtual Findings preflight(const Recipe& /*recipe*/) const { return {}; }
+  // Adds the stages that take a tiny program through the same tools and flags.
+  virtual void rehearse(Rehearsal& /*rehearsal*/) const {}
+  virtual Description describe(const Context& context) const = 0;
+
+  // The engine adds the tools, and the outputs of the stages that it names.
+  virtual void fingerprint(const Context& context, Fingerprint& fingerprint) const = 0;
+  // A reason to run that no fingerprint shows.
+  virtual std::optional<std::string> outdated(const Context& /*context*/) const { return std::nullopt; }
+  // Throws Failure if there is no result worth keeping.
+  virtual Record run(const Context& context) const = 0;
+  // Called on cached records too, so that changing a gate reruns nothing.
+  virtual Findings judge(const Record& /*record*/) const { return {}; }
+
+ protected:
+  // Reads a key that names the stage under test.
+  std::optional<Reference> read_subject(const Fields& fields, std::string_view key);
+
+  // For a kind of stage that has none.
+  void refuse_gates(const Fields& fields) const;
+
+  Offers offers_;
+  Stage* upstream_ = nullptr;
+  Strings subjects_;
+
+ private:
+  std::string name_;
+  std::string kind_;
+  Location where_;
+  Resources resources_;
+  std::optional<ToolchainWish> toolchain_;
+};
+
+using StageFactory = std::unique_ptr<Stage> (*)(const std::string& name, const Fields& fields);
+using StageKinds = std::map<std::string, StageFactory>;
+
+}  // namespace pgo

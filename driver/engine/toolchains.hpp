@@ -1,0 +1,25 @@
+// The toolchain of each stage, found once.
+#pragma once
+
+#include "driver/engine/graph.hpp"
+
+namespace pgo {
+
+class Toolchains {
+ public:
+  explicit Toolchains(const Graph& graph) : graph_(graph) {}
+
+  // Names a toolchain: the same for all stages that share it.
+  std::string key_of(const Stage& stage) const;
+  // What all those stages need of it.
+  Strings parts_for(const std::string& key) const;
+  bool is_built(const Stage& stage) const { return graph_.toolchain_of(stage).built_by.has_value(); }
+  // Null if the stage uses no tools and none is found, or if its toolchain is not built yet. Throws missing-tool.
+  const Toolchain* of(const Stage& stage, const Records& records);
+
+ private:
+  const Graph& graph_;
+  std::map<std::string, Toolchain> found_;
+};
+
+}  // namespace pgo

@@ -1,0 +1,37 @@
+// The directory where a recipe's results live. The driver works only in one that it has marked as its own.
+#pragma once
+
+#include "driver/findings/finding.hpp"
+
+namespace pgo {
+
+class WorkDir {
+ public:
+  // Touches nothing.
+  explicit WorkDir(const fs::path& root) : root_(fs::weakly_canonical(resolve(fs::current_path(), root))) {}
+  static fs::path default_parent() { return "pgo-work"; }
+  static bool is_one(const fs::path& directory);
+
+  const fs::path& root() const { return root_; }
+  fs::path stage(const std::string& name) const { return root_ / "stages" / name; }
+  fs::path record(const std::string& name) const { return stage(name) / "record.json"; }
+  fs::path shared() const { return root_ / "shared"; }
+  fs::path result() const { return root_ / "result.json"; }
+  fs::path commands() const { return root_ / "commands.sh"; }
+  fs::path hashes() const { return shared() / "hashes.json"; }
+
+  // Creates and marks the directory if need be, and locks it for as long as the result lives.
+  // Throws foreign-file, work-dir-busy or newer-format.
+  Descriptor claim() const;
+  // Who has it locked, in words.
+  std::optional<std::string> holder() const;
+  // Removes what the driver made. Returns what it left, because somebody else put it there.
+  Paths clean() const;
+
+ private:
+  void check_usable() const;
+
+  fs::path root_;
+};
+
+}  // namespace pgo

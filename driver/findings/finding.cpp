@@ -1,0 +1,104 @@
+#include "driver/findings/finding.hpp"
+
+#include <algorithm>
+
+namespace pgo {
+
+std::string_view to_string(Severity severity) {
+  if (severity == Severity::error) return "error";
+  return severity == Severity::warning ? "warning" : "note";
+}
+
+Json Finding::to_json() const {
+  Json json = Json::object({{"code", code},
+                            {"severity", to_string(severity)},
+                            {"stage", stage.empty() ? Json() : Json(stage)},
+                            {"message", message},
+                            {"fix", fix}});
+  if (severity == Severity::error) json.set("exit", static_cast<int>(status));
+  if (!command.empty()) json.set("command", command);
+  if (!excerpt.empty()) json.set("excerpt", excerpt);
+  if (!log.empty()) json.set("log", log);
+  return json;
+}
+
+Finding Finding::from_json(const Json& json) {
+  Finding finding{.code = json["code"].text(),
+                  .status = static_cast<ExitStatus>(json["exit"].integer()),
+                  .message = json["message"].text(),
+                  .fix = json["fix"].text(),
+                  .stage = json["stage"].text(),
+                  .command = json["command"].text(),
+                  .excerpt = json["excerpt"].text(),
+                  .log = json["log"].text()};
+  for (const Severity severity : {Severity::note, Severity::warning}) {
+    if (json["severity"].text() == to_string(severity)) finding.severity = severity;
+  }
+  return finding;
+}
+
+Finding make_finding(Severity severity, const Code& code, std::string message, std::string fix) {
+  return {std::string(code.name), severity, code.status, std::move(message), std::move(fix)};
+}
+
+Finding error(const Code& code, std::string message, std::string fix) {
+  return make_finding(Severity::error, code, std::move(message), std::move(fix));
+}
+
+Finding warning(const Code& code, std::string message, std::string fix) {
+  return make_finding(Severity::warning, code, std::move(message), std::move(fix));
+}
+
+Finding note(const Code& code, std::string message, std::string fix) {
+  return make_finding(Severity::note, code, std::move(message), std::move(fix));
+}
+
+void append(Findings& list, const Findings& more) { list.insert(list.end(), more.begin(), more.end()); }
+
+bool has_error(const Findings& findings) {
+  return std::ranges::find(findings, Severity::error, &Finding::severity) != findings.end();
+}
+
+ExitStatus exit_status(const Findings& findings) {
+  const auto first = std::ranges::find(findings, Severity::error, &Finding::severity);
+  return first == findings.end() ? ExitStatus::done : first->status;
+}
+
+Json to_json(const Findings& findings) {
+  Json list = Json::array();
+  for (const auto& finding : findings) list.push(finding.to_json());
+  return list;
+}
+
+Findings findings_from_json(const Json& list) {
+  Findings findings;
+  for (const auto& item : list.items()) findings.push_back(Finding::from_json(item));
+  return findings;
+}
+
+void fail(const Code& code, std::string message, std::string fix) {
+  throw Failure(error(code, std::move(message), std::move(fix)));
+}
+
+void throw_if_error(const Findings& findings) {
+  if (has_error(findings)) throw Failure(findings);
+}
+
+Findings findings_of(const std::function<void()>& work) {
+  try {
+    work();
+    return {};
+  } catch (const Failure& failure) {
+    return failure.findings();
+  } catch (const std::system_error& problem) {
+    if (problem.code().value() == ENOSPC || problem.code().value() == EDQUOT) {
+      return {error(codes::disk_full, problem.what(), "Free some space and run again: finished stages are kept.")};
+    }
+    return {error(codes::system_error, problem.what(), "Check the path and its permissions, and run again.")};
+  } catch (const std::exception& problem) {
+    return {error(codes::system_error, fmt::format("unexpected failure: {}", problem.what()),
+                  "This is probably a fault in pgo-driver: please report it.")};
+  }
+}
+
+}  // namespace pgo

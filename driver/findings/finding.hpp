@@ -1,0 +1,61 @@
+// Everything that the driver has to say about a run is a finding: what happened, and what to do about it.
+#pragma once
+
+#include "driver/findings/codes.hpp"
+#include "driver/util/json.hpp"
+
+namespace pgo {
+
+enum class Severity : uint8_t { note, warning, error };
+
+std::string_view to_string(Severity severity);
+
+struct Finding {
+  std::string code;
+  Severity severity = Severity::error;
+  ExitStatus status = ExitStatus::failed;
+  std::string message;
+  std::string fix;
+  std::string stage = {};
+  // Where a command is at fault:
+  std::string command = {};
+  std::string excerpt = {};
+  fs::path log = {};
+
+  bool is(const Code& other) const { return code == other.name; }
+  Json to_json() const;
+  static Finding from_json(const Json& json);
+};
+
+using Findings = std::vector<Finding>;
+
+Finding make_finding(Severity severity, const Code& code, std::string message, std::string fix);
+Finding error(const Code& code, std::string message, std::string fix);
+Finding warning(const Code& code, std::string message, std::string fix);
+Finding note(const Code& code, std::string message, std::string fix);
+
+void append(Findings& list, const Findings& more);
+bool has_error(const Findings& findings);
+// That of the first error.
+ExitStatus exit_status(const Findings& findings);
+Json to_json(const Findings& findings);
+Findings findings_from_json(const Json& list);
+
+// Ends the work at hand with one or more findings.
+class Failure : public std::exception {
+ public:
+  explicit Failure(Findings findings) : findings_(std::move(findings)) {}
+  explicit Failure(Finding finding) : findings_{std::move(finding)} {}
+  const Findings& findings() const { return findings_; }
+  const char* what() const noexcept override { return findings_.front().message.c_str(); }
+
+ private:
+  Findings findings_;
+};
+
+[[noreturn]] void fail(const Code& code, std::string message, std::string fix);
+void throw_if_error(const Findings& findings);
+// Runs `work`, and returns what it threw as findings. An interruption passes through.
+Findings findings_of(const std::function<void()>& work);
+
+}  // namespace pgo

@@ -1,0 +1,117 @@
+#include "driver/formats/elf.hpp"
+
+#include <fcntl.h>
+#include <gelf.h>
+
+#include <memory>
+
+#include "driver/util/hash.hpp"
+
+namespace pgo {
+namespace {
+
+class ElfFile {
+ public:
+  explicit ElfFile(const fs::path& path) {
+    if (!is_file(path)) return;
+    fd_ = Descriptor(path, O_RDONLY);
+    elf_version(EV_CURRENT);
+    elf_.reset(elf_begin(fd_.get(), ELF_C_READ, nullptr));
+    if (elf_ && gelf_getehdr(get(), &header_) == nullptr) elf_.reset();
+  }
+
+  Elf* get() const { return elf_.get(); }
+  const GElf_Ehdr& header() const { return header_; }
+
+  std::string_view string_at(size_t table, size_t offset) const {
+    const char* text = elf_strptr(get(), table, offset);
+    return text != nullptr ? text : "";
+  }
+
+  void for_each_section(const std::function<void(Elf_Scn*, const GElf_Shdr&)>& visit) const {
+    for (Elf_Scn* section = elf_nextscn(get(), nullptr); section != nullptr; section = elf_nextscn(get(), section)) {
+      GElf_Shdr header;
+      if (gelf_getshdr(section, &header) != nullptr) visit(section, header);
+    }
+  }
+
+ private:
+  Descriptor fd_;
+  std::unique_ptr<Elf, decltype(&elf_end)> elf_{nullptr, elf_end};
+  GElf_Ehdr header_{};
+};
+
+std::string architecture_name(unsigned machine) {
+  if (machine == EM_X86_64) return "x86_64";
+  if (machine == EM_AARCH64) return "aarch64";
+  if (machine == EM_RISCV) return "riscv64";
+  return fmt::format("ELF machine {}", machine);
+}
+
+void read_build_id(Elf_Data* data, ElfFacts& facts) {
+  GElf_Nhdr note;
+  size_t name = 0;
+  size_t content = 0;
+  for (size_t at = 0; (at = gelf_getnote(data, at, &note, &name, &content)) != 0;) {
+    const std::string_view bytes(static_cast<const char*>(data->d_buf), data->d_size);
+    if (note.n_type == NT_GNU_BUILD_ID && bytes.substr(name, 3) == "GNU") {
+      facts.build_id = to_hex(bytes.substr(content, note.n_descsz));
+    }
+  }
+}
+
+void read_dynamic(const ElfFile& file, Elf_Data* data, size_t strings, ElfFacts& facts) {
+  GElf_Dyn entry;
+  for (int i = 0; gelf_getdyn(data, i, &entry) != nullptr && entry.d_tag != DT_NULL; ++i) {
+    if (entry.d_tag == DT_NEEDED) facts.needed.emplace_back(file.string_at(strings, entry.d_un.d_val));
+    if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH) facts.run_path = file.string_at(strings, entry.d_un.d_val);
+  }
+}
+
+void read_segments(const ElfFile& file, ElfFacts& facts) {
+  GElf_Phdr segment;
+  for (int i = 0; i < file.header().e_phnum && gelf_getphdr(file.get(), i, &segment) != nullptr; ++i) {
+    const bool executable = (segment.p_flags & PF_X) != 0;
+    if (segment.p_type == PT_INTERP) facts.has_interpreter = true;
+    if (segment.p_type == PT_GNU_STACK) facts.executable_stack = executable;
+    if (segment.p_type == PT_LOAD) {
+      facts.segments.push_back({segment.p_vaddr, segment.p_offset, segment.p_filesz, executable});
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<ElfFacts> read_elf(const fs::path& path) {
+  const ElfFile file(path);
+  if (file.get() == nullptr) return std::nullopt;
+  ElfFacts facts;
+  facts.architecture = architecture_name(file.header().e_machine);
+  facts.linked = file.header().e_type == ET_EXEC || file.header().e_type == ET_DYN;
+  read_segments(file, facts);
+  size_t names = 0;
+  elf_getshdrstrndx(file.get(), &names);
+  file.for_each_section([&](Elf_Scn* section, const GElf_Shdr& header) {
+    if (header.sh_size > 0) facts.sections.emplace_back(file.string_at(names, header.sh_name));
+    if ((header.sh_flags & SHF_EXECINSTR) != 0) facts.code_size += header.sh_size;
+    if (header.sh_type == SHT_NOTE) read_build_id(elf_getdata(section, nullptr), facts);
+    if (header.sh_type == SHT_DYNAMIC) read_dynamic(file, elf_getdata(section, nullptr), header.sh_link, facts);
+  });
+  return facts;
+}
+
+void for_each_symbol(const fs::path& path, const std::function<void(const ElfSymbol&)>& visit) {
+  const ElfFile file(path);
+  file.for_each_section([&](Elf_Scn* section, const GElf_Shdr& header) {
+    if (header.sh_type != SHT_SYMTAB) return;
+    Elf_Data* data = elf_getdata(section, nullptr);
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
+      if (symbol.st_shndx == SHN_UNDEF) continue;
+      visit({file.string_at(header.sh_link, symbol.st_name), symbol.st_value, symbol.st_size,
+             GELF_ST_TYPE(symbol.st_info) == STT_FUNC, GELF_ST_BIND(symbol.st_info) == STB_LOCAL});
+    }
+  });
+}
+
+}  // namespace pgo

@@ -1,0 +1,49 @@
+// What a linked file says about itself, which is how the driver knows that a flag took effect.
+#pragma once
+
+#include "driver/util/files.hpp"
+
+namespace pgo {
+
+struct ElfSegment {
+  uint64_t address = 0;
+  uint64_t offset = 0;
+  uint64_t file_size = 0;
+  bool executable = false;
+};
+
+struct ElfFacts {
+  std::string architecture;  // as `uname -m` spells it
+  bool linked = false;       // an executable or a shared library, not an object file
+  bool has_interpreter = false;
+  bool executable_stack = true;  // so it is when the file does not say
+  std::string build_id;
+  uint64_t code_size = 0;
+  Strings sections;
+  std::vector<ElfSegment> segments;  // the loadable ones
+  Strings needed;
+  std::optional<std::string> run_path;
+
+  bool has_section(std::string_view name) const { return has(sections, name); }
+  bool has_symbols() const { return has_section(".symtab"); }
+  bool has_relocations() const { return has_section(".rela.text") || has_section(".rel.text"); }
+  bool has_line_tables() const { return has_section(".debug_line"); }
+  bool has_counters() const { return has_section("__llvm_prf_cnts"); }
+  bool was_bolted() const { return has_section(".note.bolt_info"); }
+};
+
+// Nothing if the file is missing or not ELF.
+std::optional<ElfFacts> read_elf(const fs::path& path);
+
+struct ElfSymbol {
+  std::string_view name;
+  uint64_t address = 0;
+  uint64_t size = 0;
+  bool is_function = false;
+  bool is_local = false;
+};
+
+// The defined symbols of .symtab.
+void for_each_symbol(const fs::path& path, const std::function<void(const ElfSymbol&)>& visit);
+
+}  // namespace pgo

@@ -1,0 +1,96 @@
+#include "driver/formats/profile_counts.hpp"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace pgo {
+namespace {
+
+// "int ns::f<char>(int) const" gives "ns::f".
+std::string qualified_name(std::string_view readable) {
+  std::string name;
+  int depth = 0;
+  for (const char c : replace_all(readable, "(anonymous namespace)::", "")) {
+    if (c == '<' || c == '[') ++depth;
+    if (depth == 0 && c == '(') break;
+    if (depth == 0 && c == ' ') name.clear();
+    else if (depth == 0) name += c;
+    if ((c == '>' || c == ']') && depth > 0) --depth;
+  }
+  return name;
+}
+
+}  // namespace
+
+uint64_t total_count(const ProfileCounts& counts) {
+  uint64_t total = 0;
+  for (const auto& function : counts) total = saturating_sum(total, function.count);
+  return total;
+}
+
+uint64_t executed_functions(const ProfileCounts& counts) {
+  return static_cast<uint64_t>(std::ranges::count_if(counts, [](const auto& function) { return function.count > 0; }));
+}
+
+ProfileCounts hottest(const ProfileCounts& counts, size_t limit) {
+  ProfileCounts top(std::min<size_t>(limit, executed_functions(counts)));
+  std::ranges::partial_sort_copy(counts, top, [](const FunctionCount& a, const FunctionCount& b) {
+    return std::tie(b.count, a.name) < std::tie(a.count, b.name);
+  });
+  return top;
+}
+
+Json hottest_json(const ProfileCounts& counts, size_t limit) {
+  Json list = Json::array();
+  for (const auto& function : hottest(counts, limit)) {
+    list.push(Json::object({{"name", readable_name(function.name)}, {"count", function.count}}));
+  }
+  return list;
+}
+
+void save_counts(const fs::path& file, const ProfileCounts& counts) {
+  AtomicFile out(file);
+  for (const auto& [name, hash, count] : hottest(counts, SIZE_MAX)) out.write(fmt::format("{}\t{}\t{}\n", count, hash, name));
+  out.commit();
+}
+
+ProfileCounts load_counts(const fs::path& file) {
+  ProfileCounts counts;
+  for_each_line(file, [&](std::string_view line) {
+    const auto fields = split(line, '\t');
+    if (fields.size() != 3) return;
+    counts.push_back({std::string(fields[2]), parse_integer<uint64_t>(fields[1]).value_or(0), parse_integer<uint64_t>(fields[0]).value_or(0)});
+  });
+  return counts;
+}
+
+std::string_view bare_symbol(std::string_view profile_name) {
+  std::string_view name = profile_name.substr(profile_name.find_last_of(";:") + 1);
+  name = name.substr(0, name.find('/'));
+  for (const std::string_view suffix : {".llvm.", ".__uniq."}) name = name.substr(0, name.find(suffix));
+  return name;
+}
+
+std::string readable_name(std::string_view profile_name) {
+  std::string symbol(bare_symbol(profile_name));
+  if (!symbol.starts_with("_Z")) return symbol;
+  const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
+                                                         std::free);
+  return text ? text.get() : symbol;
+}
+
+std::string source_identifier(std::string_view profile_name) {
+  const std::string name = qualified_name(readable_name(profile_name));
+  return name.substr(name.find_last_of(":~") + 1);
+}
+
+bool is_named(std::string_view profile_name, std::string_view wanted) {
+  if (profile_name == wanted || bare_symbol(profile_name) == wanted) return true;
+  const std::string readable = readable_name(profile_name);
+  const std::string name = qualified_name(readable);
+  return readable == wanted || name == wanted || name.ends_with(fmt::format("::{}", wanted));
+}
+
+}  // namespace pgo

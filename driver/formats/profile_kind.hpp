@@ -1,0 +1,29 @@
+// Kinds of profile, and telling a file's format by its content: names and endings prove nothing.
+#pragma once
+
+#include "driver/util/files.hpp"
+
+namespace pgo {
+
+enum class ProfileKind : uint8_t { ir, cs, frontend, sample, bolt };
+
+std::string_view to_string(ProfileKind kind);
+std::optional<ProfileKind> profile_kind_named(std::string_view name);
+// "an IR profile"
+std::string_view describe(ProfileKind kind);
+// Whether it holds clang's counters, for -fprofile-use.
+bool has_counters(ProfileKind kind);
+
+enum class ProfileFormat : uint8_t { empty, unknown, elf, raw, indexed, counter_text, sample, fdata, perf_data };
+
+struct ProfileHeader {
+  ProfileFormat format = ProfileFormat::unknown;
+  std::optional<ProfileKind> kind = {};
+  uint32_t version = 0;
+};
+
+ProfileHeader read_profile_header(const fs::path& file);
+// "a raw profile (.profraw)"
+std::string_view describe(ProfileFormat format);
+
+}  // namespace pgo

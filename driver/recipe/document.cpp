@@ -1,0 +1,152 @@
+#include "driver/recipe/document.hpp"
+
+#include "driver/util/resources.hpp"
+
+namespace pgo {
+namespace {
+
+constexpr std::string_view builtin_folder = "recipes/";
+constexpr size_t longest_chain = 32;
+
+// A recipe file or a built-in, found but not yet read.
+struct RecipeFile {
+  std::string identity;
+  std::string stem;
+  std::shared_ptr<const JsonSource> source;
+  fs::path path = {};
+};
+
+bool is_readable_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored) && !is_folder(path);
+}
+
+// A bare built-in name always means the built-in: a program called "bolt" in the directory must not hide it.
+RecipeFile locate(const std::string& name, const Location& from) {
+  if (has(builtin_recipes(), name)) {
+    const std::string shown = "built-in " + name;
+    return {shown, name, std::make_shared<JsonSource>(JsonSource{shown, fs::current_path()})};
+  }
+  const fs::path path = resolve(from.directory(), name);
+  if (!is_readable_file(path)) {
+    const auto similar = nearest(fs::path(name).stem().string(), builtin_recipes());
+    throw Failure(from.complaint(
+        fmt::format("there is no recipe file {}, and no built-in of that name", path.string()),
+        similar ? fmt::format("Did you mean \"{}\"?", *similar)
+                : fmt::format("Name a recipe file, or a built-in: {}.", join(builtin_recipes(), ", "))));
+  }
+  const fs::path here = fs::current_path();
+  const std::string shown = is_within(path, here) ? path.lexically_relative(here) : path;
+  return {is_file(path) ? fs::canonical(path) : path, path.stem(),
+          std::make_shared<JsonSource>(JsonSource{shown, path.parent_path()}), path};
+}
+
+Json parse(const RecipeFile& file, Findings& findings) {
+  const auto at = [&](size_t line, std::string path = {}) { return Location{{file.source, line}, std::move(path)}; };
+  std::string text = file.path.empty() ? std::string(resources().at(fmt::format("{}{}.json", builtin_folder, file.stem)))
+                                       : read_file(file.path, max_recipe_bytes + 1);
+  if (text.size() > max_recipe_bytes) {
+    throw Failure(at(0).complaint("the recipe is larger than 4 MiB", "Keep data in files of its own, and name them in the recipe."));
+  }
+  ParsedJson parsed;
+  try {
+    parsed = parse_json(std::move(text), file.source);
+  } catch (const JsonError& problem) {
+    throw Failure(at(problem.line).complaint(problem.what(), "Mend the JSON. Comments and trailing commas are allowed."));
+  }
+  if (!parsed.value.is_object()) {
+    throw Failure(at(1).complaint("a recipe is a JSON object", R"(Start with { "version": 1, "extends": "pgo-bolt" }.)"));
+  }
+  for (const auto& [key, line] : parsed.repeated_keys) {
+    findings.push_back(at(line).complaint(fmt::format("the key \"{}\" is repeated", key), "Keep one of the two."));
+  }
+  const Json& version = parsed.value["version"];
+  if (version.number() > recipe_version) {
+    throw Failure(at(version.origin().line, "version")
+                      .complaint(fmt::format("this pgo-driver reads recipes up to version {}", recipe_version), "Upgrade pgo-driver."));
+  }
+  if (version.number() != recipe_version) {
+    findings.push_back(at(std::max<size_t>(version.origin().line, 1), "version")
+                           .complaint("each recipe file must state its format", "Write \"version\": 1."));
+  }
+  return std::move(parsed.value);
+}
+
+// Half of one workload, source or toolchain makes no sense with half of another.
+bool replaces_whole(const Strings& path) {
+  const bool in_stage = path.size() == 3 && path[0] == "stages";
+  return (path.size() == 2 && path[0] == "workloads") ||
+         (path.back() == "source" && (in_stage || (path.size() == 2 && path[0] == "project"))) ||
+         (path.back() == "toolchain" && (in_stage || path.size() == 1));
+}
+
+void merge_into(Json& base, const Json& changes, Strings& path) {
+  for (const auto& key : changes.keys()) {
+    path.push_back(key);
+    Json& target = base.member(key);
+    if (target.is_object() && changes[key].is_object() && !replaces_whole(path)) {
+      merge_into(target, changes[key], path);
+    } else if (path == Strings{"stages"} && target.is_object() && changes[key].is_null()) {
+      target = Json::object();
+    } else {
+      target = changes[key];
+    }
+    path.pop_back();
+  }
+  base.set_origin(changes.origin());
+}
+
+Json load(const RecipeFile& file, Strings chain, Findings& findings) {
+  chain.push_back(file.identity);
+  Json own = parse(file, findings);
+  const Json& extends = own["extends"];
+  if (extends.is_null()) return own;
+
+  const Location where{extends.origin(), "extends"};
+  if (!extends.is_string()) throw Failure(where.complaint("must be a string", "Name one built-in or one file."));
+  const RecipeFile parent = locate(extends.text(), where);
+  if (has(chain, parent.identity)) {
+    throw Failure(where.complaint(fmt::format("these recipes extend each other: {} -> {}", join(chain, " -> "), parent.identity),
+                                  "Remove one \"extends\"."));
+  }
+  if (chain.size() == longest_chain) {
+    throw Failure(where.complaint(fmt::format("more than {} recipes extend each other", longest_chain), "Merge some of them."));
+  }
+  Json merged = load(parent, chain, findings);
+  // Two recipes must not share a work directory just because one extends the other.
+  merged.set("name", {});
+  merged.set("description", {});
+  Strings path;
+  merge_into(merged, own, path);
+  return merged;
+}
+
+}  // namespace
+
+fs::path Location::directory() const { return origin.source ? origin.source->directory : fs::current_path(); }
+
+Finding Location::complaint(std::string_view message, std::string fix, const Code& code) const {
+  std::string place;
+  if (origin.source) place = origin.source->name + (origin.line > 0 ? fmt::format(":{}: ", origin.line) : ": ");
+  if (!path.empty()) place += path + ": ";
+  return error(code, place.append(message), std::move(fix));
+}
+
+Strings builtin_recipes() {
+  Strings names;
+  for (const auto& [name, text] : resources()) {
+    if (name.starts_with(builtin_folder)) names.push_back(fs::path(name).stem());
+  }
+  return names;
+}
+
+Document load_document(const std::string& recipe) {
+  const RecipeFile file = locate(recipe, {});
+  Document document{{}, file.stem};
+  const Findings fatal = findings_of([&] { document.root = load(file, {}, document.findings); });
+  if (fatal.empty()) return document;
+  append(document.findings, fatal);
+  throw Failure(document.findings);
+}
+
+}  // namespace pgo

@@ -1,0 +1,34 @@
+// From a recipe's name to one JSON tree, with everything that it extends merged in.
+#pragma once
+
+#include "driver/findings/finding.hpp"
+
+namespace pgo {
+
+inline constexpr int recipe_version = 1;
+inline constexpr size_t max_recipe_bytes = size_t{4} << 20U;
+
+// A place in a recipe.
+struct Location {
+  JsonOrigin origin;
+  std::string path;  // "stages.pgo.lto"
+
+  // What relative paths written here mean.
+  fs::path directory() const;
+  // "recipe.json:12: stages.pgo.lto: message"
+  Finding complaint(std::string_view message, std::string fix, const Code& code = codes::invalid_recipe) const;
+};
+
+struct Document {
+  // A removed key stays, as null. Each value remembers the file that wrote it.
+  Json root;
+  std::string default_name;
+  // Mistakes that did not stop the reading.
+  Findings findings = {};
+};
+
+Strings builtin_recipes();
+// `recipe` is a file or a built-in name. Throws invalid-recipe.
+Document load_document(const std::string& recipe);
+
+}  // namespace pgo

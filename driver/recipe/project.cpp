@@ -1,0 +1,83 @@
+#include "driver/recipe/project.hpp"
+
+namespace pgo {
+namespace {
+
+Templates read_flags(const Fields& fields, std::string_view key) {
+  Templates flags = fields.patterns(key, Allow::stages);
+  for (const auto& flag : flags) {
+    if (flag.expand().find_first_of(";\n") == std::string::npos) continue;
+    fields.recipe().complain(flag.where.complaint("CMake cannot pass on a flag with a semicolon or a line break",
+                                                  "Put the text in a header, and use -include."));
+  }
+  return flags;
+}
+
+}  // namespace
+
+Template read_source(const Fields& fields, Allow allow) {
+  return fields.pattern("source", allow).value_or(Template{{"."}, fields.where(), fields.where().directory()});
+}
+
+Project read_project(const Fields& project, const Fields& stage) {
+  const auto from = [&](std::string_view key) -> const Fields& {
+    project.raw(key);
+    stage.raw(key);
+    return stage.mentions(key) ? stage : project;
+  };
+  const auto merged = [&](std::string_view key) {
+    TemplateMap entries;
+    if (!stage.mentions(key) || stage.has(key)) project.pattern_map(key, Allow::stages, entries);
+    stage.pattern_map(key, Allow::stages, entries);
+    return entries;
+  };
+  Project result;
+  result.source = read_source(from("source"), Allow::params);
+  result.targets = from("targets").texts("targets");
+  result.targets_at = from("targets").where("targets");
+  if (from("optimize").has("optimize")) result.optimize = from("optimize").texts("optimize");
+  result.optimize_at = from("optimize").where("optimize");
+  result.caches = from("caches").patterns("caches", Allow::stages);
+  result.defines = merged("defines");
+  result.env = merged("env");
+  result.flags = read_flags(from("flags"), "flags");
+  result.link_flags = read_flags(from("link_flags"), "link_flags");
+  result.toolchain_file = from("toolchain_file").pattern("toolchain_file", Allow::stages);
+  result.emulator = from("emulator").texts("emulator");
+  result.use_lld = from("linker").choice("linker", {"lld", "project"}) != "project";
+  return result;
+}
+
+Findings check_source(const Template& source, const std::map<std::string, Param>& params) {
+  const fs::path directory = source.path();
+  if (is_file(directory / "CMakeLists.txt")) return {};
+  std::string fix = "Name the directory that holds the project's top CMakeLists.txt.";
+  if (!source.params.empty()) {
+    fix = fmt::format("Pass --set {}=DIR. {}", source.params[0], params.at(source.params[0]).help);
+  }
+  return {source.where.complaint(
+      fmt::format("{} {}", directory.string(), is_folder(directory) ? "has no CMakeLists.txt" : "does not exist"), fix,
+      codes::missing_input)};
+}
+
+Environment expand_environment(const TemplateMap& env, const Resolver& resolver) {
+  Environment result;
+  for (const auto& [name, value] : env) result[name] = value ? std::optional(value->expand(resolver)) : std::nullopt;
+  return result;
+}
+
+std::optional<ToolchainWish> read_toolchain(const Fields& fields) {
+  if (fields.raw("toolchain").is_object()) {
+    const Fields built = fields.object("toolchain", "built_toolchain");
+    built.require("stage", "Name the stage that builds the toolchain.");
+    const auto stage = built.text("stage");
+    if (!stage) return std::nullopt;
+    return ToolchainWish{"", Reference{*stage, built.where("stage"), Reference::Wants::binaries}};
+  }
+  const auto value = fields.pattern("toolchain", Allow::params);
+  if (!value) return std::nullopt;
+  const std::string text = value->expand();
+  return ToolchainWish{text.empty() || parse_integer<int>(text) ? text : value->path().string()};
+}
+
+}  // namespace pgo

@@ -1,0 +1,41 @@
+// The CMake project that a build stage builds: the recipe's "project", with the stage's own keys on top.
+#pragma once
+
+#include "driver/recipe/fields.hpp"
+#include "driver/util/command.hpp"
+
+namespace pgo {
+
+struct Project {
+  Template source;
+  Strings targets;
+  std::optional<Strings> optimize;
+  Templates caches;
+  TemplateMap defines;
+  TemplateMap env;
+  Templates flags;
+  Templates link_flags;
+  std::optional<Template> toolchain_file;
+  Strings emulator;
+  bool use_lld = true;
+  // Where to point when a target turns out not to exist.
+  Location targets_at;
+  Location optimize_at;
+};
+
+Project read_project(const Fields& project, const Fields& stage);
+// The directory of a "source" key, or of the file that would have written it.
+Template read_source(const Fields& fields, Allow allow);
+// missing-input unless the directory holds a CMake project.
+Findings check_source(const Template& source, const std::map<std::string, Param>& params);
+Environment expand_environment(const TemplateMap& env, const Resolver& resolver);
+
+// What "toolchain" asks for. Both are empty for the newest complete LLVM.
+struct ToolchainWish {
+  std::string installed;  // a directory or a major version
+  std::optional<Reference> built_by = {};
+};
+
+std::optional<ToolchainWish> read_toolchain(const Fields& fields);
+
+}  // namespace pgo

@@ -1,0 +1,87 @@
+// A recipe being read: its tree, its params, and every mistake found so far. Stages read their own keys through Fields.
+#pragma once
+
+#include <set>
+
+#include "driver/recipe/template.hpp"
+
+namespace pgo {
+
+struct Param {
+  std::optional<std::string> value;
+  // A default is a template, and a relative path in it belongs to the file that wrote it.
+  std::optional<Location> default_at;
+  std::string help;
+  std::string env;
+  bool used_in_placeholder = false;
+};
+
+// One stage naming another.
+struct Reference {
+  enum class Wants : uint8_t { order, result, binaries, profile };
+  std::string stage;
+  Location where;
+  Wants wants = Wants::result;
+};
+
+// What was met while one stage's keys were read.
+struct Uses {
+  std::vector<Reference> stages;
+  std::vector<std::pair<Placeholder, Location>> binaries;
+  // A param without a value is a mistake only if a stage comes to use it.
+  Findings unset_params;
+};
+
+using Settings = std::vector<std::pair<std::string, std::string>>;
+
+// Names of stages and recipes become names of directories.
+bool is_plain_name(std::string_view name);
+
+class Fields;
+
+class Recipe {
+ public:
+  Recipe(Document document, const Settings& settings);
+  Recipe(const Recipe&) = delete;
+  Recipe& operator=(const Recipe&) = delete;
+
+  const std::string& name() const { return name_; }
+  const std::string& description() const { return description_; }
+  const Json& json() const { return root_; }
+  const std::map<std::string, Param>& params() const { return params_; }
+  // Nothing for a param without a value.
+  std::optional<std::string> param_text(const std::string& name);
+
+  // What is read through the result is noted in `uses`.
+  Fields fields(Uses& uses);
+  Template parse_template(std::string_view text, const Location& where, Uses& uses);
+
+  void complain(Finding finding);
+  // Called by Fields, so that keys nobody asked for can be named.
+  void note_key(const Json& object, const Location& where, std::string_view scope, std::string_view key);
+  // The keys asked for in each kind of object, which is what the schema must list.
+  std::map<std::string, std::set<std::string>> keys_by_scope() const;
+  // Every mistake, unknown keys included. For when all has been read.
+  Findings all_findings() const;
+
+ private:
+  struct ReadObject {
+    Location where;
+    std::string scope;
+    Strings keys;
+  };
+
+  void read_params(const Settings& settings);
+  void parse_into(Template& result, std::string_view text, const Location& where, Uses& uses, size_t depth);
+  void insert_param(Template& result, const std::string& name, const Location& where, Uses& uses, size_t depth);
+
+  Json root_;
+  std::string name_;
+  std::string description_;
+  std::map<std::string, Param> params_;
+  Findings findings_;
+  std::set<std::string> messages_;
+  std::map<const Json*, ReadObject> read_objects_;
+};
+
+}  // namespace pgo

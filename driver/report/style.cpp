@@ -1,0 +1,71 @@
+#include "driver/report/style.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "driver/util/command.hpp"
+
+namespace pgo {
+
+bool Style::is_terminal(int descriptor) { return isatty(descriptor) != 0 && environment_value("TERM") != "dumb"; }
+
+Style Style::of(int descriptor) {
+  Style style;
+  style.colour_ = is_terminal(descriptor) && environment_value("NO_COLOR").value_or("").empty();
+  return style;
+}
+
+std::string Style::paint(std::string_view code, std::string_view text) const {
+  return colour_ && !text.empty() ? fmt::format("\x1b[{}m{}\x1b[0m", code, text) : std::string(text);
+}
+
+void print_to(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t written = write(descriptor, text.data(), text.size());
+    if (written <= 0) return;
+    text.remove_prefix(static_cast<size_t>(written));
+  }
+}
+
+size_t visible_width(std::string_view text) {
+  return static_cast<size_t>(std::ranges::count_if(printable(text), [](unsigned char c) { return (c & 0xC0U) != 0x80; }));
+}
+
+std::string format_table(const std::vector<Strings>& rows, std::string_view indent) {
+  std::vector<size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], visible_width(row[i]));
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    std::string line(indent);
+    for (size_t i = 0; i < row.size(); ++i) {
+      line += row[i];
+      if (i + 1 < row.size()) line.append(widths[i] - visible_width(row[i]) + 2, ' ');
+    }
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  }
+  return text;
+}
+
+std::string short_path(const fs::path& path) {
+  const fs::path here = fs::current_path();
+  return is_within(path, here) && here != "/" ? path.lexically_relative(here) : path;
+}
+
+std::string format_finding(const Finding& finding, const Style& style) {
+  const std::string label = fmt::format("{}[{}]", to_string(finding.severity), finding.code);
+  std::string heading = style.bold(label);
+  if (finding.severity == Severity::error) heading = style.red(label);
+  if (finding.severity == Severity::warning) heading = style.yellow(label);
+  std::string text = fmt::format("{}{}: {}\n", heading, finding.stage.empty() ? "" : " in " + finding.stage, printable(finding.message));
+  if (!finding.command.empty()) text += fmt::format("  {} {}\n", style.dim("command:"), printable(finding.command));
+  for (const auto line : split_lines(finding.excerpt)) text += fmt::format("  {} {}\n", style.dim("|"), line);
+  if (!finding.log.empty()) text += fmt::format("  {} {}\n", style.dim("log:"), short_path(finding.log));
+  if (!finding.fix.empty()) text += fmt::format("  {} {}\n", style.bold("fix:"), printable(finding.fix));
+  return text;
+}
+
+}  // namespace pgo

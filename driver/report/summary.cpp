@@ -1,0 +1,93 @@
+#include "driver/report/summary.hpp"
+
+#include <algorithm>
+
+namespace pgo {
+namespace {
+
+std::string status_cell(const RunResult& result, const StageResult& stage, const Style& style) {
+  if (stage.name == result.running) return style.yellow("started");
+  const std::string_view word = to_string(stage.status);
+  if (stage.status == Status::failed) return style.red(word);
+  return stage.status == Status::ran ? style.green(word) : style.dim(word);
+}
+
+}  // namespace
+
+std::string describe_speedup(const Json& measurement) {
+  const double low = measurement["low"].number();
+  const double high = measurement["high"].number();
+  const double ratio = measurement["speedup"].number();
+  const std::string interval = fmt::format("(95%: {:.2f} to {:.2f})", low, high);
+  if (low > 1) return fmt::format("{:.2f}x faster {}", ratio, interval);
+  return high < 1 ? fmt::format("slower: {:.2f}x {}", ratio, interval) : "no measurable difference " + interval;
+}
+
+std::string describe_profile(const Json& metrics) {
+  const uint64_t executed = metrics["functions"].count();
+  const std::string functions = metrics.has_key("known_functions")
+                                    ? fmt::format("{} of {}", format_count(executed), counted(metrics["known_functions"].count(), "function"))
+                                    : counted(executed, "function");
+  return fmt::format("{}, {}", functions, counted(metrics["samples"].count(), "count"));
+}
+
+const Json& measurement_of(const RunResult& result, const std::string& stage) {
+  static const Json none;
+  for (auto other = result.stages.rbegin(); other != result.stages.rend(); ++other) {
+    if (const Json& measurement = other->record.metrics[stage]; measurement.has_key("speedup")) return measurement;
+  }
+  return none;
+}
+
+std::string describe_outcome(const RunResult& result, const StageResult& stage) {
+  const Json& metrics = stage.record.metrics;
+  Strings parts;
+  if (const Json& measurement = measurement_of(result, stage.name); !measurement.is_null()) parts.push_back(describe_speedup(measurement));
+  if (!stage.record.profile.empty()) parts.push_back(describe_profile(metrics));
+  if (metrics["stale"].number() >= 0.001) parts.push_back(format_percent(metrics["stale"].number()) + " of its profile is stale");
+  if (metrics["passed"].is_number()) parts.push_back(counted(metrics["passed"].count(), "run") + " passed");
+  if (metrics["prefix"].is_string()) parts.push_back(short_path(metrics["prefix"].text()));
+  if (!metrics.items().empty() && metrics.items()[0].has_key("speedup")) {
+    const Json& first = metrics.items()[0];
+    parts.push_back(fmt::format("{} against {}", counted(first["rounds"].count(), "round"), first["against"].text()));
+  }
+  return join(parts, "; ");
+}
+
+std::string describe_verdict(const RunResult& result) {
+  if (!result.running.empty()) return fmt::format("Not finished: {} was under way.", result.running);
+  const auto warnings = static_cast<uint64_t>(std::ranges::count(result.findings, Severity::warning, &Finding::severity));
+  const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity);
+  if (failure == result.findings.end()) {
+    return fmt::format("Done in {}{}.", format_seconds(result.seconds), warnings > 0 ? ", with " + counted(warnings, "warning") : "");
+  }
+  return fmt::format("Stopped{}: {}.", failure->stage.empty() ? "" : " in " + failure->stage, failure->code);
+}
+
+std::string format_summary(const RunResult& result, const Style& style) {
+  std::vector<Strings> rows{{style.dim("stage"), style.dim("status"), style.dim("time"), style.dim("result")}};
+  const StageResult* last_with_binaries = nullptr;
+  for (const auto& stage : result.stages) {
+    const bool took_time = stage.status != Status::skipped && stage.status != Status::cached && stage.seconds > 0;
+    rows.push_back({stage.name, status_cell(result, stage, style), took_time ? format_seconds(stage.seconds) : "", describe_outcome(result, stage)});
+    if (stage.record.build) last_with_binaries = &stage;
+  }
+  const bool started = std::ranges::any_of(result.stages, [](const auto& stage) { return stage.status != Status::skipped; });
+  std::string text = started ? "\n" + format_table(rows) + "\n" : "";
+  const std::string verdict = describe_verdict(result);
+  text += result.ok() ? style.bold(verdict) : style.red(verdict);
+  if (const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity); failure != result.findings.end()) {
+    text += style.dim(fmt::format(" More: pgo-driver explain {}", failure->code));
+  }
+  text += "\n";
+  if (!result.ok() || last_with_binaries == nullptr) return text;
+
+  std::vector<Strings> files;
+  const Record& record = last_with_binaries->record;
+  for (const auto& binary : record.build.value_or(Build{}).optimized()) files.push_back({binary.target, short_path(binary.file)});
+  if (files.size() > 10) files = {{last_with_binaries->name, short_path(record.build.value_or(Build{}).directory)}};
+  if (record.metrics.has_key("archive")) files.push_back({"archive", short_path(record.metrics["archive"].text())});
+  return text + format_table(files);
+}
+
+}  // namespace pgo

@@ -1,0 +1,134 @@
+#include "driver/tools/bolt.hpp"
+
+#include <regex>
+
+#include "driver/tools/log_excerpt.hpp"
+#include "driver/util/machine.hpp"
+
+namespace pgo::bolt {
+namespace {
+
+constexpr size_t most_skipped_functions = 20;
+
+// The groups of the first line that holds `mark` and matches.
+Strings find_in_log(const fs::path& log, const std::string& mark, const char* pattern) {
+  for (const auto& line : log_lines_with(log, {mark})) {
+    std::smatch match;
+    if (std::regex_search(line, match, std::regex(pattern))) return {match.begin() + 1, match.end()};
+  }
+  return {};
+}
+
+// LLVM 19 stops at a computed goto in position-independent code.
+std::optional<std::string> unmovable_function(const fs::path& log) {
+  const Strings found = find_in_log(log, "--skip-funcs", R"(in function ([^ /(]+)\S*\. Consider)");
+  if (found.empty()) return std::nullopt;
+  return found[0];
+}
+
+double stale_share_in(const fs::path& log) {
+  const Strings stale = find_in_log(log, "belong to functions with invalid", R"((\d+) out of (\d+) samples)");
+  return stale.empty() ? 0 : parse_real(stale[0]).value_or(0) / std::max(1.0, parse_real(stale[1]).value_or(1));
+}
+
+Findings check_resources(Task task, const fs::path& input, const fs::path& output, Progress& progress) {
+  const Estimate needed = estimate(task, input);
+  const std::string what = fmt::format("BOLT needs about {} of memory and {} of disk for {}", format_bytes(needed.memory),
+                                       format_bytes(needed.disk), input.filename().string());
+  if (needed.memory > gibibyte) progress.note(what);
+  if (needed.memory <= usable_memory() && needed.disk <= free_disk(output)) return {};
+  const Finding finding = warning(codes::low_resources,
+                                  fmt::format("{}; this machine has {} and {}", what, format_bytes(usable_memory()),
+                                              format_bytes(free_disk(output))),
+                                  "Use a larger machine, or free some disk space.");
+  progress.note("warning: " + finding.message);
+  return {finding};
+}
+
+[[noreturn]] void explain_failure(const ToolRun& run, const Toolchain& toolchain) {
+  const Strings option = find_in_log(run.log, "Unknown command line argument", "argument '([^']*)'");
+  const bool bad_value = !log_lines_with(run.log, {"llvm-bolt: for the -"}).empty();
+  if (!option.empty() || bad_value) {
+    throw Failure(run.blame(error(codes::tool_failed,
+                                  fmt::format("llvm-bolt {} does not accept {}", toolchain.version(),
+                                              bad_value ? "the value of one of its options" : option[0]),
+                                  "Change the stage's flags, or choose another release with --llvm.")));
+  }
+  throw Failure(run.diagnose(error(codes::tool_failed,
+                                   run.exit.ok() ? "llvm-bolt wrote no program" : "llvm-bolt " + run.exit.describe(),
+                                   "If the error names a function, add -skip-funcs=NAME to the stage's flags. "
+                                   "Another release may do better (--llvm).")));
+}
+
+}  // namespace
+
+const Strings& default_flags() {
+  static const Strings flags{"-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions",
+                             "-split-all-cold",         "-split-eh",                 "-dyno-stats"};
+  return flags;
+}
+
+Estimate estimate(Task task, const fs::path& binary) {
+  // Scaled from clang itself: see "Costs" in docs/clang.md.
+  const uint64_t code = read_elf(binary).value_or(ElfFacts{}).code_size;
+  const uint64_t size = fs::file_size(binary);
+  if (task == Task::instrument) return {(100 * mebibyte) + (230 * code), size + (10 * code)};
+  return {(100 * mebibyte) + (50 * code), size + code};
+}
+
+Strings instrumentation_flags(const fs::path& fdata, bool continuous) {
+  Strings flags{"-instrument", "-instrumentation-file=" + fdata.string()};
+  if (!continuous) {
+    flags.emplace_back("-instrumentation-file-append-pid");
+  } else {
+    // Unless told not to, each write clears the counters, and an idle last second leaves an empty file.
+    append(flags, {"-instrumentation-sleep-time=1", "-instrumentation-no-counters-clear", "-instrumentation-wait-forks"});
+  }
+  return flags;
+}
+
+Outcome rewrite(const Toolchain& toolchain, Runner& runner, Task task, const fs::path& input, const fs::path& output,
+                const Strings& flags) {
+  const std::string name = input.filename();
+  const std::string verb = task == Task::instrument ? "instrumenting" : "optimizing";
+  runner.progress().activity(fmt::format("{} {} with BOLT", verb, name));
+  Outcome outcome;
+  outcome.findings = check_resources(task, input, output, runner.progress());
+
+  Strings skipped;
+  ToolRun run;
+  for (;;) {
+    fs::remove(output);
+    // Without -relocs, a lack of relocations would quietly leave out most of the work.
+    Command command{{toolchain.tool("llvm-bolt"), input, "-o", output, "-relocs", fmt::format("-thread-count={}", runner.jobs())}};
+    append(command.argv, flags);
+    for (const auto& function : skipped) command.argv.push_back(fmt::format("-skip-funcs={}(/.*)?", function));
+    run = runner.inspect(fmt::format("{}-{}", verb, name), command);
+    const auto function = run.exit.ok() ? std::nullopt : unmovable_function(run.log);
+    if (!function || has(skipped, *function) || skipped.size() == most_skipped_functions) break;
+    skipped.push_back(*function);
+  }
+  runner.journal(run.command.to_shell());
+  if (!run.exit.ok() || !read_elf(output).value_or(ElfFacts{}).was_bolted()) explain_failure(run, toolchain);
+
+  if (!skipped.empty()) {
+    outcome.findings.push_back(warning(
+        codes::skipped_functions,
+        fmt::format("llvm-bolt {} cannot move {} in {}, so it was left as it is", toolchain.version(), join_some(skipped), name),
+        "A computed goto in position-independent code is the usual cause. If the function is hot, build with "
+        "\"flags\": [\"-fno-pie\"] and \"link_flags\": [\"-no-pie\"]."));
+  }
+  const Strings profiled = find_in_log(run.log, "non-empty execution profile", R"((\d+) out of \d+ functions)");
+  if (!profiled.empty()) outcome.profiled_functions = parse_integer<uint64_t>(profiled[0]).value_or(0);
+  outcome.stale_share = stale_share_in(run.log);
+  return outcome;
+}
+
+double stale_share(const Toolchain& toolchain, Runner& runner, const fs::path& binary, const fs::path& fdata) {
+  const ToolRun run = runner.inspect("fit", {{toolchain.tool("llvm-bolt"), binary, "-data=" + fdata.string(), "-o", "/dev/null"}});
+  // The figure comes before the rewriting, which may well fail for reasons of its own.
+  if (log_lines_with(run.log, {"non-empty execution profile"}).empty()) explain_failure(run, toolchain);
+  return stale_share_in(run.log);
+}
+
+}  // namespace pgo::bolt

@@ -1,0 +1,40 @@
+// llvm-bolt. It prints errors on success and leaves files behind on failure, so each output is opened afterwards.
+#pragma once
+
+#include "driver/formats/elf.hpp"
+#include "driver/tools/runner.hpp"
+#include "driver/tools/toolchain.hpp"
+
+namespace pgo::bolt {
+
+// Safe for any program. Identical code folding is left out: it breaks those that compare function pointers.
+const Strings& default_flags();
+
+enum class Task : uint8_t { instrument, optimize };
+
+struct Estimate {
+  uint64_t memory = 0;
+  uint64_t disk = 0;
+};
+
+Estimate estimate(Task task, const fs::path& binary);
+
+// Flags that make the program write its counts to `fdata`.
+// Normally each process adds its pid to the name and writes at exit. In continuous mode a process and its forks
+// share their counters, and a watcher process writes them every second, and once more when all have ended.
+Strings instrumentation_flags(const fs::path& fdata, bool continuous);
+
+struct Outcome {
+  double stale_share = 0;  // of the counts that BOLT found a function for
+  uint64_t profiled_functions = 0;
+  Findings findings;
+};
+
+// The share of a profile that does not fit the functions that it names. Writes nothing.
+double stale_share(const Toolchain& toolchain, Runner& runner, const fs::path& binary, const fs::path& fdata);
+
+// Warns beforehand if the machine looks too small, and steps around functions that this release cannot move.
+Outcome rewrite(const Toolchain& toolchain, Runner& runner, Task task, const fs::path& input, const fs::path& output,
+                const Strings& flags);
+
+}  // namespace pgo::bolt

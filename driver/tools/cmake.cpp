@@ -1,0 +1,110 @@
+#include "driver/tools/cmake.hpp"
+
+#include "driver/tools/cmake_project.hpp"
+
+namespace pgo::cmake {
+
+Findings check_installation() {
+  struct Requirement {
+    const char* program;
+    const char* oldest;
+    const char* package;
+  };
+  // CMake 3.21 brought linker launchers; Ninja 1.10 is what it needs.
+  Findings findings;
+  for (const auto& [program, oldest, package] : {Requirement{"cmake", "3.21", "cmake"}, {"ninja", "1.10", "ninja-build"}}) {
+    const auto version = version_in(query_program({program, "--version"}).value_or(""));
+    if (version && version_numbers(*version) >= version_numbers(oldest)) continue;
+    findings.push_back(error(codes::missing_tool,
+                             version ? fmt::format("{} {} is too old", program, *version) : fmt::format("{} is not on PATH", program),
+                             fmt::format("Install {} or later (Debian, Ubuntu: apt install {}).", oldest, package)));
+  }
+  return findings;
+}
+
+std::string quote(std::string_view text) {
+  std::string level = "=";
+  while (contains(text, "]" + level)) level += '=';
+  return fmt::format("[{0}[{1}]{0}]", level, text);
+}
+
+std::string option_group(const Strings& arguments) {
+  std::string group = "SHELL:";
+  for (const auto& argument : arguments) {
+    group += " \"";
+    for (const char c : argument) {
+      if (c == '"' || c == '\\') group += {'\\', c};
+      else if (c == '>') group += "$<ANGLE-R>";
+      else if (c == '$') group += "$<1:$>";
+      else group += c;
+    }
+    group += '"';
+  }
+  return group;
+}
+
+Environment clean_environment() {
+  Environment env;
+  for (const char* name : {"CC", "CXX", "ASM", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "ASMFLAGS", "LDFLAGS", "DESTDIR",
+                           "CCC_OVERRIDE_OPTIONS", "CMAKE_BUILD_TYPE", "CMAKE_TOOLCHAIN_FILE", "CMAKE_INSTALL_MODE",
+                           "CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER", "CMAKE_C_LINKER_LAUNCHER",
+                           "CMAKE_CXX_LINKER_LAUNCHER", "LLVM_PROFILE_FILE"}) {
+    env[name] = std::nullopt;
+  }
+  return env;
+}
+
+std::string inherited_search_paths() {
+  std::string lines;
+  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CMAKE_PREFIX_PATH", "PKG_CONFIG_PATH"}) {
+    if (const auto value = environment_value(name)) lines += fmt::format("{}={}\n", name, *value);
+  }
+  return lines;
+}
+
+void Configuration::use_toolchain(const Toolchain& toolchain) {
+  defines["CMAKE_C_COMPILER"] = toolchain.tool("clang");
+  defines["CMAKE_CXX_COMPILER"] = toolchain.tool("clang++");
+  // The system's ar cannot index this release's bitcode.
+  for (const auto& [variable, program] : {std::pair{"AR", "llvm-ar"}, {"RANLIB", "llvm-ranlib"}}) {
+    if (!toolchain.find(program)) continue;
+    for (const char* form : {"CMAKE_", "CMAKE_C_COMPILER_", "CMAKE_CXX_COMPILER_"}) {
+      defines[std::string(form) + variable] = toolchain.tool(program);
+    }
+  }
+}
+
+Command Configuration::command() const {
+  Strings argv{"cmake", "-G", "Ninja", "-S", source, "-B", build, "--no-warn-unused-cli"};
+  // Defines come first, so that a cache can read them.
+  for (const auto& [name, value] : defines) argv.push_back(fmt::format("-D{}={}", name, value));
+  for (const auto& cache : caches) append(argv, {"-C", cache});
+  if (!last_cache.empty()) append(argv, {"-C", last_cache});
+  return {argv, env};
+}
+
+void configure(Runner& runner, const Configuration& configuration) {
+  runner.progress().activity("configuring");
+  request_description(configuration.build);
+  const ToolRun run = runner.inspect("configure", configuration.command());
+  if (run.exit.ok()) return;
+  throw Failure(run.diagnose(error(codes::build_failed, fmt::format("CMake could not configure {}", configuration.source.string()),
+                                   "Mend the error. Options for the project go in the recipe's project.defines.")));
+}
+
+void install(Runner& runner, const fs::path& build, const fs::path& prefix, const fs::path& staging,
+             const std::string& component, const Environment& env) {
+  Command command{{"cmake", "--install", build, "--prefix", prefix}, env};
+  if (!component.empty()) append(command.argv, {"--component", component});
+  command.env["DESTDIR"] = staging;
+  runner.require(component.empty() ? "install" : "install-" + component, command);
+}
+
+void set_run_path(Runner& runner, const fs::path& binary, const std::optional<std::string>& run_path, const fs::path& script) {
+  const std::string file = quote(binary.string());
+  write_file(script, run_path ? fmt::format("file(RPATH_SET FILE {} NEW_RPATH {})\n", file, quote(*run_path))
+                              : fmt::format("file(RPATH_REMOVE FILE {})\n", file));
+  runner.require("run-path", {{"cmake", "-P", script}});
+}
+
+}  // namespace pgo::cmake

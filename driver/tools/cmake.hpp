@@ -1,0 +1,43 @@
+// Configuring and installing with CMake, and writing text that CMake reads as text.
+#pragma once
+
+#include "driver/tools/runner.hpp"
+#include "driver/tools/toolchain.hpp"
+
+namespace pgo::cmake {
+
+// missing-tool for a CMake or Ninja that is absent or too old.
+Findings check_installation();
+
+// A bracket argument: nothing in it is expanded.
+std::string quote(std::string_view text);
+// The arguments as one element of COMPILE_OPTIONS or LINK_OPTIONS, safe from de-duplication and generator expressions.
+std::string option_group(const Strings& arguments);
+
+// Unsets the variables through which a shell would silently change a build, such as CFLAGS.
+Environment clean_environment();
+// The variables that are kept, because builds need them to find things. They belong in a fingerprint.
+std::string inherited_search_paths();
+
+struct Configuration {
+  fs::path source;
+  fs::path build;
+  Paths caches = {};
+  std::map<std::string, std::string> defines = {};
+  fs::path last_cache = {};  // read after everything else
+  Environment env = {};
+
+  void use_toolchain(const Toolchain& toolchain);
+  Command command() const;
+};
+
+// Throws build-failed.
+void configure(Runner& runner, const Configuration& configuration);
+// Installs as if to `prefix`, but under `staging`. No component means all.
+void install(Runner& runner, const fs::path& build, const fs::path& prefix, const fs::path& staging,
+             const std::string& component, const Environment& env);
+// Edits a binary in place, as `cmake --install` does.
+void set_run_path(Runner& runner, const fs::path& binary, const std::optional<std::string>& run_path,
+                  const fs::path& script);
+
+}  // namespace pgo::cmake

@@ -1,0 +1,89 @@
+#include "driver/tools/cmake_project.hpp"
+
+#include <algorithm>
+
+#include "driver/findings/finding.hpp"
+#include "driver/util/shell.hpp"
+
+namespace pgo::cmake {
+namespace {
+
+// Ids are "name::@directory-hash".
+std::string name_in(const Json& id) { return id.text().substr(0, id.text().rfind("::@")); }
+
+Target read_target(const Json& json, const fs::path& build) {
+  Target target;
+  target.name = json["name"].text();
+  const std::string& type = json["type"].text();
+  if (type == "EXECUTABLE") target.type = Target::Type::executable;
+  if (type == "SHARED_LIBRARY" || type == "MODULE_LIBRARY") target.type = Target::Type::shared_library;
+  if (!json["artifacts"].items().empty()) target.file = resolve(build, json["artifacts"].items()[0]["path"].text());
+  for (const auto& dependency : json["dependencies"].items()) target.dependencies.push_back(name_in(dependency["id"]));
+  for (const auto& fragment : json["link"]["commandFragments"].items()) {
+    append(target.link_flags, shell_split(fragment["fragment"].text()));
+  }
+  return target;
+}
+
+InstallRule read_install_rule(const Json& json, const fs::path& source) {
+  InstallRule rule{json["component"].text(), name_in(json["targetId"]), {}};
+  if (!rule.target.empty()) return rule;
+  for (const auto& path : json["paths"].items()) {
+    rule.sources.push_back(resolve(source, path.is_string() ? path.text() : path["from"].text()));
+  }
+  if (json["scriptFile"].is_string()) rule.sources.push_back(resolve(source, json["scriptFile"].text()));
+  return rule;
+}
+
+}  // namespace
+
+void request_description(const fs::path& build) {
+  write_if_changed(build / ".cmake/api/v1/query/client-pgo-driver/codemodel-v2", "");
+}
+
+Project read_project(const fs::path& build) {
+  const fs::path replies = build / ".cmake/api/v1/reply";
+  const Paths indexes = glob_files(replies, "index-*.json");
+  const Json index = indexes.empty() ? Json() : load_json(indexes.back());
+  const auto follow = [&](const Json& entry) { return load_json(replies / entry["jsonFile"].text()); };
+  const Json model = follow(index["reply"]["client-pgo-driver"]["codemodel-v2"]);
+  if (model["configurations"].items().empty()) {
+    fail(codes::build_failed, fmt::format("CMake left no description of the project in {}", replies.string()),
+         "Build the stage afresh with --redo.");
+  }
+  const Json& configuration = model["configurations"].items()[0];
+  Project project;
+  for (const auto& entry : configuration["targets"].items()) {
+    project.targets[entry["name"].text()] = read_target(follow(entry), build);
+  }
+  for (const auto& entry : configuration["directories"].items()) {
+    const Json directory = follow(entry);
+    project.install_scripts.push_back(resolve(build, entry["build"].text()) / "cmake_install.cmake");
+    for (const auto& installer : directory["installers"].items()) {
+      project.install_rules.push_back(read_install_rule(installer, model["paths"]["source"].text()));
+    }
+  }
+  return project;
+}
+
+bool is_c_family_source(const fs::path& file) {
+  static const Strings endings{".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".CPP"};
+  return has(endings, file.extension().string());
+}
+
+std::vector<CompileCommand> read_compile_commands(const fs::path& build) {
+  std::vector<CompileCommand> commands;
+  const Json entries = load_json(build / "compile_commands.json");
+  for (const auto& entry : entries.items()) {
+    if (!is_c_family_source(entry["file"].text())) continue;
+    // With Ninja, CMake leaves its escape for "$" in the command.
+    Strings arguments = shell_split(replace_all(entry["command"].text(), "\\$$", "\\$"));
+    const auto flag = std::find(arguments.rbegin(), arguments.rend(), "-o");
+    if (flag == arguments.rend() || flag == arguments.rbegin()) continue;
+    const fs::path object = resolve(entry["directory"].text(), *flag.base());
+    commands.push_back({entry["file"].text(), object, std::move(arguments)});
+  }
+  return commands;
+}
+
+}  // namespace pgo::cmake

@@ -1,0 +1,46 @@
+// What CMake says about a configured project, through its File API and compile_commands.json.
+#pragma once
+
+#include <map>
+
+#include "driver/util/files.hpp"
+
+namespace pgo::cmake {
+
+struct Target {
+  enum class Type : uint8_t { executable, shared_library, other };
+  std::string name;
+  Type type = Type::other;
+  fs::path file;
+  Strings dependencies;
+  Strings link_flags;
+};
+
+struct InstallRule {
+  std::string component;
+  std::string target;  // what must be built first, if anything
+  Paths sources;       // the files and directories that are copied otherwise
+};
+
+struct Project {
+  std::map<std::string, Target> targets;
+  std::vector<InstallRule> install_rules;
+  Paths install_scripts;
+};
+
+// Before configuring.
+void request_description(const fs::path& build);
+// Throws build-failed if there is no answer.
+Project read_project(const fs::path& build);
+
+struct CompileCommand {
+  fs::path source;
+  fs::path object;
+  Strings arguments;
+};
+
+// For C and C++ files only.
+std::vector<CompileCommand> read_compile_commands(const fs::path& build);
+bool is_c_family_source(const fs::path& file);
+
+}  // namespace pgo::cmake

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "driver/util/files.hpp"
+
+namespace pgo {
+
+// The lines of a log that say what went wrong: from the first error on, or else the last few.
+std::string log_excerpt(const fs::path& log);
+// The lines that hold one of the marks, without repeats.
+Strings log_lines_with(const fs::path& log, const Strings& marks, size_t limit = 20);
+
+}  // namespace pgo

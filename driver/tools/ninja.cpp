@@ -1,0 +1,90 @@
+#include "driver/tools/ninja.hpp"
+
+#include <set>
+
+namespace pgo::ninja {
+namespace {
+
+Command command(const fs::path& directory, const Strings& options, const Strings& targets) {
+  Command result{{"ninja", "-C", directory}};
+  append(result.argv, options);
+  append(result.argv, targets);
+  return result;
+}
+
+// Reads the last "[12/40]" of the log.
+void report_progress(const fs::path& log, Progress& progress) {
+  const std::string tail = read_tail(log, 4096);
+  const auto lines = split_lines(tail);
+  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
+    if (!line->starts_with('[')) continue;
+    const auto numbers = split(line->substr(1, line->find(']') - 1), '/');
+    const auto done = parse_integer<size_t>(numbers.front());
+    const auto total = parse_integer<size_t>(numbers.back());
+    if (numbers.size() != 2 || !done || !total) continue;
+    progress.advance(*done, *total);
+    return;
+  }
+}
+
+std::string ask(Runner& runner, const fs::path& directory, const std::string& tool, const Strings& targets) {
+  Command query = command(directory, {"-t", tool}, targets);
+  query.output = runner.new_log("ninja-" + tool + "-answer");
+  require_success(runner.inspect("ninja-" + tool, query));
+  std::string answer = read_file(query.output);
+  fs::remove(query.output);
+  return answer;
+}
+
+}  // namespace
+
+void build(Runner& runner, const fs::path& directory, const Strings& targets, const Environment& env) {
+  Command build = command(directory, {"-j", std::to_string(runner.jobs())}, targets);
+  build.env = env;
+  build.env["NINJA_STATUS"] = std::nullopt;
+  const ToolRun run = runner.run("build", build, [&](const fs::path& log) { report_progress(log, runner.progress()); });
+  if (run.exit.ok()) return;
+  throw Failure(run.diagnose(
+      error(codes::build_failed, "the build failed", "Mend the error and run again: the build goes on from here.")));
+}
+
+void regenerate(Runner& runner, const fs::path& directory, const Environment& env) {
+  Command regenerate = command(directory, {}, {"build.ninja"});
+  regenerate.env = env;
+  const ToolRun run = runner.inspect("configure", regenerate);
+  if (run.exit.ok()) return;
+  throw Failure(run.diagnose(error(codes::build_failed, "CMake could not configure the changed project", "Mend the error, and run again.")));
+}
+
+std::optional<std::string> pending_work(const fs::path& directory, const Strings& targets) {
+  const auto answer = query_program(command(directory, {"-n"}, targets).argv);
+  if (!answer) return "Ninja cannot read the build directory";
+  if (contains(*answer, "ninja: no work to do.")) return std::nullopt;
+  for (const auto line : split_lines(*answer)) {
+    if (line.starts_with('[')) return fmt::format("Ninja has work to do ({})", shorten(trim(line.substr(line.find(']') + 1)), 80));
+  }
+  return "Ninja has work to do";
+}
+
+Strings commands(Runner& runner, const fs::path& directory, const Strings& targets) {
+  const std::string answer = ask(runner, directory, "commands", targets);
+  const auto lines = split_lines(answer);
+  return {lines.begin(), lines.end()};
+}
+
+Strings direct_inputs(Runner& runner, const fs::path& directory, const Strings& outputs) {
+  const std::string answer = ask(runner, directory, "query", outputs);
+  std::set<std::string> inputs;
+  bool listing_inputs = false;
+  for (std::string_view line : split_lines(answer)) {
+    if (!line.starts_with("    ")) {
+      listing_inputs = line.starts_with("  input:");
+    } else if (listing_inputs) {
+      line.remove_prefix(line.find_first_not_of("| "));
+      inputs.emplace(line);
+    }
+  }
+  return {inputs.begin(), inputs.end()};
+}
+
+}  // namespace pgo::ninja

@@ -1,0 +1,37 @@
+// llvm-profdata. It exits 0 for empty inputs and for mixed kinds, so callers check files before and after.
+#pragma once
+
+#include "driver/formats/counter_text.hpp"
+#include "driver/tools/runner.hpp"
+#include "driver/tools/toolchain.hpp"
+
+namespace pgo {
+
+class Profdata {
+ public:
+  // `scratch` is a directory for intermediate files.
+  Profdata(const Toolchain& toolchain, Runner& runner, fs::path scratch)
+      : toolchain_(toolchain), runner_(runner), scratch_(std::move(scratch)) {}
+
+  struct Input {
+    fs::path file;
+    uint64_t weight = 1;
+  };
+
+  // The output may be one of the inputs. These throw corrupt-profile or profile-version-mismatch.
+  void merge(const std::vector<Input>& inputs, const fs::path& output) const;
+  CounterProfile read(const std::vector<Input>& inputs) const;
+  Strings build_ids(const fs::path& indexed) const;
+  // Rewrites an indexed profile so that its static functions are named as the driver's builds name them.
+  void strip_directories(const fs::path& indexed) const;
+
+ private:
+  Command merge_command(const std::vector<Input>& inputs, const fs::path& output, bool text) const;
+  void check(const ToolRun& run) const;
+
+  const Toolchain& toolchain_;
+  Runner& runner_;
+  fs::path scratch_;
+};
+
+}  // namespace pgo

@@ -1,0 +1,90 @@
+#include "driver/tools/runner.hpp"
+
+#include <csignal>
+
+#include "driver/tools/log_excerpt.hpp"
+#include "driver/util/machine.hpp"
+
+namespace pgo {
+
+Finding ToolRun::blame(Finding finding) const {
+  finding.command = command.to_shell();
+  finding.excerpt = log_excerpt(log);
+  finding.log = log;
+  return finding;
+}
+
+Finding ToolRun::diagnose(Finding finding) const {
+  const auto logged = [&](const Strings& marks) { return !log_lines_with(log, marks, 1).empty(); };
+  const std::string tool = fs::path(command.argv.at(0)).filename();
+  if (const auto full = full_disk(log.parent_path())) return blame(*full);
+  if (logged({"No space left on device", "Disk quota exceeded"})) {
+    return blame(error(codes::disk_full, fmt::format("{} ran out of disk space", tool),
+                       "Free some space and run again: finished stages are kept."));
+  }
+  if (exit.start_error != 0) {
+    return blame(error(codes::missing_tool, fmt::format("{} {}", command.argv[0], exit.describe()),
+                       "Install it, or mend its permissions. `pgo-driver doctor` lists what is needed."));
+  }
+  // Ninja and clang outlive a child that dies, and only say so.
+  if (exit.signal == SIGKILL ||
+      logged({"unable to execute command: Killed", "LLVM ERROR: out of memory", "std::bad_alloc", "FAILED: [code=137]"})) {
+    return blame(error(codes::tool_crashed,
+                       fmt::format("{}, or a program that it ran, was killed or ran out of memory (it used {} of {})", tool,
+                                   format_bytes(exit.peak_bytes), format_bytes(usable_memory())),
+                       "Lower -j, close other programs, or use a machine with more memory."));
+  }
+  if (exit.signal != 0 || logged({"PLEASE submit a bug report", "failed due to signal"})) {
+    return blame(error(codes::tool_crashed,
+                       exit.signal != 0 ? fmt::format("{} crashed: it {}", tool, exit.describe())
+                                        : fmt::format("a compiler or linker crashed under {}", tool),
+                       "The command repeats the crash. Try another release with --llvm, and report it to the tool's authors."));
+  }
+  return blame(std::move(finding));
+}
+
+std::optional<Finding> full_disk(const fs::path& path) {
+  if (free_disk(path) >= mebibyte / 4) return std::nullopt;
+  return error(codes::disk_full, fmt::format("the disk that holds {} is full", path.string()),
+               "Free some space and run again: finished stages are kept.");
+}
+
+void require_success(const ToolRun& run) {
+  if (run.exit.ok()) return;
+  const std::string tool = fs::path(run.command.argv.at(0)).filename();
+  throw Failure(run.diagnose(error(codes::tool_failed, fmt::format("{} {}", tool, run.exit.describe()),
+                                   "Mend what the tool complains of, and run again.")));
+}
+
+fs::path Runner::new_log(std::string_view name) const {
+  fs::create_directories(log_directory_);
+  fs::path log = log_directory_ / (replace_all(name, "/", "_") + ".log");
+  fs::remove(log);
+  return log;
+}
+
+ToolRun Runner::inspect(std::string_view log_name, const Command& command,
+                        const std::function<void(const fs::path&)>& watch) {
+  const fs::path log = new_log(log_name);
+  Process process(command, log);
+  while (!process.exited()) {
+    Process::wait({&process}, 0.1);
+    if (watch) watch(log);
+    progress_.tick();
+  }
+  count_memory(process.exit());
+  return {command, log, process.exit()};
+}
+
+ToolRun Runner::run(std::string_view log_name, const Command& command, const std::function<void(const fs::path&)>& watch) {
+  journal(command.to_shell());
+  return inspect(log_name, command, watch);
+}
+
+ToolRun Runner::require(std::string_view log_name, const Command& command) {
+  ToolRun result = run(log_name, command);
+  require_success(result);
+  return result;
+}
+
+}  // namespace pgo

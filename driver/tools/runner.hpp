@@ -1,0 +1,59 @@
+// Runs the commands of one stage: keeps their logs and a journal, and turns their failures into findings.
+#pragma once
+
+#include "driver/findings/finding.hpp"
+#include "driver/util/process.hpp"
+#include "driver/util/progress.hpp"
+
+namespace pgo {
+
+struct ToolRun {
+  Command command;
+  fs::path log;
+  Exit exit;
+
+  // `finding`, with the command, the lines that matter and the log.
+  Finding blame(Finding finding) const;
+  // As `blame`, unless a crash, a lack of memory or a full disk is the real cause.
+  Finding diagnose(Finding finding) const;
+};
+
+// Whether the file system of `path` is so full that a write there has probably failed.
+std::optional<Finding> full_disk(const fs::path& path);
+
+class Runner {
+ public:
+  Runner(fs::path log_directory, Progress& progress, int jobs)
+      : log_directory_(std::move(log_directory)), progress_(progress), jobs_(jobs) {}
+
+  Progress& progress() const { return progress_; }
+  int jobs() const { return jobs_; }
+  // An empty log. A name that is used again starts again.
+  fs::path new_log(std::string_view name) const;
+
+  // Runs a command that makes part of the result, and so belongs in the journal.
+  ToolRun run(std::string_view log_name, const Command& command, const std::function<void(const fs::path&)>& watch = {});
+  // Runs a command that only looks.
+  ToolRun inspect(std::string_view log_name, const Command& command,
+                  const std::function<void(const fs::path&)>& watch = {});
+  // As `run`, but throws tool-failed unless it succeeds.
+  ToolRun require(std::string_view log_name, const Command& command);
+
+  void journal(std::string line) { journal_.push_back(std::move(line)); }
+  const Strings& journal() const { return journal_; }
+  void count_memory(const Exit& exit) { peak_bytes_ = std::max(peak_bytes_, exit.peak_bytes); }
+  // Of the largest single process.
+  uint64_t peak_bytes() const { return peak_bytes_; }
+
+ private:
+  fs::path log_directory_;
+  Progress& progress_;
+  int jobs_;
+  Strings journal_;
+  uint64_t peak_bytes_ = 0;
+};
+
+// Throws tool-failed unless the run succeeded.
+void require_success(const ToolRun& run);
+
+}  // namespace pgo

@@ -1,0 +1,167 @@
+#include "driver/tools/toolchain.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "driver/formats/elf.hpp"
+#include "driver/util/process.hpp"
+
+namespace pgo {
+namespace {
+
+// Where clang really lives, for a link in /usr/bin as for a directory of its own.
+std::optional<fs::path> real_bin(const fs::path& clang) {
+  if (!is_program(clang)) return std::nullopt;
+  const fs::path real = fs::canonical(clang).parent_path();
+  if (is_program(real / "clang")) return real;
+  return std::nullopt;
+}
+
+// PATH comes first, so that it decides between two copies of one release.
+Paths candidate_directories() {
+  Paths found;
+  const auto add = [&](const fs::path& clang) {
+    const auto bin = real_bin(clang);
+    if (bin && std::ranges::find(found, *bin) == found.end()) found.push_back(*bin);
+  };
+  const std::string search_path = environment_value("PATH").value_or("");
+  for (const auto directory : split(search_path, ':')) {
+    for (const auto& entry : list_directory(directory)) {
+      const std::string name = entry.filename();
+      if (name == "clang" || (name.starts_with("clang-") && parse_integer<int>(name.substr(6)))) add(entry);
+    }
+  }
+  for (const char* pattern : {"usr/lib/llvm*/bin/clang", "usr/lib64/llvm*/bin/clang", "usr/lib/llvm/*/bin/clang"}) {
+    for (const auto& clang : glob_files("/", pattern)) add(clang);
+  }
+  return found;
+}
+
+}  // namespace
+
+std::optional<std::string> version_in(std::string_view text) {
+  for (const auto word : split_words(text)) {
+    const std::string_view digits = word.substr(0, word.find_first_not_of("0123456789."));
+    if (contains(digits, ".") && !digits.starts_with('.')) return std::string(digits);
+  }
+  return std::nullopt;
+}
+
+std::vector<int> version_numbers(std::string_view version) {
+  std::vector<int> numbers;
+  for (const auto part : split(version, '.')) numbers.push_back(parse_integer<int>(part).value_or(0));
+  return numbers;
+}
+
+std::optional<Toolchain> Toolchain::at(const fs::path& directory) {
+  for (const fs::path& place : {directory / "bin", directory}) {
+    if (!is_program(place / "clang")) continue;
+    // A directory with all the tools is taken at its word; a lone link leads to where they are.
+    const bool complete = is_program(place / "llvm-ar") && !fs::equivalent(place, "/usr/bin");
+    const fs::path bin = complete ? fs::canonical(place) : real_bin(place / "clang").value_or(fs::canonical(place));
+    const auto answer = query_program({bin / "clang", "-dumpversion"});
+    if (const auto version = version_in(answer.value_or(""))) return Toolchain(bin, *version);
+  }
+  return std::nullopt;
+}
+
+std::vector<Toolchain> Toolchain::discover() {
+  std::vector<Toolchain> found;
+  for (const auto& bin : candidate_directories()) {
+    const auto toolchain = at(bin);
+    if (!toolchain) continue;
+    const auto is_older = [&](const Toolchain& other) { return version_numbers(other.version()) < version_numbers(toolchain->version()); };
+    found.insert(std::ranges::find_if(found, is_older), *toolchain);
+  }
+  return found;
+}
+
+Toolchain Toolchain::choose(const std::string& wish, const Strings& parts) {
+  const auto major = parse_integer<int>(wish);
+  if (!wish.empty() && !major) {
+    if (auto toolchain = at(wish)) return *toolchain;
+    fail(codes::missing_tool, fmt::format("{} holds no clang that runs", wish),
+         "Name the directory of an LLVM installation (the one with bin/clang), or a major version such as 19.");
+  }
+  std::optional<Toolchain> best;
+  Strings others;
+  for (const auto& toolchain : discover()) {
+    if (major && toolchain.major() != *major) others.push_back(toolchain.version());
+    else if (!best || toolchain.missing(parts).size() < best->missing(parts).size()) best = toolchain;
+  }
+  if (best) return *best;
+  fail(codes::missing_tool,
+       fmt::format("{} was not found{}", major ? "LLVM " + wish : "clang",
+                   others.empty() ? "" : "; this machine has " + join(others, ", ")),
+       fmt::format("Install it (Debian, Ubuntu: apt install clang-{0} lld-{0} llvm-{0} bolt-{0} libbolt-{0}-dev "
+                   "libclang-rt-{0}-dev), or name its directory with --llvm.",
+                   major.value_or(19)));
+}
+
+int Toolchain::major() const { return version_numbers(version_).front(); }
+
+std::optional<fs::path> Toolchain::find(std::string_view part) const {
+  Paths found;
+  if (part == profile_runtime) {
+    found = glob_files(root(), fmt::format("lib*/clang/{}*/lib/*/libclang_rt.profile*.a", major()));
+  } else if (part == bolt_runtime) {
+    found = glob_files(root(), "lib*/libbolt_rt_instr.a");
+  } else if (is_program(tool(part))) {
+    found = {tool(part)};
+  }
+  if (found.empty()) return std::nullopt;
+  return found.back();
+}
+
+std::string Toolchain::package_of(std::string_view part) const {
+  if (part == profile_runtime) return fmt::format("libclang-rt-{}-dev", major());
+  if (part == bolt_runtime) return fmt::format("libbolt-{}-dev", major());
+  if (part == "ld.lld") return fmt::format("lld-{}", major());
+  if (contains(part, "bolt")) return fmt::format("bolt-{}", major());
+  return fmt::format("{}-{}", part.starts_with("clang") ? "clang" : "llvm", major());
+}
+
+std::optional<std::string> Toolchain::version_of(std::string_view program) const {
+  const auto answer = query_program({tool(program), "--version"});
+  if (!answer) return std::nullopt;
+  return version_in(*answer).value_or("");
+}
+
+std::string Toolchain::identity(std::string_view part, FileHashes& hashes) const {
+  const auto file = find(part);
+  if (!file) return "missing";
+  std::string contents = hashes.of(*file);
+  for (const auto& library : read_elf(*file).value_or(ElfFacts{}).needed) {
+    const fs::path own_copy = root() / "lib" / library;
+    if (is_file(own_copy)) contents += hashes.of(fs::canonical(own_copy));
+  }
+  return hash_text(file->string() + contents);
+}
+
+Findings Toolchain::missing(const Strings& parts) const {
+  Findings findings;
+  for (const auto& part : std::set(parts.begin(), parts.end())) {
+    if (find(part)) continue;
+    findings.push_back(error(codes::missing_tool, fmt::format("LLVM {} in {} has no {}", version_, root().string(), part),
+                             fmt::format("Install it (Debian, Ubuntu: apt install {}), or choose another LLVM with --llvm.",
+                                         package_of(part))));
+  }
+  return findings;
+}
+
+Findings Toolchain::mismatched(const Strings& parts) const {
+  Findings findings;
+  for (const char* program : {"clang++", "ld.lld", "llvm-profdata", "llvm-profgen", "llvm-bolt"}) {
+    if (!has(parts, program) || !find(program)) continue;
+    const auto version = version_of(program);
+    if (version && (version->empty() || version_numbers(*version).front() == major())) continue;
+    findings.push_back(error(codes::mismatched_tools,
+                             version ? fmt::format("{} is version {}, but clang beside it is {}", tool(program).string(),
+                                                   *version, version_)
+                                     : fmt::format("{} --version fails", tool(program).string()),
+                             "Use a directory whose tools all come from one release of LLVM."));
+  }
+  return findings;
+}
+
+}  // namespace pgo

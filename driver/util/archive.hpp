@@ -1,0 +1,14 @@
+#pragma once
+
+#include "driver/util/files.hpp"
+
+namespace pgo {
+
+// The endings by which `write_archive` knows a format.
+const Strings& archive_endings();
+bool has_archive_ending(std::string_view name);
+// Packs `directory` under the name `top`. Owners and times are left out, so equal trees give equal archives.
+void write_archive(const fs::path& file, const fs::path& directory, const std::string& top,
+                   const std::function<void()>& tick = {});
+
+}  // namespace pgo

@@ -1,0 +1,57 @@
+#include "driver/util/command.hpp"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "driver/util/shell.hpp"
+
+namespace pgo {
+
+void overlay(Environment& base, const Environment& changes) {
+  for (const auto& [name, value] : changes) base[name] = value;
+}
+
+std::optional<std::string> environment_value(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  if (value == nullptr) return std::nullopt;
+  return value;
+}
+
+Strings Command::full_environment() const {
+  Strings lines;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string line = *entry;
+    if (!env.contains(line.substr(0, line.find('=')))) lines.push_back(line);
+  }
+  for (const auto& [name, value] : env) {
+    if (value) lines.push_back(name + "=" + *value);
+  }
+  return lines;
+}
+
+std::optional<fs::path> Command::program() const {
+  const std::string& name = argv.at(0);
+  if (contains(name, "/")) return fs::absolute(cwd / name);
+  const auto path = env.find("PATH");
+  return path == env.end() ? find_program(name) : find_program(name, path->second.value_or(""));
+}
+
+std::string Command::to_shell() const {
+  Strings unset;
+  Strings assigned;
+  for (const auto& [name, value] : env) {
+    if (value) assigned.push_back(name + "=" + *value);
+    else if (environment_value(name)) append(unset, {"-u", name});
+  }
+  Strings words;
+  if (!unset.empty() || !assigned.empty()) words.emplace_back("env");
+  append(words, unset);
+  append(words, assigned);
+  append(words, argv);
+  std::string line = shell_join(words);
+  if (!input.empty()) line += " < " + shell_quote(input.string());
+  return cwd.empty() ? line : fmt::format("(cd {} && {})", shell_quote(cwd.string()), line);
+}
+
+}  // namespace pgo

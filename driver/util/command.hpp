@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+
+#include "driver/util/files.hpp"
+
+namespace pgo {
+
+// Changes to the inherited environment; no value unsets the variable.
+using Environment = std::map<std::string, std::optional<std::string>>;
+
+void overlay(Environment& base, const Environment& changes);
+std::optional<std::string> environment_value(const std::string& name);
+
+struct Command {
+  Strings argv;
+  Environment env = {};
+  fs::path cwd = {};
+  fs::path input = {};   // stdin; nothing by default
+  fs::path output = {};  // stdout; the log by default
+
+  // NAME=value lines, as the program will see them.
+  Strings full_environment() const;
+  // The file that argv[0] names, by this command's own directory and PATH.
+  std::optional<fs::path> program() const;
+  // A line that repeats the command in a shell.
+  std::string to_shell() const;
+};
+
+}  // namespace pgo

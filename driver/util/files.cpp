@@ -1,0 +1,255 @@
+#include "driver/util/files.hpp"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace pgo {
+namespace {
+
+constexpr size_t block_size = size_t{1} << 16U;
+constexpr size_t longest_line = size_t{1} << 20U;
+
+void read_blocks(int fd, const fs::path& path, size_t limit, const std::function<void(std::string_view)>& visit) {
+  std::string block(block_size, '\0');
+  while (limit > 0) {
+    const ssize_t size = ::read(fd, block.data(), std::min(limit, block.size()));
+    if (size == 0) return;
+    if (size < 0 && errno == EINTR) continue;
+    if (size < 0) throw_errno("cannot read", path);
+    visit({block.data(), static_cast<size_t>(size)});
+    limit -= static_cast<size_t>(size);
+  }
+}
+
+void write_all(int fd, std::string_view text, const fs::path& path) {
+  while (!text.empty()) {
+    const ssize_t size = ::write(fd, text.data(), text.size());
+    if (size < 0 && errno == EINTR) continue;
+    if (size < 0) throw_errno("cannot write", path);
+    text.remove_prefix(static_cast<size_t>(size));
+  }
+}
+
+void collect_matches(const fs::path& at, fs::path::iterator part, const fs::path::iterator& end,
+                     const std::function<bool(const fs::path&)>& skip, Paths& found) {
+  if (part == end) {
+    if (is_file(at)) found.push_back(at.lexically_normal());
+    for (const auto& file : files_below(at, skip)) found.push_back(file.lexically_normal());
+    return;
+  }
+  const std::string name = part->string();
+  const auto rest = std::next(part);
+  if (name.find_first_of("*?[") == std::string::npos || is_file(at / name) || is_folder(at / name)) {
+    collect_matches(at / name, rest, end, skip, found);
+    return;
+  }
+  if (name == "**") collect_matches(at, rest, end, skip, found);
+  for (const auto& entry : list_directory(at)) {
+    if (skip && is_folder(entry) && skip(entry)) continue;
+    if (fnmatch(name.c_str(), entry.filename().c_str(), FNM_PERIOD) != 0) continue;
+    if (name != "**") collect_matches(entry, rest, end, skip, found);
+    else if (fs::is_directory(fs::symlink_status(entry))) collect_matches(entry, part, end, skip, found);
+  }
+}
+
+}  // namespace
+
+void throw_errno(std::string_view action, const fs::path& path) {
+  const int error = errno;
+  throw std::system_error(error, std::generic_category(), std::string(trim(fmt::format("{} {}", action, path.string()))));
+}
+
+Descriptor::Descriptor(const fs::path& path, int flags) : fd_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (fd_ < 0) throw_errno("cannot open", path);
+}
+
+Descriptor::~Descriptor() {
+  if (fd_ >= 0) ::close(fd_);
+}
+
+std::string read_file(const fs::path& path, size_t limit) {
+  std::string text;
+  read_blocks(Descriptor(path, O_RDONLY).get(), path, limit, [&](std::string_view block) { text += block; });
+  return text;
+}
+
+std::string read_tail(const fs::path& path, size_t limit) {
+  std::string text;
+  if (!is_file(path)) return text;
+  const Descriptor fd(path, O_RDONLY);
+  if (fs::file_size(path) > limit) ::lseek(fd.get(), -static_cast<off_t>(limit), SEEK_END);
+  read_blocks(fd.get(), path, limit, [&](std::string_view block) { text += block; });
+  return text;
+}
+
+void for_each_block(const fs::path& path, const std::function<void(std::string_view)>& visit) {
+  read_blocks(Descriptor(path, O_RDONLY).get(), path, SIZE_MAX, visit);
+}
+
+bool for_each_line(const fs::path& path, const std::function<void(std::string_view)>& visit) {
+  std::string pending;
+  const auto keep = [&](std::string_view part) { pending += part.substr(0, longest_line - pending.size()); };
+  const auto emit = [&](std::string_view line) { visit(line.ends_with('\r') ? line.substr(0, line.size() - 1) : line); };
+  for_each_block(path, [&](std::string_view block) {
+    for (size_t end = block.find('\n'); end != std::string_view::npos; end = block.find('\n')) {
+      if (pending.empty()) {
+        emit(block.substr(0, end));
+      } else {
+        keep(block.substr(0, end));
+        emit(pending);
+        pending.clear();
+      }
+      block.remove_prefix(end + 1);
+    }
+    keep(block);
+  });
+  if (!pending.empty()) emit(pending);
+  return pending.empty();
+}
+
+AtomicFile::AtomicFile(fs::path path)
+    : path_(std::move(path)), temporary_(fmt::format("{}.{}.partial", path_.string(), getpid())) {
+  if (path_.has_parent_path()) fs::create_directories(path_.parent_path());
+  fd_ = Descriptor(temporary_, O_WRONLY | O_CREAT | O_TRUNC);
+}
+
+AtomicFile::~AtomicFile() { ::unlink(temporary_.c_str()); }
+
+void AtomicFile::write(std::string_view text) {
+  buffer_ += text;
+  if (buffer_.size() >= block_size) write_all(fd_.get(), std::exchange(buffer_, {}), path_);
+}
+
+void AtomicFile::commit() {
+  write_all(fd_.get(), std::exchange(buffer_, {}), path_);
+  if (::fdatasync(fd_.get()) != 0) throw_errno("cannot write", path_);
+  fs::rename(temporary_, path_);
+}
+
+void write_file(const fs::path& path, std::string_view text) {
+  AtomicFile file(path);
+  file.write(text);
+  file.commit();
+}
+
+bool write_if_changed(const fs::path& path, std::string_view text) {
+  if (is_file(path) && read_file(path) == text) return false;
+  write_file(path, text);
+  return true;
+}
+
+void append_file(const fs::path& path, std::string_view text) {
+  write_all(Descriptor(path, O_WRONLY | O_CREAT | O_APPEND).get(), text, path);
+}
+
+void sync_file(const fs::path& path) {
+  if (::fdatasync(Descriptor(path, O_RDONLY).get()) != 0) throw_errno("cannot write", path);
+}
+
+fs::path resolve(const fs::path& base, const fs::path& path) {
+  const fs::path full = fs::absolute(base / path).lexically_normal();
+  return full.has_filename() ? full : full.parent_path();
+}
+
+bool is_within(const fs::path& path, const fs::path& directory) {
+  const fs::path relative = path.lexically_relative(directory);
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+bool is_program(const fs::path& path) { return is_file(path) && ::access(path.c_str(), X_OK) == 0; }
+
+bool can_write_in(const fs::path& directory) {
+  fs::path existing = directory;
+  while (::access(existing.c_str(), F_OK) != 0 && existing.has_relative_path()) existing = existing.parent_path();
+  return is_folder(existing) && ::access(existing.c_str(), W_OK) == 0;
+}
+
+std::optional<fs::path> find_program(std::string_view name, std::string_view search_path) {
+  for (const auto directory : split(search_path, ':')) {
+    const fs::path candidate = fs::path(directory) / name;
+    if (is_program(candidate)) return fs::absolute(candidate);
+  }
+  return std::nullopt;
+}
+
+std::optional<fs::path> find_program(std::string_view name) {
+  const char* path = std::getenv("PATH");
+  return find_program(name, path != nullptr ? path : "/usr/bin:/bin");
+}
+
+fs::path own_executable() { return fs::read_symlink("/proc/self/exe"); }
+
+Paths list_directory(const fs::path& directory) {
+  Paths entries;
+  std::error_code error;
+  for (fs::directory_iterator it(directory, error), end; !error && it != end; it.increment(error)) {
+    entries.push_back(it->path());
+  }
+  std::ranges::sort(entries);
+  return entries;
+}
+
+Paths files_below(const fs::path& directory, const std::function<bool(const fs::path&)>& skip) {
+  Paths files;
+  for (const auto& entry : list_directory(directory)) {
+    if (is_file(entry)) {
+      files.push_back(entry);
+    } else if (fs::is_directory(fs::symlink_status(entry)) && !(skip && skip(entry))) {
+      const Paths below = files_below(entry, skip);
+      files.insert(files.end(), below.begin(), below.end());
+    }
+  }
+  return files;
+}
+
+Paths glob_files(const fs::path& base, const fs::path& pattern, const std::function<bool(const fs::path&)>& skip) {
+  Paths found;
+  collect_matches(base, pattern.begin(), pattern.end(), skip, found);
+  std::ranges::sort(found);
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  return found;
+}
+
+void remove_tree(const fs::path& path) {
+  std::error_code error;
+  fs::remove_all(path, error);
+  if (!error) return;
+  if (fs::is_directory(fs::symlink_status(path))) {
+    fs::permissions(path, fs::perms::owner_all, fs::perm_options::add);
+    for (const auto& entry : list_directory(path)) remove_tree(entry);
+  }
+  fs::remove(path);
+}
+
+fs::path fresh_directory(const fs::path& path) {
+  remove_tree(path);
+  fs::create_directories(path);
+  return path;
+}
+
+TemporaryDirectory::TemporaryDirectory() {
+  std::string name = fs::temp_directory_path() / "pgo-driver-XXXXXX";
+  if (::mkdtemp(name.data()) == nullptr) throw_errno("cannot create", name);
+  path_ = fs::canonical(name);
+}
+
+TemporaryDirectory::~TemporaryDirectory() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace pgo

@@ -1,0 +1,28 @@
+// SHA-256 of text and of files, in hexadecimal.
+#pragma once
+
+#include "driver/util/json.hpp"
+
+namespace pgo {
+
+std::string to_hex(std::string_view bytes);
+std::string hash_text(std::string_view text);
+std::string hash_file(const fs::path& path);
+
+// Remembers files' hashes by their size, inode and times, so that an unchanged compiler is not read again.
+class FileHashes {
+ public:
+  FileHashes() = default;
+  explicit FileHashes(Json saved) : entries_(std::move(saved)) {}
+
+  // "missing" for what is not a regular file.
+  std::string of(const fs::path& path);
+  // What was asked about, for the next run.
+  const Json& to_save() const { return used_; }
+
+ private:
+  Json entries_;
+  Json used_ = Json::object();
+};
+
+}  // namespace pgo

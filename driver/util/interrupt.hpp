@@ -1,0 +1,16 @@
+// Turns Ctrl-C and its kin into an exception, so that destructors stop the children.
+#pragma once
+
+namespace pgo {
+
+// Not a std::exception: no handler for errors may swallow it.
+struct Interrupted {
+  int signal;
+};
+
+void catch_interrupts();
+void throw_if_interrupted();
+// Ends the process by the signal, as a calling shell or make expects.
+[[noreturn]] void die_by_signal(int signal);
+
+}  // namespace pgo

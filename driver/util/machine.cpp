@@ -1,0 +1,69 @@
+#include "driver/util/machine.hpp"
+
+#include <sched.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace pgo {
+namespace {
+
+// The first words of a file in this process's control group and in each one above it.
+std::vector<Strings> cgroup_settings(const char* name) {
+  const fs::path root = "/sys/fs/cgroup";
+  const std::string groups = is_file("/proc/self/cgroup") ? read_file("/proc/self/cgroup") : "";
+  fs::path group = root;
+  for (const auto line : split_lines(groups)) {
+    if (line.starts_with("0::/")) group = resolve(root, line.substr(4));
+  }
+  std::vector<Strings> settings;
+  for (; is_within(group, root); group = group.parent_path()) {
+    if (!is_file(group / name)) continue;
+    const std::string text = read_file(group / name);
+    const auto words = split_words(text);
+    if (!words.empty()) settings.emplace_back(words.begin(), words.end());
+  }
+  return settings;
+}
+
+utsname system_names() {
+  utsname names{};
+  uname(&names);
+  return names;
+}
+
+}  // namespace
+
+int usable_cores() {
+  cpu_set_t allowed;
+  long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+  for (const auto& words : cgroup_settings("cpu.max")) {
+    const auto quota = parse_integer<long>(words.front());
+    const auto period = parse_integer<long>(words.back());
+    if (quota && period && *period > 0) cores = std::min(cores, (*quota + *period - 1) / *period);
+  }
+  return static_cast<int>(std::max(cores, 1L));
+}
+
+uint64_t usable_memory() {
+  auto bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
+  for (const char* limit : {"memory.max", "memory/memory.limit_in_bytes"}) {
+    for (const auto& words : cgroup_settings(limit)) {
+      bytes = std::min(bytes, parse_integer<uint64_t>(words.front()).value_or(bytes));
+    }
+  }
+  return bytes;
+}
+
+uint64_t free_disk(const fs::path& path) {
+  fs::path existing = fs::absolute(path);
+  while (!is_folder(existing)) existing = existing.parent_path();
+  return fs::space(existing).available;
+}
+
+std::string host_name() { return system_names().nodename; }
+
+std::string host_architecture() { return system_names().machine; }
+
+}  // namespace pgo

@@ -1,0 +1,18 @@
+// What this machine, or the container on it, has to offer.
+#pragma once
+
+#include "driver/util/files.hpp"
+
+namespace pgo {
+
+inline constexpr uint64_t mebibyte = uint64_t{1} << 20U;
+inline constexpr uint64_t gibibyte = uint64_t{1} << 30U;
+
+int usable_cores();
+uint64_t usable_memory();
+// On the file system where `path` is, or would be created.
+uint64_t free_disk(const fs::path& path);
+std::string host_name();
+std::string host_architecture();
+
+}  // namespace pgo

@@ -1,0 +1,82 @@
+#include "driver/util/paired_timing.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <random>
+
+namespace pgo {
+namespace {
+
+constexpr size_t fewest_rounds = 6;
+// An interval from fewer rounds is often tight by luck, and stopping on it would overstate the confidence.
+constexpr size_t fewest_rounds_to_stop_early = 20;
+constexpr size_t most_rounds = 500;
+
+// Student's t at 97.5%: a table, then the Cornish-Fisher expansion.
+double t_quantile(size_t freedom) {
+  constexpr std::array table{12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306};
+  if (freedom <= table.size()) return table.at(freedom - 1);
+  const auto n = static_cast<double>(freedom);
+  return 1.959964 + (2.372272 / n) + (2.822499 / (n * n)) + (2.555850 / (n * n * n));
+}
+
+bool is_tight(const Timings& timings, double precision) {
+  return std::all_of(timings.begin() + 1, timings.end(), [&](const auto& side) {
+    const Speedup speedup = estimate_speedup(timings[0], side);
+    return speedup.high / speedup.ratio - 1 <= precision;
+  });
+}
+
+}  // namespace
+
+Speedup estimate_speedup(const std::vector<double>& reference, const std::vector<double>& candidate) {
+  const size_t count = reference.size();
+  std::vector<double> logs(count);
+  for (size_t i = 0; i < count; ++i) logs[i] = std::log(reference[i] / candidate[i]);
+  std::ranges::sort(logs);
+
+  const size_t cut = count < 10 ? 0 : count / 5;
+  const auto all = static_cast<double>(count);
+  const auto kept = static_cast<double>(count - (2 * cut));
+  const auto margin = static_cast<ptrdiff_t>(cut);
+  const double mean = std::accumulate(logs.begin() + margin, logs.end() - margin, 0.0) / kept;
+
+  // The spread of a trimmed mean comes from the sample with its tails pulled in, not cut off.
+  const double lowest = logs[cut];
+  const double highest = logs[count - cut - 1];
+  for (double& value : logs) value = std::clamp(value, lowest, highest);
+  const double centre = std::accumulate(logs.begin(), logs.end(), 0.0) / all;
+  double squares = 0;
+  for (const double value : logs) squares += (value - centre) * (value - centre);
+  const double reach = t_quantile(count - (2 * cut) - 1) * std::sqrt(squares / (kept * (kept - 1)));
+  return {std::exp(mean), std::exp(mean - reach), std::exp(mean + reach)};
+}
+
+Timings time_in_pairs(size_t sides, const TimingPlan& plan, const std::function<double(size_t)>& measure,
+                      const std::function<void(size_t, size_t)>& expected) {
+  Timings timings(sides);
+  std::vector<size_t> order(sides);
+  std::iota(order.begin(), order.end(), 0);
+  std::mt19937_64 random(plan.seed);
+  double spent = 0;
+  for (size_t done = 0, total = plan.rounds != 0 ? plan.rounds : fewest_rounds; done < total;) {
+    if (expected) expected(done, total);
+    std::ranges::shuffle(order, random);
+    for (const size_t side : order) spent += timings[side].emplace_back(measure(side));
+    ++done;
+    if (plan.rounds != 0) continue;
+    if (done >= fewest_rounds_to_stop_early && is_tight(timings, plan.precision)) break;
+    const double affordable = plan.budget / spent * static_cast<double>(done);
+    total = static_cast<size_t>(std::clamp<double>(affordable, fewest_rounds, most_rounds));
+  }
+  return timings;
+}
+
+double median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values.at((values.size() - 1) / 2) + values.at(values.size() / 2)) / 2;
+}
+
+}  // namespace pgo

@@ -1,0 +1,90 @@
+#include "driver/util/process.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+
+#include "driver/util/clock.hpp"
+#include "driver/util/interrupt.hpp"
+#include "driver/util/supervisor.hpp"
+
+namespace pgo {
+
+std::string signal_name(int signal) {
+  const char* name = sigabbrev_np(signal);
+  return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+}
+
+std::string Exit::describe() const {
+  if (start_error != 0) return fmt::format("could not be started ({})", std::strerror(start_error));
+  if (signal != 0) return "was killed by " + signal_name(signal);
+  return fmt::format("exited with status {}", code);
+}
+
+Process::Process(const Command& command, const fs::path& log) {
+  throw_if_interrupted();
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) throw_errno("cannot start", command.argv.at(0));
+  reports_ = Descriptor(ends[0]);
+  const Descriptor writing_end(ends[1]);
+  supervisor_ = start_supervisor(command, log, writing_end.get());
+}
+
+Process::~Process() {
+  if (!all_ended_) kill(supervisor_, SIGTERM);
+  while (waitpid(supervisor_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+void Process::wait(const std::vector<Process*>& processes, double seconds) {
+  std::vector<pollfd> watched;
+  for (const Process* process : processes) {
+    if (!process->all_ended_) watched.push_back({process->reports_.get(), POLLIN, 0});
+  }
+  poll(watched.data(), watched.size(), static_cast<int>(seconds * 1000));
+  throw_if_interrupted();
+  for (Process* process : processes) process->read_reports();
+}
+
+void Process::read_reports() {
+  SupervisorReport report{};
+  ssize_t size = 0;
+  while ((size = read(reports_.get(), &report, sizeof report)) == sizeof report) {
+    if (report.event == SupervisorReport::Event::started) {
+      pid_ = report.value;
+      continue;
+    }
+    exited_ = true;
+    if (report.event == SupervisorReport::Event::not_started) {
+      exit_ = {.code = 127, .start_error = report.value};
+    } else {
+      exit_ = {.code = WIFEXITED(report.value) ? WEXITSTATUS(report.value) : 0,
+               .signal = WIFSIGNALED(report.value) ? WTERMSIG(report.value) : 0,
+               .seconds = report.seconds,
+               .peak_bytes = static_cast<uint64_t>(report.peak_kib) * 1024};
+    }
+  }
+  if (size != 0) return;
+  all_ended_ = true;
+  // Without a report, the supervisor itself was killed.
+  if (!std::exchange(exited_, true)) exit_.signal = SIGKILL;
+}
+
+std::vector<pid_t> Process::remaining() const { return descendants_of(supervisor_); }
+
+std::optional<std::string> query_program(const Strings& argv) {
+  const Descriptor memory(memfd_create("query", MFD_CLOEXEC));
+  const fs::path output = fmt::format("/proc/self/fd/{}", memory.get());
+  Process process({argv}, output);
+  for (const Stopwatch clock; !process.exited() && clock.seconds() < 30;) Process::wait({&process}, 1);
+  if (!process.exited() || !process.exit().ok()) return std::nullopt;
+  return read_file(output);
+}
+
+}  // namespace pgo

@@ -1,0 +1,58 @@
+// A running command and all that it started. Output goes to files, so nothing ever waits on a pipe.
+#pragma once
+
+#include <sys/types.h>
+
+#include "driver/util/command.hpp"
+
+namespace pgo {
+
+struct Exit {
+  int code = 0;
+  int signal = 0;
+  int start_error = 0;  // errno, if the program never ran
+  double seconds = 0;
+  uint64_t peak_bytes = 0;
+
+  bool ok() const { return code == 0 && signal == 0 && start_error == 0; }
+  // As a shell reports it.
+  int status() const { return signal != 0 ? 128 + signal : code; }
+  // "exited with status 2", "was killed by SIGSEGV"
+  std::string describe() const;
+};
+
+std::string signal_name(int signal);
+
+class Process {
+ public:
+  Process(const Command& command, const fs::path& log);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  // Stops whatever still runs, and waits until it is gone.
+  ~Process();
+
+  // Sleeps until one of the processes has news, or the time is up. Throws Interrupted.
+  static void wait(const std::vector<Process*>& processes, double seconds);
+
+  // Of the command itself; its descendants may run on.
+  bool exited() const { return exited_; }
+  const Exit& exit() const { return exit_; }
+  bool all_ended() const { return all_ended_; }
+  pid_t pid() const { return pid_; }
+  std::vector<pid_t> remaining() const;
+
+ private:
+  void read_reports();
+
+  Descriptor reports_;
+  pid_t supervisor_ = 0;
+  pid_t pid_ = 0;
+  Exit exit_;
+  bool exited_ = false;
+  bool all_ended_ = false;
+};
+
+// The stdout and stderr of a quick query such as `--version`, if it succeeds within half a minute.
+std::optional<std::string> query_program(const Strings& argv);
+
+}  // namespace pgo

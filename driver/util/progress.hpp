@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace pgo {
+
+// Where long work says how it is going. This base class shows nothing.
+class Progress {
+ public:
+  virtual ~Progress() = default;
+  virtual void activity(std::string_view /*what*/) {}
+  virtual void advance(size_t /*done*/, size_t /*total*/) {}
+  // A line worth keeping on the screen.
+  virtual void note(std::string_view /*text*/) {}
+  // Called often while waiting.
+  virtual void tick() {}
+};
+
+}  // namespace pgo

@@ -1,0 +1,25 @@
+// Every command runs under a supervisor: a fork of the driver that adopts whatever the command leaves behind.
+// So each command's daemons can be told apart and waited for, and they are stopped even if the driver is killed.
+#pragma once
+
+#include <sys/types.h>
+
+#include "driver/util/command.hpp"
+
+namespace pgo {
+
+// What a supervisor writes to its pipe. The pipe closes when no descendant is left.
+struct SupervisorReport {
+  enum class Event : int { started, not_started, exited };
+  Event event;
+  int value;  // the pid, errno or wait status
+  double seconds;
+  long peak_kib;
+};
+
+// Returns the supervisor's pid. SIGTERM makes it stop everything below it.
+pid_t start_supervisor(const Command& command, const fs::path& log, int report_fd);
+
+std::vector<pid_t> descendants_of(pid_t root);
+
+}  // namespace pgo

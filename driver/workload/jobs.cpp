@@ -1,0 +1,104 @@
+#include "driver/workload/jobs.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "driver/workload/replay.hpp"
+
+namespace pgo {
+namespace {
+
+std::string variable_for(const Binary& binary) {
+  std::string name = "PGO_BINARY_";
+  for (const char c : binary.target) name += std::isalnum(static_cast<unsigned char>(c)) != 0 ? c : '_';
+  return name;
+}
+
+Environment case_environment(const Case& each, const Site& site, const fs::path& scratch) {
+  const Resolver resolver = site.resolver(scratch);
+  Environment env = site.params;
+  env["PGO_SOURCE"] = resolver({Placeholder::Kind::source});
+  env["PGO_RECIPE_DIR"] = each.where.directory();
+  env["PGO_SCRATCH"] = scratch;
+  env["PGO_BINARY"] = env["PGO_BUILD"] = std::nullopt;
+  if (const Build* build = site.subject) {
+    env["PGO_BUILD"] = build->directory;
+    if (const Binary* only = build->find("")) env["PGO_BINARY"] = only->file;
+    for (const auto& binary : build->binaries) {
+      if (build->binaries.size() > 1) env[variable_for(binary)] = binary.file;
+    }
+    if (!build->emulator.empty()) env["PGO_EMULATOR"] = join(build->emulator, " ");
+  }
+  overlay(env, expand_environment(each.env, resolver));
+  // Only training collects counts. Elsewhere an instrumented program must leave none behind.
+  env["LLVM_PROFILE_FILE"] = "/dev/null";
+  return env;
+}
+
+Strings ctest_arguments(const Case& each, const Ctest& ctest, const Build& build, int jobs) {
+  Strings argv{"ctest", "--test-dir", build.directory, "--output-on-failure", "--no-tests=error"};
+  if (!ctest.match.empty()) append(argv, {"-R", ctest.match});
+  if (!ctest.exclude.empty()) append(argv, {"-E", ctest.exclude});
+  if (!ctest.label.empty()) append(argv, {"-L", ctest.label});
+  append(argv, {"-j", std::to_string(each.parallel ? jobs : 1)});
+  return argv;
+}
+
+void add_emulator(Command& command, const Build* build) {
+  if (build == nullptr || build->emulator.empty()) return;
+  const fs::path program = command.program().value_or("").lexically_normal();
+  const bool is_own = is_within(program, build->directory) ||
+                      std::ranges::find(build->binaries, program, &Binary::file) != build->binaries.end();
+  if (is_own) command.argv.insert(command.argv.begin(), build->emulator.begin(), build->emulator.end());
+}
+
+Job make_job(const Case& each, const Site& site, const fs::path& scratch) {
+  const Resolver resolver = site.resolver(scratch);
+  Job job;
+  job.scratch = scratch;
+  job.command = {expand_all(each.run, resolver), case_environment(each, site, scratch), each.cwd.path(resolver)};
+  if (each.server) {
+    job.client = job.command;
+    job.client->argv = expand_all(each.server->client, resolver);
+    add_emulator(*job.client, site.subject);
+  }
+  if (each.input) (job.client ? *job.client : job.command).input = each.input->path(resolver);
+  for (const auto& output : each.outputs) job.outputs[output.expand()] = resolve(job.command.cwd, output.expand(resolver));
+  return job;
+}
+
+}  // namespace
+
+Resolver Site::resolver(const fs::path& scratch) const {
+  return [this, scratch](const Placeholder& placeholder) -> std::string {
+    using Kind = Placeholder::Kind;
+    if (placeholder.kind == Kind::scratch) return scratch;
+    if (subject == nullptr || !placeholder.stage.empty()) return outer(placeholder);
+    if (placeholder.kind == Kind::binary) return subject->select(placeholder.target).file;
+    if (placeholder.kind == Kind::build) return subject->directory;
+    if (placeholder.kind == Kind::source) return subject->source;
+    return outer(placeholder);
+  };
+}
+
+std::vector<Job> make_jobs(const Workload& workload, const Site& site, Runner& runner) {
+  std::vector<Job> jobs;
+  for (size_t index = 0; index < workload.cases.size(); ++index) {
+    const Case& each = workload.cases[index];
+    const auto steps = each.replay ? prepare_replay(*each.replay, site, runner) : std::vector<ReplayStep>(1);
+    for (uint64_t repetition = 0; repetition < each.repeat; ++repetition) {
+      for (const auto& step : steps) {
+        Job job = make_job(each, site, site.directory / "scratch" / std::to_string(jobs.size()));
+        job.case_index = index;
+        job.repetition = repetition;
+        if (each.ctest) job.command.argv = ctest_arguments(each, *each.ctest, *site.subject, runner.jobs());
+        if (each.replay) step.apply_to(job);
+        add_emulator(job.command, site.subject);
+        jobs.push_back(std::move(job));
+      }
+    }
+  }
+  return jobs;
+}
+
+}  // namespace pgo

@@ -1,0 +1,125 @@
+#include "driver/workload/replay.hpp"
+
+#include <algorithm>
+
+#include "driver/tools/cmake.hpp"
+#include "driver/tools/cmake_project.hpp"
+#include "driver/tools/ninja.hpp"
+#include "driver/util/shell.hpp"
+
+namespace pgo {
+namespace {
+
+cmake::Configuration configuration_of(const Replay& replay, const Site& site) {
+  const Resolver resolver = site.resolver({});
+  cmake::Configuration configuration{replay.source.path(resolver), {}};
+  configuration.env = cmake::clean_environment();
+  configuration.env["CCACHE_DISABLE"] = "1";
+  configuration.defines = {{"CMAKE_BUILD_TYPE", "Release"}};
+  for (const auto& [name, value] : expand_environment(replay.defines, resolver)) {
+    if (value) configuration.defines[name] = *value;
+  }
+  // Each of these would tie a command to files that only Ninja's own run makes.
+  configuration.defines["CMAKE_DISABLE_PRECOMPILE_HEADERS"] = "ON";
+  configuration.defines["CMAKE_CXX_SCAN_FOR_MODULES"] = "OFF";
+  configuration.defines["CMAKE_LINK_DEPENDS_USE_LINKER"] = "OFF";
+  if (site.toolchain->find("ld.lld")) configuration.env["LDFLAGS"] = "-fuse-ld=lld";
+  for (const auto& cache : replay.caches) configuration.caches.push_back(cache.path(resolver));
+  configuration.use_toolchain(*site.toolchain);
+
+  std::string identity = shell_join(configuration.command().argv) + site.toolchain->version();
+  for (const auto& cache : configuration.caches) identity += hash_file(cache);
+  configuration.build = site.shared_directory / ("replay-" + hash_text(identity).substr(0, 12));
+  return configuration;
+}
+
+void swap_in_tool(ReplayStep& step, const Replay& replay, const Build& subject) {
+  const fs::path tool = subject.select(replay.tool).file;
+  if (replay.links) {
+    // lld goes by the name that it is called under.
+    const fs::path named = tool.parent_path() / "ld.lld";
+    step.arguments.push_back("--ld-path=" + (is_file(named) && fs::equivalent(named, tool) ? named : tool).string());
+    return;
+  }
+  if (step.arguments[0].ends_with("++")) step.arguments.insert(step.arguments.begin() + 1, "--driver-mode=g++");
+  step.arguments[0] = tool;
+  // Each copy of the compiler has its own headers, whose paths must not make objects differ.
+  step.arguments.push_back(fmt::format("-ffile-prefix-map={}=/compiler", subject.directory.string()));
+}
+
+}  // namespace
+
+void ReplayStep::apply_to(Job& job) const {
+  const fs::path file = job.scratch / fs::path(output).filename();
+  job.command.argv = arguments;
+  append(job.command.argv, {"-o", file});
+  job.command.cwd = directory;
+  job.outputs[output] = file;
+}
+
+std::optional<ReplayStep> parse_replay_line(std::string_view line, const fs::path& bin, bool links) {
+  const Strings words = shell_split(line);
+  // Whatever stands before the compiler is a launcher such as ccache, or the ": &&" of a link line.
+  auto word = std::ranges::find_if(words, [&](const auto& each) { return each == bin / "clang" || each == bin / "clang++"; });
+  if (words.empty() || words[0] == "cd") return std::nullopt;
+  ReplayStep step;
+  for (; word != words.end() && *word != "&"; ++word) {
+    if (word->starts_with('@')) return std::nullopt;  // Ninja deletes response files
+    const bool takes_value = *word == "-o" || *word == "-MF" || *word == "-MT";
+    if (takes_value && word + 1 == words.end()) return std::nullopt;
+    if (*word == "-o") step.output = word[1];
+    if (takes_value) ++word;
+    else if (*word != "-MD" && *word != "-MMD") step.arguments.push_back(*word);
+  }
+  if (step.output.empty() || has(step.arguments, "-c") == links) return std::nullopt;
+  if (!links && !cmake::is_c_family_source(step.arguments.back())) return std::nullopt;
+  return step;
+}
+
+std::vector<size_t> spread_selection(size_t count, std::string_view files, size_t limit) {
+  std::vector<size_t> eligible;
+  for (size_t i = files == "odd" ? 1 : 0; i < count; i += files == "all" ? 1 : 2) eligible.push_back(i);
+  if (limit == 0 || eligible.size() <= limit) return eligible;
+  std::vector<size_t> chosen(limit);
+  for (size_t i = 0; i < limit; ++i) chosen[i] = eligible[((2 * i) + 1) * eligible.size() / (2 * limit)];
+  return chosen;
+}
+
+std::vector<ReplayStep> prepare_replay(const Replay& replay, const Site& site, Runner& runner) {
+  const cmake::Configuration configuration = configuration_of(replay, site);
+  const fs::path& tree = configuration.build;
+  if (const fs::path stamp = tree / ".pgo-driver-configured"; !is_file(stamp)) {
+    fresh_directory(tree);
+    cmake::configure(runner, configuration);
+    write_file(stamp, "");
+  }
+  runner.progress().activity("preparing the commands to replay");
+  runner.journal(configuration.command().to_shell());
+  ninja::regenerate(runner, tree, configuration.env);
+
+  std::vector<ReplayStep> all;
+  for (const auto& line : ninja::commands(runner, tree, replay.targets)) {
+    if (auto step = parse_replay_line(line, site.toolchain->bin(), replay.links)) all.push_back(std::move(*step));
+  }
+  // A file that several targets compile counts once, or it could be in the training and in the benchmark.
+  const auto subject = [&](const ReplayStep& step) { return replay.links ? step.output : step.arguments.back(); };
+  std::ranges::sort(all, {}, [&](const ReplayStep& step) { return std::pair(subject(step), step.output); });
+  all.erase(std::ranges::unique(all, {}, subject).begin(), all.end());
+  std::vector<ReplayStep> steps;
+  Strings outputs;
+  for (const size_t index : spread_selection(all.size(), replay.files, replay.limit)) {
+    ReplayStep& step = steps.emplace_back(all[index]);
+    step.directory = tree;
+    swap_in_tool(step, replay, *site.subject);
+    outputs.push_back(step.output);
+  }
+  if (steps.empty()) {
+    throw Failure(replay.source.where.complaint(
+        fmt::format("the project has no {} command to replay", replay.links ? "link" : "C or C++ compile"),
+        "Name other targets, or take all files."));
+  }
+  ninja::build(runner, tree, ninja::direct_inputs(runner, tree, outputs), configuration.env);
+  return steps;
+}
+
+}  // namespace pgo

@@ -1,0 +1,231 @@
+#include "driver/workload/workload.hpp"
+
+#include <algorithm>
+#include <regex>
+
+#include "driver/util/shell.hpp"
+
+namespace pgo {
+namespace {
+
+constexpr double longest_wait = 1e7;
+
+Templates shell_command(const std::string& text, const Location& where) {
+  return {Template{{"/bin/sh"}, where}, Template{{"-c"}, where}, Template{{text}, where}};
+}
+
+bool is_shell_option(const std::string& program, const std::string& option) {
+  return program.ends_with("sh") && option.starts_with('-') && option.ends_with('c');
+}
+
+// So that an ambiguous $PGO_BINARY is refused as early as an ambiguous ${binary}.
+void note_binary_variable(const Fields& fields, const Templates& command) {
+  constexpr std::string_view name = "PGO_BINARY";
+  for (const auto& word : command) {
+    const std::string text = word.expand() + " ";
+    for (size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
+      if (text[at + name.size()] != '_') fields.uses().binaries.emplace_back(Placeholder{}, word.where);
+    }
+  }
+}
+
+Templates read_arguments(const Fields& fields, std::string_view key) {
+  if (fields.raw(key).is_string()) {
+    fields.complain(key, "must be a list of arguments, not one string",
+                    R"(Write ["program", "argument"]; for shell text, use "shell" or ["sh", "-c", "text"].)");
+    return {};
+  }
+  Templates arguments = fields.patterns(key, Allow::subject);
+  if (fields.raw(key).is_array() && fields.raw(key).items().empty()) fields.complain(key, "is empty", "Name a program.");
+  note_binary_variable(fields, arguments);
+  return arguments;
+}
+
+void require_one_form(const Fields& fields, const Strings& forms) {
+  if (std::ranges::count_if(forms, [&](const auto& form) { return fields.has(form); }) == 1) return;
+  fields.complain("", fmt::format("needs exactly one of: {}", join(forms, ", ")), R"(For example, "run": ["${binary}", "input"].)");
+}
+
+Case read_common_keys(const Fields& fields) {
+  Case result;
+  result.where = fields.where();
+  result.run = read_arguments(fields, "run");
+  if (const auto text = fields.literal("shell")) {
+    result.run = shell_command(*text, fields.where("shell"));
+    note_binary_variable(fields, result.run);
+    if (contains(*text, "${binary")) {
+      fields.complain("shell", "nothing is substituted into shell text", "Write \"$PGO_BINARY\" for ${binary}.");
+    }
+  }
+  result.cwd = fields.pattern("cwd", Allow::subject).value_or(Template{{"."}, fields.where(), fields.where().directory()});
+  fields.pattern_map("env", Allow::subject, result.env);
+  result.input = fields.pattern("stdin", Allow::subject);
+  result.timeout = fields.number("timeout", 0.001, longest_wait);
+  result.grace = fields.number("grace", 0, longest_wait).value_or(60);
+  result.exit_codes = fields.integers("exit_codes", 0, 255);
+  if (result.exit_codes.empty()) result.exit_codes = {0};
+  result.outputs = fields.patterns("outputs", Allow::subject);
+  result.inputs = fields.patterns("inputs", Allow::subject);
+  return result;
+}
+
+Server read_server(const Fields& fields) {
+  Server server;
+  fields.require("client", "Give the command that puts load on the server.");
+  server.client = read_arguments(fields, "client");
+
+  const Fields ready = fields.object("ready", "ready");
+  server.ready_log = ready.literal("log");
+  if (const auto port = ready.integer("port", 1, 65535)) server.ready_port = static_cast<int>(*port);
+  server.ready_timeout = ready.number("timeout", 0.001, longest_wait).value_or(server.ready_timeout);
+  if (!ready.has("log") && !ready.has("port")) {
+    fields.complain("ready", "must say how to tell that the server is ready", R"(Write { "log": "listening" } or { "port": 8080 }.)");
+  }
+  try {
+    const std::regex checked(server.ready_log.value_or(""));
+  } catch (const std::regex_error& problem) {
+    ready.complain("log", fmt::format("is not a regular expression: {}", problem.what()), "Put a backslash before special characters.");
+  }
+
+  const std::map<std::string, int> signals{{"TERM", SIGTERM}, {"INT", SIGINT},   {"KILL", SIGKILL}, {"HUP", SIGHUP},
+                                           {"QUIT", SIGQUIT}, {"USR1", SIGUSR1}, {"USR2", SIGUSR2}};
+  Strings names;
+  for (const auto& [name, number] : signals) append(names, {name, "SIG" + name});
+  server.stop_signal = signals.at(replace_all(fields.choice("stop", names).value_or("TERM"), "SIG", ""));
+  return server;
+}
+
+Replay read_replay(const Fields& fields) {
+  Replay replay;
+  fields.require("source", "Name the CMake project whose commands are replayed.");
+  replay.source = read_source(fields, Allow::stages);
+  fields.pattern_map("defines", Allow::stages, replay.defines);
+  replay.caches = fields.patterns("caches", Allow::stages);
+  replay.targets = fields.texts("targets");
+  replay.limit = fields.integer("limit", 1, 1'000'000).value_or(0);
+  replay.files = fields.choice("files", {"all", "even", "odd"}).value_or("all");
+  replay.links = fields.has("linker");
+  if (fields.has("compiler") && replay.links) fields.complain("linker", "excludes \"compiler\"", "Use two cases.");
+  replay.tool = fields.text(replay.links ? "linker" : "compiler").value_or("");
+  fields.uses().binaries.emplace_back(Placeholder{.target = replay.tool}, fields.where());
+  return replay;
+}
+
+Case read_case(const Fields& fields) {
+  require_one_form(fields, {"run", "shell", "serve", "ctest", "ninja_commands"});
+  Case result = read_common_keys(fields);
+  result.name = fields.text("name").value_or("");
+  result.repeat = fields.integer("repeat", 1, 100'000).value_or(1);
+  result.weight = fields.integer("weight", 1, 1'000'000).value_or(1);
+  result.parallel = fields.boolean("parallel").value_or(fields.has("ninja_commands"));
+  if (fields.has("serve")) {
+    result.run = read_arguments(fields, "serve");
+    result.server = read_server(fields);
+    if (!fields.has("grace")) result.grace = 10;
+    if (result.parallel) fields.complain("parallel", "servers run one at a time", "Remove the key.");
+  }
+  for (const char* key : {"ready", "client", "stop"}) {
+    if (fields.has(key) && !result.server) fields.complain(key, "belongs to a server", "Add \"serve\", or remove the key.");
+  }
+  if (fields.has("ctest")) {
+    const Fields ctest = fields.object("ctest", "ctest");
+    result.ctest = {ctest.text("match").value_or(""), ctest.text("exclude").value_or(""), ctest.text("label").value_or("")};
+  }
+  if (fields.has("ninja_commands")) result.replay = read_replay(fields.object("ninja_commands", "ninja_commands"));
+  return result;
+}
+
+bool is_switched_on(const Fields& fields) {
+  const auto param = fields.literal("when");
+  if (!param) return true;
+  if (!fields.recipe().params().contains(*param)) {
+    fields.complain("when", fmt::format("there is no param {}", *param), "Name a param, without \"${}\".");
+  }
+  return !fields.recipe().param_text(*param).value_or("").empty();
+}
+
+}  // namespace
+
+Strings Case::words(const Resolver& resolver) const {
+  Strings all = expand_all(run, resolver);
+  if (server) append(all, expand_all(server->client, resolver));
+  Strings result;
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (i >= 2 && is_shell_option(all[i - 2], all[i - 1])) append(result, shell_split(all[i]));
+    else result.push_back(all[i]);
+  }
+  return result;
+}
+
+std::string Case::describe() const {
+  const auto line = [](const Templates& command) {
+    Strings parts = expand_all(command);
+    if (parts.size() == 3 && parts[0] == "/bin/sh" && parts[1] == "-c") return parts[2];
+    for (size_t i = 0; i < parts.size(); ++i) {
+      if (command[i].placeholders().empty()) parts[i] = shell_quote(parts[i]);
+    }
+    return join(parts, " ");
+  };
+  if (server) return fmt::format("serve {}, for the client {}", line(run), line(server->client));
+  if (ctest) return ctest->match.empty() ? "ctest" : "ctest -R " + shell_quote(ctest->match);
+  if (!replay) return line(run);
+  return fmt::format("replay {} {}{} commands of {} in {}", replay->limit > 0 ? fmt::format("up to {}", replay->limit) : "the",
+                     replay->files == "all" ? "" : replay->files + "-numbered ", replay->links ? "link" : "compile",
+                     replay->targets.empty() ? "all targets" : join(replay->targets, ", "), replay->source.expand());
+}
+
+bool Workload::has_server() const {
+  return std::ranges::any_of(cases, [](const Case& each) { return each.server.has_value(); });
+}
+
+bool Workload::has_ctest() const {
+  return std::ranges::any_of(cases, [](const Case& each) { return each.ctest.has_value(); });
+}
+
+Strings describe_cases(const Workload& workload) {
+  Strings lines;
+  for (const auto& each : workload.cases) {
+    std::string& line = lines.emplace_back(fmt::format("{}: {}", each.name, each.describe()));
+    if (each.repeat > 1) line += fmt::format(" ({} times)", each.repeat);
+    if (each.weight > 1) line += fmt::format(" (weight {})", each.weight);
+  }
+  return lines;
+}
+
+Case read_command(const Fields& fields) {
+  require_one_form(fields, {"run", "shell"});
+  Case result = read_common_keys(fields);
+  result.name = result.describe();
+  return result;
+}
+
+Workload read_workload(const Fields& stage, const std::string& name) {
+  Recipe& recipe = stage.recipe();
+  Uses unused;
+  const auto checked = recipe.fields(unused).map("workloads").objects(name, "case");
+  const auto used = recipe.fields(stage.uses()).map("workloads").objects(name, "case");
+  Workload workload{name, {}};
+  for (size_t i = 0; i < used.size(); ++i) {
+    // A case that is switched off is still checked, but makes no demands.
+    if (!is_switched_on(checked[i])) {
+      read_case(checked[i]);
+      continue;
+    }
+    Case& added = workload.cases.emplace_back(read_case(used[i]));
+    if (added.name.empty()) added.name = used.size() == 1 ? name : fmt::format("{}[{}]", name, i);
+  }
+  return workload;
+}
+
+Workload read_stage_workload(const Fields& stage) {
+  if (!stage.require("workload", "Name one of the recipe's workloads.")) return {};
+  const std::string name = stage.text("workload").value_or("");
+  Workload workload = read_workload(stage, name);
+  if (!workload.cases.empty()) return workload;
+  const Strings known = stage.recipe().fields(stage.uses()).map("workloads").keys();
+  if (has(known, name)) stage.complain("workload", fmt::format("the workload \"{}\" has no case to run", name), "Give it one, or set the param in its \"when\".");
+  else stage.complain("workload", fmt::format("there is no workload \"{}\"", name), suggest(name, known));
+  return workload;
+}
+
+}  // namespace pgo

@@ -1,0 +1,79 @@
+// A workload as the recipe wrote it.
+#pragma once
+
+#include <csignal>
+
+#include "driver/recipe/project.hpp"
+
+namespace pgo {
+
+struct Server {
+  Templates client;
+  std::optional<std::string> ready_log;
+  std::optional<int> ready_port;
+  double ready_timeout = 60;
+  int stop_signal = SIGTERM;
+};
+
+struct Ctest {
+  std::string match;
+  std::string exclude;
+  std::string label;
+};
+
+// The binary under test is a compiler or a linker, and runs another project's commands.
+struct Replay {
+  Template source;
+  TemplateMap defines;
+  Templates caches;
+  Strings targets;
+  size_t limit = 0;  // 0 for all
+  std::string files;  // "all", "even" or "odd"
+  std::string tool;   // the target under test
+  bool links = false;
+};
+
+struct Case {
+  Location where;
+  std::string name;
+  Templates run;  // for a server, the server
+  std::optional<Server> server;
+  std::optional<Ctest> ctest;
+  std::optional<Replay> replay;
+
+  Template cwd;
+  TemplateMap env;
+  std::optional<Template> input;
+  std::optional<double> timeout;
+  double grace = 0;  // for what still runs at the end
+  uint64_t repeat = 1;
+  uint64_t weight = 1;
+  bool parallel = false;
+  std::vector<int> exit_codes;
+  Templates outputs;
+  Templates inputs;
+
+  // The words of its commands, with shell text split up.
+  Strings words(const Resolver& resolver) const;
+  std::string describe() const;
+};
+
+struct Workload {
+  std::string name;
+  std::vector<Case> cases;
+
+  bool has_server() const;
+  bool has_ctest() const;
+};
+
+// A line for each case, for `plan`.
+Strings describe_cases(const Workload& workload);
+
+// The keys that the `command` stage shares with a case.
+Case read_command(const Fields& fields);
+// Empty if the recipe has no such workload, or "when" switches all its cases off.
+Workload read_workload(const Fields& stage, const std::string& name);
+// The workload that a stage's "workload" key names. Complains if there is none.
+Workload read_stage_workload(const Fields& stage);
+
+}  // namespace pgo

@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.21)
+project(script-server C)
+
+set(DUKTAPE_DIR /usr/share/duktape CACHE PATH "The directory that holds duktape.c")
+if(NOT EXISTS "${DUKTAPE_DIR}/duktape.c")
+  message(FATAL_ERROR "There is no duktape.c in ${DUKTAPE_DIR}. On Debian and Ubuntu: apt install duktape-dev")
+endif()
+
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
+add_library(engine SHARED "${DUKTAPE_DIR}/duktape.c")
+target_include_directories(engine PUBLIC "${DUKTAPE_DIR}")
+target_link_libraries(engine PRIVATE m)
+add_executable(server server.c)
+target_link_libraries(server PRIVATE engine)
+add_executable(client client.c)
+install(TARGETS server client RUNTIME DESTINATION bin)
+install(TARGETS engine LIBRARY DESTINATION lib)

@@ -1,0 +1,112 @@
+#include "stages/build/flags.hpp"
+
+namespace pgo {
+namespace {
+
+using enum InjectedFlag::Step;
+
+class FlagList {
+ public:
+  explicit FlagList(const BuildSettings& settings) : settings_(settings) {}
+
+  std::vector<InjectedFlag> derive() {
+    if (!settings_.flags.empty()) add(compile, settings_.flags, "from the recipe");
+    if (!settings_.link_flags.empty()) add(link, settings_.link_flags, "from the recipe");
+    if (settings_.use_lld) add(link, {"-fuse-ld=lld"}, "the linker of the same release, in every stage alike");
+    add_lto();
+    if (settings_.instrument) add_instrumentation(*settings_.instrument);
+    if (settings_.uses_counters()) add_counter_profile();
+    if (settings_.instrument || settings_.uses_counters()) add_matching_options();
+    add_for_later_stages();
+    return flags_;
+  }
+
+ private:
+  bool has_lto() const { return settings_.lto == "thin" || settings_.lto == "full"; }
+  const std::string* asked(Need need) const {
+    const auto entry = settings_.needs.find(need);
+    return entry == settings_.needs.end() ? nullptr : &entry->second;
+  }
+  void add(InjectedFlag::Step step, Strings arguments, std::string reason) {
+    flags_.push_back({std::move(arguments), step, std::move(reason)});
+  }
+  // Under LTO, context-sensitive counters are placed and read inside the linker.
+  void add_llvm_option(const std::string& option, const std::string& reason) {
+    add(compile, {"-mllvm", option}, reason);
+    const bool context_sensitive = settings_.instrument == ProfileKind::cs || settings_.profile_kind == ProfileKind::cs;
+    if (has_lto() && context_sensitive) add(link, {"-Wl,-plugin-opt=" + option}, "the same, for the passes that run at link time");
+  }
+
+  void add_lto() {
+    if (settings_.lto == "off") add(both, {"-fno-lto"}, "\"lto\" is off");
+    if (has_lto()) add(both, {"-flto=" + settings_.lto}, "optimize across files");
+    if (settings_.lto == "thin" && settings_.use_lld) {
+      add(link, {"-Xlinker", "--thinlto-cache-dir=" + (settings_.directory / "lto-cache").string()},
+          "a relink redoes only what changed");
+    }
+  }
+
+  void add_instrumentation(ProfileKind kind) {
+    const std::string* continuous = asked(Need::continuous);
+    const std::string place = (continuous != nullptr ? "%c" : "") + stray_profiles(settings_.directory).string();
+    const std::string reason = "count what runs; the path serves workloads that clear their environment";
+    if (kind == ProfileKind::frontend) add(both, {fmt::format("-fprofile-instr-generate={}/%m.profraw", place)}, reason);
+    else add(both, {(kind == ProfileKind::cs ? "-fcs-profile-generate=" : "-fprofile-generate=") + place}, reason);
+
+    if (settings_.atomic) add(compile, {"-fprofile-update=atomic"}, "threads would lose counts (\"atomic\": false is faster)");
+    if (settings_.atomic && kind == ProfileKind::cs) {
+      add_llvm_option("-instrprof-atomic-counter-update-all", "context-sensitive counters do not heed -fprofile-update");
+    }
+    if (continuous != nullptr) {
+      add_llvm_option("-runtime-counter-relocation", fmt::format("{} needs counts that survive a kill", *continuous));
+    } else if (kind != ProfileKind::frontend) {
+      add_llvm_option(fmt::format("-vp-counters-per-site={}", settings_.value_counters), "room for the targets of indirect calls");
+    }
+  }
+
+  void add_counter_profile() {
+    add(both, {"-fprofile-use=" + settings_.profile}, fmt::format("the profile from {}", settings_.profile_stage));
+    add(compile, {"-Wno-error=backend-plugin", "-Wno-error=profile-instr-out-of-date", "-Wno-error=profile-instr-unprofiled"},
+        "the max_stale gate judges mismatches, not the project's -Werror");
+    if (settings_.profile_kind != ProfileKind::frontend) {
+      add(compile, {"-mllvm", "-pgo-trace-func-hash="}, "lists each function's hash, to measure how much of the profile fits");
+    }
+  }
+
+  // What must be the same where a profile is made and where it is used.
+  void add_matching_options() {
+    if (settings_.instrument.value_or(settings_.profile_kind.value_or(ProfileKind::ir)) == ProfileKind::frontend) return;
+    add_llvm_option("-static-func-full-module-prefix=false", "keeps the checkout's path out of the names of static functions");
+    if (const std::string* by = asked(Need::no_value_profiles)) {
+      add_llvm_option("-disable-vp", fmt::format("value profiles would make the continuous profile of {} unreadable", *by));
+    }
+  }
+
+  void add_for_later_stages() {
+    if (const std::string* by = asked(Need::relocations)) {
+      add(link, {"-Wl,-q"}, fmt::format("{} needs relocations to move functions", *by));
+    }
+    if (const std::string* by = asked(Need::build_id)) {
+      add(link, {"-Wl,--build-id=sha1"}, fmt::format("{} knows the binaries by their build ids", *by));
+    }
+  }
+
+  const BuildSettings& settings_;
+  std::vector<InjectedFlag> flags_;
+};
+
+}  // namespace
+
+fs::path stray_profiles(const fs::path& stage_directory) { return stage_directory / "stray-profiles"; }
+
+std::vector<InjectedFlag> derive_flags(const BuildSettings& settings) { return FlagList(settings).derive(); }
+
+Strings arguments_for(const std::vector<InjectedFlag>& flags, InjectedFlag::Step step) {
+  Strings arguments;
+  for (const auto& flag : flags) {
+    if (flag.step == step || flag.step == both) append(arguments, flag.arguments);
+  }
+  return arguments;
+}
+
+}  // namespace pgo

@@ -1,0 +1,18 @@
+// How well a profile fits the code that a build compiled.
+//
+// Clang's warnings cannot answer this: -w hides them, an incremental build repeats only some, and a function that was
+// renamed or moved gets none. So the build lists each function with its hash, and the profile is matched against that.
+#pragma once
+
+#include "driver/tools/cmake_project.hpp"
+#include "stages/common/gates.hpp"
+
+namespace pgo {
+
+// Throws flags-not-applied if the build left no lists.
+Staleness measure_fit(const ProfileCounts& profile, const std::vector<cmake::CompileCommand>& commands);
+
+// A test that needs no build: whether the source so much as mentions the profile's functions.
+bool is_of_another_program(const ProfileCounts& profile, const std::vector<cmake::CompileCommand>& commands, const fs::path& source);
+
+}  // namespace pgo

@@ -1,0 +1,126 @@
+#include "stages/common/intake.hpp"
+
+#include <algorithm>
+
+#include "driver/formats/elf.hpp"
+#include "driver/formats/fdata.hpp"
+#include "driver/tools/profdata.hpp"
+
+namespace pgo {
+namespace {
+
+constexpr const char* why_empty =
+    "A program that is killed or leaves through _exit writes no counts: profile it in continuous mode.";
+
+struct Sorted {
+  Paths files;
+  std::set<ProfileKind> kinds;
+};
+
+// llvm-profdata would merge empty files and mixed kinds without a word.
+Sorted sort_out(const Intake& intake, Findings& findings) {
+  Sorted sorted;
+  Strings empty;
+  std::string purpose = intake.purpose;
+  for (const auto& file : intake.files) {
+    const ProfileHeader header = read_profile_header(file);
+    const std::string is = fmt::format("{} is {}", file.string(), describe(header.format));
+    if (header.format == ProfileFormat::empty) {
+      empty.push_back(file);
+      continue;
+    }
+    if (header.format == ProfileFormat::unknown) fail(codes::corrupt_profile, is, "Check the path, and that the file was copied whole.");
+    if (!header.kind || *header.kind == ProfileKind::sample) {
+      fail(codes::wrong_profile_kind, is, "Give a .profraw, .profdata or .fdata file.");
+    }
+    if (purpose.empty()) purpose = purpose_of(*header.kind);
+    if (purpose != purpose_of(*header.kind)) {
+      fail(codes::wrong_profile_kind, fmt::format("{}, which is for {}, not for {}", is, purpose_of(*header.kind), purpose),
+           fmt::format("Import it in a stage of its own, with \"for\": \"{}\".", purpose_of(*header.kind)));
+    }
+    sorted.kinds.insert(*header.kind);
+    sorted.files.push_back(file);
+  }
+  if (sorted.kinds.contains(ProfileKind::frontend) && sorted.kinds.size() > 1) {
+    fail(codes::wrong_profile_kind, "the files mix front-end and IR profiles, which count different things",
+         "Use files from one kind of instrumented build.");
+  }
+  const std::string message = fmt::format("{} {} empty", join_some(empty), empty.size() == 1 ? "is" : "are");
+  if (sorted.files.empty()) fail(codes::empty_profile, message, why_empty);
+  if (!empty.empty()) findings.push_back(warning(codes::lost_counts, message, why_empty));
+  return sorted;
+}
+
+Profile take_counters(const Intake& intake, const Sorted& sorted, Runner& runner) {
+  const Profdata profdata(intake.toolchain(), runner, intake.directory);
+  const fs::path merged = intake.directory / "merged.profdata";
+  std::vector<Profdata::Input> inputs;
+  for (const auto& file : sorted.files) inputs.push_back({file});
+  profdata.merge(inputs, merged);
+
+  Profile profile{*sorted.kinds.rbegin(), {{"", merged}}, {}, profdata.build_ids(merged)};
+  CounterProfile read = profdata.read({{merged}});
+  if (read.names_hold_paths && intake.needs_file) {
+    profdata.strip_directories(merged);
+    read = profdata.read({{merged}});
+  }
+  if (total_count(read.functions) == 0 && total_count(read.context_sensitive) > 0) {
+    fail(codes::wrong_profile_kind, "the profile holds only context-sensitive counts, which clang ignores on their own",
+         "Merge it with the first-stage profile that its build used: name both files.");
+  }
+  profile.counts = std::move(read.functions);
+  return profile;
+}
+
+Profile take_fdata(const Intake& intake, const Sorted& sorted, Runner& runner) {
+  if (!intake.needs_file && sorted.files.size() == 1) {
+    return {ProfileKind::bolt, {{"", sorted.files[0]}}, read_fdata_counts(sorted.files[0])};
+  }
+  FdataSum sum;
+  for (const auto& file : sorted.files) sum.add(file);
+  const fs::path merged = intake.directory / "merged.fdata";
+  sum.write(merged);
+  runner.journal("# merge the imported files, as merge-fdata does");
+  return {ProfileKind::bolt, {{"", merged}}, read_fdata_counts(merged)};
+}
+
+void check_build_ids(const Profile& profile, const Paths& binaries, Findings& findings) {
+  Strings own;
+  for (const auto& binary : binaries) {
+    const ElfFacts facts = read_elf(binary).value_or(ElfFacts{});
+    if (!facts.linked) fail(codes::wrong_binary, fmt::format("{} is not an ELF program or library", binary.string()), "Name the binary that was profiled.");
+    // The profile knows the instrumented build, and no other build of the same source.
+    if (has_counters(profile.kind) && facts.has_counters()) own.push_back(facts.build_id);
+  }
+  if (own.empty()) return;
+  if (profile.build_ids.empty() || has(own, "")) {
+    findings.push_back(warning(codes::no_build_id, "the profile or the binary has no build id, so they cannot be matched",
+                               "Link with -Wl,--build-id."));
+    return;
+  }
+  Strings foreign = profile.build_ids;
+  std::erase_if(foreign, [&](const auto& id) { return has(own, id); });
+  if (foreign.empty()) return;
+  const bool all = foreign.size() == profile.build_ids.size();
+  findings.push_back(make_finding(
+      all ? Severity::error : Severity::warning, codes::build_id_mismatch,
+      fmt::format("the profile {}comes from the build id {}, and the binary has {}", all ? "" : "also ", join_some(foreign, 3), join_some(own, 3)),
+      "Name each binary and library that was profiled, and drop files that older builds left."));
+}
+
+}  // namespace
+
+std::string_view purpose_of(ProfileKind kind) {
+  if (has_counters(kind)) return "pgo";
+  return kind == ProfileKind::bolt ? "bolt" : "autofdo";
+}
+
+Profile take_in(const Intake& intake, Runner& runner, Findings& findings) {
+  const Sorted sorted = sort_out(intake, findings);
+  Profile profile = sorted.kinds.contains(ProfileKind::bolt) ? take_fdata(intake, sorted, runner) : take_counters(intake, sorted, runner);
+  check_counts(profile.counts, error(codes::empty_profile, "the profile holds no counts", why_empty));
+  check_build_ids(profile, intake.binaries, findings);
+  return profile;
+}
+
+}  // namespace pgo

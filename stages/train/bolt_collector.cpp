@@ -1,0 +1,110 @@
+// Collects BOLT's counters from an instrumented mirror of the build. Each process writes a whole profile, which for a
+// large program is tens of megabytes, so files are added up and deleted as soon as their writers have gone.
+#include <algorithm>
+#include <csignal>
+
+#include "driver/formats/fdata.hpp"
+#include "driver/tools/bolt.hpp"
+#include "stages/common/mirror.hpp"
+#include "stages/train/collector.hpp"
+
+namespace pgo {
+namespace {
+
+constexpr const char* file_stem = "counts";
+
+class BoltCollector : public Collector {
+ public:
+  BoltCollector(const Training& training, const Strings& flags)
+      : training_(training),
+        context_(training.context),
+        inbox_(context_.directory / "fdata"),
+        mirror_(make_mirror(context_.build_of(training.build_stage), context_.directory / "tree", context_.runner)) {
+    for (const auto& original : context_.build_of(training.build_stage).optimized()) {
+      // The program exits with 1 if the directory is missing.
+      Strings all = bolt::instrumentation_flags(fresh_directory(inbox_ / original.target) / file_stem, training.continuous);
+      append(all, flags);
+      sums_[original.target];
+      append(findings_, bolt::rewrite(*context_.toolchain, context_.runner, bolt::Task::instrument, original.file,
+                                      mirror_.select(original.target).file, all)
+                            .findings);
+    }
+  }
+
+  const Build& subject() const override { return mirror_; }
+
+  // In continuous mode every process opens the same name, so each file is moved aside before the next one starts.
+  bool allows_parallel() const override { return !training_.continuous; }
+  double tick_seconds() const override { return training_.continuous ? 0.002 : 0.05; }
+
+  bool is_helper(pid_t pid) const override {
+    return std::ranges::any_of(list_directory(fmt::format("/proc/{}/fd", pid)), [&](const fs::path& descriptor) {
+      std::error_code closed;
+      return is_within(fs::read_symlink(descriptor, closed), inbox_);
+    });
+  }
+
+  void batch_started(const std::vector<size_t>& cases) override {
+    batch_ = cases;
+    contribute(batch_, 0);
+  }
+
+  void tick() override {
+    for (auto& [target, sum] : sums_) {
+      for (const auto& file : list_directory(inbox_ / target)) {
+        // "counts.123.fdata"
+        const auto writer = parse_integer<pid_t>(replace_all(file.stem().extension().string(), ".", ""));
+        if (file.filename() == file_stem) fs::rename(file, fmt::format("{}-{}", file.string(), ++moved_aside_));
+        else if (writer && kill(*writer, 0) != 0) absorb(sum, file);
+      }
+    }
+  }
+
+  void job_ended(const Job& /*job*/, const fs::path& /*log*/) override {
+    if (training_.continuous) absorb_all();
+  }
+  void batch_ended(const std::vector<size_t>& /*cases*/) override { absorb_all(); }
+
+  Profile finish() override {
+    Profile profile{ProfileKind::bolt};
+    context_.runner.journal(fmt::format("# merge the files under {}, as merge-fdata does", inbox_.string()));
+    for (const auto& [target, sum] : sums_) {
+      if (sum.empty()) continue;
+      const fs::path& file = profile.files[target] = context_.directory / (target + ".fdata");
+      sum.write(file);
+      const ProfileCounts counts = read_fdata_counts(file);
+      profile.counts.insert(profile.counts.end(), counts.begin(), counts.end());
+    }
+    return profile;
+  }
+
+  bool has_counts_of(const Binary& binary) const override { return !sums_.at(binary.target).empty(); }
+
+ private:
+  void absorb(FdataSum& sum, const fs::path& file) {
+    contribute(batch_, sum.add(file, training_.workload.cases[batch_.at(0)].weight));
+    fs::remove(file);
+  }
+
+  void absorb_all() {
+    for (auto& [target, sum] : sums_) {
+      for (const auto& file : list_directory(inbox_ / target)) absorb(sum, file);
+    }
+  }
+
+  Training training_;
+  const Context& context_;
+  fs::path inbox_;
+  Build mirror_;
+  std::map<std::string, FdataSum> sums_;
+  std::vector<size_t> batch_;
+  size_t moved_aside_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Collector> collect_bolt_counters(const Training& training, const Strings& flags) {
+  return std::make_unique<BoltCollector>(training, flags);
+}
+
+}  // namespace pgo

@@ -1,0 +1,131 @@
+// Collects clang's counters. Each case writes into a directory of its own, where the runtime merges processes as they
+// end (%m); the directory is merged into the profile when the case ends. So disk use does not grow with either.
+#include <algorithm>
+
+#include "driver/formats/elf.hpp"
+#include "driver/tools/log_excerpt.hpp"
+#include "driver/tools/profdata.hpp"
+#include "stages/build/flags.hpp"
+#include "stages/train/collector.hpp"
+
+namespace pgo {
+namespace {
+
+// Processes queue for a file at exit; a few files keep the queue short.
+constexpr int largest_pool = 4;
+constexpr size_t most_runtime_messages = 3;
+
+class CounterCollector : public Collector {
+ public:
+  CounterCollector(const Training& training, ProfileKind kind, fs::path parent)
+      : training_(training),
+        context_(training.context),
+        profdata_(*context_.toolchain, context_.runner, context_.directory),
+        kind_(kind),
+        parent_(std::move(parent)),
+        stray_(fresh_directory(stray_profiles(context_.work.stage(training.build_stage)))) {}
+
+  const Build& subject() const override { return context_.build_of(training_.build_stage); }
+
+  void prepare(Command& command, size_t case_index) override {
+    const int pool = training_.workload.cases[case_index].parallel ? std::min(context_.runner.jobs(), largest_pool) : 1;
+    fs::create_directories(directory_of(case_index));
+    command.env["LLVM_PROFILE_FILE"] = directory_of(case_index) / fmt::format("%{}m{}.profraw", pool, training_.continuous ? "%c" : "");
+  }
+
+  // The runtime only prints its failures, and the program exits 0.
+  void job_ended(const Job& /*job*/, const fs::path& log) override {
+    for (const auto& line : log_lines_with(log, {"LLVM Profile Error", "LLVM Profile Warning"})) {
+      if (runtime_messages_.size() == most_runtime_messages || !runtime_messages_.insert(line).second) continue;
+      const bool out_of_counters = contains(line, "static counters");
+      findings_.push_back(make_finding(
+          out_of_counters ? Severity::warning : Severity::error, codes::lost_counts, "the profile runtime printed: " + shorten(line, 300),
+          out_of_counters ? fmt::format("Raise \"value_counters\" on the stage \"{}\".", training_.build_stage)
+                          : "The process could not add its counts. It must be able to write to the work directory: look "
+                            "for a change of user, a sandbox or a limit on file size."));
+    }
+  }
+
+  void case_ended(size_t case_index) override { contribute({case_index}, absorb(directory_of(case_index), case_index)); }
+
+  void batch_ended(const std::vector<size_t>& cases) override {
+    if (const uint64_t count = absorb(stray_, cases[0]); count > 0) contribute(cases, count);
+  }
+
+  Profile finish() override {
+    Profile profile{kind_};
+    if (!is_file(merged())) return profile;
+    build_ids_ = profdata_.build_ids(merged());
+    CounterProfile read = profdata_.read({{merged()}});
+    profile.counts = std::move(read.functions);
+    if (kind_ == ProfileKind::cs && total_count(read.context_sensitive) > 0) {
+      // Clang ignores context-sensitive counts unless the first profile comes with them.
+      profdata_.merge({{parent_}, {merged()}}, merged());
+      profile.counts = profdata_.read({{merged()}}).functions;
+    }
+    profile.files[""] = merged();
+    check_origin();
+    return profile;
+  }
+
+  bool has_counts_of(const Binary& binary) const override { return has(build_ids_, read_elf(binary.file).value_or(ElfFacts{}).build_id); }
+
+ private:
+  fs::path directory_of(size_t case_index) const { return context_.directory / "raw" / std::to_string(case_index); }
+  fs::path merged() const { return context_.directory / "merged.profdata"; }
+
+  // Returns the sum of the counts in the directory, which it empties.
+  uint64_t absorb(const fs::path& directory, size_t case_index) {
+    const Case& definition = training_.workload.cases[case_index];
+    std::vector<Profdata::Input> inputs;
+    for (const auto& file : list_directory(directory)) {
+      const ProfileHeader header = read_profile_header(file);
+      if (header.format == ProfileFormat::empty) continue;
+      if (header.kind && header.kind != kind_) {
+        fail(codes::wrong_profile_kind, fmt::format("{} left {}, where {} was due", definition.name, describe(*header.kind), describe(kind_)),
+             "The workload also runs a program that was instrumented in another way. Use a plain build of that one.");
+      }
+      inputs.push_back({file});
+    }
+    if (inputs.empty()) return 0;
+    const CounterProfile read = profdata_.read(inputs);
+    for (auto& input : inputs) input.weight = definition.weight;
+    if (is_file(merged())) inputs.push_back({merged()});
+    profdata_.merge(inputs, merged());
+    remove_tree(directory);
+    return total_count(kind_ == ProfileKind::cs ? read.context_sensitive : read.functions);
+  }
+
+  // Any instrumented program that the workload runs inherits the variable, and writes here too.
+  void check_origin() {
+    Strings foreign = build_ids_;
+    const auto forget = [&](const fs::path& file) { std::erase(foreign, read_elf(file).value_or(ElfFacts{}).build_id); };
+    for (const auto& binary : subject().binaries) forget(binary.file);
+    if (foreign.empty()) return;
+    for (const auto& file : files_below(subject().directory, [](const fs::path& folder) { return folder.filename() == "CMakeFiles"; })) forget(file);
+    if (foreign.empty()) return;
+    const bool all = foreign.size() == build_ids_.size();
+    findings_.push_back(make_finding(
+        all ? Severity::error : Severity::warning, codes::build_id_mismatch,
+        fmt::format("{} of the profile comes from a program that \"{}\" did not build (build id {})", all ? "all" : "part",
+                    training_.build_stage, join_some(foreign, 3)),
+        "The workload runs another instrumented program, perhaps an old copy. Start the right one as ${binary}."));
+  }
+
+  Training training_;
+  const Context& context_;
+  Profdata profdata_;
+  ProfileKind kind_;
+  fs::path parent_;
+  fs::path stray_;
+  Strings build_ids_;
+  std::set<std::string> runtime_messages_;
+};
+
+}  // namespace
+
+std::unique_ptr<Collector> collect_counters(const Training& training, ProfileKind kind, const fs::path& parent) {
+  return std::make_unique<CounterCollector>(training, kind, parent);
+}
+
+}  // namespace pgo

@@ -1,0 +1,22 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+find_path(VALIJSON_INCLUDE_DIR valijson/validator.hpp REQUIRED)
+include(GoogleTest)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test-support STATIC ${support_sources})
+target_link_libraries(test-support PUBLIC pgo GTest::gmock_main)
+target_compile_definitions(test-support PUBLIC SOURCE_ROOT="${PROJECT_SOURCE_DIR}" BUILD_ROOT="${PROJECT_BINARY_DIR}")
+target_precompile_headers(test-support PUBLIC <gmock/gmock.h>)
+# Tests gain nothing from optimization, and compile several times faster without it.
+target_compile_options(test-support PUBLIC -O0)
+
+foreach(kind unit e2e)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${kind}/*.cpp)
+  add_executable(${kind}-tests ${sources})
+  target_link_libraries(${kind}-tests PRIVATE test-support)
+  gtest_discover_tests(${kind}-tests NO_PRETTY_VALUES PROPERTIES LABELS ${kind} TIMEOUT 600)
+endforeach()
+target_link_libraries(unit-tests PRIVATE rapidcheck nlohmann_json::nlohmann_json)
+target_include_directories(unit-tests SYSTEM PRIVATE ${VALIJSON_INCLUDE_DIR})
+add_dependencies(e2e-tests pgo-driver)

@@ -1,0 +1,82 @@
+// The clang recipes, unchanged, on the stand-in in tests/projects/llvm-project.
+#include "tests/support/driver_test.hpp"
+
+namespace pgo {
+namespace {
+
+class ClangRecipes : public DriverTest {
+ protected:
+  ClangRecipes() { llvm_ = 19; }
+  static fs::path shipped(const std::string& name) { return fs::path(SOURCE_ROOT) / "recipes" / (name + ".json"); }
+  static fs::path stand_in() { return fs::path(SOURCE_ROOT) / "tests/projects/llvm-project"; }
+
+  Outcome bootstrap(const std::string& name) const {
+    return driver({"run", shipped(name), "--json", "--llvm", "19", "--work-dir", "work", "--set", "BENCHMARK_SECONDS=1"}, {{"LLVM_SOURCE", stand_in()}});
+  }
+
+  // Whether the machine is large enough for the real LLVM is beside the point.
+  static Outcome without_size_warnings(Outcome outcome) {
+    Findings findings = outcome.findings();
+    std::erase_if(findings, [](const Finding& finding) { return finding.is(codes::low_resources); });
+    outcome.json.set("findings", to_json(findings));
+    return outcome;
+  }
+
+  void expect_delivered_toolchain(const Outcome& outcome, const std::string& name) const {
+    EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
+    for (const auto& each : outcome.stage("train")["metrics"]["cases"].items()) EXPECT_GT(each["samples"].integer(), 0);
+    // Tablegen was built once, before.
+    EXPECT_THAT(glob_files(path("work/stages"), "*/build/bin/llvm-tblgen"), testing::SizeIs(1));
+    shell(fmt::format("tar xf work/{}.tar.gz && rm -r work", name));
+    EXPECT_EQ(fs::read_symlink(path(name) / "bin/clang"), "clang-19");
+    EXPECT_TRUE(is_bolted(path(name) / "bin/clang++"));
+    EXPECT_TRUE(is_bolted(path(name) / "bin/ld.lld"));
+    shell(fmt::format("mkdir scratch && PGO_SCRATCH=scratch {}/recipes/clang/smoke-test.sh {}/bin", SOURCE_ROOT, path(name).string()));
+  }
+};
+
+TEST_F(ClangRecipes, TheBootstrap) {
+  const Outcome outcome = bootstrap("clang-bolt-pgo");
+  ASSERT_TRUE(passes(without_size_warnings(outcome)));
+  EXPECT_EQ(outcome.with_status("ran"), "stage1 instrumented train pgo bolt-train bolt smoke-test benchmark install installed-test");
+  EXPECT_THAT(outcome.err, testing::ContainsRegex("stage1: done.*rehearsal passed with LLVM [0-9.]+ in [^ ]*/stages/stage1/build"));
+  EXPECT_THAT(read_file(path("work/stages/pgo/build/compile_commands.json")), HasSubstr("/stages/stage1/build/bin/clang++ "));
+  EXPECT_THAT(read_file(path("work/stages/pgo/build/CMakeFiles/rules.ninja")), HasSubstr("pool link_job_pool"));
+  EXPECT_EQ(bootstrap("clang-bolt-pgo").with_status("ran"), "");
+
+  // No file is in both the training and the benchmark.
+  const auto compiled_in = [&](const std::string& stage) {
+    return shell(fmt::format(R"(sed -n '/^# {}$/,/^$/p' work/commands.sh | grep -o ' -c [^ ]*' | sort -u)", stage));
+  };
+  const std::string trained = compiled_in("train");
+  const std::string timed = compiled_in("benchmark");
+  EXPECT_THAT(split_lines(timed), testing::SizeIs(5));
+  for (const auto file : split_lines(timed)) EXPECT_FALSE(contains(trained, file)) << file;
+  expect_delivered_toolchain(outcome, "clang-bolt-pgo");
+}
+
+TEST_F(ClangRecipes, WithTheInstalledLlvmInPlaceOfStage1) {
+  const Outcome outcome = bootstrap("clang-bolt-pgo-host");
+  ASSERT_TRUE(passes(without_size_warnings(outcome)));
+  EXPECT_EQ(outcome.with_status("ran"), "tablegen instrumented train pgo bolt-train bolt smoke-test benchmark install installed-test");
+  expect_delivered_toolchain(outcome, "clang-bolt-pgo-host");
+}
+
+TEST_F(ClangRecipes, WithoutACheckoutItSaysHowToGetOne) {
+  const Environment unset{{"LLVM_SOURCE", std::nullopt}};
+  const Outcome outcome = driver({"run", shipped("clang-bolt-pgo"), "--json"}, unset);
+  EXPECT_TRUE(stops(outcome, 2, "missing-input", "git clone"));
+  EXPECT_THAT(outcome.err, HasSubstr(path("llvm-project/llvm").string()));
+  const Outcome plan = driver({"plan", shipped("clang-bolt-pgo")}, unset);
+  EXPECT_EQ(plan.status, 0);
+  EXPECT_THAT(plan.out, AllOf(HasSubstr("toolchain: built by stage1"), HasSubstr("expected: about")));
+}
+
+TEST_F(ClangRecipes, TheCachesWorkByHand) {
+  shell(fmt::format("CC=clang CXX=clang++ cmake -G Ninja -C {}/caches/llvm-stage1.cmake -S {}/llvm -B by-hand && ninja -C by-hand -n bolt_rt runtimes lld",
+                    SOURCE_ROOT, stand_in().string()));
+  EXPECT_THAT(read_file(path("by-hand/CMakeCache.txt")), HasSubstr("LLVM_ENABLE_PROJECTS:STRING=clang;lld;bolt"));
+}
+
+}  // namespace
+}  // namespace pgo

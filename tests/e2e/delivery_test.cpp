@@ -1,0 +1,164 @@
+// Shared libraries, ctest, the benchmark's verdicts, and what is installed.
+#include "tests/support/driver_test.hpp"
+
+namespace pgo {
+namespace {
+
+class Libraries : public OnEachLlvm {
+ protected:
+  void SetUp() override {
+    OnEachLlvm::SetUp();
+    write("plugin.c", replace_all(replace_all(read_file(path("work.c")), "counted", "plugin_counted"), "unsigned work", "unsigned plugin_work"));
+    edit("CMakeLists.txt", "add_executable(app app.c work.c server.c)", R"(
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY libraries)
+add_library(core SHARED work.c)
+set_target_properties(core PROPERTIES VERSION 1.2 SOVERSION 1)
+target_link_options(core PRIVATE -Wl,-Bsymbolic)
+add_library(plugin MODULE plugin.c)
+target_link_options(plugin PRIVATE -Wl,-Bsymbolic)
+add_executable(app app.c server.c)
+add_executable(second app.c server.c)
+target_link_libraries(app core)
+target_link_libraries(second core))");
+  }
+};
+RUN_ON_EACH_LLVM(Libraries);
+
+constexpr const char* use_everything = R"([{"run": ["${binary:app}", "work", "20000"]}, {"run": ["${binary:second}", "plugin", "30000", "${binary:plugin}"]}])";
+
+TEST_P(Libraries, LinkedAndLoadedOnesAreEachProfiledBoltedAndInstalled) {
+  add_to_project("install(TARGETS app second core)\ninstall(TARGETS plugin DESTINATION lib/plugins)");
+  recipe("pgo-bolt", fmt::format(R"({{"project": {{"targets": ["app", "second", "plugin"], "defines": {{"CMAKE_INSTALL_RPATH": "$ORIGIN/../lib"}}}},
+      "workloads": {{"train": {0}, "test": {0}}}, "stages": {{"install": {{"strip": true, "archive": "out/app.tar.xz"}}}}}})", use_everything));
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(calls(outcome.profile("train")), 20000);
+  EXPECT_EQ(calls(outcome.profile("train"), "plugin_counted"), 30000);
+  const Json& profiles = outcome.stage("bolt-train")["details"]["profiles"];
+  EXPECT_EQ(calls(profiles["core"].text()), 20000);
+  EXPECT_EQ(calls(profiles["plugin"].text(), "plugin_counted"), 30000);
+  EXPECT_THAT(shell("ldd " + outcome.binary("bolt").string()), HasSubstr("work/stages/bolt/tree/"));
+
+  const std::string expected = execute({outcome.binary("baseline"), "work", "9"}).out;
+  shell("cd out && sha256sum -c app.tar.xz.sha256 && tar xf app.tar.xz && rm -r ../work");
+  for (const char* file : {"bin/app", "bin/second", "lib/libcore.so.1", "lib/plugins/libplugin.so"}) {
+    EXPECT_TRUE(is_bolted(path("out/app") / file)) << file;
+    const std::string layout = shell("llvm-readelf -SlW out/app/" + std::string(file));
+    EXPECT_THAT(layout, AllOf(Not(HasSubstr(".symtab")), testing::ContainsRegex("GNU_STACK[0x ]+RW "))) << file;
+  }
+  EXPECT_EQ(shell("out/app/bin/app work 9"), expected);
+  EXPECT_EQ(shell("out/app/bin/second plugin 9 out/app/lib/plugins/libplugin.so"), expected);
+}
+
+TEST_P(Libraries, WithoutInstallRulesTheyAreCopiedSoThatTheyStillLoad) {
+  recipe("bolt", R"({"project": {"targets": ["app", "plugin"]}, "stages": {"benchmark": null}})");
+  ASSERT_TRUE(passes(run(), {"untrained-binary"}));
+  shell("mv work/install moved && rm -r work && moved/bin/app work 9");
+  EXPECT_TRUE(is_bolted(path("moved/libraries/libcore.so.1")));
+}
+
+TEST_P(Libraries, LoadingTheOriginalInsteadIsCaught) {
+  recipe("bolt", R"({"workloads": {"test": {"run": ["${binary}", "work", "9"], "env": {"LD_LIBRARY_PATH": "${work_dir}/stages/baseline/build/libraries"}}}})");
+  const Outcome outcome = run();
+  EXPECT_TRUE(stops(outcome, 4, "wrong-binary", "libcore.so"));
+  EXPECT_EQ(outcome.with_status("failed"), "benchmark");
+}
+
+TEST_P(Libraries, CtestTrainsAndTestsTheMirrorToo) {
+  add_to_project(R"(enable_testing()
+add_test(NAME small COMMAND second work 10000)
+add_test(NAME large COMMAND app work 20000)
+add_test(NAME unwanted COMMAND app crash 1))");
+  lean_recipe("pgo-bolt", R"({"workloads": {"train": {"ctest": {"match": "small|large"}}},
+                              "stages": {"check": {"kind": "test", "of": "bolt", "workload": "train"}}})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(calls(outcome.profile("train")), 30000);
+  EXPECT_EQ(calls(outcome.stage("bolt-train")["details"]["profiles"]["core"].text()), 30000);
+  edit("recipe.json", "small|large", "nothing");
+  EXPECT_TRUE(stops(run(), 1, "workload-failed", "No tests were found"));
+}
+
+using Bolt = OnEachLlvm;
+RUN_ON_EACH_LLVM(Bolt);
+
+TEST_P(Bolt, AComputedGotoDoesNotStopTheRun) {
+  edit("work.c", "  if (n % 7 == 0) return n / 7;",
+       "  static void* const places[] = {&&seventh, &&other};\n  goto *places[n % 7 != 0];\nseventh:\n  return n / 7;\nother:");
+  lean_recipe("bolt");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome, {"skipped-functions"}));
+  EXPECT_THAT(text_of(outcome.findings()), HasSubstr("mix"));
+  EXPECT_EQ(execute({outcome.binary("bolt"), "work", "99"}).out, execute({outcome.binary("baseline"), "work", "99"}).out);
+}
+
+using Delivery = DriverTest;
+
+TEST_F(Delivery, AResultThatDoesNotRunIsCaught) {
+  copy_toolchain();
+  // What GNU strip makes of BOLT's output crashes.
+  replace_tool("llvm-strip", "exec strip \"$2\" -o \"$4\"");
+  recipe("bolt", R"({"stages": {"benchmark": null, "install": {"strip": true}}})");
+  EXPECT_TRUE(stops(run(), 4, "broken-binary"));
+}
+
+TEST_F(Delivery, InstallRulesGetWhatTheyNeedAndChangesAreNoticed) {
+  write("manual.txt", "first");
+  add_to_project(R"(add_executable(tool app.c work.c server.c)
+add_custom_target(generate ALL DEPENDS made.txt)
+add_custom_command(OUTPUT made.txt COMMAND touch made.txt)
+install(TARGETS app COMPONENT program)
+install(TARGETS tool)
+install(FILES manual.txt ${CMAKE_BINARY_DIR}/made.txt DESTINATION share))");
+  recipe("bolt", R"({"stages": {"benchmark": null}})");
+  ASSERT_TRUE(passes(run()));
+  EXPECT_TRUE(is_file(path("work/install/bin/tool")) && is_file(path("work/install/share/made.txt")));
+  write("manual.txt", "second");
+  EXPECT_EQ(run().with_status("ran"), "install");
+  EXPECT_EQ(read_file(path("work/install/share/manual.txt")), "second");
+
+  recipe("bolt", R"({"stages": {"benchmark": null, "install": {"components": ["progam"]}}})");
+  EXPECT_TRUE(stops(run(), 2, "invalid-recipe", "Did you mean \"program\"?"));
+  edit("recipe.json", "progam", "program");
+  ASSERT_TRUE(passes(run()));
+  EXPECT_THAT(glob_files(path("work/install"), "*"), ElementsAre(path("work/install/bin/app")));
+}
+
+class Benchmark : public DriverTest {
+ protected:
+  // Compares two plain builds, the second with a define.
+  Outcome compare(const std::string& workload, const std::string& keys = "{}") const {
+    Json changes = json(R"({"stages": {"instrumented": null, "train": null, "install": null, "pgo": {"profile": null, "lto": null, "flags": ["-DSECOND"]}}})");
+    changes.member("workloads").set("test", json(workload));
+    changes.member("stages").set("benchmark", json(keys));
+    recipe("pgo", changes.dump());
+    return run();
+  }
+};
+
+TEST_F(Benchmark, DifferentOutputIsRejected) {
+  edit("work.c", "unsigned sum = 1;", "#ifdef SECOND\n  ++times;\n#endif\n  unsigned sum = 1;");
+  const std::string prints = R"({"run": ["${binary}", "work", "9"]})";
+  EXPECT_TRUE(stops(compare(prints), 4, "output-differs", "stdout of test"));
+  const Outcome allowed = compare(prints, R"({"gates": {"same_output": false}})");
+  EXPECT_TRUE(passes(allowed));
+  EXPECT_EQ(allowed.with_status("ran"), "");
+  EXPECT_TRUE(stops(compare(R"({"shell": "\"$PGO_BINARY\" work 9 > \"$PGO_SCRATCH/a\"", "outputs": ["${scratch}/a"]})"), 4, "output-differs", "${scratch}/a"));
+  EXPECT_TRUE(stops(compare(R"({"shell": "[ \"$(\"$PGO_BINARY\" work 0)\" = 1 ]"})"), 4, "output-differs", "fails where"));
+}
+
+TEST_F(Benchmark, OutputThatWaversOrNamesTheBinaryIsNoDifference) {
+  EXPECT_TRUE(passes(compare(R"({"shell": "\"$PGO_BINARY\" work 9; date +%N"})"), {"unstable-output"}));
+  EXPECT_TRUE(passes(compare(R"({"shell": "\"$PGO_BINARY\" work 9; echo \"$PGO_BINARY $PGO_SCRATCH\""})")));
+  EXPECT_TRUE(stops(compare(R"({"run": ["true"]})"), 4, "wrong-binary", "never ran"));
+}
+
+TEST_F(Benchmark, AMissingSpeedupIsRejectedOnRequest) {
+  const Outcome outcome = compare(R"({"run": ["${binary}", "work", "9"]})", R"({"rounds": 12, "gates": {"min_speedup": 50}})");
+  EXPECT_TRUE(stops(outcome, 4, "below-speedup", "min_speedup is 50"));
+  EXPECT_EQ(outcome.stage("benchmark")["metrics"]["pgo"]["rounds"].integer(), 12);
+}
+
+}  // namespace
+}  // namespace pgo

@@ -1,0 +1,58 @@
+#include <fcntl.h>
+#include <pty.h>
+
+#include "driver/report/display.hpp"
+#include "driver/report/summary.hpp"
+#include "driver/util/process.hpp"
+#include "tests/support/helpers.hpp"
+
+namespace pgo {
+namespace {
+
+using Terminal = InDirectory;
+
+void show_a_build(Display& display) {
+  display.stage_started("pgo", 4, 8, "train.js changed");
+  display.activity("building");
+  Process::wait({}, 0.15);
+  display.advance(3, 300);
+  display.tick();
+}
+
+TEST_F(Terminal, WithoutOneThereArePlainLinesAndAHeartbeat) {
+  const Descriptor file(path("log"), O_WRONLY | O_CREAT);
+  Display display(file.get(), false, 0.1);
+  show_a_build(display);
+  EXPECT_THAT(read_file(path("log")), testing::MatchesRegex("\\[4/8\\] pgo: train.js changed\n\\[4/8\\] pgo: building\n"
+                                                            "\\[4/8\\] pgo: building 3/300, .*, about .* left\n"));
+}
+
+TEST_F(Terminal, TheLiveLineHasABarAndIsWipedBeforeOtherText) {
+  const Descriptor file(path("log"), O_WRONLY | O_CREAT);
+  Display display(file.get(), true);
+  show_a_build(display);
+  display.note("hello");
+  EXPECT_THAT(read_file(path("log")), AllOf(HasSubstr("building [------------] 3/300"), testing::EndsWith("left\r\x1b[Khello\n")));
+}
+
+TEST_F(Terminal, NoColorIsHeeded) {
+  int ours = -1;
+  int theirs = -1;
+  ASSERT_EQ(openpty(&ours, &theirs, nullptr, nullptr, nullptr), 0);
+  const Descriptor one_end(ours);
+  const Descriptor other_end(theirs);
+  setenv("TERM", "xterm", 1);
+  unsetenv("NO_COLOR");
+  EXPECT_THAT(Style::of(theirs).red("x"), HasSubstr("\x1b["));
+  setenv("NO_COLOR", "1", 1);
+  EXPECT_EQ(Style::of(theirs).red("x"), "x");
+}
+
+TEST(Speedups, AreClaimedOnlyWhenTheIntervalExcludesOne) {
+  EXPECT_EQ(describe_speedup(json(R"({"speedup": 1.22, "low": 1.19, "high": 1.25})")), "1.22x faster (95%: 1.19 to 1.25)");
+  EXPECT_EQ(describe_speedup(json(R"({"speedup": 1.04, "low": 0.99, "high": 1.09})")), "no measurable difference (95%: 0.99 to 1.09)");
+  EXPECT_THAT(describe_speedup(json(R"({"speedup": 0.9, "low": 0.85, "high": 0.95})")), testing::StartsWith("slower"));
+}
+
+}  // namespace
+}  // namespace pgo

@@ -1,0 +1,49 @@
+// Rules about the tree itself.
+#include "driver/findings/explain.hpp"
+#include "tests/support/helpers.hpp"
+
+namespace pgo {
+namespace {
+
+fs::path root() { return SOURCE_ROOT; }
+
+Paths product_sources() {
+  Paths files = glob_files(root(), "driver/**/*pp");
+  for (const auto& file : glob_files(root(), "stages/**/*pp")) files.push_back(file);
+  return files;
+}
+
+TEST(Structure, EachFolderIncludesOnlyThoseBeforeIt) {
+  const Strings layers{"driver/util", "driver/findings", "driver/formats", "driver/tools", "driver/recipe", "driver/workload", "driver/engine",
+                       "driver/report", "driver/sampler", "driver/launcher", "stages", "driver/cli"};
+  const auto layer_of = [&](std::string_view name) {
+    return std::ranges::find_if(layers, [&](const auto& layer) { return name.starts_with(layer + "/"); });
+  };
+  for (const auto& file : product_sources()) {
+    const auto own = layer_of(file.lexically_relative(root()).string());
+    ASSERT_NE(own, layers.end()) << file;
+    for_each_line(file, [&](std::string_view line) {
+      EXPECT_TRUE(!line.starts_with("#include \"") || layer_of(line.substr(10)) <= own) << file << ": " << line;
+    });
+  }
+}
+
+TEST(Structure, EveryFindingHasAPageAndIsEmittedSomewhere) {
+  std::string sources;
+  for (const auto& file : product_sources()) sources += read_file(file);
+  std::set<std::string> declared;
+  for_each_line(root() / "driver/findings/codes.hpp", [&](std::string_view line) {
+    if (line.starts_with("inline constexpr Code ")) declared.emplace(split(line, '"')[1]);
+  });
+  std::set<std::string> explained;
+  for (const auto& [code, summary, page] : explanations()) {
+    explained.insert(code);
+    EXPECT_THAT(page, AllOf(HasSubstr("**Example:**"), HasSubstr("**Repair:**"))) << code;
+    EXPECT_TRUE(contains(sources, "codes::" + replace_all(code, "-", "_"))) << code;
+  }
+  EXPECT_GT(declared.size(), 20);
+  EXPECT_EQ(explained, declared);
+}
+
+}  // namespace
+}  // namespace pgo
