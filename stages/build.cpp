@@ -193,6 +193,8 @@ class BuildStage : public Stage {
     compile(context, configuration, choice);
     std::erase_if(build.binaries, [](const Binary& binary) { return !is_file(binary.file); });
     record.nothing_redone = before == write_times(build);
+    // For a target with a VERSION, CMake names a link to the real file.
+    for (auto& binary : build.binaries) binary.file = fs::canonical(binary.file);
     check_expectations(build, project);
     append(record.findings, prove_binaries(build, current, context.runner));
     throw_if_error(record.findings);

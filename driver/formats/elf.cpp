@@ -4,6 +4,7 @@
 #include <gelf.h>
 
 #include <memory>
+#include <set>
 
 #include "driver/util/hash.hpp"
 
@@ -98,6 +99,26 @@ std::optional<ElfFacts> read_elf(const fs::path& path) {
     if (header.sh_type == SHT_DYNAMIC) read_dynamic(file, elf_getdata(section, nullptr), header.sh_link, facts);
   });
   return facts;
+}
+
+Strings functions_with_relocated_labels(const fs::path& path) {
+  const ElfFile file(path);
+  const unsigned relative = file.header().e_machine == EM_AARCH64 ? R_AARCH64_RELATIVE : R_X86_64_RELATIVE;
+  std::set<uint64_t> targets;
+  file.for_each_section([&](Elf_Scn* section, const GElf_Shdr& header) {
+    if (header.sh_type != SHT_RELA || (header.sh_flags & SHF_ALLOC) == 0) return;
+    Elf_Data* data = elf_getdata(section, nullptr);
+    GElf_Rela relocation;
+    for (int i = 0; gelf_getrela(data, i, &relocation) != nullptr; ++i) {
+      if (GELF_R_TYPE(relocation.r_info) == relative) targets.insert(static_cast<uint64_t>(relocation.r_addend));
+    }
+  });
+  Strings names;
+  for_each_symbol(path, [&](const ElfSymbol& symbol) {
+    const auto inside = targets.upper_bound(symbol.address);
+    if (symbol.is_function && inside != targets.end() && *inside < symbol.address + symbol.size) add_once(names, std::string(symbol.name));
+  });
+  return names;
 }
 
 void for_each_symbol(const fs::path& path, const std::function<void(const ElfSymbol&)>& visit) {

@@ -43,6 +43,9 @@ struct ElfSymbol {
   bool is_local = false;
 };
 
+// Functions into whose middle the dynamic loader is told to point, as for the table of a computed goto.
+Strings functions_with_relocated_labels(const fs::path& path);
+
 // The defined symbols of .symtab.
 void for_each_symbol(const fs::path& path, const std::function<void(const ElfSymbol&)>& visit);
 

@@ -55,7 +55,7 @@ Strings instrumenting_command(const Strings& compile) {
   for (size_t i = 0; i < compile.size(); ++i) {
     const std::string& word = compile[i];
     if (word == "-o" || word == "-MF" || word == "-MT") ++i;
-    else if (word != "-c" && word != "-MD" && !word.starts_with("-fprofile-instr-use")) command.push_back(word);
+    else if (word != "-c" && word != "-MD" && !word.starts_with("-fprofile-use=")) command.push_back(word);
   }
   append(command, {"-fprofile-instr-generate", "-w", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-"});
   return command;

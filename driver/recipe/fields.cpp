@@ -102,6 +102,7 @@ Templates Fields::patterns(std::string_view key, Allow allow) const {
 void Fields::pattern_map(std::string_view key, Allow allow, TemplateMap& entries) const {
   const Fields values = map(key);
   for (const auto& name : values.object_->keys()) {
+    if (entries.contains(name)) continue;
     if (name.empty() || contains(name, "=")) values.complain(name, "is not a name", "Write \"NAME\": \"value\".");
     if (const Json& value = values.raw(name); value.is_boolean()) entries[name] = Template{{value.dump()}, values.where(name)};
     else entries[name] = values.pattern(name, allow);

@@ -50,7 +50,7 @@ class Fields {
 
   std::optional<Template> pattern(std::string_view key, Allow allow) const;
   Templates patterns(std::string_view key, Allow allow) const;
-  // Adds the entries of an object of names and values to `entries`.
+  // Adds an object's members to `entries`. Those that are there already are not read, and so make no demands.
   void pattern_map(std::string_view key, Allow allow, TemplateMap& entries) const;
 
   // These make dependencies. A list takes a single name too, and drops stages that the recipe removed.

@@ -27,8 +27,8 @@ Project read_project(const Fields& project, const Fields& stage) {
   };
   const auto merged = [&](std::string_view key) {
     TemplateMap entries;
-    if (!stage.mentions(key) || stage.has(key)) project.pattern_map(key, Allow::stages, entries);
     stage.pattern_map(key, Allow::stages, entries);
+    if (!stage.mentions(key) || stage.has(key)) project.pattern_map(key, Allow::stages, entries);
     return entries;
   };
   Project result;

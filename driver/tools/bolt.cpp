@@ -2,13 +2,12 @@
 
 #include <regex>
 
+#include "driver/formats/profile_counts.hpp"
 #include "driver/tools/log_excerpt.hpp"
 #include "driver/util/machine.hpp"
 
 namespace pgo::bolt {
 namespace {
-
-constexpr size_t most_skipped_functions = 20;
 
 // The groups of the first line that holds `mark` and matches.
 Strings find_in_log(const fs::path& log, const std::string& mark, const char* pattern) {
@@ -17,13 +16,6 @@ Strings find_in_log(const fs::path& log, const std::string& mark, const char* pa
     if (std::regex_search(line, match, std::regex(pattern))) return {match.begin() + 1, match.end()};
   }
   return {};
-}
-
-// LLVM 19 stops at a computed goto in position-independent code.
-std::optional<std::string> unmovable_function(const fs::path& log) {
-  const Strings found = find_in_log(log, "--skip-funcs", R"(in function ([^ /(]+)\S*\. Consider)");
-  if (found.empty()) return std::nullopt;
-  return found[0];
 }
 
 double stale_share_in(const fs::path& log) {
@@ -95,27 +87,24 @@ Outcome rewrite(const Toolchain& toolchain, Runner& runner, Task task, const fs:
   Outcome outcome;
   outcome.findings = check_resources(task, input, output, runner.progress());
 
+  // Without -relocs, a lack of relocations would quietly leave out most of the work.
+  Command command{{toolchain.tool("llvm-bolt"), input, "-o", output, "-relocs", fmt::format("-thread-count={}", runner.jobs())}};
+  append(command.argv, flags);
+  // LLVM 19 stops at these functions, and LLVM 22 passes over them in silence.
   Strings skipped;
-  ToolRun run;
-  for (;;) {
-    fs::remove(output);
-    // Without -relocs, a lack of relocations would quietly leave out most of the work.
-    Command command{{toolchain.tool("llvm-bolt"), input, "-o", output, "-relocs", fmt::format("-thread-count={}", runner.jobs())}};
-    append(command.argv, flags);
-    for (const auto& function : skipped) command.argv.push_back(fmt::format("-skip-funcs={}(/.*)?", function));
-    run = runner.inspect(fmt::format("{}-{}", verb, name), command);
-    const auto function = run.exit.ok() ? std::nullopt : unmovable_function(run.log);
-    if (!function || has(skipped, *function) || skipped.size() == most_skipped_functions) break;
-    skipped.push_back(*function);
+  for (const auto& function : functions_with_relocated_labels(input)) {
+    command.argv.push_back(fmt::format("-skip-funcs={}(/.*)?", replace_all(function, "$", "[$]")));
+    skipped.push_back(readable_name(function));
   }
-  runner.journal(run.command.to_shell());
+  fs::remove(output);
+  const ToolRun run = runner.run(fmt::format("{}-{}", verb, name), command);
   if (!run.exit.ok() || !read_elf(output).value_or(ElfFacts{}).was_bolted()) explain_failure(run, toolchain);
 
   if (!skipped.empty()) {
     outcome.findings.push_back(warning(
         codes::skipped_functions,
-        fmt::format("llvm-bolt {} cannot move {} in {}, so it was left as it is", toolchain.version(), join_some(skipped), name),
-        "A computed goto in position-independent code is the usual cause. If the function is hot, build with "
+        fmt::format("BOLT leaves {} in {} as it is, because of a computed goto in position-independent code", join_some(skipped), name),
+        "If the function is hot and in an executable, build with "
         "\"flags\": [\"-fno-pie\"] and \"link_flags\": [\"-no-pie\"]."));
   }
   const Strings profiled = find_in_log(run.log, "non-empty execution profile", R"((\d+) out of \d+ functions)");

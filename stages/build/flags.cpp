@@ -59,6 +59,12 @@ class FlagList {
     }
     if (continuous != nullptr) {
       add_llvm_option("-runtime-counter-relocation", fmt::format("{} needs counts that survive a kill", *continuous));
+      // The runtime takes two symbols at one address to mean "no relocation". Code that LTO makes comes too late to
+      // displace the one, so the other is moved.
+      if (kind == ProfileKind::cs && has_lto()) {
+        add(link, {"-Wl,--defsym=__llvm_profile_counter_bias_default=__llvm_profile_runtime"},
+            "lets the runtime see the relocation that was added at link time");
+      }
     } else if (kind != ProfileKind::frontend) {
       add_llvm_option(fmt::format("-vp-counters-per-site={}", settings_.value_counters), "room for the targets of indirect calls");
     }

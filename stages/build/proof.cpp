@@ -50,16 +50,16 @@ class BinaryProof {
       return error(codes::unsuitable_binary, fmt::format("{} is not an ELF program or library", binary_.file.string()),
                    "Leave it out of project.optimize, or turn off the step that replaces it.");
     }
+    if (needs(Need::relocations) && facts_.was_bolted()) {
+      return error(codes::unsuitable_binary, fmt::format("{} has been through BOLT already", binary_.target),
+                   "Turn off the project's own BOLT step.");
+    }
     if (needs(Need::relocations) && !facts_.has_relocations()) return lacks(codes::no_relocations, "relocations", Need::relocations);
     if (needs(Need::line_tables) && !facts_.has_line_tables()) return lacks(codes::no_line_tables, "line tables", Need::line_tables);
     if (settings_.needs_symbols() && !facts_.has_symbols()) {
       return lacks(codes::no_symbols, "symbols", needs(Need::relocations) ? Need::relocations : Need::line_tables);
     }
     if (needs(Need::build_id) && facts_.build_id.empty()) return lacks(codes::no_build_id, "build id", Need::build_id);
-    if (needs(Need::relocations) && facts_.was_bolted()) {
-      return error(codes::unsuitable_binary, fmt::format("{} has been through BOLT already", binary_.target),
-                   "Turn off the project's own BOLT step.");
-    }
     if (needs(Need::bolt_runtime) && binary_.executable && !facts_.has_interpreter) {
       return error(codes::unsuitable_binary, fmt::format("{} is linked statically, and BOLT's instrumentation would write no profile", binary_.target),
                    "Remove -static or -static-pie. -static-libstdc++ and -static-libgcc are fine.");

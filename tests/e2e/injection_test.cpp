@@ -47,7 +47,8 @@ TEST_F(Injection, FlagsThatNeverArriveAreNamedBeforeTheBuild) {
   lean_recipe("pgo");
   edit("CMakeLists.txt", "project(sample C)", "set(CMAKE_C_COMPILER gcc)\nproject(sample C)");
   EXPECT_TRUE(stops(run(), 4, "flags-not-applied", "gcc"));
-  edit("CMakeLists.txt", "set(CMAKE_C_COMPILER gcc)", "set(CMAKE_PROJECT_INCLUDE \"\")");
+  edit("CMakeLists.txt", "set(CMAKE_C_COMPILER gcc)", "set(CMAKE_PROJECT_INCLUDE ${CMAKE_SOURCE_DIR}/own.cmake)");
+  write("own.cmake", "");
   EXPECT_TRUE(stops(run({"--redo", "instrumented"}), 4, "flags-not-applied", "CMAKE_PROJECT_INCLUDE"));
   EXPECT_FALSE(is_file(path("work/stages/instrumented/build/app")));
 }
@@ -62,7 +63,8 @@ TEST_F(Injection, AFileThatOptsOutIsNamed) {
 
 TEST_F(Injection, CountersWithoutTheirRuntimeAreNamed) {
   add_to_project(R"(set(CMAKE_C_LINK_EXECUTABLE "<CMAKE_C_COMPILER> <OBJECTS> -o <TARGET>"))");
-  lean_recipe("pgo");
+  // Without value sites, nothing refers to the runtime, and the link succeeds.
+  lean_recipe("pgo", R"({"stages": {"train": {"continuous": true}}})");
   EXPECT_TRUE(stops(run(), 4, "flags-not-applied", "not the runtime that writes them"));
 }
 

@@ -76,7 +76,7 @@ Strings DriverTest::run_arguments(const Strings& more) const {
 }
 
 void DriverTest::recipe(const std::string& builtin, const std::string& changes) const {
-  Json base = json(R"({"version": 1, "project": {"targets": ["app"]}, "stages": {"benchmark": {"rounds": 2}},
+  Json base = json(R"({"version": 1, "project": {"source": ".", "targets": ["app"]}, "stages": {"benchmark": {"rounds": 2}},
       "workloads": {"train": {"run": ["${binary}", "work", "50000"]}, "test": {"run": ["${binary}", "work", "70000"]}}})");
   base.set("extends", builtin);
   write("base.json", base.dump(1));
@@ -117,7 +117,7 @@ void DriverTest::replace_tool(const std::string& name, std::string_view script) 
 uint64_t DriverTest::calls(const fs::path& profile, const std::string& function) const {
   const std::string query =
       profile.extension() == ".fdata"
-          ? fmt::format(R"(awk '$5 == "{0}" && $6 == "0" {{ n += $8 }} END {{ print n + 0 }}' {1})", function, shell_quote(profile.string()))
+          ? fmt::format(R"sh(awk '$5 ~ "^{0}(/|$)" && $6 == "0" {{ n += $8 }} END {{ print n + 0 }}' {1})sh", function, shell_quote(profile.string()))
           : fmt::format(R"(llvm-profdata merge --text {1} -o - | awk '$0 == "{0}" && !at {{ at = NR + 6 }} NR == at')", function, shell_quote(profile.string()));
   return parse_integer<uint64_t>(trim(shell(query))).value_or(0);
 }

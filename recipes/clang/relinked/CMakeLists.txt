@@ -10,7 +10,10 @@ if(NOT EXISTS "${LLVM_HOME}/lib/libclangDriver.a" OR NOT EXISTS "${LLVM_HOME}/li
 endif()
 find_package(LLVM REQUIRED CONFIG PATHS "${LLVM_HOME}/lib/cmake/llvm" NO_DEFAULT_PATH)
 
-# The name "clang" belongs to an imported target.
+if(LLVM_ENABLE_ZSTD AND NOT zstd_FOUND OR LLVM_ENABLE_ZLIB AND NOT ZLIB_FOUND)
+  message(FATAL_ERROR "This LLVM needs zlib and zstd. On Debian and Ubuntu: apt install zlib1g-dev libzstd-dev")
+endif()
+
 add_executable(relinked-clang main.cpp compile.cpp)
 set_target_properties(relinked-clang PROPERTIES OUTPUT_NAME clang RUNTIME_OUTPUT_DIRECTORY bin)
 target_compile_features(relinked-clang PRIVATE cxx_std_17)

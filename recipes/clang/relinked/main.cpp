@@ -29,14 +29,21 @@ bool expand_response_files(Arguments& arguments) {
   return false;
 }
 
+bool is_for_this_machine(const Arguments& arguments) {
+  const auto* option = llvm::find(arguments, llvm::StringRef("-triple"));
+  const llvm::Triple own(llvm::sys::getProcessTriple());
+  return arguments.end() - option < 2 || llvm::Triple(option[1]).getArch() == own.getArch();
+}
+
 // A step that the driver has planned: -cc1 compiles, and -cc1as assembles.
 int run_step(Arguments& arguments) {
   if (!expand_response_files(arguments)) return 1;
-  if (llvm::StringRef(arguments[1]) == "-cc1") {
+  if (llvm::StringRef(arguments[1]) == "-cc1" && is_for_this_machine(arguments)) {
     llvm::cl::ResetAllOptionOccurrences();
     return compile(arguments[0], llvm::ArrayRef(arguments).drop_front(2));
   }
-  // The assembler's entry point is in no library, and assembling takes no time worth saving.
+  // The original does the rest. The assembler's entry point is in no library, and the back ends for other machines
+  // would add a third to the memory that BOLT needs.
   const llvm::SmallVector<llvm::StringRef> words(arguments.begin(), arguments.end());
   std::string problem;
   const int status = llvm::sys::ExecuteAndWait(ORIGINAL_CLANG, words, std::nullopt, {}, 0, 0, &problem);
@@ -81,10 +88,9 @@ int run_driver(Arguments& arguments) {
 
 int main(int argc, char** argv) {
   const llvm::InitLLVM process(argc, argv);
-  llvm::InitializeAllTargets();
-  llvm::InitializeAllTargetMCs();
-  llvm::InitializeAllAsmPrinters();
-  llvm::InitializeAllAsmParsers();
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  llvm::InitializeNativeTargetAsmParser();
   llvm::SmallVector<const char*> arguments(argv, argv + argc);
   if (!expand_response_files(arguments)) return 1;
   return arguments.size() > 1 && llvm::StringRef(arguments[1]).starts_with("-cc1") ? run_step(arguments) : run_driver(arguments);

@@ -1,4 +1,4 @@
-add_tablegen(clang-tblgen CLANG PARTIAL_SOURCES_INTENDED ${LLVM_MAIN_SRC_DIR}/tablegen.cpp)
+add_tablegen(clang-tblgen CLANG PARTIAL_SOURCES_INTENDED ${LLVM_MAIN_SRC_DIR}/utils/tablegen.cpp)
 
 # As upstream, clang's libraries are compiled in object libraries.
 foreach(library clangBasic clangLex clangSema)

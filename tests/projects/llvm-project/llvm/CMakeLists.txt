@@ -23,13 +23,16 @@ include(GNUInstallDirs)
 include(HandleLLVMOptions)
 include(AddLLVM)
 include(TableGen)
+# Upstream, these two are installed by macros of their own.
+list(APPEND LLVM_TOOLCHAIN_TOOLS clang lld)
 include_directories(${LLVM_MAIN_SRC_DIR} ${LLVM_BINARY_DIR})
 add_compile_definitions(REAL_BIN="${real}/bin/")
 
 add_llvm_library(LLVMSupport PARTIAL_SOURCES_INTENDED forward.cpp)
 
-add_tablegen(llvm-min-tblgen LLVM_HEADERS PARTIAL_SOURCES_INTENDED tablegen.cpp)
-add_tablegen(llvm-tblgen LLVM PARTIAL_SOURCES_INTENDED tablegen.cpp)
+# add_tablegen links this library.
+add_library(LLVMTableGen INTERFACE)
+add_subdirectory(utils)
 set(LLVM_TARGET_DEFINITIONS Weights.td)
 tablegen(LLVM Weights.inc -gen-weights)
 add_public_tablegen_target(intrinsics_gen)
