@@ -26,7 +26,8 @@ find_library(LIBELF elf REQUIRED)
 # The program carries these with it, so that it works wherever it is put.
 set(embedded
     caches/inject.cmake caches/probe/CMakeLists.txt caches/probe/probe.c docs/findings.md
-    recipes/pgo.json recipes/bolt.json recipes/pgo-bolt.json recipes/cspgo-bolt.json)
+    recipes/pgo.json recipes/bolt.json recipes/pgo-bolt.json recipes/cspgo-bolt.json recipes/autofdo.json
+    recipes/autofdo-bolt.json)
 list(JOIN embedded "," embedded_list)
 add_custom_command(
   OUTPUT resources.cpp
@@ -36,7 +37,7 @@ add_custom_command(
   VERBATIM)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS driver/*.cpp stages/*.cpp)
-list(FILTER library_sources EXCLUDE REGEX "/driver/(cli|launcher)/[^/]*$")
+list(FILTER library_sources EXCLUDE REGEX "/driver/(cli|launcher|sampler)/[^/]*$")
 add_library(pgo STATIC ${library_sources} resources.cpp)
 target_include_directories(pgo PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(pgo PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto LibArchive::LibArchive ${LIBELF})
@@ -52,6 +53,18 @@ add_executable(pgo-driver ${cli_sources})
 target_link_libraries(pgo-driver PRIVATE pgo CLI11::CLI11)
 set_property(SOURCE driver/cli/main.cpp PROPERTY COMPILE_DEFINITIONS PGO_DRIVER_VERSION="${PROJECT_VERSION}")
 add_dependencies(pgo-driver pgo-launcher)
+
+# Without the sampler, everything works but the method "steps".
+find_library(ZYDIS Zydis)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND ZYDIS)
+  file(GLOB sampler_sources CONFIGURE_DEPENDS driver/sampler/*.cpp)
+  add_executable(pgo-sampler ${sampler_sources})
+  target_link_libraries(pgo-sampler PRIVATE pgo ${ZYDIS})
+  add_dependencies(pgo-driver pgo-sampler)
+  install(TARGETS pgo-sampler DESTINATION libexec/pgo-driver)
+else()
+  message(NOTICE "pgo-sampler is not built: it needs x86-64 and Zydis 4 (Debian, Ubuntu: libzydis-dev)")
+endif()
 
 install(TARGETS pgo-driver DESTINATION bin)
 install(TARGETS pgo-launcher DESTINATION libexec/pgo-driver)

@@ -5,6 +5,7 @@
 # then appends to each target. Configure checks never see the flags.
 #
 #   PGO_DRIVER_COMPILE_OPTIONS, PGO_DRIVER_LINK_OPTIONS      one option each, such as "SHELL:-a -b"
+#   PGO_DRIVER_DEBUG_OPTION                                   added only where the project has no -g of its own
 #   PGO_DRIVER_COMPILER_LAUNCHER, PGO_DRIVER_LINKER_LAUNCHER  put in front of the project's own launchers
 #   PGO_DRIVER_USER_INCLUDE                                   the CMAKE_PROJECT_INCLUDE that this file displaced
 
@@ -74,12 +75,31 @@ function(_pgo_driver_keep_outputs_inside target)
   endif()
 endfunction()
 
+# The last -g option wins, so a lesser one would take away debug information that the project asked for.
+function(_pgo_driver_add_debug_option target)
+  get_target_property(directory ${target} SOURCE_DIR)
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
+  foreach(language C CXX)
+    get_directory_property(general DIRECTORY "${directory}" DEFINITION CMAKE_${language}_FLAGS)
+    get_directory_property(by_type DIRECTORY "${directory}" DEFINITION CMAKE_${language}_FLAGS_${config})
+    get_property(own TARGET ${target} PROPERTY COMPILE_OPTIONS)
+    string(REPLACE ";" " " flags " ${general} ${by_type} ${own} ")
+    if(NOT flags MATCHES " -g(gdb|lldb|dwarf-?)?[1-5]? " OR flags MATCHES " -g0 ")
+      set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS
+                   "$<$<COMPILE_LANGUAGE:${language}>:${PGO_DRIVER_DEBUG_OPTION}>")
+    endif()
+  endforeach()
+endfunction()
+
 function(_pgo_driver_inject directory)
   get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     get_target_property(type ${target} TYPE)
     if(type MATCHES "^(EXECUTABLE|(STATIC|SHARED|MODULE|OBJECT)_LIBRARY)$")
       set_property(TARGET ${target} PROPERTY EXPORT_COMPILE_COMMANDS ON)
+      if(PGO_DRIVER_DEBUG_OPTION)
+        _pgo_driver_add_debug_option(${target})
+      endif()
       set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS
                    "$<$<COMPILE_LANGUAGE:C,CXX>:${PGO_DRIVER_COMPILE_OPTIONS}>")
       _pgo_driver_launch(${target} COMPILER RULE_LAUNCH_COMPILE)

@@ -26,13 +26,16 @@ Workload read_benchmark_workload(const Fields& fields) {
 
 class BenchmarkStage : public Stage {
  public:
-  BenchmarkStage(const std::string& name, const Fields& fields) : Stage(name, fields), workload_(read_benchmark_workload(fields)) {
+  BenchmarkStage(const std::string& name, const Fields& fields)
+      : Stage(name, fields), workload_(read_benchmark_workload(fields)) {
     fields.require("against", "Name the baseline build.");
     read_subject(fields, "against");
     const auto compared = fields.references("of", Reference::Wants::binaries);
-    if (compared.empty()) fields.complain("of", "must name at least one stage to compare", "Name a build or bolt stage.");
+    if (compared.empty())
+      fields.complain("of", "must name at least one stage to compare", "Name a build or bolt stage.");
     for (const auto& reference : compared) {
-      if (has(subjects_, reference.stage)) fields.complain("of", fmt::format("\"{}\" is named twice", reference.stage), "Name each stage once.");
+      if (has(subjects_, reference.stage))
+        fields.complain("of", fmt::format("\"{}\" is named twice", reference.stage), "Name each stage once.");
       subjects_.push_back(reference.stage);
     }
     plan_.rounds = fields.integer("rounds", 2, 100'000).value_or(0);
@@ -50,9 +53,10 @@ class BenchmarkStage : public Stage {
       if (workload_.has_ctest()) stage.need(Need::test_programs, name());
       const Workload* training = stage.offers().workload;
       if (training == nullptr || training->name != workload_.name) continue;
-      Finding finding = warning(codes::benchmark_on_training,
-                                fmt::format("the benchmark runs the training workload \"{}\", which flatters the result", workload_.name),
-                                "Add a workload named \"test\" with other input (for a built-in: --set TEST='...').");
+      Finding finding = warning(
+          codes::benchmark_on_training,
+          fmt::format("the benchmark runs the training workload \"{}\", which flatters the result", workload_.name),
+          "Add a workload named \"test\" with other input (for a built-in: --set TEST='...').");
       finding.stage = name();
       graph.complain({finding});
     }
@@ -62,14 +66,19 @@ class BenchmarkStage : public Stage {
   Findings preflight(const Recipe& recipe) const override { return check_workload(workload_, recipe); }
 
   Description describe(const Context& /*context*/) const override {
-    const std::string length = plan_.rounds > 0 ? counted(plan_.rounds, "round")
-                                                : fmt::format("until within {} or for {}", format_percent(plan_.precision), format_seconds(plan_.budget));
-    return {fmt::format("time {} against {}, {}", join({subjects_.begin() + 1, subjects_.end()}, ", "), subjects_[0], length),
-            describe_cases(workload_), {}};
+    const std::string length =
+        plan_.rounds > 0
+            ? counted(plan_.rounds, "round")
+            : fmt::format("until within {} or for {}", format_percent(plan_.precision), format_seconds(plan_.budget));
+    return {fmt::format("time {} against {}, {}", join({subjects_.begin() + 1, subjects_.end()}, ", "), subjects_[0],
+                        length),
+            describe_cases(workload_),
+            {}};
   }
 
   void fingerprint(const Context& context, Fingerprint& fingerprint) const override {
-    fingerprint.add("the stage's settings", fmt::format("{} {} {} {}", join(subjects_, ","), plan_.rounds, plan_.budget, plan_.precision));
+    fingerprint.add("the stage's settings",
+                    fmt::format("{} {} {} {}", join(subjects_, ","), plan_.rounds, plan_.budget, plan_.precision));
     for (const auto& subject : subjects_) context.add_workload(fingerprint, workload_, &context.build_of(subject));
   }
 
@@ -91,13 +100,18 @@ class BenchmarkStage : public Stage {
       for (const double seconds : timings[side]) record.details.member("seconds").member(subjects_[side]).push(seconds);
       if (side == 0) continue;
       const Speedup speedup = estimate_speedup(timings[0], timings[side]);
-      record.metrics.set(subjects_[side], Json::object({{"speedup", speedup.ratio}, {"low", speedup.low}, {"high", speedup.high},
-                                                        {"rounds", timings[side].size()}, {"against", subjects_[0]}}));
+      record.metrics.set(subjects_[side], Json::object({{"speedup", speedup.ratio},
+                                                        {"low", speedup.low},
+                                                        {"high", speedup.high},
+                                                        {"rounds", timings[side].size()},
+                                                        {"against", subjects_[0]}}));
     }
     record.details.set("output_findings", to_json(contest.compare_outputs()));
     if (const double typical = median(timings[0]); typical < shortest_useful_seconds) {
-      record.findings.push_back(warning(codes::short_workload, fmt::format("the workload takes only {:.1f} ms, which is too short to time well", typical * 1000),
-                                        "Give it more input: aim for a few tenths of a second or more."));
+      record.findings.push_back(
+          warning(codes::short_workload,
+                  fmt::format("the workload takes only {:.1f} ms, which is too short to time well", typical * 1000),
+                  "Give it more input: aim for a few tenths of a second or more."));
     }
     return record;
   }
@@ -106,11 +120,15 @@ class BenchmarkStage : public Stage {
     Findings findings = same_output_ ? findings_from_json(record.details["output_findings"]) : Findings{};
     const std::string& last = subjects_.back();
     const Json& result = record.metrics[last];
-    const std::string measured = fmt::format("{} is {:.2f}x as fast as {} (95%: {:.2f} to {:.2f})", last, result["speedup"].number(),
-                                             subjects_[0], result["low"].number(), result["high"].number());
-    const char* fix = "Train on work that is like the benchmark's. If the interval is wide, raise \"budget\" or use a quieter machine.";
+    const std::string measured =
+        fmt::format("{} is {:.2f}x as fast as {} (95%: {:.2f} to {:.2f})", last, result["speedup"].number(),
+                    subjects_[0], result["low"].number(), result["high"].number());
+    const char* fix =
+        "Train on work that is like the benchmark's. If the interval is wide, raise \"budget\" or use a quieter "
+        "machine.";
     if (min_speedup_.limit && result["low"].number() < *min_speedup_.limit) {
-      findings.push_back(error(codes::below_speedup, fmt::format("{}; min_speedup is {}", measured, *min_speedup_.limit), fix));
+      findings.push_back(
+          error(codes::below_speedup, fmt::format("{}; min_speedup is {}", measured, *min_speedup_.limit), fix));
     } else if (min_speedup_.on && !min_speedup_.limit && result["high"].number() < 1) {
       findings.push_back(warning(codes::below_speedup, "the result is slower: " + measured, fix));
     }
@@ -126,6 +144,8 @@ class BenchmarkStage : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Stage> make_benchmark_stage(const std::string& name, const Fields& fields) { return std::make_unique<BenchmarkStage>(name, fields); }
+std::unique_ptr<Stage> make_benchmark_stage(const std::string& name, const Fields& fields) {
+  return std::make_unique<BenchmarkStage>(name, fields);
+}
 
 }  // namespace pgo

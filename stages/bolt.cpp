@@ -62,17 +62,21 @@ class BoltStage : public Stage {
     if (source_ == nullptr) return;
     offers_.workload = source_->offers().workload;
     if (const ProfileKind kind = source_->offers().profile.value_or(ProfileKind::ir); kind != ProfileKind::bolt) {
-      graph.complain({profile_.where.complaint(fmt::format("\"{}\" makes {}, which BOLT cannot use", profile_.stage, pgo::describe(kind)),
-                                               R"(Name a stage with "for": "bolt".)")});
+      graph.complain({profile_.where.complaint(
+          fmt::format("\"{}\" makes {}, which BOLT cannot use", profile_.stage, pgo::describe(kind)),
+          R"(Name a stage with "for": "bolt".)")});
       return;
     }
     upstream_ = of_.stage.empty() ? source_->upstream() : &graph.at(of_.stage);
     if (upstream_ == nullptr) {
-      graph.complain({of_.where.complaint("\"of\" is missing, and an imported profile names no build", "Name the build to optimize.")});
+      graph.complain({of_.where.complaint("\"of\" is missing, and an imported profile names no build",
+                                          "Name the build to optimize.")});
     } else if (const Offers& build = upstream_->offers(); build.rewritten || build.installed || build.instrumented) {
-      graph.complain({of_.where.complaint(fmt::format("BOLT needs a plain or optimized build, and \"{}\" is none", upstream_->name()),
-                                          "Name the build that will be delivered.")});
+      graph.complain({of_.where.complaint(
+          fmt::format("BOLT needs a plain or optimized build, and \"{}\" is none", upstream_->name()),
+          "Name the build that will be delivered.")});
     }
+    offers_.emulated = upstream_ != nullptr && upstream_->offers().emulated;
     need(Need::relocations, name());
   }
 
@@ -87,21 +91,27 @@ class BoltStage : public Stage {
     for (const auto& flag : flags_) stage.member("flags").push(Rehearsal::literal(flag));
     auto profile = rehearsal.find(source_);
     if (!profile) {
-      profile = rehearsal.add(source_->name(), Json::object({{"kind", "train"}, {"of", rehearsal.build_for(upstream_)}, {"for", "bolt"}, {"workload", Rehearsal::workload}}));
+      profile = rehearsal.add(source_->name(), Json::object({{"kind", "train"},
+                                                             {"of", rehearsal.build_for(upstream_)},
+                                                             {"for", "bolt"},
+                                                             {"workload", Rehearsal::workload}}));
     }
     stage.set("profile", *profile);
     rehearsal.add(name(), stage);
   }
 
   Description describe(const Context& /*context*/) const override {
-    return {fmt::format("optimize the layout of {}, by the profile from {}", upstream_->name(), profile_.stage), {},
-            {{flags_, InjectedFlag::Step::tool, own_flags_ ? "from the recipe" : "hot code together, cold code apart; safe for any program"}}};
+    return {fmt::format("optimize the layout of {}, by the profile from {}", upstream_->name(), profile_.stage),
+            {},
+            {{flags_, InjectedFlag::Step::tool,
+              own_flags_ ? "from the recipe" : "hot code together, cold code apart; safe for any program"}}};
   }
 
   void fingerprint(const Context& context, Fingerprint& fingerprint) const override {
     fingerprint.add("the stage's settings", Json::object({{"flags", flags_}, {"smoke_test", smoke_test_}}).dump());
     // Without "of", the recipe does not name the build, so the engine has not counted it.
-    if (const auto build = context.records.find(upstream_->name()); of_.stage.empty() && build != context.records.end()) {
+    if (const auto build = context.records.find(upstream_->name());
+        of_.stage.empty() && build != context.records.end()) {
       fingerprint.add("the result of " + upstream_->name(), build->second.outputs_digest());
     }
   }
@@ -117,14 +127,16 @@ class BoltStage : public Stage {
       Strings flags{"-data=" + profile.string()};
       append(flags, flags_);
       const fs::path& output = mirror.select(binary.target).file;
-      const bolt::Outcome outcome = bolt::rewrite(*context.toolchain, context.runner, bolt::Task::optimize, binary.file, output, flags);
+      const bolt::Outcome outcome =
+          bolt::rewrite(*context.toolchain, context.runner, bolt::Task::optimize, binary.file, output, flags);
       check_edited_binary(binary.file, output);
       append(record.findings, outcome.findings);
       staleness.add_misfit(count * outcome.stale_share);
       functions += outcome.profiled_functions;
     }
     if (functions == 0) {
-      fail(codes::stale_profile, fmt::format("the profile from \"{}\" fits no function of \"{}\"", profile_.stage, upstream_->name()),
+      fail(codes::stale_profile,
+           fmt::format("the profile from \"{}\" fits no function of \"{}\"", profile_.stage, upstream_->name()),
            "It is of another program. Train this one, or import its own profile.");
     }
     record.metrics.set("optimized_functions", functions);
@@ -148,6 +160,8 @@ class BoltStage : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Stage> make_bolt_stage(const std::string& name, const Fields& fields) { return std::make_unique<BoltStage>(name, fields); }
+std::unique_ptr<Stage> make_bolt_stage(const std::string& name, const Fields& fields) {
+  return std::make_unique<BoltStage>(name, fields);
+}
 
 }  // namespace pgo

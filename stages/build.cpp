@@ -24,10 +24,15 @@ Strings probe_flags(const Templates& flags) {
   for (size_t i = 0; i < flags.size(); ++i) {
     const std::string flag = flags[i].expand();
     const auto starts = [&](const char* prefix) { return flag.starts_with(prefix); };
-    if (flag == "-mllvm" && i + 1 < flags.size()) append(kept, {flag, Rehearsal::literal(flags[++i].expand())});
-    else if (flag.starts_with("-X") || flag == "-include") ++i;
-    else if (flags[i].placeholders().empty() && std::ranges::any_of(std::array{"-f", "-m", "-O", "-g", "-no-pie", "--target=", "--sysroot="}, starts)) kept.push_back(Rehearsal::literal(flag));
-    else if (flag == "-static" || flag == "-static-pie") kept.push_back(flag);
+    if (flag == "-mllvm" && i + 1 < flags.size())
+      append(kept, {flag, Rehearsal::literal(flags[++i].expand())});
+    else if (flag.starts_with("-X") || flag == "-include")
+      ++i;
+    else if (flags[i].placeholders().empty() &&
+             std::ranges::any_of(std::array{"-f", "-m", "-O", "-g", "-no-pie", "--target=", "--sysroot="}, starts))
+      kept.push_back(Rehearsal::literal(flag));
+    else if (flag == "-static" || flag == "-static-pie")
+      kept.push_back(flag);
   }
   return kept;
 }
@@ -43,9 +48,11 @@ class BuildStage : public Stage {
         value_counters_(fields.integer("value_counters", 1, 255).value_or(default_value_counters)),
         stale_gate_(fields.object("gates", "stale_gates")) {
     offers_.binaries = true;
+    offers_.emulated = !project_.emulator.empty();
     offers_.instrumented = profile_kind_named(fields.choice("instrument", {"ir", "cs", "frontend"}).value_or(""));
     if (offers_.instrumented == ProfileKind::cs && !profile_) {
-      fields.complain("instrument", "context-sensitive counters go into a build that uses a first profile", "Add \"profile\".");
+      fields.complain("instrument", "context-sensitive counters go into a build that uses a first profile",
+                      "Add \"profile\".");
     } else if (offers_.instrumented && offers_.instrumented != ProfileKind::cs && profile_) {
       fields.complain("instrument", "clang cannot use a profile and make the same kind in one build",
                       R"(Write "instrument": "cs", or remove "profile".)");
@@ -53,7 +60,8 @@ class BuildStage : public Stage {
     for (const char* variable : {"CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER"}) {
       const auto define = project_.defines.find(variable);
       if (define == project_.defines.end() || !define->second) continue;
-      fields.recipe().complain(define->second.value_or(Template{}).where.complaint("the driver chooses the compiler", "Use \"toolchain\" or --llvm."));
+      fields.recipe().complain(define->second.value_or(Template{})
+                                   .where.complaint("the driver chooses the compiler", "Use \"toolchain\" or --llvm."));
     }
   }
 
@@ -71,14 +79,22 @@ class BuildStage : public Stage {
     offers_.workload = upstream_->offers().workload;
     const ProfileKind kind = upstream_->offers().profile.value_or(ProfileKind::ir);
     const auto refuse = [&](std::string_view problem, std::string fix) {
-      graph.complain({profile_->where.complaint(fmt::format("\"{}\" makes {}, {}", upstream_->name(), pgo::describe(kind), problem), std::move(fix))});
+      graph.complain({profile_->where.complaint(
+          fmt::format("\"{}\" makes {}, {}", upstream_->name(), pgo::describe(kind), problem), std::move(fix))});
     };
-    if (kind == ProfileKind::bolt) refuse("which the compiler cannot use", "Give it to a bolt stage.");
-    else if (offers_.instrumented == ProfileKind::cs && kind != ProfileKind::ir) refuse("and \"cs\" builds on an IR profile", R"(Train a build with "instrument": "ir" first.)");
+    if (kind == ProfileKind::bolt)
+      refuse("which the compiler cannot use", "Give it to a bolt stage.");
+    else if (offers_.instrumented == ProfileKind::cs && kind != ProfileKind::ir)
+      refuse("and \"cs\" builds on an IR profile", R"(Train a build with "instrument": "ir" first.)");
 
+    // A build that is optimized from samples is what gets sampled next.
+    if (kind == ProfileKind::sample) {
+      for (const Need kept : {Need::line_tables, Need::build_id}) need(kept, "the next sampling");
+    }
     const auto* trained = dynamic_cast<const BuildStage*>(upstream_->upstream());
     if (kind == ProfileKind::cs && trained != nullptr && trained->lto_ != lto_) {
-      refuse(fmt::format("which fits only a build with the same \"lto\" as \"{}\"", trained->name()), "Give both the same \"lto\".");
+      refuse(fmt::format("which fits only a build with the same \"lto\" as \"{}\"", trained->name()),
+             "Give both the same \"lto\".");
     }
   }
 
@@ -94,8 +110,12 @@ class BuildStage : public Stage {
     return need == Need::no_value_profiles || need == Need::test_programs ? Stage::needed_by(need) : std::nullopt;
   }
 
-  void expect_binary(const std::string& target, const Location& where) override { expected_binaries_.try_emplace(target, where); }
-  void expect_component(const std::string& component, const Location& where) override { components_.try_emplace(component, where); }
+  void expect_binary(const std::string& target, const Location& where) override {
+    expected_binaries_.try_emplace(target, where);
+  }
+  void expect_component(const std::string& component, const Location& where) override {
+    components_.try_emplace(component, where);
+  }
 
   Strings tools() const override {
     Strings parts{"clang", "clang++"};
@@ -111,10 +131,12 @@ class BuildStage : public Stage {
     if (project_.toolchain_file) files.push_back(*project_.toolchain_file);
     for (const auto& file : files) {
       if (!file.placeholders().empty() || is_file(file.path())) continue;
-      findings.push_back(file.where.complaint(file.path().string() + " does not exist", "Mend the path.", codes::missing_input));
+      findings.push_back(
+          file.where.complaint(file.path().string() + " does not exist", "Mend the path.", codes::missing_input));
     }
     if (!find_helper("pgo-launcher")) {
-      findings.push_back(error(codes::missing_tool, fmt::format("pgo-launcher is not beside {}", own_executable().string()),
+      findings.push_back(error(codes::missing_tool,
+                               fmt::format("pgo-launcher is not beside {}", own_executable().string()),
                                "Keep the two programs together, or install them with `cmake --install`."));
     }
     return findings;
@@ -125,7 +147,8 @@ class BuildStage : public Stage {
     const auto profile = rehearsal.find(upstream_);
     if (profile) stage.set("profile", *profile);
     if (offers_.instrumented) {
-      stage.set("instrument", offers_.instrumented == ProfileKind::cs && !profile ? "ir" : to_string(*offers_.instrumented));
+      stage.set("instrument",
+                offers_.instrumented == ProfileKind::cs && !profile ? "ir" : to_string(*offers_.instrumented));
     }
     if (!lto_.empty()) stage.set("lto", lto_);
     if (!project_.use_lld) stage.set("linker", "project");
@@ -140,9 +163,11 @@ class BuildStage : public Stage {
 
   Description describe(const Context& context) const override {
     const Resolver resolver = context.resolver(project_.source.path());
-    Description description{fmt::format("build {} of {}", project_.targets.empty() ? "all targets" : join(project_.targets, ", "),
-                                        project_.source.path().string()),
-                            {}, derive_flags(settings(context))};
+    Description description{
+        fmt::format("build {} of {}", project_.targets.empty() ? "all targets" : join(project_.targets, ", "),
+                    project_.source.path().string()),
+        {},
+        derive_flags(settings(context))};
     for (const auto& cache : project_.caches) description.details.push_back("-C " + cache.path(resolver).string());
     for (const auto& [name, value] : expand_environment(project_.defines, resolver)) {
       if (value) description.details.push_back(fmt::format("-D{}={}", name, *value));
@@ -156,7 +181,8 @@ class BuildStage : public Stage {
   void fingerprint(const Context& context, Fingerprint& fingerprint) const override {
     const BuildSettings current = settings(context);
     Configurer(context, project_, current).fingerprint(fingerprint);
-    Json targets = Json::object({{"targets", project_.targets}, {"optimize", project_.optimize ? Json(*project_.optimize) : Json()}});
+    Json targets = Json::object(
+        {{"targets", project_.targets}, {"optimize", project_.optimize ? Json(*project_.optimize) : Json()}});
     for (const auto& [component, where] : components_) targets.member("components").push(component);
     for (const auto& [need, by] : current.needs) targets.member("needs").push(static_cast<int>(need));
     fingerprint.add("what is asked of it", targets.dump());
@@ -170,7 +196,8 @@ class BuildStage : public Stage {
   Record run(const Context& context) const override {
     const BuildSettings current = settings(context);
     if (offers_.instrumented == ProfileKind::cs && current.profile_kind != ProfileKind::ir) {
-      fail(codes::wrong_profile_kind, fmt::format("\"cs\" builds on an IR profile, and \"{}\" gave another kind", current.profile_stage),
+      fail(codes::wrong_profile_kind,
+           fmt::format("\"cs\" builds on an IR profile, and \"{}\" gave another kind", current.profile_stage),
            "Import a profile of a build with -fprofile-generate.");
     }
     const Configurer configurer(context, project_, current);
@@ -187,7 +214,7 @@ class BuildStage : public Stage {
     append(record.findings, prove_link_commands(project, build, current));
     throw_if_error(record.findings);
     if (!project_.targets.empty()) check_expectations(build, project);
-    if (current.uses_counters()) refuse_foreign_profile(context, commands);
+    if (current.uses_profile()) refuse_foreign_profile(context, commands);
 
     const auto before = write_times(build);
     compile(context, configuration, choice);
@@ -198,12 +225,17 @@ class BuildStage : public Stage {
     check_expectations(build, project);
     append(record.findings, prove_binaries(build, current, context.runner));
     throw_if_error(record.findings);
-    if (current.uses_counters()) measure_fit(kept_counts(context.records.at(current.profile_stage)), commands).write_to(record.metrics);
+    if (current.uses_profile()) {
+      const Record& profile = context.records.at(current.profile_stage);
+      measure_fit(kept_counts(profile), kept_kind(profile), commands).write_to(record.metrics);
+      append(record.findings, compare_architectures(profile, current.profile_stage, build));
+    }
 
     record.other_files = choice.installed_outputs;
     record.details.set("targets", choice.to_build);
     for (const auto& path : choice.installed_sources) record.details.member("install_inputs").push(path);
-    for (const auto& path : components_.empty() ? Paths{} : project.install_scripts) record.details.member("install_inputs").push(path);
+    for (const auto& path : components_.empty() ? Paths{} : project.install_scripts)
+      record.details.member("install_inputs").push(path);
     record.details.set("has_install_rules", !project.install_rules.empty());
     record.build = std::move(build);
     return record;
@@ -214,7 +246,8 @@ class BuildStage : public Stage {
  private:
   bool has_same_targets(const BuildStage& other) const {
     return project_.targets == other.project_.targets && project_.optimize == other.project_.optimize &&
-           project_.source.path() == other.project_.source.path() && expand_all(project_.caches) == expand_all(other.project_.caches) &&
+           project_.source.path() == other.project_.source.path() &&
+           expand_all(project_.caches) == expand_all(other.project_.caches) &&
            expand_environment(project_.defines, {}) == expand_environment(other.project_.defines, {});
   }
 
@@ -246,26 +279,25 @@ class BuildStage : public Stage {
   // Also for the other builds of these targets, whose turn may be hours away.
   void check_expectations(const Build& build, const cmake::Project& project) const {
     for (const BuildStage* peer : peers_) {
-
       for (const auto& [target, where] : peer->expected_binaries_) build.select(target, where);
       choose_targets(project_, project, peer->components_);
       if (!peer->needs_.empty() && build.optimized().empty()) {
-        throw Failure(project_.targets_at.complaint("no executable or shared library is among the targets, so there is nothing to optimize",
-                                                    "Name the program that your workloads run."));
+        throw Failure(project_.targets_at.complaint(
+            "no executable or shared library is among the targets, so there is nothing to optimize",
+            "Name the program that your workloads run."));
       }
     }
   }
 
-
-
   void refuse_foreign_profile(const Context& context, const std::vector<cmake::CompileCommand>& commands) const {
     if (upstream_->offers().workload != nullptr || stale_gate_.is_open()) return;
-    const ProfileCounts counts = kept_counts(context.records.at(upstream_->name()));
+    const ProfileCounts counts = by_function(kept_counts(context.records.at(upstream_->name())));
     if (!is_of_another_program(counts, commands, project_.source.path())) return;
     Strings names;
     for (const auto& function : hottest(counts, 3)) names.push_back(shorten(readable_name(function.name), 60));
     fail(codes::stale_profile,
-         fmt::format("the profile from \"{}\" is of another program: this source does not mention its functions ({})", upstream_->name(), join(names, ", ")),
+         fmt::format("the profile from \"{}\" is of another program: this source does not mention its functions ({})",
+                     upstream_->name(), join(names, ", ")),
          "Import a profile of this program, or train one.");
   }
 
@@ -273,7 +305,9 @@ class BuildStage : public Stage {
     context.runner.progress().activity("building");
     if (needed_by(Need::test_programs)) add_once(choice.to_build, "all");
     // Which target generates a file that is installed, CMake does not say.
-    const auto is_generated = [&](const fs::path& path) { return is_within(path, configuration.build) && !fs::exists(path); };
+    const auto is_generated = [&](const fs::path& path) {
+      return is_within(path, configuration.build) && !fs::exists(path);
+    };
     ninja::build(context.runner, configuration.build, choice.to_build, configuration.env);
     if (has(choice.to_build, "all") || std::ranges::none_of(choice.installed_sources, is_generated)) return;
     choice.to_build.emplace_back("all");
@@ -302,6 +336,8 @@ class BuildStage : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Stage> make_build_stage(const std::string& name, const Fields& fields) { return std::make_unique<BuildStage>(name, fields); }
+std::unique_ptr<Stage> make_build_stage(const std::string& name, const Fields& fields) {
+  return std::make_unique<BuildStage>(name, fields);
+}
 
 }  // namespace pgo

@@ -20,15 +20,17 @@ class CommandStage : public Stage {
     if (!of_.empty()) return;
     for (const auto& [placeholder, where] : fields.uses().binaries) {
       if (!placeholder.stage.empty()) continue;
-      fields.recipe().complain(where.complaint("there is no stage under test here", R"(Add "of", or name the stage: ${pgo.binary}.)"));
+      fields.recipe().complain(
+          where.complaint("there is no stage under test here", R"(Add "of", or name the stage: ${pgo.binary}.)"));
     }
   }
-
 
   void connect(Graph& graph) override { upstream_ = graph.find(of_); }
   Findings preflight(const Recipe& recipe) const override { return check_workload(workload_, recipe); }
 
-  Description describe(const Context& /*context*/) const override { return {"run a command", {workload_.cases[0].describe()}, {}}; }
+  Description describe(const Context& /*context*/) const override {
+    return {"run a command", {workload_.cases[0].describe()}, {}};
+  }
 
   void fingerprint(const Context& context, Fingerprint& fingerprint) const override {
     context.add_workload(fingerprint, workload_, subject(context));
@@ -47,7 +49,8 @@ class CommandStage : public Stage {
       const Paths files = glob_files("/", output);
       if (files.empty() && !is_folder(output)) {
         fail(codes::workload_failed, fmt::format("the command succeeded, but did not make {}", output.string()),
-             "Mend the command or \"outputs\". A relative path starts at the command's cwd, and ${scratch} is not kept.");
+             "Mend the command or \"outputs\". A relative path starts at the command's cwd, and ${scratch} is not "
+             "kept.");
       }
       record.other_files.insert(record.other_files.end(), files.begin(), files.end());
     }
@@ -64,6 +67,8 @@ class CommandStage : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Stage> make_command_stage(const std::string& name, const Fields& fields) { return std::make_unique<CommandStage>(name, fields); }
+std::unique_ptr<Stage> make_command_stage(const std::string& name, const Fields& fields) {
+  return std::make_unique<CommandStage>(name, fields);
+}
 
 }  // namespace pgo

@@ -1,4 +1,6 @@
 // The `import` stage: profiles that were made elsewhere, put through the same gates as a training.
+#include "stages/common/conversion.hpp"
+#include "stages/common/gates.hpp"
 #include "stages/common/intake.hpp"
 #include "stages/kinds.hpp"
 
@@ -12,7 +14,8 @@ Paths find_files(const Templates& patterns, const Resolver& resolver, Findings& 
     const Paths matches = glob_files(pattern.base, pattern.expand(resolver));
     files.insert(matches.begin(), matches.end());
     if (!matches.empty() || (!resolver && !pattern.placeholders().empty())) continue;
-    unmatched.push_back(pattern.where.complaint(fmt::format("no file matches {}", pattern.path(resolver).string()), "Mend the path.", codes::missing_input));
+    unmatched.push_back(pattern.where.complaint(fmt::format("no file matches {}", pattern.path(resolver).string()),
+                                                "Mend the path.", codes::missing_input));
   }
   return {files.begin(), files.end()};
 }
@@ -23,12 +26,13 @@ class ImportStage : public Stage {
       : Stage(name, fields),
         files_(fields.patterns("files", Allow::stages)),
         binaries_(fields.patterns("binaries", Allow::stages)),
-        purpose_(fields.choice("for", {"pgo", "bolt"}).value_or("pgo")),
+        kind_(read_purpose(fields)),
+        converter_(read_converter(fields, kind_ == ProfileKind::sample)),
         gates_(fields) {
     if (fields.raw("files").items().empty() && !fields.raw("files").is_string()) {
       fields.complain("files", "must name at least one profile", R"(Write "files": ["app.profdata"].)");
     }
-    offers_.profile = purpose_ == "bolt" ? ProfileKind::bolt : ProfileKind::ir;
+    offers_.profile = kind_;
   }
 
   // A bad profile should end the run before the baseline is built. Files that are not there yet must wait their turn.
@@ -38,7 +42,8 @@ class ImportStage : public Stage {
     return unmatched.empty() ? -1 : 0;
   }
 
-  Strings tools() const override { return purpose_ == "pgo" ? Strings{"llvm-profdata"} : Strings{}; }
+  Strings tools() const override { return converter_tools(kind_, binaries_.empty() ? "" : converter_); }
+  Findings check_machine() const override { return check_converter(converter_); }
 
   Findings preflight(const Recipe& /*recipe*/) const override {
     Findings findings;
@@ -48,13 +53,13 @@ class ImportStage : public Stage {
   }
 
   Description describe(const Context& context) const override {
-    Description description{fmt::format("import profiles for {}", purpose_), {}, {}};
+    Description description{fmt::format("import profiles for {}", purpose_of(kind_)), {}, {}};
     for (const auto& pattern : files_) description.details.push_back(pattern.path(context.resolver()));
     return description;
   }
 
   void fingerprint(const Context& context, Fingerprint& fingerprint) const override {
-    fingerprint.add("the stage's settings", purpose_);
+    fingerprint.add("the stage's settings", fmt::format("{} {}", purpose_of(kind_), converter_));
     const Intake intake = make_intake(context);
     for (const auto& file : intake.files) fingerprint.add(file, context.hashes.of(file));
     for (const auto& file : intake.binaries) fingerprint.add(file, context.hashes.of(file));
@@ -76,20 +81,28 @@ class ImportStage : public Stage {
  private:
   Intake make_intake(const Context& context) const {
     Findings unmatched;
-    Intake intake{find_files(files_, context.resolver(), unmatched), purpose_, find_files(binaries_, context.resolver(), unmatched),
-                  context.directory, [&context]() -> const Toolchain& { return *context.toolchain; }};
+    Intake intake{find_files(files_, context.resolver(), unmatched),
+                  std::string(purpose_of(kind_)),
+                  find_files(binaries_, context.resolver(), unmatched),
+                  context.directory,
+                  [&context]() -> const Toolchain& { return *context.toolchain; },
+                  true,
+                  converter_};
     throw_if_error(unmatched);
     return intake;
   }
 
   Templates files_;
   Templates binaries_;
-  std::string purpose_;
+  ProfileKind kind_;
+  std::string converter_;
   CoverageGates gates_;
 };
 
 }  // namespace
 
-std::unique_ptr<Stage> make_import_stage(const std::string& name, const Fields& fields) { return std::make_unique<ImportStage>(name, fields); }
+std::unique_ptr<Stage> make_import_stage(const std::string& name, const Fields& fields) {
+  return std::make_unique<ImportStage>(name, fields);
+}
 
 }  // namespace pgo

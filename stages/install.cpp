@@ -19,7 +19,8 @@ Strings missing_libraries(const fs::path& program, const Environment& env, Runne
   command.env["LD_TRACE_LOADED_OBJECTS"] = "1";
   const ToolRun run = runner.inspect("loader", command);
   if (!run.exit.ok()) {
-    throw Failure(run.blame(error(codes::broken_binary, fmt::format("{} cannot be loaded: it {}", program.string(), run.exit.describe()),
+    throw Failure(run.blame(error(codes::broken_binary,
+                                  fmt::format("{} cannot be loaded: it {}", program.string(), run.exit.describe()),
                                   "Try without \"strip\", or with another LLVM release.")));
   }
   Strings missing;
@@ -42,12 +43,15 @@ class InstallStage : public Stage {
     fields.require("of", "Name the stage whose binaries are installed.");
     refuse_gates(fields);
     if (fields.raw("archive").is_boolean()) {
-      if (fields.raw("archive").boolean()) archive_ = Template{{Placeholder{Placeholder::Kind::work_dir}, fmt::format("/{}.tar.gz", fields.recipe().name())}};
+      if (fields.raw("archive").boolean())
+        archive_ =
+            Template{{Placeholder{Placeholder::Kind::work_dir}, fmt::format("/{}.tar.gz", fields.recipe().name())}};
     } else {
       archive_ = fields.pattern("archive", Allow::stages);
     }
     if (archive_ && !has_archive_ending(archive_->expand())) {
-      fields.complain("archive", "has no ending that tells its format", fmt::format("End it in one of: {}.", join(archive_endings(), ", ")));
+      fields.complain("archive", "has no ending that tells its format",
+                      fmt::format("End it in one of: {}.", join(archive_endings(), ", ")));
     }
     offers_.binaries = true;
     offers_.installed = true;
@@ -60,10 +64,12 @@ class InstallStage : public Stage {
   void connect(Graph& graph) override {
     upstream_ = graph.find(of_.stage);
     if (upstream_ == nullptr) return;
-    if (upstream_->offers().installed) graph.complain({of_.where.complaint("is an install stage itself", "Name a build or bolt stage.")});
+    if (upstream_->offers().installed)
+      graph.complain({of_.where.complaint("is an install stage itself", "Name a build or bolt stage.")});
     offers_.workload = upstream_->offers().workload;
     need(Need::build_id, name());
-    for (const auto& component : components_.empty() ? Strings{""} : components_) expect_component(component, components_at_);
+    for (const auto& component : components_.empty() ? Strings{""} : components_)
+      expect_component(component, components_at_);
   }
 
   Strings tools() const override {
@@ -76,21 +82,27 @@ class InstallStage : public Stage {
     Findings findings;
     if (prefix_ && prefix_->placeholders().empty() && !can_write_in(prefix_->path())) {
       findings.push_back(prefix_->where.complaint(fmt::format("cannot write to {}", prefix_->path().string()),
-                                                  "Choose a directory of your own, and copy from there.", codes::missing_input));
+                                                  "Choose a directory of your own, and copy from there.",
+                                                  codes::missing_input));
     }
     return findings;
   }
 
   Description describe(const Context& context) const override {
-    Description description{fmt::format("install {}{} into {}", of_.stage, strip_ ? ", stripped," : "", prefix(context).string()), {}, {}};
+    Description description{
+        fmt::format("install {}{} into {}", of_.stage, strip_ ? ", stripped," : "", prefix(context).string()), {}, {}};
     if (!components_.empty()) description.details.push_back("components: " + join(components_, ", "));
     if (archive_) description.details.push_back("archive: " + archive(context).string());
     return description;
   }
 
   void fingerprint(const Context& context, Fingerprint& fingerprint) const override {
-    fingerprint.add("the stage's settings", Json::object({{"prefix", prefix(context)}, {"components", components_}, {"strip", strip_},
-                                                          {"archive", archive(context)}, {"smoke_test", smoke_test_}}).dump());
+    fingerprint.add("the stage's settings", Json::object({{"prefix", prefix(context)},
+                                                          {"components", components_},
+                                                          {"strip", strip_},
+                                                          {"archive", archive(context)},
+                                                          {"smoke_test", smoke_test_}})
+                                                .dump());
     const Record& build = context.records.at(origin());
     fingerprint.add("the result of " + origin(), build.outputs_digest());
     for (const auto& input : build.details["install_inputs"].texts()) {
@@ -105,20 +117,23 @@ class InstallStage : public Stage {
     const Build& optimized = context.build_of(of_.stage);
     Staging staging(context, context.build_of(origin()), optimized, prefix(context));
     Record record;
-    if (context.records.at(origin()).details["has_install_rules"].boolean()) record.findings = staging.install(components_);
+    if (context.records.at(origin()).details["has_install_rules"].boolean())
+      record.findings = staging.install(components_);
     if (components_.empty() && std::ranges::none_of(staging.binaries(), &Binary::optimized)) staging.copy_binaries();
     if (strip_) staging.strip();
     const fs::path packed = archive_ ? pack(context, staging.root()) : fs::path();
 
     const std::string owner = fmt::format("{}/{}", context.recipe.name(), name());
     record.other_files = deliver(staging.root(), prefix(context), owner);
-    context.runner.journal(fmt::format("mkdir -p {1} && cp -a {0}/. {1}", shell_quote(staging.root().string()), shell_quote(prefix(context).string())));
+    context.runner.journal(fmt::format("mkdir -p {1} && cp -a {0}/. {1}", shell_quote(staging.root().string()),
+                                       shell_quote(prefix(context).string())));
     Build installed{prefix(context), optimized.source, staging.binaries(), optimized.emulator};
     for (auto& binary : installed.binaries) binary.file = installed.directory / binary.file;
     append(record.findings, prove_it_runs(context, installed));
 
     if (archive_) {
-      for (const auto& file : deliver(packed, archive(context).parent_path(), owner + " archive")) record.other_files.push_back(file);
+      for (const auto& file : deliver(packed, archive(context).parent_path(), owner + " archive"))
+        record.other_files.push_back(file);
       record.metrics.set("archive", archive(context));
     }
     remove_tree(context.directory / "staging");
@@ -129,8 +144,12 @@ class InstallStage : public Stage {
 
  private:
   // The stage that has the build directory.
-  const std::string& origin() const { return (upstream_->offers().rewritten ? upstream_->upstream() : upstream_)->name(); }
-  fs::path prefix(const Context& context) const { return prefix_ ? prefix_->path(context.resolver()) : context.work.root() / "install"; }
+  const std::string& origin() const {
+    return (upstream_->offers().rewritten ? upstream_->upstream() : upstream_)->name();
+  }
+  fs::path prefix(const Context& context) const {
+    return prefix_ ? prefix_->path(context.resolver()) : context.work.root() / "install";
+  }
   fs::path archive(const Context& context) const { return archive_ ? archive_->path(context.resolver()) : fs::path(); }
 
   // Returns a directory with the archive and its checksum.
@@ -138,7 +157,8 @@ class InstallStage : public Stage {
     context.runner.progress().activity("archiving");
     fs::path directory = fresh_directory(context.directory / "archive");
     const std::string file = archive(context).filename();
-    write_archive(directory / file, tree, file.substr(0, file.rfind(".tar")), [&] { context.runner.progress().tick(); });
+    write_archive(directory / file, tree, file.substr(0, file.rfind(".tar")),
+                  [&] { context.runner.progress().tick(); });
     write_file(directory / (file + ".sha256"), fmt::format("{}  {}\n", hash_file(directory / file), file));
     return directory;
   }
@@ -151,15 +171,18 @@ class InstallStage : public Stage {
     }
     Environment env;
     for (const auto& binary : installed.binaries) {
-      if (!binary.executable || !installed.emulator.empty() || !read_elf(binary.file).value_or(ElfFacts{}).has_interpreter) continue;
+      if (!binary.executable || !installed.emulator.empty() ||
+          !read_elf(binary.file).value_or(ElfFacts{}).has_interpreter)
+        continue;
       const Strings missing = missing_libraries(binary.file, {}, context.runner);
       if (missing.empty()) continue;
       env["LD_LIBRARY_PATH"] = join(library_directories, ":");
       const bool curable = missing_libraries(binary.file, env, context.runner).empty();
-      findings.push_back(make_finding(curable ? Severity::warning : Severity::error, codes::broken_binary,
-                                      fmt::format("{} does not find {} by itself", binary.file.string(), join_some(missing)),
-                                      curable ? R"(Set "CMAKE_INSTALL_RPATH": "$ORIGIN/../lib" in project.defines, or use LD_LIBRARY_PATH.)"
-                                              : "Install the library too: check \"components\" and the project's install rules."));
+      findings.push_back(make_finding(
+          curable ? Severity::warning : Severity::error, codes::broken_binary,
+          fmt::format("{} does not find {} by itself", binary.file.string(), join_some(missing)),
+          curable ? R"(Set "CMAKE_INSTALL_RPATH": "$ORIGIN/../lib" in project.defines, or use LD_LIBRARY_PATH.)"
+                  : "Install the library too: check \"components\" and the project's install rules."));
     }
     throw_if_error(findings);
 
@@ -185,6 +208,8 @@ class InstallStage : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Stage> make_install_stage(const std::string& name, const Fields& fields) { return std::make_unique<InstallStage>(name, fields); }
+std::unique_ptr<Stage> make_install_stage(const std::string& name, const Fields& fields) {
+  return std::make_unique<InstallStage>(name, fields);
+}
 
 }  // namespace pgo

@@ -11,7 +11,8 @@ namespace {
 
 class TestStage : public Stage {
  public:
-  TestStage(const std::string& name, const Fields& fields) : Stage(name, fields), workload_(read_stage_workload(fields)) {
+  TestStage(const std::string& name, const Fields& fields)
+      : Stage(name, fields), workload_(read_stage_workload(fields)) {
     fields.require("of", "Name the stage whose binaries are tested.");
     of_ = read_subject(fields, "of").value_or(Reference{}).stage;
     refuse_gates(fields);
@@ -25,7 +26,9 @@ class TestStage : public Stage {
 
   Strings tools() const override { return workload_tools(&workload_); }
   Findings preflight(const Recipe& recipe) const override { return check_workload(workload_, recipe); }
-  Description describe(const Context& /*context*/) const override { return {"test " + of_, describe_cases(workload_), {}}; }
+  Description describe(const Context& /*context*/) const override {
+    return {"test " + of_, describe_cases(workload_), {}};
+  }
 
   void fingerprint(const Context& context, Fingerprint& fingerprint) const override {
     context.add_workload(fingerprint, workload_, &context.build_of(of_));
@@ -51,6 +54,8 @@ class TestStage : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Stage> make_test_stage(const std::string& name, const Fields& fields) { return std::make_unique<TestStage>(name, fields); }
+std::unique_ptr<Stage> make_test_stage(const std::string& name, const Fields& fields) {
+  return std::make_unique<TestStage>(name, fields);
+}
 
 }  // namespace pgo

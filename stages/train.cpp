@@ -1,36 +1,60 @@
 // The `train` stage: runs a workload on a build, and makes a profile of it.
-#include <algorithm>
-
 #include "driver/engine/graph.hpp"
 #include "driver/engine/rehearsal.hpp"
 #include "driver/tools/bolt.hpp"
-#include "driver/workload/executor.hpp"
+#include "driver/tools/converters.hpp"
+#include "driver/util/machine.hpp"
 #include "driver/workload/inputs.hpp"
-#include "stages/common/binary_watch.hpp"
+#include "stages/common/conversion.hpp"
+#include "stages/common/gates.hpp"
+#include "stages/common/intake.hpp"
 #include "stages/common/smoke_test.hpp"
 #include "stages/kinds.hpp"
-#include "stages/train/collector.hpp"
+#include "stages/train/harvest.hpp"
 
 namespace pgo {
 namespace {
 
-constexpr const char* use_continuous_mode =
-    "A program that is killed, or leaves through _exit or exec, writes no counts. Add \"continuous\": true to this stage.";
+constexpr double default_budget = 120;
+constexpr double rehearsal_budget = 0.3;
+
+std::string lack_of_memory(const Build& build) {
+  for (const auto& binary : build.optimized()) {
+    const uint64_t needed = bolt::estimate(bolt::Task::instrument, binary.file).memory;
+    if (needed <= usable_memory()) continue;
+    return fmt::format("instrumenting {} would take about {}, and this machine has {}", binary.target,
+                       format_bytes(needed), format_bytes(usable_memory()));
+  }
+  return "";
+}
 
 class TrainStage : public Stage {
  public:
   TrainStage(const std::string& name, const Fields& fields)
       : Stage(name, fields),
         workload_(read_stage_workload(fields)),
-        purpose_(fields.choice("for", {"pgo", "bolt"}).value_or("pgo")),
+        kind_(read_purpose(fields)),
+        method_(method_named(fields.choice("method", method_names()).value_or("auto"))),
+        converter_(read_converter(fields, kind_ == ProfileKind::sample)),
+        budget_(fields.number("budget", 0, 1e6).value_or(default_budget)),
+        overhead_(fields.number("overhead", 0.001, 100).value_or(1)),
         continuous_(fields.boolean("continuous").value_or(false) || workload_.has_server()),
         flags_(fields.texts("flags")),
         gates_(fields) {
     fields.require("of", "Name the build to train.");
     of_ = read_subject(fields, "of").value_or(Reference{});
-    fields.choice("method", {"auto", "instrument"});
-    if (!flags_.empty() && !for_bolt()) fields.complain("flags", "are for BOLT's instrumentation", "Compiler flags go on the build stage.");
-    offers_.profile = for_bolt() ? ProfileKind::bolt : ProfileKind::ir;
+    if (method_ == Method::automatic && (for_pgo() || (for_bolt() && !flags_.empty()))) method_ = Method::instrument;
+    if (for_pgo() && method_ != Method::instrument) {
+      fields.complain("method", "samples cannot make an instrumented profile",
+                      R"(Add "for": "autofdo", and train a build that is not instrumented.)");
+    } else if (kind_ == ProfileKind::sample && method_ == Method::instrument) {
+      fields.complain("method", "AutoFDO is made from samples",
+                      R"(Choose auto, branches, steps or samples; or write "for": "pgo".)");
+    }
+    if (!flags_.empty() && !(for_bolt() && may_instrument())) {
+      fields.complain("flags", "are for BOLT's instrumentation", "Compiler flags go on the build stage.");
+    }
+    offers_.profile = kind_;
     offers_.workload = &workload_;
   }
 
@@ -38,94 +62,97 @@ class TrainStage : public Stage {
     upstream_ = graph.find(of_.stage);
     if (upstream_ == nullptr) return;
     const Offers& build = upstream_->offers();
-    const auto refuse = [&](std::string_view problem, std::string fix) {
-      graph.complain({of_.where.complaint(fmt::format("\"{}\" {}", of_.stage, problem), std::move(fix))});
-    };
-    if (build.rewritten || build.installed) refuse("is not a build, and cannot be trained", "Name the build that it was made from.");
-    else if (for_bolt() && build.instrumented) refuse("is instrumented, and BOLT would optimize its counters", "Name the build that will be delivered.");
-    else if (!for_bolt() && !build.instrumented) refuse("is not instrumented, so it writes no profile", R"(Add "instrument": "ir" to it, or say what this stage is "for".)");
+    if (build.emulated && for_bolt() && method_ == Method::automatic) method_ = Method::instrument;
+    if (const auto problem = objection_to(build)) graph.complain({*problem});
     graph.complain(check_profile_variable(workload_, continuous_));
 
     if (workload_.has_ctest()) need(Need::test_programs, name());
+    if (!for_bolt() || method_ != Method::instrument) need(Need::build_id, name());
     if (for_bolt()) {
       need(Need::relocations, name());
-      need(Need::bolt_runtime, name());
-      return;
+      if (may_instrument()) need(Need::bolt_runtime, name());
+    } else if (!for_pgo()) {
+      need(Need::line_tables, name());
+      if (converter_ == google_converter) need(Need::dwarf_4, name());
+    } else {
+      offers_.profile = kind_ = build.instrumented.value_or(ProfileKind::ir);
+      if (continuous_) need(Need::continuous, name());
+      if (continuous_ && kind_ != ProfileKind::frontend) need(Need::no_value_profiles, name());
     }
-    offers_.profile = build.instrumented.value_or(ProfileKind::ir);
-    need(Need::build_id, name());
-    if (continuous_) need(Need::continuous, name());
-    if (continuous_ && offers_.profile != ProfileKind::frontend) need(Need::no_value_profiles, name());
   }
 
   Strings tools() const override {
-    Strings parts = for_bolt() ? Strings{"llvm-bolt", bolt_runtime} : Strings{"llvm-profdata"};
+    Strings parts = converter_tools(kind_, converter_);
+    if (for_bolt() && may_instrument()) parts.emplace_back(bolt_runtime);
     append(parts, workload_tools(&workload_));
     return parts;
   }
 
   Findings preflight(const Recipe& recipe) const override { return check_workload(workload_, recipe); }
 
+  Findings check_machine() const override {
+    if (may_instrument()) return {};
+    Findings findings = check_converter(converter_);
+    append(findings, findings_of([&] { choose_method(method_, kind_, Obstacles::here(kind_)); }));
+    return findings;
+  }
+
   void rehearse(Rehearsal& rehearsal) const override {
-    if (!for_bolt() && !rehearsal.find(upstream_)) return;
-    Json stage = Json::object({{"kind", "train"}, {"of", rehearsal.build_for(upstream_)}, {"for", purpose_}, {"workload", Rehearsal::workload}, {"continuous", continuous_}});
+    if (for_pgo() && !rehearsal.find(upstream_)) return;
+    Json stage = Json::object({{"kind", "train"},
+                               {"of", rehearsal.build_for(upstream_)},
+                               {"for", purpose_of(kind_)},
+                               {"method", to_string(method_)},
+                               {"workload", Rehearsal::workload},
+                               {"continuous", continuous_},
+                               {"budget", rehearsal_budget},
+                               {"gates", Json::object({{"min_samples", false}})}});
+    if (kind_ == ProfileKind::sample) stage.set("converter", converter_);
     for (const auto& flag : flags_) stage.member("flags").push(Rehearsal::literal(flag));
     rehearsal.add(name(), stage);
   }
 
   Description describe(const Context& context) const override {
-    Description description{fmt::format("train {} for {}{}", of_.stage, for_bolt() ? "BOLT" : "PGO", continuous_ ? ", in continuous mode" : ""),
-                            describe_cases(workload_), {}};
-    if (for_bolt()) {
+    const char* purpose = for_bolt() ? "BOLT" : "AutoFDO";
+    Description description{fmt::format("train {} for {}{}", of_.stage, for_pgo() ? "PGO" : purpose,
+                                        continuous_ && may_instrument() ? ", in continuous mode" : ""),
+                            describe_cases(workload_),
+                            {}};
+    if (method_ == Method::automatic) {
+      description.details.emplace_back(
+          for_bolt() ? "method: branches if the machine has them, else instrument if that fits in memory, else steps"
+                     : "method: branches if the machine has them, else steps");
+    } else if (!for_pgo()) {
+      description.details.push_back(fmt::format("method: {}", to_string(method_)));
+    }
+    if (for_bolt() && may_instrument()) {
       description.flags.push_back({bolt::instrumentation_flags(context.directory / "fdata/TARGET/counts", continuous_),
-                                   InjectedFlag::Step::tool, continuous_ ? "counts that survive a kill" : "a profile from each process"});
+                                   InjectedFlag::Step::tool,
+                                   continuous_ ? "counts that survive a kill" : "a profile from each process"});
     }
     if (!flags_.empty()) description.flags.push_back({flags_, InjectedFlag::Step::tool, "from the recipe"});
     return description;
   }
 
   void fingerprint(const Context& context, Fingerprint& fingerprint) const override {
-    fingerprint.add("the stage's settings", Json::object({{"for", purpose_}, {"continuous", continuous_}, {"flags", flags_}}).dump());
+    fingerprint.add("the stage's settings", settings().dump());
     context.add_workload(fingerprint, workload_, &context.build_of(of_.stage));
   }
 
   Record run(const Context& context) const override {
-    const std::unique_ptr<Collector> collector = make_collector(context);
-    const Build& subject = collector->subject();
-    const std::vector<Job> jobs = make_jobs(workload_, context.site(&subject), context.runner);
-    context.runner.progress().activity("training");
-    BinaryWatch watch(context, subject, jobs);
-    const WorkloadResult result = run_jobs(workload_, jobs, context.runner, {}, collector.get());
+    Obstacles obstacles = Obstacles::here(kind_);
+    obstacles.instrument = [&] { return lack_of_memory(context.build_of(of_.stage)); };
+    const Choice choice = choose_method(method_, kind_, obstacles);
+    if (method_ == Method::automatic)
+      context.runner.progress().note(
+          fmt::format("{}: method \"{}\": {}", name(), to_string(choice.method), choice.reason));
 
-    // Asked before anything else opens the binaries.
-    Record record;
-    record.findings = watch.other_copies();
-    const bool ran_any = watch.may_have_run_any();
-    std::set<std::string> ran;
-    for (const auto& binary : subject.binaries) {
-      if (watch.may_have_run(binary)) ran.insert(binary.target);
-    }
-
-    context.runner.progress().activity("merging the profile");
-    const Profile profile = collector->finish();
-    append(record.findings, result.findings);
-    append(record.findings, collector->findings());
-    throw_if_error(record.findings);
-    check_counts(profile.counts,
-                 ran_any ? error(codes::empty_profile, "the workload ran the program, but no counts arrived",
-                                 continuous_ ? "It must run the program's own code, and be able to write to the work directory." : use_continuous_mode)
-                         : error(codes::empty_profile, fmt::format("the workload \"{}\" never ran a binary of \"{}\"", workload_.name, of_.stage),
-                                 how_to_name_the_binary));
-    for (const auto& binary : subject.optimized()) {
-      if (collector->has_counts_of(binary)) continue;
-      const bool loaded = ran.contains(binary.target);
-      record.findings.push_back(warning(codes::untrained_binary,
-                                        fmt::format("{} {}, so it will not be optimized", binary.target, loaded ? "ran, but left no counts" : "never ran in training"),
-                                        loaded ? use_continuous_mode : "Add a case that uses it, or leave it out of project.optimize."));
-    }
-    keep_profile(profile, context, record);
-    describe_contributions(collector->contributions(), result, record);
-    for (const char* spent : {"tree", "raw", "fdata", "scratch"}) remove_tree(context.directory / spent);
+    const Training training{context, workload_, of_.stage, continuous_};
+    Record record = harvest(training, *make_collector(training, choice.method), budget_);
+    record.metrics.set("method", to_string(choice.method));
+    if (method_ == Method::automatic) record.metrics.set("method_reason", choice.reason);
+    if (choice.method == Method::samples)
+      record.findings.push_back(addresses_only(kind_, for_bolt() ? Severity::warning : Severity::note));
     return record;
   }
 
@@ -134,46 +161,56 @@ class TrainStage : public Stage {
   }
 
  private:
-  bool for_bolt() const { return purpose_ == "bolt"; }
+  bool for_pgo() const { return has_counters(kind_); }
+  bool for_bolt() const { return kind_ == ProfileKind::bolt; }
+  bool may_instrument() const { return method_ == Method::instrument || (for_bolt() && method_ == Method::automatic); }
 
-  std::unique_ptr<Collector> make_collector(const Context& context) const {
-    const Training training{context, workload_, of_.stage, continuous_};
-    if (for_bolt()) return collect_bolt_counters(training, flags_);
-    const Stage* first_training = upstream_->upstream();
-    return collect_counters(training, offers_.profile.value_or(ProfileKind::ir),
-                            first_training != nullptr ? context.records.at(first_training->name()).profile : fs::path());
+  Json settings() const {
+    return Json::object({{"for", purpose_of(kind_)},
+                         {"method", to_string(method_)},
+                         {"converter", converter_},
+                         {"budget", budget_},
+                         {"overhead", overhead_},
+                         {"continuous", continuous_},
+                         {"flags", flags_}});
   }
 
-  void describe_contributions(std::vector<Contribution> contributions, const WorkloadResult& result, Record& record) const {
-    std::ranges::sort(contributions, {}, &Contribution::cases);
-    const auto weighted = [&](const Contribution& part) { return static_cast<double>(part.count) * static_cast<double>(workload_.cases[part.cases[0]].weight); };
-    double total = 0;
-    std::set<size_t> fruitful;
-    for (const auto& part : contributions) {
-      total += weighted(part);
-      if (part.count > 0) fruitful.insert(part.cases.begin(), part.cases.end());
+  std::optional<Finding> objection_to(const Offers& build) const {
+    const auto refuse = [&](std::string_view problem, std::string fix) {
+      return of_.where.complaint(fmt::format("\"{}\" {}", of_.stage, problem), std::move(fix));
+    };
+    if (build.rewritten || build.installed)
+      return refuse("is not a build, and cannot be trained", "Name the build that it was made from.");
+    if (for_bolt() && build.instrumented)
+      return refuse("is instrumented, and BOLT would optimize its counters", "Name the build that will be delivered.");
+    if (!for_pgo() && build.instrumented)
+      return refuse("is instrumented, so its samples would describe its counters",
+                    "Sample a plain build: AutoFDO needs no instrumentation.");
+    if (for_pgo() && !build.instrumented) {
+      return refuse("is not instrumented, so it writes no profile",
+                    R"(Add "instrument": "ir" to it, or say what this stage is "for".)");
     }
-    Strings barren;
-    for (const auto& part : contributions) {
-      Strings names;
-      CaseResult sum;
-      for (const size_t index : part.cases) {
-        names.push_back(workload_.cases[index].name);
-        sum = {sum.runs + result.cases[index].runs, sum.seconds + result.cases[index].seconds};
-        if (!fruitful.contains(index)) barren.push_back(names.back());
-      }
-      record.metrics.member("cases").push(Json::object({{"name", join_some(names)}, {"runs", sum.runs}, {"seconds", sum.seconds}, {"samples", part.count},
-                                                        {"weight", workload_.cases[part.cases[0]].weight}, {"share", weighted(part) / total}}));
-    }
-    if (barren.empty()) return;
-    record.findings.push_back(warning(codes::lost_counts, fmt::format("no counts came from {}", join_some(barren)),
-                                      fmt::format("That is fine for a case that only prepares files. Otherwise: {}",
-                                                  continuous_ ? how_to_name_the_binary : use_continuous_mode)));
+    if (!build.emulated || may_instrument()) return std::nullopt;
+    return refuse("runs under an emulator, so samples would be of the emulator",
+                  "Train with instrumentation, or import a recording from the real machine.");
+  }
+
+  std::unique_ptr<Collector> make_collector(const Training& training, Method method) const {
+    if (method != Method::instrument) return collect_samples(training, {method, kind_, converter_, overhead_});
+    if (for_bolt()) return collect_bolt_counters(training, flags_);
+    const Stage* first_training = upstream_->upstream();
+    return collect_counters(
+        training, kind_,
+        first_training != nullptr ? training.context.records.at(first_training->name()).profile : fs::path());
   }
 
   Reference of_;
   Workload workload_;
-  std::string purpose_;
+  ProfileKind kind_;
+  Method method_;
+  std::string converter_;
+  double budget_;
+  double overhead_;
   bool continuous_;
   Strings flags_;
   CoverageGates gates_;
@@ -181,6 +218,8 @@ class TrainStage : public Stage {
 
 }  // namespace
 
-std::unique_ptr<Stage> make_train_stage(const std::string& name, const Fields& fields) { return std::make_unique<TrainStage>(name, fields); }
+std::unique_ptr<Stage> make_train_stage(const std::string& name, const Fields& fields) {
+  return std::make_unique<TrainStage>(name, fields);
+}
 
 }  // namespace pgo

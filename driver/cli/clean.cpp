@@ -16,7 +16,8 @@ ExitStatus clean(const Arguments& arguments) {
     std::error_code not_empty;
     if (arguments.work_dir.empty()) fs::remove(WorkDir::default_parent(), not_empty);
     print_to(STDERR_FILENO, left.empty() ? fmt::format("Removed {}.\n", name)
-                                         : fmt::format("Cleaned {}, except for what pgo-driver did not make: {}\n", name, join_some(left)));
+                                         : fmt::format("Cleaned {}, except for what pgo-driver did not make: {}\n",
+                                                       name, join_some(left)));
   }
   if (arguments.json) print_json(arguments, {}, Json::object({{"work_dir", work.root()}, {"kept", left}}));
   return ExitStatus::done;

@@ -13,7 +13,8 @@ Settings parse_settings(const Strings& texts) {
   Settings settings;
   for (const auto& text : texts) {
     const size_t equals = text.find('=');
-    if (equals == std::string::npos) fail(codes::invalid_usage, fmt::format("--set {}: the value is missing", text), "Write --set NAME=VALUE.");
+    if (equals == std::string::npos)
+      fail(codes::invalid_usage, fmt::format("--set {}: the value is missing", text), "Write --set NAME=VALUE.");
     settings.emplace_back(text.substr(0, equals), text.substr(equals + 1));
   }
   return settings;
@@ -24,10 +25,13 @@ Settings parse_settings(const Strings& texts) {
 OpenRecipe::OpenRecipe(const Arguments& arguments)
     : recipe_(load_document(arguments.recipe), parse_settings(arguments.settings)),
       session_(recipe_, stage_kinds(),
-               {arguments.work_dir, llvm_wish(arguments), arguments.jobs > 0 ? arguments.jobs : usable_cores(), arguments.until, arguments.redo}) {}
+               {arguments.work_dir, llvm_wish(arguments), arguments.jobs > 0 ? arguments.jobs : usable_cores(),
+                arguments.until, arguments.redo}) {}
 
 std::string llvm_wish(const Arguments& arguments) {
-  return arguments.llvm.empty() || parse_integer<int>(arguments.llvm) ? arguments.llvm : resolve(fs::current_path(), arguments.llvm).string();
+  return arguments.llvm.empty() || parse_integer<int>(arguments.llvm)
+             ? arguments.llvm
+             : resolve(fs::current_path(), arguments.llvm).string();
 }
 
 WorkDir find_work_dir(const Arguments& arguments) {
@@ -41,7 +45,9 @@ WorkDir find_work_dir(const Arguments& arguments) {
     if (WorkDir::is_one(entry)) found.push_back(entry);
   }
   if (found.size() == 1) return WorkDir(found[0]);
-  fail(codes::invalid_usage, found.empty() ? "nothing has run here: pgo-work holds no work directory" : "there are several work directories: " + join_some(found),
+  fail(codes::invalid_usage,
+       found.empty() ? "nothing has run here: pgo-work holds no work directory"
+                     : "there are several work directories: " + join_some(found),
        "Name the recipe, or give --work-dir.");
 }
 
@@ -50,13 +56,17 @@ void print_findings(const Findings& findings) {
 }
 
 void print_output(const Arguments& arguments, std::string_view text) {
-  if (arguments.output.empty() || arguments.output == "-") print_to(STDOUT_FILENO, text);
-  else if (fs::exists(arguments.output) && !is_file(arguments.output)) append_file(arguments.output, text);  // a device or a pipe
-  else write_file(arguments.output, text);
+  if (arguments.output.empty() || arguments.output == "-")
+    print_to(STDOUT_FILENO, text);
+  else if (fs::exists(arguments.output) && !is_file(arguments.output))
+    append_file(arguments.output, text);  // a device or a pipe
+  else
+    write_file(arguments.output, text);
 }
 
 void print_json(const Arguments& arguments, const Findings& findings, const Json& more) {
-  Json json = Json::object({{"version", result_version}, {"ok", !has_error(findings)}, {"findings", to_json(findings)}});
+  Json json =
+      Json::object({{"version", result_version}, {"ok", !has_error(findings)}, {"findings", to_json(findings)}});
   for (const auto& key : more.keys()) json.set(key, more[key]);
   print_output(arguments, json.dump(2) + "\n");
 }

@@ -19,6 +19,8 @@ struct Arguments {
   Strings files;
   Strings binaries;
   std::string code;
+  double overhead = 1;
+  bool quiet = false;
 };
 
 // A Failure that escapes is printed by main, as JSON too if that was asked for.
@@ -26,6 +28,8 @@ ExitStatus run(const Arguments& arguments);
 ExitStatus plan(const Arguments& arguments);
 ExitStatus doctor(const Arguments& arguments);
 ExitStatus check(const Arguments& arguments);
+ExitStatus record(const Arguments& arguments);
+ExitStatus convert(const Arguments& arguments);
 ExitStatus explain(const Arguments& arguments);
 ExitStatus status(const Arguments& arguments);
 ExitStatus clean(const Arguments& arguments);

@@ -5,6 +5,8 @@
 #include "driver/engine/pipeline.hpp"
 #include "driver/report/display.hpp"
 #include "driver/tools/cmake.hpp"
+#include "driver/tools/perf.hpp"
+#include "driver/tools/sampler.hpp"
 #include "driver/util/machine.hpp"
 
 namespace pgo::cli {
@@ -20,6 +22,7 @@ const std::vector<Ability>& abilities() {
       {"build", {"clang", "clang++", "ld.lld"}},
       {"LTO", {"ld.lld", "llvm-ar", "llvm-ranlib"}},
       {"PGO", {"llvm-profdata", profile_runtime}},
+      {"AutoFDO", {"llvm-profdata", "llvm-profgen"}},
       {"BOLT", {"llvm-bolt"}},
       {"BOLT training", {"llvm-bolt", bolt_runtime}},
       {"strip", {"llvm-strip"}},
@@ -41,11 +44,18 @@ Json survey(const Toolchain& toolchain) {
 }
 
 std::string format_survey(const Json& machine, const Json& toolchains, const Style& style) {
-  std::string text = fmt::format("{}, {}, {} of memory, {} of disk free here\n", machine["architecture"].text(),
-                                 counted(machine["cores"].count(), "core"), format_bytes(machine["memory_bytes"].count()),
-                                 format_bytes(machine["free_disk_bytes"].count()));
+  std::string text =
+      fmt::format("{}, {}, {} of memory, {} of disk free here\n", machine["architecture"].text(),
+                  counted(machine["cores"].count(), "core"), format_bytes(machine["memory_bytes"].count()),
+                  format_bytes(machine["free_disk_bytes"].count()));
   for (const char* program : {"cmake", "ninja"}) {
-    text += fmt::format("{} {}\n", program, machine[program].is_null() ? style.red("is missing") : machine[program].text());
+    text +=
+        fmt::format("{} {}\n", program, machine[program].is_null() ? style.red("is missing") : machine[program].text());
+  }
+  for (const auto& method : machine["methods"].keys()) {
+    const Json& answer = machine["methods"][method];
+    text += fmt::format("method {}: {}\n", method,
+                        answer["ok"].boolean() ? style.green("yes") : style.yellow("no: " + answer["problem"].text()));
   }
   if (toolchains.items().empty()) return text;
   std::vector<Strings> rows{{""}, {""}};
@@ -57,7 +67,8 @@ std::string format_survey(const Json& machine, const Json& toolchains, const Sty
     Strings& row = rows.emplace_back(Strings{name});
     for (const auto& toolchain : toolchains.items()) {
       const Json& ability = toolchain["abilities"][name];
-      row.push_back(ability["ok"].boolean() ? style.green("yes") : style.yellow("no: install " + join(ability["install"].texts(), " ")));
+      row.push_back(ability["ok"].boolean() ? style.green("yes")
+                                            : style.yellow("no: install " + join(ability["install"].texts(), " ")));
     }
   }
   return text + "\n" + format_table(rows, "") + "\n";
@@ -75,11 +86,19 @@ Findings rehearse(const Arguments& arguments) {
 }  // namespace
 
 ExitStatus doctor(const Arguments& arguments) {
-  Json machine = Json::object({{"architecture", host_architecture()}, {"cores", usable_cores()}, {"memory_bytes", usable_memory()},
+  Json machine = Json::object({{"architecture", host_architecture()},
+                               {"cores", usable_cores()},
+                               {"memory_bytes", usable_memory()},
                                {"free_disk_bytes", free_disk(".")}});
   for (const char* program : {"cmake", "ninja"}) {
     const auto version = version_in(query_program({program, "--version"}).value_or(""));
     machine.set(program, version ? Json(*version) : Json());
+  }
+  for (const auto& [method, problem] : {std::pair{"branches", perf::probe_branches(true).problem},
+                                        {"steps", software_records::problem()},
+                                        {"samples", perf::probe_samples().problem}}) {
+    machine.member("methods").set(
+        method, Json::object({{"ok", problem.empty()}, {"problem", problem.empty() ? Json() : Json(problem)}}));
   }
   Json toolchains = Json::array();
   Findings findings = findings_of([&] {
@@ -94,7 +113,8 @@ ExitStatus doctor(const Arguments& arguments) {
     print_findings(findings);
   } else {
     findings = rehearse(arguments);
-    if (!has_error(findings) && !arguments.json) print_output(arguments, fmt::format("This machine can run {}.\n", arguments.recipe));
+    if (!has_error(findings) && !arguments.json)
+      print_output(arguments, fmt::format("This machine can run {}.\n", arguments.recipe));
   }
   if (arguments.json) print_json(arguments, findings, Json::object({{"machine", machine}, {"toolchains", toolchains}}));
   return exit_status(findings);

@@ -17,7 +17,8 @@ ExitStatus explain(const Arguments& arguments) {
     rows.push_back({code, summary});
   }
   if (!arguments.code.empty()) {
-    fail(codes::invalid_usage, fmt::format("there is no finding named \"{}\"", arguments.code), suggest(arguments.code, known));
+    fail(codes::invalid_usage, fmt::format("there is no finding named \"{}\"", arguments.code),
+         suggest(arguments.code, known));
   }
   print_output(arguments, format_table(rows, ""));
   return ExitStatus::done;

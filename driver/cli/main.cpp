@@ -25,7 +25,8 @@ class CommandLine {
     add_run_options(command("run", "Run a recipe, going on from where it last stopped", run));
     CLI::App& planning = command("plan", "Show each stage, its flags, and what would run and why", plan);
     add_run_options(planning);
-    planning.add_option("--format", arguments_.format, "How to print it")->check(CLI::IsMember({"text", "json", "dot"}));
+    planning.add_option("--format", arguments_.format, "How to print it")
+        ->check(CLI::IsMember({"text", "json", "dot"}));
 
     CLI::App& examining = command("doctor", "Show what this machine can do; with a recipe, rehearse it", doctor);
     add_recipe(examining);
@@ -33,12 +34,30 @@ class CommandLine {
 
     CLI::App& checking = command("check", "Put any profile through the gates", check);
     checking.add_option("PROFILE", arguments_.files, "Profiles, or directories of them")->required();
-    repeatable(checking.add_option("--binary", arguments_.binaries, "The program that was profiled"))->type_name("FILE");
+    repeatable(checking.add_option("--binary", arguments_.binaries, "The program that was profiled"))
+        ->type_name("FILE");
     add_llvm(checking);
 
-    command("explain", "Explain a finding, or list them all", explain, false).add_option("CODE", arguments_.code, "Such as stale-profile");
+    CLI::App& recording =
+        command("record", "Record a command's branches into a perf.data, with no PMU and no root", record, false);
+    recording.add_option("COMMAND", arguments_.files, "The command, after --")->required();
+    recording.add_option("-o,--output", arguments_.output, "The file to write (default: perf.data)")->type_name("FILE");
+    recording.add_option("--overhead", arguments_.overhead, "How much it may be slowed (default: 1, to half speed)")
+        ->check(CLI::Range(0.001, 100.0).description(""))
+        ->type_name("SHARE");
+    recording.add_flag("-q,--quiet", arguments_.quiet, "Print no summary");
 
-    for (CLI::App* each : {&command("status", "Show how the last run went", status), &command("clean", "Remove what the driver made in a work directory", clean)}) {
+    CLI::App& converting =
+        command("convert", "Write a perf.data as PERFTEXT, for a machine without perf", convert, false);
+    converting.add_option("RECORDING", arguments_.files, "A perf.data")->required()->expected(1);
+    converting.add_option("-o,--output", arguments_.output, "The file to write (default: its name, with .perftext)")
+        ->type_name("FILE");
+
+    command("explain", "Explain a finding, or list them all", explain, false)
+        .add_option("CODE", arguments_.code, "Such as stale-profile");
+
+    for (CLI::App* each : {&command("status", "Show how the last run went", status),
+                           &command("clean", "Remove what the driver made in a work directory", clean)}) {
       add_recipe(*each);
       each->add_option("-o,--output", arguments_.output, "Write to a file")->type_name("FILE");
     }
@@ -51,7 +70,8 @@ class CommandLine {
     print_findings(findings);
     // From the words themselves, since parsing may be what failed.
     if (arguments_.json || has(words, "--json")) {
-      print_json({}, findings, Json::object({{"recipe", fs::path(arguments_.recipe).stem()}, {"stages", Json::array()}}));
+      print_json({}, findings,
+                 Json::object({{"recipe", fs::path(arguments_.recipe).stem()}, {"stages", Json::array()}}));
     }
     return exit_status(findings);
   }
@@ -69,7 +89,8 @@ class CommandLine {
       app_.exit(request);
       return ExitStatus::done;
     } catch (const CLI::ParseError& problem) {
-      fail(codes::invalid_usage, problem.what(), fmt::format("See pgo-driver {}--help.", argc > 1 && has(names, argv[1]) ? argv[1] + std::string(" ") : ""));
+      fail(codes::invalid_usage, problem.what(),
+           fmt::format("See pgo-driver {}--help.", argc > 1 && has(names, argv[1]) ? argv[1] + std::string(" ") : ""));
     }
     if (app_.get_subcommands().empty()) {
       std::cerr << app_.help();
@@ -91,20 +112,25 @@ class CommandLine {
 
   CLI::Option* add_recipe(CLI::App& to) {
     repeatable(to.add_option("--set", arguments_.settings, "Give a param its value"))->type_name("NAME=VALUE");
-    to.add_option("--work-dir", arguments_.work_dir, "Where results are kept (default: pgo-work/<recipe name>)")->type_name("DIR");
+    to.add_option("--work-dir", arguments_.work_dir, "Where results are kept (default: pgo-work/<recipe name>)")
+        ->type_name("DIR");
     return to.add_option("RECIPE", arguments_.recipe, "A recipe file, or one of: " + join(builtin_recipes(), ", "));
   }
 
   void add_llvm(CLI::App& to) {
-    to.add_option("--llvm", arguments_.llvm, "The LLVM to use (default: the newest complete one)")->type_name("DIR|MAJOR");
+    to.add_option("--llvm", arguments_.llvm, "The LLVM to use (default: the newest complete one)")
+        ->type_name("DIR|MAJOR");
   }
 
   void add_run_options(CLI::App& to) {
     add_recipe(to)->required();
     add_llvm(to);
-    to.add_option("-j,--jobs", arguments_.jobs, "How many commands at once (default: the cores)")->check(CLI::Range(1, 4096).description(""))->type_name("N");
+    to.add_option("-j,--jobs", arguments_.jobs, "How many commands at once (default: the cores)")
+        ->check(CLI::Range(1, 4096).description(""))
+        ->type_name("N");
     to.add_option("--until", arguments_.until, "Stop after this stage")->type_name("STAGE");
-    repeatable(to.add_option("--redo", arguments_.redo, "Run this stage afresh, even if nothing changed"))->type_name("STAGE");
+    repeatable(to.add_option("--redo", arguments_.redo, "Run this stage afresh, even if nothing changed"))
+        ->type_name("STAGE");
   }
 
   CLI::App app_{"Builds CMake projects with PGO, LTO and BOLT from a recipe, and checks every step.", "pgo-driver"};

@@ -25,13 +25,18 @@ Resolver Context::resolver(const fs::path& source) const {
   };
 }
 
-Site Context::site(const Build* subject) const { return {subject, resolver(), params, toolchain, directory, work.shared()}; }
+Site Context::site(const Build* subject) const {
+  return {subject, resolver(), params, toolchain, directory, work.shared()};
+}
 
 void Context::add_workload(Fingerprint& fingerprint, const Workload& workload, const Build* subject) const {
-  const auto is_not_input = [](const fs::path& folder) { return folder.filename() == ".git" || WorkDir::is_one(folder); };
+  const auto is_not_input = [](const fs::path& folder) {
+    return folder.filename() == ".git" || WorkDir::is_one(folder);
+  };
   for (const auto& [label, value] : workload_inputs(workload, site(subject), recipe, hashes, is_not_input)) {
     // The subject's own binaries are in the fingerprint already, under their stage's name.
-    const bool is_binary = subject != nullptr && std::ranges::find(subject->binaries, fs::path(label), &Binary::file) != subject->binaries.end();
+    const bool is_binary = subject != nullptr && std::ranges::find(subject->binaries, fs::path(label), &Binary::file) !=
+                                                     subject->binaries.end();
     if (!is_binary) fingerprint.add(label, value);
   }
 }

@@ -26,7 +26,8 @@ std::string content_of(const fs::path& path) {
 Entries load_list(const fs::path& directory) {
   const Json json = load_json(directory / list_name);
   if (json["version"].integer() > list_version) {
-    fail(codes::newer_format, fmt::format("a newer pgo-driver installed into {}", directory.string()), "Upgrade, or choose another prefix.");
+    fail(codes::newer_format, fmt::format("a newer pgo-driver installed into {}", directory.string()),
+         "Upgrade, or choose another prefix.");
   }
   Entries entries;
   for (const auto& name : json["files"].keys()) {
@@ -38,7 +39,8 @@ Entries load_list(const fs::path& directory) {
 
 void save_list(const fs::path& directory, const Entries& entries) {
   Json files = Json::object();
-  for (const auto& [name, entry] : entries) files.set(name, Json::object({{"owner", entry.owner}, {"contents", entry.contents}}));
+  for (const auto& [name, entry] : entries)
+    files.set(name, Json::object({{"owner", entry.owner}, {"contents", entry.contents}}));
   write_file(directory / list_name, Json::object({{"version", list_version}, {"files", files}}).dump(1) + "\n");
 }
 
@@ -61,7 +63,8 @@ void move_into_place(const fs::path& from, const fs::path& to) {
 void remove_entries(const fs::path& directory, const Entries& entries) {
   for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
     std::error_code not_empty;
-    if (has(entry->second.contents, content_of(directory / entry->first))) fs::remove(directory / entry->first, not_empty);
+    if (has(entry->second.contents, content_of(directory / entry->first)))
+      fs::remove(directory / entry->first, not_empty);
   }
 }
 
@@ -69,7 +72,8 @@ void remove_entries(const fs::path& directory, const Entries& entries) {
 
 Paths deliver(const fs::path& from, const fs::path& to, const std::string& owner) {
   std::map<std::string, std::string> incoming;
-  for (const auto& entry : fs::recursive_directory_iterator(from)) incoming[entry.path().lexically_relative(from)] = content_of(entry);
+  for (const auto& entry : fs::recursive_directory_iterator(from))
+    incoming[entry.path().lexically_relative(from)] = content_of(entry);
 
   Entries entries = load_list(to);
   Strings in_the_way;
@@ -89,7 +93,8 @@ Paths deliver(const fs::path& from, const fs::path& to, const std::string& owner
     item = incoming.erase(item);
   }
   if (!in_the_way.empty()) {
-    fail(codes::foreign_file, fmt::format("this would overwrite files that pgo-driver did not make: {}", join_some(in_the_way)),
+    fail(codes::foreign_file,
+         fmt::format("this would overwrite files that pgo-driver did not make: {}", join_some(in_the_way)),
          "Move them away, or choose another place. Earlier stages need not run again.");
   }
 

@@ -32,8 +32,10 @@ Stage* Graph::find(const std::string& name) const {
 
 void Graph::complain(const Findings& findings) {
   for (const auto& finding : findings) {
-    if (finding.severity == Severity::error) recipe_.complain(finding);
-    else if (std::ranges::find(warnings_, finding.message, &Finding::message) == warnings_.end()) warnings_.push_back(finding);
+    if (finding.severity == Severity::error)
+      recipe_.complain(finding);
+    else if (std::ranges::find(warnings_, finding.message, &Finding::message) == warnings_.end())
+      warnings_.push_back(finding);
   }
 }
 
@@ -58,7 +60,8 @@ void Graph::read_stages(const StageKinds& kinds) {
     return;
   }
   for (const auto& name : names) {
-    if (!is_plain_name(name)) all.complain(name, "is not a valid name for a stage", "Use up to 64 letters, digits, - and _.");
+    if (!is_plain_name(name))
+      all.complain(name, "is not a valid name for a stage", "Use up to 64 letters, digits, - and _.");
     // Until its kind is known, so are its keys.
     const Fields untyped = all.map(name);
     const bool has_kind = untyped.require("kind", fmt::format("Add one of: {}.", join(kind_names, ", ")));
@@ -111,8 +114,10 @@ void Graph::check_references() {
       const bool removed = recipe_.json()["stages"].has_key(reference.stage);
       if (!broken_.contains(reference.stage)) {
         complain({reference.where.complaint(
-            fmt::format(fmt::runtime(removed ? "the stage \"{}\" was removed" : "there is no stage \"{}\""), reference.stage),
-            removed ? fmt::format("Name another stage here, or remove \"{}\" too.", stage) : suggest(reference.stage, known))});
+            fmt::format(fmt::runtime(removed ? "the stage \"{}\" was removed" : "there is no stage \"{}\""),
+                        reference.stage),
+            removed ? fmt::format("Name another stage here, or remove \"{}\" too.", stage)
+                    : suggest(reference.stage, known))});
       }
       broken_.insert(stage);
       return true;
@@ -124,7 +129,9 @@ void Graph::sort() {
   std::map<std::string, size_t> waiting;
   std::multimap<std::string, std::string> followers;
   std::set<std::tuple<int, size_t, std::string>> ready;
-  const auto make_ready = [&](const std::string& name) { ready.emplace(at(name).lateness(), nodes_.at(name).position, name); };
+  const auto make_ready = [&](const std::string& name) {
+    ready.emplace(at(name).lateness(), nodes_.at(name).position, name);
+  };
   std::set<std::string> stuck;
   for (const auto& [name, node] : nodes_) {
     stuck.insert(name);
@@ -151,7 +158,8 @@ void Graph::report_cycle(const std::set<std::string>& stuck) {
   std::string name = *stuck.begin();
   while (!has(path, name)) {
     path.push_back(name);
-    const Reference& next = *std::ranges::find_if(nodes_.at(name).uses.stages, [&](const auto& each) { return stuck.contains(each.stage); });
+    const Reference& next = *std::ranges::find_if(nodes_.at(name).uses.stages,
+                                                  [&](const auto& each) { return stuck.contains(each.stage); });
     where = next.where;
     name = next.stage;
   }
@@ -167,9 +175,10 @@ void Graph::connect(Node& node) {
     const bool lacks_binaries = reference.wants == Reference::Wants::binaries && !other.offers().binaries;
     const bool lacks_profile = reference.wants == Reference::Wants::profile && !other.offers().profile;
     if (lacks_binaries || lacks_profile) {
-      complain({reference.where.complaint(
-          fmt::format("\"{}\" is a {} stage, and makes no {}", other.name(), other.kind(), lacks_profile ? "profile" : "binaries"),
-          lacks_profile ? "Name a train or import stage." : "Name a build or bolt stage.")});
+      complain(
+          {reference.where.complaint(fmt::format("\"{}\" is a {} stage, and makes no {}", other.name(), other.kind(),
+                                                 lacks_profile ? "profile" : "binaries"),
+                                     lacks_profile ? "Name a train or import stage." : "Name a build or bolt stage.")});
     }
     if (lacks_binaries || lacks_profile || broken_.contains(other.name())) broken_.insert(stage.name());
   }

@@ -20,9 +20,11 @@ class TickOnly : public RunObserver {
 };
 
 std::string commands_script(const RunResult& result) {
-  std::string script = "#!/bin/sh\n# The commands that made this result. Steps that pgo-driver does itself are comments.\nset -e\n";
+  std::string script =
+      "#!/bin/sh\n# The commands that made this result. Steps that pgo-driver does itself are comments.\nset -e\n";
   for (const auto& stage : result.stages) {
-    if (!stage.record.commands.empty()) script += fmt::format("\n# {}\n{}\n", stage.name, join(stage.record.commands, "\n"));
+    if (!stage.record.commands.empty())
+      script += fmt::format("\n# {}\n{}\n", stage.name, join(stage.record.commands, "\n"));
   }
   return script;
 }
@@ -39,7 +41,9 @@ Pipeline::Pipeline(Session& session, RunObserver& observer)
 
 void Pipeline::report(const Findings& findings) {
   for (const auto& finding : findings) {
-    const auto same = [&](const Finding& other) { return other.message == finding.message && other.severity == finding.severity; };
+    const auto same = [&](const Finding& other) {
+      return other.message == finding.message && other.severity == finding.severity;
+    };
     // Every build of one project has the same things to say about it.
     if (finding.severity != Severity::error && std::ranges::any_of(result_.findings, same)) continue;
     result_.findings.push_back(finding);
@@ -74,7 +78,8 @@ void Pipeline::run() {
       if (!has_error(early)) run_stages();
     }));
   } catch (const Interrupted& interruption) {
-    report(in_stage({error(codes::interrupted, "interrupted by " + signal_name(interruption.signal), "Run again to go on from here.")},
+    report(in_stage({error(codes::interrupted, "interrupted by " + signal_name(interruption.signal),
+                           "Run again to go on from here.")},
                     result_.running));
     finish();
     throw;
@@ -90,7 +95,8 @@ void Pipeline::run_stages() {
   }
   fs::remove(session_.work().result());
   rehearse_installed_toolchains();
-  for (size_t i = 0; i < session_.selected().size() && !has_error(result_.findings); ++i) run_stage(*session_.selected()[i], i);
+  for (size_t i = 0; i < session_.selected().size() && !has_error(result_.findings); ++i)
+    run_stage(*session_.selected()[i], i);
 }
 
 void Pipeline::run_stage(const Stage& stage, size_t index) {

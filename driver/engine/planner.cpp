@@ -8,11 +8,13 @@ using Action = PlannedStage::Action;
 std::string describe_toolchain(Session& session, const Stage& stage, const Toolchain* toolchain) {
   if (stage.tools().empty()) return "";
   if (const auto& builder = session.graph().toolchain_of(stage).built_by) return "built by " + builder->stage;
-  return toolchain == nullptr ? "not found" : fmt::format("LLVM {} in {}", toolchain->version(), toolchain->root().string());
+  return toolchain == nullptr ? "not found"
+                              : fmt::format("LLVM {} in {}", toolchain->version(), toolchain->root().string());
 }
 
 // `changing` holds the earlier stages that will or may run. Their old records stand in for the new ones.
-void decide(Session& session, const Stage& stage, const Context& context, const std::set<std::string>& changing, PlannedStage& planned) {
+void decide(Session& session, const Stage& stage, const Context& context, const std::set<std::string>& changing,
+            PlannedStage& planned) {
   Strings pending;
   bool comparable = context.toolchain != nullptr || stage.tools().empty();
   for (const auto& reference : session.graph().references(stage)) {
@@ -29,7 +31,8 @@ void decide(Session& session, const Stage& stage, const Context& context, const 
     planned.reason = *reason;
   } else if (!pending.empty() || !comparable) {
     planned.action = Action::maybe;
-    planned.reason = pending.empty() ? "its inputs cannot be read now" : fmt::format("if the result of {} changes", join(pending, " or "));
+    planned.reason = pending.empty() ? "its inputs cannot be read now"
+                                     : fmt::format("if the result of {} changes", join(pending, " or "));
   } else {
     planned.action = Action::cached;
     planned.reason = "nothing changed";

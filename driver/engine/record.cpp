@@ -30,7 +30,8 @@ std::optional<std::string> Fingerprint::change_since(const Fingerprint& earlier)
   Strings changed;
   const auto note = [&](const std::string& label) {
     const fs::path here = fs::current_path();
-    changed.push_back(label.starts_with('/') && is_within(label, here) ? fs::path(label).lexically_relative(here).string() : label);
+    changed.push_back(
+        label.starts_with('/') && is_within(label, here) ? fs::path(label).lexically_relative(here).string() : label);
   };
   for (const auto& [label, value] : parts_) {
     const auto before = earlier.parts_.find(label);

@@ -27,7 +27,8 @@ Document Rehearsal::prepare(const fs::path& directory) const {
   }
   const Json probe = Json::object({{"run", Strings{"${binary}"}}, {"cwd", "${scratch}"}, {"timeout", 120}});
   const Json project = Json::object({{"source", literal(directory.string())}, {"targets", Strings{"probe"}}});
-  return {Json::object({{"project", project}, {"workloads", Json::object({{workload, probe}})}, {"stages", stages_}}), "rehearsal"};
+  return {Json::object({{"project", project}, {"workloads", Json::object({{workload, probe}})}, {"stages", stages_}}),
+          "rehearsal"};
 }
 
 Findings as_rehearsal_failure(const Findings& findings, const Toolchain& toolchain) {
@@ -36,7 +37,8 @@ Findings as_rehearsal_failure(const Findings& findings, const Toolchain& toolcha
     if (finding.severity != Severity::error) continue;
     if (finding.is(codes::disk_full) || finding.is(codes::system_error)) return {finding};
     finding.status = ExitStatus::unsupported;
-    finding.message = fmt::format("rehearsing with a tiny program on LLVM {}: {}", toolchain.version(), finding.message);
+    finding.message =
+        fmt::format("rehearsing with a tiny program on LLVM {}: {}", toolchain.version(), finding.message);
     // What the probe's own build or run suggests would send the user to look at a project that is not theirs.
     if (finding.is(codes::build_failed) || finding.is(codes::workload_failed) || finding.is(codes::empty_profile)) {
       finding.fix = "The toolchain or a flag in the recipe is at fault, not the project. Try another LLVM with --llvm.";

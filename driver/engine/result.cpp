@@ -27,14 +27,16 @@ Json stage_json(const StageResult& stage) {
 }
 
 StageResult stage_from_json(const Json& json) {
-  StageResult stage{json["name"].text(), json["kind"].text(), Status::skipped, json["seconds"].number(), json["reason"].text()};
+  StageResult stage{json["name"].text(), json["kind"].text(), Status::skipped, json["seconds"].number(),
+                    json["reason"].text()};
   for (const Status status : {Status::ran, Status::cached, Status::failed}) {
     if (json["status"].text() == to_string(status)) stage.status = status;
   }
   Record& record = stage.record;
   if (json["directory"].is_string()) {
     Build build{json["directory"].text(), {}, {}};
-    for (const auto& target : json["binaries"].keys()) build.binaries.push_back({target, json["binaries"][target].text()});
+    for (const auto& target : json["binaries"].keys())
+      build.binaries.push_back({target, json["binaries"][target].text()});
     record.build = build;
   }
   record.profile = json["profile"].text();

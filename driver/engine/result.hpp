@@ -60,7 +60,8 @@ struct Plan {
 // Where a run says what it is doing. This base class shows nothing.
 class RunObserver : public Progress {
  public:
-  virtual void stage_started(const std::string& /*name*/, size_t /*number*/, size_t /*total*/, std::string_view /*reason*/) {}
+  virtual void stage_started(const std::string& /*name*/, size_t /*number*/, size_t /*total*/,
+                             std::string_view /*reason*/) {}
   virtual void stage_ended(const StageResult& /*result*/, size_t /*number*/, size_t /*total*/) {}
   virtual void found(const Finding& /*finding*/) {}
 };

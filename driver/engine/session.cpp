@@ -24,7 +24,8 @@ Session::Session(Recipe& recipe, const StageKinds& kinds, Options options)
       hashes_(load_json(work_.hashes())) {
   const auto check_name = [&](const char* option, const std::string& name) {
     if (graph_.find(name) != nullptr) return;
-    fail(codes::invalid_usage, fmt::format("{} {}: the recipe has no such stage", option, name), suggest(name, graph_.names()));
+    fail(codes::invalid_usage, fmt::format("{} {}: the recipe has no such stage", option, name),
+         suggest(name, graph_.names()));
   };
   if (!options_.until.empty()) check_name("--until", options_.until);
   for (const auto& name : options_.redo) check_name("--redo", name);
@@ -36,7 +37,8 @@ Session::Session(Recipe& recipe, const StageKinds& kinds, Options options)
 }
 
 Context Session::context_for(const Stage& stage, Runner& runner, const Toolchain* toolchain) {
-  return {recipe_, work_, records_, hashes_, runner, work_.stage(stage.name()), toolchain, graph_.project_source(), params_};
+  return {recipe_, work_, records_, hashes_, runner, work_.stage(stage.name()), toolchain, graph_.project_source(),
+          params_};
 }
 
 Freshness Session::freshness(const Stage& stage, const Context& context) {
@@ -86,7 +88,8 @@ Findings Session::check_resources() const {
   Findings findings;
   if (const uint64_t available = free_disk(work_.root()); needed.disk > available) {
     findings.push_back(warning(codes::low_resources,
-                               fmt::format("the recipe expects to fill {} of disk, and {} is free", format_bytes(needed.disk), format_bytes(available)),
+                               fmt::format("the recipe expects to fill {} of disk, and {} is free",
+                                           format_bytes(needed.disk), format_bytes(available)),
                                "Free some space, or put --work-dir on a larger disk."));
   }
   for (const Stage* stage : selected_) {
@@ -109,12 +112,16 @@ Findings Session::preflight() {
     }
     if (stage->offers().writes_anywhere) break;
   }
+  for (const Stage* stage : selected_) {
+    if (!is_file(work_.record(stage->name()))) append(findings, in_stage(stage->check_machine(), stage->name()));
+  }
   std::set<std::string> checked;
   for (const Stage* stage : selected_) {
     const std::string key = toolchains_.key_of(*stage);
     if (stage->tools().empty() || toolchains_.is_built(*stage) || !checked.insert(key).second) continue;
     if (checked.size() == 1) append(findings, cmake::check_installation());
-    append(findings, findings_of([&] { throw_if_error(toolchains_.of(*stage, records_)->missing(toolchains_.parts_for(key))); }));
+    append(findings,
+           findings_of([&] { throw_if_error(toolchains_.of(*stage, records_)->missing(toolchains_.parts_for(key))); }));
   }
   append(findings, check_resources());
   return findings;

@@ -1,4 +1,5 @@
-// What running and planning share: one recipe, its graph and its work directory, and the question of what is up to date.
+// What running and planning share: one recipe, its graph and its work directory, and the question of what is up to
+// date.
 #pragma once
 
 #include "driver/engine/result.hpp"

@@ -5,12 +5,17 @@
 namespace pgo {
 
 Stage::Stage(std::string name, const Fields& fields)
-    : name_(std::move(name)), kind_(fields.text("kind").value_or("")), where_(fields.where()), toolchain_(read_toolchain(fields)) {
+    : name_(std::move(name)),
+      kind_(fields.text("kind").value_or("")),
+      where_(fields.where()),
+      toolchain_(read_toolchain(fields)) {
   fields.references("after", Reference::Wants::order);
   fields.literal("description");
   fields.raw("gates");
   const Fields resources = fields.object("resources", "resources");
-  const auto bytes = [&](const char* key) { return static_cast<uint64_t>(resources.number(key, 0, 1e6).value_or(0) * gibibyte); };
+  const auto bytes = [&](const char* key) {
+    return static_cast<uint64_t>(resources.number(key, 0, 1e6).value_or(0) * gibibyte);
+  };
   resources_ = {bytes("disk_gib"), bytes("memory_gib")};
 }
 
@@ -32,7 +37,8 @@ void Stage::expect_component(const std::string& component, const Location& where
 
 void Stage::refuse_gates(const Fields& fields) const {
   const Fields gates = fields.map("gates");
-  for (const auto& key : gates.keys()) gates.complain(key, fmt::format("a {} stage has no gates", kind_), "Move it to the stage that it judges.");
+  for (const auto& key : gates.keys())
+    gates.complain(key, fmt::format("a {} stage has no gates", kind_), "Move it to the stage that it judges.");
 }
 
 std::optional<Reference> Stage::read_subject(const Fields& fields, std::string_view key) {

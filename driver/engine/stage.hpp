@@ -14,13 +14,14 @@ class Rehearsal;
 
 // What a later stage can ask of a build.
 enum class Need : uint8_t {
-  relocations,      // BOLT will read it
-  bolt_runtime,     // BOLT will instrument it
-  build_id,         // profiles will be matched to it
-  line_tables,      // samples will be traced to its source lines
-  continuous,       // its counters must survive a kill
+  relocations,   // BOLT will read it
+  bolt_runtime,  // BOLT will instrument it
+  build_id,      // profiles will be matched to it
+  line_tables,   // samples will be traced to its source lines
+  dwarf_4,       // by a converter that knows no later format
+  continuous,    // its counters must survive a kill
   no_value_profiles,
-  test_programs,    // ctest will run in it
+  test_programs,  // ctest will run in it
 };
 
 // What a stage will have made, as far as the recipe alone tells.
@@ -29,6 +30,7 @@ struct Offers {
   std::optional<ProfileKind> instrumented;
   bool rewritten = false;
   bool installed = false;
+  bool emulated = false;
   std::optional<ProfileKind> profile;
   // The workload that trained it, if one did.
   const Workload* workload = nullptr;
@@ -41,6 +43,8 @@ struct InjectedFlag {
   Strings arguments;
   Step step;
   std::string reason;
+  // Left out where the project asks for debug information itself, which the flag would cut down.
+  bool unless_debug_info = false;
 };
 
 // A stage as `plan` shows it.
@@ -92,6 +96,8 @@ class Stage {
   // The parts of the toolchain that it uses.
   virtual Strings tools() const { return {}; }
   virtual Findings preflight(const Recipe& /*recipe*/) const { return {}; }
+  // What must hold on the machine where it runs. It may take a moment, so it is not asked of a finished stage.
+  virtual Findings check_machine() const { return {}; }
   // Adds the stages that take a tiny program through the same tools and flags.
   virtual void rehearse(Rehearsal& /*rehearsal*/) const {}
   virtual Description describe(const Context& context) const = 0;

@@ -47,15 +47,18 @@ void WorkDir::check_usable() const {
   // CMake reads ; as a separator and \ as a slash; the profile runtime has no way to escape %; linkers split at :.
   if (const size_t bad = root_.string().find_first_of(";%\\\"\n$#:"); bad != std::string::npos) {
     fail(codes::invalid_usage,
-         fmt::format("the work directory {} has a '{}' in its path, which the build tools cannot handle", root_.string(), root_.string()[bad]),
+         fmt::format("the work directory {} has a '{}' in its path, which the build tools cannot handle",
+                     root_.string(), root_.string()[bad]),
          "Choose another with --work-dir.");
   }
   if (is_one(root_)) {
     if (load_json(root_ / marker_name)["version"].integer() <= work_dir_version) return;
-    fail(codes::newer_format, fmt::format("a newer pgo-driver made {}", root_.string()), "Upgrade, or choose another --work-dir.");
+    fail(codes::newer_format, fmt::format("a newer pgo-driver made {}", root_.string()),
+         "Upgrade, or choose another --work-dir.");
   }
   const Paths entries = list_directory(root_);
-  const bool only_ours = std::ranges::all_of(entries, [](const auto& entry) { return entry.filename().string().starts_with(marker_name); });
+  const bool only_ours = std::ranges::all_of(
+      entries, [](const auto& entry) { return entry.filename().string().starts_with(marker_name); });
   if (only_ours && (is_folder(root_) || !fs::exists(root_))) return;
   fail(codes::foreign_file, fmt::format("{} holds files that pgo-driver did not make", root_.string()),
        "Give --work-dir a new or empty directory.");
@@ -80,7 +83,8 @@ Descriptor WorkDir::claim() const {
   }
   const std::string command = replace_all(read_file("/proc/self/cmdline"), {"\0", 1}, " ");
   const std::string holder =
-      Json::object({{"pid", getpid()}, {"host", host_name()}, {"since", time_of_day()}, {"command", trim(command)}}).dump();
+      Json::object({{"pid", getpid()}, {"host", host_name()}, {"since", time_of_day()}, {"command", trim(command)}})
+          .dump();
   // This may fail on a full disk, where `clean` must still get the lock.
   if (ftruncate(lock.get(), 0) == 0) std::ignore = write(lock.get(), holder.data(), holder.size());
   return lock;

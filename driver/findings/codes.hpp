@@ -24,6 +24,7 @@ inline constexpr Code foreign_file{"foreign-file", ExitStatus::bad_input};
 inline constexpr Code missing_tool{"missing-tool", ExitStatus::unsupported};
 inline constexpr Code mismatched_tools{"mismatched-tools", ExitStatus::unsupported};
 inline constexpr Code rehearsal_failed{"rehearsal-failed", ExitStatus::unsupported};
+inline constexpr Code no_branch_records{"no-branch-records", ExitStatus::unsupported};
 inline constexpr Code low_resources{"low-resources", ExitStatus::unsupported};
 inline constexpr Code newer_format{"newer-format", ExitStatus::unsupported};
 
@@ -56,6 +57,7 @@ inline constexpr Code untrained_binary{"untrained-binary", ExitStatus::rejected}
 inline constexpr Code wrong_profile_kind{"wrong-profile-kind", ExitStatus::rejected};
 inline constexpr Code profile_version_mismatch{"profile-version-mismatch", ExitStatus::rejected};
 inline constexpr Code build_id_mismatch{"build-id-mismatch", ExitStatus::rejected};
+inline constexpr Code other_architecture{"other-architecture", ExitStatus::rejected};
 inline constexpr Code output_differs{"output-differs", ExitStatus::rejected};
 inline constexpr Code unstable_output{"unstable-output", ExitStatus::rejected};
 inline constexpr Code below_speedup{"below-speedup", ExitStatus::rejected};

@@ -65,7 +65,8 @@ void read_dynamic(const ElfFile& file, Elf_Data* data, size_t strings, ElfFacts&
   GElf_Dyn entry;
   for (int i = 0; gelf_getdyn(data, i, &entry) != nullptr && entry.d_tag != DT_NULL; ++i) {
     if (entry.d_tag == DT_NEEDED) facts.needed.emplace_back(file.string_at(strings, entry.d_un.d_val));
-    if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH) facts.run_path = file.string_at(strings, entry.d_un.d_val);
+    if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH)
+      facts.run_path = file.string_at(strings, entry.d_un.d_val);
   }
 }
 
@@ -116,7 +117,8 @@ Strings functions_with_relocated_labels(const fs::path& path) {
   Strings names;
   for_each_symbol(path, [&](const ElfSymbol& symbol) {
     const auto inside = targets.upper_bound(symbol.address);
-    if (symbol.is_function && inside != targets.end() && *inside < symbol.address + symbol.size) add_once(names, std::string(symbol.name));
+    if (symbol.is_function && inside != targets.end() && *inside < symbol.address + symbol.size)
+      add_once(names, std::string(symbol.name));
   });
   return names;
 }

@@ -63,8 +63,9 @@ bool is_header(std::string_view line) { return line == "boltedcollection" || lin
 std::string for_each_record(const fs::path& file, const std::function<void(const Record&)>& visit) {
   size_t line_number = 0;
   const auto damaged = [&](std::string_view problem) {
-    fail(codes::corrupt_profile, fmt::format("{}:{}: {}", file.string(), line_number, problem),
-         "The program was probably stopped, or the disk filled, while this file was written. Drop it, and train again.");
+    fail(
+        codes::corrupt_profile, fmt::format("{}:{}: {}", file.string(), line_number, problem),
+        "The program was probably stopped, or the disk filled, while this file was written. Drop it, and train again.");
   };
   std::string header;
   bool in_header = true;
@@ -136,7 +137,8 @@ uint64_t FdataSum::add(const fs::path& file, uint64_t weight) {
   });
   if (total == 0) return 0;
   if (header_.value_or(header) != header) {
-    fail(codes::wrong_profile_kind, fmt::format("{} was recorded in another way than the files before it", file.string()),
+    fail(codes::wrong_profile_kind,
+         fmt::format("{} was recorded in another way than the files before it", file.string()),
          "Profiles of branches, of plain samples and of a BOLTed binary cannot be mixed. Use one kind.");
   }
   header_ = header;
@@ -151,7 +153,8 @@ void FdataSum::write(const fs::path& file) const {
 
   std::vector<std::pair<Key, const Counts*>> sorted;
   sorted.reserve(records_.size());
-  for (const auto& [key, counts] : records_) sorted.emplace_back(Key{rank[key[0]], key[1], rank[key[2]], key[3]}, &counts);
+  for (const auto& [key, counts] : records_)
+    sorted.emplace_back(Key{rank[key[0]], key[1], rank[key[2]], key[3]}, &counts);
   std::ranges::sort(sorted);
 
   AtomicFile out(file);

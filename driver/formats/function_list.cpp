@@ -1,19 +1,9 @@
 #include "driver/formats/function_list.hpp"
 
 #include <map>
+#include <set>
 
 namespace pgo {
-namespace {
-
-std::string_view between(std::string_view text, std::string_view before, std::string_view after) {
-  const size_t start = text.find(before);
-  if (start == std::string_view::npos) return {};
-  text.remove_prefix(start + before.size());
-  return text.substr(0, text.find(after));
-}
-
-}  // namespace
-
 fs::path function_list_of(const fs::path& object) { return object.string() + ".functions"; }
 
 std::string function_list_entry(std::string_view profile_name, uint64_t hash) {
@@ -45,13 +35,50 @@ std::string functions_in_instrumented_ir(std::string_view ir) {
   for (const auto line : split_lines(ir)) {
     if (line.starts_with('@') && contains(line, "__profn_")) {
       names[between(line, "@", " = ")] = between(line, " c\"", "\"");
-    } else if (const auto name = names.find(between(line, "@llvm.instrprof.increment(ptr @", ",")); name != names.end()) {
+    } else if (const auto name = names.find(between(line, "@llvm.instrprof.increment(ptr @", ","));
+               name != names.end()) {
       const auto hash = parse_integer<int64_t>(between(line, ", i64 ", ","));
       list += function_list_entry(name->second, static_cast<uint64_t>(hash.value_or(0))) + "\n";
       names.erase(name);
     }
   }
   return list;
+}
+
+std::string lines_in_ir(std::string_view ir) {
+  struct Scope {
+    std::string_view parent;
+    std::string_view function;
+    uint64_t line = 0;
+  };
+  std::map<std::string_view, Scope> scopes;
+  std::vector<Scope> locations;
+  for (const auto line : split_lines(ir)) {
+    if (!line.starts_with('!')) continue;
+    const auto field = [&](std::string_view name) {
+      const std::string_view value = between(line, name, ",");
+      return value.substr(0, value.find(')'));
+    };
+    const std::string_view id = line.substr(0, line.find(' '));
+    const uint64_t number = parse_integer<uint64_t>(field("line: ")).value_or(0);
+    if (contains(line, "distinct !DISubprogram(")) {
+      const std::string_view mangled = between(line, "linkageName: \"", "\"");
+      scopes[id] = {{}, mangled.empty() ? between(line, "name: \"", "\"") : mangled, number};
+      locations.push_back({id, {}, number});
+    } else if (contains(line, "!DILexicalBlock")) {
+      scopes[id] = {field("scope: "), {}};
+    } else if (contains(line, "!DILocation(")) {
+      locations.push_back({field("scope: "), {}, number});
+    }
+  }
+  std::set<std::string> entries;
+  for (const auto& location : locations) {
+    Scope scope = location;
+    for (size_t steps = 0; !scope.parent.empty() && steps <= scopes.size(); ++steps) scope = scopes[scope.parent];
+    if (location.line >= scope.line)
+      entries.insert(function_list_entry(scope.function, location.line - scope.line) + "\n");
+  }
+  return join({entries.begin(), entries.end()}, "");
 }
 
 }  // namespace pgo

@@ -12,6 +12,8 @@ fs::path function_list_of(const fs::path& object);
 std::string take_traced_functions(std::string& messages);
 // The list for textual IR with front-end instrumentation.
 std::string functions_in_instrumented_ir(std::string_view ir);
+// The list for a sample profile: each line that has code, by its distance from the start of its function.
+std::string lines_in_ir(std::string_view ir);
 // How a list spells a function of a profile.
 std::string function_list_entry(std::string_view profile_name, uint64_t hash);
 

@@ -15,8 +15,10 @@ std::string qualified_name(std::string_view readable) {
   for (const char c : replace_all(readable, "(anonymous namespace)::", "")) {
     if (c == '<' || c == '[') ++depth;
     if (depth == 0 && c == '(') break;
-    if (depth == 0 && c == ' ') name.clear();
-    else if (depth == 0) name += c;
+    if (depth == 0 && c == ' ')
+      name.clear();
+    else if (depth == 0)
+      name += c;
     if ((c == '>' || c == ']') && depth > 0) --depth;
   }
   return name;
@@ -34,6 +36,14 @@ uint64_t executed_functions(const ProfileCounts& counts) {
   return static_cast<uint64_t>(std::ranges::count_if(counts, [](const auto& function) { return function.count > 0; }));
 }
 
+ProfileCounts by_function(const ProfileCounts& counts) {
+  std::map<std::string_view, uint64_t> sums;
+  for (const auto& function : counts) sums[function.name] = saturating_sum(sums[function.name], function.count);
+  ProfileCounts result;
+  for (const auto& [name, count] : sums) result.push_back({std::string(name), 0, count});
+  return result;
+}
+
 ProfileCounts hottest(const ProfileCounts& counts, size_t limit) {
   ProfileCounts top(std::min<size_t>(limit, executed_functions(counts)));
   std::ranges::partial_sort_copy(counts, top, [](const FunctionCount& a, const FunctionCount& b) {
@@ -44,15 +54,19 @@ ProfileCounts hottest(const ProfileCounts& counts, size_t limit) {
 
 Json hottest_json(const ProfileCounts& counts, size_t limit) {
   Json list = Json::array();
+  const auto total = static_cast<double>(total_count(counts));
   for (const auto& function : hottest(counts, limit)) {
-    list.push(Json::object({{"name", readable_name(function.name)}, {"count", function.count}}));
+    list.push(Json::object({{"name", readable_name(function.name)},
+                            {"count", function.count},
+                            {"share", static_cast<double>(function.count) / total}}));
   }
   return list;
 }
 
 void save_counts(const fs::path& file, const ProfileCounts& counts) {
   AtomicFile out(file);
-  for (const auto& [name, hash, count] : hottest(counts, SIZE_MAX)) out.write(fmt::format("{}\t{}\t{}\n", count, hash, name));
+  for (const auto& [name, hash, count] : hottest(counts, SIZE_MAX))
+    out.write(fmt::format("{}\t{}\t{}\n", count, hash, name));
   out.commit();
 }
 
@@ -61,7 +75,8 @@ ProfileCounts load_counts(const fs::path& file) {
   for_each_line(file, [&](std::string_view line) {
     const auto fields = split(line, '\t');
     if (fields.size() != 3) return;
-    counts.push_back({std::string(fields[2]), parse_integer<uint64_t>(fields[1]).value_or(0), parse_integer<uint64_t>(fields[0]).value_or(0)});
+    counts.push_back({std::string(fields[2]), parse_integer<uint64_t>(fields[1]).value_or(0),
+                      parse_integer<uint64_t>(fields[0]).value_or(0)});
   });
   return counts;
 }

@@ -19,9 +19,11 @@ inline constexpr uint64_t absurd_count = uint64_t{1} << 56U;
 inline uint64_t saturating_sum(uint64_t a, uint64_t b) { return a + b < a ? UINT64_MAX : a + b; }
 uint64_t total_count(const ProfileCounts& counts);
 uint64_t executed_functions(const ProfileCounts& counts);
+// One entry for each name.
+ProfileCounts by_function(const ProfileCounts& counts);
 // Executed functions only, hottest first.
 ProfileCounts hottest(const ProfileCounts& counts, size_t limit);
-// The hottest as [{name, count}], with readable names.
+// The hottest as [{name, count, share}], with readable names.
 Json hottest_json(const ProfileCounts& counts, size_t limit);
 
 // The executed functions, in a file of the driver's own that is kept beside a profile.

@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "driver/formats/fdata.hpp"
+#include "driver/formats/perf_text.hpp"
+#include "driver/formats/sample_tally.hpp"
 
 namespace pgo {
 namespace {
@@ -43,9 +45,11 @@ ProfileHeader text_header(std::string_view text) {
     if (line == ":fe" || line == "# Func Hash:") return {ProfileFormat::counter_text, ProfileKind::frontend};
   }
   const std::string_view first = trim(text.substr(0, text.find('\n')));
+  if (first.starts_with("PERFTEXT;")) return {ProfileFormat::perftext};
+  if (looks_preaggregated(first)) return {ProfileFormat::preaggregated};
   if (looks_like_fdata(first)) return {ProfileFormat::fdata, ProfileKind::bolt};
   if (is_sample_heading(first)) return {ProfileFormat::sample, ProfileKind::sample};
-  return {};
+  return {looks_like_perf_script(text) ? ProfileFormat::perf_script : ProfileFormat::unknown};
 }
 
 }  // namespace
@@ -80,7 +84,10 @@ std::string_view describe(ProfileFormat format) {
                              "a text profile (.proftext)",
                              "a sample profile (AutoFDO)",
                              "a BOLT profile (.fdata)",
-                             "a perf recording (perf.data)"};
+                             "a perf recording (perf.data)",
+                             "the output of perf script",
+                             "a perf recording as text (PERFTEXT)",
+                             "a pre-aggregated recording"};
   return names.at(static_cast<size_t>(format));
 }
 

@@ -14,7 +14,23 @@ std::string_view describe(ProfileKind kind);
 // Whether it holds clang's counters, for -fprofile-use.
 bool has_counters(ProfileKind kind);
 
-enum class ProfileFormat : uint8_t { empty, unknown, elf, raw, indexed, counter_text, sample, fdata, perf_data };
+enum class ProfileFormat : uint8_t {
+  empty,
+  unknown,
+  elf,
+  raw,
+  indexed,
+  counter_text,
+  sample,
+  fdata,
+  perf_data,
+  perf_script,
+  perftext,
+  preaggregated
+};
+
+// Raw samples, which need their binary to become a profile.
+inline bool is_recording(ProfileFormat format) { return format >= ProfileFormat::perf_data; }
 
 struct ProfileHeader {
   ProfileFormat format = ProfileFormat::unknown;

@@ -8,7 +8,8 @@ std::optional<std::string> profile_pattern_problem(std::string_view pattern, boo
   for (size_t at = pattern.find('%'); at != std::string_view::npos; at = pattern.find('%', at + 1)) {
     const size_t start = at;
     at = pattern.find_first_not_of("0123456789", at + 1);
-    if (at == std::string_view::npos) return "it ends in the middle of a specifier, and there is no way to write a literal %";
+    if (at == std::string_view::npos)
+      return "it ends in the middle of a specifier, and there is no way to write a literal %";
     const char letter = pattern[at];
     if (letter == 'm') {
       ++merging;

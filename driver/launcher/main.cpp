@@ -1,7 +1,7 @@
 // pgo-launcher stands in front of the compiler and the linker in the driver's builds.
 //
 //   pgo-launcher link [--keep-symbols] [--keep-build-id] -- COMMAND...
-//   pgo-launcher compile --list=ir|frontend -- COMMAND...
+//   pgo-launcher compile --list=ir|frontend|sample -- COMMAND...
 //
 // It runs once for each file, so it loads as little as it can.
 #include <sys/mman.h>
@@ -14,18 +14,10 @@
 
 #include "driver/formats/function_list.hpp"
 #include "driver/tools/link_flags.hpp"
+#include "driver/util/command.hpp"
 
 namespace pgo {
 namespace {
-
-[[noreturn]] void become(Strings command) {
-  std::vector<char*> argv;
-  for (auto& word : command) argv.push_back(word.data());
-  argv.push_back(nullptr);
-  execvp(argv[0], argv.data());
-  fmt::print(stderr, "pgo-launcher: cannot run {}: {}\n", command[0], std::strerror(errno));
-  _exit(127);
-}
 
 struct Captured {
   int status = 0;  // as a shell reports it
@@ -37,42 +29,47 @@ Captured capture(const Strings& command, int stream) {
   const pid_t pid = fork();
   if (pid == 0) {
     dup2(memory.get(), stream);
-    become(command);
+    replace_process(command);
   }
   int status = 0;
   if (pid < 0 || waitpid(pid, &status, 0) < 0) throw_errno("cannot run", command[0]);
   Captured result{WEXITSTATUS(status), read_file(fmt::format("/proc/self/fd/{}", memory.get()))};
   if (WIFSIGNALED(status)) {
     result.status = 128 + WTERMSIG(status);
-    result.text += fmt::format("unable to execute command: {} (it failed due to signal)\n", strsignal(WTERMSIG(status)));
+    result.text +=
+        fmt::format("unable to execute command: {} (it failed due to signal)\n", strsignal(WTERMSIG(status)));
   }
   return result;
 }
 
-// Front-end profiles have no trace option, so the hashes are read from the IR that instrumenting would give.
-Strings instrumenting_command(const Strings& compile) {
+// Only IR profiles have a trace option. For the others, the list is read from what the front end alone gives.
+Strings front_end_command(const Strings& compile, bool instrumented) {
   Strings command;
   for (size_t i = 0; i < compile.size(); ++i) {
     const std::string& word = compile[i];
-    if (word == "-o" || word == "-MF" || word == "-MT") ++i;
-    else if (word != "-c" && word != "-MD" && !word.starts_with("-fprofile-use=")) command.push_back(word);
+    if (word == "-o" || word == "-MF" || word == "-MT")
+      ++i;
+    else if (word != "-c" && word != "-MD" && !word.starts_with("-fprofile-use="))
+      command.push_back(word);
   }
-  append(command, {"-fprofile-instr-generate", "-w", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-"});
+  if (instrumented) command.emplace_back("-fprofile-instr-generate");
+  append(command, {"-w", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-"});
   return command;
 }
 
 int compile(const Strings& options, const Strings& command) {
   const auto flag = std::find(command.rbegin(), command.rend(), "-o");
-  if (flag == command.rend() || flag == command.rbegin() || has(command, "-emit-pch")) become(command);
+  if (flag == command.rend() || flag == command.rbegin() || has(command, "-emit-pch")) replace_process(command);
 
   Captured messages = capture(command, STDERR_FILENO);
   std::string list = take_traced_functions(messages.text);
   fmt::print(stderr, "{}", messages.text);
   if (messages.status != 0) return messages.status;
-  if (has(options, "--list=frontend")) {
-    const Captured ir = capture(instrumenting_command(command), STDOUT_FILENO);
+  if (!has(options, "--list=ir")) {
+    const bool counters = has(options, "--list=frontend");
+    const Captured ir = capture(front_end_command(command, counters), STDOUT_FILENO);
     if (ir.status != 0) return ir.status;
-    list = functions_in_instrumented_ir(ir.text);
+    list = counters ? functions_in_instrumented_ir(ir.text) : lines_in_ir(ir.text);
   }
   const fs::path file = function_list_of(*flag.base());
   fs::remove(file);
@@ -90,7 +87,7 @@ int launch(const Strings& arguments) {
   Strings command(separator + 1, arguments.end());
   if (has(options, "compile")) return compile(options, command);
   drop_harmful_link_flags(command, {has(options, "--keep-symbols"), has(options, "--keep-build-id")});
-  become(command);
+  replace_process(command);
 }
 
 }  // namespace

@@ -30,10 +30,10 @@ RecipeFile locate(const std::string& name, const Location& from) {
   const fs::path path = resolve(from.directory(), name);
   if (!is_readable_file(path)) {
     const auto similar = nearest(fs::path(name).stem().string(), builtin_recipes());
-    throw Failure(from.complaint(
-        fmt::format("there is no recipe file {}, and no built-in of that name", path.string()),
-        similar ? fmt::format("Did you mean \"{}\"?", *similar)
-                : fmt::format("Name a recipe file, or a built-in: {}.", join(builtin_recipes(), ", "))));
+    throw Failure(
+        from.complaint(fmt::format("there is no recipe file {}, and no built-in of that name", path.string()),
+                       similar ? fmt::format("Did you mean \"{}\"?", *similar)
+                               : fmt::format("Name a recipe file, or a built-in: {}.", join(builtin_recipes(), ", "))));
   }
   const fs::path here = fs::current_path();
   const std::string shown = is_within(path, here) ? path.lexically_relative(here) : path;
@@ -43,19 +43,23 @@ RecipeFile locate(const std::string& name, const Location& from) {
 
 Json parse(const RecipeFile& file, Findings& findings) {
   const auto at = [&](size_t line, std::string path = {}) { return Location{{file.source, line}, std::move(path)}; };
-  std::string text = file.path.empty() ? std::string(resources().at(fmt::format("{}{}.json", builtin_folder, file.stem)))
-                                       : read_file(file.path, max_recipe_bytes + 1);
+  std::string text = file.path.empty()
+                         ? std::string(resources().at(fmt::format("{}{}.json", builtin_folder, file.stem)))
+                         : read_file(file.path, max_recipe_bytes + 1);
   if (text.size() > max_recipe_bytes) {
-    throw Failure(at(0).complaint("the recipe is larger than 4 MiB", "Keep data in files of its own, and name them in the recipe."));
+    throw Failure(at(0).complaint("the recipe is larger than 4 MiB",
+                                  "Keep data in files of its own, and name them in the recipe."));
   }
   ParsedJson parsed;
   try {
     parsed = parse_json(std::move(text), file.source);
   } catch (const JsonError& problem) {
-    throw Failure(at(problem.line).complaint(problem.what(), "Mend the JSON. Comments and trailing commas are allowed."));
+    throw Failure(
+        at(problem.line).complaint(problem.what(), "Mend the JSON. Comments and trailing commas are allowed."));
   }
   if (!parsed.value.is_object()) {
-    throw Failure(at(1).complaint("a recipe is a JSON object", R"(Start with { "version": 1, "extends": "pgo-bolt" }.)"));
+    throw Failure(
+        at(1).complaint("a recipe is a JSON object", R"(Start with { "version": 1, "extends": "pgo-bolt" }.)"));
   }
   for (const auto& [key, line] : parsed.repeated_keys) {
     findings.push_back(at(line).complaint(fmt::format("the key \"{}\" is repeated", key), "Keep one of the two."));
@@ -63,7 +67,8 @@ Json parse(const RecipeFile& file, Findings& findings) {
   const Json& version = parsed.value["version"];
   if (version.number() > recipe_version) {
     throw Failure(at(version.origin().line, "version")
-                      .complaint(fmt::format("this pgo-driver reads recipes up to version {}", recipe_version), "Upgrade pgo-driver."));
+                      .complaint(fmt::format("this pgo-driver reads recipes up to version {}", recipe_version),
+                                 "Upgrade pgo-driver."));
   }
   if (version.number() != recipe_version) {
     findings.push_back(at(std::max<size_t>(version.origin().line, 1), "version")
@@ -106,11 +111,13 @@ Json load(const RecipeFile& file, Strings chain, Findings& findings) {
   if (!extends.is_string()) throw Failure(where.complaint("must be a string", "Name one built-in or one file."));
   const RecipeFile parent = locate(extends.text(), where);
   if (has(chain, parent.identity)) {
-    throw Failure(where.complaint(fmt::format("these recipes extend each other: {} -> {}", join(chain, " -> "), parent.identity),
-                                  "Remove one \"extends\"."));
+    throw Failure(
+        where.complaint(fmt::format("these recipes extend each other: {} -> {}", join(chain, " -> "), parent.identity),
+                        "Remove one \"extends\"."));
   }
   if (chain.size() == longest_chain) {
-    throw Failure(where.complaint(fmt::format("more than {} recipes extend each other", longest_chain), "Merge some of them."));
+    throw Failure(
+        where.complaint(fmt::format("more than {} recipes extend each other", longest_chain), "Merge some of them."));
   }
   Json merged = load(parent, chain, findings);
   // Two recipes must not share a work directory just because one extends the other.

@@ -58,8 +58,9 @@ std::optional<std::string> Fields::literal(std::string_view key) const {
 
 void Fields::note_placeholder(const Placeholder& placeholder, const Location& where, Allow allow) const {
   using Kind = Placeholder::Kind;
-  const bool of_subject = placeholder.stage.empty() &&
-                          (placeholder.kind == Kind::binary || placeholder.kind == Kind::build || placeholder.kind == Kind::scratch);
+  const bool of_subject =
+      placeholder.stage.empty() &&
+      (placeholder.kind == Kind::binary || placeholder.kind == Kind::build || placeholder.kind == Kind::scratch);
   if (allow < (of_subject ? Allow::subject : Allow::stages)) {
     recipe_->complain(where.complaint(fmt::format("{} has no meaning here", placeholder.to_string()),
                                       allow == Allow::params ? "Only params and ${recipe_dir} can be used here."
@@ -78,7 +79,8 @@ std::optional<Template> Fields::pattern_at(const Item& item, Allow allow) const 
     wrong_type(item, "a string");
     return std::nullopt;
   }
-  Template result = recipe_->parse_template(item.value->is_string() ? item.value->text() : item.value->dump(), item.where, *uses_);
+  Template result =
+      recipe_->parse_template(item.value->is_string() ? item.value->text() : item.value->dump(), item.where, *uses_);
   for (const auto& placeholder : result.placeholders()) note_placeholder(placeholder, item.where, allow);
   return result;
 }
@@ -104,8 +106,10 @@ void Fields::pattern_map(std::string_view key, Allow allow, TemplateMap& entries
   for (const auto& name : values.object_->keys()) {
     if (entries.contains(name)) continue;
     if (name.empty() || contains(name, "=")) values.complain(name, "is not a name", "Write \"NAME\": \"value\".");
-    if (const Json& value = values.raw(name); value.is_boolean()) entries[name] = Template{{value.dump()}, values.where(name)};
-    else entries[name] = values.pattern(name, allow);
+    if (const Json& value = values.raw(name); value.is_boolean())
+      entries[name] = Template{{value.dump()}, values.where(name)};
+    else
+      entries[name] = values.pattern(name, allow);
   }
 }
 
@@ -124,7 +128,8 @@ std::optional<std::string> Fields::choice(std::string_view key, const Strings& c
   }
   auto value = text(key);
   if (!value || pgo::has(choices, *value)) return value;
-  complain(key, fmt::format("\"{}\" is not one of: {}", shorten(*value, 60), join(choices, ", ")), suggest(*value, choices));
+  complain(key, fmt::format("\"{}\" is not one of: {}", shorten(*value, 60), join(choices, ", ")),
+           suggest(*value, choices));
   return std::nullopt;
 }
 
@@ -201,8 +206,10 @@ Fields Fields::object(std::string_view key, std::string scope) const {
 std::vector<Fields> Fields::objects(std::string_view key, const std::string& scope) const {
   std::vector<Fields> result;
   for (const auto& item : list(key)) {
-    if (item.value->is_object()) result.push_back(object_at(item, scope));
-    else wrong_type(item, "an object");
+    if (item.value->is_object())
+      result.push_back(object_at(item, scope));
+    else
+      wrong_type(item, "an object");
   }
   return result;
 }

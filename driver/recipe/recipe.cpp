@@ -69,7 +69,8 @@ void Recipe::read_params(const Settings& settings) {
   for (const auto& [name, value] : settings) {
     const auto param = params_.find(name);
     if (param == params_.end()) {
-      complain(error(codes::invalid_recipe, fmt::format("--set {}: the recipe has no such param", name), suggest(name, names_of(params_))));
+      complain(error(codes::invalid_recipe, fmt::format("--set {}: the recipe has no such param", name),
+                     suggest(name, names_of(params_))));
       continue;
     }
     param->second.value = value;
@@ -133,10 +134,10 @@ void Recipe::insert_param(Template& result, const std::string& name, const Locat
   param.used_in_placeholder = true;
   result.params.push_back(name);
   if (!param.value) {
-    uses.unset_params.push_back(where.complaint(
-        fmt::format("the param {} has no value", name),
-        fmt::format("Pass --set {}=VALUE{}.{}", name, param.env.empty() ? "" : ", or set $" + param.env,
-                    param.help.empty() ? "" : " " + param.help)));
+    uses.unset_params.push_back(
+        where.complaint(fmt::format("the param {} has no value", name),
+                        fmt::format("Pass --set {}=VALUE{}.{}", name, param.env.empty() ? "" : ", or set $" + param.env,
+                                    param.help.empty() ? "" : " " + param.help)));
     return;
   }
   if (result.parts.empty()) result.base = param.default_at ? param.default_at->directory() : fs::current_path();
@@ -145,7 +146,8 @@ void Recipe::insert_param(Template& result, const std::string& name, const Locat
   } else if (depth < deepest_default && result.params.size() < most_template_parts) {
     parse_into(result, *param.value, *param.default_at, uses, depth + 1);
   } else {
-    complain(param.default_at->complaint("the defaults of params refer to each other without end", "Give one a plain value."));
+    complain(param.default_at->complaint("the defaults of params refer to each other without end",
+                                         "Give one a plain value."));
   }
 }
 

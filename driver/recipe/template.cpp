@@ -6,7 +6,8 @@
 namespace pgo {
 namespace {
 
-constexpr std::array<std::string_view, 7> kind_names{"binary", "build", "profile", "source", "scratch", "toolchain", "work_dir"};
+constexpr std::array<std::string_view, 7> kind_names{"binary",  "build",     "profile", "source",
+                                                     "scratch", "toolchain", "work_dir"};
 
 }  // namespace
 
@@ -35,8 +36,10 @@ std::string Placeholder::to_string() const {
 std::string Template::expand(const Resolver& resolver) const {
   std::string text;
   for (const auto& part : parts) {
-    if (const auto* literal = std::get_if<std::string>(&part)) text += *literal;
-    else text += resolver ? resolver(std::get<Placeholder>(part)) : std::get<Placeholder>(part).to_string();
+    if (const auto* literal = std::get_if<std::string>(&part))
+      text += *literal;
+    else
+      text += resolver ? resolver(std::get<Placeholder>(part)) : std::get<Placeholder>(part).to_string();
   }
   return text;
 }

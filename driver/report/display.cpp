@@ -45,7 +45,8 @@ std::string Display::status_line(size_t bar_width) const {
   line += ", " + format_seconds((stage_.empty() ? in_activity_ : in_stage_).seconds());
   // A few steps say little about the rest, and a step that overruns says that the guess was wrong.
   if (done_ >= 3 && done_ < total_) {
-    const double left = (last_advance_ * static_cast<double>(total_) / static_cast<double>(done_)) - in_activity_.seconds();
+    const double left =
+        (last_advance_ * static_cast<double>(total_) / static_cast<double>(done_)) - in_activity_.seconds();
     if (left >= 1) line += fmt::format(", about {} left", format_seconds(left));
   }
   return line;

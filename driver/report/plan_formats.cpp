@@ -23,29 +23,38 @@ std::string format_action(const PlannedStage& stage, const Style& style) {
 std::string format_flag(const InjectedFlag& flag, const std::string& work_dir, const Style& style) {
   const std::string text = printable(replace_all(join(flag.arguments, " "), work_dir, "${work_dir}"));
   const std::string start = fmt::format("     {} {}", style.dim(fmt::format("{:<7}", step_name(flag.step))), text);
-  const std::string gap = visible_width(text) <= widest_aligned_flag ? std::string(widest_aligned_flag - visible_width(text), ' ')
-                                                                     : "\n" + std::string(widest_aligned_flag + 13, ' ');
+  const std::string gap = visible_width(text) <= widest_aligned_flag
+                              ? std::string(widest_aligned_flag - visible_width(text), ' ')
+                              : "\n" + std::string(widest_aligned_flag + 13, ' ');
   return fmt::format("{}{}  {}\n", start, gap, style.dim("# " + flag.reason));
 }
 
-std::string dot_text(std::string_view text) { return "\"" + replace_all(replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n") + "\""; }
+std::string dot_text(std::string_view text) {
+  return "\"" + replace_all(replace_all(replace_all(text, "\\", "\\\\"), "\"", "\\\""), "\n", "\\n") + "\"";
+}
 
 }  // namespace
 
 std::string format_plan(const Plan& plan, const Style& style) {
-  std::string text = style.bold(plan.recipe) + (plan.description.empty() ? "" : ": " + printable(plan.description)) + "\n";
+  std::string text =
+      style.bold(plan.recipe) + (plan.description.empty() ? "" : ": " + printable(plan.description)) + "\n";
   text += fmt::format("work directory: {}\n", plan.work_dir.string());
   if (plan.estimate.disk > 0 || plan.estimate.memory > 0) {
-    text += fmt::format("expected: about {} of disk and {} of memory\n", format_bytes(plan.estimate.disk), format_bytes(plan.estimate.memory));
+    text += fmt::format("expected: about {} of disk and {} of memory\n", format_bytes(plan.estimate.disk),
+                        format_bytes(plan.estimate.memory));
   }
   std::string toolchain;
   size_t number = 0;
   for (const auto& stage : plan.stages) {
-    text += fmt::format("\n{:>2}. {} ({}) {}\n", ++number, style.bold(stage.name), stage.kind, format_action(stage, style));
+    text +=
+        fmt::format("\n{:>2}. {} ({}) {}\n", ++number, style.bold(stage.name), stage.kind, format_action(stage, style));
     text += fmt::format("     {}\n", printable(stage.description.summary));
-    if (!stage.toolchain.empty() && std::exchange(toolchain, stage.toolchain) != stage.toolchain) text += fmt::format("     toolchain: {}\n", toolchain);
+    if (!stage.toolchain.empty() && std::exchange(toolchain, stage.toolchain) != stage.toolchain)
+      text += fmt::format("     toolchain: {}\n", toolchain);
     for (const auto& detail : stage.description.details) {
-      text += fmt::format("     {}\n", replace_all(printable(replace_all(detail, plan.work_dir.string(), "${work_dir}")), "\n", "\n       "));
+      text += fmt::format(
+          "     {}\n",
+          replace_all(printable(replace_all(detail, plan.work_dir.string(), "${work_dir}")), "\n", "\n       "));
     }
     for (const auto& flag : stage.description.flags) text += format_flag(flag, plan.work_dir, style);
   }
@@ -55,7 +64,10 @@ std::string format_plan(const Plan& plan, const Style& style) {
 Json flags_json(const std::vector<InjectedFlag>& flags) {
   Json list = Json::array();
   for (const auto& flag : flags) {
-    list.push(Json::object({{"flag", join(flag.arguments, " ")}, {"arguments", flag.arguments}, {"step", step_name(flag.step)}, {"reason", flag.reason}}));
+    list.push(Json::object({{"flag", join(flag.arguments, " ")},
+                            {"arguments", flag.arguments},
+                            {"step", step_name(flag.step)},
+                            {"reason", flag.reason}}));
   }
   return list;
 }
@@ -73,21 +85,24 @@ Json plan_json(const Plan& plan) {
                               {"details", stage.description.details},
                               {"flags", flags_json(stage.description.flags)}}));
   }
-  return Json::object({{"version", result_version},
-                       {"recipe", plan.recipe},
-                       {"ok", !has_error(plan.findings)},
-                       {"stages", stages},
-                       {"findings", to_json(plan.findings)},
-                       {"work_dir", plan.work_dir},
-                       {"estimate", Json::object({{"disk_bytes", plan.estimate.disk}, {"memory_bytes", plan.estimate.memory}})}});
+  return Json::object(
+      {{"version", result_version},
+       {"recipe", plan.recipe},
+       {"ok", !has_error(plan.findings)},
+       {"stages", stages},
+       {"findings", to_json(plan.findings)},
+       {"work_dir", plan.work_dir},
+       {"estimate", Json::object({{"disk_bytes", plan.estimate.disk}, {"memory_bytes", plan.estimate.memory}})}});
 }
 
 std::string plan_dot(const Plan& plan) {
   std::string text = fmt::format("digraph {} {{\n  node [shape=box];\n", dot_text(plan.recipe));
   for (const auto& stage : plan.stages) {
     const bool idle = stage.action == Action::cached || stage.action == Action::skip;
-    text += fmt::format("  {} [label={}{}];\n", dot_text(stage.name), dot_text(stage.name + "\n" + stage.kind), idle ? ", style=dashed" : "");
-    for (const auto& earlier : stage.after) text += fmt::format("  {} -> {};\n", dot_text(earlier), dot_text(stage.name));
+    text += fmt::format("  {} [label={}{}];\n", dot_text(stage.name), dot_text(stage.name + "\n" + stage.kind),
+                        idle ? ", style=dashed" : "");
+    for (const auto& earlier : stage.after)
+      text += fmt::format("  {} -> {};\n", dot_text(earlier), dot_text(stage.name));
   }
   return text + "}\n";
 }

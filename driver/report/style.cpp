@@ -29,7 +29,8 @@ void print_to(int descriptor, std::string_view text) {
 }
 
 size_t visible_width(std::string_view text) {
-  return static_cast<size_t>(std::ranges::count_if(printable(text), [](unsigned char c) { return (c & 0xC0U) != 0x80; }));
+  return static_cast<size_t>(
+      std::ranges::count_if(printable(text), [](unsigned char c) { return (c & 0xC0U) != 0x80; }));
 }
 
 std::string format_table(const std::vector<Strings>& rows, std::string_view indent) {
@@ -60,7 +61,8 @@ std::string format_finding(const Finding& finding, const Style& style) {
   std::string heading = style.bold(label);
   if (finding.severity == Severity::error) heading = style.red(label);
   if (finding.severity == Severity::warning) heading = style.yellow(label);
-  std::string text = fmt::format("{}{}: {}\n", heading, finding.stage.empty() ? "" : " in " + finding.stage, printable(finding.message));
+  std::string text = fmt::format("{}{}: {}\n", heading, finding.stage.empty() ? "" : " in " + finding.stage,
+                                 printable(finding.message));
   if (!finding.command.empty()) text += fmt::format("  {} {}\n", style.dim("command:"), printable(finding.command));
   for (const auto line : split_lines(finding.excerpt)) text += fmt::format("  {} {}\n", style.dim("|"), line);
   if (!finding.log.empty()) text += fmt::format("  {} {}\n", style.dim("log:"), short_path(finding.log));

@@ -25,9 +25,10 @@ std::string describe_speedup(const Json& measurement) {
 
 std::string describe_profile(const Json& metrics) {
   const uint64_t executed = metrics["functions"].count();
-  const std::string functions = metrics.has_key("known_functions")
-                                    ? fmt::format("{} of {}", format_count(executed), counted(metrics["known_functions"].count(), "function"))
-                                    : counted(executed, "function");
+  const std::string functions =
+      metrics.has_key("known_functions")
+          ? fmt::format("{} of {}", format_count(executed), counted(metrics["known_functions"].count(), "function"))
+          : counted(executed, "function");
   return fmt::format("{}, {}", functions, counted(metrics["samples"].count(), "count"));
 }
 
@@ -42,9 +43,11 @@ const Json& measurement_of(const RunResult& result, const std::string& stage) {
 std::string describe_outcome(const RunResult& result, const StageResult& stage) {
   const Json& metrics = stage.record.metrics;
   Strings parts;
-  if (const Json& measurement = measurement_of(result, stage.name); !measurement.is_null()) parts.push_back(describe_speedup(measurement));
+  if (const Json& measurement = measurement_of(result, stage.name); !measurement.is_null())
+    parts.push_back(describe_speedup(measurement));
   if (!stage.record.profile.empty()) parts.push_back(describe_profile(metrics));
-  if (metrics["stale"].number() >= 0.001) parts.push_back(format_percent(metrics["stale"].number()) + " of its profile is stale");
+  if (metrics["stale"].number() >= 0.001)
+    parts.push_back(format_percent(metrics["stale"].number()) + " of its profile is stale");
   if (metrics["passed"].is_number()) parts.push_back(counted(metrics["passed"].count(), "run") + " passed");
   if (metrics["prefix"].is_string()) parts.push_back(short_path(metrics["prefix"].text()));
   if (!metrics.items().empty() && metrics.items()[0].has_key("speedup")) {
@@ -56,10 +59,12 @@ std::string describe_outcome(const RunResult& result, const StageResult& stage) 
 
 std::string describe_verdict(const RunResult& result) {
   if (!result.running.empty()) return fmt::format("Not finished: {} was under way.", result.running);
-  const auto warnings = static_cast<uint64_t>(std::ranges::count(result.findings, Severity::warning, &Finding::severity));
+  const auto warnings =
+      static_cast<uint64_t>(std::ranges::count(result.findings, Severity::warning, &Finding::severity));
   const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity);
   if (failure == result.findings.end()) {
-    return fmt::format("Done in {}{}.", format_seconds(result.seconds), warnings > 0 ? ", with " + counted(warnings, "warning") : "");
+    return fmt::format("Done in {}{}.", format_seconds(result.seconds),
+                       warnings > 0 ? ", with " + counted(warnings, "warning") : "");
   }
   return fmt::format("Stopped{}: {}.", failure->stage.empty() ? "" : " in " + failure->stage, failure->code);
 }
@@ -69,14 +74,17 @@ std::string format_summary(const RunResult& result, const Style& style) {
   const StageResult* last_with_binaries = nullptr;
   for (const auto& stage : result.stages) {
     const bool took_time = stage.status != Status::skipped && stage.status != Status::cached && stage.seconds > 0;
-    rows.push_back({stage.name, status_cell(result, stage, style), took_time ? format_seconds(stage.seconds) : "", describe_outcome(result, stage)});
+    rows.push_back({stage.name, status_cell(result, stage, style), took_time ? format_seconds(stage.seconds) : "",
+                    describe_outcome(result, stage)});
     if (stage.record.build) last_with_binaries = &stage;
   }
-  const bool started = std::ranges::any_of(result.stages, [](const auto& stage) { return stage.status != Status::skipped; });
+  const bool started =
+      std::ranges::any_of(result.stages, [](const auto& stage) { return stage.status != Status::skipped; });
   std::string text = started ? "\n" + format_table(rows) + "\n" : "";
   const std::string verdict = describe_verdict(result);
   text += result.ok() ? style.bold(verdict) : style.red(verdict);
-  if (const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity); failure != result.findings.end()) {
+  if (const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity);
+      failure != result.findings.end()) {
     text += style.dim(fmt::format(" More: pgo-driver explain {}", failure->code));
   }
   text += "\n";
@@ -84,7 +92,8 @@ std::string format_summary(const RunResult& result, const Style& style) {
 
   std::vector<Strings> files;
   const Record& record = last_with_binaries->record;
-  for (const auto& binary : record.build.value_or(Build{}).optimized()) files.push_back({binary.target, short_path(binary.file)});
+  for (const auto& binary : record.build.value_or(Build{}).optimized())
+    files.push_back({binary.target, short_path(binary.file)});
   if (files.size() > 10) files = {{last_with_binaries->name, short_path(record.build.value_or(Build{}).directory)}};
   if (record.metrics.has_key("archive")) files.push_back({"archive", short_path(record.metrics["archive"].text())});
   return text + format_table(files);

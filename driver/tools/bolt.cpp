@@ -25,8 +25,9 @@ double stale_share_in(const fs::path& log) {
 
 Findings check_resources(Task task, const fs::path& input, const fs::path& output, Progress& progress) {
   const Estimate needed = estimate(task, input);
-  const std::string what = fmt::format("BOLT needs about {} of memory and {} of disk for {}", format_bytes(needed.memory),
-                                       format_bytes(needed.disk), input.filename().string());
+  const std::string what =
+      fmt::format("BOLT needs about {} of memory and {} of disk for {}", format_bytes(needed.memory),
+                  format_bytes(needed.disk), input.filename().string());
   if (needed.memory > gibibyte) progress.note(what);
   if (needed.memory <= usable_memory() && needed.disk <= free_disk(output)) return {};
   const Finding finding = warning(codes::low_resources,
@@ -55,8 +56,12 @@ Findings check_resources(Task task, const fs::path& input, const fs::path& outpu
 }  // namespace
 
 const Strings& default_flags() {
-  static const Strings flags{"-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions",
-                             "-split-all-cold",         "-split-eh",                 "-dyno-stats"};
+  static const Strings flags{"-reorder-blocks=ext-tsp",
+                             "-reorder-functions=cdsort",
+                             "-split-functions",
+                             "-split-all-cold",
+                             "-split-eh",
+                             "-dyno-stats"};
   return flags;
 }
 
@@ -64,8 +69,8 @@ Estimate estimate(Task task, const fs::path& binary) {
   // Scaled from clang itself: see "Costs" in docs/clang.md.
   const uint64_t code = read_elf(binary).value_or(ElfFacts{}).code_size;
   const uint64_t size = fs::file_size(binary);
-  if (task == Task::instrument) return {(100 * mebibyte) + (230 * code), size + (10 * code)};
-  return {(100 * mebibyte) + (50 * code), size + code};
+  if (task == Task::instrument) return {(100 * mebibyte) + (290 * code), size + (10 * code)};
+  return {(100 * mebibyte) + (60 * code), size + code};
 }
 
 Strings instrumentation_flags(const fs::path& fdata, bool continuous) {
@@ -74,7 +79,8 @@ Strings instrumentation_flags(const fs::path& fdata, bool continuous) {
     flags.emplace_back("-instrumentation-file-append-pid");
   } else {
     // Unless told not to, each write clears the counters, and an idle last second leaves an empty file.
-    append(flags, {"-instrumentation-sleep-time=1", "-instrumentation-no-counters-clear", "-instrumentation-wait-forks"});
+    append(flags,
+           {"-instrumentation-sleep-time=1", "-instrumentation-no-counters-clear", "-instrumentation-wait-forks"});
   }
   return flags;
 }
@@ -88,7 +94,8 @@ Outcome rewrite(const Toolchain& toolchain, Runner& runner, Task task, const fs:
   outcome.findings = check_resources(task, input, output, runner.progress());
 
   // Without -relocs, a lack of relocations would quietly leave out most of the work.
-  Command command{{toolchain.tool("llvm-bolt"), input, "-o", output, "-relocs", fmt::format("-thread-count={}", runner.jobs())}};
+  Command command{
+      {toolchain.tool("llvm-bolt"), input, "-o", output, "-relocs", fmt::format("-thread-count={}", runner.jobs())}};
   append(command.argv, flags);
   // LLVM 19 stops at these functions, and LLVM 22 passes over them in silence.
   Strings skipped;
@@ -101,11 +108,12 @@ Outcome rewrite(const Toolchain& toolchain, Runner& runner, Task task, const fs:
   if (!run.exit.ok() || !read_elf(output).value_or(ElfFacts{}).was_bolted()) explain_failure(run, toolchain);
 
   if (!skipped.empty()) {
-    outcome.findings.push_back(warning(
-        codes::skipped_functions,
-        fmt::format("BOLT leaves {} in {} as it is, because of a computed goto in position-independent code", join_some(skipped), name),
-        "If the function is hot and in an executable, build with "
-        "\"flags\": [\"-fno-pie\"] and \"link_flags\": [\"-no-pie\"]."));
+    outcome.findings.push_back(
+        warning(codes::skipped_functions,
+                fmt::format("BOLT leaves {} in {} as it is, because of a computed goto in position-independent code",
+                            join_some(skipped), name),
+                "If the function is hot and in an executable, build with "
+                "\"flags\": [\"-fno-pie\"] and \"link_flags\": [\"-no-pie\"]."));
   }
   const Strings profiled = find_in_log(run.log, "non-empty execution profile", R"((\d+) out of \d+ functions)");
   if (!profiled.empty()) outcome.profiled_functions = parse_integer<uint64_t>(profiled[0]).value_or(0);
@@ -114,7 +122,8 @@ Outcome rewrite(const Toolchain& toolchain, Runner& runner, Task task, const fs:
 }
 
 double stale_share(const Toolchain& toolchain, Runner& runner, const fs::path& binary, const fs::path& fdata) {
-  const ToolRun run = runner.inspect("fit", {{toolchain.tool("llvm-bolt"), binary, "-data=" + fdata.string(), "-o", "/dev/null"}});
+  const ToolRun run =
+      runner.inspect("fit", {{toolchain.tool("llvm-bolt"), binary, "-data=" + fdata.string(), "-o", "/dev/null"}});
   // The figure comes before the rewriting, which may well fail for reasons of its own.
   if (log_lines_with(run.log, {"non-empty execution profile"}).empty()) explain_failure(run, toolchain);
   return stale_share_in(run.log);

@@ -12,12 +12,14 @@ Findings check_installation() {
   };
   // CMake 3.21 brought linker launchers; Ninja 1.10 is what it needs.
   Findings findings;
-  for (const auto& [program, oldest, package] : {Requirement{"cmake", "3.21", "cmake"}, {"ninja", "1.10", "ninja-build"}}) {
+  for (const auto& [program, oldest, package] :
+       {Requirement{"cmake", "3.21", "cmake"}, {"ninja", "1.10", "ninja-build"}}) {
     const auto version = version_in(query_program({program, "--version"}).value_or(""));
     if (version && version_numbers(*version) >= version_numbers(oldest)) continue;
-    findings.push_back(error(codes::missing_tool,
-                             version ? fmt::format("{} {} is too old", program, *version) : fmt::format("{} is not on PATH", program),
-                             fmt::format("Install {} or later (Debian, Ubuntu: apt install {}).", oldest, package)));
+    findings.push_back(
+        error(codes::missing_tool,
+              version ? fmt::format("{} {} is too old", program, *version) : fmt::format("{} is not on PATH", program),
+              fmt::format("Install {} or later (Debian, Ubuntu: apt install {}).", oldest, package)));
   }
   return findings;
 }
@@ -33,10 +35,14 @@ std::string option_group(const Strings& arguments) {
   for (const auto& argument : arguments) {
     group += " \"";
     for (const char c : argument) {
-      if (c == '"' || c == '\\') group += {'\\', c};
-      else if (c == '>') group += "$<ANGLE-R>";
-      else if (c == '$') group += "$<1:$>";
-      else group += c;
+      if (c == '"' || c == '\\')
+        group += {'\\', c};
+      else if (c == '>')
+        group += "$<ANGLE-R>";
+      else if (c == '$')
+        group += "$<1:$>";
+      else
+        group += c;
     }
     group += '"';
   }
@@ -45,10 +51,10 @@ std::string option_group(const Strings& arguments) {
 
 Environment clean_environment() {
   Environment env;
-  for (const char* name : {"CC", "CXX", "ASM", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "ASMFLAGS", "LDFLAGS", "DESTDIR",
-                           "CCC_OVERRIDE_OPTIONS", "CMAKE_BUILD_TYPE", "CMAKE_TOOLCHAIN_FILE", "CMAKE_INSTALL_MODE",
-                           "CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER", "CMAKE_C_LINKER_LAUNCHER",
-                           "CMAKE_CXX_LINKER_LAUNCHER", "LLVM_PROFILE_FILE"}) {
+  for (const char* name :
+       {"CC", "CXX", "ASM", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "ASMFLAGS", "LDFLAGS", "DESTDIR", "CCC_OVERRIDE_OPTIONS",
+        "CMAKE_BUILD_TYPE", "CMAKE_TOOLCHAIN_FILE", "CMAKE_INSTALL_MODE", "CMAKE_C_COMPILER_LAUNCHER",
+        "CMAKE_CXX_COMPILER_LAUNCHER", "CMAKE_C_LINKER_LAUNCHER", "CMAKE_CXX_LINKER_LAUNCHER", "LLVM_PROFILE_FILE"}) {
     env[name] = std::nullopt;
   }
   return env;
@@ -56,7 +62,8 @@ Environment clean_environment() {
 
 std::string inherited_search_paths() {
   std::string lines;
-  for (const char* name : {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CMAKE_PREFIX_PATH", "PKG_CONFIG_PATH"}) {
+  for (const char* name :
+       {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CMAKE_PREFIX_PATH", "PKG_CONFIG_PATH"}) {
     if (const auto value = environment_value(name)) lines += fmt::format("{}={}\n", name, *value);
   }
   return lines;
@@ -88,7 +95,8 @@ void configure(Runner& runner, const Configuration& configuration) {
   request_description(configuration.build);
   const ToolRun run = runner.inspect("configure", configuration.command());
   if (run.exit.ok()) return;
-  throw Failure(run.diagnose(error(codes::build_failed, fmt::format("CMake could not configure {}", configuration.source.string()),
+  throw Failure(run.diagnose(error(codes::build_failed,
+                                   fmt::format("CMake could not configure {}", configuration.source.string()),
                                    "Mend the error. Options for the project go in the recipe's project.defines.")));
 }
 
@@ -100,7 +108,8 @@ void install(Runner& runner, const fs::path& build, const fs::path& prefix, cons
   runner.require(component.empty() ? "install" : "install-" + component, command);
 }
 
-void set_run_path(Runner& runner, const fs::path& binary, const std::optional<std::string>& run_path, const fs::path& script) {
+void set_run_path(Runner& runner, const fs::path& binary, const std::optional<std::string>& run_path,
+                  const fs::path& script) {
   const std::string file = quote(binary.string());
   write_file(script, run_path ? fmt::format("file(RPATH_SET FILE {} NEW_RPATH {})\n", file, quote(*run_path))
                               : fmt::format("file(RPATH_REMOVE FILE {})\n", file));

@@ -18,13 +18,17 @@ Strings drop_harmful_link_flags(Strings& arguments, const LinkKeeps& keep) {
     const std::string& argument = arguments[i];
     if (argument == "-Xlinker" && i + 1 < arguments.size()) {
       const std::string& flag = arguments[++i];
-      if (is_harmful(flag, keep)) dropped.push_back("-Wl," + flag);
-      else append(kept, {argument, flag});
+      if (is_harmful(flag, keep))
+        dropped.push_back("-Wl," + flag);
+      else
+        append(kept, {argument, flag});
     } else if (argument.starts_with("-Wl,")) {
       Strings rest;
       for (const auto flag : split(std::string_view(argument).substr(4), ',')) {
-        if (is_harmful(flag, keep)) dropped.push_back(fmt::format("-Wl,{}", flag));
-        else rest.emplace_back(flag);
+        if (is_harmful(flag, keep))
+          dropped.push_back(fmt::format("-Wl,{}", flag));
+        else
+          rest.emplace_back(flag);
       }
       if (!rest.empty()) kept.push_back("-Wl," + join(rest, ","));
     } else {

@@ -20,7 +20,8 @@ bool is_ninja_status(std::string_view line) { return line.starts_with('[') && co
 
 std::string log_excerpt(const fs::path& log) {
   if (!is_file(log)) return {};
-  const Strings marks{"error:", "Error:", "CMake Error", "-ERROR", "FAILED: ", "Assertion", "PLEASE submit", "***Failed"};
+  const Strings marks{"error:",   "Error:",    "CMake Error",   "-ERROR",
+                      "FAILED: ", "Assertion", "PLEASE submit", "***Failed"};
   Strings from_error;
   std::deque<std::string> last;
   for_each_line(log, [&](std::string_view raw_line) {

@@ -53,7 +53,8 @@ void regenerate(Runner& runner, const fs::path& directory, const Environment& en
   regenerate.env = env;
   const ToolRun run = runner.inspect("configure", regenerate);
   if (run.exit.ok()) return;
-  throw Failure(run.diagnose(error(codes::build_failed, "CMake could not configure the changed project", "Mend the error, and run again.")));
+  throw Failure(run.diagnose(
+      error(codes::build_failed, "CMake could not configure the changed project", "Mend the error, and run again.")));
 }
 
 std::optional<std::string> pending_work(const fs::path& directory, const Strings& targets) {
@@ -61,7 +62,8 @@ std::optional<std::string> pending_work(const fs::path& directory, const Strings
   if (!answer) return "Ninja cannot read the build directory";
   if (contains(*answer, "ninja: no work to do.")) return std::nullopt;
   for (const auto line : split_lines(*answer)) {
-    if (line.starts_with('[')) return fmt::format("Ninja has work to do ({})", shorten(trim(line.substr(line.find(']') + 1)), 80));
+    if (line.starts_with('['))
+      return fmt::format("Ninja has work to do ({})", shorten(trim(line.substr(line.find(']') + 1)), 80));
   }
   return "Ninja has work to do";
 }

@@ -1,5 +1,6 @@
 #include "driver/tools/profdata.hpp"
 
+#include "driver/formats/sample_text.hpp"
 #include "driver/tools/log_excerpt.hpp"
 #include "driver/util/shell.hpp"
 
@@ -17,16 +18,19 @@ Command Profdata::merge_command(const std::vector<Input>& inputs, const fs::path
 
 void Profdata::check(const ToolRun& run) const {
   const Strings complaints = log_lines_with(run.log, {"warning: ", "error: "}, 1);
-  const std::string complaint = complaints.empty() ? run.exit.describe() : complaints[0].substr(complaints[0].find(": ") + 2);
+  const std::string complaint =
+      complaints.empty() ? run.exit.describe() : complaints[0].substr(complaints[0].find(": ") + 2);
   if (run.exit.ok()) return;
   if (!log_lines_with(run.log, {"version mismatch", "profile format version"}).empty()) {
-    throw Failure(run.blame(error(codes::profile_version_mismatch,
-                                  fmt::format("LLVM {} cannot read this profile's version: {}", toolchain_.version(), complaint),
-                                  "Use the release that made the profile (--llvm), or convert it there with "
-                                  "`llvm-profdata merge --text`.")));
+    throw Failure(
+        run.blame(error(codes::profile_version_mismatch,
+                        fmt::format("LLVM {} cannot read this profile's version: {}", toolchain_.version(), complaint),
+                        "Use the release that made the profile (--llvm), or convert it there with "
+                        "`llvm-profdata merge --text`.")));
   }
-  Finding damaged = error(codes::corrupt_profile, "llvm-profdata cannot read a profile: " + complaint,
-                          "Drop the damaged file, and train again. A program that is killed while it writes leaves one.");
+  Finding damaged =
+      error(codes::corrupt_profile, "llvm-profdata cannot read a profile: " + complaint,
+            "Drop the damaged file, and train again. A program that is killed while it writes leaves one.");
   // Garbled sizes make the tool crash or exhaust memory, and the file is still the cause.
   throw Failure(run.exit.signal != 0 ? run.blame(std::move(damaged)) : run.diagnose(std::move(damaged)));
 }
@@ -46,8 +50,21 @@ CounterProfile Profdata::read(const std::vector<Input>& inputs) const {
   return profile;
 }
 
+ProfileCounts Profdata::merge_samples(const Paths& inputs, const fs::path& output) const {
+  const fs::path tool = toolchain_.tool("llvm-profdata");
+  Command merge{{tool, "merge", "--sample", "--extbinary", "-o", output}};
+  append(merge.argv, {inputs.begin(), inputs.end()});
+  check(runner_.run("merge", merge));
+  const fs::path text = scratch_ / "reading.txt";
+  check(runner_.inspect("read-profile", {{tool, "merge", "--sample", "--text", "-o", text, output}}));
+  ProfileCounts counts = read_sample_text(text);
+  fs::remove(text);
+  return counts;
+}
+
 Strings Profdata::build_ids(const fs::path& indexed) const {
-  const ToolRun run = runner_.inspect("build-ids", {{toolchain_.tool("llvm-profdata"), "show", "--binary-ids", indexed}});
+  const ToolRun run =
+      runner_.inspect("build-ids", {{toolchain_.tool("llvm-profdata"), "show", "--binary-ids", indexed}});
   check(run);
   Strings ids;
   bool listing = false;

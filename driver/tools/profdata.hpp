@@ -21,6 +21,8 @@ class Profdata {
   // The output may be one of the inputs. These throw corrupt-profile or profile-version-mismatch.
   void merge(const std::vector<Input>& inputs, const fs::path& output) const;
   CounterProfile read(const std::vector<Input>& inputs) const;
+  // For sample profiles. Returns the result's counts by function and line.
+  ProfileCounts merge_samples(const Paths& inputs, const fs::path& output) const;
   Strings build_ids(const fs::path& indexed) const;
   // Rewrites an indexed profile so that its static functions are named as the driver's builds name them.
   void strip_directories(const fs::path& indexed) const;

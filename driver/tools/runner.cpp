@@ -27,18 +27,19 @@ Finding ToolRun::diagnose(Finding finding) const {
                        "Install it, or mend its permissions. `pgo-driver doctor` lists what is needed."));
   }
   // Ninja and clang outlive a child that dies, and only say so.
-  if (exit.signal == SIGKILL ||
-      logged({"unable to execute command: Killed", "LLVM ERROR: out of memory", "std::bad_alloc", "FAILED: [code=137]"})) {
+  if (exit.signal == SIGKILL || logged({"unable to execute command: Killed", "LLVM ERROR: out of memory",
+                                        "std::bad_alloc", "FAILED: [code=137]"})) {
     return blame(error(codes::tool_crashed,
-                       fmt::format("{}, or a program that it ran, was killed or ran out of memory (it used {} of {})", tool,
-                                   format_bytes(exit.peak_bytes), format_bytes(usable_memory())),
+                       fmt::format("{}, or a program that it ran, was killed or ran out of memory (it used {} of {})",
+                                   tool, format_bytes(exit.peak_bytes), format_bytes(usable_memory())),
                        "Lower -j, close other programs, or use a machine with more memory."));
   }
   if (exit.signal != 0 || logged({"PLEASE submit a bug report", "failed due to signal"})) {
-    return blame(error(codes::tool_crashed,
-                       exit.signal != 0 ? fmt::format("{} crashed: it {}", tool, exit.describe())
-                                        : fmt::format("a compiler or linker crashed under {}", tool),
-                       "The command repeats the crash. Try another release with --llvm, and report it to the tool's authors."));
+    return blame(
+        error(codes::tool_crashed,
+              exit.signal != 0 ? fmt::format("{} crashed: it {}", tool, exit.describe())
+                               : fmt::format("a compiler or linker crashed under {}", tool),
+              "The command repeats the crash. Try another release with --llvm, and report it to the tool's authors."));
   }
   return blame(std::move(finding));
 }
@@ -76,7 +77,8 @@ ToolRun Runner::inspect(std::string_view log_name, const Command& command,
   return {command, log, process.exit()};
 }
 
-ToolRun Runner::run(std::string_view log_name, const Command& command, const std::function<void(const fs::path&)>& watch) {
+ToolRun Runner::run(std::string_view log_name, const Command& command,
+                    const std::function<void(const fs::path&)>& watch) {
   journal(command.to_shell());
   return inspect(log_name, command, watch);
 }

@@ -32,7 +32,8 @@ class Runner {
   fs::path new_log(std::string_view name) const;
 
   // Runs a command that makes part of the result, and so belongs in the journal.
-  ToolRun run(std::string_view log_name, const Command& command, const std::function<void(const fs::path&)>& watch = {});
+  ToolRun run(std::string_view log_name, const Command& command,
+              const std::function<void(const fs::path&)>& watch = {});
   // Runs a command that only looks.
   ToolRun inspect(std::string_view log_name, const Command& command,
                   const std::function<void(const fs::path&)>& watch = {});

@@ -70,7 +70,9 @@ std::vector<Toolchain> Toolchain::discover() {
   for (const auto& bin : candidate_directories()) {
     const auto toolchain = at(bin);
     if (!toolchain) continue;
-    const auto is_older = [&](const Toolchain& other) { return version_numbers(other.version()) < version_numbers(toolchain->version()); };
+    const auto is_older = [&](const Toolchain& other) {
+      return version_numbers(other.version()) < version_numbers(toolchain->version());
+    };
     found.insert(std::ranges::find_if(found, is_older), *toolchain);
   }
   return found;
@@ -86,8 +88,10 @@ Toolchain Toolchain::choose(const std::string& wish, const Strings& parts) {
   std::optional<Toolchain> best;
   Strings others;
   for (const auto& toolchain : discover()) {
-    if (major && toolchain.major() != *major) others.push_back(toolchain.version());
-    else if (!best || toolchain.missing(parts).size() < best->missing(parts).size()) best = toolchain;
+    if (major && toolchain.major() != *major)
+      others.push_back(toolchain.version());
+    else if (!best || toolchain.missing(parts).size() < best->missing(parts).size())
+      best = toolchain;
   }
   if (best) return *best;
   fail(codes::missing_tool,
@@ -142,9 +146,10 @@ Findings Toolchain::missing(const Strings& parts) const {
   Findings findings;
   for (const auto& part : std::set(parts.begin(), parts.end())) {
     if (find(part)) continue;
-    findings.push_back(error(codes::missing_tool, fmt::format("LLVM {} in {} has no {}", version_, root().string(), part),
-                             fmt::format("Install it (Debian, Ubuntu: apt install {}), or choose another LLVM with --llvm.",
-                                         package_of(part))));
+    findings.push_back(
+        error(codes::missing_tool, fmt::format("LLVM {} in {} has no {}", version_, root().string(), part),
+              fmt::format("Install it (Debian, Ubuntu: apt install {}), or choose another LLVM with --llvm.",
+                          package_of(part))));
   }
   return findings;
 }
@@ -155,11 +160,11 @@ Findings Toolchain::mismatched(const Strings& parts) const {
     if (!has(parts, program) || !find(program)) continue;
     const auto version = version_of(program);
     if (version && (version->empty() || version_numbers(*version).front() == major())) continue;
-    findings.push_back(error(codes::mismatched_tools,
-                             version ? fmt::format("{} is version {}, but clang beside it is {}", tool(program).string(),
-                                                   *version, version_)
-                                     : fmt::format("{} --version fails", tool(program).string()),
-                             "Use a directory whose tools all come from one release of LLVM."));
+    findings.push_back(error(
+        codes::mismatched_tools,
+        version ? fmt::format("{} is version {}, but clang beside it is {}", tool(program).string(), *version, version_)
+                : fmt::format("{} --version fails", tool(program).string()),
+        "Use a directory whose tools all come from one release of LLVM."));
   }
   return findings;
 }

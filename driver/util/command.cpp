@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <cstring>
 
 #include "driver/util/shell.hpp"
 
@@ -16,6 +17,27 @@ std::optional<std::string> environment_value(const std::string& name) {
   const char* value = std::getenv(name.c_str());
   if (value == nullptr) return std::nullopt;
   return value;
+}
+
+std::vector<char*> c_strings(Strings& strings) {
+  std::vector<char*> pointers;
+  for (auto& text : strings) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+void replace_process(Strings argv) {
+  execvp(argv.at(0).c_str(), c_strings(argv).data());
+  fmt::print(stderr, "cannot run {}: {}\n", argv[0], std::strerror(errno));
+  _exit(127);
+}
+
+std::optional<fs::path> find_helper(std::string_view name) {
+  const fs::path home = own_executable().parent_path();
+  for (const fs::path& directory : {home, home.parent_path() / "libexec/pgo-driver"}) {
+    if (is_program(directory / name)) return directory / name;
+  }
+  return std::nullopt;
 }
 
 Strings Command::full_environment() const {
@@ -41,8 +63,10 @@ std::string Command::to_shell() const {
   Strings unset;
   Strings assigned;
   for (const auto& [name, value] : env) {
-    if (value) assigned.push_back(name + "=" + *value);
-    else if (environment_value(name)) append(unset, {"-u", name});
+    if (value)
+      assigned.push_back(name + "=" + *value);
+    else if (environment_value(name))
+      append(unset, {"-u", name});
   }
   Strings words;
   if (!unset.empty() || !assigned.empty()) words.emplace_back("env");

@@ -12,6 +12,13 @@ using Environment = std::map<std::string, std::optional<std::string>>;
 void overlay(Environment& base, const Environment& changes);
 std::optional<std::string> environment_value(const std::string& name);
 
+// Null-terminated, and pointing into `strings`.
+std::vector<char*> c_strings(Strings& strings);
+// execvp, or exit status 127 as from a shell.
+[[noreturn]] void replace_process(Strings argv);
+// A helper program that was built or installed with this one.
+std::optional<fs::path> find_helper(std::string_view name);
+
 struct Command {
   Strings argv;
   Environment env = {};

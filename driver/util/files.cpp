@@ -51,8 +51,10 @@ void collect_matches(const fs::path& at, fs::path::iterator part, const fs::path
   for (const auto& entry : list_directory(at)) {
     if (skip && is_folder(entry) && skip(entry)) continue;
     if (fnmatch(name.c_str(), entry.filename().c_str(), FNM_PERIOD) != 0) continue;
-    if (name != "**") collect_matches(entry, rest, end, skip, found);
-    else if (fs::is_directory(fs::symlink_status(entry))) collect_matches(entry, part, end, skip, found);
+    if (name != "**")
+      collect_matches(entry, rest, end, skip, found);
+    else if (fs::is_directory(fs::symlink_status(entry)))
+      collect_matches(entry, part, end, skip, found);
   }
 }
 
@@ -60,7 +62,8 @@ void collect_matches(const fs::path& at, fs::path::iterator part, const fs::path
 
 void throw_errno(std::string_view action, const fs::path& path) {
   const int error = errno;
-  throw std::system_error(error, std::generic_category(), std::string(trim(fmt::format("{} {}", action, path.string()))));
+  throw std::system_error(error, std::generic_category(),
+                          std::string(trim(fmt::format("{} {}", action, path.string()))));
 }
 
 Descriptor::Descriptor(const fs::path& path, int flags) : fd_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
@@ -93,7 +96,9 @@ void for_each_block(const fs::path& path, const std::function<void(std::string_v
 bool for_each_line(const fs::path& path, const std::function<void(std::string_view)>& visit) {
   std::string pending;
   const auto keep = [&](std::string_view part) { pending += part.substr(0, longest_line - pending.size()); };
-  const auto emit = [&](std::string_view line) { visit(line.ends_with('\r') ? line.substr(0, line.size() - 1) : line); };
+  const auto emit = [&](std::string_view line) {
+    visit(line.ends_with('\r') ? line.substr(0, line.size() - 1) : line);
+  };
   for_each_block(path, [&](std::string_view block) {
     for (size_t end = block.find('\n'); end != std::string_view::npos; end = block.find('\n')) {
       if (pending.empty()) {
@@ -122,6 +127,11 @@ AtomicFile::~AtomicFile() { ::unlink(temporary_.c_str()); }
 void AtomicFile::write(std::string_view text) {
   buffer_ += text;
   if (buffer_.size() >= block_size) write_all(fd_.get(), std::exchange(buffer_, {}), path_);
+}
+
+void AtomicFile::overwrite_start(std::string_view text) {
+  write_all(fd_.get(), std::exchange(buffer_, text), path_);
+  ::lseek(fd_.get(), 0, SEEK_SET);
 }
 
 void AtomicFile::commit() {

@@ -47,6 +47,8 @@ class AtomicFile {
   AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
   void write(std::string_view text);
+  // For a header that is known only at the end. Only `commit` may follow.
+  void overwrite_start(std::string_view text);
   void commit();
 
  private:

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <map>
 
 namespace pgo {
 namespace {
@@ -11,10 +12,16 @@ volatile std::sig_atomic_t received = 0;
 
 void remember(int signal) { received = signal; }
 
+std::map<int, struct sigaction>& original_actions() {
+  static std::map<int, struct sigaction> actions;
+  return actions;
+}
+
 }  // namespace
 
 void catch_interrupts() {
-  struct sigaction action {};
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) sigaction(signal, nullptr, &original_actions()[signal]);
+  struct sigaction action{};
   action.sa_handler = remember;
   action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
@@ -26,12 +33,19 @@ void catch_interrupts() {
   std::signal(SIGCHLD, SIG_DFL);
 }
 
+void release_interrupts() {
+  for (const auto& [signal, action] : original_actions()) sigaction(signal, &action, nullptr);
+}
+
 void throw_if_interrupted() {
   if (received != 0) throw Interrupted{received};
 }
 
 void die_by_signal(int signal) {
   std::signal(signal, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
   std::raise(signal);
   _exit(128 + signal);
 }

@@ -9,6 +9,8 @@ struct Interrupted {
 };
 
 void catch_interrupts();
+// Before an exec: puts back what the process started with.
+void release_interrupts();
 void throw_if_interrupted();
 // Ends the process by the signal, as a calling shell or make expects.
 [[noreturn]] void die_by_signal(int signal);

@@ -150,7 +150,8 @@ Library to_library(const Json& value) {
   for (size_t i = 0; i < value.items().size(); ++i) {
     if (value.is_array()) result.push_back(to_library(value.items()[i]));
     // Keys are unique already, so the library's linear search for them is skipped.
-    else result.get_ref<Library::object_t&>().emplace_back(value.keys()[i], to_library(value.items()[i]));
+    else
+      result.get_ref<Library::object_t&>().emplace_back(value.keys()[i], to_library(value.items()[i]));
   }
   return result;
 }

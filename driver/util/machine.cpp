@@ -37,7 +37,8 @@ utsname system_names() {
 
 int usable_cores() {
   cpu_set_t allowed;
-  long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+  long cores =
+      sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
   for (const auto& words : cgroup_settings("cpu.max")) {
     const auto quota = parse_integer<long>(words.front());
     const auto period = parse_integer<long>(words.back());

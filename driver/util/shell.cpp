@@ -34,8 +34,10 @@ Strings shell_split(std::string_view text) {
     if (escape && (quote == 0 || contains("\"\\$`", text.substr(i + 1, 1)))) {
       word() += text[++i];
     } else if (quote != 0) {
-      if (c == quote) quote = 0;
-      else word() += c;
+      if (c == quote)
+        quote = 0;
+      else
+        word() += c;
     } else if (c == '\'' || c == '"') {
       quote = c;
       word();

@@ -20,13 +20,6 @@ using Event = SupervisorReport::Event;
 // Long enough for Ninja to remove half-written outputs.
 constexpr double seconds_before_kill = 2;
 
-std::vector<char*> c_strings(Strings& strings) {
-  std::vector<char*> pointers;
-  for (auto& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 // Returns an errno value.
 int spawn(const Command& command, const fs::path& log, pid_t& pid) {
   const auto program = command.program();
@@ -36,8 +29,10 @@ int spawn(const Command& command, const fs::path& log, pid_t& pid) {
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_addopen(&files, 2, log.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0666);
   posix_spawn_file_actions_addopen(&files, 0, command.input.empty() ? "/dev/null" : command.input.c_str(), O_RDONLY, 0);
-  if (command.output.empty()) posix_spawn_file_actions_adddup2(&files, 2, 1);
-  else posix_spawn_file_actions_addopen(&files, 1, command.output.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
+  if (command.output.empty())
+    posix_spawn_file_actions_adddup2(&files, 2, 1);
+  else
+    posix_spawn_file_actions_addopen(&files, 1, command.output.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
   if (!command.cwd.empty()) posix_spawn_file_actions_addchdir_np(&files, command.cwd.c_str());
 
   // A group of its own: a script's `kill 0` then reaches neither the supervisor nor the driver.
@@ -52,7 +47,8 @@ int spawn(const Command& command, const fs::path& log, pid_t& pid) {
 
   Strings argv = command.argv;
   Strings environment = command.full_environment();
-  return posix_spawn(&pid, program->c_str(), &files, &attributes, c_strings(argv).data(), c_strings(environment).data());
+  return posix_spawn(&pid, program->c_str(), &files, &attributes, c_strings(argv).data(),
+                     c_strings(environment).data());
 }
 
 void signal_descendants(int signal) {

@@ -17,6 +17,8 @@ using Strings = std::vector<std::string>;
 std::string_view trim(std::string_view text);
 std::string_view without_byte_order_mark(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
+// From the first `before` to the next `after` or the end; empty without a `before`.
+std::string_view between(std::string_view text, std::string_view before, std::string_view after);
 bool has(const Strings& list, std::string_view item);
 void append(Strings& list, const Strings& more);
 void add_once(Strings& list, const std::string& item);

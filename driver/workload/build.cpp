@@ -34,8 +34,9 @@ const Binary& Build::select(std::string_view target, const Location& where) cons
     throw Failure(where.complaint("${binary} needs an executable, and the build makes none",
                                   "Add the program that runs the library to project.targets."));
   }
-  throw Failure(where.complaint(fmt::format("${{binary}} could mean any of: {}", join_some(executables)),
-                                fmt::format("Write ${{binary:{0}}}, or $PGO_BINARY_{0} in shell text.", executables[0])));
+  throw Failure(
+      where.complaint(fmt::format("${{binary}} could mean any of: {}", join_some(executables)),
+                      fmt::format("Write ${{binary:{0}}}, or $PGO_BINARY_{0} in shell text.", executables[0])));
 }
 
 std::vector<Binary> Build::optimized() const {
@@ -47,8 +48,10 @@ std::vector<Binary> Build::optimized() const {
 Json Build::to_json() const {
   Json list = Json::array();
   for (const auto& binary : binaries) {
-    list.push(Json::object(
-        {{"target", binary.target}, {"file", binary.file}, {"executable", binary.executable}, {"optimized", binary.optimized}}));
+    list.push(Json::object({{"target", binary.target},
+                            {"file", binary.file},
+                            {"executable", binary.executable},
+                            {"optimized", binary.optimized}}));
   }
   return Json::object({{"directory", directory}, {"source", source}, {"binaries", list}, {"emulator", emulator}});
 }
@@ -56,7 +59,8 @@ Json Build::to_json() const {
 Build Build::from_json(const Json& json) {
   Build build{json["directory"].text(), json["source"].text(), {}, json["emulator"].texts()};
   for (const auto& item : json["binaries"].items()) {
-    build.binaries.push_back({item["target"].text(), item["file"].text(), item["executable"].boolean(), item["optimized"].boolean()});
+    build.binaries.push_back(
+        {item["target"].text(), item["file"].text(), item["executable"].boolean(), item["optimized"].boolean()});
   }
   return build;
 }

@@ -22,9 +22,15 @@ std::optional<fs::file_time_type> written_at(const fs::path& file) {
 
 class Executor {
  public:
-  Executor(const Workload& workload, const std::vector<Job>& jobs, Runner& runner, const RunOptions& options, WorkloadHooks& hooks)
-      : workload_(workload), jobs_(jobs), runner_(runner), options_(options), hooks_(hooks),
-        summary_log_(runner.new_log(options.log_name)), unfinished_(workload.cases.size()) {
+  Executor(const Workload& workload, const std::vector<Job>& jobs, Runner& runner, const RunOptions& options,
+           WorkloadHooks& hooks)
+      : workload_(workload),
+        jobs_(jobs),
+        runner_(runner),
+        options_(options),
+        hooks_(hooks),
+        summary_log_(runner.new_log(options.log_name)),
+        unfinished_(workload.cases.size()) {
     result_.cases.resize(workload.cases.size());
     for (const auto& job : jobs) ++unfinished_[job.case_index];
     append_file(summary_log_, "");
@@ -54,7 +60,9 @@ class Executor {
 
   const Case& case_of(const Job& job) const { return workload_.cases[job.case_index]; }
   // ctest runs its own tests side by side.
-  bool may_overlap(const Job& job) const { return case_of(job).parallel && !case_of(job).ctest && hooks_.allows_parallel(); }
+  bool may_overlap(const Job& job) const {
+    return case_of(job).parallel && !case_of(job).ctest && hooks_.allows_parallel();
+  }
   bool share_batch(const Job& a, const Job& b) const {
     return a.case_index == b.case_index || (may_overlap(a) && may_overlap(b) && case_of(a).weight == case_of(b).weight);
   }
@@ -102,13 +110,14 @@ class Executor {
     const Case& definition = case_of(job);
     std::string line = fmt::format("rm -rf {0} && mkdir -p {0} && ", shell_quote(job.scratch.string()));
     if (job.client) {
-      line += fmt::format("{{ {} & sleep 1; {}; pkill -{} -P $!; wait; }}", job.command.to_shell(), job.client->to_shell(),
-                          definition.server.value_or(Server{}).stop_signal);
+      line += fmt::format("{{ {} & sleep 1; {}; pkill -{} -P $!; wait; }}", job.command.to_shell(),
+                          job.client->to_shell(), definition.server.value_or(Server{}).stop_signal);
     } else {
       line += job.command.to_shell();
     }
     if (definition.exit_codes != std::vector{0}) line += " || true";
-    runner_.journal(definition.repeat == 1 ? line : fmt::format("for _ in $(seq {}); do {}; done", definition.repeat, line));
+    runner_.journal(definition.repeat == 1 ? line
+                                           : fmt::format("for _ in $(seq {}); do {}; done", definition.repeat, line));
   }
 
   void finish(const Slot& slot) {
@@ -123,7 +132,8 @@ class Executor {
 
     for (const auto& log : running.logs()) {
       hooks_.job_ended(job, log);
-      if (const std::string text = read_tail(log, kept_per_job); !text.empty() && fs::file_size(summary_log_) < kept_in_all) {
+      if (const std::string text = read_tail(log, kept_per_job);
+          !text.empty() && fs::file_size(summary_log_) < kept_in_all) {
         append_file(summary_log_, fmt::format("--- {}\n{}\n", case_of(job).name, text));
       }
       fs::remove(log);
@@ -142,9 +152,11 @@ class Executor {
 
   void observe(const Slot& slot) {
     const Job& job = slot.running->job();
-    const std::string who = job.repetition == 0 ? case_of(job).name : fmt::format("{} (run {})", case_of(job).name, job.repetition + 1);
+    const std::string who =
+        job.repetition == 0 ? case_of(job).name : fmt::format("{} (run {})", case_of(job).name, job.repetition + 1);
     // A replay has many jobs under one name, and they print nothing.
-    if (const fs::path& output = (job.client ? *job.client : job.command).output; !output.empty() && !case_of(job).replay) {
+    if (const fs::path& output = (job.client ? *job.client : job.command).output;
+        !output.empty() && !case_of(job).replay) {
       result_.observed["stdout of " + who] += stdout_digest(output);
       result_.kept["stdout of " + who] = output;
     }
@@ -170,8 +182,8 @@ class Executor {
 
 }  // namespace
 
-WorkloadResult run_jobs(const Workload& workload, const std::vector<Job>& jobs, Runner& runner, const RunOptions& options,
-                        WorkloadHooks* hooks) {
+WorkloadResult run_jobs(const Workload& workload, const std::vector<Job>& jobs, Runner& runner,
+                        const RunOptions& options, WorkloadHooks* hooks) {
   WorkloadHooks none;
   return Executor(workload, jobs, runner, options, hooks != nullptr ? *hooks : none).run();
 }

@@ -35,7 +35,7 @@ struct RunOptions {
 };
 
 // Throws workload-failed, having stopped everything.
-WorkloadResult run_jobs(const Workload& workload, const std::vector<Job>& jobs, Runner& runner, const RunOptions& options = {},
-                        WorkloadHooks* hooks = nullptr);
+WorkloadResult run_jobs(const Workload& workload, const std::vector<Job>& jobs, Runner& runner,
+                        const RunOptions& options = {}, WorkloadHooks* hooks = nullptr);
 
 }  // namespace pgo

@@ -1,6 +1,5 @@
 #include "driver/workload/inputs.hpp"
 
-
 #include "driver/formats/profile_pattern.hpp"
 #include "driver/tools/cmake_project.hpp"
 
@@ -21,9 +20,11 @@ Json settings_of(const Case& each, const Resolver& resolver) {
                             {"repeat", each.repeat},
                             {"weight", each.weight},
                             {"parallel", each.parallel},
+                            {"repeatable", each.repeatable},
                             {"grace", each.grace}});
   for (const int code : each.exit_codes) json.member("exit_codes").push(code);
-  for (const auto& [name, value] : expand_environment(each.env, resolver)) json.set("env " + name, value ? Json(*value) : Json());
+  for (const auto& [name, value] : expand_environment(each.env, resolver))
+    json.set("env " + name, value ? Json(*value) : Json());
   if (each.server) {
     json.set("client", expand_all(each.server->client, resolver));
     json.set("stop", each.server->stop_signal);
@@ -31,7 +32,8 @@ Json settings_of(const Case& each, const Resolver& resolver) {
   if (each.ctest) json.set("ctest", Strings{each.ctest->match, each.ctest->exclude, each.ctest->label});
   if (each.replay) {
     json.set("replay", Strings{each.describe(), each.replay->tool});
-    for (const auto& [name, value] : expand_environment(each.replay->defines, resolver)) json.set("define " + name, value.value_or(""));
+    for (const auto& [name, value] : expand_environment(each.replay->defines, resolver))
+      json.set("define " + name, value.value_or(""));
   }
   return json;
 }
@@ -45,7 +47,8 @@ Paths named_files(const Case& each, const Resolver& resolver) {
   std::string previous;
   for (std::string word : each.words(resolver)) {
     if (std::exchange(previous, word) == ">") continue;
-    for (const auto& [name, value] : variables) word = replace_all(replace_all(word, "${" + name + "}", value), "$" + name, value);
+    for (const auto& [name, value] : variables)
+      word = replace_all(replace_all(word, "${" + name + "}", value), "$" + name, value);
     for (const std::string& text : {word, word.substr(word.find('=') + 1)}) {
       if (is_file(cwd / text)) files.push_back(resolve(cwd, text));
       if (!contains(text, "*") || !contains(text, ".") || contains(text, "**")) continue;
@@ -74,7 +77,8 @@ std::string sources_hash(const fs::path& directory, FileHashes& hashes, const Sk
   static const Strings endings{".h", ".hh", ".hpp", ".inc", ".def", ".td", ".in", ".cmake"};
   std::string all;
   for (const auto& file : files_below(directory, skip)) {
-    if (cmake::is_c_family_source(file) || has(endings, file.extension().string()) || file.filename() == "CMakeLists.txt") {
+    if (cmake::is_c_family_source(file) || has(endings, file.extension().string()) ||
+        file.filename() == "CMakeLists.txt") {
       all += file.string() + hashes.of(file);
     }
   }
@@ -90,7 +94,8 @@ void check_program(const Templates& command, const Case& each, Findings& finding
   if (contains(name, "/") && !fs::path(name).is_absolute() && !is_known(each.cwd)) return;
   const auto program = Command{{name}, {}, each.cwd.path()}.program();
   if (program && is_program(*program)) return;
-  std::string problem = program ? program->lexically_normal().string() + " does not exist" : fmt::format("\"{}\" is not on PATH", name);
+  std::string problem =
+      program ? program->lexically_normal().string() + " does not exist" : fmt::format("\"{}\" is not on PATH", name);
   if (program && is_file(*program)) problem = program->lexically_normal().string() + " is not executable";
   findings.push_back(command[0].where.complaint(
       problem, "Install the program or mend its path. The project's own program is ${binary}; a script here is ./NAME.",
@@ -99,34 +104,40 @@ void check_program(const Templates& command, const Case& each, Findings& finding
 
 void check_case(const Case& each, bool is_first, const Recipe& recipe, Findings& findings) {
   if (is_known(each.cwd) && !is_folder(each.cwd.path())) {
-    findings.push_back(each.cwd.where.complaint(fmt::format("the directory {} does not exist", each.cwd.path().string()),
-                                                "Create it, or use ${scratch}.", codes::missing_input));
+    findings.push_back(
+        each.cwd.where.complaint(fmt::format("the directory {} does not exist", each.cwd.path().string()),
+                                 "Create it, or use ${scratch}.", codes::missing_input));
     return;
   }
   check_program(each.run, each, findings);
   if (each.server) check_program(each.server->client, each, findings);
-  if (each.replay && is_known(each.replay->source)) append(findings, check_source(each.replay->source, recipe.params()));
+  if (each.replay && is_known(each.replay->source))
+    append(findings, check_source(each.replay->source, recipe.params()));
   // A later case may read what an earlier one writes.
   if (!is_first) return;
   if (each.input && is_known(*each.input) && !fs::exists(each.input->path())) {
-    findings.push_back(each.input->where.complaint(each.input->path().string() + " does not exist", "Mend the path.", codes::missing_input));
+    findings.push_back(each.input->where.complaint(each.input->path().string() + " does not exist", "Mend the path.",
+                                                   codes::missing_input));
   }
   for (const auto& pattern : each.inputs) {
     if (!is_known(pattern) || !glob_files(pattern.base, pattern.expand()).empty()) continue;
     Finding finding = pattern.where.complaint(fmt::format("no file matches {}", pattern.path().string()),
-                                              "Mend the pattern: changes to the files that it means go unnoticed.", codes::missing_input);
+                                              "Mend the pattern: changes to the files that it means go unnoticed.",
+                                              codes::missing_input);
     finding.severity = Severity::warning;
     findings.push_back(finding);
   }
 }
 
 Finding judge_pattern(std::string_view pattern, const Location& where, bool continuous, bool can_override) {
-  const std::string fix = "Remove it: the driver sets the variable itself. For a program that is killed or calls _exit, "
-                          "add \"continuous\": true to the train stage.";
+  const std::string fix =
+      "Remove it: the driver sets the variable itself. For a program that is killed or calls _exit, "
+      "add \"continuous\": true to the train stage.";
   const auto problem = profile_pattern_problem(pattern, continuous);
-  const std::string otherwise = can_override ? "it is ignored" : "the counts would go where the driver cannot find them";
-  Finding finding = where.complaint(fmt::format("{}={}: {}", profile_variable, pattern, problem.value_or(otherwise)), fix,
-                                    codes::bad_profile_pattern);
+  const std::string otherwise =
+      can_override ? "it is ignored" : "the counts would go where the driver cannot find them";
+  Finding finding = where.complaint(fmt::format("{}={}: {}", profile_variable, pattern, problem.value_or(otherwise)),
+                                    fix, codes::bad_profile_pattern);
   if (!problem && can_override) finding.severity = Severity::warning;
   return finding;
 }
@@ -144,7 +155,8 @@ std::map<std::string, std::string> workload_inputs(const Workload& workload, con
     files.merge(input_files(each, resolver, skip));
     if (each.replay) {
       const fs::path source = each.replay->source.path(resolver);
-      if (std::string& hash = parts["sources in " + source.string()]; hash.empty()) hash = sources_hash(source, hashes, skip);
+      if (std::string& hash = parts["sources in " + source.string()]; hash.empty())
+        hash = sources_hash(source, hashes, skip);
     }
   }
   parts["workload " + workload.name] = hash_text(settings);
@@ -159,7 +171,8 @@ std::map<std::string, std::string> workload_inputs(const Workload& workload, con
   for (const auto& [name, param] : recipe.params()) {
     const auto value = site.params.find("PGO_PARAM_" + name);
     if (value == site.params.end() || !value->second) continue;
-    if (!param.used_in_placeholder || contains(scripts, value->first)) parts["param " + name] = hash_text(value->second.value_or(""));
+    if (!param.used_in_placeholder || contains(scripts, value->first))
+      parts["param " + name] = hash_text(value->second.value_or(""));
   }
   return parts;
 }
@@ -189,7 +202,8 @@ Findings check_profile_variable(const Workload& workload, bool continuous) {
       if (!word.starts_with(assignment)) continue;
       // Passing the driver's own value on, through `env -i` say, is fine.
       const std::string pattern = word.substr(assignment.size());
-      if (!contains(pattern, profile_variable)) findings.push_back(judge_pattern(pattern, each.where, continuous, false));
+      if (!contains(pattern, profile_variable))
+        findings.push_back(judge_pattern(pattern, each.where, continuous, false));
     }
   }
   return findings;

@@ -8,7 +8,8 @@ namespace pgo {
 // Labelled parts for a fingerprint: the workload's commands, and the files and params that they may read.
 // `skip` prunes directories from globs.
 std::map<std::string, std::string> workload_inputs(const Workload& workload, const Site& site, const Recipe& recipe,
-                                                   FileHashes& hashes, const std::function<bool(const fs::path&)>& skip);
+                                                   FileHashes& hashes,
+                                                   const std::function<bool(const fs::path&)>& skip);
 
 // Programs, directories and files that are named and not there.
 Findings check_workload(const Workload& workload, const Recipe& recipe);

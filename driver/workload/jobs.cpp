@@ -63,7 +63,8 @@ Job make_job(const Case& each, const Site& site, const fs::path& scratch) {
     add_emulator(*job.client, site.subject);
   }
   if (each.input) (job.client ? *job.client : job.command).input = each.input->path(resolver);
-  for (const auto& output : each.outputs) job.outputs[output.expand()] = resolve(job.command.cwd, output.expand(resolver));
+  for (const auto& output : each.outputs)
+    job.outputs[output.expand()] = resolve(job.command.cwd, output.expand(resolver));
   return job;
 }
 

@@ -60,7 +60,8 @@ void ReplayStep::apply_to(Job& job) const {
 std::optional<ReplayStep> parse_replay_line(std::string_view line, const fs::path& bin, bool links) {
   const Strings words = shell_split(line);
   // Whatever stands before the compiler is a launcher such as ccache, or the ": &&" of a link line.
-  auto word = std::ranges::find_if(words, [&](const auto& each) { return each == bin / "clang" || each == bin / "clang++"; });
+  auto word =
+      std::ranges::find_if(words, [&](const auto& each) { return each == bin / "clang" || each == bin / "clang++"; });
   if (words.empty() || words[0] == "cd") return std::nullopt;
   ReplayStep step;
   for (; word != words.end() && *word != "&"; ++word) {
@@ -68,8 +69,10 @@ std::optional<ReplayStep> parse_replay_line(std::string_view line, const fs::pat
     const bool takes_value = *word == "-o" || *word == "-MF" || *word == "-MT";
     if (takes_value && word + 1 == words.end()) return std::nullopt;
     if (*word == "-o") step.output = word[1];
-    if (takes_value) ++word;
-    else if (*word != "-MD" && *word != "-MMD") step.arguments.push_back(*word);
+    if (takes_value)
+      ++word;
+    else if (*word != "-MD" && *word != "-MMD")
+      step.arguments.push_back(*word);
   }
   if (step.output.empty() || has(step.arguments, "-c") == links) return std::nullopt;
   if (!links && !cmake::is_c_family_source(step.arguments.back())) return std::nullopt;

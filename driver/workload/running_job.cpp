@@ -39,7 +39,9 @@ bool log_matches(const fs::path& log, const std::string& pattern) {
   return found;
 }
 
-bool is_crash(int signal) { return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGABRT; }
+bool is_crash(int signal) {
+  return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGABRT;
+}
 
 }  // namespace
 
@@ -50,7 +52,8 @@ RunningJob::RunningJob(Job job, const Case& definition, WorkloadHooks& hooks, fs
   if (job_.client) hooks_.prepare(*job_.client, job_.case_index);
   for (const fs::path& needed : {work().cwd, work().input}) {
     if (needed.empty() || fs::exists(needed)) continue;
-    throw Failure(case_.where.complaint(needed.string() + " does not exist", "Mend the case's cwd or stdin.", codes::missing_input));
+    throw Failure(case_.where.complaint(needed.string() + " does not exist", "Mend the case's cwd or stdin.",
+                                        codes::missing_input));
   }
   if (!case_.server) {
     worker_ = std::make_unique<Process>(job_.command, log_);
@@ -95,7 +98,8 @@ void RunningJob::fail_work(std::string_view problem, std::string fix) const {
 
 void RunningJob::fail_server(std::string_view problem, std::string fix) const {
   const ToolRun run{job_.command, server_log(), server_->exit()};
-  throw Failure(run.blame(error(codes::workload_failed, fmt::format("{}: the server {}", case_.name, problem), std::move(fix))));
+  throw Failure(
+      run.blame(error(codes::workload_failed, fmt::format("{}: the server {}", case_.name, problem), std::move(fix))));
 }
 
 // A server may exit with 0 and leave a daemon to do the work, or because its client told it to.
@@ -131,9 +135,16 @@ void RunningJob::await_work() {
     fail_work(exit_.describe(), exit_.start_error != 0
                                     ? "Check the program's path, its permissions and its #! line."
                                     : fmt::format("Try the command by hand. If this is expected, add {} to the case's "
-                                                  "\"exit_codes\".", exit_.status()));
+                                                  "\"exit_codes\".",
+                                                  exit_.status()));
   }
-  if (case_.server && !server_->exited()) kill(server_->pid(), case_.server->stop_signal);
+  if (case_.server && !server_->exited()) {
+    // A sampler in front of the server must live to write its file.
+    if (hooks_.is_helper(server_->pid()))
+      signal_all(case_.server->stop_signal);
+    else
+      kill(server_->pid(), case_.server->stop_signal);
+  }
   enter(Phase::ending);
 }
 
@@ -159,8 +170,8 @@ bool RunningJob::await_end() {
   if (overdue > 0 && !std::exchange(terminated_, true) && signal_all(SIGTERM) > 0) {
     findings_.push_back(warning(
         codes::left_running,
-        fmt::format("{}: processes still ran {} after {}, and were ended by force", case_.name, format_seconds(case_.grace),
-                    server_ ? "the server was told to stop" : "the command ended"),
+        fmt::format("{}: processes still ran {} after {}, and were ended by force", case_.name,
+                    format_seconds(case_.grace), server_ ? "the server was told to stop" : "the command ended"),
         "Let them end by themselves, or raise the case's \"grace\". Only continuous training keeps their counts."));
   }
   if (overdue > seconds_between_term_and_kill) signal_all(SIGKILL);

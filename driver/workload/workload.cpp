@@ -36,14 +36,16 @@ Templates read_arguments(const Fields& fields, std::string_view key) {
     return {};
   }
   Templates arguments = fields.patterns(key, Allow::subject);
-  if (fields.raw(key).is_array() && fields.raw(key).items().empty()) fields.complain(key, "is empty", "Name a program.");
+  if (fields.raw(key).is_array() && fields.raw(key).items().empty())
+    fields.complain(key, "is empty", "Name a program.");
   note_binary_variable(fields, arguments);
   return arguments;
 }
 
 void require_one_form(const Fields& fields, const Strings& forms) {
   if (std::ranges::count_if(forms, [&](const auto& form) { return fields.has(form); }) == 1) return;
-  fields.complain("", fmt::format("needs exactly one of: {}", join(forms, ", ")), R"(For example, "run": ["${binary}", "input"].)");
+  fields.complain("", fmt::format("needs exactly one of: {}", join(forms, ", ")),
+                  R"(For example, "run": ["${binary}", "input"].)");
 }
 
 Case read_common_keys(const Fields& fields) {
@@ -57,7 +59,8 @@ Case read_common_keys(const Fields& fields) {
       fields.complain("shell", "nothing is substituted into shell text", "Write \"$PGO_BINARY\" for ${binary}.");
     }
   }
-  result.cwd = fields.pattern("cwd", Allow::subject).value_or(Template{{"."}, fields.where(), fields.where().directory()});
+  result.cwd =
+      fields.pattern("cwd", Allow::subject).value_or(Template{{"."}, fields.where(), fields.where().directory()});
   fields.pattern_map("env", Allow::subject, result.env);
   result.input = fields.pattern("stdin", Allow::subject);
   result.timeout = fields.number("timeout", 0.001, longest_wait);
@@ -79,12 +82,14 @@ Server read_server(const Fields& fields) {
   if (const auto port = ready.integer("port", 1, 65535)) server.ready_port = static_cast<int>(*port);
   server.ready_timeout = ready.number("timeout", 0.001, longest_wait).value_or(server.ready_timeout);
   if (!ready.has("log") && !ready.has("port")) {
-    fields.complain("ready", "must say how to tell that the server is ready", R"(Write { "log": "listening" } or { "port": 8080 }.)");
+    fields.complain("ready", "must say how to tell that the server is ready",
+                    R"(Write { "log": "listening" } or { "port": 8080 }.)");
   }
   try {
     const std::regex checked(server.ready_log.value_or(""));
   } catch (const std::regex_error& problem) {
-    ready.complain("log", fmt::format("is not a regular expression: {}", problem.what()), "Put a backslash before special characters.");
+    ready.complain("log", fmt::format("is not a regular expression: {}", problem.what()),
+                   "Put a backslash before special characters.");
   }
 
   const std::map<std::string, int> signals{{"TERM", SIGTERM}, {"INT", SIGINT},   {"KILL", SIGKILL}, {"HUP", SIGHUP},
@@ -111,6 +116,18 @@ Replay read_replay(const Fields& fields) {
   return replay;
 }
 
+// A script or a server may do anything. The program under test, run alone and for no file, is what a benchmark repeats.
+bool is_safe_to_repeat(const Case& each) {
+  if (each.replay || each.ctest || each.repeat > 1) return true;
+  if (each.server || !each.outputs.empty()) return false;
+  Strings words = each.words({});
+  if (words.size() > 2 && is_shell_option(words[0], words[1])) words.erase(words.begin(), words.begin() + 2);
+  const bool is_one_command =
+      std::ranges::none_of(words, [](const auto& word) { return word == ";" || word == "&" || word == "|"; });
+  return !words.empty() && (words[0].starts_with("${binary") || contains(words[0], "PGO_BINARY")) && is_one_command &&
+         std::ranges::search_n(words, 2, std::string(">")).empty();
+}
+
 Case read_case(const Fields& fields) {
   require_one_form(fields, {"run", "shell", "serve", "ctest", "ninja_commands"});
   Case result = read_common_keys(fields);
@@ -125,13 +142,16 @@ Case read_case(const Fields& fields) {
     if (result.parallel) fields.complain("parallel", "servers run one at a time", "Remove the key.");
   }
   for (const char* key : {"ready", "client", "stop"}) {
-    if (fields.has(key) && !result.server) fields.complain(key, "belongs to a server", "Add \"serve\", or remove the key.");
+    if (fields.has(key) && !result.server)
+      fields.complain(key, "belongs to a server", "Add \"serve\", or remove the key.");
   }
   if (fields.has("ctest")) {
     const Fields ctest = fields.object("ctest", "ctest");
-    result.ctest = {ctest.text("match").value_or(""), ctest.text("exclude").value_or(""), ctest.text("label").value_or("")};
+    result.ctest = {ctest.text("match").value_or(""), ctest.text("exclude").value_or(""),
+                    ctest.text("label").value_or("")};
   }
   if (fields.has("ninja_commands")) result.replay = read_replay(fields.object("ninja_commands", "ninja_commands"));
+  result.repeatable = fields.boolean("repeatable").value_or(is_safe_to_repeat(result));
   return result;
 }
 
@@ -151,8 +171,10 @@ Strings Case::words(const Resolver& resolver) const {
   if (server) append(all, expand_all(server->client, resolver));
   Strings result;
   for (size_t i = 0; i < all.size(); ++i) {
-    if (i >= 2 && is_shell_option(all[i - 2], all[i - 1])) append(result, shell_split(all[i]));
-    else result.push_back(all[i]);
+    if (i >= 2 && is_shell_option(all[i - 2], all[i - 1]))
+      append(result, shell_split(all[i]));
+    else
+      result.push_back(all[i]);
   }
   return result;
 }
@@ -169,7 +191,8 @@ std::string Case::describe() const {
   if (server) return fmt::format("serve {}, for the client {}", line(run), line(server->client));
   if (ctest) return ctest->match.empty() ? "ctest" : "ctest -R " + shell_quote(ctest->match);
   if (!replay) return line(run);
-  return fmt::format("replay {} {}{} commands of {} in {}", replay->limit > 0 ? fmt::format("up to {}", replay->limit) : "the",
+  return fmt::format("replay {} {}{} commands of {} in {}",
+                     replay->limit > 0 ? fmt::format("up to {}", replay->limit) : "the",
                      replay->files == "all" ? "" : replay->files + "-numbered ", replay->links ? "link" : "compile",
                      replay->targets.empty() ? "all targets" : join(replay->targets, ", "), replay->source.expand());
 }
@@ -223,8 +246,11 @@ Workload read_stage_workload(const Fields& stage) {
   Workload workload = read_workload(stage, name);
   if (!workload.cases.empty()) return workload;
   const Strings known = stage.recipe().fields(stage.uses()).map("workloads").keys();
-  if (has(known, name)) stage.complain("workload", fmt::format("the workload \"{}\" has no case to run", name), "Give it one, or set the param in its \"when\".");
-  else stage.complain("workload", fmt::format("there is no workload \"{}\"", name), suggest(name, known));
+  if (has(known, name))
+    stage.complain("workload", fmt::format("the workload \"{}\" has no case to run", name),
+                   "Give it one, or set the param in its \"when\".");
+  else
+    stage.complain("workload", fmt::format("there is no workload \"{}\"", name), suggest(name, known));
   return workload;
 }
 

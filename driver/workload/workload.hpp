@@ -27,7 +27,7 @@ struct Replay {
   TemplateMap defines;
   Templates caches;
   Strings targets;
-  size_t limit = 0;  // 0 for all
+  size_t limit = 0;   // 0 for all
   std::string files;  // "all", "even" or "odd"
   std::string tool;   // the target under test
   bool links = false;
@@ -49,6 +49,7 @@ struct Case {
   uint64_t repeat = 1;
   uint64_t weight = 1;
   bool parallel = false;
+  bool repeatable = false;  // sampling may run it more often than the recipe says
   std::vector<int> exit_codes;
   Templates outputs;
   Templates inputs;

@@ -7,13 +7,15 @@
 
 namespace pgo {
 
-Contest::Contest(const Context& context, const Workload& workload, const Strings& stages) : context_(context), workload_(workload) {
+Contest::Contest(const Context& context, const Workload& workload, const Strings& stages)
+    : context_(context), workload_(workload) {
   for (const auto& stage : stages) {
     const Build& build = context.build_of(stage);
     if (!build.emulator.empty()) {
-      throw Failure(Finding{std::string(codes::unsuitable_binary.name), Severity::error, ExitStatus::unsupported,
-                            fmt::format("\"{}\" runs under an emulator, whose timing says nothing about the real machine", stage),
-                            "Remove the benchmark stage, and use a test stage."});
+      throw Failure(
+          Finding{std::string(codes::unsuitable_binary.name), Severity::error, ExitStatus::unsupported,
+                  fmt::format("\"{}\" runs under an emulator, whose timing says nothing about the real machine", stage),
+                  "Remove the benchmark stage, and use a test stage."});
     }
     sides_.push_back({stage, make_jobs(workload, context.site(&build), context.runner)});
   }
@@ -32,8 +34,10 @@ WorkloadResult Contest::run(size_t index, bool first) {
     if (index == 0 || !finding.is(codes::workload_failed)) continue;
     finding.code = codes::output_differs.name;
     finding.status = codes::output_differs.status;
-    finding.message = fmt::format("\"{}\" fails where \"{}\" does not: {}", side.stage, sides_[0].stage, finding.message);
-    finding.fix = "Optimization may have exposed undefined behaviour: try the program under -fsanitize=address,undefined.";
+    finding.message =
+        fmt::format("\"{}\" fails where \"{}\" does not: {}", side.stage, sides_[0].stage, finding.message);
+    finding.fix =
+        "Optimization may have exposed undefined behaviour: try the program under -fsanitize=address,undefined.";
   }
   throw_if_error(problems);
   for (const auto& [what, digest] : result.observed) side.seen[what].insert(digest);
@@ -79,19 +83,22 @@ Findings Contest::compare_outputs() {
   }
   if (!unstable.empty()) {
     findings.push_back(warning(codes::unstable_output,
-                               fmt::format("\"{}\" does not agree with itself on the {}, so that is not compared", baseline.stage, join_some(unstable, 3)),
+                               fmt::format("\"{}\" does not agree with itself on the {}, so that is not compared",
+                                           baseline.stage, join_some(unstable, 3)),
                                "Keep times and random numbers out of it, or turn the gate same_output off."));
   }
   for (const auto& side : sides_) {
     const Strings differing = differences(side);
     if (differing.empty()) continue;
-    std::string fix = "Optimization may have exposed undefined behaviour, or changed floating-point rounding. If the "
-                      "difference is harmless, turn the gate same_output off.";
+    std::string fix =
+        "Optimization may have exposed undefined behaviour, or changed floating-point rounding. If the "
+        "difference is harmless, turn the gate same_output off.";
     if (baseline.kept.contains(differing[0]) && side.kept.contains(differing[0])) {
       fix += " To see it: " + shell_join({"diff", baseline.kept.at(differing[0]), side.kept.at(differing[0])});
     }
-    findings.push_back(error(codes::output_differs,
-                             fmt::format("\"{}\" and \"{}\" differ in the {}", side.stage, baseline.stage, join_some(differing, 3)), fix));
+    findings.push_back(error(
+        codes::output_differs,
+        fmt::format("\"{}\" and \"{}\" differ in the {}", side.stage, baseline.stage, join_some(differing, 3)), fix));
   }
   return findings;
 }

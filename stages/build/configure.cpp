@@ -22,14 +22,6 @@ std::string wrap_toolchain_file(const fs::path& file, const cmake::Configuration
 
 }  // namespace
 
-std::optional<fs::path> find_helper(std::string_view name) {
-  const fs::path home = own_executable().parent_path();
-  for (const fs::path& directory : {home, home.parent_path() / "libexec/pgo-driver"}) {
-    if (is_program(directory / name)) return directory / name;
-  }
-  return std::nullopt;
-}
-
 Configurer::Configurer(const Context& context, const Project& project, const BuildSettings& settings)
     : context_(context), settings_(settings), configuration_{project.source.path(), context.directory / "build"} {
   const Resolver resolver = context.resolver(configuration_.source);
@@ -59,7 +51,8 @@ Configurer::Configurer(const Context& context, const Project& project, const Bui
   for (const auto& [name, value] : own) environment += name + (value ? "=" + *value : "") + "\n";
 
   identity_["the configuration"] = shell_join(configuration_.command().argv);
-  for (const char* part : {"clang", "ld.lld"}) identity_["the toolchain"] += context.toolchain->identity(part, context.hashes);
+  for (const char* part : {"clang", "ld.lld"})
+    identity_["the toolchain"] += context.toolchain->identity(part, context.hashes);
 }
 
 std::string Configurer::injection_script() const {
@@ -68,9 +61,14 @@ std::string Configurer::injection_script() const {
     const Strings arguments = arguments_for(flags, step);
     return arguments.empty() ? Strings{} : Strings{cmake::option_group(arguments)};
   };
+  Strings debug_options;
+  for (const auto& flag : flags) {
+    if (flag.unless_debug_info) append(debug_options, flag.arguments);
+  }
   Strings compile;
-  if (settings_.uses_counters()) {
-    compile = {launcher(), "compile", settings_.profile_kind == ProfileKind::frontend ? "--list=frontend" : "--list=ir", "--"};
+  if (const auto kind = settings_.profile_kind) {
+    compile = {launcher(), "compile",
+               fmt::format("--list={}", to_string(kind == ProfileKind::cs ? ProfileKind::ir : *kind)), "--"};
   }
   Strings link;
   if (settings_.needs_symbols()) link.emplace_back("--keep-symbols");
@@ -85,9 +83,10 @@ std::string Configurer::injection_script() const {
       "set(CMAKE_BUILD_TYPE Release CACHE STRING \"\")\n"
       "if(NOT CMAKE_PROJECT_INCLUDE STREQUAL {})\n"
       "  set(PGO_DRIVER_USER_INCLUDE \"${{CMAKE_PROJECT_INCLUDE}}\" CACHE STRING \"\" FORCE)\n"
-      "endif()\n{}{}{}{}{}",
+      "endif()\n{}{}{}{}{}{}",
       cmake::quote(injector), set_in_cache("CMAKE_PROJECT_INCLUDE", {injector}),
       set_in_cache("PGO_DRIVER_COMPILE_OPTIONS", options(InjectedFlag::Step::compile)),
+      set_in_cache("PGO_DRIVER_DEBUG_OPTION", debug_options),
       set_in_cache("PGO_DRIVER_LINK_OPTIONS", options(InjectedFlag::Step::link)),
       set_in_cache("PGO_DRIVER_COMPILER_LAUNCHER", compile), set_in_cache("PGO_DRIVER_LINKER_LAUNCHER", link));
 }

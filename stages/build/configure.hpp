@@ -28,7 +28,4 @@ class Configurer {
   std::map<std::string, std::string> identity_;
 };
 
-// The helper program that was built or installed with this driver.
-std::optional<fs::path> find_helper(std::string_view name);
-
 }  // namespace pgo

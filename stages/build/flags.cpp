@@ -17,6 +17,7 @@ class FlagList {
     if (settings_.instrument) add_instrumentation(*settings_.instrument);
     if (settings_.uses_counters()) add_counter_profile();
     if (settings_.instrument || settings_.uses_counters()) add_matching_options();
+    if (settings_.profile_kind == ProfileKind::sample) add_sample_profile();
     add_for_later_stages();
     return flags_;
   }
@@ -34,7 +35,8 @@ class FlagList {
   void add_llvm_option(const std::string& option, const std::string& reason) {
     add(compile, {"-mllvm", option}, reason);
     const bool context_sensitive = settings_.instrument == ProfileKind::cs || settings_.profile_kind == ProfileKind::cs;
-    if (has_lto() && context_sensitive) add(link, {"-Wl,-plugin-opt=" + option}, "the same, for the passes that run at link time");
+    if (has_lto() && context_sensitive)
+      add(link, {"-Wl,-plugin-opt=" + option}, "the same, for the passes that run at link time");
   }
 
   void add_lto() {
@@ -50,12 +52,16 @@ class FlagList {
     const std::string* continuous = asked(Need::continuous);
     const std::string place = (continuous != nullptr ? "%c" : "") + stray_profiles(settings_.directory).string();
     const std::string reason = "count what runs; the path serves workloads that clear their environment";
-    if (kind == ProfileKind::frontend) add(both, {fmt::format("-fprofile-instr-generate={}/%m.profraw", place)}, reason);
-    else add(both, {(kind == ProfileKind::cs ? "-fcs-profile-generate=" : "-fprofile-generate=") + place}, reason);
+    if (kind == ProfileKind::frontend)
+      add(both, {fmt::format("-fprofile-instr-generate={}/%m.profraw", place)}, reason);
+    else
+      add(both, {(kind == ProfileKind::cs ? "-fcs-profile-generate=" : "-fprofile-generate=") + place}, reason);
 
-    if (settings_.atomic) add(compile, {"-fprofile-update=atomic"}, "threads would lose counts (\"atomic\": false is faster)");
+    if (settings_.atomic)
+      add(compile, {"-fprofile-update=atomic"}, "threads would lose counts (\"atomic\": false is faster)");
     if (settings_.atomic && kind == ProfileKind::cs) {
-      add_llvm_option("-instrprof-atomic-counter-update-all", "context-sensitive counters do not heed -fprofile-update");
+      add_llvm_option("-instrprof-atomic-counter-update-all",
+                      "context-sensitive counters do not heed -fprofile-update");
     }
     if (continuous != nullptr) {
       add_llvm_option("-runtime-counter-relocation", fmt::format("{} needs counts that survive a kill", *continuous));
@@ -66,29 +72,55 @@ class FlagList {
             "lets the runtime see the relocation that was added at link time");
       }
     } else if (kind != ProfileKind::frontend) {
-      add_llvm_option(fmt::format("-vp-counters-per-site={}", settings_.value_counters), "room for the targets of indirect calls");
+      add_llvm_option(fmt::format("-vp-counters-per-site={}", settings_.value_counters),
+                      "room for the targets of indirect calls");
     }
   }
 
   void add_counter_profile() {
     add(both, {"-fprofile-use=" + settings_.profile}, fmt::format("the profile from {}", settings_.profile_stage));
-    add(compile, {"-Wno-error=backend-plugin", "-Wno-error=profile-instr-out-of-date", "-Wno-error=profile-instr-unprofiled"},
+    add(compile,
+        {"-Wno-error=backend-plugin", "-Wno-error=profile-instr-out-of-date", "-Wno-error=profile-instr-unprofiled"},
         "the max_stale gate judges mismatches, not the project's -Werror");
     if (settings_.profile_kind != ProfileKind::frontend) {
-      add(compile, {"-mllvm", "-pgo-trace-func-hash="}, "lists each function's hash, to measure how much of the profile fits");
+      add(compile, {"-mllvm", "-pgo-trace-func-hash="},
+          "lists each function's hash, to measure how much of the profile fits");
     }
+  }
+
+  void add_sample_profile() {
+    add(both, {"-fprofile-sample-use=" + settings_.profile},
+        fmt::format("the profile from {}", settings_.profile_stage));
+    add(compile, {"-fsample-profile-use-profi"}, "infer the counts of blocks that no sample hit");
+    if (has_lto())
+      add(link, {"-Wl,-plugin-opt=-sample-profile-use-profi"}, "the same, for the passes that run at link time");
+    add(compile, {"-Wno-error=backend-plugin"}, "the max_stale gate judges mismatches, not the project's -Werror");
   }
 
   // What must be the same where a profile is made and where it is used.
   void add_matching_options() {
-    if (settings_.instrument.value_or(settings_.profile_kind.value_or(ProfileKind::ir)) == ProfileKind::frontend) return;
-    add_llvm_option("-static-func-full-module-prefix=false", "keeps the checkout's path out of the names of static functions");
+    if (settings_.instrument.value_or(settings_.profile_kind.value_or(ProfileKind::ir)) == ProfileKind::frontend)
+      return;
+    add_llvm_option("-static-func-full-module-prefix=false",
+                    "keeps the checkout's path out of the names of static functions");
     if (const std::string* by = asked(Need::no_value_profiles)) {
-      add_llvm_option("-disable-vp", fmt::format("value profiles would make the continuous profile of {} unreadable", *by));
+      add_llvm_option("-disable-vp",
+                      fmt::format("value profiles would make the continuous profile of {} unreadable", *by));
     }
   }
 
   void add_for_later_stages() {
+    if (const std::string* by = asked(Need::line_tables)) {
+      flags_.push_back({{"-gline-tables-only"},
+                        compile,
+                        fmt::format("{} matches samples to source lines (a -g of the project's own is kept)", *by),
+                        true});
+      add(compile, {"-fdebug-info-for-profiling"},
+          "tells apart the blocks of one line, and names inlined functions in full");
+    }
+    if (const std::string* by = asked(Need::dwarf_4)) {
+      add(compile, {"-fdebug-default-version=4"}, fmt::format("the converter of {} reads no later DWARF", *by));
+    }
     if (const std::string* by = asked(Need::relocations)) {
       add(link, {"-Wl,-q"}, fmt::format("{} needs relocations to move functions", *by));
     }
@@ -110,7 +142,7 @@ std::vector<InjectedFlag> derive_flags(const BuildSettings& settings) { return F
 Strings arguments_for(const std::vector<InjectedFlag>& flags, InjectedFlag::Step step) {
   Strings arguments;
   for (const auto& flag : flags) {
-    if (flag.step == step || flag.step == both) append(arguments, flag.arguments);
+    if (!flag.unless_debug_info && (flag.step == step || flag.step == both)) append(arguments, flag.arguments);
   }
   return arguments;
 }

@@ -21,6 +21,7 @@ struct BuildSettings {
   fs::path directory;  // the stage's
 
   bool needs_symbols() const { return needs.contains(Need::relocations) || needs.contains(Need::line_tables); }
+  bool uses_profile() const { return profile_kind.has_value(); }
   bool uses_counters() const { return profile_kind && has_counters(*profile_kind); }
 };
 

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "driver/engine/work_dir.hpp"
+#include "driver/formats/elf.hpp"
 #include "driver/formats/fdata.hpp"
 #include "driver/formats/function_list.hpp"
 
@@ -24,7 +25,8 @@ void for_each_identifier(std::string_view text, const std::function<void(std::st
 
 }  // namespace
 
-Staleness measure_fit(const ProfileCounts& profile, const std::vector<cmake::CompileCommand>& commands) {
+Staleness measure_fit(const ProfileCounts& profile, ProfileKind kind,
+                      const std::vector<cmake::CompileCommand>& commands) {
   TextMap<bool> compiled;
   for (const auto& function : profile) compiled[function_list_entry(function.name, function.hash)] = false;
   size_t lists = 0;
@@ -37,15 +39,39 @@ Staleness measure_fit(const ProfileCounts& profile, const std::vector<cmake::Com
     });
   }
   if (lists == 0) {
-    fail(codes::flags_not_applied, "the driver's compiler launcher never ran, so nothing shows that the profile was used",
+    fail(codes::flags_not_applied,
+         "the driver's compiler launcher never ran, so nothing shows that the profile was used",
          "The project replaces CMake's compile rule. Turn that off through project.defines.");
   }
+  const auto exists = [&](const FunctionCount& entry) { return compiled[function_list_entry(entry.name, entry.hash)]; };
+  // Samples are by line. Where a sampled line has no code any more, the lines after it have moved too.
+  TextMap<uint64_t> first_lost_line;
+  for (const auto& entry : profile) {
+    if (kind != ProfileKind::sample || exists(entry)) continue;
+    uint64_t& line = first_lost_line.try_emplace(entry.name, entry.hash).first->second;
+    line = std::min(line, entry.hash);
+  }
   Staleness staleness;
-  for (const auto& function : profile) staleness.add(function, compiled[function_list_entry(function.name, function.hash)]);
+  for (const auto& entry : profile) {
+    const auto lost = first_lost_line.find(entry.name);
+    staleness.add(entry, exists(entry) && (lost == first_lost_line.end() || entry.hash < lost->second));
+  }
   return staleness;
 }
 
-bool is_of_another_program(const ProfileCounts& profile, const std::vector<cmake::CompileCommand>& commands, const fs::path& source) {
+Findings compare_architectures(const Record& profile, const std::string& profile_stage, const Build& build) {
+  const std::string& recorded = profile.metrics["architecture"].text();
+  const std::string built =
+      build.binaries.empty() ? "" : read_elf(build.binaries[0].file).value_or(ElfFacts{}).architecture;
+  if (recorded.empty() || built.empty() || recorded == built) return {};
+  return {note(codes::other_architecture,
+               fmt::format("the profile from \"{}\" was recorded on {}, and this build is for {}", profile_stage,
+                           recorded, built),
+               "That works where both take the same paths through the source.")};
+}
+
+bool is_of_another_program(const ProfileCounts& profile, const std::vector<cmake::CompileCommand>& commands,
+                           const fs::path& source) {
   std::set<std::string, std::less<>> unseen;
   for (const auto& function : profile) {
     const std::string name = source_identifier(function.name);

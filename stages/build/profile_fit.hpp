@@ -4,15 +4,22 @@
 // renamed or moved gets none. So the build lists each function with its hash, and the profile is matched against that.
 #pragma once
 
+#include "driver/engine/record.hpp"
+#include "driver/formats/profile_kind.hpp"
 #include "driver/tools/cmake_project.hpp"
 #include "stages/common/gates.hpp"
 
 namespace pgo {
 
 // Throws flags-not-applied if the build left no lists.
-Staleness measure_fit(const ProfileCounts& profile, const std::vector<cmake::CompileCommand>& commands);
+Staleness measure_fit(const ProfileCounts& profile, ProfileKind kind,
+                      const std::vector<cmake::CompileCommand>& commands);
+
+// other-architecture, for samples that were recorded on another kind of machine than the build is for.
+Findings compare_architectures(const Record& profile, const std::string& profile_stage, const Build& build);
 
 // A test that needs no build: whether the source so much as mentions the profile's functions.
-bool is_of_another_program(const ProfileCounts& profile, const std::vector<cmake::CompileCommand>& commands, const fs::path& source);
+bool is_of_another_program(const ProfileCounts& profile, const std::vector<cmake::CompileCommand>& commands,
+                           const fs::path& source);
 
 }  // namespace pgo

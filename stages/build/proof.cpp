@@ -10,14 +10,17 @@ namespace pgo {
 namespace {
 
 constexpr const char* not_injected_fix =
-    "The project probably sets CMAKE_PROJECT_INCLUDE itself, or replaces CMake's compile or link rule. Pass its include "
+    "The project probably sets CMAKE_PROJECT_INCLUDE itself, or replaces CMake's compile or link rule. Pass its "
+    "include "
     "through project.defines, where the driver keeps it.";
 
 // A later flag, from a source file's or a dependency's options, that switches an injected one off.
-std::optional<std::string> cancelling_flag(Strings::const_iterator from, Strings::const_iterator end, const BuildSettings& settings) {
+std::optional<std::string> cancelling_flag(Strings::const_iterator from, Strings::const_iterator end,
+                                           const BuildSettings& settings) {
   Strings cancelling;
   if (settings.instrument) append(cancelling, {"-fno-profile-generate", "-fno-profile-instr-generate"});
-  if (settings.profile_kind) append(cancelling, {"-fno-profile-use", "-fno-profile-instr-use", "-fno-profile-sample-use"});
+  if (settings.profile_kind)
+    append(cancelling, {"-fno-profile-use", "-fno-profile-instr-use", "-fno-profile-sample-use"});
   if (settings.needs.contains(Need::line_tables)) cancelling.emplace_back("-g0");
   const auto found = std::find_first_of(from, end, cancelling.begin(), cancelling.end());
   if (found == end) return std::nullopt;
@@ -35,7 +38,8 @@ std::string stripping_step(const Build& build, const Binary& binary, Runner& run
   const std::string steps = replace_all(lines.empty() ? "" : lines.back(), " && ", "\n");
   for (const auto step : split_lines(steps)) {
     const std::string program = fs::path(step.substr(0, step.find(' '))).filename();
-    if (contains(program, "strip") || contains(program, "objcopy") || contains(program, "upx")) return std::string(step);
+    if (contains(program, "strip") || contains(program, "objcopy") || contains(program, "upx"))
+      return std::string(step);
   }
   return "";
 }
@@ -43,7 +47,11 @@ std::string stripping_step(const Build& build, const Binary& binary, Runner& run
 class BinaryProof {
  public:
   BinaryProof(const Build& build, const Binary& binary, const BuildSettings& settings, Runner& runner)
-      : build_(build), binary_(binary), settings_(settings), runner_(runner), facts_(read_elf(binary.file).value_or(ElfFacts{})) {}
+      : build_(build),
+        binary_(binary),
+        settings_(settings),
+        runner_(runner),
+        facts_(read_elf(binary.file).value_or(ElfFacts{})) {}
 
   std::optional<Finding> first_fault() const {
     if (!facts_.linked) {
@@ -54,15 +62,19 @@ class BinaryProof {
       return error(codes::unsuitable_binary, fmt::format("{} has been through BOLT already", binary_.target),
                    "Turn off the project's own BOLT step.");
     }
-    if (needs(Need::relocations) && !facts_.has_relocations()) return lacks(codes::no_relocations, "relocations", Need::relocations);
-    if (needs(Need::line_tables) && !facts_.has_line_tables()) return lacks(codes::no_line_tables, "line tables", Need::line_tables);
+    if (needs(Need::relocations) && !facts_.has_relocations())
+      return lacks(codes::no_relocations, "relocations", Need::relocations);
+    if (needs(Need::line_tables) && !facts_.has_line_tables())
+      return lacks(codes::no_line_tables, "line tables", Need::line_tables);
     if (settings_.needs_symbols() && !facts_.has_symbols()) {
       return lacks(codes::no_symbols, "symbols", needs(Need::relocations) ? Need::relocations : Need::line_tables);
     }
     if (needs(Need::build_id) && facts_.build_id.empty()) return lacks(codes::no_build_id, "build id", Need::build_id);
     if (needs(Need::bolt_runtime) && binary_.executable && !facts_.has_interpreter) {
-      return error(codes::unsuitable_binary, fmt::format("{} is linked statically, and BOLT's instrumentation would write no profile", binary_.target),
-                   "Remove -static or -static-pie. -static-libstdc++ and -static-libgcc are fine.");
+      return error(
+          codes::unsuitable_binary,
+          fmt::format("{} is linked statically, and BOLT's instrumentation would write no profile", binary_.target),
+          "Remove -static or -static-pie. -static-libstdc++ and -static-libgcc are fine.");
     }
     return settings_.instrument ? instrumentation_fault() : std::nullopt;
   }
@@ -72,17 +84,21 @@ class BinaryProof {
 
   Finding lacks(const Code& code, std::string_view what, Need need) const {
     const std::string step = stripping_step(build_, binary_, runner_);
-    const std::string message = fmt::format("{} has no {}, which {} needs", binary_.target, what, settings_.needs.at(need));
-    if (step.empty()) return error(code, message, "Look for a linker script, a response file or a build step that discards them.");
+    const std::string message =
+        fmt::format("{} has no {}, which {} needs", binary_.target, what, settings_.needs.at(need));
+    if (step.empty())
+      return error(code, message, "Look for a linker script, a response file or a build step that discards them.");
     return error(code, fmt::format("{}: a step after the link removes them: {}", message, step),
-                 "Turn that step off through project.defines. To deliver a stripped file, set \"strip\": true on the install stage.");
+                 "Turn that step off through project.defines. To deliver a stripped file, set \"strip\": true on the "
+                 "install stage.");
   }
 
   std::optional<Finding> instrumentation_fault() const {
     const auto not_applied = [&](std::string_view problem) {
-      return error(codes::flags_not_applied, fmt::format("{} {}", binary_.target, problem),
-                   "Look in its compile and link commands (ninja -t commands) for a flag that undoes the driver's. If it "
-                   "has no C or C++ code of its own, leave it out of project.optimize.");
+      return error(
+          codes::flags_not_applied, fmt::format("{} {}", binary_.target, problem),
+          "Look in its compile and link commands (ninja -t commands) for a flag that undoes the driver's. If it "
+          "has no C or C++ code of its own, leave it out of project.optimize.");
     };
     if (!facts_.has_counters()) return not_applied("has no profile counters");
     std::map<std::string, uint64_t> runtime;
@@ -97,7 +113,8 @@ class BinaryProof {
     }
     // Without relocation, the one name is an alias of the other.
     const auto bias = runtime.find("__llvm_profile_counter_bias");
-    if (needs(Need::continuous) && bias != runtime.end() && bias->second == runtime["__llvm_profile_counter_bias_default"]) {
+    if (needs(Need::continuous) && bias != runtime.end() &&
+        bias->second == runtime["__llvm_profile_counter_bias_default"]) {
       return not_applied("has no counter relocation, which continuous mode needs");
     }
     return std::nullopt;
@@ -115,20 +132,25 @@ class BinaryProof {
 Findings prove_compile_commands(const std::vector<cmake::CompileCommand>& commands, const BuildSettings& settings,
                                 const Toolchain& toolchain) {
   if (commands.empty()) {
-    return {error(codes::flags_not_applied, "CMake lists no C or C++ compile command that the driver's flags reached",
-                  std::string("If the real build is an ExternalProject, make that the recipe's source. ") + not_injected_fix)};
+    return {error(
+        codes::flags_not_applied, "CMake lists no C or C++ compile command that the driver's flags reached",
+        std::string("If the real build is an ExternalProject, make that the recipe's source. ") + not_injected_fix)};
   }
   const Strings wanted = arguments_for(derive_flags(settings), InjectedFlag::Step::compile);
   Strings opted_out;
   std::string opt_out_flag;
   for (const auto& [source, object, arguments] : commands) {
     if (!is_compiler_of(toolchain, arguments[0])) {
-      return {error(codes::flags_not_applied, fmt::format("the project compiles {} with {}, not with {}", source.string(), arguments[0], toolchain.tool("clang").string()),
+      return {error(codes::flags_not_applied,
+                    fmt::format("the project compiles {} with {}, not with {}", source.string(), arguments[0],
+                                toolchain.tool("clang").string()),
                     "It sets CMAKE_C_COMPILER or CMAKE_CXX_COMPILER itself. Turn that off through project.defines.")};
     }
     const auto place = std::search(arguments.begin(), arguments.end(), wanted.begin(), wanted.end());
     if (place == arguments.end()) {
-      return {error(codes::flags_not_applied, fmt::format("the command for {} lacks the flags: {}", source.string(), join(wanted, " ")), not_injected_fix)};
+      return {error(codes::flags_not_applied,
+                    fmt::format("the command for {} lacks the flags: {}", source.string(), join(wanted, " ")),
+                    not_injected_fix)};
     }
     if (const auto flag = cancelling_flag(place, arguments.end(), settings)) {
       opt_out_flag = *flag;
@@ -136,9 +158,10 @@ Findings prove_compile_commands(const std::vector<cmake::CompileCommand>& comman
     }
   }
   if (opted_out.empty()) return {};
-  return {make_finding(opted_out.size() == commands.size() ? Severity::error : Severity::warning, codes::flags_not_applied,
-                       fmt::format("the project's {} undoes the driver's flags for {}", opt_out_flag, join_some(opted_out)),
-                       "If those files are hot, turn the flag off through project.defines.")};
+  return {
+      make_finding(opted_out.size() == commands.size() ? Severity::error : Severity::warning, codes::flags_not_applied,
+                   fmt::format("the project's {} undoes the driver's flags for {}", opt_out_flag, join_some(opted_out)),
+                   "If those files are hot, turn the flag off through project.defines.")};
 }
 
 Findings prove_link_commands(const cmake::Project& project, const Build& build, const BuildSettings& settings) {
@@ -146,18 +169,22 @@ Findings prove_link_commands(const cmake::Project& project, const Build& build, 
   Strings dropped;
   for (const auto& binary : build.binaries) {
     if (!is_within(binary.file, build.directory)) {
-      findings.push_back(error(codes::unsuitable_binary,
-                               fmt::format("the project writes {} outside its build directory, where each stage would overwrite the last", binary.file.string()),
-                               "Set the project's output directory through project.defines."));
+      findings.push_back(error(
+          codes::unsuitable_binary,
+          fmt::format("the project writes {} outside its build directory, where each stage would overwrite the last",
+                      binary.file.string()),
+          "Set the project's output directory through project.defines."));
     }
     Strings flags = project.targets.at(binary.target).link_flags;
-    for (const auto& flag : drop_harmful_link_flags(flags, {settings.needs_symbols(), settings.needs.contains(Need::build_id)})) {
+    for (const auto& flag :
+         drop_harmful_link_flags(flags, {settings.needs_symbols(), settings.needs.contains(Need::build_id)})) {
       add_once(dropped, flag);
     }
   }
   if (!dropped.empty()) {
     findings.push_back(note(codes::flags_overridden,
-                            fmt::format("the project's {} is left out of the link: a later stage needs what it removes", join(dropped, " ")),
+                            fmt::format("the project's {} is left out of the link: a later stage needs what it removes",
+                                        join(dropped, " ")),
                             "To deliver a stripped file, set \"strip\": true on the install stage."));
   }
   return findings;

@@ -16,9 +16,9 @@ void check_names(const Strings& names, const Location& where, const cmake::Proje
   }
   for (const auto& name : names) {
     if (has(known, name) || (means_many(name) && !must_be_binary)) continue;
-    throw Failure(where.complaint(
-        fmt::format("the project has no {} named \"{}\"", must_be_binary ? "executable or shared library" : "target", name),
-        suggest(name, known)));
+    throw Failure(where.complaint(fmt::format("the project has no {} named \"{}\"",
+                                              must_be_binary ? "executable or shared library" : "target", name),
+                                  suggest(name, known)));
   }
 }
 
@@ -51,7 +51,9 @@ void add_installed(const Components& components, const cmake::Project& project, 
   for (const auto& [name, where] : components) {
     if (name.empty()) continue;
     // `cmake --install` exits 0 for a component that does not exist.
-    if (!has(known, name)) throw Failure(where.complaint(fmt::format("the project has no install component \"{}\"", name), suggest(name, known)));
+    if (!has(known, name))
+      throw Failure(
+          where.complaint(fmt::format("the project has no install component \"{}\"", name), suggest(name, known)));
     // By LLVM's convention, a target of the same name makes what a component's scripts install.
     if (project.targets.contains(name)) add_once(extra, name);
   }
@@ -72,7 +74,8 @@ TargetChoice choose_targets(const Project& wish, const cmake::Project& project, 
   append(named, optimize);
   for (const auto& name : with_shared_libraries(named, project)) {
     const cmake::Target& target = project.targets.at(name);
-    choice.binaries.push_back({name, target.file, target.type == Type::executable, !wish.optimize || has(optimize, name)});
+    choice.binaries.push_back(
+        {name, target.file, target.type == Type::executable, !wish.optimize || has(optimize, name)});
   }
 
   Strings extra = optimize;

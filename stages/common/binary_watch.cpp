@@ -7,7 +7,8 @@ namespace pgo {
 BinaryWatch::BinaryWatch(const Context& context, const Build& subject, const std::vector<Job>& jobs)
     : subject_(subject), copies_(find_copies(context, subject, jobs)), watch_(watched_files()) {}
 
-std::vector<BinaryWatch::Copy> BinaryWatch::find_copies(const Context& context, const Build& subject, const std::vector<Job>& jobs) {
+std::vector<BinaryWatch::Copy> BinaryWatch::find_copies(const Context& context, const Build& subject,
+                                                        const std::vector<Job>& jobs) {
   // A copy that a command names is run on purpose, as a client say.
   std::set<std::string> arguments;
   for (const auto& job : jobs) {
@@ -17,12 +18,15 @@ std::vector<BinaryWatch::Copy> BinaryWatch::find_copies(const Context& context, 
   std::vector<Copy> copies;
   for (const auto& [stage, record] : context.records) {
     const Build build = record.build.value_or(Build{});
-    const auto names_stage = [&](const std::string& argument) { return contains(argument, build.directory.string() + "/"); };
+    const auto names_stage = [&](const std::string& argument) {
+      return contains(argument, build.directory.string() + "/");
+    };
     if (std::ranges::any_of(arguments, names_stage)) continue;
     for (const auto& binary : build.binaries) {
       const Binary* own = subject.find(binary.target);
       std::error_code missing;
-      if (own != nullptr && !fs::equivalent(own->file, binary.file, missing) && !missing) copies.push_back({binary, stage});
+      if (own != nullptr && !fs::equivalent(own->file, binary.file, missing) && !missing)
+        copies.push_back({binary, stage});
     }
   }
   return copies;
@@ -59,9 +63,10 @@ Findings BinaryWatch::verdict(const Workload& workload) {
   Findings findings = other_copies();
   if (has_error(findings) || may_have_run_any()) return findings;
   // Test programs may hold the same code, linked statically.
-  findings.push_back(make_finding(workload.has_ctest() ? Severity::warning : Severity::error, codes::wrong_binary,
-                                  fmt::format("the workload \"{}\" never ran a binary of {}", workload.name, subject_.directory.string()),
-                                  how_to_name_the_binary));
+  findings.push_back(make_finding(
+      workload.has_ctest() ? Severity::warning : Severity::error, codes::wrong_binary,
+      fmt::format("the workload \"{}\" never ran a binary of {}", workload.name, subject_.directory.string()),
+      how_to_name_the_binary));
   return findings;
 }
 

@@ -11,7 +11,8 @@ constexpr double doubtful_coverage = 0.01;
 constexpr double useless_stale_share = 0.5;
 constexpr double doubtful_stale_share = 0.1;
 
-constexpr const char* train_more = "Train on work like the real thing: the compiler treats code that training missed as cold.";
+constexpr const char* train_more =
+    "Train on work like the real thing: the compiler treats code that training missed as cold.";
 
 }  // namespace
 
@@ -44,7 +45,8 @@ Findings CoverageGates::judge(const Json& metrics, const std::function<ProfileCo
   const std::string ran = fmt::format("training ran only {}", counted(metrics["functions"].count(), "function"));
   if (min_functions_.on && executed < min_functions_.limit.value_or(0)) {
     thin(Severity::error, fmt::format("{}; min_functions is {}", ran, min_functions_.limit.value_or(0)));
-  } else if (min_functions_.on && !min_functions_.limit && executed < doubtful_coverage * metrics["known_functions"].number()) {
+  } else if (min_functions_.on && !min_functions_.limit &&
+             executed < doubtful_coverage * metrics["known_functions"].number()) {
     thin(Severity::warning, fmt::format("{} of {}", ran, format_count(metrics["known_functions"].count())));
   }
 
@@ -54,9 +56,10 @@ Findings CoverageGates::judge(const Json& metrics, const std::function<ProfileCo
     if (function.count > 0) std::erase_if(absent, [&](const auto& wanted) { return is_named(function.name, wanted); });
   }
   if (!absent.empty()) {
-    findings.push_back(error(codes::thin_profile, fmt::format("required functions have no counts: {}", join_some(absent)),
-                             "Make the workload reach them. If they run in a process that is killed or calls _exit, add "
-                             "\"continuous\": true. A very small function may have been inlined: name its caller."));
+    findings.push_back(
+        error(codes::thin_profile, fmt::format("required functions have no counts: {}", join_some(absent)),
+              "Make the workload reach them. If they run in a process that is killed or calls _exit, add "
+              "\"continuous\": true. A very small function may have been inlined: name its caller."));
   }
   return findings;
 }
@@ -70,7 +73,7 @@ void Staleness::add(const FunctionCount& function, bool fits) {
 
 void Staleness::write_to(Json& metrics) const {
   metrics.set("stale", share());
-  metrics.set("stale_functions", hottest_json(lost_, 10));
+  metrics.set("stale_functions", hottest_json(by_function(lost_), 10));
 }
 
 Findings StaleGate::judge(const Json& metrics) const {

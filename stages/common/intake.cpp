@@ -5,6 +5,8 @@
 #include "driver/formats/elf.hpp"
 #include "driver/formats/fdata.hpp"
 #include "driver/tools/profdata.hpp"
+#include "stages/common/conversion.hpp"
+#include "stages/common/recordings.hpp"
 
 namespace pgo {
 namespace {
@@ -15,6 +17,7 @@ constexpr const char* why_empty =
 struct Sorted {
   Paths files;
   std::set<ProfileKind> kinds;
+  Paths recordings;
 };
 
 // llvm-profdata would merge empty files and mixed kinds without a word.
@@ -29,13 +32,19 @@ Sorted sort_out(const Intake& intake, Findings& findings) {
       empty.push_back(file);
       continue;
     }
-    if (header.format == ProfileFormat::unknown) fail(codes::corrupt_profile, is, "Check the path, and that the file was copied whole.");
-    if (!header.kind || *header.kind == ProfileKind::sample) {
-      fail(codes::wrong_profile_kind, is, "Give a .profraw, .profdata or .fdata file.");
+    if (header.format == ProfileFormat::unknown)
+      fail(codes::corrupt_profile, is, "Check the path, and that the file was copied whole.");
+    if (is_recording(header.format)) {
+      if (purpose == "pgo")
+        fail(codes::wrong_profile_kind, is + ", which is for autofdo or bolt, not for pgo", R"(Add "for": "autofdo".)");
+      sorted.recordings.push_back(file);
+      continue;
     }
+    if (!header.kind) fail(codes::wrong_profile_kind, is, "Give a profile or a recording.");
     if (purpose.empty()) purpose = purpose_of(*header.kind);
     if (purpose != purpose_of(*header.kind)) {
-      fail(codes::wrong_profile_kind, fmt::format("{}, which is for {}, not for {}", is, purpose_of(*header.kind), purpose),
+      fail(codes::wrong_profile_kind,
+           fmt::format("{}, which is for {}, not for {}", is, purpose_of(*header.kind), purpose),
            fmt::format("Import it in a stage of its own, with \"for\": \"{}\".", purpose_of(*header.kind)));
     }
     sorted.kinds.insert(*header.kind);
@@ -46,7 +55,19 @@ Sorted sort_out(const Intake& intake, Findings& findings) {
          "Use files from one kind of instrumented build.");
   }
   const std::string message = fmt::format("{} {} empty", join_some(empty), empty.size() == 1 ? "is" : "are");
-  if (sorted.files.empty()) fail(codes::empty_profile, message, why_empty);
+  if (!sorted.files.empty() && !sorted.recordings.empty()) {
+    fail(codes::wrong_profile_kind,
+         fmt::format("{} is a raw recording, and {} a finished profile", sorted.recordings[0].string(),
+                     sorted.files[0].string()),
+         "Give only recordings, or only profiles.");
+  }
+  if (sorted.files.empty() && sorted.recordings.empty()) {
+    fail(codes::empty_profile, message,
+         purpose == "pgo" ? why_empty
+                          : fmt::format("{} A converter writes nothing for samples without branch records, or of "
+                                        "another binary: give the recording itself.",
+                                        why_empty));
+  }
   if (!empty.empty()) findings.push_back(warning(codes::lost_counts, message, why_empty));
   return sorted;
 }
@@ -88,13 +109,16 @@ void check_build_ids(const Profile& profile, const Paths& binaries, Findings& fi
   Strings own;
   for (const auto& binary : binaries) {
     const ElfFacts facts = read_elf(binary).value_or(ElfFacts{});
-    if (!facts.linked) fail(codes::wrong_binary, fmt::format("{} is not an ELF program or library", binary.string()), "Name the binary that was profiled.");
+    if (!facts.linked)
+      fail(codes::wrong_binary, fmt::format("{} is not an ELF program or library", binary.string()),
+           "Name the binary that was profiled.");
     // The profile knows the instrumented build, and no other build of the same source.
     if (has_counters(profile.kind) && facts.has_counters()) own.push_back(facts.build_id);
   }
   if (own.empty()) return;
   if (profile.build_ids.empty() || has(own, "")) {
-    findings.push_back(warning(codes::no_build_id, "the profile or the binary has no build id, so they cannot be matched",
+    findings.push_back(warning(codes::no_build_id,
+                               "the profile or the binary has no build id, so they cannot be matched",
                                "Link with -Wl,--build-id."));
     return;
   }
@@ -102,10 +126,11 @@ void check_build_ids(const Profile& profile, const Paths& binaries, Findings& fi
   std::erase_if(foreign, [&](const auto& id) { return has(own, id); });
   if (foreign.empty()) return;
   const bool all = foreign.size() == profile.build_ids.size();
-  findings.push_back(make_finding(
-      all ? Severity::error : Severity::warning, codes::build_id_mismatch,
-      fmt::format("the profile {}comes from the build id {}, and the binary has {}", all ? "" : "also ", join_some(foreign, 3), join_some(own, 3)),
-      "Name each binary and library that was profiled, and drop files that older builds left."));
+  findings.push_back(
+      make_finding(all ? Severity::error : Severity::warning, codes::build_id_mismatch,
+                   fmt::format("the profile {}comes from the build id {}, and the binary has {}", all ? "" : "also ",
+                               join_some(foreign, 3), join_some(own, 3)),
+                   "Name each binary and library that was profiled, and drop files that older builds left."));
 }
 
 }  // namespace
@@ -115,10 +140,27 @@ std::string_view purpose_of(ProfileKind kind) {
   return kind == ProfileKind::bolt ? "bolt" : "autofdo";
 }
 
+ProfileKind read_purpose(const Fields& fields) {
+  const std::string purpose = fields.choice("for", {"pgo", "autofdo", "bolt"}).value_or("pgo");
+  if (purpose == "pgo") return ProfileKind::ir;
+  return purpose == "bolt" ? ProfileKind::bolt : ProfileKind::sample;
+}
+
 Profile take_in(const Intake& intake, Runner& runner, Findings& findings) {
   const Sorted sorted = sort_out(intake, findings);
-  Profile profile = sorted.kinds.contains(ProfileKind::bolt) ? take_fdata(intake, sorted, runner) : take_counters(intake, sorted, runner);
-  check_counts(profile.counts, error(codes::empty_profile, "the profile holds no counts", why_empty));
+  Profile profile;
+  if (!sorted.recordings.empty())
+    profile = take_recordings(sorted.recordings, intake, runner, findings);
+  else if (sorted.kinds.contains(ProfileKind::bolt))
+    profile = take_fdata(intake, sorted, runner);
+  else if (sorted.kinds.contains(ProfileKind::sample))
+    profile = merge_sample_profiles(sorted.files, intake.directory, intake.toolchain(), runner);
+  else
+    profile = take_counters(intake, sorted, runner);
+  check_counts(profile.counts, error(codes::empty_profile, "the profile holds no counts",
+                                     profile.kind == ProfileKind::sample
+                                         ? "Record a longer run, and give the recording itself with its binary."
+                                         : why_empty));
   check_build_ids(profile, intake.binaries, findings);
   return profile;
 }

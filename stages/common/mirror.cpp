@@ -16,8 +16,8 @@ class Mirror {
 
   void add_directory(const fs::path& directory) const {
     throw_if_interrupted();
-    static const Strings build_machinery{"CMakeFiles", ".cmake", ".ninja_deps", ".ninja_log", "build.ninja",
-                                         "CMakeCache.txt", "compile_commands.json"};
+    static const Strings build_machinery{"CMakeFiles",  ".cmake",         ".ninja_deps",          ".ninja_log",
+                                         "build.ninja", "CMakeCache.txt", "compile_commands.json"};
     for (const auto& entry : list_directory(directory)) {
       if (has(build_machinery, entry.filename().string())) continue;
       const fs::file_status status = fs::symlink_status(entry);
@@ -62,7 +62,8 @@ class Mirror {
 Build make_mirror(const Build& original, const fs::path& directory, Runner& runner) {
   const Mirror mirror(original.directory, fresh_directory(directory));
   mirror.add_directory(original.directory);
-  runner.journal(fmt::format("rm -rf {0} && cp -a {1} {0}", shell_quote(directory.string()), shell_quote(original.directory.string())));
+  runner.journal(fmt::format("rm -rf {0} && cp -a {1} {0}", shell_quote(directory.string()),
+                             shell_quote(original.directory.string())));
   Build result = original;
   result.directory = directory;
   for (auto& binary : result.binaries) binary.file = mirror.counterpart(binary.file);

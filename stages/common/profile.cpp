@@ -21,11 +21,25 @@ void check_counts(const ProfileCounts& counts, const Finding& if_empty) {
        "Drop the profile, and train again. A stray write in the program can damage its counters.");
 }
 
+Profile profile_of_sums(const std::map<std::string, FdataSum>& sums, const fs::path& directory) {
+  Profile profile{ProfileKind::bolt};
+  for (const auto& [target, sum] : sums) {
+    if (sum.empty()) continue;
+    const fs::path& file = profile.files[target] = directory / fmt::format("merged-{}.fdata", target);
+    sum.write(file);
+    const ProfileCounts counts = read_fdata_counts(file);
+    profile.counts.insert(profile.counts.end(), counts.begin(), counts.end());
+  }
+  return profile;
+}
+
 Json profile_metrics(const Profile& profile) {
-  Json metrics = Json::object({{"kind", to_string(profile.kind)},
-                               {"functions", executed_functions(profile.counts)},
-                               {"samples", total_count(profile.counts)},
-                               {"hottest", hottest_json(profile.counts, 10)}});
+  const ProfileCounts& functions = profile.kind == ProfileKind::sample ? by_function(profile.counts) : profile.counts;
+  Json metrics = Json::object({{"kind", profile.is_recording ? "recording" : to_string(profile.kind)},
+                               {"functions", executed_functions(functions)},
+                               {"samples", profile.observations > 0 ? profile.observations : total_count(functions)},
+                               {"hottest", hottest_json(functions, 10)}});
+  if (!profile.architecture.empty()) metrics.set("architecture", profile.architecture);
   // Only counters list the functions that never ran.
   if (has_counters(profile.kind)) metrics.set("known_functions", profile.counts.size());
   return metrics;
@@ -48,7 +62,9 @@ void keep_profile(const Profile& profile, const Context& context, Record& record
   for (const auto& key : metrics.keys()) record.metrics.set(key, metrics[key]);
 }
 
-ProfileKind kept_kind(const Record& record) { return profile_kind_named(record.metrics["kind"].text()).value_or(ProfileKind::ir); }
+ProfileKind kept_kind(const Record& record) {
+  return profile_kind_named(record.metrics["kind"].text()).value_or(ProfileKind::ir);
+}
 
 fs::path kept_file(const Record& record, const std::string& target) {
   const Json& files = record.details["profiles"];

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "driver/engine/context.hpp"
+#include "driver/formats/fdata.hpp"
 #include "driver/formats/profile_counts.hpp"
 #include "driver/formats/profile_kind.hpp"
 #include "stages/common/gates.hpp"
@@ -16,7 +17,14 @@ struct Profile {
   std::map<std::string, fs::path> files = {};
   ProfileCounts counts = {};
   Strings build_ids = {};
+  // Of samples: how many were taken, since converters scale them, and on what.
+  uint64_t observations = 0;
+  std::string architecture = {};
+  bool is_recording = false;  // not converted: the counts are by symbol, or by file
 };
+
+// Writes each sum that is not empty into the directory.
+Profile profile_of_sums(const std::map<std::string, FdataSum>& sums, const fs::path& directory);
 
 // Throws empty-profile or corrupt-profile if the counts are no use to anyone. `if_empty` is the first of those.
 void check_counts(const ProfileCounts& counts, const Finding& if_empty);

@@ -10,16 +10,21 @@ namespace pgo {
 void check_edited_binary(const fs::path& original, const fs::path& edited) {
   const ElfFacts before = read_elf(original).value_or(ElfFacts{});
   const ElfFacts after = read_elf(edited).value_or(ElfFacts{});
-  const auto is_cut = [&](const ElfSegment& segment) { return segment.offset + segment.file_size > fs::file_size(edited); };
+  const auto is_cut = [&](const ElfSegment& segment) {
+    return segment.offset + segment.file_size > fs::file_size(edited);
+  };
   if (after.segments.empty() || std::ranges::any_of(after.segments, is_cut)) {
-    fail(codes::broken_binary, fmt::format("{} is not a whole ELF file", edited.string()), "Try another LLVM release with --llvm.");
+    fail(codes::broken_binary, fmt::format("{} is not a whole ELF file", edited.string()),
+         "Try another LLVM release with --llvm.");
   }
   if (before.was_bolted() && !after.was_bolted()) {
-    fail(codes::broken_binary, fmt::format("{} has lost BOLT's mark", edited.string()), "Try another LLVM release with --llvm.");
+    fail(codes::broken_binary, fmt::format("{} has lost BOLT's mark", edited.string()),
+         "Try another LLVM release with --llvm.");
   }
   if (after.executable_stack && !before.executable_stack) {
     fail(codes::broken_binary, fmt::format("{} would run with an executable stack", edited.string()),
-         "Remove -use-gnu-stack from the bolt stage's flags. It is not needed: the install stage strips with llvm-strip.");
+         "Remove -use-gnu-stack from the bolt stage's flags. It is not needed: the install stage strips with "
+         "llvm-strip.");
   }
 }
 
@@ -32,14 +37,16 @@ void smoke_test(const Context& context, const Workload& workload, const Build& b
   if (auto& client = jobs[0].client) overlay(client->env, env);
 
   context.runner.progress().activity("checking that it runs");
-  Findings findings = findings_of([&] { run_jobs(first, jobs, context.runner, {.log_name = "smoke-test", .journal = false}); });
+  Findings findings =
+      findings_of([&] { run_jobs(first, jobs, context.runner, {.log_name = "smoke-test", .journal = false}); });
   for (auto& finding : findings) {
     if (!finding.is(codes::workload_failed)) continue;
     finding.code = codes::broken_binary.name;
     finding.status = codes::broken_binary.status;
     finding.message = "the result fails a run that passed in training: " + finding.message;
-    finding.fix = "If the workload cannot be run twice, or not from here, set \"smoke_test\": false on this stage. "
-                  "Otherwise the binary is damaged: try fewer BOLT flags, no strip, or another LLVM release.";
+    finding.fix =
+        "If the workload cannot be run twice, or not from here, set \"smoke_test\": false on this stage. "
+        "Otherwise the binary is damaged: try fewer BOLT flags, no strip, or another LLVM release.";
   }
   throw_if_error(findings);
 }

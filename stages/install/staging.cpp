@@ -33,11 +33,13 @@ Findings Staging::install(const Strings& components) {
     // Install scripts often ignore the failure of what they run.
     if (!component.empty() && files_below(top_).size() == before) {
       fail(codes::tool_failed, fmt::format("the component \"{}\" installed no file", component),
-           fmt::format("Add what builds it to the build's targets. The log is in {}.", (context_.directory / "logs").string()));
+           fmt::format("Add what builds it to the build's targets. The log is in {}.",
+                       (context_.directory / "logs").string()));
     }
   }
   std::map<std::string, Binary> by_build_id;
-  for (const auto& binary : original_.binaries) by_build_id[read_elf(binary.file).value_or(ElfFacts{}).build_id] = binary;
+  for (const auto& binary : original_.binaries)
+    by_build_id[read_elf(binary.file).value_or(ElfFacts{}).build_id] = binary;
   by_build_id.erase("");
 
   Strings outside;
@@ -54,8 +56,10 @@ Findings Staging::install(const Strings& components) {
     binaries_.back().file = file.lexically_relative(root_);
   }
   if (outside.empty()) return {};
-  return {warning(codes::foreign_file, fmt::format("the project installs files outside the prefix, which were left out: {}", join_some(outside)),
-                  "Make their destinations relative through project.defines, or copy them by hand.")};
+  return {
+      warning(codes::foreign_file,
+              fmt::format("the project installs files outside the prefix, which were left out: {}", join_some(outside)),
+              "Make their destinations relative through project.defines, or copy them by hand.")};
 }
 
 // CMake has changed the installed file's run path, and the rewritten one still has that of the build tree.
@@ -66,7 +70,8 @@ void Staging::replace(const fs::path& installed, const fs::path& rewritten) {
   fs::copy_file(rewritten, installed);
   context_.runner.journal(shell_join({"cp", rewritten, installed}));
   if (read_elf(installed).value_or(ElfFacts{}).run_path != run_path) {
-    cmake::set_run_path(context_.runner, installed, run_path, context_.directory / (installed.filename().string() + "-run-path.cmake"));
+    cmake::set_run_path(context_.runner, installed, run_path,
+                        context_.directory / (installed.filename().string() + "-run-path.cmake"));
   }
   fs::permissions(installed, permissions);
   check_edited_binary(rewritten, installed);
@@ -99,7 +104,8 @@ void Staging::strip() {
     if (!read_elf(file).value_or(ElfFacts{}).linked) continue;
     // GNU strip breaks BOLT's output, and exits 0.
     const fs::path stripped = context_.directory / "stripped";
-    context_.runner.require("strip", {{context_.toolchain->tool("llvm-strip"), "--keep-section=.note.bolt_info", file, "-o", stripped}});
+    context_.runner.require(
+        "strip", {{context_.toolchain->tool("llvm-strip"), "--keep-section=.note.bolt_info", file, "-o", stripped}});
     check_edited_binary(file, stripped);
     fs::permissions(stripped, fs::status(file).permissions());
     fs::rename(stripped, file);

@@ -22,7 +22,8 @@ class BoltCollector : public Collector {
         mirror_(make_mirror(context_.build_of(training.build_stage), context_.directory / "tree", context_.runner)) {
     for (const auto& original : context_.build_of(training.build_stage).optimized()) {
       // The program exits with 1 if the directory is missing.
-      Strings all = bolt::instrumentation_flags(fresh_directory(inbox_ / original.target) / file_stem, training.continuous);
+      Strings all =
+          bolt::instrumentation_flags(fresh_directory(inbox_ / original.target) / file_stem, training.continuous);
       append(all, flags);
       sums_[original.target];
       append(findings_, bolt::rewrite(*context_.toolchain, context_.runner, bolt::Task::instrument, original.file,
@@ -54,8 +55,10 @@ class BoltCollector : public Collector {
       for (const auto& file : list_directory(inbox_ / target)) {
         // "counts.123.fdata"
         const auto writer = parse_integer<pid_t>(replace_all(file.stem().extension().string(), ".", ""));
-        if (file.filename() == file_stem) fs::rename(file, fmt::format("{}-{}", file.string(), ++moved_aside_));
-        else if (writer && kill(*writer, 0) != 0) absorb(sum, file);
+        if (file.filename() == file_stem)
+          fs::rename(file, fmt::format("{}-{}", file.string(), ++moved_aside_));
+        else if (writer && kill(*writer, 0) != 0)
+          absorb(sum, file);
       }
     }
   }
@@ -66,16 +69,8 @@ class BoltCollector : public Collector {
   void batch_ended(const std::vector<size_t>& /*cases*/) override { absorb_all(); }
 
   Profile finish() override {
-    Profile profile{ProfileKind::bolt};
     context_.runner.journal(fmt::format("# merge the files under {}, as merge-fdata does", inbox_.string()));
-    for (const auto& [target, sum] : sums_) {
-      if (sum.empty()) continue;
-      const fs::path& file = profile.files[target] = context_.directory / (target + ".fdata");
-      sum.write(file);
-      const ProfileCounts counts = read_fdata_counts(file);
-      profile.counts.insert(profile.counts.end(), counts.begin(), counts.end());
-    }
-    return profile;
+    return profile_of_sums(sums_, context_.directory);
   }
 
   bool has_counts_of(const Binary& binary) const override { return !sums_.at(binary.target).empty(); }

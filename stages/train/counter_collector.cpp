@@ -30,7 +30,8 @@ class CounterCollector : public Collector {
   void prepare(Command& command, size_t case_index) override {
     const int pool = training_.workload.cases[case_index].parallel ? std::min(context_.runner.jobs(), largest_pool) : 1;
     fs::create_directories(directory_of(case_index));
-    command.env["LLVM_PROFILE_FILE"] = directory_of(case_index) / fmt::format("%{}m{}.profraw", pool, training_.continuous ? "%c" : "");
+    command.env["LLVM_PROFILE_FILE"] =
+        directory_of(case_index) / fmt::format("%{}m{}.profraw", pool, training_.continuous ? "%c" : "");
   }
 
   // The runtime only prints its failures, and the program exits 0.
@@ -39,14 +40,18 @@ class CounterCollector : public Collector {
       if (runtime_messages_.size() == most_runtime_messages || !runtime_messages_.insert(line).second) continue;
       const bool out_of_counters = contains(line, "static counters");
       findings_.push_back(make_finding(
-          out_of_counters ? Severity::warning : Severity::error, codes::lost_counts, "the profile runtime printed: " + shorten(line, 300),
-          out_of_counters ? fmt::format("Raise \"value_counters\" on the stage \"{}\".", training_.build_stage)
-                          : "The process could not add its counts. It must be able to write to the work directory: look "
-                            "for a change of user, a sandbox or a limit on file size."));
+          out_of_counters ? Severity::warning : Severity::error, codes::lost_counts,
+          "the profile runtime printed: " + shorten(line, 300),
+          out_of_counters
+              ? fmt::format("Raise \"value_counters\" on the stage \"{}\".", training_.build_stage)
+              : "The process could not add its counts. It must be able to write to the work directory: look "
+                "for a change of user, a sandbox or a limit on file size."));
     }
   }
 
-  void case_ended(size_t case_index) override { contribute({case_index}, absorb(directory_of(case_index), case_index)); }
+  void case_ended(size_t case_index) override {
+    contribute({case_index}, absorb(directory_of(case_index), case_index));
+  }
 
   void batch_ended(const std::vector<size_t>& cases) override {
     if (const uint64_t count = absorb(stray_, cases[0]); count > 0) contribute(cases, count);
@@ -68,7 +73,9 @@ class CounterCollector : public Collector {
     return profile;
   }
 
-  bool has_counts_of(const Binary& binary) const override { return has(build_ids_, read_elf(binary.file).value_or(ElfFacts{}).build_id); }
+  bool has_counts_of(const Binary& binary) const override {
+    return has(build_ids_, read_elf(binary.file).value_or(ElfFacts{}).build_id);
+  }
 
  private:
   fs::path directory_of(size_t case_index) const { return context_.directory / "raw" / std::to_string(case_index); }
@@ -82,7 +89,8 @@ class CounterCollector : public Collector {
       const ProfileHeader header = read_profile_header(file);
       if (header.format == ProfileFormat::empty) continue;
       if (header.kind && header.kind != kind_) {
-        fail(codes::wrong_profile_kind, fmt::format("{} left {}, where {} was due", definition.name, describe(*header.kind), describe(kind_)),
+        fail(codes::wrong_profile_kind,
+             fmt::format("{} left {}, where {} was due", definition.name, describe(*header.kind), describe(kind_)),
              "The workload also runs a program that was instrumented in another way. Use a plain build of that one.");
       }
       inputs.push_back({file});
@@ -99,16 +107,20 @@ class CounterCollector : public Collector {
   // Any instrumented program that the workload runs inherits the variable, and writes here too.
   void check_origin() {
     Strings foreign = build_ids_;
-    const auto forget = [&](const fs::path& file) { std::erase(foreign, read_elf(file).value_or(ElfFacts{}).build_id); };
+    const auto forget = [&](const fs::path& file) {
+      std::erase(foreign, read_elf(file).value_or(ElfFacts{}).build_id);
+    };
     for (const auto& binary : subject().binaries) forget(binary.file);
     if (foreign.empty()) return;
-    for (const auto& file : files_below(subject().directory, [](const fs::path& folder) { return folder.filename() == "CMakeFiles"; })) forget(file);
+    for (const auto& file :
+         files_below(subject().directory, [](const fs::path& folder) { return folder.filename() == "CMakeFiles"; }))
+      forget(file);
     if (foreign.empty()) return;
     const bool all = foreign.size() == build_ids_.size();
     findings_.push_back(make_finding(
         all ? Severity::error : Severity::warning, codes::build_id_mismatch,
-        fmt::format("{} of the profile comes from a program that \"{}\" did not build (build id {})", all ? "all" : "part",
-                    training_.build_stage, join_some(foreign, 3)),
+        fmt::format("{} of the profile comes from a program that \"{}\" did not build (build id {})",
+                    all ? "all" : "part", training_.build_stage, join_some(foreign, 3)),
         "The workload runs another instrumented program, perhaps an old copy. Start the right one as ${binary}."));
   }
 

@@ -11,7 +11,9 @@ class ClangRecipes : public DriverTest {
   static fs::path stand_in() { return fs::path(SOURCE_ROOT) / "tests/projects/llvm-project"; }
 
   Outcome bootstrap(const std::string& name) const {
-    return driver({"run", shipped(name), "--json", "--llvm", "19", "--work-dir", "work", "--set", "BENCHMARK_SECONDS=1"}, {{"LLVM_SOURCE", stand_in()}});
+    return driver(
+        {"run", shipped(name), "--json", "--llvm", "19", "--work-dir", "work", "--set", "BENCHMARK_SECONDS=1"},
+        {{"LLVM_SOURCE", stand_in()}});
   }
 
   // Whether the machine is large enough for the real LLVM is beside the point.
@@ -31,16 +33,20 @@ class ClangRecipes : public DriverTest {
     EXPECT_EQ(fs::read_symlink(path(name) / "bin/clang"), "clang-19");
     EXPECT_TRUE(is_bolted(path(name) / "bin/clang++"));
     EXPECT_TRUE(is_bolted(path(name) / "bin/ld.lld"));
-    shell(fmt::format("mkdir scratch && PGO_SCRATCH=scratch {}/recipes/clang/smoke-test.sh {}/bin", SOURCE_ROOT, path(name).string()));
+    shell(fmt::format("mkdir scratch && PGO_SCRATCH=scratch {}/recipes/clang/smoke-test.sh {}/bin", SOURCE_ROOT,
+                      path(name).string()));
   }
 };
 
 TEST_F(ClangRecipes, TheBootstrap) {
   const Outcome outcome = bootstrap("clang-bolt-pgo");
   ASSERT_TRUE(passes(without_size_warnings(outcome)));
-  EXPECT_EQ(outcome.with_status("ran"), "stage1 instrumented train pgo bolt-train bolt smoke-test benchmark install installed-test");
-  EXPECT_THAT(outcome.err, testing::ContainsRegex("stage1: done.*rehearsal passed with LLVM [0-9.]+ in [^ ]*/stages/stage1/build"));
-  EXPECT_THAT(read_file(path("work/stages/pgo/build/compile_commands.json")), HasSubstr("/stages/stage1/build/bin/clang++ "));
+  EXPECT_EQ(outcome.with_status("ran"),
+            "stage1 instrumented train pgo bolt-train bolt smoke-test benchmark install installed-test");
+  EXPECT_THAT(outcome.err,
+              testing::ContainsRegex("stage1: done.*rehearsal passed with LLVM [0-9.]+ in [^ ]*/stages/stage1/build"));
+  EXPECT_THAT(read_file(path("work/stages/pgo/build/compile_commands.json")),
+              HasSubstr("/stages/stage1/build/bin/clang++ "));
   EXPECT_THAT(read_file(path("work/stages/pgo/build/CMakeFiles/rules.ninja")), HasSubstr("pool link_job_pool"));
   EXPECT_EQ(bootstrap("clang-bolt-pgo").with_status("ran"), "");
 
@@ -58,8 +64,16 @@ TEST_F(ClangRecipes, TheBootstrap) {
 TEST_F(ClangRecipes, WithTheInstalledLlvmInPlaceOfStage1) {
   const Outcome outcome = bootstrap("clang-bolt-pgo-host");
   ASSERT_TRUE(passes(without_size_warnings(outcome)));
-  EXPECT_EQ(outcome.with_status("ran"), "tablegen instrumented train pgo bolt-train bolt smoke-test benchmark install installed-test");
+  EXPECT_EQ(outcome.with_status("ran"),
+            "tablegen instrumented train pgo bolt-train bolt smoke-test benchmark install installed-test");
   expect_delivered_toolchain(outcome, "clang-bolt-pgo-host");
+}
+
+TEST_F(ClangRecipes, WithAutoFdo) {
+  const Outcome outcome = bootstrap("clang-autofdo");
+  ASSERT_TRUE(passes(without_size_warnings(outcome)));
+  EXPECT_EQ(outcome.with_status("ran"), "stage1 sampled train autofdo smoke-test benchmark install installed-test");
+  EXPECT_LT(outcome.stage("autofdo")["metrics"]["stale"].number(), 0.01);
 }
 
 TEST_F(ClangRecipes, WithoutACheckoutItSaysHowToGetOne) {
@@ -73,8 +87,10 @@ TEST_F(ClangRecipes, WithoutACheckoutItSaysHowToGetOne) {
 }
 
 TEST_F(ClangRecipes, TheCachesWorkByHand) {
-  shell(fmt::format("CC=clang CXX=clang++ cmake -G Ninja -C {}/caches/llvm-stage1.cmake -S {}/llvm -B by-hand && ninja -C by-hand -n bolt_rt runtimes lld",
-                    SOURCE_ROOT, stand_in().string()));
+  shell(
+      fmt::format("CC=clang CXX=clang++ cmake -G Ninja -C {}/caches/llvm-stage1.cmake -S {}/llvm -B by-hand && ninja "
+                  "-C by-hand -n bolt_rt runtimes lld",
+                  SOURCE_ROOT, stand_in().string()));
   EXPECT_THAT(read_file(path("by-hand/CMakeCache.txt")), HasSubstr("LLVM_ENABLE_PROJECTS:STRING=clang;lld;bolt"));
 }
 

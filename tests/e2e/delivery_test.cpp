@@ -8,7 +8,8 @@ class Libraries : public OnEachLlvm {
  protected:
   void SetUp() override {
     OnEachLlvm::SetUp();
-    write("plugin.c", replace_all(replace_all(read_file(path("work.c")), "counted", "plugin_counted"), "unsigned work", "unsigned plugin_work"));
+    write("plugin.c", replace_all(replace_all(read_file(path("work.c")), "counted", "plugin_counted"), "unsigned work",
+                                  "unsigned plugin_work"));
     edit("CMakeLists.txt", "add_executable(app app.c work.c server.c)", R"(
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY libraries)
@@ -25,12 +26,17 @@ target_link_libraries(second core))");
 };
 RUN_ON_EACH_LLVM(Libraries);
 
-constexpr const char* use_everything = R"([{"run": ["${binary:app}", "work", "20000"]}, {"run": ["${binary:second}", "plugin", "30000", "${binary:plugin}"]}])";
+constexpr const char* use_everything =
+    R"([{"run": ["${binary:app}", "work", "20000"]}, {"run": ["${binary:second}", "plugin", "30000", "${binary:plugin}"]}])";
 
 TEST_P(Libraries, LinkedAndLoadedOnesAreEachProfiledBoltedAndInstalled) {
   add_to_project("install(TARGETS app second core)\ninstall(TARGETS plugin DESTINATION lib/plugins)");
-  recipe("pgo-bolt", fmt::format(R"({{"project": {{"targets": ["app", "second", "plugin"], "defines": {{"CMAKE_INSTALL_RPATH": "$ORIGIN/../lib"}}}},
-      "workloads": {{"train": {0}, "test": {0}}}, "stages": {{"install": {{"strip": true, "archive": "out/app.tar.xz"}}}}}})", use_everything));
+  recipe(
+      "pgo-bolt",
+      fmt::format(
+          R"({{"project": {{"targets": ["app", "second", "plugin"], "defines": {{"CMAKE_INSTALL_RPATH": "$ORIGIN/../lib"}}}},
+      "workloads": {{"train": {0}, "test": {0}}}, "stages": {{"install": {{"strip": true, "archive": "out/app.tar.xz"}}}}}})",
+          use_everything));
   const Outcome outcome = run();
   ASSERT_TRUE(passes(outcome));
   EXPECT_EQ(calls(outcome.profile("train")), 20000);
@@ -59,7 +65,9 @@ TEST_P(Libraries, WithoutInstallRulesTheyAreCopiedSoThatTheyStillLoad) {
 }
 
 TEST_P(Libraries, LoadingTheOriginalInsteadIsCaught) {
-  recipe("bolt", R"({"workloads": {"test": {"run": ["${binary}", "work", "9"], "env": {"LD_LIBRARY_PATH": "${work_dir}/stages/baseline/build/libraries"}}}})");
+  recipe(
+      "bolt",
+      R"({"workloads": {"test": {"run": ["${binary}", "work", "9"], "env": {"LD_LIBRARY_PATH": "${work_dir}/stages/baseline/build/libraries"}}}})");
   const Outcome outcome = run();
   EXPECT_TRUE(stops(outcome, 4, "wrong-binary", "libcore.so"));
   EXPECT_EQ(outcome.with_status("failed"), "benchmark");
@@ -85,12 +93,14 @@ RUN_ON_EACH_LLVM(Bolt);
 
 TEST_P(Bolt, AComputedGotoDoesNotStopTheRun) {
   edit("work.c", "  if (n % 7 == 0) return n / 7;",
-       "  static void* const places[] = {&&seventh, &&other};\n  goto *places[n % 7 != 0];\nseventh:\n  return n / 7;\nother:");
+       "  static void* const places[] = {&&seventh, &&other};\n  goto *places[n % 7 != 0];\nseventh:\n  return n / "
+       "7;\nother:");
   lean_recipe("bolt");
   const Outcome outcome = run();
   ASSERT_TRUE(passes(outcome, {"skipped-functions"}));
   EXPECT_THAT(text_of(outcome.findings()), HasSubstr("mix"));
-  EXPECT_EQ(execute({outcome.binary("bolt"), "work", "99"}).out, execute({outcome.binary("baseline"), "work", "99"}).out);
+  EXPECT_EQ(execute({outcome.binary("bolt"), "work", "99"}).out,
+            execute({outcome.binary("baseline"), "work", "99"}).out);
 }
 
 using Delivery = DriverTest;
@@ -129,7 +139,8 @@ class Benchmark : public DriverTest {
  protected:
   // Compares two plain builds, the second with a define.
   Outcome compare(const std::string& workload, const std::string& keys = "{}") const {
-    Json changes = json(R"({"stages": {"instrumented": null, "train": null, "install": null, "pgo": {"profile": null, "lto": null, "flags": ["-DSECOND"]}}})");
+    Json changes = json(
+        R"({"stages": {"instrumented": null, "train": null, "install": null, "pgo": {"profile": null, "lto": null, "flags": ["-DSECOND"]}}})");
     changes.member("workloads").set("test", json(workload));
     changes.member("stages").set("benchmark", json(keys));
     recipe("pgo", changes.dump());
@@ -144,8 +155,10 @@ TEST_F(Benchmark, DifferentOutputIsRejected) {
   const Outcome allowed = compare(prints, R"({"gates": {"same_output": false}})");
   EXPECT_TRUE(passes(allowed));
   EXPECT_EQ(allowed.with_status("ran"), "");
-  EXPECT_TRUE(stops(compare(R"({"shell": "\"$PGO_BINARY\" work 9 > \"$PGO_SCRATCH/a\"", "outputs": ["${scratch}/a"]})"), 4, "output-differs", "${scratch}/a"));
-  EXPECT_TRUE(stops(compare(R"({"shell": "[ \"$(\"$PGO_BINARY\" work 0)\" = 1 ]"})"), 4, "output-differs", "fails where"));
+  EXPECT_TRUE(stops(compare(R"({"shell": "\"$PGO_BINARY\" work 9 > \"$PGO_SCRATCH/a\"", "outputs": ["${scratch}/a"]})"),
+                    4, "output-differs", "${scratch}/a"));
+  EXPECT_TRUE(
+      stops(compare(R"({"shell": "[ \"$(\"$PGO_BINARY\" work 0)\" = 1 ]"})"), 4, "output-differs", "fails where"));
 }
 
 TEST_F(Benchmark, OutputThatWaversOrNamesTheBinaryIsNoDifference) {
@@ -155,7 +168,8 @@ TEST_F(Benchmark, OutputThatWaversOrNamesTheBinaryIsNoDifference) {
 }
 
 TEST_F(Benchmark, AMissingSpeedupIsRejectedOnRequest) {
-  const Outcome outcome = compare(R"({"run": ["${binary}", "work", "9"]})", R"({"rounds": 12, "gates": {"min_speedup": 50}})");
+  const Outcome outcome =
+      compare(R"({"run": ["${binary}", "work", "9"]})", R"({"rounds": 12, "gates": {"min_speedup": 50}})");
   EXPECT_TRUE(stops(outcome, 4, "below-speedup", "min_speedup is 50"));
   EXPECT_EQ(outcome.stage("benchmark")["metrics"]["pgo"]["rounds"].integer(), 12);
 }

@@ -73,7 +73,8 @@ TEST_F(Injection, StaticAndAlreadyBoltedProgramsAreRefused) {
   add_to_project("target_link_options(app PRIVATE -static-pie)");
   EXPECT_TRUE(stops(run(), 4, "unsuitable-binary", "linked statically"));
   edit("CMakeLists.txt", "target_link_options(app PRIVATE -static-pie)",
-       fmt::format("add_custom_command(TARGET app POST_BUILD COMMAND {}/llvm-bolt app -o bolted COMMAND mv bolted app)", llvm_bin().string()));
+       fmt::format("add_custom_command(TARGET app POST_BUILD COMMAND {}/llvm-bolt app -o bolted COMMAND mv bolted app)",
+                   llvm_bin().string()));
   EXPECT_TRUE(stops(run(), 4, "unsuitable-binary", "through BOLT already"));
 }
 

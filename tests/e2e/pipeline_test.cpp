@@ -11,7 +11,8 @@ using Runs = DriverTest;
 
 std::map<fs::path, std::string> snapshot(const fs::path& directory) {
   std::map<fs::path, std::string> contents;
-  for (const auto& entry : fs::recursive_directory_iterator(directory)) contents[entry] = is_file(entry) ? hash_file(entry) : "";
+  for (const auto& entry : fs::recursive_directory_iterator(directory))
+    contents[entry] = is_file(entry) ? hash_file(entry) : "";
   return contents;
 }
 
@@ -32,7 +33,8 @@ TEST_P(Pipelines, PgoBoltWorksInOddPathsAndLeavesTheSourceAlone) {
   EXPECT_FALSE(is_bolted(outcome.binary("pgo")));
   EXPECT_EQ(outcome.binary("install"), work / "install/bin/app");
   EXPECT_TRUE(is_bolted(outcome.binary("install")));
-  EXPECT_EQ(execute({outcome.binary("install"), "work", "9"}).out, execute({outcome.binary("baseline"), "work", "9"}).out);
+  EXPECT_EQ(execute({outcome.binary("install"), "work", "9"}).out,
+            execute({outcome.binary("baseline"), "work", "9"}).out);
   const Json& speed = outcome.stage("benchmark")["metrics"]["bolt"];
   EXPECT_LT(speed["low"].number(), speed["speedup"].number());
   EXPECT_LT(speed["speedup"].number(), speed["high"].number());
@@ -45,11 +47,13 @@ TEST_P(Pipelines, ContextSensitiveProfileHoldsBothSetsOfCounts) {
   lean_recipe("cspgo-bolt", R"({"workloads": {"train": {"run": ["${binary}", "threads", "500000"]}}})");
   const Outcome outcome = run();
   ASSERT_TRUE(passes(outcome));
-  const std::string show = fmt::format("llvm-profdata show --counts --function=counted '{}'", outcome.profile("cs-train").string());
+  const std::string show =
+      fmt::format("llvm-profdata show --counts --function=counted '{}'", outcome.profile("cs-train").string());
   EXPECT_THAT(shell(show), HasSubstr("[2000000]"));
   EXPECT_THAT(shell(show + " --showcs"), HasSubstr("[2000000]"));
-  EXPECT_THAT(shell(fmt::format("llvm-profdata show --showcs --all-functions '{}'", outcome.profile("cs-train").string())),
-              AllOf(HasSubstr(" work.c;mix"), Not(HasSubstr("/work.c;"))));
+  EXPECT_THAT(
+      shell(fmt::format("llvm-profdata show --showcs --all-functions '{}'", outcome.profile("cs-train").string())),
+      AllOf(HasSubstr(" work.c;mix"), Not(HasSubstr("/work.c;"))));
   EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
   EXPECT_THAT(read_file(path("work/stages/pgo/logs/build.log")), Not(HasSubstr("warning")));
 }
@@ -59,7 +63,9 @@ TEST_P(Pipelines, ContextSensitiveTrainingCanBeContinuous) {
                                 "workloads": {"abrupt": {"run": ["${binary}", "_exit", "40000"]}}})");
   const Outcome outcome = run({"--until", "pgo"});
   ASSERT_TRUE(passes(outcome));
-  EXPECT_THAT(shell(fmt::format("llvm-profdata show --showcs --counts --function=counted '{}'", outcome.profile("cs-train").string())), HasSubstr("[40000]"));
+  EXPECT_THAT(shell(fmt::format("llvm-profdata show --showcs --counts --function=counted '{}'",
+                                outcome.profile("cs-train").string())),
+              HasSubstr("[40000]"));
   EXPECT_THAT(read_file(path("work/stages/pgo/logs/build.log")), Not(HasSubstr("warning")));
 }
 
@@ -73,7 +79,8 @@ TEST_P(Pipelines, FrontEndInstrumentation) {
 }
 
 TEST_F(Runs, FirstTryNeedsNoFileAndWarnsThatTheBenchmarkFlatters) {
-  const Outcome outcome = driver({"run", "bolt", "--set", "TARGET=app", "--set", "TRAIN=\"$PGO_BINARY\" work 50000", "--json"});
+  const Outcome outcome =
+      driver({"run", "bolt", "--set", "TARGET=app", "--set", "TRAIN=\"$PGO_BINARY\" work 50000", "--json"});
   ASSERT_TRUE(passes(outcome, {"benchmark-on-training", "short-workload"}));
   EXPECT_EQ(outcome.with_status("ran"), "baseline bolt-train bolt benchmark install");
   EXPECT_TRUE(is_bolted(path("pgo-work/bolt/install/bin/app")));
@@ -136,7 +143,8 @@ TEST_F(Runs, AChangedConfigurationGetsAFreshDirectory) {
   EXPECT_THAT(read_file(commands), HasSubstr("IS_LOUD"));
   lean_recipe("pgo");
   ASSERT_TRUE(passes(run({"--until", "instrumented"}, {{"CFLAGS", "-DFROM_THE_SHELL"}})));
-  EXPECT_THAT(read_file(commands), AllOf(Not(HasSubstr("IS_LOUD")), Not(HasSubstr("FROM_THE_SHELL")), HasSubstr("-O3")));
+  EXPECT_THAT(read_file(commands),
+              AllOf(Not(HasSubstr("IS_LOUD")), Not(HasSubstr("FROM_THE_SHELL")), HasSubstr("-O3")));
 }
 
 TEST_F(Runs, CommandsScriptMakesTheSameBinary) {

@@ -8,16 +8,23 @@ class ProfileGates : public DriverTest {
  protected:
   // By hand, as a user's own pipeline would: with absolute paths, and none of the driver's flags.
   void make_raw_profile(const std::string& name, const std::string& flags = "-fprofile-generate") const {
-    shell(fmt::format("clang -O3 -Wl,--build-id {1} \"$PWD\"/app.c \"$PWD\"/work.c \"$PWD\"/server.c -o {0}.bin; "
-                      "LLVM_PROFILE_FILE={0} ./{0}.bin work 50000", name, flags));
+    shell(
+        fmt::format("clang -O3 -Wl,--build-id {1} \"$PWD\"/app.c \"$PWD\"/work.c \"$PWD\"/server.c -o {0}.bin; "
+                    "LLVM_PROFILE_FILE={0} ./{0}.bin work 50000",
+                    name, flags));
   }
   void make_other_program() const {
-    write("other/other.c", "__attribute__((noinline)) int tabulate(int n) { return n % 3 ? n : 1; }\n"
-                           "int main(int n) { for (int i = 0; i < 90000; ++i) n += tabulate(i); return n == 5; }");
+    write("other/other.c",
+          "__attribute__((noinline)) int tabulate(int n) { return n % 3 ? n : 1; }\n"
+          "int main(int n) { for (int i = 0; i < 90000; ++i) n += tabulate(i); return n == 5; }");
     shell("clang -w -O2 -fprofile-generate other/other.c -o other.bin; LLVM_PROFILE_FILE=other.profraw ./other.bin");
   }
   void import_recipe(const std::string& keys) const {
-    lean_recipe("pgo", fmt::format(R"({{"stages": {{"instrumented": null, "train": null, "given": {{"kind": "import", {}}}, "pgo": {{"profile": "given"}}}}}})", keys));
+    lean_recipe(
+        "pgo",
+        fmt::format(
+            R"({{"stages": {{"instrumented": null, "train": null, "given": {{"kind": "import", {}}}, "pgo": {{"profile": "given"}}}}}})",
+            keys));
   }
   Outcome check(Strings arguments) const {
     arguments.insert(arguments.begin(), {"check", "--json", "--llvm", toolchain_});
@@ -42,13 +49,18 @@ TEST_F(ProfileGates, AProgramThatLeavesThroughExitIsToldTheCure) {
 
 TEST_F(ProfileGates, ThinProfilesAreJudgedAgainWithoutTrainingAgain) {
   const auto with_gates = [&](const std::string& gates) {
-    lean_recipe("pgo", fmt::format(R"({{"workloads": {{"train": {{"shell": "echo >> runs; \"$PGO_BINARY\" work 2"}}}}, "stages": {{"train": {{"gates": {}}}}}}})", gates));
+    lean_recipe(
+        "pgo",
+        fmt::format(
+            R"({{"workloads": {{"train": {{"shell": "echo >> runs; \"$PGO_BINARY\" work 2"}}}}, "stages": {{"train": {{"gates": {}}}}}}})",
+            gates));
     return run({"--until", "train"});
   };
   EXPECT_TRUE(stops(with_gates("{}"), 4, "thin-profile", "min_samples"));
   EXPECT_TRUE(passes(with_gates(R"({"min_samples": false, "require_functions": ["counted", "mix"]})")));
   EXPECT_TRUE(stops(with_gates(R"({"min_samples": 1, "min_functions": 5})"), 4, "thin-profile", "only 4 functions"));
-  EXPECT_TRUE(stops(with_gates(R"({"min_samples": 1, "require_functions": ["mix", "serve"]})"), 4, "thin-profile", "no counts: serve"));
+  EXPECT_TRUE(stops(with_gates(R"({"min_samples": 1, "require_functions": ["mix", "serve"]})"), 4, "thin-profile",
+                    "no counts: serve"));
   EXPECT_EQ(read_file(path("runs")), "\n");
 }
 
@@ -59,7 +71,9 @@ TEST_F(ProfileGates, WhatTheRuntimePrintsBecomesAFinding) {
 }
 
 TEST_F(ProfileGates, ATruncatedProfileFromTraining) {
-  lean_recipe("pgo", R"({"workloads": {"train": {"shell": "\"$PGO_BINARY\" work 50000; truncate -s 200 \"$(dirname \"$LLVM_PROFILE_FILE\")\"/*"}}})");
+  lean_recipe(
+      "pgo",
+      R"({"workloads": {"train": {"shell": "\"$PGO_BINARY\" work 50000; truncate -s 200 \"$(dirname \"$LLVM_PROFILE_FILE\")\"/*"}}})");
   EXPECT_TRUE(stops(run(), 4, "corrupt-profile", ".profraw"));
   EXPECT_FALSE(pgo_was_compiled());
 }
@@ -76,8 +90,9 @@ TEST_F(ProfileGates, TrainingAnotherStagesBinary) {
 }
 
 TEST_F(ProfileGates, ImportedProfilesSurviveAMoveOfTheCheckout) {
-  shell("mkdir elsewhere; cp *.c *.h elsewhere; cd elsewhere; clang -O3 -fprofile-generate \"$PWD\"/*.c -o app; "
-        "LLVM_PROFILE_FILE=../a.profraw ./app work 50000; cp ../a.profraw ../b.profraw");
+  shell(
+      "mkdir elsewhere; cp *.c *.h elsewhere; cd elsewhere; clang -O3 -fprofile-generate \"$PWD\"/*.c -o app; "
+      "LLVM_PROFILE_FILE=../a.profraw ./app work 50000; cp ../a.profraw ../b.profraw");
   write("c.profraw", "");
   import_recipe(R"("files": ["*.profraw"], "binaries": ["elsewhere/app"])");
   const Outcome outcome = run();
@@ -85,8 +100,12 @@ TEST_F(ProfileGates, ImportedProfilesSurviveAMoveOfTheCheckout) {
   EXPECT_EQ(calls(outcome.profile("given")), 100000);
   EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
   // Clang itself agrees that the static function has its counts.
-  EXPECT_THAT(shell(fmt::format("clang -O3 -fprofile-use={} -mllvm -static-func-full-module-prefix=false -mllvm -pgo-warn-missing-function "
-                                "-c \"$PWD/work.c\" 2>&1", outcome.profile("given").string())), IsEmpty());
+  EXPECT_THAT(
+      shell(fmt::format(
+          "clang -O3 -fprofile-use={} -mllvm -static-func-full-module-prefix=false -mllvm -pgo-warn-missing-function "
+          "-c \"$PWD/work.c\" 2>&1",
+          outcome.profile("given").string())),
+      IsEmpty());
 }
 
 TEST_F(ProfileGates, ImportOfAnotherProgramsProfileStopsBeforeTheBuild) {
@@ -103,7 +122,9 @@ TEST_F(ProfileGates, ImportOfATruncatedOrWrongFileStopsBeforeAnyBuild) {
   make_raw_profile("own.profraw");
   shell("head -c 300 own.profraw > cut.profraw");
   write("bolt.fdata", "1 main 0 1 work 0 0 5000\n");
-  recipe("pgo", R"({"stages": {"given": {"kind": "import", "files": ["own.profraw", "cut.profraw"]}, "pgo": {"profile": "given"}}})");
+  recipe(
+      "pgo",
+      R"({"stages": {"given": {"kind": "import", "files": ["own.profraw", "cut.profraw"]}, "pgo": {"profile": "given"}}})");
   const Outcome outcome = run();
   EXPECT_TRUE(stops(outcome, 4, "corrupt-profile", "cut.profraw"));
   EXPECT_EQ(outcome.with_status("ran"), "");
@@ -117,8 +138,9 @@ TEST_F(ProfileGates, CheckTellsKindsByContentAndNamesEachFault) {
   make_raw_profile("ir");
   make_raw_profile("front", "-fprofile-instr-generate");
   make_other_program();
-  shell("llvm-profdata merge ir -o indexed; llvm-profdata merge --text ir -o text; head -c 700 indexed > cut; "
-        ": > empty; llvm-profdata merge empty -o hollow; clang -O3 app.c work.c server.c -o plain");
+  shell(
+      "llvm-profdata merge ir -o indexed; llvm-profdata merge --text ir -o text; head -c 700 indexed > cut; "
+      ": > empty; llvm-profdata merge empty -o hollow; clang -O3 app.c work.c server.c -o plain");
   make_raw_profile("cs", "-fprofile-use=indexed -fcs-profile-generate");
   for (const char* file : {"ir", "indexed", "text"}) {
     const Outcome outcome = check({file, "--binary", "plain"});
@@ -152,8 +174,10 @@ TEST_F(ProfileGates, CheckTellsKindsByContentAndNamesEachFault) {
 
 TEST_F(ProfileGates, CheckMatchesBoltProfilesToTheirBinary) {
   make_other_program();
-  shell("clang -O3 -Wl,-q app.c work.c server.c -o plain; llvm-bolt plain -instrument -instrumentation-file=\"$PWD/good\" -o counting; "
-        "./counting work 50000; head -c -3 good > cut; llvm-strip plain -o stripped");
+  shell(
+      "clang -O3 -Wl,-q app.c work.c server.c -o plain; llvm-bolt plain -instrument "
+      "-instrumentation-file=\"$PWD/good\" -o counting; "
+      "./counting work 50000; head -c -3 good > cut; llvm-strip plain -o stripped");
   const Outcome good = check({"good", "--binary", "plain"});
   ASSERT_TRUE(passes(good));
   EXPECT_EQ(good.json["kind"].text(), "bolt");

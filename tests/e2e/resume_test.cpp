@@ -19,7 +19,8 @@ case "$*" in *'{0}'/work/stages/"$(cat hold)"/*)
   setsid sleep 300 &
   touch reached
   sleep 300
-esac)sh", path().string()));
+esac)sh",
+                                      path().string()));
   }
 
   std::unique_ptr<Process> start_and_hold(const std::string& stage) {
@@ -56,9 +57,11 @@ esac)sh", path().string()));
     for (const char* tool : {"llvm-bolt", "llvm-profdata"}) {
       replace_tool(tool, fmt::format(R"sh(for word; do [ "$last" = -o ] && out=$word; last=$word; done
 [ -n "$out" ] && echo half > "$out" && '{}' "$out"
-exec $real "$@")sh", path("pause").string()));
+exec $real "$@")sh",
+                                     path("pause").string()));
     }
-    add_to_project(R"cmake(add_custom_command(TARGET app PRE_LINK COMMAND ${CMAKE_SOURCE_DIR}/pause ${CMAKE_BINARY_DIR}/)
+    add_to_project(
+        R"cmake(add_custom_command(TARGET app PRE_LINK COMMAND ${CMAKE_SOURCE_DIR}/pause ${CMAKE_BINARY_DIR}/)
 if(CMAKE_BINARY_DIR MATCHES baseline)
   execute_process(COMMAND ${CMAKE_SOURCE_DIR}/pause ${CMAKE_BINARY_DIR}/)
 endif()
@@ -70,7 +73,8 @@ install(CODE "execute_process(COMMAND ${CMAKE_SOURCE_DIR}/pause \$ENV{DESTDIR}/)
       "stages": {"again": {"kind": "import", "files": ["${train.profile}"]},
                  "check": {"kind": "test", "of": "bolt", "workload": "test"},
                  "extra": {"kind": "command", "shell": "./pause \"$PGO_SCRATCH\""}}})");
-    for (const char* stage : {"baseline", "instrumented", "train", "again", "bolt-train", "bolt", "benchmark", "check", "extra", "install"}) {
+    for (const char* stage : {"baseline", "instrumented", "train", "again", "bolt-train", "bolt", "benchmark", "check",
+                              "extra", "install"}) {
       stop_in(stage, signal);
     }
     const Outcome outcome = run();
@@ -87,7 +91,8 @@ TEST_F(Resume, AfterCtrlCInEachKindOfStage) { stop_in_each_kind_of_stage(SIGINT)
 TEST_F(Resume, AfterSigkillInEachKindOfStage) { stop_in_each_kind_of_stage(SIGKILL); }
 
 TEST_F(Resume, ASecondRunIsRefusedAndNamesTheFirst) {
-  write("recipe.json", R"({"version": 1, "stages": {"wait": {"kind": "command", "shell": "./pause \"$PGO_SCRATCH\""}}})");
+  write("recipe.json",
+        R"({"version": 1, "stages": {"wait": {"kind": "command", "shell": "./pause \"$PGO_SCRATCH\""}}})");
   const auto first = start_and_hold("wait");
   const std::string who = fmt::format("process {} ", first->pid());
   EXPECT_TRUE(stops(run(), 1, "work-dir-busy", who));
@@ -104,8 +109,10 @@ TEST_F(Resume, AfterAFullDisk) {
   lean_recipe("pgo", R"({"workloads": {"train": {"shell":
       "[ -e filled ] || { touch filled; cat /dev/zero > disk/filler; }; \"$PGO_BINARY\" work 50000 > /dev/null"}}})");
   const std::string run = fmt::format("{} run recipe.json --json --work-dir disk/work", driver_program().string());
-  const Outcome both = execute({"unshare", "--map-root-user", "--mount", "sh", "-c",
-                                fmt::format("mkdir disk && mount -t tmpfs -o size=32m none disk && {{ {0} > first.json; rm disk/filler; {0}; }}", run)});
+  const Outcome both = execute(
+      {"unshare", "--map-root-user", "--mount", "sh", "-c",
+       fmt::format("mkdir disk && mount -t tmpfs -o size=32m none disk && {{ {0} > first.json; rm disk/filler; {0}; }}",
+                   run)});
   const Json first = load_json(path("first.json"));
   ASSERT_THAT(codes_of(findings_from_json(first["findings"])), ElementsAre("disk-full")) << both.err;
   ASSERT_TRUE(passes(both));

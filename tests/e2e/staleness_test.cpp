@@ -8,8 +8,9 @@ class Staleness : public OnEachLlvm {
  protected:
   void SetUp() override {
     OnEachLlvm::SetUp();
-    write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(five CXX)\n"
-                            "add_executable(app main.cpp a.cpp b.cpp)\ntarget_compile_options(app PRIVATE -w -Werror)\n");
+    write("CMakeLists.txt",
+          "cmake_minimum_required(VERSION 3.21)\nproject(five CXX)\n"
+          "add_executable(app main.cpp a.cpp b.cpp)\ntarget_compile_options(app PRIVATE -w -Werror)\n");
     write("loop.h", R"(extern volatile unsigned sink;
 #define LOOP for (unsigned i = 0; i < n; ++i) { if (i & 1) sink = i; }
 #define OTHER_LOOP for (unsigned i = 0; i < n; ++i) { switch (sink & 3) { case 0: sink = i; break; case 1: sink = sink + 7; break; case 2: return; } }
@@ -22,11 +23,15 @@ void plain(unsigned), named(unsigned), via_static(unsigned);
 volatile unsigned sink;
 int main() { plain(100000); named(100000); via_static(100000); inlined(100000); templated<1>(100000); })");
     write("a.cpp", "#include \"loop.h\"\nHOT void plain(unsigned n) { LOOP }\nHOT void named(unsigned n) { LOOP }\n");
-    write("b.cpp", "#include \"loop.h\"\nHOT static void local(unsigned n) { LOOP }\nvoid via_static(unsigned n) { local(n); }\n");
+    write(
+        "b.cpp",
+        "#include \"loop.h\"\nHOT static void local(unsigned n) { LOOP }\nvoid via_static(unsigned n) { local(n); }\n");
   }
 
-  void use_stored_profile(const std::string& builtin, const std::string& trainer, const std::string& changes, const std::string& stages) {
-    lean_recipe(builtin, fmt::format(R"({{"workloads": {{"train": {{"run": ["${{binary}}"]}}}}, "stages": {}}})", changes));
+  void use_stored_profile(const std::string& builtin, const std::string& trainer, const std::string& changes,
+                          const std::string& stages) {
+    lean_recipe(builtin,
+                fmt::format(R"({{"workloads": {{"train": {{"run": ["${{binary}}"]}}}}, "stages": {}}})", changes));
     const Outcome trained = run({"--until", trainer});
     ASSERT_TRUE(passes(trained));
     fs::copy_file(trained.profile(trainer), path("stored"));
@@ -34,8 +39,9 @@ int main() { plain(100000); named(100000); via_static(100000); inlined(100000); 
   }
 
   void use_stored_counters(const std::string& instrument) {
-    use_stored_profile("pgo", "train", fmt::format(R"({{"instrumented": {{"instrument": "{}"}}}})", instrument),
-                       R"({"instrumented": null, "train": null, "old": {"kind": "import", "files": ["stored"]}, "pgo": {"profile": "old"}})");
+    use_stored_profile(
+        "pgo", "train", fmt::format(R"({{"instrumented": {{"instrument": "{}"}}}})", instrument),
+        R"({"instrumented": null, "train": null, "old": {"kind": "import", "files": ["stored"]}, "pgo": {"profile": "old"}})");
   }
 
   double stale(const std::string& stage) const { return run().stage(stage)["metrics"]["stale"].number(); }

@@ -24,7 +24,8 @@ TEST_F(Toolchains, MissingRuntimesAndToolsAreNamedWithTheirPackages) {
   fs::remove(path("llvm/lib/clang"));
   fs::remove(path("llvm/bin/llvm-profdata"));
   EXPECT_THAT(text_of(run().findings()), AllOf(HasSubstr("libclang-rt-22-dev"), HasSubstr("no llvm-profdata")));
-  EXPECT_THAT(driver({"doctor", "--llvm", toolchain_}).out, testing::ContainsRegex("PGO +no: install llvm-22 libclang-rt-22-dev"));
+  EXPECT_THAT(driver({"doctor", "--llvm", toolchain_}).out,
+              testing::ContainsRegex("PGO +no: install llvm-22 libclang-rt-22-dev"));
   toolchain_ = "7";
   EXPECT_TRUE(is_refused("missing-tool", "LLVM 7 was not found"));
 }
@@ -50,7 +51,8 @@ TEST_F(Toolchains, AnOptionThatThisBoltLacks) {
 TEST_F(Toolchains, ABoltThatCrashesOnThisArchitecture) {
   replace_tool("llvm-bolt", "kill -SEGV $$");
   EXPECT_TRUE(is_refused("tool-crashed", "SIGSEGV"));
-  EXPECT_TRUE(stops(driver({"doctor", "recipe.json", "--llvm", toolchain_, "--json"}), 3, "tool-crashed", "-instrument"));
+  EXPECT_TRUE(
+      stops(driver({"doctor", "recipe.json", "--llvm", toolchain_, "--json"}), 3, "tool-crashed", "-instrument"));
 }
 
 TEST_F(Toolchains, ARehearsalIsRememberedUntilAToolChanges) {
@@ -91,7 +93,9 @@ TEST_F(Toolchains, TheNewestCompleteOneIsChosen) {
 }
 
 TEST_F(Toolchains, AMachineThatIsTooSmallIsToldBeforehand) {
-  write("recipe.json", R"({"version": 1, "stages": {"huge": {"kind": "command", "run": ["true"], "resources": {"disk_gib": 900000, "memory_gib": 90000}}}})");
+  write(
+      "recipe.json",
+      R"({"version": 1, "stages": {"huge": {"kind": "command", "run": ["true"], "resources": {"disk_gib": 900000, "memory_gib": 90000}}}})");
   const Outcome outcome = run();
   EXPECT_TRUE(passes(outcome, {"low-resources"}));
   EXPECT_THAT(text_of(outcome.findings()), AllOf(HasSubstr("of disk"), HasSubstr("of memory")));

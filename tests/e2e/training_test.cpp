@@ -11,12 +11,15 @@ int free_port() {
   sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
   socklen_t size = sizeof address;
   auto* generic = reinterpret_cast<sockaddr*>(&address);
-  return bind(probe.get(), generic, size) == 0 && getsockname(probe.get(), generic, &size) == 0 ? ntohs(address.sin_port) : 0;
+  return bind(probe.get(), generic, size) == 0 && getsockname(probe.get(), generic, &size) == 0
+             ? ntohs(address.sin_port)
+             : 0;
 }
 
 std::string server_case(const std::string& more, const std::string& manner = "", int port = 0) {
   return fmt::format(R"({{"serve": ["${{binary}}", "serve", "{}", "${{scratch}}/port", "{}"],
-                         "client": ["${{binary}}", "ask", "30000", "${{scratch}}/port"], {}}})", port, manner, more);
+                         "client": ["${{binary}}", "ask", "30000", "${{scratch}}/port"], {}}})",
+                     port, manner, more);
 }
 
 constexpr const char* when_listening = R"("ready": {"log": "listening on port [0-9]+"})";
@@ -28,7 +31,8 @@ class Training : public OnEachLlvm {
     lean_recipe("bolt", fmt::format(R"({{"workloads": {{"train": {0}}}, "stages": {{
         "instrumented": {{"kind": "build", "instrument": "ir"}},
         "train": {{"kind": "train", "of": "instrumented", "workload": "train", "continuous": {1}}},
-        "bolt-train": {{"continuous": {1}}}, "bolt": null}}}})", workload, continuous));
+        "bolt-train": {{"continuous": {1}}}, "bolt": null}}}})",
+                                    workload, continuous));
     return run({}, env);
   }
   void expect_calls(const Outcome& outcome, uint64_t expected) const {
@@ -40,8 +44,9 @@ RUN_ON_EACH_LLVM(Training);
 
 TEST_P(Training, ServersStoppedBySigtermAndBySigkill) {
   const int port = free_port();
-  const Outcome outcome = train(fmt::format("[{}, {}]", server_case(when_listening),
-                                            server_case(fmt::format(R"("ready": {{"port": {}}}, "stop": "KILL", "repeat": 2)", port), "", port)));
+  const Outcome outcome = train(
+      fmt::format("[{}, {}]", server_case(when_listening),
+                  server_case(fmt::format(R"("ready": {{"port": {}}}, "stop": "KILL", "repeat": 2)", port), "", port)));
   ASSERT_TRUE(passes(outcome));
   expect_calls(outcome, 90000);
 }
@@ -53,8 +58,10 @@ TEST_P(Training, AServerThatIgnoresItsSignalIsKilledAfterItsGrace) {
 }
 
 TEST_P(Training, AServerBehindAWrapperScript) {
-  const Outcome outcome = train(fmt::format(R"({{"serve": ["sh", "-c", "\"$PGO_BINARY\" serve 0 \"$PGO_SCRATCH/port\"; echo never"], {},
-      "client": ["${{binary}}", "ask", "30000", "${{scratch}}/port"]}})", when_listening));
+  const Outcome outcome =
+      train(fmt::format(R"({{"serve": ["sh", "-c", "\"$PGO_BINARY\" serve 0 \"$PGO_SCRATCH/port\"; echo never"], {},
+      "client": ["${{binary}}", "ask", "30000", "${{scratch}}/port"]}})",
+                        when_listening));
   ASSERT_TRUE(passes(outcome));
   expect_calls(outcome, 30000);
 }
@@ -95,7 +102,9 @@ TEST_P(Training, WeightedAndRepeatedCasesEachWithItsContribution) {
 
 TEST_P(Training, AClearedEnvironmentAnotherDirectoryAndAnInheritedVariable) {
   const Environment inherited{{"LLVM_PROFILE_FILE", "%c%c"}};
-  const Outcome plain = train(R"({"shell": "cd /; env -i \"$PGO_BINARY\" work 20000; \"$PGO_BINARY\" work 1000", "weight": 2})", false, inherited);
+  const Outcome plain =
+      train(R"({"shell": "cd /; env -i \"$PGO_BINARY\" work 20000; \"$PGO_BINARY\" work 1000", "weight": 2})", false,
+            inherited);
   ASSERT_TRUE(passes(plain));
   expect_calls(plain, 42000);
   const Outcome abrupt = train(R"({"run": ["env", "-i", "${binary}", "_exit", "20000"]})", true, inherited);
@@ -105,7 +114,8 @@ TEST_P(Training, AClearedEnvironmentAnotherDirectoryAndAnInheritedVariable) {
 }
 
 TEST_P(Training, ToolsThatRunDuringTheBuildPolluteNothing) {
-  add_to_project("add_custom_command(TARGET app POST_BUILD COMMAND app work 777 COMMAND env -i $<TARGET_FILE:app> work 555)");
+  add_to_project(
+      "add_custom_command(TARGET app POST_BUILD COMMAND app work 777 COMMAND env -i $<TARGET_FILE:app> work 555)");
   const Outcome outcome = train(R"({"run": ["${binary}", "work", "20000"]})");
   ASSERT_TRUE(passes(outcome));
   expect_calls(outcome, 20000);
@@ -120,13 +130,15 @@ TEST_F(Workloads, ValueCountersDoNotRunOut) {
     source += fmt::format("static void f{0}(void) {{ sink = {0}; }}\n", i);
     table += fmt::format("f{},", i);
   }
-  source += fmt::format("void (*volatile table[])(void) = {{{}}};\nint main(void) {{ for (int i = 0; i < 1600; ++i) {{", table);
+  source += fmt::format("void (*volatile table[])(void) = {{{}}};\nint main(void) {{ for (int i = 0; i < 1600; ++i) {{",
+                        table);
   for (int site = 0; site < 100; ++site) source += "table[i % 16]();";
   write("app.c", source + "} }");
   lean_recipe("pgo");
   const Outcome outcome = run({"--until", "train"});
   ASSERT_TRUE(passes(outcome));
-  EXPECT_THAT(shell("llvm-profdata show --ic-targets --all-functions " + outcome.profile("train").string()), HasSubstr("profiled values: 1600"));
+  EXPECT_THAT(shell("llvm-profdata show --ic-targets --all-functions " + outcome.profile("train").string()),
+              HasSubstr("profiled values: 1600"));
   lean_recipe("pgo", R"({"stages": {"instrumented": {"value_counters": 1}}})");
   EXPECT_TRUE(passes(run({"--until", "train"}), {"lost-counts"}));
 }
@@ -136,13 +148,15 @@ TEST_F(Workloads, ServersThatFailAreReportedWithTheirLog) {
     lean_recipe("pgo", fmt::format(R"({{"workloads": {{"train": {}}}}})", workload));
     return run();
   };
-  const Outcome early = with(R"({"serve": ["sh", "-c", "echo no licence; exit 3"], "ready": {"log": "up"}, "client": ["true"]})");
+  const Outcome early =
+      with(R"({"serve": ["sh", "-c", "echo no licence; exit 3"], "ready": {"log": "up"}, "client": ["true"]})");
   EXPECT_TRUE(stops(early, 1, "workload-failed", "exited with status 3 before it was ready"));
   EXPECT_EQ(early.findings().at(0).excerpt, "no licence");
   const Outcome silent = with(server_case(R"("ready": {"log": "never said", "timeout": 1})"));
   EXPECT_TRUE(stops(silent, 1, "workload-failed", "was not ready after"));
   EXPECT_THAT(silent.findings().at(0).excerpt, HasSubstr("listening on port"));
-  EXPECT_TRUE(stops(with(server_case(when_listening, "fragile")), 1, "workload-failed", "the server was killed by SIGSEGV while the client ran"));
+  EXPECT_TRUE(stops(with(server_case(when_listening, "fragile")), 1, "workload-failed",
+                    "the server was killed by SIGSEGV while the client ran"));
   EXPECT_TRUE(stops(with(R"({"shell": "sleep 100", "timeout": 0.2})"), 1, "workload-failed", "still running after"));
   EXPECT_TRUE(stops(with(R"({"run": ["${binary}", "crash", "1"]})"), 1, "workload-failed", "SIGSEGV"));
 }
@@ -158,7 +172,8 @@ TEST_F(Workloads, AServerGoesThroughTheWholePipeline) {
 
 TEST_F(Workloads, ParallelCasesOverlapAndOthersDoNot) {
   // Each of the two waits for the other, so they pass only side by side.
-  const std::string cases = R"([{"shell": "touch a; until [ -e b ]; do sleep 0.05; done; \"$PGO_BINARY\" work 10000", "timeout": 3, "parallel": X},
+  const std::string cases =
+      R"([{"shell": "touch a; until [ -e b ]; do sleep 0.05; done; \"$PGO_BINARY\" work 10000", "timeout": 3, "parallel": X},
                                 {"shell": "touch b; until [ -e a ]; do sleep 0.05; done; \"$PGO_BINARY\" work 20000", "timeout": 3, "parallel": X}])";
   lean_recipe("pgo", fmt::format(R"({{"workloads": {{"train": {}}}}})", replace_all(cases, "X", "false")));
   EXPECT_TRUE(stops(run(), 1, "workload-failed", "still running"));
@@ -182,13 +197,18 @@ TEST_F(Workloads, ProfilesAreMergedAsTheyCome) {
 
 TEST_F(Workloads, BadProfilePatternsAreRefusedBeforeAnythingIsBuilt) {
   for (const char* pattern : {"%c%c%m", "%m%m", "a%c", "%m%c", "%z"}) {
-    lean_recipe("pgo", fmt::format(R"({{"workloads": {{"train": {{"run": ["${{binary}}"], "env": {{"LLVM_PROFILE_FILE": "{}"}}}}}}}})", pattern));
+    lean_recipe(
+        "pgo",
+        fmt::format(R"({{"workloads": {{"train": {{"run": ["${{binary}}"], "env": {{"LLVM_PROFILE_FILE": "{}"}}}}}}}})",
+                    pattern));
     EXPECT_TRUE(stops(run(), 2, "bad-profile-pattern", pattern));
   }
   lean_recipe("pgo", R"({"workloads": {"train": {"shell": "LLVM_PROFILE_FILE=mine.profraw \"$PGO_BINARY\""}}})");
   EXPECT_TRUE(stops(run(), 2, "bad-profile-pattern", "cannot find them"));
   EXPECT_FALSE(fs::exists(path("work")));
-  lean_recipe("pgo", R"({"workloads": {"train": {"run": ["${binary}", "work", "20000"], "env": {"LLVM_PROFILE_FILE": "mine-%p"}}}})");
+  lean_recipe(
+      "pgo",
+      R"({"workloads": {"train": {"run": ["${binary}", "work", "20000"], "env": {"LLVM_PROFILE_FILE": "mine-%p"}}}})");
   const Outcome outcome = run({"--until", "train"});
   ASSERT_TRUE(passes(outcome, {"bad-profile-pattern"}));
   EXPECT_EQ(calls(outcome.profile("train")), 20000);

@@ -34,7 +34,8 @@ testing::AssertionResult stops(const Outcome& outcome, int status, std::string_v
   for (const auto& finding : outcome.findings()) {
     if (finding.severity != Severity::error) continue;
     const bool says_it = contains(finding.message + finding.fix + finding.command + finding.excerpt, text);
-    if (outcome.status == status && finding.code == code && says_it && !finding.fix.empty() && !outcome.json["ok"].boolean()) {
+    if (outcome.status == status && finding.code == code && says_it && !finding.fix.empty() &&
+        !outcome.json["ok"].boolean()) {
       return testing::AssertionSuccess();
     }
     break;
@@ -43,23 +44,30 @@ testing::AssertionResult stops(const Outcome& outcome, int status, std::string_v
 }
 
 void DriverTest::SetUp() {
-  ASSERT_TRUE(is_program(llvm_bin() / "llvm-bolt")) << "LLVM " << llvm_ << " with BOLT is needed: run scripts/setup test";
+  ASSERT_TRUE(is_program(llvm_bin() / "llvm-bolt"))
+      << "LLVM " << llvm_ << " with BOLT is needed: run scripts/setup test";
   fs::copy(fs::path(SOURCE_ROOT) / "tests/projects/sample", path());
   toolchain_ = std::to_string(llvm_);
 }
 
 Outcome DriverTest::execute(Strings argv, const Environment& env) const {
   const TemporaryDirectory logs;
-  Command command{std::move(argv), {{"GITHUB_ACTIONS", std::nullopt}, {"GITHUB_STEP_SUMMARY", std::nullopt}}, path(), {}, logs.path() / "out"};
+  Command command{std::move(argv),
+                  {{"GITHUB_ACTIONS", std::nullopt}, {"GITHUB_STEP_SUMMARY", std::nullopt}},
+                  path(),
+                  {},
+                  logs.path() / "out"};
   overlay(command.env, env);
   Process process(command, logs.path() / "err");
   while (!process.exited()) Process::wait({&process}, 1);
   EXPECT_THAT(process.remaining(), IsEmpty()) << "processes were left running by " << command.to_shell();
-  return {process.exit().status(), read_tail(command.output, SIZE_MAX), read_tail(logs.path() / "err", SIZE_MAX), load_json(command.output)};
+  return {process.exit().status(), read_tail(command.output, SIZE_MAX), read_tail(logs.path() / "err", SIZE_MAX),
+          load_json(command.output)};
 }
 
 std::string DriverTest::shell(const std::string& text) const {
-  const Outcome outcome = execute({"/bin/sh", "-ec", text}, {{"PATH", llvm_bin().string() + ":" + environment_value("PATH").value_or("")}});
+  const Outcome outcome =
+      execute({"/bin/sh", "-ec", text}, {{"PATH", llvm_bin().string() + ":" + environment_value("PATH").value_or("")}});
   EXPECT_EQ(outcome.status, 0) << text << "\n" << outcome.err;
   return outcome.out;
 }
@@ -76,9 +84,12 @@ Strings DriverTest::run_arguments(const Strings& more) const {
 }
 
 void DriverTest::recipe(const std::string& builtin, const std::string& changes) const {
-  Json base = json(R"({"version": 1, "project": {"source": ".", "targets": ["app"]}, "stages": {"benchmark": {"rounds": 2}},
+  Json base =
+      json(R"({"version": 1, "project": {"source": ".", "targets": ["app"]}, "stages": {"benchmark": {"rounds": 2}},
       "workloads": {"train": {"run": ["${binary}", "work", "50000"]}, "test": {"run": ["${binary}", "work", "70000"]}}})");
   base.set("extends", builtin);
+  // Exact counts are expected, also on a machine where "auto" would sample.
+  if (contains(builtin, "bolt") && !contains(builtin, "autofdo")) base.member("stages").member("bolt-train").set("method", "instrument");
   write("base.json", base.dump(1));
   Json top = json(changes);
   top.set("version", 1);
@@ -89,7 +100,7 @@ void DriverTest::recipe(const std::string& builtin, const std::string& changes) 
 void DriverTest::lean_recipe(const std::string& builtin, const std::string& changes) const {
   recipe(builtin, changes);
   Json base = load_json(path("base.json"));
-  base.set("stages", json(R"({"benchmark": null, "install": null})"));
+  for (const char* removed : {"benchmark", "install"}) base.member("stages").set(removed, {});
   if (contains(builtin, "pgo")) base.member("stages").set("baseline", {});
   write("base.json", base.dump(1));
 }
@@ -103,7 +114,8 @@ void DriverTest::edit(const fs::path& name, std::string_view from, std::string_v
 fs::path DriverTest::copy_toolchain() {
   for (const char* part : {"bin", "lib"}) {
     fs::create_directories(path("llvm") / part);
-    for (const auto& entry : list_directory(llvm_bin().parent_path() / part)) fs::create_symlink(entry, path("llvm") / part / entry.filename());
+    for (const auto& entry : list_directory(llvm_bin().parent_path() / part))
+      fs::create_symlink(entry, path("llvm") / part / entry.filename());
   }
   toolchain_ = path("llvm");
   return toolchain_;
@@ -111,14 +123,18 @@ fs::path DriverTest::copy_toolchain() {
 
 void DriverTest::replace_tool(const std::string& name, std::string_view script) const {
   fs::remove(path("llvm/bin") / name);
-  write_script("llvm/bin/" + name, fmt::format("real={}\ncase $1 in --version|-dumpversion) exec $real \"$@\";; esac\n{}", (llvm_bin() / name).string(), script));
+  write_script("llvm/bin/" + name,
+               fmt::format("real={}\ncase $1 in --version|-dumpversion) exec $real \"$@\";; esac\n{}",
+                           (llvm_bin() / name).string(), script));
 }
 
 uint64_t DriverTest::calls(const fs::path& profile, const std::string& function) const {
   const std::string query =
       profile.extension() == ".fdata"
-          ? fmt::format(R"sh(awk '$5 ~ "^{0}(/|$)" && $6 == "0" {{ n += $8 }} END {{ print n + 0 }}' {1})sh", function, shell_quote(profile.string()))
-          : fmt::format(R"(llvm-profdata merge --text {1} -o - | awk '$0 == "{0}" && !at {{ at = NR + 6 }} NR == at')", function, shell_quote(profile.string()));
+          ? fmt::format(R"sh(awk '$5 ~ "^{0}(/|$)" && $6 == "0" {{ n += $8 }} END {{ print n + 0 }}' {1})sh", function,
+                        shell_quote(profile.string()))
+          : fmt::format(R"(llvm-profdata merge --text {1} -o - | awk '$0 == "{0}" && !at {{ at = NR + 6 }} NR == at')",
+                        function, shell_quote(profile.string()));
   return parse_integer<uint64_t>(trim(shell(query))).value_or(0);
 }
 

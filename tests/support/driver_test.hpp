@@ -13,7 +13,9 @@ struct Outcome {
   Json json;
 
   const Json& stage(std::string_view name) const;
-  fs::path binary(std::string_view stage_name, std::string_view target = "app") const { return stage(stage_name)["binaries"][target].text(); }
+  fs::path binary(std::string_view stage_name, std::string_view target = "app") const {
+    return stage(stage_name)["binaries"][target].text();
+  }
   fs::path profile(std::string_view stage_name) const { return stage(stage_name)["profile"].text(); }
   // The names of the stages with this status, joined by spaces.
   std::string with_status(std::string_view wanted) const;
@@ -65,6 +67,7 @@ class OnEachLlvm : public DriverTest, public testing::WithParamInterface<int> {
   OnEachLlvm() { llvm_ = GetParam(); }
 };
 
-#define RUN_ON_EACH_LLVM(suite) INSTANTIATE_TEST_SUITE_P(Llvm, suite, testing::Values(19, 22), testing::PrintToStringParamName())
+#define RUN_ON_EACH_LLVM(suite) \
+  INSTANTIATE_TEST_SUITE_P(Llvm, suite, testing::Values(19, 22), testing::PrintToStringParamName())
 
 }  // namespace pgo

@@ -27,7 +27,8 @@ bool set_up(clang::CompilerInstance& compiler, const char* program, llvm::ArrayR
   auto* options = new clang::DiagnosticOptions;
 #endif
   clang::DiagnosticsEngine early(new clang::DiagnosticIDs, options, &early_messages, false);
-  const bool understood = clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), arguments, early, program);
+  const bool understood =
+      clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), arguments, early, program);
 #if CLANG_VERSION_MAJOR >= 22
   compiler.createVirtualFileSystem(llvm::vfs::getRealFileSystem(), &early_messages);
   compiler.createDiagnostics();

@@ -23,7 +23,8 @@ using Arguments = llvm::SmallVectorImpl<const char*>;
 
 bool expand_response_files(Arguments& arguments) {
   static llvm::BumpPtrAllocator storage;
-  llvm::Error problem = llvm::cl::ExpansionContext(storage, llvm::cl::TokenizeGNUCommandLine).expandResponseFiles(arguments);
+  llvm::Error problem =
+      llvm::cl::ExpansionContext(storage, llvm::cl::TokenizeGNUCommandLine).expandResponseFiles(arguments);
   if (!problem) return true;
   llvm::errs() << "clang: error: " << llvm::toString(std::move(problem)) << '\n';
   return false;
@@ -68,7 +69,8 @@ int run_driver(Arguments& arguments) {
   clang::ProcessWarningOptions(messages, settings, false);
 #endif
 
-  clang::driver::Driver driver(llvm::sys::fs::getMainExecutable(arguments[0], nullptr), llvm::sys::getDefaultTargetTriple(), messages);
+  clang::driver::Driver driver(llvm::sys::fs::getMainExecutable(arguments[0], nullptr),
+                               llvm::sys::getDefaultTargetTriple(), messages);
   // The name that it was called by says whether it is clang or clang++.
   const auto name = clang::driver::ToolChain::getTargetAndModeFromProgramName(arguments[0]);
   driver.setTargetAndMode(name);
@@ -93,5 +95,6 @@ int main(int argc, char** argv) {
   llvm::InitializeNativeTargetAsmParser();
   llvm::SmallVector<const char*> arguments(argv, argv + argc);
   if (!expand_response_files(arguments)) return 1;
-  return arguments.size() > 1 && llvm::StringRef(arguments[1]).starts_with("-cc1") ? run_step(arguments) : run_driver(arguments);
+  return arguments.size() > 1 && llvm::StringRef(arguments[1]).starts_with("-cc1") ? run_step(arguments)
+                                                                                   : run_driver(arguments);
 }

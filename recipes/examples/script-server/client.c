@@ -20,10 +20,12 @@ int main(int argc, char** argv) {
     fprintf(stderr, "usage: client PORT_FILE SCRIPT\n");
     return 2;
   }
-  const struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  const struct sockaddr_in address = {
+      .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
   const int server = socket(AF_INET, SOCK_STREAM, 0);
-  if (connect(server, (const struct sockaddr*)&address, sizeof address) != 0 || copy(open(argv[2], O_RDONLY), server) != 0 ||
-      shutdown(server, SHUT_WR) != 0 || copy(server, STDOUT_FILENO) != 0) {
+  if (connect(server, (const struct sockaddr*)&address, sizeof address) != 0 ||
+      copy(open(argv[2], O_RDONLY), server) != 0 || shutdown(server, SHUT_WR) != 0 ||
+      copy(server, STDOUT_FILENO) != 0) {
     perror("client");
     return 1;
   }

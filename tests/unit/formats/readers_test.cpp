@@ -9,9 +9,11 @@
 namespace pgo {
 namespace {
 
-constexpr const char* branches = "1 main 2c 1 helper/1 0 0 40\n0 [unknown] 0 1 main 0 0 1\n1 helper/1 4 1 helper/1 a 2 7\n";
+constexpr const char* branches =
+    "1 main 2c 1 helper/1 0 0 40\n0 [unknown] 0 1 main 0 0 1\n1 helper/1 4 1 helper/1 a 2 7\n";
 constexpr const char* counters =
-    "# CSIR level Instrumentation Flag\n:csir\n/src/a.c;hot\n# Func Hash:\n7\n# Num Counters:\n2\n# Counter Values:\n10\n5\n"
+    "# CSIR level Instrumentation Flag\n:csir\n/src/a.c;hot\n# Func Hash:\n7\n# Num Counters:\n2\n# Counter "
+    "Values:\n10\n5\n"
     "# Num Value Kinds:\n1\n0\n1\n1\n/src/b.c;callee:10\n\nmain\n1152921504606846983\n1\n3\n\n";
 
 class Readers : public InDirectory {
@@ -26,10 +28,18 @@ class Readers : public InDirectory {
 TEST_F(Readers, FdataIsSummedWithWeights) {
   FdataSum sum;
   EXPECT_EQ(sum.add(write("a", branches)), 48);
-  sum.add(write("b", "\xEF\xBB\xBF" "1 main 2c 1 helper/1 0 1 1\r\n"), 10);
+  sum.add(write("b",
+                "\xEF\xBB\xBF"
+                "1 main 2c 1 helper/1 0 1 1\r\n"),
+          10);
   sum.write(path("sum"));
-  EXPECT_EQ(read_file(path("sum")), "0 [unknown] 0 1 main 0 0 1\n1 helper/1 4 1 helper/1 a 2 7\n1 main 2c 1 helper/1 0 10 50\n");
-  EXPECT_EQ(hottest_json(read_fdata_counts(path("sum")), 5).dump(), R"([{"name":"main","count":50},{"name":"helper","count":7}])");
+  EXPECT_EQ(read_file(path("sum")),
+            "0 [unknown] 0 1 main 0 0 1\n1 helper/1 4 1 helper/1 a 2 7\n1 main 2c 1 helper/1 0 10 50\n");
+  const Json hottest = hottest_json(read_fdata_counts(path("sum")), 5);
+  ASSERT_EQ(hottest.items().size(), 2);
+  EXPECT_EQ(hottest.items()[0]["count"].count(), 50);
+  EXPECT_EQ(hottest.items()[1]["name"].text(), "helper");
+  EXPECT_DOUBLE_EQ(hottest.items()[1]["share"].number(), 7.0 / 57);
 }
 
 TEST_F(Readers, FdataOfSamplesKeepsItsHeaderAndDoesNotMixWithBranches) {
@@ -72,7 +82,8 @@ TEST_F(Readers, GarbledElfFilesDoNoHarm) {
   EXPECT_TRUE(read_elf("/bin/true").value_or(ElfFacts{}).has_interpreter);
   check_property([&] {
     // The headers are at the two ends.
-    const fs::path file = overwrite(garbled(program.substr(0, 900)) + program.substr(900, program.size() - 2900) + garbled(program.substr(program.size() - 2000)));
+    const fs::path file = overwrite(garbled(program.substr(0, 900)) + program.substr(900, program.size() - 2900) +
+                                    garbled(program.substr(program.size() - 2000)));
     assert_ends_well({}, [&] {
       read_elf(file);
       for_each_symbol(file, [](const ElfSymbol&) {});
@@ -85,14 +96,17 @@ TEST(FunctionLists, TraceLinesAreTakenOutOfTheMessages) {
   EXPECT_EQ(take_traced_functions(messages), "42 hot\n42 a.c;hot\n");
   EXPECT_EQ(messages, "a.c:1: warning: x\n");
   check_property([] {
-    std::string text = garbled("Funcname=hot, Hash=42 in building /a.c\n@__profn_f = c\"f\"\ncall @llvm.instrprof.increment(ptr @__profn_f, i64 -1, i32 1)\n");
+    std::string text = garbled(
+        "Funcname=hot, Hash=42 in building /a.c\n@__profn_f = c\"f\"\ncall @llvm.instrprof.increment(ptr @__profn_f, "
+        "i64 -1, i32 1)\n");
     assert_ends_well({}, [&] { functions_in_instrumented_ir(text) + take_traced_functions(text); });
   });
 }
 
 TEST(FunctionNames, MatchAsPeopleWriteThem) {
   const std::string method = "parser.cpp;_ZN2ns6ParserIiE3runEi";
-  for (const char* wanted : {"run", "Parser::run", "ns::Parser::run", "ns::Parser<int>::run(int)", "_ZN2ns6ParserIiE3runEi"}) {
+  for (const char* wanted :
+       {"run", "Parser::run", "ns::Parser::run", "ns::Parser<int>::run(int)", "_ZN2ns6ParserIiE3runEi"}) {
     EXPECT_TRUE(is_named(method, wanted)) << wanted;
   }
   EXPECT_FALSE(is_named(method, "un"));

@@ -6,7 +6,8 @@
 namespace pgo {
 namespace {
 
-constexpr const char* usual = R"("version": 1, "extends": "pgo-bolt", "project": {"targets": ["app"]}, "workloads": {"train": {"run": ["a"]}, "test": {"run": ["b"]}})";
+constexpr const char* usual =
+    R"("version": 1, "extends": "pgo-bolt", "project": {"targets": ["app"]}, "workloads": {"train": {"run": ["a"]}, "test": {"run": ["b"]}})";
 
 class Recipes : public InDirectory {
  protected:
@@ -21,7 +22,9 @@ class Recipes : public InDirectory {
 };
 
 TEST_F(Recipes, AreReadAsPeopleSaveThem) {
-  const std::string text = "{ // note, }\r\n \"version\": 1, /* ] */\r\n \"stages\": {\"a\": {\"kind\": \"command\", \"run\": [\"x,]\", \"//\",],},},\r\n}\r\n";
+  const std::string text =
+      "{ // note, }\r\n \"version\": 1, /* ] */\r\n \"stages\": {\"a\": {\"kind\": \"command\", \"run\": [\"x,]\", "
+      "\"//\",],},},\r\n}\r\n";
   EXPECT_EQ(order_of("\xEF\xBB\xBF" + text), "a");
   EXPECT_THAT(load_document(path("r.json")).root["stages"]["a"]["run"].texts(), ElementsAre("x,]", "//"));
   std::string wide = "\xFF\xFE";
@@ -39,7 +42,10 @@ TEST_F(Recipes, AllMistakesComeAtOnceWithTheirLines) {
                "extra": {"kind": "tset"}}})");
   EXPECT_THAT(errors, HasSubstr(R"(r.json:2: project: unknown key "targest" | Did you mean "targets"?)"));
   EXPECT_THAT(errors, HasSubstr("r.json:2: project.flags: must be a list of strings"));
-  EXPECT_THAT(errors, HasSubstr(R"(r.json:3: workloads.train.run[0]: ${binray} is neither a param nor a placeholder | Did you mean "binary"?)"));
+  EXPECT_THAT(
+      errors,
+      HasSubstr(
+          R"(r.json:3: workloads.train.run[0]: ${binray} is neither a param nor a placeholder | Did you mean "binary"?)"));
   EXPECT_THAT(errors, HasSubstr(R"(r.json:4: the key "repeat" is repeated)"));
   EXPECT_THAT(errors, HasSubstr("r.json:4: workloads.train.repeat: must be a whole number from 1"));
   EXPECT_THAT(errors, testing::ContainsRegex("r.json:5: stages.pgo.lto: .*Did you mean \"thin\""));
@@ -54,33 +60,41 @@ TEST_F(Recipes, LimitsAreStated) {
 }
 
 TEST_F(Recipes, CyclesAreNamed) {
-  EXPECT_THAT(errors_of(with(R"("stages": {"instrumented": {"after": ["pgo"]}})")), HasSubstr("pgo -> train -> instrumented -> pgo"));
+  EXPECT_THAT(errors_of(with(R"("stages": {"instrumented": {"after": ["pgo"]}})")),
+              HasSubstr("pgo -> train -> instrumented -> pgo"));
   write("s.json", R"({"version": 1, "extends": "r.json"})");
   EXPECT_THAT(errors_of(R"({"version": 1, "extends": "s.json"})"), HasSubstr("r.json -> s.json -> r.json"));
-  EXPECT_THAT(errors_of(with(R"("params": {"A": {"default": "${A}${A}${A}${A}${A}"}}, "name": "${A}")")), HasSubstr("without end"));
+  EXPECT_THAT(errors_of(with(R"("params": {"A": {"default": "${A}${A}${A}${A}${A}"}}, "name": "${A}")")),
+              HasSubstr("without end"));
 }
 
 TEST_F(Recipes, BuiltInsHaveTheirStagesInOrder) {
   const auto stages = [&](const char* name) { return order_of(replace_all(with(R"("name": "x")"), "pgo-bolt", name)); };
   EXPECT_EQ(stages("pgo"), "baseline instrumented train pgo benchmark install");
   EXPECT_EQ(stages("bolt"), "baseline bolt-train bolt benchmark install");
-  EXPECT_EQ(stages("cspgo-bolt"), "baseline instrumented train cs-instrumented cs-train pgo bolt-train bolt benchmark install");
+  EXPECT_EQ(stages("cspgo-bolt"),
+            "baseline instrumented train cs-instrumented cs-train pgo bolt-train bolt benchmark install");
 }
 
 TEST_F(Recipes, RemovedStagesDropOutAndInstallComesLast) {
-  EXPECT_EQ(order_of(with(R"("stages": {"benchmark": null, "baseline": null, "check": {"kind": "test", "of": "bolt", "workload": "test"}})")),
-            "instrumented train pgo bolt-train bolt check install");
-  EXPECT_THAT(errors_of(with(R"("stages": {"train": null})")), HasSubstr(R"(stages.pgo.profile: the stage "train" was removed)"));
+  EXPECT_EQ(
+      order_of(with(
+          R"("stages": {"benchmark": null, "baseline": null, "check": {"kind": "test", "of": "bolt", "workload": "test"}})")),
+      "instrumented train pgo bolt-train bolt check install");
+  EXPECT_THAT(errors_of(with(R"("stages": {"train": null})")),
+              HasSubstr(R"(stages.pgo.profile: the stage "train" was removed)"));
 }
 
 TEST_F(Recipes, WrongPairingsFailBeforeAnythingRuns) {
   EXPECT_THAT(errors_of(with(R"("stages": {"bolt": {"profile": "train"}})")), HasSubstr("which BOLT cannot use"));
-  EXPECT_THAT(errors_of(with(R"("stages": {"late": {"kind": "build", "profile": "bolt-train"}})")), HasSubstr("which the compiler cannot use"));
+  EXPECT_THAT(errors_of(with(R"("stages": {"late": {"kind": "build", "profile": "bolt-train"}})")),
+              HasSubstr("which the compiler cannot use"));
   EXPECT_THAT(errors_of(with(R"("stages": {"train": {"of": "baseline"}})")), HasSubstr("is not instrumented"));
   EXPECT_THAT(errors_of(with(R"("stages": {"bolt-train": {"of": "instrumented"}})")), HasSubstr("is instrumented"));
   EXPECT_THAT(errors_of(with(R"("stages": {"pgo": {"profile": "baseline"}})")), HasSubstr("makes no profile"));
   EXPECT_THAT(errors_of(with(R"("stages": {"pgo": {"instrument": "ir"}})")), HasSubstr("in one build"));
-  EXPECT_THAT(errors_of(replace_all(with(R"("stages": {"pgo": {"lto": "off"}})"), "pgo-bolt", "cspgo-bolt")), HasSubstr("same \"lto\""));
+  EXPECT_THAT(errors_of(replace_all(with(R"("stages": {"pgo": {"lto": "off"}})"), "pgo-bolt", "cspgo-bolt")),
+              HasSubstr("same \"lto\""));
 }
 
 TEST_F(Recipes, AParamWithoutAValueIsAnErrorOnlyWhereItIsUsed) {
@@ -95,7 +109,8 @@ TEST_F(Recipes, MergingAndPathsFollowTheFileThatWroteThem) {
       "project": {"caches": ["a.cmake", "${DATA}/b", "${GIVEN}/c", "$${x}${recipe_dir}"], "defines": {"A": 1, "B": 2}, "flags": ["-a"]},
       "workloads": {"w": {"run": ["x"], "repeat": 5}}})");
   Recipe recipe(load_document(write("r.json", R"({"version": 1, "extends": "shared/base.json",
-      "project": {"source": "src", "defines": {"A": null, "C": "c"}, "flags": ["-b"]}, "workloads": {"w": {"shell": "y"}}})")), {{"GIVEN", "${DATA}"}});
+      "project": {"source": "src", "defines": {"A": null, "C": "c"}, "flags": ["-b"]}, "workloads": {"w": {"shell": "y"}}})")),
+                {{"GIVEN", "${DATA}"}});
   Uses uses;
   const Fields fields = recipe.fields(uses).object("project", "project");
   const Project project = read_project(fields, fields);
@@ -120,8 +135,10 @@ TEST_F(Recipes, GarbledOnesGiveFindingsAndNothingWorse) {
 
 TEST_F(Recipes, AnyValueUnderAnyKeyGivesFindingsAndNothingWorse) {
   const Strings stages{"baseline", "instrumented", "train", "pgo", "bolt-train", "bolt", "benchmark", "install"};
-  const Strings keys{"kind", "of", "profile", "against", "after", "workload", "for", "toolchain", "instrument", "gates", "flags"};
-  Strings values{"null", "7", "[]", "{}", "\"\"", "true", "[[1]]", "\"cs\"", "\"import\"", "\"command\"", "\"test\"", R"({"stage": "pgo"})"};
+  const Strings keys{"kind", "of",        "profile",    "against", "after", "workload",
+                     "for",  "toolchain", "instrument", "gates",   "flags"};
+  Strings values{"null",  "7",      "[]",         "{}",          "\"\"",     "true",
+                 "[[1]]", "\"cs\"", "\"import\"", "\"command\"", "\"test\"", R"({"stage": "pgo"})"};
   for (const auto& stage : stages) values.push_back(Json(stage).dump());
   check_property([&] {
     const auto pick = [](const Strings& list) { return *rc::gen::elementOf(list); };

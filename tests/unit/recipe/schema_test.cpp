@@ -47,7 +47,8 @@ TEST(Schema, ListsExactlyTheKeysThatTheReaderAsksFor) {
   add("recipe", schema);
   for (const auto& scope : schema["definitions"].keys()) add(scope, schema["definitions"][scope]);
 
-  const std::string reference = read_file(fs::path(SOURCE_ROOT) / "docs/recipes.md") + read_file(fs::path(SOURCE_ROOT) / "docs/workloads.md");
+  const std::string reference =
+      read_file(fs::path(SOURCE_ROOT) / "docs/recipes.md") + read_file(fs::path(SOURCE_ROOT) / "docs/workloads.md");
   const auto asked = recipe.keys_by_scope();
   EXPECT_EQ(listed.size(), asked.size());
   for (const auto& [scope, keys] : asked) {
@@ -65,12 +66,14 @@ TEST(Schema, AcceptsEveryShippedRecipeAndRejectsMistakes) {
     if (file.filename() == "schema.json" || contains(file.string(), "/data/")) continue;
     EXPECT_TRUE(fits_schema(load_json(file))) << file;
     Document document = load_document(file);
-    const Settings settings = document.root["params"].has_key("TRAIN") ? Settings{{"TARGET", "a"}, {"TRAIN", "b"}} : Settings{};
+    const Settings settings =
+        document.root["params"].has_key("TRAIN") ? Settings{{"TARGET", "a"}, {"TRAIN", "b"}} : Settings{};
     Recipe recipe(std::move(document), settings);
     EXPECT_EQ(text_of(findings_of([&] { Graph(recipe, stage_kinds()); })), "") << file;
   }
-  for (const char* wrong : {R"({"version": 1, "stagez": {}})", R"({"version": 1, "stages": {"a": {"kind": "build", "lto": "fat"}}})",
-                            R"({"version": 1, "stages": {"a": {"kind": "bolt", "rounds": 3}}})"}) {
+  for (const char* wrong :
+       {R"({"version": 1, "stagez": {}})", R"({"version": 1, "stages": {"a": {"kind": "build", "lto": "fat"}}})",
+        R"({"version": 1, "stages": {"a": {"kind": "bolt", "rounds": 3}}})"}) {
     EXPECT_FALSE(fits_schema(json(wrong))) << wrong;
   }
 }

@@ -32,7 +32,8 @@ TEST_F(Terminal, TheLiveLineHasABarAndIsWipedBeforeOtherText) {
   Display display(file.get(), true);
   show_a_build(display);
   display.note("hello");
-  EXPECT_THAT(read_file(path("log")), AllOf(HasSubstr("building [------------] 3/300"), testing::EndsWith("left\r\x1b[Khello\n")));
+  EXPECT_THAT(read_file(path("log")),
+              AllOf(HasSubstr("building [------------] 3/300"), testing::EndsWith("left\r\x1b[Khello\n")));
 }
 
 TEST_F(Terminal, NoColorIsHeeded) {
@@ -49,8 +50,10 @@ TEST_F(Terminal, NoColorIsHeeded) {
 }
 
 TEST(Speedups, AreClaimedOnlyWhenTheIntervalExcludesOne) {
-  EXPECT_EQ(describe_speedup(json(R"({"speedup": 1.22, "low": 1.19, "high": 1.25})")), "1.22x faster (95%: 1.19 to 1.25)");
-  EXPECT_EQ(describe_speedup(json(R"({"speedup": 1.04, "low": 0.99, "high": 1.09})")), "no measurable difference (95%: 0.99 to 1.09)");
+  EXPECT_EQ(describe_speedup(json(R"({"speedup": 1.22, "low": 1.19, "high": 1.25})")),
+            "1.22x faster (95%: 1.19 to 1.25)");
+  EXPECT_EQ(describe_speedup(json(R"({"speedup": 1.04, "low": 0.99, "high": 1.09})")),
+            "no measurable difference (95%: 0.99 to 1.09)");
   EXPECT_THAT(describe_speedup(json(R"({"speedup": 0.9, "low": 0.85, "high": 0.95})")), testing::StartsWith("slower"));
 }
 

@@ -7,7 +7,8 @@ namespace pgo {
 namespace {
 
 TEST(LinkFlags, OnlyTheHarmfulOnesAreDropped) {
-  Strings arguments{"clang", "-s", "-shared", "-Wl,-z,now,--strip-all", "-Xlinker", "-x", "-Wl,--build-id=none", "-x", "c"};
+  Strings arguments{"clang", "-s", "-shared", "-Wl,-z,now,--strip-all", "-Xlinker", "-x", "-Wl,--build-id=none",
+                    "-x",    "c"};
   EXPECT_THAT(drop_harmful_link_flags(arguments, {.symbols = true}), ElementsAre("-s", "-Wl,--strip-all", "-Wl,-x"));
   EXPECT_THAT(arguments, ElementsAre("clang", "-shared", "-Wl,-z,now", "-Wl,--build-id=none", "-x", "c"));
 }
@@ -18,7 +19,8 @@ TEST_F(Logs, TheExcerptStartsAtTheFirstError) {
   std::string noise;
   for (int i = 0; i < 100; ++i) noise += fmt::format("[{}/200] Building\n", i);
   EXPECT_EQ(log_excerpt(write("log", noise + "a.c:1: error: oops\n  ^\n" + noise)), "a.c:1: error: oops\n  ^");
-  EXPECT_THAT(log_excerpt(write("log", noise + "last words\n")), AllOf(testing::EndsWith("last words"), Not(HasSubstr("[3/200]"))));
+  EXPECT_THAT(log_excerpt(write("log", noise + "last words\n")),
+              AllOf(testing::EndsWith("last words"), Not(HasSubstr("[3/200]"))));
 }
 
 TEST(Versions, AreFoundInEachToolsOwnWords) {

@@ -25,7 +25,8 @@ TEST_F(Files, AFileAppearsOnlyWhenCommitted) {
 TEST_F(Files, LinesCrossBlocksAndLoseTheirCarriageReturns) {
   const std::string wide(100'000, 'x');
   Strings lines;
-  EXPECT_FALSE(for_each_line(write("text", "a\r\n" + wide + "\n\nlast"), [&](std::string_view line) { lines.emplace_back(line); }));
+  EXPECT_FALSE(for_each_line(write("text", "a\r\n" + wide + "\n\nlast"),
+                             [&](std::string_view line) { lines.emplace_back(line); }));
   EXPECT_THAT(lines, ElementsAre("a", wide, "", "last"));
 }
 

@@ -10,7 +10,8 @@ namespace {
 using Processes = InDirectory;
 
 TEST_F(Processes, ADaemonIsWaitedForAfterItsParent) {
-  Process process({{"sh", "-c", "setsid sh -c 'until [ -e go ]; do sleep 0.01; done; echo late' & exit 3"}, {}, path()}, path("log"));
+  Process process({{"sh", "-c", "setsid sh -c 'until [ -e go ]; do sleep 0.01; done; echo late' & exit 3"}, {}, path()},
+                  path("log"));
   while (!process.exited()) Process::wait({&process}, 1);
   EXPECT_EQ(process.exit().code, 3);
   EXPECT_FALSE(process.all_ended());

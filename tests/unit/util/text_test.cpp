@@ -1,5 +1,5 @@
-#include "driver/util/shell.hpp"
 #include "driver/util/process.hpp"
+#include "driver/util/shell.hpp"
 #include "tests/unit/property.hpp"
 
 namespace pgo {

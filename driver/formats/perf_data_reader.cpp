@@ -1,0 +1,202 @@
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <fstream>
+
+#include "driver/findings/finding.hpp"
+#include "driver/formats/perf_data.hpp"
+#include "driver/formats/perf_layout.hpp"
+#include "driver/util/hash.hpp"
+#include "driver/util/interrupt.hpp"
+
+namespace pgo {
+namespace {
+
+using namespace perf_layout;
+
+struct CutShort {};
+
+class Cursor {
+ public:
+  explicit Cursor(std::string_view bytes) : bytes_(bytes) {}
+
+  std::string_view bytes(uint64_t count, uint64_t size = 1) {
+    if (count > bytes_.size() / size) throw CutShort{};
+    const std::string_view taken = bytes_.substr(0, count * size);
+    bytes_.remove_prefix(taken.size());
+    return taken;
+  }
+  template <typename Value = uint64_t>
+  Value take() {
+    Value value{};
+    std::memcpy(&value, bytes(sizeof value).begin(), sizeof value);
+    return value;
+  }
+  std::string text() const { return std::string(bytes_.substr(0, bytes_.find('\0'))); }
+
+ private:
+  std::string_view bytes_;
+};
+
+class Reader {
+ public:
+  explicit Reader(const fs::path& file) : in_(file, std::ios::binary), size_(fs::file_size(file)) {}
+
+  bool read(const SampleVisitor& visit) {
+    constexpr uint64_t piped_header_size = 16;
+    if (Cursor(fetch(8, 8)).take() == piped_header_size) return false;
+    const auto header = Cursor(fetch(0, sizeof(Header))).take<Header>();
+    const auto has_feature = [&](unsigned bit) { return ((header.features[0] >> bit) & 1U) != 0; };
+    // perf fills in the size last, so without one it did not finish.
+    if (header.data.size == 0 || header.data.size > size_ || header.data.offset > size_ - header.data.size)
+      throw CutShort{};
+    if (has_feature(feature_compressed) || has_feature(feature_hardware_trace) || !read_attributes(header))
+      return false;
+    if (has_feature(feature_build_id)) {
+      const auto before = static_cast<uint64_t>(std::popcount(header.features[0] & ((1U << feature_build_id) - 1)));
+      read_build_ids(Cursor(fetch(header.data.offset + header.data.size + (before * sizeof(Section)), sizeof(Section)))
+                         .take<Section>());
+    }
+    // Records are in order only for each CPU, so all mappings are read before any sample.
+    for_each_record(header.data,
+                    [&](const perf_event_header& record, std::string_view body) { read_change(record, body); });
+    for_each_record(header.data, [&](const perf_event_header& record, std::string_view body) {
+      if (record.type != PERF_RECORD_SAMPLE) return;
+      read_sample(Cursor(body));
+      visit(spaces_, sample_);
+    });
+    return true;
+  }
+
+ private:
+  std::string fetch(uint64_t offset, uint64_t size) {
+    if (size > size_ || offset > size_ - size) throw CutShort{};
+    std::string bytes(size, '\0');
+    in_.seekg(static_cast<std::streamoff>(offset)).read(bytes.data(), static_cast<std::streamsize>(size));
+    return bytes;
+  }
+
+  void for_each_record(const Section& section,
+                       const std::function<void(const perf_event_header&, std::string_view)>& visit) {
+    in_.seekg(static_cast<std::streamoff>(section.offset));
+    std::string bytes(size_t{UINT16_MAX} + 1, '\0');
+    for (uint64_t at = 0; at < section.size;) {
+      throw_if_interrupted();
+      in_.read(bytes.data(), sizeof(perf_event_header));
+      const auto record = Cursor(bytes).take<perf_event_header>();
+      if (record.size < sizeof record) throw CutShort{};
+      const size_t size = record.size - sizeof record;
+      if (!in_.read(bytes.data(), static_cast<std::streamsize>(size))) throw CutShort{};
+      visit(record, {bytes.data(), size});
+      at += record.size;
+    }
+  }
+
+  // False if the events' samples are laid out in different ways, or hold counter values.
+  bool read_attributes(const Header& header) {
+    if (header.attribute_size < PERF_ATTR_SIZE_VER0 || header.attribute_size > header.attributes.size) throw CutShort{};
+    bool found = false;
+    for (uint64_t at = 0; at < header.attributes.size; at += header.attribute_size) {
+      std::string bytes = fetch(header.attributes.offset + at, header.attribute_size - sizeof(Section));
+      bytes.resize(sizeof(perf_event_attr));
+      const auto event = Cursor(bytes).take<perf_event_attr>();
+      // perf adds this one to follow mappings, and it takes no samples.
+      if (event.type == PERF_TYPE_SOFTWARE && event.config == PERF_COUNT_SW_DUMMY) continue;
+      if (std::exchange(found, true) && event.sample_type != event_.sample_type) return false;
+      event_ = event;
+    }
+    return !holds(PERF_SAMPLE_READ);
+  }
+
+  void read_build_ids(const Section& section) {
+    for_each_record(section, [&](const perf_event_header& record, std::string_view body) {
+      Cursor cursor(body);
+      cursor.take<uint32_t>();
+      const std::string_view field = cursor.bytes(build_id_field);
+      const size_t size =
+          (record.misc & misc_build_id_size) != 0 ? static_cast<uint8_t>(field[longest_build_id]) : longest_build_id;
+      spaces_.add_build_id(cursor.text(), to_hex(field.substr(0, size)));
+    });
+  }
+
+  bool holds(uint64_t field) const { return (event_.sample_type & field) != 0; }
+  uint64_t fields_among(uint64_t fields) const {
+    return static_cast<uint64_t>(std::popcount(event_.sample_type & fields));
+  }
+
+  // Other records end in some of a sample's fields.
+  uint64_t time_of(std::string_view body) const {
+    if (event_.sample_id_all == 0 || !holds(PERF_SAMPLE_TIME)) return 0;
+    const uint64_t size =
+        8 * (1 + fields_among(PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER));
+    return Cursor(body.substr(body.size() - std::min(size, body.size()))).take();
+  }
+
+  void read_change(const perf_event_header& record, std::string_view body) {
+    if (record.type != PERF_RECORD_FORK && record.type != PERF_RECORD_COMM && record.type != PERF_RECORD_MMAP &&
+        record.type != PERF_RECORD_MMAP2)
+      return;
+    Cursor cursor(body);
+    const auto pid = cursor.take<uint32_t>();
+    const auto parent_or_thread = cursor.take<uint32_t>();
+    if (record.type == PERF_RECORD_FORK) {
+      spaces_.fork(pid, parent_or_thread, time_of(body));
+      return;
+    }
+    if (record.type == PERF_RECORD_COMM) {
+      if ((record.misc & PERF_RECORD_MISC_COMM_EXEC) != 0) spaces_.exec(pid, time_of(body));
+      return;
+    }
+    Mapping mapping{cursor.take(), cursor.take(), cursor.take(), time_of(body), ""};
+    if (record.type == PERF_RECORD_MMAP2) {
+      const std::string_view identity = cursor.bytes(24);
+      if ((record.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0)
+        mapping.build_id = to_hex(identity.substr(4, static_cast<uint8_t>(identity[0])));
+      if ((cursor.take() & static_cast<uint64_t>(PROT_EXEC)) == 0) return;
+    }
+    mapping.file = cursor.text();
+    spaces_.map(pid, std::move(mapping));
+  }
+
+  void read_sample(Cursor cursor) {
+    cursor.bytes(fields_among(PERF_SAMPLE_IDENTIFIER), 8);
+    sample_.address = holds(PERF_SAMPLE_IP) ? cursor.take() : 0;
+    sample_.pid = holds(PERF_SAMPLE_TID) ? static_cast<uint32_t>(cursor.take()) : 0;
+    sample_.time = holds(PERF_SAMPLE_TIME) ? cursor.take() : AddressSpaces::any_time;
+    cursor.bytes(
+        fields_among(PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD),
+        8);
+    if (holds(PERF_SAMPLE_CALLCHAIN)) cursor.bytes(cursor.take(), 8);
+    if (holds(PERF_SAMPLE_RAW)) cursor.bytes(cursor.take<uint32_t>());
+    sample_.branches.clear();
+    // With --call-graph lbr the entries are a call stack, and say nothing of the path taken.
+    if (!holds(PERF_SAMPLE_BRANCH_STACK) || (event_.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK) != 0) return;
+    const uint64_t count = cursor.take();
+    if ((event_.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX) != 0) cursor.take();
+    for (uint64_t i = 0; i < count; ++i) {
+      sample_.branches.push_back({cursor.take(), cursor.take()});
+      cursor.take();
+    }
+  }
+
+  std::ifstream in_;
+  uint64_t size_;
+  perf_event_attr event_{};
+  AddressSpaces spaces_;
+  Sample sample_;
+};
+
+}  // namespace
+
+bool read_perf_data(const fs::path& file, const SampleVisitor& visit) {
+  try {
+    return Reader(file).read(visit);
+  } catch (const CutShort&) {
+    fail(codes::corrupt_profile, fmt::format("{} is cut short or damaged", file.string()),
+         "Record again, and let perf finish: stop it with Ctrl-C, not with SIGKILL.");
+  }
+}
+
+}  // namespace pgo

@@ -1,0 +1,100 @@
+#include "driver/sampler/burst.hpp"
+
+#include <sys/ptrace.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <csignal>
+
+#include "driver/sampler/threads.hpp"
+
+namespace pgo::sampler {
+namespace {
+
+constexpr size_t most_steps = 4000;
+constexpr uint64_t trap_bit = uint64_t{1} << (SIGTRAP - 1U);
+
+// A step raises SIGTRAP, and the kernel resets the program's handler if that is blocked or ignored.
+class Stepper {
+ public:
+  Stepper(pid_t thread, Machine& machine, Memory& memory, Burst& burst)
+      : thread_(thread), machine_(machine), memory_(memory), burst_(burst) {
+    const std::string status = read_proc(fmt::format("/proc/{}/status", thread));
+    allowed_ =
+        (parse_integer<uint64_t>(trim(between(status, "SigIgn:", "\n")), 16).value_or(trap_bit) & trap_bit) == 0 &&
+        ptrace(PTRACE_GETSIGMASK, thread, sizeof mask_, &mask_) == 0;
+    set_mask(mask_ & ~trap_bit);
+  }
+  Stepper(const Stepper&) = delete;
+  Stepper& operator=(const Stepper&) = delete;
+  ~Stepper() { set_mask(mask_); }
+
+  // False if the burst must end here.
+  bool advance(size_t instructions) {
+    memory_.attach(thread_);
+    for (; instructions > 0 && burst_.branches.size() < branches_per_burst; --instructions) {
+      if (!allowed_ || burst_.steps == most_steps || !step()) return false;
+    }
+    return burst_.branches.size() < branches_per_burst;
+  }
+
+ private:
+  void set_mask(uint64_t mask) const {
+    if ((mask_ & trap_bit) != 0) ptrace(PTRACE_SETSIGMASK, thread_, sizeof mask, &mask);
+  }
+
+  bool step() {
+    const uint64_t from = machine_.program_counter();
+    const auto instruction = machine_.next_instruction(memory_);
+    if (!instruction || ptrace(PTRACE_SINGLESTEP, thread_, nullptr, nullptr) != 0) return false;
+    ++burst_.steps;
+    const auto status = wait_for_stop(thread_);
+    siginfo_t cause{};
+    if (!status || !WIFSTOPPED(*status) || *status >> 8 != SIGTRAP ||
+        ptrace(PTRACE_GETSIGINFO, thread_, nullptr, &cause) != 0 || cause.si_code != TRAP_TRACE) {
+      burst_.wait_status = status;
+      return false;
+    }
+    if (!machine_.load(thread_)) return false;
+    const uint64_t to = machine_.program_counter();
+    if (instruction->always_branches || (instruction->can_branch && to != instruction->following))
+      burst_.branches.push_back({from, to});
+    return instruction->can_branch || to == instruction->following;
+  }
+
+  pid_t thread_;
+  Machine& machine_;
+  Memory& memory_;
+  Burst& burst_;
+  uint64_t mask_ = 0;
+  bool allowed_ = false;
+};
+
+}  // namespace
+
+Burst record_burst(pid_t thread, Machine& machine, Memory& memory, Technique technique) {
+  Burst burst;
+  const auto forecast = [&] {
+    memory.attach(thread);
+    return machine.forecast(memory, branches_per_burst - burst.branches.size());
+  };
+  if (technique != Technique::forecast) {
+    const std::vector<Branch> expected = technique == Technique::verify ? forecast().branches : std::vector<Branch>{};
+    Stepper(thread, machine, memory, burst).advance(SIZE_MAX);
+    const auto [forecast_end, real_end] = std::ranges::mismatch(expected, burst.branches);
+    burst.mispredicted = forecast_end != expected.end() && real_end != burst.branches.end();
+    return burst;
+  }
+  std::optional<Stepper> stepper;
+  for (;;) {
+    const Forecast ahead = forecast();
+    if (ahead.end != Forecast::End::uncertain) {
+      burst.branches.insert(burst.branches.end(), ahead.branches.begin(), ahead.branches.end());
+      return burst;
+    }
+    if (!stepper) stepper.emplace(thread, machine, memory, burst);
+    if (!stepper->advance(ahead.instructions)) return burst;
+  }
+}
+
+}  // namespace pgo::sampler

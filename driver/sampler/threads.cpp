@@ -1,0 +1,111 @@
+#include "driver/sampler/threads.hpp"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <ctime>
+
+#include "driver/util/supervisor.hpp"
+
+namespace pgo::sampler {
+namespace {
+
+// The kernel brings a running thread's CPU time up to date only every few milliseconds.
+constexpr uint64_t largest_debt = 20'000'000;
+
+void add_descendants(pid_t process, std::vector<pid_t>& found) {
+  for (const auto& task : list_directory(fmt::format("/proc/{}/task", process))) {
+    const std::string children = read_proc(task / "children");
+    for (const auto word : split_words(children)) {
+      found.push_back(parse_integer<pid_t>(word).value_or(0));
+      add_descendants(found.back(), found);
+    }
+  }
+}
+
+// Not every kernel lists children, and reading all of /proc is far slower.
+std::vector<pid_t> own_descendants() {
+  static const bool lists_children = is_file("/proc/thread-self/children");
+  if (!lists_children) return descendants_of(getpid());
+  std::vector<pid_t> found;
+  add_descendants(getpid(), found);
+  return found;
+}
+
+}  // namespace
+
+std::string read_proc(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text;
+  std::array<char, 4096> block{};
+  for (ssize_t size = 0; (size = read(file.get(), block.data(), block.size())) > 0;)
+    text.append(block.data(), static_cast<size_t>(size));
+  return text;
+}
+
+Strings stat_fields(pid_t thread) {
+  const std::string stat = read_proc(fmt::format("/proc/{0}/task/{0}/stat", thread));
+  const auto fields = split_words(std::string_view(stat).substr(stat.rfind(')') + 1));
+  return {fields.begin(), fields.end()};
+}
+
+// A plain waitpid could wait for ever: a leader that has died is not reported while other traced threads are unreaped.
+std::optional<int> wait_for_stop(pid_t thread) {
+  sigset_t news;
+  sigemptyset(&news);
+  sigaddset(&news, SIGCHLD);
+  const timespec patience{0, 50'000'000};
+  for (;;) {
+    int status = 0;
+    const pid_t result = waitpid(thread, &status, __WALL | WNOHANG);
+    if (result != 0) return result == thread ? std::optional(status) : std::nullopt;
+    if (sigtimedwait(&news, nullptr, &patience) > 0) continue;
+    const Strings fields = stat_fields(thread);
+    if (fields.empty() || fields[0] == "Z") return std::nullopt;
+  }
+}
+
+void Threads::discover() {
+  const uint64_t start = monotonic_nanoseconds();
+  if (start < next_search_) return;
+  const std::string load = read_proc("/proc/loadavg");
+  const std::string newest = load.substr(load.rfind(' ') + 1);
+  // Containers may fake that file, and a new process shows in it a moment before it can be found.
+  if (std::exchange(newest_pid_, newest) == newest && start < next_search_ + 5'000'000) return;
+  for (const pid_t process : own_descendants()) {
+    for (const auto& task : list_directory(fmt::format("/proc/{}/task", process))) {
+      threads_[parse_integer<pid_t>(task.filename().string()).value_or(0)].process = process;
+    }
+  }
+  const uint64_t end = monotonic_nanoseconds();
+  next_search_ = end + (4 * (end - start));
+}
+
+std::vector<pid_t> Threads::due(uint64_t interval) {
+  static const bool has_cpu_clocks = !read_proc("/proc/self/schedstat").empty();
+  std::vector<pid_t> result;
+  std::vector<pid_t> gone;
+  for (auto& [id, thread] : threads_) {
+    const std::string times =
+        has_cpu_clocks ? read_proc(fmt::format("/proc/{}/task/{}/schedstat", thread.process, id)) : "";
+    const uint64_t used = parse_integer<uint64_t>(times.substr(0, times.find(' '))).value_or(monotonic_nanoseconds());
+    if (used < thread.paid_until) continue;
+    const Strings fields = stat_fields(id);
+    if (fields.empty()) gone.push_back(id);
+    if (fields.empty() || fields[0] != "R") continue;
+    thread.paid_until = std::max(thread.paid_until, used - std::min(used, largest_debt)) + interval;
+    result.push_back(id);
+  }
+  for (const pid_t id : gone) threads_.erase(id);
+  return result;
+}
+
+Threads::Thread* Threads::find(pid_t thread) {
+  const auto entry = threads_.find(thread);
+  return entry == threads_.end() ? nullptr : &entry->second;
+}
+
+}  // namespace pgo::sampler

@@ -1,0 +1,41 @@
+// The threads below the sampler, and which of them is owed a sample.
+#pragma once
+
+#include <sys/types.h>
+
+#include <map>
+
+#include "driver/util/clock.hpp"
+#include "driver/util/text.hpp"
+
+namespace pgo::sampler {
+
+// Empty once the thread has gone.
+std::string read_proc(const std::string& path);
+// The fields of /proc/ID/stat from the state on; the name before it may hold anything.
+Strings stat_fields(pid_t thread);
+
+// Nothing if the thread has ended in a way that is not reported yet.
+std::optional<int> wait_for_stop(pid_t thread);
+
+class Threads {
+ public:
+  struct Thread {
+    pid_t process = 0;
+    uint64_t paid_until = 0;  // on its own CPU clock
+    size_t last_state = 0;
+  };
+
+  // Looks for new ones if any process has started since the last time.
+  void discover();
+  // Those that are running, and have used `interval` nanoseconds of CPU since their last sample.
+  std::vector<pid_t> due(uint64_t interval);
+  Thread* find(pid_t thread);
+
+ private:
+  std::map<pid_t, Thread> threads_;
+  std::string newest_pid_;
+  uint64_t next_search_ = 0;
+};
+
+}  // namespace pgo::sampler

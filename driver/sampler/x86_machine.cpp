@@ -1,0 +1,153 @@
+#include <sys/ptrace.h>
+
+#include "driver/sampler/machine.hpp"
+#include "driver/sampler/x86_state.hpp"
+
+namespace pgo::sampler {
+namespace {
+
+using namespace x86;
+
+constexpr size_t longest_forecast = 4000;
+constexpr unsigned long long code_segment_64 = 0x33;
+constexpr uint64_t system_call_length = 2;
+
+bool is_branch(const ZydisDecodedInstruction& info) {
+  const ZydisInstructionCategory kind = info.meta.category;
+  return kind == ZYDIS_CATEGORY_COND_BR || kind == ZYDIS_CATEGORY_UNCOND_BR || kind == ZYDIS_CATEGORY_CALL ||
+         kind == ZYDIS_CATEGORY_RET;
+}
+
+// A step could block, raise a signal, show the trap flag to the program, or take one stop for each byte copied.
+bool is_barrier(const ZydisDecodedInstruction& info) {
+  const ZydisInstructionCategory kind = info.meta.category;
+  return kind == ZYDIS_CATEGORY_SYSCALL || kind == ZYDIS_CATEGORY_INTERRUPT || kind == ZYDIS_CATEGORY_SYSTEM ||
+         (info.attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) != 0 ||
+         info.mnemonic == ZYDIS_MNEMONIC_PUSHFQ || info.mnemonic == ZYDIS_MNEMONIC_POPFQ ||
+         info.mnemonic == ZYDIS_MNEMONIC_UD2 || info.mnemonic == ZYDIS_MNEMONIC_XBEGIN ||
+         info.meta.branch_type == ZYDIS_BRANCH_TYPE_FAR;
+}
+
+// Whether it is taken, and where to. Nothing if either is unknown.
+std::optional<std::pair<bool, uint64_t>> follow(State& state, const Instruction& instruction) {
+  const ZydisDecodedInstruction& info = instruction.info;
+  const Operand& operand = instruction.operands[0];
+  std::optional<bool> taken = true;
+  Value target;
+  if (info.meta.category == ZYDIS_CATEGORY_RET) {
+    if (info.operand_count_visible == 0) target = state.pop();
+  } else {
+    target =
+        operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE ? Value(state.next + operand.imm.value.u) : state.read(operand);
+  }
+  // LOOP and JRCXZ, from 0xE0 up, test a register.
+  if (info.meta.category == ZYDIS_CATEGORY_COND_BR)
+    taken = info.opcode < 0xE0 ? state.condition(info.opcode) : std::nullopt;
+  if (info.meta.category == ZYDIS_CATEGORY_CALL) state.push(state.next);
+  if (!taken || !target) return std::nullopt;
+  return std::pair(*taken && (info.meta.category != ZYDIS_CATEGORY_COND_BR || *target != state.next), *target);
+}
+
+class X86Machine : public Machine {
+ public:
+  X86Machine() { ZydisDecoderInit(&decoder_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64); }
+
+  bool load(pid_t thread) override {
+    thread_ = thread;
+    return ptrace(PTRACE_GETREGS, thread, nullptr, &registers_) == 0 && registers_.cs == code_segment_64;
+  }
+  uint64_t program_counter() const override { return registers_.rip; }
+  size_t digest() const override {
+    return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&registers_), sizeof registers_});
+  }
+
+  Forecast forecast(Memory& memory, size_t wanted) override {
+    user_fpregs_struct vectors{};
+    ptrace(PTRACE_GETFPREGS, thread_, nullptr, &vectors);
+    State state(registers_, vectors, memory);
+    Forecast result;
+    while (result.branches.size() < wanted && result.end == Forecast::End::complete) {
+      const uint64_t address = state.next;
+      const Instruction* instruction = decode(memory, address);
+      if (instruction == nullptr || result.instructions == longest_forecast) {
+        result.end = Forecast::End::barrier;
+        break;
+      }
+      ++result.instructions;
+      state.next += instruction->info.length;
+      if (!is_branch(instruction->info)) {
+        execute(state, *instruction);
+      } else if (const auto outcome = follow(state, *instruction); !outcome) {
+        state.lost = true;
+      } else if (outcome->first) {
+        result.branches.push_back({address, state.next = outcome->second});
+      }
+      if (state.lost) result.end = Forecast::End::uncertain;
+    }
+    return result;
+  }
+
+  std::optional<NextInstruction> next_instruction(Memory& memory) override {
+    const Instruction* instruction = decode(memory, registers_.rip);
+    if (instruction == nullptr) return std::nullopt;
+    const bool branch = is_branch(instruction->info);
+    return NextInstruction{registers_.rip + instruction->info.length, branch,
+                           branch && instruction->info.meta.category != ZYDIS_CATEGORY_COND_BR};
+  }
+
+  std::optional<SystemCall> system_call() const override {
+    const user_regs_struct& r = registers_;
+    if (static_cast<long>(r.orig_rax) < 0) return std::nullopt;
+    return SystemCall{
+        static_cast<long>(r.orig_rax), {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9}, static_cast<long>(r.rax)};
+  }
+
+  void set_result(pid_t thread, long result) const override {
+    user_regs_struct changed = registers_;
+    changed.rax = static_cast<uint64_t>(result);
+    ptrace(PTRACE_SETREGS, thread, nullptr, &changed);
+  }
+
+  void issue(pid_t thread, const SystemCall& call) const override {
+    user_regs_struct r = registers_;
+    r.rip -= system_call_length;
+    r.rax = static_cast<uint64_t>(call.number);
+    std::tie(r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9) = std::tuple_cat(call.arguments);
+    ptrace(PTRACE_SETREGS, thread, nullptr, &r);
+  }
+
+ private:
+  using Bytes = std::array<uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH>;
+  struct Decoded {
+    Bytes bytes{};
+    Instruction instruction{};
+  };
+
+  // Null for a barrier. Decoding is most of the work, so results are kept; they are checked against the bytes, which
+  // makes them right for any process and for code that changes.
+  const Instruction* decode(Memory& memory, uint64_t address) {
+    Bytes bytes{};
+    if (!memory.read(address, bytes.data(), bytes.size())) return nullptr;
+    if (decoded_.empty()) decoded_.resize(size_t{1} << 14U);
+    Decoded& entry = decoded_[address % decoded_.size()];
+    ZydisDecodedInstruction& info = entry.instruction.info;
+    if (info.length == 0 || entry.bytes != bytes) {
+      entry.bytes = bytes;
+      if (ZYAN_FAILED(
+              ZydisDecoderDecodeFull(&decoder_, bytes.data(), bytes.size(), &info, entry.instruction.operands.data())))
+        info.length = 0;
+    }
+    return info.length == 0 || is_barrier(info) ? nullptr : &entry.instruction;
+  }
+
+  ZydisDecoder decoder_{};
+  std::vector<Decoded> decoded_;
+  pid_t thread_ = 0;
+  user_regs_struct registers_{};
+};
+
+}  // namespace
+
+std::unique_ptr<Machine> Machine::create() { return std::make_unique<X86Machine>(); }
+
+}  // namespace pgo::sampler

@@ -1,0 +1,49 @@
+// Linux perf. It records cpu-clock in place of an event that the machine lacks and exits 0, so nothing is believed
+// until a recording has been opened.
+#pragma once
+
+#include <memory>
+
+#include "driver/formats/recording.hpp"
+#include "driver/tools/runner.hpp"
+
+namespace pgo::perf {
+
+struct Event {
+  std::string name;  // for people
+  Strings options;
+  int frequency = 0;      // at most; 0 if the options fix the period
+  bool is_trace = false;  // only perf can decode it, and its samples come without times
+};
+
+// What a real recording showed: an event that works, or why there is none.
+struct Probe {
+  std::optional<Event> event;
+  std::string problem = {};
+};
+
+// Each probes once in a process. `single_branches` also takes Arm SPE, whose records are enough for BOLT only.
+const Probe& probe_branches(bool single_branches);
+const Probe& probe_samples();
+
+// Records all that this process starts from now on.
+class Recording {
+ public:
+  // `overhead` is the share by which the workload may be slowed.
+  Recording(Runner& runner, const Event& event, double overhead, fs::path file);
+  // Throws tool-failed. Returns lost-counts if perf could not keep up.
+  Findings finish();
+
+ private:
+  Runner& runner_;
+  ToolRun run_;
+  std::unique_ptr<Process> process_;
+  Descriptor keep_running_;
+};
+
+// Streams any recording that has samples of its own. perf is needed only for compressed and piped files and traces.
+void read(const fs::path& file, const SampleVisitor& visit, Runner& runner);
+
+void convert_to_perftext(const fs::path& perf_data, const fs::path& output, Runner& runner);
+
+}  // namespace pgo::perf

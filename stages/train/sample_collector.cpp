@@ -1,0 +1,154 @@
+// Collects samples, from perf or from pgo-sampler. Both write perf.data, so all after the recording is the same.
+#include <algorithm>
+
+#include "driver/formats/perf_data.hpp"
+#include "driver/tools/perf.hpp"
+#include "driver/tools/sampler.hpp"
+#include "driver/util/clock.hpp"
+#include "stages/common/conversion.hpp"
+#include "stages/train/collector.hpp"
+
+namespace pgo {
+namespace {
+
+// Sampling has seen enough when this little of the next run is expected to fall in code that it has not seen.
+constexpr double unseen_goal = 0.01;
+constexpr uint64_t fewest_observations = 20'000;
+
+Paths files_of(const std::vector<Binary>& binaries) {
+  Paths files;
+  for (const auto& binary : binaries) files.push_back(binary.file);
+  return files;
+}
+
+class SampleCollector : public Collector {
+ public:
+  SampleCollector(const Training& training, Sampling sampling)
+      : training_(training),
+        context_(training.context),
+        sampling_(std::move(sampling)),
+        inbox_(fresh_directory(context_.directory / "raw")),
+        tally_(files_of(subject().optimized())) {}
+
+  const Build& subject() const final { return context_.build_of(training_.build_stage); }
+
+  bool wants_more() override {
+    return tally_.observations() < fewest_observations || tally_.unseen_share() > unseen_goal;
+  }
+
+  Profile finish() override {
+    Conversion conversion{sampling_.kind, sampling_.converter, context_.directory};
+    for (const auto& binary : subject().optimized()) conversion.targets.push_back(binary.target);
+    return convert_samples(tally_, conversion, *context_.toolchain, context_.runner, findings_);
+  }
+
+  bool has_counts_of(const Binary& binary) const override {
+    return std::ranges::any_of(tally_.binaries(), [&](const BinarySamples& each) {
+      return each.file == binary.file && each.observations > 0;
+    });
+  }
+
+  std::string advice_on_lost_counts() const override {
+    return "It must keep the program's own code busy for long enough to be sampled. Give it more input, or \"repeat\".";
+  }
+
+  Json metrics() const override { return Json::object({{"unseen", tally_.unseen_share()}}); }
+
+ protected:
+  void add(const AddressSpaces& spaces, const Sample& sample, const std::vector<size_t>& cases) {
+    contribute(cases, tally_.add(spaces, sample, training_.workload.cases[cases[0]].weight));
+  }
+
+  Training training_;
+  const Context& context_;
+  Sampling sampling_;
+  fs::path inbox_;
+
+ private:
+  SampleTally tally_;
+};
+
+// One recording spans the whole workload, and the clock tells its cases apart.
+class PerfCollector : public SampleCollector {
+ public:
+  PerfCollector(const Training& training, const Sampling& sampling, perf::Event event)
+      : SampleCollector(training, sampling), event_(std::move(event)) {}
+
+  void batch_started(const std::vector<size_t>& cases) override {
+    contribute(cases, 0);
+    if (!recording_)
+      recording_ = std::make_unique<perf::Recording>(context_.runner, event_, sampling_.overhead, file());
+  }
+
+  void batch_ended(const std::vector<size_t>& cases) override {
+    batches_by_end_[monotonic_nanoseconds()] = cases;
+    if (event_.is_trace || cases.back() + 1 == training_.workload.cases.size()) absorb();
+  }
+
+ private:
+  fs::path file() const { return inbox_ / "perf.data"; }
+
+  void absorb() {
+    const Findings losses = std::exchange(recording_, nullptr)->finish();
+    if (findings_.empty()) findings_ = losses;
+    perf::read(
+        file(),
+        [&](const AddressSpaces& spaces, const Sample& sample) {
+          const auto batch = batches_by_end_.lower_bound(sample.time);
+          add(spaces, sample, (batch == batches_by_end_.end() ? std::prev(batch) : batch)->second);
+        },
+        context_.runner);
+    batches_by_end_.clear();
+    fs::remove(file());
+  }
+
+  perf::Event event_;
+  std::unique_ptr<perf::Recording> recording_;
+  std::map<uint64_t, std::vector<size_t>> batches_by_end_;
+};
+
+// Each command has a sampler of its own, since ptrace is often allowed only on one's descendants.
+class StepCollector : public SampleCollector {
+ public:
+  using SampleCollector::SampleCollector;
+
+  void prepare(Command& command, size_t case_index) override {
+    // Left alone, a command that cannot start is reported as that.
+    if (!is_program(command.program().value_or(""))) return;
+    const Case& definition = training_.workload.cases[case_index];
+    const fs::path file = inbox_ / fmt::format("{}.data", ++started_);
+    // A server that turns into a daemon is followed until it is stopped.
+    const Strings prefix = software_records::prefix({file, sampling_.overhead, definition.server ? 1e9 : definition.grace});
+    command.argv.insert(command.argv.begin(), prefix.begin(), prefix.end());
+    awaited_[file] = case_index;
+    contribute({case_index}, 0);
+  }
+
+  bool is_helper(pid_t pid) const override { return software_records::is_sampler(pid); }
+
+  void job_ended(const Job& /*job*/, const fs::path& /*log*/) override {
+    std::erase_if(awaited_, [&](const auto& entry) {
+      if (!is_file(entry.first)) return false;
+      const std::vector<size_t> cases{entry.second};
+      read_perf_data(entry.first,
+                     [&](const AddressSpaces& spaces, const Sample& sample) { add(spaces, sample, cases); });
+      return fs::remove(entry.first);
+    });
+  }
+
+ private:
+  std::map<fs::path, size_t> awaited_;
+  size_t started_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Collector> collect_samples(const Training& training, const Sampling& sampling) {
+  if (sampling.method == Method::steps) return std::make_unique<StepCollector>(training, sampling);
+  const perf::Probe& probe = sampling.method == Method::branches
+                                 ? perf::probe_branches(sampling.kind == ProfileKind::bolt)
+                                 : perf::probe_samples();
+  return std::make_unique<PerfCollector>(training, sampling, probe.event.value_or(perf::Event{}));
+}
+
+}  // namespace pgo
