@@ -13,6 +13,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra $<$<BOOL:${PGO_DRIVER_WERROR}>:-Werror>)
+# The program mostly waits for others, so -O3 would only lengthen the build.
+add_compile_options($<$<CONFIG:Release>:-O2>)
 # GCC 12 sees overlap in ordinary string concatenation (its bug 105651).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 
@@ -25,7 +27,7 @@ find_library(LIBELF elf REQUIRED)
 
 # The program carries these with it, so that it works wherever it is put.
 set(embedded
-    caches/inject.cmake caches/probe/CMakeLists.txt caches/probe/probe.c docs/findings.md
+    caches/inject.cmake caches/probe/CMakeLists.txt caches/probe/probe.c docs/findings.md driver/report/report.css
     recipes/pgo.json recipes/bolt.json recipes/pgo-bolt.json recipes/cspgo-bolt.json recipes/autofdo.json
     recipes/autofdo-bolt.json)
 list(JOIN embedded "," embedded_list)
@@ -40,10 +42,12 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS driver/*.cpp stages/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/driver/(cli|launcher|sampler)/[^/]*$")
 add_library(pgo STATIC ${library_sources} resources.cpp)
 target_include_directories(pgo PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(pgo PUBLIC PGO_DRIVER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pgo PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto LibArchive::LibArchive ${LIBELF})
 target_precompile_headers(pgo PUBLIC <algorithm> <chrono> <filesystem> <functional> <map> <set> <variant> <fmt/core.h>)
 
-add_executable(pgo-launcher driver/launcher/main.cpp)
+file(GLOB launcher_sources CONFIGURE_DEPENDS driver/launcher/*.cpp)
+add_executable(pgo-launcher ${launcher_sources})
 target_link_libraries(pgo-launcher PRIVATE pgo)
 # It starts once for each compile, and needs none of the large libraries.
 target_link_options(pgo-launcher PRIVATE LINKER:--as-needed)
@@ -51,7 +55,7 @@ target_link_options(pgo-launcher PRIVATE LINKER:--as-needed)
 file(GLOB cli_sources CONFIGURE_DEPENDS driver/cli/*.cpp)
 add_executable(pgo-driver ${cli_sources})
 target_link_libraries(pgo-driver PRIVATE pgo CLI11::CLI11)
-set_property(SOURCE driver/cli/main.cpp PROPERTY COMPILE_DEFINITIONS PGO_DRIVER_VERSION="${PROJECT_VERSION}")
+
 add_dependencies(pgo-driver pgo-launcher)
 
 # Without the sampler, everything works but the method "steps".
@@ -69,6 +73,23 @@ endif()
 install(TARGETS pgo-driver DESTINATION bin)
 install(TARGETS pgo-launcher DESTINATION libexec/pgo-driver)
 install(DIRECTORY recipes caches DESTINATION share/pgo-driver USE_SOURCE_PERMISSIONS PATTERN pgo-work EXCLUDE)
+
+install(FILES docs/pgo-driver.1 DESTINATION share/man/man1)
+install(FILES scripts/completion/pgo-driver.bash DESTINATION share/bash-completion/completions RENAME pgo-driver)
+install(FILES scripts/completion/_pgo-driver DESTINATION share/zsh/vendor-completions)
+install(FILES README.md LICENSE DESTINATION share/doc/pgo-driver)
+install(DIRECTORY docs DESTINATION share/doc/pgo-driver PATTERN *.1 EXCLUDE)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The pgo-driver project")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "cmake (>= 3.21), ninja-build (>= 1.10)")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-19, lld-19, llvm-19, bolt-19, libbolt-19-dev, libclang-rt-19-dev, git")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "linux-perf, autofdo")
+include(CPack)
 
 if(PGO_DRIVER_TESTS)
   enable_testing()

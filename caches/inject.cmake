@@ -6,6 +6,7 @@
 #
 #   PGO_DRIVER_COMPILE_OPTIONS, PGO_DRIVER_LINK_OPTIONS      one option each, such as "SHELL:-a -b"
 #   PGO_DRIVER_DEBUG_OPTION                                   added only where the project has no -g of its own
+#   PGO_DRIVER_PREFIX_OPTION                                  added only where the project maps no paths itself
 #   PGO_DRIVER_COMPILER_LAUNCHER, PGO_DRIVER_LINKER_LAUNCHER  put in front of the project's own launchers
 #   PGO_DRIVER_USER_INCLUDE                                   the CMAKE_PROJECT_INCLUDE that this file displaced
 
@@ -75,8 +76,8 @@ function(_pgo_driver_keep_outputs_inside target)
   endif()
 endfunction()
 
-# The last -g option wins, so a lesser one would take away debug information that the project asked for.
-function(_pgo_driver_add_debug_option target)
+# The last -g or prefix map wins, so these two would undo what the project asked for.
+function(_pgo_driver_add_yielding_options target)
   get_target_property(directory ${target} SOURCE_DIR)
   string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
   foreach(language C CXX)
@@ -84,10 +85,16 @@ function(_pgo_driver_add_debug_option target)
     get_directory_property(by_type DIRECTORY "${directory}" DEFINITION CMAKE_${language}_FLAGS_${config})
     get_property(own TARGET ${target} PROPERTY COMPILE_OPTIONS)
     string(REPLACE ";" " " flags " ${general} ${by_type} ${own} ")
+    set(options "")
     if(NOT flags MATCHES " -g(gdb|lldb|dwarf-?)?[1-5]? " OR flags MATCHES " -g0 ")
-      set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS
-                   "$<$<COMPILE_LANGUAGE:${language}>:${PGO_DRIVER_DEBUG_OPTION}>")
+      list(APPEND options ${PGO_DRIVER_DEBUG_OPTION})
     endif()
+    if(NOT flags MATCHES "-prefix-map=|-compilation-dir|-gsplit-dwarf")
+      list(APPEND options ${PGO_DRIVER_PREFIX_OPTION})
+    endif()
+    foreach(option IN LISTS options)
+      set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:${language}>:${option}>")
+    endforeach()
   endforeach()
 endfunction()
 
@@ -97,9 +104,7 @@ function(_pgo_driver_inject directory)
     get_target_property(type ${target} TYPE)
     if(type MATCHES "^(EXECUTABLE|(STATIC|SHARED|MODULE|OBJECT)_LIBRARY)$")
       set_property(TARGET ${target} PROPERTY EXPORT_COMPILE_COMMANDS ON)
-      if(PGO_DRIVER_DEBUG_OPTION)
-        _pgo_driver_add_debug_option(${target})
-      endif()
+      _pgo_driver_add_yielding_options(${target})
       set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS
                    "$<$<COMPILE_LANGUAGE:C,CXX>:${PGO_DRIVER_COMPILE_OPTIONS}>")
       _pgo_driver_launch(${target} COMPILER RULE_LAUNCH_COMPILE)

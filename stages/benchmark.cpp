@@ -28,6 +28,8 @@ class BenchmarkStage : public Stage {
  public:
   BenchmarkStage(const std::string& name, const Fields& fields)
       : Stage(name, fields), workload_(read_benchmark_workload(fields)) {
+    runs_ = &workload_;
+    offers_.measures_time = true;
     fields.require("against", "Name the baseline build.");
     read_subject(fields, "against");
     const auto compared = fields.references("of", Reference::Wants::binaries);
@@ -50,9 +52,10 @@ class BenchmarkStage : public Stage {
     graph.complain(check_profile_variable(workload_, true));
     for (const auto& subject : subjects_) {
       Stage& stage = graph.at(subject);
+      emulated_ = emulated_ || stage.offers().emulated;
       if (workload_.has_ctest()) stage.need(Need::test_programs, name());
       const Workload* training = stage.offers().workload;
-      if (training == nullptr || training->name != workload_.name) continue;
+      if (emulated_ || training == nullptr || training->name != workload_.name) continue;
       Finding finding = warning(
           codes::benchmark_on_training,
           fmt::format("the benchmark runs the training workload \"{}\", which flatters the result", workload_.name),
@@ -60,12 +63,21 @@ class BenchmarkStage : public Stage {
       finding.stage = name();
       graph.complain({finding});
     }
+    if (emulated_ && min_speedup_.limit) {
+      graph.complain({where().complaint(
+          "min_speedup cannot be judged under an emulator, whose timing says nothing about the real machine",
+          "Remove the gate.")});
+    }
   }
 
   Strings tools() const override { return workload_tools(&workload_); }
   Findings preflight(const Recipe& recipe) const override { return check_workload(workload_, recipe); }
 
   Description describe(const Context& /*context*/) const override {
+    if (emulated_)
+      return {fmt::format("compare the outputs of {}; an emulator cannot be timed", join(subjects_, ", ")),
+              describe_cases(workload_),
+              {}};
     const std::string length =
         plan_.rounds > 0
             ? counted(plan_.rounds, "round")
@@ -89,6 +101,15 @@ class BenchmarkStage : public Stage {
     progress.activity("warming up");
     record.findings = contest.warm_up();
 
+    if (emulated_) {
+      record.details.set("output_findings", to_json(contest.compare_outputs()));
+      record.findings.push_back(
+          note(codes::not_timed,
+               fmt::format("\"{}\" runs under an emulator, so outputs were compared and nothing was timed",
+                           subjects_.back()),
+               "Time the installed binaries on the target."));
+      return record;
+    }
     progress.activity("timing");
     TimingPlan plan = plan_;
     plan.seed = std::random_device()();
@@ -118,6 +139,7 @@ class BenchmarkStage : public Stage {
 
   Findings judge(const Record& record) const override {
     Findings findings = same_output_ ? findings_from_json(record.details["output_findings"]) : Findings{};
+    if (emulated_) return findings;
     const std::string& last = subjects_.back();
     const Json& result = record.metrics[last];
     const std::string measured =
@@ -139,6 +161,7 @@ class BenchmarkStage : public Stage {
   Workload workload_;
   TimingPlan plan_;
   bool same_output_ = true;
+  bool emulated_ = false;
   Gate min_speedup_;
 };
 

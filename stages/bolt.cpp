@@ -141,6 +141,7 @@ class BoltStage : public Stage {
     }
     record.metrics.set("optimized_functions", functions);
     staleness.write_to(record.metrics);
+    record.metrics.set("profile_from", profile_.stage);
     if (smoke_test_ && offers_.workload != nullptr) smoke_test(context, *offers_.workload, mirror);
     record.build = mirror;
     return record;

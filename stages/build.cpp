@@ -3,11 +3,17 @@
 
 #include "driver/engine/graph.hpp"
 #include "driver/engine/rehearsal.hpp"
+#include "driver/tools/compiler_launcher.hpp"
 #include "driver/tools/ninja.hpp"
+#include "driver/util/machine.hpp"
+#include "driver/util/shell.hpp"
 #include "driver/workload/inputs.hpp"
 #include "stages/build/configure.hpp"
+#include "stages/build/probe.hpp"
 #include "stages/build/profile_fit.hpp"
 #include "stages/build/proof.hpp"
+#include "stages/build/runtimes.hpp"
+#include "stages/build/sharing.hpp"
 #include "stages/build/targets.hpp"
 #include "stages/common/profile.hpp"
 #include "stages/kinds.hpp"
@@ -17,25 +23,6 @@ namespace {
 
 // The runtime keeps at most this many values for a site, so with as many counters it cannot run out.
 constexpr uint64_t default_value_counters = 24;
-
-// Flags that shape the code, and so can break a tool. Others belong to the project, and would only break the probe.
-Strings probe_flags(const Templates& flags) {
-  Strings kept;
-  for (size_t i = 0; i < flags.size(); ++i) {
-    const std::string flag = flags[i].expand();
-    const auto starts = [&](const char* prefix) { return flag.starts_with(prefix); };
-    if (flag == "-mllvm" && i + 1 < flags.size())
-      append(kept, {flag, Rehearsal::literal(flags[++i].expand())});
-    else if (flag.starts_with("-X") || flag == "-include")
-      ++i;
-    else if (flags[i].placeholders().empty() &&
-             std::ranges::any_of(std::array{"-f", "-m", "-O", "-g", "-no-pie", "--target=", "--sysroot="}, starts))
-      kept.push_back(Rehearsal::literal(flag));
-    else if (flag == "-static" || flag == "-static-pie")
-      kept.push_back(flag);
-  }
-  return kept;
-}
 
 class BuildStage : public Stage {
  public:
@@ -49,6 +36,7 @@ class BuildStage : public Stage {
         stale_gate_(fields.object("gates", "stale_gates")) {
     offers_.binaries = true;
     offers_.emulated = !project_.emulator.empty();
+    if (project_.bolt_runtime) offers_.bolt_runtime = project_.bolt_runtime->path();
     offers_.instrumented = profile_kind_named(fields.choice("instrument", {"ir", "cs", "frontend"}).value_or(""));
     if (offers_.instrumented == ProfileKind::cs && !profile_) {
       fields.complain("instrument", "context-sensitive counters go into a build that uses a first profile",
@@ -72,6 +60,10 @@ class BuildStage : public Stage {
     for (Stage* other : graph.stages()) {
       auto* build = dynamic_cast<BuildStage*>(other);
       if (build != nullptr && build->has_same_targets(*this)) peers_.push_back(build);
+      if (build != nullptr && build != this && build->project_.source.path() == project_.source.path() &&
+          graph.toolchain_of(*build).is_same(graph.toolchain_of(*this))) {
+        has_sibling_ = true;
+      }
     }
     graph.complain(check_profile_variable(project_.env, true));
     if (!profile_) return;
@@ -121,18 +113,28 @@ class BuildStage : public Stage {
     Strings parts{"clang", "clang++"};
     if (project_.use_lld) parts.emplace_back("ld.lld");
     if (lto_ == "thin" || lto_ == "full") append(parts, {"llvm-ar", "llvm-ranlib"});
-    if (offers_.instrumented) parts.emplace_back(profile_runtime);
+    if (offers_.instrumented && !project_.profile_runtime) parts.emplace_back(profile_runtime);
     return parts;
   }
 
   Findings preflight(const Recipe& recipe) const override {
-    Findings findings = check_source(project_.source, recipe.params());
+    Findings findings = check_source(project_.source, recipe);
     Templates files = project_.caches;
     if (project_.toolchain_file) files.push_back(*project_.toolchain_file);
     for (const auto& file : files) {
-      if (!file.placeholders().empty() || is_file(file.path())) continue;
+      if (!file.placeholders().empty() || is_file(file.path()) || recipe.awaits(file.path())) continue;
       findings.push_back(
           file.where.complaint(file.path().string() + " does not exist", "Mend the path.", codes::missing_input));
+    }
+    for (const auto& runtime : {project_.profile_runtime, project_.bolt_runtime}) {
+      if (runtime && !is_file(runtime->path()))
+        findings.push_back(runtime->where.complaint(runtime->path().string() + " does not exist", "Mend the path.",
+                                                    codes::missing_tool));
+    }
+    for (const Strings& command : {project_.emulator, project_.launcher}) {
+      if (command.empty() || is_program(Command{command}.program().value_or(""))) continue;
+      findings.push_back(error(codes::missing_tool, fmt::format("{} is not on PATH", command[0]),
+                               "Install it, or give its whole path."));
     }
     if (!find_helper("pgo-launcher")) {
       findings.push_back(error(codes::missing_tool,
@@ -151,13 +153,7 @@ class BuildStage : public Stage {
                 offers_.instrumented == ProfileKind::cs && !profile ? "ir" : to_string(*offers_.instrumented));
     }
     if (!lto_.empty()) stage.set("lto", lto_);
-    if (!project_.use_lld) stage.set("linker", "project");
-    if (!project_.flags.empty()) stage.set("flags", probe_flags(project_.flags));
-    if (!project_.link_flags.empty()) stage.set("link_flags", probe_flags(project_.link_flags));
-    if (project_.toolchain_file && project_.toolchain_file->placeholders().empty()) {
-      stage.set("toolchain_file", Rehearsal::literal(project_.toolchain_file->path().string()));
-      for (const auto& word : project_.emulator) stage.member("emulator").push(Rehearsal::literal(word));
-    }
+    add_probe_keys(project_, stage);
     rehearsal.add(name(), stage);
   }
 
@@ -168,6 +164,10 @@ class BuildStage : public Stage {
                     project_.source.path().string()),
         {},
         derive_flags(settings(context))};
+    if (project_.toolchain_file)
+      description.details.push_back("toolchain file: " + project_.toolchain_file->path(resolver).string());
+    if (!project_.emulator.empty()) description.details.push_back("emulator: " + shell_join(project_.emulator));
+    if (!project_.launcher.empty()) description.details.push_back("launcher: " + shell_join(project_.launcher));
     for (const auto& cache : project_.caches) description.details.push_back("-C " + cache.path(resolver).string());
     for (const auto& [name, value] : expand_environment(project_.defines, resolver)) {
       if (value) description.details.push_back(fmt::format("-D{}={}", name, *value));
@@ -186,6 +186,31 @@ class BuildStage : public Stage {
     for (const auto& [component, where] : components_) targets.member("components").push(component);
     for (const auto& [need, by] : current.needs) targets.member("needs").push(static_cast<int>(need));
     fingerprint.add("what is asked of it", targets.dump());
+  }
+
+  std::string lasting_identity(const Context& /*context*/) const override {
+    Json identity = Json::object({{"targets", project_.targets},
+                                  {"lto", lto_},
+                                  {"flags", expand_all(project_.flags)},
+                                  {"emulator", project_.emulator}});
+    for (const auto& [name, value] : expand_environment(project_.defines, {}))
+      identity.member("defines").set(name, value.value_or(""));
+    return identity.dump();
+  }
+
+  fs::path source() const override { return project_.source.path(); }
+
+  Inputs inputs(const Context& context) const override {
+    const Resolver resolver = context.resolver(source());
+    Inputs result{{}, {source()}, {}};
+    for (const auto& cache : project_.caches) result.files.insert(cache.path(resolver));
+    for (const auto& file : {project_.toolchain_file, project_.profile_runtime, project_.bolt_runtime}) {
+      if (file) result.files.insert(file->path(resolver));
+    }
+    for (const auto& [name, value] : expand_environment(project_.defines, resolver)) {
+      if (value && value->starts_with('/') && is_file(*value)) result.files.insert(*value);
+    }
+    return result;
   }
 
   std::optional<std::string> outdated(const Context& context) const override {
@@ -212,12 +237,19 @@ class BuildStage : public Stage {
     Record record;
     record.findings = prove_compile_commands(commands, current, *context.toolchain);
     append(record.findings, prove_link_commands(project, build, current));
+    append(record.findings, check_profile_runtime(commands, current, *context.toolchain));
     throw_if_error(record.findings);
     if (!project_.targets.empty()) check_expectations(build, project);
     if (current.uses_profile()) refuse_foreign_profile(context, commands);
 
     const auto before = write_times(build);
-    compile(context, configuration, choice);
+    if (current.shares_front_end) prepare_sharing(context, static_cast<uint64_t>(project_.share_gib * gibibyte));
+    cmake::Configuration watched = configuration;
+    LauncherWatch launcher(project_.launcher, context.runner, watched.env);
+    compile(context, watched, choice);
+    append(record.findings, launcher.finish(record.metrics));
+    if (current.shares_front_end) record.metrics.set("front_end", sharing_metrics(commands));
+    link_common_build_name(context.work, build.directory);
     std::erase_if(build.binaries, [](const Binary& binary) { return !is_file(binary.file); });
     record.nothing_redone = before == write_times(build);
     // For a target with a VERSION, CMake names a link to the real file.
@@ -228,6 +260,7 @@ class BuildStage : public Stage {
     if (current.uses_profile()) {
       const Record& profile = context.records.at(current.profile_stage);
       measure_fit(kept_counts(profile), kept_kind(profile), commands).write_to(record.metrics);
+      record.metrics.set("profile_from", current.profile_stage);
       append(record.findings, compare_architectures(profile, current.profile_stage, build));
     }
 
@@ -262,6 +295,13 @@ class BuildStage : public Stage {
     result.flags = expand_all(project_.flags, resolver);
     result.link_flags = expand_all(project_.link_flags, resolver);
     result.directory = context.directory;
+    if (project_.profile_runtime) result.profile_runtime = project_.profile_runtime->path();
+    // A prefix map ends at its first "=".
+    if (has_sibling_ && !contains(context.directory.string(), "="))
+      result.common_build_name = common_build_name(context.work);
+    result.shares_front_end = has_sibling_ && project_.share_front_end &&
+                              (context.toolchain == nullptr || !context.toolchain->has_configuration_file());
+    result.moved_to = context.recipe.moved_to();
     result.needs = needs_;
     for (const Need inherited : {Need::no_value_profiles, Need::test_programs}) {
       if (const auto by = needed_by(inherited)) result.needs[inherited] = *by;
@@ -332,6 +372,8 @@ class BuildStage : public Stage {
   std::map<std::string, Location> expected_binaries_;
   Components components_;
   std::vector<const BuildStage*> peers_;
+  // Whether another stage compiles the same source with the same compiler.
+  bool has_sibling_ = false;
 };
 
 }  // namespace

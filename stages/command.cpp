@@ -17,6 +17,7 @@ class CommandStage : public Stage {
     workload_.cases[0].name = name;
     offers_.writes_anywhere = true;
     refuse_gates(fields);
+    runs_ = &workload_;
     if (!of_.empty()) return;
     for (const auto& [placeholder, where] : fields.uses().binaries) {
       if (!placeholder.stage.empty()) continue;
@@ -29,7 +30,7 @@ class CommandStage : public Stage {
   Findings preflight(const Recipe& recipe) const override { return check_workload(workload_, recipe); }
 
   Description describe(const Context& /*context*/) const override {
-    return {"run a command", {workload_.cases[0].describe()}, {}};
+    return {"run a command", describe_cases(workload_), {}};
   }
 
   void fingerprint(const Context& context, Fingerprint& fingerprint) const override {

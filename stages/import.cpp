@@ -65,6 +65,15 @@ class ImportStage : public Stage {
     for (const auto& file : intake.binaries) fingerprint.add(file, context.hashes.of(file));
   }
 
+  Inputs inputs(const Context& context) const override {
+    Findings unmatched;
+    Inputs result;
+    for (const Templates* patterns : {&files_, &binaries_}) {
+      for (const auto& file : find_files(*patterns, context.resolver(), unmatched)) result.files.insert(file);
+    }
+    return result;
+  }
+
   Record run(const Context& context) const override {
     context.runner.progress().activity("reading the profiles");
     Record record;

@@ -16,6 +16,7 @@ class TestStage : public Stage {
     fields.require("of", "Name the stage whose binaries are tested.");
     of_ = read_subject(fields, "of").value_or(Reference{}).stage;
     refuse_gates(fields);
+    runs_ = &workload_;
   }
 
   void connect(Graph& graph) override {

@@ -55,7 +55,7 @@ class TrainStage : public Stage {
       fields.complain("flags", "are for BOLT's instrumentation", "Compiler flags go on the build stage.");
     }
     offers_.profile = kind_;
-    offers_.workload = &workload_;
+    offers_.workload = runs_ = &workload_;
   }
 
   void connect(Graph& graph) override {
@@ -83,7 +83,7 @@ class TrainStage : public Stage {
 
   Strings tools() const override {
     Strings parts = converter_tools(kind_, converter_);
-    if (for_bolt() && may_instrument()) parts.emplace_back(bolt_runtime);
+    if (for_bolt() && may_instrument() && upstream_->offers().bolt_runtime.empty()) parts.emplace_back(bolt_runtime);
     append(parts, workload_tools(&workload_));
     return parts;
   }
@@ -137,6 +137,11 @@ class TrainStage : public Stage {
   void fingerprint(const Context& context, Fingerprint& fingerprint) const override {
     fingerprint.add("the stage's settings", settings().dump());
     context.add_workload(fingerprint, workload_, &context.build_of(of_.stage));
+  }
+
+  std::string lasting_identity(const Context& context) const override {
+    return fmt::format("{} {} {} {}", to_string(kind_), settings().dump(), upstream_->lasting_identity(context),
+                       context.lasting_identity(workload_));
   }
 
   Record run(const Context& context) const override {
@@ -197,7 +202,7 @@ class TrainStage : public Stage {
 
   std::unique_ptr<Collector> make_collector(const Training& training, Method method) const {
     if (method != Method::instrument) return collect_samples(training, {method, kind_, converter_, overhead_});
-    if (for_bolt()) return collect_bolt_counters(training, flags_);
+    if (for_bolt()) return collect_bolt_counters(training, flags_, upstream_->offers().bolt_runtime);
     const Stage* first_training = upstream_->upstream();
     return collect_counters(
         training, kind_,

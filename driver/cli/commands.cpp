@@ -2,31 +2,30 @@
 
 #include <unistd.h>
 
+#include "driver/bundle/reader.hpp"
 #include "driver/report/style.hpp"
 #include "driver/util/machine.hpp"
 #include "stages/kinds.hpp"
 
 namespace pgo::cli {
-namespace {
-
 Settings parse_settings(const Strings& texts) {
   Settings settings;
   for (const auto& text : texts) {
     const size_t equals = text.find('=');
     if (equals == std::string::npos)
-      fail(codes::invalid_usage, fmt::format("--set {}: the value is missing", text), "Write --set NAME=VALUE.");
+      fail(codes::invalid_usage, fmt::format("{}: the value is missing", text), "Write NAME=VALUE.");
     settings.emplace_back(text.substr(0, equals), text.substr(equals + 1));
   }
   return settings;
 }
 
-}  // namespace
-
-OpenRecipe::OpenRecipe(const Arguments& arguments)
-    : recipe_(load_document(arguments.recipe), parse_settings(arguments.settings)),
-      session_(recipe_, stage_kinds(),
-               {arguments.work_dir, llvm_wish(arguments), arguments.jobs > 0 ? arguments.jobs : usable_cores(),
-                arguments.until, arguments.redo}) {}
+RunResult last_result(const WorkDir& work) {
+  const Json json = load_json(work.result());
+  if (json.is_null())
+    fail(codes::missing_input, fmt::format("no run has left a result in {}", short_path(work.root())),
+         "Run the recipe first, or give --work-dir.");
+  return RunResult::from_json(json);
+}
 
 std::string llvm_wish(const Arguments& arguments) {
   return arguments.llvm.empty() || parse_integer<int>(arguments.llvm)
@@ -36,6 +35,7 @@ std::string llvm_wish(const Arguments& arguments) {
 
 WorkDir find_work_dir(const Arguments& arguments) {
   if (!arguments.work_dir.empty()) return WorkDir(arguments.work_dir);
+  if (Bundle::is_one(arguments.recipe)) return WorkDir(WorkDir::default_parent() / Bundle::work_name(arguments.recipe));
   if (!arguments.recipe.empty()) {
     const Recipe recipe(load_document(arguments.recipe), parse_settings(arguments.settings));
     return WorkDir(WorkDir::default_parent() / recipe.name());

@@ -1,6 +1,7 @@
 // The commands, each in a file of its own, and what they share.
 #pragma once
 
+#include "driver/engine/result.hpp"
 #include "driver/engine/session.hpp"
 
 namespace pgo::cli {
@@ -13,6 +14,11 @@ struct Arguments {
   int jobs = 0;
   std::string until;
   Strings redo;
+  std::string profile_store;
+  bool slurm = false;
+  // Given to the jobs of a run on a cluster.
+  std::string job;
+  std::string rehearsal_job;
   bool json = false;
   std::string format = "text";
   std::string output;
@@ -21,6 +27,15 @@ struct Arguments {
   std::string code;
   double overhead = 1;
   bool quiet = false;
+  bool with_profiles = false;
+
+  // Of `init`.
+  std::string directory = ".";
+  Strings targets;
+  std::string train;
+  std::string test;
+  std::string extends;
+  bool yes = false;
 };
 
 // A Failure that escapes is printed by main, as JSON too if that was asked for.
@@ -32,18 +47,17 @@ ExitStatus record(const Arguments& arguments);
 ExitStatus convert(const Arguments& arguments);
 ExitStatus explain(const Arguments& arguments);
 ExitStatus status(const Arguments& arguments);
+ExitStatus init(const Arguments& arguments);
+ExitStatus report(const Arguments& arguments);
+ExitStatus bundle(const Arguments& arguments);
 ExitStatus clean(const Arguments& arguments);
 
-// A recipe that has been read and found sound.
-class OpenRecipe {
- public:
-  explicit OpenRecipe(const Arguments& arguments);
-  Session& session() { return session_; }
-
- private:
-  Recipe recipe_;
-  Session session_;
-};
+// Throws invalid-usage.
+Settings parse_settings(const Strings& texts);
+// Throws missing-input if no run has left one.
+RunResult last_result(const WorkDir& work);
+// In one of the formats of `WorkDir::reports`.
+std::string format_report(const RunResult& result, std::string_view format);
 
 // --llvm, with a directory made absolute.
 std::string llvm_wish(const Arguments& arguments);

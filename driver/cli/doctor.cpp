@@ -1,7 +1,7 @@
 // `doctor`: what this machine can do, and with a recipe, whether it can run that.
 #include <unistd.h>
 
-#include "driver/cli/commands.hpp"
+#include "driver/cli/open_recipe.hpp"
 #include "driver/engine/pipeline.hpp"
 #include "driver/report/display.hpp"
 #include "driver/tools/cmake.hpp"

@@ -10,7 +10,7 @@ namespace {
 using Handler = ExitStatus (*)(const Arguments&);
 
 constexpr const char* footer = R"(A first try, in a CMake project:
-  pgo-driver run pgo-bolt --set TARGET=app --set TRAIN='"$PGO_BINARY" typical-input'
+  pgo-driver init && pgo-driver run pgo.json
 
 Exit status: 0 done, 1 a build, tool or workload failed, 2 bad command line or recipe,
 3 this machine cannot run the recipe, 4 a gate rejected a binary, a profile or a result.)";
@@ -22,7 +22,11 @@ class CommandLine {
     app_.footer(footer);
     app_.require_subcommand(0, 1);
 
-    add_run_options(command("run", "Run a recipe, going on from where it last stopped", run));
+    add_init();
+    CLI::App& running = command("run", "Run a recipe, going on from where it last stopped", run);
+    add_run_options(running);
+    running.add_option("--job", arguments_.job)->group("");
+    running.add_option("--rehearsal-job", arguments_.rehearsal_job)->group("");
     CLI::App& planning = command("plan", "Show each stage, its flags, and what would run and why", plan);
     add_run_options(planning);
     planning.add_option("--format", arguments_.format, "How to print it")
@@ -56,7 +60,13 @@ class CommandLine {
     command("explain", "Explain a finding, or list them all", explain, false)
         .add_option("CODE", arguments_.code, "Such as stale-profile");
 
-    for (CLI::App* each : {&command("status", "Show how the last run went", status),
+    CLI::App& reporting =
+        command("report", "Write the last run's report: HTML, Markdown, JUnit XML or a manifest", report);
+    reporting.add_option("--format", arguments_.format, "By default, the ending of -o tells")
+        ->check(CLI::IsMember({"html", "markdown", "junit", "manifest"}));
+    CLI::App& bundling = command("bundle", "Pack the last run, so that another machine can repeat it", bundle);
+    bundling.add_flag("--profiles", arguments_.with_profiles, "Include the profiles, which a replay then uses");
+    for (CLI::App* each : {&command("status", "Show how the last run went", status), &reporting, &bundling,
                            &command("clean", "Remove what the driver made in a work directory", clean)}) {
       add_recipe(*each);
       each->add_option("-o,--output", arguments_.output, "Write to a file")->type_name("FILE");
@@ -114,7 +124,25 @@ class CommandLine {
     repeatable(to.add_option("--set", arguments_.settings, "Give a param its value"))->type_name("NAME=VALUE");
     to.add_option("--work-dir", arguments_.work_dir, "Where results are kept (default: pgo-work/<recipe name>)")
         ->type_name("DIR");
-    return to.add_option("RECIPE", arguments_.recipe, "A recipe file, or one of: " + join(builtin_recipes(), ", "));
+    return to.add_option("RECIPE", arguments_.recipe,
+                         "A recipe file, a bundle, or one of: " + join(builtin_recipes(), ", "));
+  }
+
+  void add_init() {
+    CLI::App& to = command("init", "Look at a CMake project, and write a first recipe for it", init);
+    to.add_option("DIR", arguments_.directory, "The project (default: here)");
+    repeatable(to.add_option("--target", arguments_.targets, "A target to optimize (default: the main program)"))
+        ->type_name("NAME");
+    to.add_option("--train", arguments_.train, "Its arguments for training (default: the tests, or none)")
+        ->type_name("ARGUMENTS");
+    to.add_option("--test", arguments_.test, "Its arguments for the benchmark")->type_name("ARGUMENTS");
+    to.add_option("--extends", arguments_.extends, "The built-in to start from")
+        ->check(CLI::IsMember(builtin_recipes()));
+    repeatable(to.add_option("-D,--define", arguments_.settings, "A CMake option of the project"))
+        ->type_name("NAME=VALUE");
+    to.add_flag("-y,--yes", arguments_.yes, "Ask nothing");
+    to.add_option("-o,--output", arguments_.output, "The file to write (default: DIR/pgo.json)")->type_name("FILE");
+    add_llvm(to);
   }
 
   void add_llvm(CLI::App& to) {
@@ -128,6 +156,9 @@ class CommandLine {
     to.add_option("-j,--jobs", arguments_.jobs, "How many commands at once (default: the cores)")
         ->check(CLI::Range(1, 4096).description(""))
         ->type_name("N");
+    to.add_option("--reuse-profiles", arguments_.profile_store, "Keep profiles here, and skip training while they fit")
+        ->type_name("DIR");
+    to.add_flag("--slurm", arguments_.slurm, "Run each stage as a Slurm job");
     to.add_option("--until", arguments_.until, "Stop after this stage")->type_name("STAGE");
     repeatable(to.add_option("--redo", arguments_.redo, "Run this stage afresh, even if nothing changed"))
         ->type_name("STAGE");

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "driver/cli/commands.hpp"
+#include "driver/cli/open_recipe.hpp"
 #include "driver/engine/planner.hpp"
 #include "driver/report/plan_formats.hpp"
 

@@ -1,26 +1,77 @@
 #include <unistd.h>
 
-#include "driver/cli/commands.hpp"
+#include "driver/cli/open_recipe.hpp"
 #include "driver/engine/pipeline.hpp"
-#include "driver/report/display.hpp"
+#include "driver/report/formats.hpp"
+#include "driver/report/github.hpp"
 #include "driver/report/summary.hpp"
 #include "driver/util/interrupt.hpp"
 
 namespace pgo::cli {
+namespace {
+
+std::unique_ptr<Display> make_display() {
+  if (environment_value("GITHUB_ACTIONS") == "true") return std::make_unique<GitHubDisplay>(STDERR_FILENO);
+  return std::make_unique<Display>(STDERR_FILENO, Style::is_terminal(STDERR_FILENO));
+}
+
+// A report that cannot be written does not undo a run.
+void publish(const RunResult& result, const WorkDir* work, const fs::path& step_summary) {
+  Findings problems = findings_of([&] {
+    if (!step_summary.empty()) append_file(step_summary, markdown_report(result));
+  });
+  append(problems, findings_of([&] {
+           if (work == nullptr) return;
+           for (const auto& [format, file] : work->reports()) fs::remove(file);
+           for (const auto& [format, file] : work->reports()) write_file(file, format_report(result, format));
+           print_to(STDERR_FILENO, fmt::format("Report: {}\n", short_path(work->reports().at("html"))));
+         }));
+  for (auto& problem : problems) problem.severity = Severity::warning;
+  print_findings(problems);
+}
+
+ExitStatus run_job(const Arguments& arguments) {
+  OpenRecipe recipe(arguments, true);
+  Display display(STDERR_FILENO, false);
+  work_as_job(recipe.session(), arguments.job.empty() ? arguments.rehearsal_job : arguments.job, arguments.job.empty(),
+              display);
+  return ExitStatus::done;
+}
+
+}  // namespace
 
 ExitStatus run(const Arguments& arguments) {
-  OpenRecipe recipe(arguments);
-  Display display(STDERR_FILENO, Style::is_terminal(STDERR_FILENO));
-  Pipeline pipeline(recipe.session(), display);
+  if (!arguments.job.empty() || !arguments.rehearsal_job.empty()) return run_job(arguments);
+  const fs::path here = fs::current_path();
+  const fs::path step_summary = environment_value("GITHUB_STEP_SUMMARY").value_or("");
+  const std::unique_ptr<Display> display = make_display();
+  std::unique_ptr<OpenRecipe> recipe;
+  if (const Findings mistakes = findings_of([&] { recipe = std::make_unique<OpenRecipe>(arguments, true); });
+      !mistakes.empty()) {
+    const RunResult result{.recipe = fs::path(arguments.recipe).stem(), .findings = mistakes};
+    for (const auto& finding : mistakes) display->found(finding);
+    publish(result, nullptr, step_summary);
+    if (arguments.json) print_output(arguments, result.to_json().dump(2) + "\n");
+    return exit_status(mistakes);
+  }
+
+  Pipeline pipeline(recipe->session(), *display);
   int signal = 0;
   try {
     pipeline.run();
   } catch (const Interrupted& interruption) {
     signal = interruption.signal;
   }
+  fs::current_path(here);
   const RunResult& result = pipeline.result();
   print_to(STDERR_FILENO, format_summary(result, Style::of(STDERR_FILENO)));
-  if (arguments.json) print_output(arguments, result.to_json().dump(2) + "\n");
+  publish(result, pipeline.has_work_dir() ? &recipe->session().work() : nullptr, step_summary);
+  Json json = result.to_json();
+  if (recipe->bundle() != nullptr && signal == 0) {
+    print_to(STDERR_FILENO, describe_replay(json.set("replay", recipe->bundle()->compare(result))));
+    if (pipeline.has_work_dir()) write_file(recipe->session().work().result(), json.dump(2) + "\n");
+  }
+  if (arguments.json) print_output(arguments, json.dump(2) + "\n");
   if (signal != 0) die_by_signal(signal);
   return exit_status(result.findings);
 }

@@ -6,6 +6,45 @@
 
 namespace pgo {
 
+namespace {
+
+bool is_not_input(const fs::path& folder) { return folder.filename() == ".git" || WorkDir::is_one(folder); }
+
+void add_directories(const Json& value, std::set<std::string>& directories) {
+  if (value.origin().source) directories.insert(value.origin().source->directory);
+  for (const auto& item : value.items()) add_directories(item, directories);
+}
+
+}  // namespace
+
+std::set<fs::path> Context::files_of(const Workload& workload) const {
+  return workload_files(workload, resolver(), is_not_input);
+}
+
+std::string Context::lasting_identity(const Workload& workload) const {
+  std::multiset<std::string> parts;
+  for (const auto& [label, value] : workload_inputs(workload, site(nullptr), recipe, hashes, is_not_input)) {
+    // Installed programs differ between machines, and a replayed project changes as the source does.
+    const bool is_data = label.starts_with('/') && !(is_program(label) && read_file(label, 4) == "\177ELF");
+    if (is_data || label.starts_with("param ")) parts.insert(value);
+  }
+  return workload_settings(workload, resolver()) + join({parts.begin(), parts.end()}, " ");
+}
+
+std::string Context::portable(std::string text) const {
+  std::set<std::string> directories{work.root(), project_source, fs::current_path()};
+  add_directories(recipe.json(), directories);
+  for (const auto& [name, param] : recipe.params()) {
+    if (param.value && !param.default_at && is_folder(*param.value))
+      directories.insert(resolve(fs::current_path(), *param.value));
+  }
+  directories.erase("/");
+  // Backwards, so that a directory goes before its parent.
+  for (auto directory = directories.rbegin(); directory != directories.rend(); ++directory)
+    text = replace_all(text, *directory, "${dir}");
+  return text;
+}
+
 const Build& Context::build_of(const std::string& stage) const {
   const auto& build = records.at(stage).build;
   if (!build) throw std::logic_error(stage + " has no binaries");
@@ -30,9 +69,6 @@ Site Context::site(const Build* subject) const {
 }
 
 void Context::add_workload(Fingerprint& fingerprint, const Workload& workload, const Build* subject) const {
-  const auto is_not_input = [](const fs::path& folder) {
-    return folder.filename() == ".git" || WorkDir::is_one(folder);
-  };
   for (const auto& [label, value] : workload_inputs(workload, site(subject), recipe, hashes, is_not_input)) {
     // The subject's own binaries are in the fingerprint already, under their stage's name.
     const bool is_binary = subject != nullptr && std::ranges::find(subject->binaries, fs::path(label), &Binary::file) !=

@@ -24,6 +24,12 @@ struct Context {
   // What is not known yet stays a placeholder. ${source} is the given directory, or else the project's.
   Resolver resolver(const fs::path& source = {}) const;
   Site site(const Build* subject) const;
+  // The files that a workload reads, as far as the recipe tells.
+  std::set<fs::path> files_of(const Workload& workload) const;
+  // What a workload does and reads, with no binary in it.
+  std::string lasting_identity(const Workload& workload) const;
+  // The text without the directories that differ from one checkout to the next.
+  std::string portable(std::string text) const;
   void add_workload(Fingerprint& fingerprint, const Workload& workload, const Build* subject) const;
 };
 

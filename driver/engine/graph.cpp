@@ -25,6 +25,13 @@ Strings Graph::names() const {
   return all;
 }
 
+Strings Graph::prerequisites(const Stage& stage) const {
+  Strings names;
+  for (const auto& reference : references(stage)) names.push_back(reference.stage);
+  if (stage.upstream() != nullptr) names.push_back(stage.upstream()->name());
+  return names;
+}
+
 Stage* Graph::find(const std::string& name) const {
   const auto node = nodes_.find(name);
   return node == nodes_.end() ? nullptr : node->second.stage.get();

@@ -15,6 +15,10 @@ class Graph {
   Stage* find(const std::string& name) const;
   Stage& at(const std::string& name) const { return *nodes_.at(name).stage; }
   const std::vector<Reference>& references(const Stage& stage) const { return nodes_.at(stage.name()).uses.stages; }
+  // The stages that must have ended before it starts.
+  Strings prerequisites(const Stage& stage) const;
+  // The stage itself, and all that it waits for, however indirectly.
+  std::set<std::string> ancestors_of(const std::string& name) const;
   const ToolchainWish& toolchain_of(const Stage& stage) const { return nodes_.at(stage.name()).toolchain; }
   const fs::path& project_source() const { return project_source_; }
   // What is doubtful about the recipe.
@@ -38,7 +42,6 @@ class Graph {
   void sort();
   void report_cycle(const std::set<std::string>& stuck);
   void connect(Node& node);
-  std::set<std::string> ancestors_of(const std::string& name) const;
 
   Recipe& recipe_;
   std::map<std::string, Node> nodes_;

@@ -1,5 +1,7 @@
 #include "driver/engine/planner.hpp"
 
+#include "driver/engine/reuse.hpp"
+
 namespace pgo {
 namespace {
 
@@ -52,6 +54,10 @@ Plan make_plan(Session& session) {
   }
   Progress silent;
   Runner unused({}, silent, session.options().jobs);
+  std::unique_ptr<Reuse> reuse;
+  findings_of([&] { reuse = std::make_unique<Reuse>(session, silent); });
+  for (const auto& [directory, checkout] : session.recipe().checkouts())
+    plan.fetches.push_back(fmt::format("{} at {}", checkout.url, checkout.revision));
   std::set<std::string> changing;
   for (const Stage* stage : session.graph().stages()) {
     PlannedStage planned{stage->name(), stage->kind()};
@@ -61,7 +67,10 @@ Plan make_plan(Session& session) {
     planned.toolchain = describe_toolchain(session, *stage, toolchain);
     const Context context = session.context_for(*stage, unused, toolchain);
     planned.description = stage->describe(context);
-    if (plan.stages.size() < session.selected().size()) {
+    if (reuse && (reuse->stands_in_for(*stage) || reuse->makes_needless(*stage))) {
+      planned.action = Action::skip;
+      planned.reason = "a stored profile is used, unless it proves stale";
+    } else if (plan.stages.size() < session.selected().size()) {
       decide(session, *stage, context, changing, planned);
     } else {
       planned.action = Action::skip;

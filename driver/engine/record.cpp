@@ -63,25 +63,29 @@ std::string Record::outputs_digest() const {
   return hash_text(to_object(file_hashes).dump() + (build ? build->to_json().dump() : ""));
 }
 
-void Record::save(const fs::path& file) const {
-  write_file(file, Json::object({{"version", record_version},
-                                 {"build", build ? build->to_json() : Json()},
-                                 {"profile", profile},
-                                 {"files", to_object(file_hashes)},
-                                 {"metrics", metrics},
-                                 {"details", details},
-                                 {"findings", to_json(findings)},
-                                 {"seconds", seconds},
-                                 {"peak_bytes", peak_bytes},
-                                 {"fingerprint", fingerprint.to_json()},
-                                 {"commands", commands}})
-                           .dump(1) +
-                       "\n");
+Json Record::to_json() const {
+  return Json::object({{"version", record_version},
+                       {"build", build ? build->to_json() : Json()},
+                       {"profile", profile},
+                       {"files", to_object(file_hashes)},
+                       {"metrics", metrics},
+                       {"details", details},
+                       {"findings", pgo::to_json(findings)},
+                       {"seconds", seconds},
+                       {"peak_bytes", peak_bytes},
+                       {"fingerprint", fingerprint.to_json()},
+                       {"commands", commands}});
 }
+
+void Record::save(const fs::path& file) const { write_file(file, to_json().dump(1) + "\n"); }
 
 std::optional<Record> Record::load(const fs::path& file) {
   const Json json = load_json(file);
   if (json["version"].integer() != record_version) return std::nullopt;
+  return from_json(json);
+}
+
+Record Record::from_json(const Json& json) {
   Record record;
   if (json["build"].is_object()) record.build = Build::from_json(json["build"]);
   record.profile = json["profile"].text();

@@ -42,6 +42,8 @@ struct Record {
   // Changes when anything does that a later stage could read.
   std::string outputs_digest() const;
 
+  Json to_json() const;
+  static Record from_json(const Json& json);
   void save(const fs::path& file) const;
   // Nothing for a file that is missing or damaged.
   static std::optional<Record> load(const fs::path& file);

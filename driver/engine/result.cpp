@@ -11,7 +11,18 @@ double to_milliseconds(double seconds) { return std::round(seconds * 1000) / 100
 Json stage_json(const StageResult& stage) {
   const Record& record = stage.record;
   Json binaries = Json::object();
-  for (const auto& binary : record.build.value_or(Build{}).binaries) binaries.set(binary.target, binary.file);
+
+  Json hashes = Json::object();
+  const auto add_hash = [&](const fs::path& file) {
+    if (record.file_hashes.contains(file)) hashes.set(file, record.file_hashes.at(file));
+  };
+  for (const auto& binary : record.build.value_or(Build{}).binaries) {
+    binaries.set(binary.target, binary.file);
+
+    add_hash(binary.file);
+  }
+  for (const auto& file : record.details["profiles"].items()) add_hash(file.text());
+  add_hash(record.metrics["archive"].text());
   return Json::object({{"name", stage.name},
                        {"kind", stage.kind},
                        {"status", to_string(stage.status)},
@@ -23,6 +34,10 @@ Json stage_json(const StageResult& stage) {
                        {"directory", record.build ? Json(record.build->directory) : Json()},
                        {"work_seconds", to_milliseconds(record.seconds)},
                        {"peak_bytes", record.peak_bytes},
+                       {"started", to_milliseconds(stage.started)},
+                       {"sizes", stage.sizes},
+                       {"sha256", hashes},
+                       {"flags", stage.flags},
                        {"details", record.details}});
 }
 
@@ -39,6 +54,10 @@ StageResult stage_from_json(const Json& json) {
       build.binaries.push_back({target, json["binaries"][target].text()});
     record.build = build;
   }
+  stage.started = json["started"].number();
+  stage.flags = json["flags"];
+  stage.sizes = json["sizes"];
+  for (const auto& file : json["sha256"].keys()) record.file_hashes[file] = json["sha256"][file].text();
   record.profile = json["profile"].text();
   record.metrics = json["metrics"];
   record.details = json["details"];
@@ -69,7 +88,8 @@ Json RunResult::to_json() const {
                             {"findings", pgo::to_json(findings)},
                             {"work_dir", work_dir.empty() ? Json() : Json(work_dir)},
                             {"seconds", to_milliseconds(seconds)},
-                            {"toolchains", toolchains}});
+                            {"toolchains", toolchains},
+                            {"sources", sources}});
   if (!running.empty()) json.set("running", running);
   return json;
 }
@@ -81,6 +101,7 @@ RunResult RunResult::from_json(const Json& json) {
   result.running = json["running"].text();
   result.seconds = json["seconds"].number();
   result.toolchains = json["toolchains"];
+  result.sources = json["sources"];
   return result;
 }
 

@@ -19,6 +19,9 @@ struct StageResult {
   std::string reason = {};  // why it ran
   // Without its fingerprint and commands, if read back from result.json.
   Record record = {};
+  double started = 0;  // seconds into the run
+  Json flags = Json::array();
+  Json sizes = Json::object();  // of its optimized binaries, by target
 };
 
 struct RunResult {
@@ -29,6 +32,7 @@ struct RunResult {
   std::string running = {};  // the stage under way, until the run ends
   double seconds = 0;
   Json toolchains = Json::array();
+  Json sources = Json::array();
 
   bool ok() const { return !has_error(findings) && running.empty(); }
   Json to_json() const;
@@ -53,6 +57,7 @@ struct Plan {
   std::string description = {};
   fs::path work_dir = {};
   std::vector<PlannedStage> stages = {};
+  Strings fetches = {};
   Resources estimate = {};
   Findings findings = {};
 };

@@ -3,9 +3,19 @@
 #include <algorithm>
 
 #include "driver/tools/cmake.hpp"
+#include "driver/tools/slurm.hpp"
 #include "driver/util/machine.hpp"
 
 namespace pgo {
+
+namespace {
+
+Recipe& with_checkouts_in(const WorkDir& work, Recipe& recipe) {
+  recipe.keep_checkouts_in(work.shared() / "sources");
+  return recipe;
+}
+
+}  // namespace
 
 Findings in_stage(Findings findings, const std::string& stage) {
   for (auto& finding : findings) {
@@ -18,8 +28,8 @@ Session::Session(Recipe& recipe, const StageKinds& kinds, Options options)
     : recipe_(recipe),
       kinds_(kinds),
       options_(std::move(options)),
-      graph_(recipe, kinds, options_.llvm),
       work_(options_.work_dir.empty() ? WorkDir::default_parent() / recipe.name() : options_.work_dir),
+      graph_(with_checkouts_in(work_, recipe), kinds, options_.llvm),
       toolchains_(graph_),
       hashes_(load_json(work_.hashes())) {
   const auto check_name = [&](const char* option, const std::string& name) {
@@ -34,6 +44,13 @@ Session::Session(Recipe& recipe, const StageKinds& kinds, Options options)
     if (stage->name() == options_.until) break;
   }
   for (const auto& [name, param] : recipe.params()) params_["PGO_PARAM_" + name] = recipe.param_text(name);
+}
+
+std::set<fs::path> Session::sources() const {
+  std::set<fs::path> all;
+  for (const Stage* stage : graph_.stages()) all.insert(stage->source());
+  all.erase(fs::path());
+  return all;
 }
 
 Context Session::context_for(const Stage& stage, Runner& runner, const Toolchain* toolchain) {
@@ -93,7 +110,7 @@ Findings Session::check_resources() const {
                                "Free some space, or put --work-dir on a larger disk."));
   }
   for (const Stage* stage : selected_) {
-    if (needed.memory <= usable_memory() || stage->resources().memory != needed.memory) continue;
+    if (options_.slurm || needed.memory <= usable_memory() || stage->resources().memory != needed.memory) continue;
     append(findings, in_stage({warning(codes::low_resources,
                                        fmt::format("the stage expects to use {} of memory, and this machine has {}",
                                                    format_bytes(needed.memory), format_bytes(usable_memory())),
@@ -113,7 +130,15 @@ Findings Session::preflight() {
     if (stage->offers().writes_anywhere) break;
   }
   for (const Stage* stage : selected_) {
-    if (!is_file(work_.record(stage->name()))) append(findings, in_stage(stage->check_machine(), stage->name()));
+    if (!options_.slurm && !is_file(work_.record(stage->name())))
+      append(findings, in_stage(stage->check_machine(), stage->name()));
+  }
+  if (options_.slurm) append(findings, slurm::check_installation());
+  if (const fs::path& store = options_.profile_store;
+      !store.empty() && !is_folder(store) && (fs::exists(store) || !can_write_in(store))) {
+    findings.push_back(error(codes::invalid_usage,
+                             fmt::format("--reuse-profiles {}: this cannot be made a directory", store.string()),
+                             "Name a directory of your own."));
   }
   std::set<std::string> checked;
   for (const Stage* stage : selected_) {

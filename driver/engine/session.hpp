@@ -13,6 +13,14 @@ struct Options {
   int jobs = 1;
   std::string until = {};
   Strings redo = {};
+  fs::path profile_store = {};
+  // The store is a bundle's: each profile in it is used, however it fits.
+  bool profiles_pinned = false;
+  bool slurm = false;
+  // How a cluster's job starts this run again, and where.
+  Strings job_command = {};
+  fs::path job_directory = {};
+  bool is_rehearsal = false;
 };
 
 struct Freshness {
@@ -41,6 +49,8 @@ class Session {
   // The stages up to --until.
   const std::vector<Stage*>& selected() const { return selected_; }
 
+  std::set<fs::path> sources() const;
+
   Context context_for(const Stage& stage, Runner& runner, const Toolchain* toolchain);
   // Needs the records of the stages that it names.
   Freshness freshness(const Stage& stage, const Context& context);
@@ -55,8 +65,8 @@ class Session {
   Recipe& recipe_;
   const StageKinds& kinds_;
   Options options_;
-  Graph graph_;
   WorkDir work_;
+  Graph graph_;
   Toolchains toolchains_;
   FileHashes hashes_;
   Records records_;

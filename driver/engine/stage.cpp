@@ -16,7 +16,39 @@ Stage::Stage(std::string name, const Fields& fields)
   const auto bytes = [&](const char* key) {
     return static_cast<uint64_t>(resources.number(key, 0, 1e6).value_or(0) * gibibyte);
   };
-  resources_ = {bytes("disk_gib"), bytes("memory_gib")};
+  resources_ = {bytes("disk_gib"),
+                bytes("memory_gib"),
+                static_cast<int>(resources.integer("cores", 1, 4096).value_or(0)),
+                resources.integer("minutes", 1, 1'000'000).value_or(0),
+                resources.text("constraint").value_or(""),
+                resources.text("partition").value_or(""),
+                resources.boolean("exclusive")};
+}
+
+Json flags_json(const std::vector<InjectedFlag>& flags) {
+  Json list = Json::array();
+  for (const auto& flag : flags) {
+    list.push(Json::object({{"flag", join(flag.arguments, " ")},
+                            {"arguments", flag.arguments},
+                            {"step", to_string(flag.step)},
+                            {"reason", flag.reason}}));
+  }
+  return list;
+}
+
+std::string_view to_string(InjectedFlag::Step step) {
+  constexpr std::array names{"compile", "link", "both", "bolt"};
+  return names.at(static_cast<size_t>(step));
+}
+
+Inputs Stage::inputs(const Context& context) const {
+  if (runs_ == nullptr) return {};
+  Inputs result{context.files_of(*runs_), {}, {}};
+  for (const auto& each : runs_->cases) {
+    if (each.cwd.placeholders().empty()) result.directories.insert(each.cwd.path());
+    if (each.replay && each.replay->source.placeholders().empty()) result.sources.insert(each.replay->source.path());
+  }
+  return result;
 }
 
 void Stage::need(Need need, const std::string& asked_by) {

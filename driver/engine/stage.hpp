@@ -31,11 +31,13 @@ struct Offers {
   bool rewritten = false;
   bool installed = false;
   bool emulated = false;
+  fs::path bolt_runtime;  // the target's, if the recipe names one
   std::optional<ProfileKind> profile;
   // The workload that trained it, if one did.
   const Workload* workload = nullptr;
   // It may create files that later stages name, so their absence at the start means nothing.
   bool writes_anywhere = false;
+  bool measures_time = false;
 };
 
 struct InjectedFlag {
@@ -43,8 +45,8 @@ struct InjectedFlag {
   Strings arguments;
   Step step;
   std::string reason;
-  // Left out where the project asks for debug information itself, which the flag would cut down.
-  bool unless_debug_info = false;
+  // Some flags give way to the project's own.
+  enum class Unless : uint8_t { never, debug_info, prefix_map } unless = Unless::never;
 };
 
 // A stage as `plan` shows it.
@@ -57,7 +59,23 @@ struct Description {
 struct Resources {
   uint64_t disk = 0;
   uint64_t memory = 0;
+  // The rest is for a cluster.
+  int cores = 0;
+  uint64_t minutes = 0;
+  std::string constraint = {};
+  std::string partition = {};
+  std::optional<bool> exclusive = {};
 };
+
+// What a stage reads from outside the work directory.
+struct Inputs {
+  std::set<fs::path> files;
+  std::set<fs::path> sources;      // CMake projects
+  std::set<fs::path> directories;  // that must exist
+};
+
+std::string_view to_string(InjectedFlag::Step step);
+Json flags_json(const std::vector<InjectedFlag>& flags);
 
 class Stage {
  public:
@@ -104,6 +122,12 @@ class Stage {
 
   // The engine adds the tools, and the outputs of the stages that it names.
   virtual void fingerprint(const Context& context, Fingerprint& fingerprint) const = 0;
+  // What a stored profile depends on: how it was trained, and nothing of the source.
+  virtual std::string lasting_identity(const Context& /*context*/) const { return ""; }
+  // By default, those of the workload that it runs.
+  virtual Inputs inputs(const Context& context) const;
+  // The CMake project that it builds, if any.
+  virtual fs::path source() const { return {}; }
   // A reason to run that no fingerprint shows.
   virtual std::optional<std::string> outdated(const Context& /*context*/) const { return std::nullopt; }
   // Throws Failure if there is no result worth keeping.
@@ -121,6 +145,7 @@ class Stage {
   Offers offers_;
   Stage* upstream_ = nullptr;
   Strings subjects_;
+  const Workload* runs_ = nullptr;
 
  private:
   std::string name_;

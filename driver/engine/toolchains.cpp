@@ -2,10 +2,7 @@
 
 namespace pgo {
 
-std::string Toolchains::key_of(const Stage& stage) const {
-  const ToolchainWish& wish = graph_.toolchain_of(stage);
-  return wish.built_by ? "stage " + wish.built_by->stage : wish.installed;
-}
+std::string Toolchains::key_of(const Stage& stage) const { return graph_.toolchain_of(stage).key(); }
 
 Strings Toolchains::parts_for(const std::string& key) const {
   Strings parts;

@@ -99,6 +99,7 @@ std::optional<std::string> WorkDir::holder() const {
 Paths WorkDir::clean() const {
   const Descriptor lock = claim();
   for (const fs::path& own : {root_ / "stages", shared(), result(), commands()}) remove_tree(own);
+  for (const auto& [format, file] : reports()) fs::remove(file);
   withdraw_deliveries(root_);
   Paths left;
   const Strings bookkeeping{marker_name, lock_name, ".gitignore"};

@@ -18,6 +18,15 @@ class WorkDir {
   fs::path shared() const { return root_ / "shared"; }
   fs::path result() const { return root_ / "result.json"; }
   fs::path commands() const { return root_ / "commands.sh"; }
+  // By the name of its format.
+  std::map<std::string, fs::path> reports() const {
+    return {{"html", root_ / "report.html"},
+            {"markdown", root_ / "report.md"},
+            {"junit", root_ / "junit.xml"},
+            {"manifest", root_ / "manifest.json"}};
+  }
+  fs::path invocation() const { return shared() / "invocation.json"; }
+  fs::path rehearsals() const { return shared() / "rehearsals"; }
   fs::path hashes() const { return shared() / "hashes.json"; }
 
   // Creates and marks the directory if need be, and locks it for as long as the result lives.

@@ -36,6 +36,8 @@ inline constexpr Code tool_crashed{"tool-crashed", ExitStatus::failed};
 inline constexpr Code disk_full{"disk-full", ExitStatus::failed};
 inline constexpr Code system_error{"system-error", ExitStatus::failed};
 inline constexpr Code interrupted{"interrupted", ExitStatus::failed};
+inline constexpr Code launcher_fallback{"launcher-fallback", ExitStatus::failed};
+inline constexpr Code job_failed{"job-failed", ExitStatus::failed};
 inline constexpr Code left_running{"left-running", ExitStatus::failed};
 
 inline constexpr Code flags_not_applied{"flags-not-applied", ExitStatus::rejected};
@@ -61,6 +63,7 @@ inline constexpr Code other_architecture{"other-architecture", ExitStatus::rejec
 inline constexpr Code output_differs{"output-differs", ExitStatus::rejected};
 inline constexpr Code unstable_output{"unstable-output", ExitStatus::rejected};
 inline constexpr Code below_speedup{"below-speedup", ExitStatus::rejected};
+inline constexpr Code not_timed{"not-timed", ExitStatus::rejected};
 inline constexpr Code short_workload{"short-workload", ExitStatus::rejected};
 inline constexpr Code benchmark_on_training{"benchmark-on-training", ExitStatus::rejected};
 

@@ -102,6 +102,14 @@ std::optional<ElfFacts> read_elf(const fs::path& path) {
   return facts;
 }
 
+std::string archive_architecture(const fs::path& path) {
+  const std::string start = is_file(path) ? read_file(path, size_t{1} << 20U) : "";
+  const size_t object = start.find("\177ELF");
+  if (!start.starts_with("!<arch>") || object == std::string::npos || object + sizeof(Elf32_Ehdr) > start.size())
+    return "";
+  return architecture_name(static_cast<unsigned char>(start[object + offsetof(Elf32_Ehdr, e_machine)]));
+}
+
 Strings functions_with_relocated_labels(const fs::path& path) {
   const ElfFile file(path);
   const unsigned relative = file.header().e_machine == EM_AARCH64 ? R_AARCH64_RELATIVE : R_X86_64_RELATIVE;

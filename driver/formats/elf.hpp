@@ -35,6 +35,9 @@ struct ElfFacts {
 // Nothing if the file is missing or not ELF.
 std::optional<ElfFacts> read_elf(const fs::path& path);
 
+// That of the first object in a static library; empty if there is none.
+std::string archive_architecture(const fs::path& path);
+
 struct ElfSymbol {
   std::string_view name;
   uint64_t address = 0;

@@ -1,45 +1,29 @@
 // pgo-launcher stands in front of the compiler and the linker in the driver's builds.
 //
 //   pgo-launcher link [--keep-symbols] [--keep-build-id] -- COMMAND...
-//   pgo-launcher compile --list=ir|frontend|sample -- COMMAND...
+//   pgo-launcher compile [--list=ir|frontend|sample] [--share=CACHE --bin=DIR --toolchain=HASH] -- COMMAND...
 //
 // It runs once for each file, so it loads as little as it can.
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <cstring>
 
 #include "driver/formats/function_list.hpp"
+#include "driver/launcher/shared_compile.hpp"
 #include "driver/tools/link_flags.hpp"
 #include "driver/util/command.hpp"
 
 namespace pgo {
 namespace {
 
-struct Captured {
-  int status = 0;  // as a shell reports it
-  std::string text;
-};
+std::string option(const Strings& options, const std::string& name) {
+  const auto found = std::ranges::find_if(options, [&](const auto& each) { return each.starts_with(name + "="); });
+  return found == options.end() ? "" : found->substr(name.size() + 1);
+}
 
-Captured capture(const Strings& command, int stream) {
-  const Descriptor memory(memfd_create("output", MFD_CLOEXEC));
-  const pid_t pid = fork();
-  if (pid == 0) {
-    dup2(memory.get(), stream);
-    replace_process(command);
-  }
-  int status = 0;
-  if (pid < 0 || waitpid(pid, &status, 0) < 0) throw_errno("cannot run", command[0]);
-  Captured result{WEXITSTATUS(status), read_file(fmt::format("/proc/self/fd/{}", memory.get()))};
-  if (WIFSIGNALED(status)) {
-    result.status = 128 + WTERMSIG(status);
-    result.text +=
-        fmt::format("unable to execute command: {} (it failed due to signal)\n", strsignal(WTERMSIG(status)));
-  }
-  return result;
+void replace_file(const fs::path& file, std::string_view text) {
+  fs::remove(file);
+  append_file(file, text);
 }
 
 // Only IR profiles have a trace option. For the others, the list is read from what the front end alone gives.
@@ -60,20 +44,35 @@ Strings front_end_command(const Strings& compile, bool instrumented) {
 int compile(const Strings& options, const Strings& command) {
   const auto flag = std::find(command.rbegin(), command.rend(), "-o");
   if (flag == command.rend() || flag == command.rbegin() || has(command, "-emit-pch")) replace_process(command);
+  const fs::path object = *flag.base();
+  const std::string list = option(options, "--list");
+  const std::string bin = option(options, "--bin");
 
-  Captured messages = capture(command, STDERR_FILENO);
-  std::string list = take_traced_functions(messages.text);
-  fmt::print(stderr, "{}", messages.text);
-  if (messages.status != 0) return messages.status;
-  if (!has(options, "--list=ir")) {
-    const bool counters = has(options, "--list=frontend");
-    const Captured ir = capture(front_end_command(command, counters), STDOUT_FILENO);
+  SharedCompile shared(split_compile(command, bin, list == "ir"), FrontEndCache(option(options, "--share")),
+                       option(options, "--toolchain"));
+  const bool shares = !option(options, "--share").empty();
+  const std::optional<Captured> in_halves = shares ? shared.run() : std::nullopt;
+  if (shares) replace_file(sharing_note_of(object), shared.how());
+  if (!in_halves && list.empty()) replace_process(command);
+
+  Captured result = in_halves ? *in_halves : capture(command);
+  std::string functions = take_traced_functions(result.messages);
+  fmt::print(stdout, "{}", result.output);
+  fmt::print(stderr, "{}", result.messages);
+  if (result.status != 0 || list.empty()) return result.status;
+
+  if (list != "ir") {
+    // Past the user's launcher, to which this would be a compile that it cannot cache or distribute.
+    const auto compiler =
+        std::ranges::find_if(command, [&](const auto& word) { return fs::path(word).parent_path() == bin; });
+    const Strings plain(compiler == command.end() ? command.begin() : compiler, command.end());
+    const Captured ir =
+        capture(in_halves ? shared.disassemble_command() : front_end_command(plain, list == "frontend"));
+    fmt::print(stderr, "{}", ir.messages);
     if (ir.status != 0) return ir.status;
-    list = counters ? functions_in_instrumented_ir(ir.text) : lines_in_ir(ir.text);
+    functions = list == "frontend" ? functions_in_instrumented_ir(ir.output) : lines_in_ir(ir.output);
   }
-  const fs::path file = function_list_of(*flag.base());
-  fs::remove(file);
-  append_file(file, list);
+  replace_file(function_list_of(object), functions);
   return 0;
 }
 

@@ -27,7 +27,12 @@ RecipeFile locate(const std::string& name, const Location& from) {
     const std::string shown = "built-in " + name;
     return {shown, name, std::make_shared<JsonSource>(JsonSource{shown, fs::current_path()})};
   }
-  const fs::path path = resolve(from.directory(), name);
+  fs::path path = resolve(from.directory(), name);
+  if (const fs::path installed =
+          own_executable().parent_path().parent_path() / "share/pgo-driver/recipes" / (name + ".json");
+      !is_readable_file(path) && !name.starts_with('/') && is_file(installed)) {
+    path = installed;
+  }
   if (!is_readable_file(path)) {
     const auto similar = nearest(fs::path(name).stem().string(), builtin_recipes());
     throw Failure(

@@ -25,6 +25,8 @@ struct Document {
   std::string default_name;
   // Mistakes that did not stop the reading.
   Findings findings = {};
+  // For a recipe from another machine: the directory that stands for that machine's root.
+  fs::path moved_to = {};
 };
 
 Strings builtin_recipes();

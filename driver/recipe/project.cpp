@@ -13,9 +13,24 @@ Templates read_flags(const Fields& fields, std::string_view key) {
   return flags;
 }
 
+Template read_git_source(const Fields& fields) {
+  fields.require("git", "Give the repository's address.");
+  const Template address = fields.pattern("git", Allow::params).value_or(Template{});
+  const git::Checkout checkout{contains(address.expand(), ":") ? address.expand() : address.path().string(),
+                               fields.text("rev").value_or("HEAD")};
+  if (checkout.url.starts_with('-')) fields.complain("git", "is not an address", "Give a URL or a directory.");
+  if (checkout.revision.empty() || checkout.revision.starts_with('-'))
+    fields.complain("rev", "is not a revision", "Give a commit, a tag or a branch.");
+  const fs::path root = fields.recipe().add_checkout(checkout);
+  const fs::path directory = resolve(root, fields.text("subdir").value_or("."));
+  if (!is_within(directory, root)) fields.complain("subdir", "leaves the repository", "Give a path inside it.");
+  return {{directory.string()}, fields.where()};
+}
+
 }  // namespace
 
 Template read_source(const Fields& fields, Allow allow) {
+  if (fields.raw("source").is_object()) return read_git_source(fields.object("source", "git_source"));
   return fields.pattern("source", allow).value_or(Template{{"."}, fields.where(), fields.where().directory()});
 }
 
@@ -44,16 +59,24 @@ Project read_project(const Fields& project, const Fields& stage) {
   result.link_flags = read_flags(from("link_flags"), "link_flags");
   result.toolchain_file = from("toolchain_file").pattern("toolchain_file", Allow::stages);
   result.emulator = from("emulator").texts("emulator");
+  result.profile_runtime = from("profile_runtime").pattern("profile_runtime", Allow::params);
+  result.bolt_runtime = from("bolt_runtime").pattern("bolt_runtime", Allow::params);
+  const Fields& launcher = from("launcher");
+  result.launcher = launcher.raw("launcher").is_array() ? launcher.texts("launcher")
+                                                        : Strings{launcher.text("launcher").value_or("")};
+  std::erase(result.launcher, "");
+  result.share_front_end = from("share_front_end").boolean("share_front_end").value_or(true);
+  result.share_gib = from("share_gib").number("share_gib", 0, 1e6).value_or(result.share_gib);
   result.use_lld = from("linker").choice("linker", {"lld", "project"}) != "project";
   return result;
 }
 
-Findings check_source(const Template& source, const std::map<std::string, Param>& params) {
+Findings check_source(const Template& source, const Recipe& recipe) {
   const fs::path directory = source.path();
-  if (is_file(directory / "CMakeLists.txt")) return {};
+  if (is_file(directory / "CMakeLists.txt") || recipe.awaits(directory)) return {};
   std::string fix = "Name the directory that holds the project's top CMakeLists.txt.";
   if (!source.params.empty()) {
-    fix = fmt::format("Pass --set {}=DIR. {}", source.params[0], params.at(source.params[0]).help);
+    fix = fmt::format("Pass --set {}=DIR. {}", source.params[0], recipe.params().at(source.params[0]).help);
   }
   return {source.where.complaint(
       fmt::format("{} {}", directory.string(), is_folder(directory) ? "has no CMakeLists.txt" : "does not exist"), fix,
@@ -77,6 +100,8 @@ std::optional<ToolchainWish> read_toolchain(const Fields& fields) {
   const auto value = fields.pattern("toolchain", Allow::params);
   if (!value) return std::nullopt;
   const std::string text = value->expand();
+  // Another machine's directory means nothing here, and `plan` must not run a "clang" that came with the recipe.
+  if (!fields.recipe().moved_to().empty() && !parse_integer<int>(text)) return ToolchainWish{};
   return ToolchainWish{text.empty() || parse_integer<int>(text) ? text : value->path().string()};
 }
 

@@ -17,7 +17,13 @@ struct Project {
   Templates link_flags;
   std::optional<Template> toolchain_file;
   Strings emulator;
+  // Of the target, where the toolchain has none.
+  std::optional<Template> profile_runtime;
+  std::optional<Template> bolt_runtime;
+  Strings launcher;
   bool use_lld = true;
+  bool share_front_end = true;
+  double share_gib = 8;
   // Where to point when a target turns out not to exist.
   Location targets_at;
   Location optimize_at;
@@ -27,13 +33,17 @@ Project read_project(const Fields& project, const Fields& stage);
 // The directory of a "source" key, or of the file that would have written it.
 Template read_source(const Fields& fields, Allow allow);
 // missing-input unless the directory holds a CMake project.
-Findings check_source(const Template& source, const std::map<std::string, Param>& params);
+Findings check_source(const Template& source, const Recipe& recipe);
 Environment expand_environment(const TemplateMap& env, const Resolver& resolver);
 
 // What "toolchain" asks for. Both are empty for the newest complete LLVM.
 struct ToolchainWish {
   std::string installed;  // a directory or a major version
   std::optional<Reference> built_by = {};
+
+  // The same for all stages that share a toolchain.
+  std::string key() const { return built_by ? "stage " + built_by->stage : installed; }
+  bool is_same(const ToolchainWish& other) const { return key() == other.key(); }
 };
 
 std::optional<ToolchainWish> read_toolchain(const Fields& fields);

@@ -4,7 +4,9 @@
 #include <cctype>
 
 #include "driver/recipe/fields.hpp"
+#include "driver/recipe/snapshot.hpp"
 #include "driver/util/command.hpp"
+#include "driver/util/hash.hpp"
 
 namespace pgo {
 namespace {
@@ -31,7 +33,9 @@ bool is_plain_name(std::string_view name) {
 }
 
 Recipe::Recipe(Document document, const Settings& settings)
-    : root_(std::move(document.root)), findings_(std::move(document.findings)) {
+    : root_(std::move(document.root)),
+      findings_(std::move(document.findings)),
+      moved_to_(std::move(document.moved_to)) {
   read_params(settings);
   Uses uses;
   const Fields top = fields(uses);
@@ -63,6 +67,7 @@ void Recipe::read_params(const Settings& settings) {
     }
     if (const auto value = param.env.empty() ? std::nullopt : environment_value(param.env); value && !value->empty()) {
       param.value = value;
+      param.from_environment = true;
       param.default_at.reset();
     }
   }
@@ -74,8 +79,23 @@ void Recipe::read_params(const Settings& settings) {
       continue;
     }
     param->second.value = value;
+    param->second.from_environment = false;
     param->second.default_at.reset();
   }
+}
+
+Json Recipe::snapshot() const { return take_snapshot(root_, name_, params_); }
+
+fs::path Recipe::add_checkout(const git::Checkout& checkout) {
+  fs::path directory = checkout_root_ / hash_text(checkout.url + "\n" + checkout.revision).substr(0, 12);
+  add_checkout(checkout, directory);
+  return directory;
+}
+
+bool Recipe::awaits(const fs::path& path) const {
+  return std::ranges::any_of(checkouts_, [&](const auto& entry) {
+    return is_within(path, entry.first) && !is_file(entry.first / ".git/index");
+  });
 }
 
 Fields Recipe::fields(Uses& uses) { return {*this, uses, root_, {root_.origin(), ""}, "recipe"}; }

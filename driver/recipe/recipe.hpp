@@ -4,6 +4,7 @@
 #include <set>
 
 #include "driver/recipe/template.hpp"
+#include "driver/tools/git.hpp"
 
 namespace pgo {
 
@@ -13,6 +14,7 @@ struct Param {
   std::optional<Location> default_at;
   std::string help;
   std::string env;
+  bool from_environment = false;
   bool used_in_placeholder = false;
 };
 
@@ -49,6 +51,17 @@ class Recipe {
   const std::string& description() const { return description_; }
   const Json& json() const { return root_; }
   const std::map<std::string, Param>& params() const { return params_; }
+  const fs::path& moved_to() const { return moved_to_; }
+  Json snapshot() const;
+
+  // Sources that git is to fetch, by the directory that each goes to. Those are below `root`.
+  void keep_checkouts_in(fs::path root) { checkout_root_ = std::move(root); }
+  fs::path add_checkout(const git::Checkout& checkout);
+  void add_checkout(const git::Checkout& checkout, const fs::path& directory) { checkouts_[directory] = checkout; }
+  const std::map<fs::path, git::Checkout>& checkouts() const { return checkouts_; }
+  // Whether the path is in a checkout that has not been made yet.
+  bool awaits(const fs::path& path) const;
+
   // Nothing for a param without a value.
   std::optional<std::string> param_text(const std::string& name);
 
@@ -80,6 +93,9 @@ class Recipe {
   std::string description_;
   std::map<std::string, Param> params_;
   Findings findings_;
+  fs::path moved_to_;
+  fs::path checkout_root_;
+  std::map<fs::path, git::Checkout> checkouts_;
   std::set<std::string> messages_;
   std::map<const Json*, ReadObject> read_objects_;
 };

@@ -9,11 +9,6 @@ using Action = PlannedStage::Action;
 
 constexpr size_t widest_aligned_flag = 46;
 
-std::string_view step_name(InjectedFlag::Step step) {
-  constexpr std::array names{"compile", "link", "both", "bolt"};
-  return names.at(static_cast<size_t>(step));
-}
-
 std::string format_action(const PlannedStage& stage, const Style& style) {
   if (stage.action == Action::run) return style.green("will run") + ": " + stage.reason;
   if (stage.action == Action::maybe) return style.yellow("will run") + " " + stage.reason;
@@ -22,7 +17,7 @@ std::string format_action(const PlannedStage& stage, const Style& style) {
 
 std::string format_flag(const InjectedFlag& flag, const std::string& work_dir, const Style& style) {
   const std::string text = printable(replace_all(join(flag.arguments, " "), work_dir, "${work_dir}"));
-  const std::string start = fmt::format("     {} {}", style.dim(fmt::format("{:<7}", step_name(flag.step))), text);
+  const std::string start = fmt::format("     {} {}", style.dim(fmt::format("{:<7}", to_string(flag.step))), text);
   const std::string gap = visible_width(text) <= widest_aligned_flag
                               ? std::string(widest_aligned_flag - visible_width(text), ' ')
                               : "\n" + std::string(widest_aligned_flag + 13, ' ');
@@ -43,6 +38,7 @@ std::string format_plan(const Plan& plan, const Style& style) {
     text += fmt::format("expected: about {} of disk and {} of memory\n", format_bytes(plan.estimate.disk),
                         format_bytes(plan.estimate.memory));
   }
+  for (const auto& source : plan.fetches) text += fmt::format("fetches with git: {}\n", printable(source));
   std::string toolchain;
   size_t number = 0;
   for (const auto& stage : plan.stages) {
@@ -59,17 +55,6 @@ std::string format_plan(const Plan& plan, const Style& style) {
     for (const auto& flag : stage.description.flags) text += format_flag(flag, plan.work_dir, style);
   }
   return text;
-}
-
-Json flags_json(const std::vector<InjectedFlag>& flags) {
-  Json list = Json::array();
-  for (const auto& flag : flags) {
-    list.push(Json::object({{"flag", join(flag.arguments, " ")},
-                            {"arguments", flag.arguments},
-                            {"step", step_name(flag.step)},
-                            {"reason", flag.reason}}));
-  }
-  return list;
 }
 
 Json plan_json(const Plan& plan) {
@@ -92,6 +77,7 @@ Json plan_json(const Plan& plan) {
        {"stages", stages},
        {"findings", to_json(plan.findings)},
        {"work_dir", plan.work_dir},
+       {"fetches", plan.fetches},
        {"estimate", Json::object({{"disk_bytes", plan.estimate.disk}, {"memory_bytes", plan.estimate.memory}})}});
 }
 

@@ -9,6 +9,5 @@ namespace pgo {
 std::string format_plan(const Plan& plan, const Style& style);
 Json plan_json(const Plan& plan);
 std::string plan_dot(const Plan& plan);
-Json flags_json(const std::vector<InjectedFlag>& flags);
 
 }  // namespace pgo

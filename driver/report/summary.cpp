@@ -12,6 +12,16 @@ std::string status_cell(const RunResult& result, const StageResult& stage, const
   return stage.status == Status::ran ? style.green(word) : style.dim(word);
 }
 
+std::string describe_sharing(const Json& sharing) {
+  uint64_t direct = 0;
+  for (const auto& count : sharing["direct"].items()) direct += count.count();
+  const uint64_t reused = sharing["reused"].count();
+  if (reused + direct == 0) return "";
+  std::string text = fmt::format("front end shared for {} of {}", format_count(reused),
+                                 counted(reused + direct + sharing["parsed"].count(), "file"));
+  return direct == 0 ? text : fmt::format("{} ({})", text, join_some(sharing["direct"].keys(), 2));
+}
+
 }  // namespace
 
 std::string describe_speedup(const Json& measurement) {
@@ -46,6 +56,9 @@ std::string describe_outcome(const RunResult& result, const StageResult& stage) 
   if (const Json& measurement = measurement_of(result, stage.name); !measurement.is_null())
     parts.push_back(describe_speedup(measurement));
   if (!stage.record.profile.empty()) parts.push_back(describe_profile(metrics));
+  if (metrics["reused"].boolean()) parts.emplace_back("from the store");
+  if (stage.status == Status::skipped && !stage.reason.empty()) parts.push_back(stage.reason);
+  if (const std::string sharing = describe_sharing(metrics["front_end"]); !sharing.empty()) parts.push_back(sharing);
   if (metrics["stale"].number() >= 0.001)
     parts.push_back(format_percent(metrics["stale"].number()) + " of its profile is stale");
   if (metrics["passed"].is_number()) parts.push_back(counted(metrics["passed"].count(), "run") + " passed");

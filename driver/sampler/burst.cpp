@@ -17,8 +17,8 @@ constexpr uint64_t trap_bit = uint64_t{1} << (SIGTRAP - 1U);
 // A step raises SIGTRAP, and the kernel resets the program's handler if that is blocked or ignored.
 class Stepper {
  public:
-  Stepper(pid_t thread, Machine& machine, Memory& memory, Burst& burst)
-      : thread_(thread), machine_(machine), memory_(memory), burst_(burst) {
+  Stepper(pid_t thread, Machine& machine, Memory& memory, Burst& burst, size_t wanted)
+      : thread_(thread), machine_(machine), memory_(memory), burst_(burst), wanted_(wanted) {
     const std::string status = read_proc(fmt::format("/proc/{}/status", thread));
     allowed_ =
         (parse_integer<uint64_t>(trim(between(status, "SigIgn:", "\n")), 16).value_or(trap_bit) & trap_bit) == 0 &&
@@ -32,10 +32,10 @@ class Stepper {
   // False if the burst must end here.
   bool advance(size_t instructions) {
     memory_.attach(thread_);
-    for (; instructions > 0 && burst_.branches.size() < branches_per_burst; --instructions) {
+    for (; instructions > 0 && burst_.branches.size() < wanted_; --instructions) {
       if (!allowed_ || burst_.steps == most_steps || !step()) return false;
     }
-    return burst_.branches.size() < branches_per_burst;
+    return burst_.branches.size() < wanted_;
   }
 
  private:
@@ -66,21 +66,22 @@ class Stepper {
   Machine& machine_;
   Memory& memory_;
   Burst& burst_;
+  size_t wanted_;
   uint64_t mask_ = 0;
   bool allowed_ = false;
 };
 
 }  // namespace
 
-Burst record_burst(pid_t thread, Machine& machine, Memory& memory, Technique technique) {
+Burst record_burst(pid_t thread, Machine& machine, Memory& memory, Technique technique, size_t wanted) {
   Burst burst;
   const auto forecast = [&] {
     memory.attach(thread);
-    return machine.forecast(memory, branches_per_burst - burst.branches.size());
+    return machine.forecast(memory, wanted - burst.branches.size());
   };
   if (technique != Technique::forecast) {
     const std::vector<Branch> expected = technique == Technique::verify ? forecast().branches : std::vector<Branch>{};
-    Stepper(thread, machine, memory, burst).advance(SIZE_MAX);
+    Stepper(thread, machine, memory, burst, wanted).advance(SIZE_MAX);
     const auto [forecast_end, real_end] = std::ranges::mismatch(expected, burst.branches);
     burst.mispredicted = forecast_end != expected.end() && real_end != burst.branches.end();
     return burst;
@@ -92,7 +93,7 @@ Burst record_burst(pid_t thread, Machine& machine, Memory& memory, Technique tec
       burst.branches.insert(burst.branches.end(), ahead.branches.begin(), ahead.branches.end());
       return burst;
     }
-    if (!stepper) stepper.emplace(thread, machine, memory, burst);
+    if (!stepper) stepper.emplace(thread, machine, memory, burst, wanted);
     if (!stepper->advance(ahead.instructions)) return burst;
   }
 }

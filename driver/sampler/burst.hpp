@@ -25,6 +25,6 @@ struct Burst {
 };
 
 // `machine` holds the thread's registers.
-Burst record_burst(pid_t thread, Machine& machine, Memory& memory, Technique technique);
+Burst record_burst(pid_t thread, Machine& machine, Memory& memory, Technique technique, size_t wanted);
 
 }  // namespace pgo::sampler

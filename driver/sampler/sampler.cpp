@@ -127,9 +127,13 @@ std::optional<int> Sampler::take_sample(pid_t thread) {
   if (known == nullptr || std::exchange(known->last_state, machine_->digest()) == machine_->digest())
     return std::nullopt;
   const Stopwatch clock;
-  const Burst burst = record_burst(thread, *machine_, memory_, settings_.technique);
-  if (!burst.branches.empty()) recorder_.add(known->process, thread, burst.branches);
-  ++totals_.bursts;
+  const Burst burst =
+      record_burst(thread, *machine_, memory_, settings_.technique, known->samples_due * branches_per_burst);
+  for (auto first = burst.branches.begin(); first != burst.branches.end();) {
+    const auto last = first + std::min<ptrdiff_t>(branches_per_burst, burst.branches.end() - first);
+    recorder_.add(known->process, thread, {std::exchange(first, last), last});
+    ++totals_.bursts;
+  }
   totals_.branches += burst.branches.size();
   totals_.steps += burst.steps;
   totals_.mispredicted += burst.mispredicted ? 1 : 0;

@@ -14,7 +14,9 @@ namespace pgo::sampler {
 namespace {
 
 // The kernel brings a running thread's CPU time up to date only every few milliseconds.
-constexpr uint64_t largest_debt = 20'000'000;
+constexpr uint64_t usual_debt = 8'000'000;
+constexpr uint64_t largest_debt = 100'000'000;
+constexpr uint64_t most_samples_at_once = 128;
 
 void add_descendants(pid_t process, std::vector<pid_t>& found) {
   for (const auto& task : list_directory(fmt::format("/proc/{}/task", process))) {
@@ -96,7 +98,10 @@ std::vector<pid_t> Threads::due(uint64_t interval) {
     const Strings fields = stat_fields(id);
     if (fields.empty()) gone.push_back(id);
     if (fields.empty() || fields[0] != "R") continue;
-    thread.paid_until = std::max(thread.paid_until, used - std::min(used, largest_debt)) + interval;
+    // On a busy machine the sampler gets few turns. It catches up by looking further ahead at each.
+    const uint64_t debt = std::min(used - thread.paid_until, largest_debt);
+    thread.samples_due = std::min(1 + ((debt - std::min(debt, usual_debt)) / interval), most_samples_at_once);
+    thread.paid_until = used - debt + (thread.samples_due * interval);
     result.push_back(id);
   }
   for (const pid_t id : gone) threads_.erase(id);

@@ -22,6 +22,7 @@ class Threads {
  public:
   struct Thread {
     pid_t process = 0;
+    uint64_t samples_due = 1;
     uint64_t paid_until = 0;  // on its own CPU clock
     size_t last_state = 0;
   };

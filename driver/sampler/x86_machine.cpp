@@ -8,7 +8,8 @@ namespace {
 
 using namespace x86;
 
-constexpr size_t longest_forecast = 4000;
+constexpr size_t longest_forecast = 2000;
+constexpr size_t most_per_branch = 100;
 constexpr unsigned long long code_segment_64 = 0x33;
 constexpr uint64_t system_call_length = 2;
 
@@ -69,7 +70,8 @@ class X86Machine : public Machine {
     while (result.branches.size() < wanted && result.end == Forecast::End::complete) {
       const uint64_t address = state.next;
       const Instruction* instruction = decode(memory, address);
-      if (instruction == nullptr || result.instructions == longest_forecast) {
+      if (instruction == nullptr ||
+          result.instructions > longest_forecast + (most_per_branch * result.branches.size())) {
         result.end = Forecast::End::barrier;
         break;
       }

@@ -85,6 +85,22 @@ Strings instrumentation_flags(const fs::path& fdata, bool continuous) {
   return flags;
 }
 
+Strings runtime_flags(const Toolchain& toolchain, const fs::path& named, const fs::path& binary) {
+  const fs::path runtime = named.empty() ? toolchain.find(bolt_runtime).value_or("") : named;
+  const std::string wanted = read_elf(binary).value_or(ElfFacts{}).architecture;
+  if (const std::string found = archive_architecture(runtime); found != wanted) {
+    fail(codes::missing_tool,
+         fmt::format("the BOLT runtime {} is {}, and the program is for {}", runtime.string(),
+                     found.empty() ? "no archive of objects" : "for " + found, wanted),
+         fmt::format("Unpack the {} build of {}, and name its libbolt_rt_instr.a in project.bolt_runtime.", wanted,
+                     toolchain.package_of(bolt_runtime)));
+  }
+  if (named.empty()) return {};
+  // LLVM 19 puts its own library directory in front of any path.
+  const fs::path libraries = fs::canonical(toolchain.tool("llvm-bolt")).parent_path().parent_path() / "lib";
+  return {"-runtime-instrumentation-lib=" + named.lexically_relative(libraries).string()};
+}
+
 Outcome rewrite(const Toolchain& toolchain, Runner& runner, Task task, const fs::path& input, const fs::path& output,
                 const Strings& flags) {
   const std::string name = input.filename();

@@ -24,6 +24,9 @@ Estimate estimate(Task task, const fs::path& binary);
 // share their counters, and a watcher process writes them every second, and once more when all have ended.
 Strings instrumentation_flags(const fs::path& fdata, bool continuous);
 
+// The flags that choose the runtime: `named`, or else the toolchain's. Throws missing-tool if it is not for `binary`.
+Strings runtime_flags(const Toolchain& toolchain, const fs::path& named, const fs::path& binary);
+
 struct Outcome {
   double stale_share = 0;  // of the counts that BOLT found a function for
   uint64_t profiled_functions = 0;

@@ -117,6 +117,10 @@ std::optional<fs::path> Toolchain::find(std::string_view part) const {
   return found.back();
 }
 
+bool Toolchain::has_configuration_file() const {
+  return !glob_files(bin_, "*.cfg").empty() || !glob_files("/", "etc/clang*/*.cfg").empty();
+}
+
 std::string Toolchain::package_of(std::string_view part) const {
   if (part == profile_runtime) return fmt::format("libclang-rt-{}-dev", major());
   if (part == bolt_runtime) return fmt::format("libbolt-{}-dev", major());

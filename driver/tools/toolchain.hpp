@@ -28,6 +28,8 @@ class Toolchain {
   // In its real directory and under its own name: perf2bolt and clang++ go by the name, BOLT by the directory.
   fs::path tool(std::string_view name) const { return bin_ / name; }
   std::optional<fs::path> find(std::string_view part) const;
+  // Such a file adds flags that no command shows.
+  bool has_configuration_file() const;
   std::string package_of(std::string_view part) const;
   // What the program says its version is.
   std::optional<std::string> version_of(std::string_view program) const;

@@ -2,9 +2,11 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <memory>
+#include <random>
 
 #include "driver/util/interrupt.hpp"
 
@@ -13,16 +15,17 @@ namespace {
 
 class ArchiveWriter {
  public:
-  ArchiveWriter(const fs::path& file, const std::function<void()>& tick) : file_(file), tick_(tick) {
+  ArchiveWriter(const fs::path& file, const fs::path& partial, const std::function<void()>& tick)
+      : file_(file), tick_(tick) {
     archive* out = archive_.get();
     check(archive_write_set_format_gnutar(out));
-    if (file.extension() == ".gz") {
+    if (!has(Strings{".tar", ".xz", ".zst"}, file.extension().string())) {
       check(archive_write_add_filter_gzip(out));
       check(archive_write_set_filter_option(out, "gzip", "timestamp", nullptr));
     }
     if (file.extension() == ".xz") check(archive_write_add_filter_xz(out));
     if (file.extension() == ".zst") check(archive_write_add_filter_zstd(out));
-    check(archive_write_open_filename(out, file.c_str()));
+    check(archive_write_open_filename(out, partial.c_str()));
   }
 
   void add(const fs::path& path, const fs::path& name) {
@@ -79,9 +82,19 @@ bool has_archive_ending(std::string_view name) {
 
 void write_archive(const fs::path& file, const fs::path& directory, const std::string& top,
                    const std::function<void()>& tick) {
-  ArchiveWriter writer(file, tick);
-  writer.add(directory, top);
-  writer.close();
+  // Machines that share a directory may well have equal process ids.
+  const fs::path partial = fmt::format("{}.{:x}.partial", file.string(), std::random_device()());
+  fs::create_directories(file.parent_path());
+  try {
+    ArchiveWriter writer(file, partial, tick);
+    writer.add(directory, top);
+    writer.close();
+  } catch (...) {
+    fs::remove(partial);
+    throw;
+  }
+  sync_file(partial);
+  fs::rename(partial, file);
 }
 
 }  // namespace pgo

@@ -11,4 +11,17 @@ bool has_archive_ending(std::string_view name);
 void write_archive(const fs::path& file, const fs::path& directory, const std::string& top,
                    const std::function<void()>& tick = {});
 
+struct ArchiveLimits {
+  uint64_t bytes;
+  uint64_t entries;
+};
+
+struct ArchiveError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Unpacks a .tar or .tar.gz into an empty directory. Throws ArchiveError, and leaves the directory empty, for one that
+// is damaged, is past the limits, or would reach outside.
+void unpack_archive(const fs::path& file, const fs::path& directory, ArchiveLimits limits);
+
 }  // namespace pgo

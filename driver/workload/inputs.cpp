@@ -111,8 +111,7 @@ void check_case(const Case& each, bool is_first, const Recipe& recipe, Findings&
   }
   check_program(each.run, each, findings);
   if (each.server) check_program(each.server->client, each, findings);
-  if (each.replay && is_known(each.replay->source))
-    append(findings, check_source(each.replay->source, recipe.params()));
+  if (each.replay && is_known(each.replay->source)) append(findings, check_source(each.replay->source, recipe));
   // A later case may read what an earlier one writes.
   if (!is_first) return;
   if (each.input && is_known(*each.input) && !fs::exists(each.input->path())) {
@@ -148,11 +147,9 @@ std::map<std::string, std::string> workload_inputs(const Workload& workload, con
                                                    FileHashes& hashes, const Skip& skip) {
   const Resolver resolver = site.resolver("${scratch}");
   std::map<std::string, std::string> parts;
-  std::string settings;
-  std::set<fs::path> files;
+  const std::string settings = workload_settings(workload, resolver);
+  const std::set<fs::path> files = workload_files(workload, resolver, skip);
   for (const auto& each : workload.cases) {
-    settings += settings_of(each, resolver).dump();
-    files.merge(input_files(each, resolver, skip));
     if (each.replay) {
       const fs::path source = each.replay->source.path(resolver);
       if (std::string& hash = parts["sources in " + source.string()]; hash.empty())
@@ -177,9 +174,23 @@ std::map<std::string, std::string> workload_inputs(const Workload& workload, con
   return parts;
 }
 
+std::string workload_settings(const Workload& workload, const Resolver& resolver) {
+  std::string settings;
+  for (const auto& each : workload.cases) settings += settings_of(each, resolver).dump();
+  return settings;
+}
+
+std::set<fs::path> workload_files(const Workload& workload, const Resolver& resolver, const Skip& skip) {
+  std::set<fs::path> files;
+  for (const auto& each : workload.cases) files.merge(input_files(each, resolver, skip));
+  return files;
+}
+
 Findings check_workload(const Workload& workload, const Recipe& recipe) {
   Findings findings;
-  for (const auto& each : workload.cases) check_case(each, &each == workload.cases.data(), recipe, findings);
+  for (const auto& each : workload.cases) {
+    if (!recipe.awaits(each.cwd.path())) check_case(each, &each == workload.cases.data(), recipe, findings);
+  }
   if (workload.has_ctest() && !find_program("ctest")) {
     findings.push_back(error(codes::missing_tool, "ctest is not on PATH", "It comes with CMake."));
   }

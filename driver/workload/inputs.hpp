@@ -11,6 +11,10 @@ std::map<std::string, std::string> workload_inputs(const Workload& workload, con
                                                    FileHashes& hashes,
                                                    const std::function<bool(const fs::path&)>& skip);
 
+std::string workload_settings(const Workload& workload, const Resolver& resolver);
+std::set<fs::path> workload_files(const Workload& workload, const Resolver& resolver,
+                                  const std::function<bool(const fs::path&)>& skip);
+
 // Programs, directories and files that are named and not there.
 Findings check_workload(const Workload& workload, const Recipe& recipe);
 

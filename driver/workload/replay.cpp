@@ -1,5 +1,8 @@
 #include "driver/workload/replay.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include <algorithm>
 
 #include "driver/tools/cmake.hpp"
@@ -91,6 +94,10 @@ std::vector<size_t> spread_selection(size_t count, std::string_view files, size_
 std::vector<ReplayStep> prepare_replay(const Replay& replay, const Site& site, Runner& runner) {
   const cmake::Configuration configuration = configuration_of(replay, site);
   const fs::path& tree = configuration.build;
+  // On a cluster, two stages may want the same tree at once.
+  fs::create_directories(site.shared_directory);
+  const Descriptor lock(tree.string() + ".lock", O_RDWR | O_CREAT);
+  while (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) Process::wait({}, 0.5);
   if (const fs::path stamp = tree / ".pgo-driver-configured"; !is_file(stamp)) {
     fresh_directory(tree);
     cmake::configure(runner, configuration);

@@ -209,6 +209,9 @@ Strings describe_cases(const Workload& workload) {
   Strings lines;
   for (const auto& each : workload.cases) {
     std::string& line = lines.emplace_back(fmt::format("{}: {}", each.name, each.describe()));
+    for (const auto& [name, value] : expand_environment(each.env, {})) {
+      if (value) line += fmt::format(" (env {}={})", name, *value);
+    }
     if (each.repeat > 1) line += fmt::format(" ({} times)", each.repeat);
     if (each.weight > 1) line += fmt::format(" (weight {})", each.weight);
   }

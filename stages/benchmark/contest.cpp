@@ -11,12 +11,7 @@ Contest::Contest(const Context& context, const Workload& workload, const Strings
     : context_(context), workload_(workload) {
   for (const auto& stage : stages) {
     const Build& build = context.build_of(stage);
-    if (!build.emulator.empty()) {
-      throw Failure(
-          Finding{std::string(codes::unsuitable_binary.name), Severity::error, ExitStatus::unsupported,
-                  fmt::format("\"{}\" runs under an emulator, whose timing says nothing about the real machine", stage),
-                  "Remove the benchmark stage, and use a test stage."});
-    }
+
     sides_.push_back({stage, make_jobs(workload, context.site(&build), context.runner)});
   }
 }

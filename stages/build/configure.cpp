@@ -1,7 +1,10 @@
 #include "stages/build/configure.hpp"
 
+#include <algorithm>
+
 #include "driver/util/resources.hpp"
 #include "driver/util/shell.hpp"
+#include "stages/build/sharing.hpp"
 
 namespace pgo {
 namespace {
@@ -30,6 +33,9 @@ Configurer::Configurer(const Context& context, const Project& project, const Bui
     if (value) configuration_.defines[name] = *value;
   }
   if (!project.emulator.empty()) configuration_.defines["CMAKE_CROSSCOMPILING_EMULATOR"] = join(project.emulator, ";");
+  for (const char* variable : {"CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER"}) {
+    if (!project.launcher.empty()) configuration_.defines[variable] = join(project.launcher, ";");
+  }
   configuration_.use_toolchain(*context.toolchain);
   for (const auto& cache : project.caches) {
     const fs::path& file = configuration_.caches.emplace_back(cache.path(resolver));
@@ -61,14 +67,20 @@ std::string Configurer::injection_script() const {
     const Strings arguments = arguments_for(flags, step);
     return arguments.empty() ? Strings{} : Strings{cmake::option_group(arguments)};
   };
-  Strings debug_options;
-  for (const auto& flag : flags) {
-    if (flag.unless_debug_info) append(debug_options, flag.arguments);
-  }
+  const auto yielding = [&](InjectedFlag::Unless unless) {
+    const auto flag = std::ranges::find(flags, unless, &InjectedFlag::unless);
+    return flag == flags.end() ? Strings{} : Strings{cmake::option_group(flag->arguments)};
+  };
   Strings compile;
-  if (const auto kind = settings_.profile_kind) {
-    compile = {launcher(), "compile",
-               fmt::format("--list={}", to_string(kind == ProfileKind::cs ? ProfileKind::ir : *kind)), "--"};
+  if (const auto kind = settings_.profile_kind)
+    compile.push_back(fmt::format("--list={}", to_string(kind == ProfileKind::cs ? ProfileKind::ir : *kind)));
+  if (settings_.shares_front_end) {
+    append(compile, {"--share=" + front_end_directory(context_.work).string(),
+                     "--toolchain=" + hash_text(identity_.at("the toolchain")).substr(0, 16)});
+  }
+  if (!compile.empty()) {
+    compile.insert(compile.begin(), {launcher(), "compile", "--bin=" + context_.toolchain->bin().string()});
+    compile.emplace_back("--");
   }
   Strings link;
   if (settings_.needs_symbols()) link.emplace_back("--keep-symbols");
@@ -83,10 +95,11 @@ std::string Configurer::injection_script() const {
       "set(CMAKE_BUILD_TYPE Release CACHE STRING \"\")\n"
       "if(NOT CMAKE_PROJECT_INCLUDE STREQUAL {})\n"
       "  set(PGO_DRIVER_USER_INCLUDE \"${{CMAKE_PROJECT_INCLUDE}}\" CACHE STRING \"\" FORCE)\n"
-      "endif()\n{}{}{}{}{}{}",
+      "endif()\n{}{}{}{}{}{}{}",
       cmake::quote(injector), set_in_cache("CMAKE_PROJECT_INCLUDE", {injector}),
       set_in_cache("PGO_DRIVER_COMPILE_OPTIONS", options(InjectedFlag::Step::compile)),
-      set_in_cache("PGO_DRIVER_DEBUG_OPTION", debug_options),
+      set_in_cache("PGO_DRIVER_DEBUG_OPTION", yielding(InjectedFlag::Unless::debug_info)),
+      set_in_cache("PGO_DRIVER_PREFIX_OPTION", yielding(InjectedFlag::Unless::prefix_map)),
       set_in_cache("PGO_DRIVER_LINK_OPTIONS", options(InjectedFlag::Step::link)),
       set_in_cache("PGO_DRIVER_COMPILER_LAUNCHER", compile), set_in_cache("PGO_DRIVER_LINKER_LAUNCHER", link));
 }
@@ -99,8 +112,14 @@ void Configurer::fingerprint(Fingerprint& fingerprint) const {
 
 bool Configurer::configure() const {
   // A copy, so that the commands stay the same, and nothing is rebuilt, when the driver moves or is upgraded.
-  write_if_changed(launcher(), read_file(find_helper("pgo-launcher").value_or("pgo-launcher")));
-  fs::permissions(launcher(), fs::perms::owner_exec, fs::perm_options::add);
+  if (const std::string helper = read_file(find_helper("pgo-launcher").value_or("pgo-launcher"));
+      !is_program(launcher()) || read_file(launcher()) != helper) {
+    const fs::path copy = context_.directory / "pgo-launcher";
+    write_file(copy, helper);
+    fs::permissions(copy, fs::perms::owner_exec, fs::perm_options::add);
+    fs::create_directories(launcher().parent_path());
+    fs::rename(copy, launcher());
+  }
 
   std::string identity;
   for (const auto& [label, value] : identity_) identity += label + value;

@@ -13,6 +13,17 @@ class FlagList {
     if (!settings_.flags.empty()) add(compile, settings_.flags, "from the recipe");
     if (!settings_.link_flags.empty()) add(link, settings_.link_flags, "from the recipe");
     if (settings_.use_lld) add(link, {"-fuse-ld=lld"}, "the linker of the same release, in every stage alike");
+    if (!settings_.common_build_name.empty()) {
+      flags_.push_back({{fmt::format("-ffile-prefix-map={}={}", (settings_.directory / "build").string(),
+                                     settings_.common_build_name.string())},
+                        compile,
+                        "one name for every stage's directory, so that they can share the front end",
+                        InjectedFlag::Unless::prefix_map});
+    }
+    if (!settings_.moved_to.empty() && !contains(settings_.moved_to.string(), "=")) {
+      add(compile, {fmt::format("-fmacro-prefix-map={}/=/", settings_.moved_to.string())},
+          "__FILE__ as it was where the bundle was made");
+    }
     add_lto();
     if (settings_.instrument) add_instrumentation(*settings_.instrument);
     if (settings_.uses_counters()) add_counter_profile();
@@ -57,6 +68,10 @@ class FlagList {
     else
       add(both, {(kind == ProfileKind::cs ? "-fcs-profile-generate=" : "-fprofile-generate=") + place}, reason);
 
+    if (!settings_.profile_runtime.empty()) {
+      add(link, {"-noprofilelib", "-Wl,--whole-archive", settings_.profile_runtime, "-Wl,--no-whole-archive"},
+          "the profile runtime that the recipe names");
+    }
     if (settings_.atomic)
       add(compile, {"-fprofile-update=atomic"}, "threads would lose counts (\"atomic\": false is faster)");
     if (settings_.atomic && kind == ProfileKind::cs) {
@@ -114,7 +129,7 @@ class FlagList {
       flags_.push_back({{"-gline-tables-only"},
                         compile,
                         fmt::format("{} matches samples to source lines (a -g of the project's own is kept)", *by),
-                        true});
+                        InjectedFlag::Unless::debug_info});
       add(compile, {"-fdebug-info-for-profiling"},
           "tells apart the blocks of one line, and names inlined functions in full");
     }
@@ -142,7 +157,8 @@ std::vector<InjectedFlag> derive_flags(const BuildSettings& settings) { return F
 Strings arguments_for(const std::vector<InjectedFlag>& flags, InjectedFlag::Step step) {
   Strings arguments;
   for (const auto& flag : flags) {
-    if (!flag.unless_debug_info && (flag.step == step || flag.step == both)) append(arguments, flag.arguments);
+    if (flag.unless == InjectedFlag::Unless::never && (flag.step == step || flag.step == both))
+      append(arguments, flag.arguments);
   }
   return arguments;
 }

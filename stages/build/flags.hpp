@@ -18,6 +18,10 @@ struct BuildSettings {
   std::map<Need, std::string> needs;
   Strings flags;
   Strings link_flags;
+  std::string profile_runtime;
+  bool shares_front_end = false;
+  fs::path common_build_name;
+  fs::path moved_to;   // of a bundle
   fs::path directory;  // the stage's
 
   bool needs_symbols() const { return needs.contains(Need::relocations) || needs.contains(Need::line_tables); }

@@ -29,7 +29,8 @@ Profile for_autofdo(const SampleTally& tally, const Conversion& conversion, cons
                        counted(binary.observations, "sample"), binary.file.string()),
            conversion.converter == google_converter
                ? "Older releases of it read only DWARF 4. Remove \"converter\" to use llvm-profgen."
-               : "The samples fell in code without line tables. Compile that with -gline-tables-only.");
+               : "The samples fell in code without enough debug information. Compile that with -gline-tables-only "
+                 "-fdebug-info-for-profiling.");
     }
     parts.push_back(part);
   }

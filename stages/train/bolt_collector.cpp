@@ -15,7 +15,7 @@ constexpr const char* file_stem = "counts";
 
 class BoltCollector : public Collector {
  public:
-  BoltCollector(const Training& training, const Strings& flags)
+  BoltCollector(const Training& training, const Strings& flags, const fs::path& runtime)
       : training_(training),
         context_(training.context),
         inbox_(context_.directory / "fdata"),
@@ -24,6 +24,7 @@ class BoltCollector : public Collector {
       // The program exits with 1 if the directory is missing.
       Strings all =
           bolt::instrumentation_flags(fresh_directory(inbox_ / original.target) / file_stem, training.continuous);
+      append(all, bolt::runtime_flags(*context_.toolchain, runtime, original.file));
       append(all, flags);
       sums_[original.target];
       append(findings_, bolt::rewrite(*context_.toolchain, context_.runner, bolt::Task::instrument, original.file,
@@ -98,8 +99,9 @@ class BoltCollector : public Collector {
 
 }  // namespace
 
-std::unique_ptr<Collector> collect_bolt_counters(const Training& training, const Strings& flags) {
-  return std::make_unique<BoltCollector>(training, flags);
+std::unique_ptr<Collector> collect_bolt_counters(const Training& training, const Strings& flags,
+                                                 const fs::path& runtime) {
+  return std::make_unique<BoltCollector>(training, flags, runtime);
 }
 
 }  // namespace pgo

@@ -52,7 +52,8 @@ struct Sampling {
 
 // `parent` is the first profile, for a context-sensitive one.
 std::unique_ptr<Collector> collect_counters(const Training& training, ProfileKind kind, const fs::path& parent);
-std::unique_ptr<Collector> collect_bolt_counters(const Training& training, const Strings& flags);
+std::unique_ptr<Collector> collect_bolt_counters(const Training& training, const Strings& flags,
+                                                 const fs::path& runtime);
 std::unique_ptr<Collector> collect_samples(const Training& training, const Sampling& sampling);
 
 }  // namespace pgo

@@ -1,6 +1,7 @@
 #include "stages/train/harvest.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "driver/util/clock.hpp"
 #include "driver/workload/executor.hpp"
@@ -9,7 +10,7 @@
 namespace pgo {
 namespace {
 
-constexpr uint64_t most_passes = 100;
+constexpr uint64_t most_passes = 128;
 
 class Harvest {
  public:
@@ -63,7 +64,8 @@ class Harvest {
     record_.findings = first.findings;
     cases_ = first.cases;
     const bool repeatable = std::ranges::all_of(workload_.cases, &Case::repeatable);
-    for (; passes_ < most_passes && collector_.wants_more(); ++passes_) {
+    // Asking ends a recording, which takes a while, so it is done only when the number of passes has doubled.
+    for (; passes_ < most_passes && (!std::has_single_bit(passes_) || collector_.wants_more()); ++passes_) {
       if (clock.seconds() * static_cast<double>(passes_ + 1) > budget * static_cast<double>(passes_)) return;
       if (!repeatable) {
         progress.note(

@@ -33,10 +33,12 @@ class SampleCollector : public Collector {
   const Build& subject() const final { return context_.build_of(training_.build_stage); }
 
   bool wants_more() override {
+    flush();
     return tally_.observations() < fewest_observations || tally_.unseen_share() > unseen_goal;
   }
 
   Profile finish() override {
+    flush();
     Conversion conversion{sampling_.kind, sampling_.converter, context_.directory};
     for (const auto& binary : subject().optimized()) conversion.targets.push_back(binary.target);
     return convert_samples(tally_, conversion, *context_.toolchain, context_.runner, findings_);
@@ -55,6 +57,8 @@ class SampleCollector : public Collector {
   Json metrics() const override { return Json::object({{"unseen", tally_.unseen_share()}}); }
 
  protected:
+  // Brings the tally up to date.
+  virtual void flush() {}
   void add(const AddressSpaces& spaces, const Sample& sample, const std::vector<size_t>& cases) {
     contribute(cases, tally_.add(spaces, sample, training_.workload.cases[cases[0]].weight));
   }
@@ -82,13 +86,14 @@ class PerfCollector : public SampleCollector {
 
   void batch_ended(const std::vector<size_t>& cases) override {
     batches_by_end_[monotonic_nanoseconds()] = cases;
-    if (event_.is_trace || cases.back() + 1 == training_.workload.cases.size()) absorb();
+    if (event_.is_trace) flush();
   }
 
  private:
   fs::path file() const { return inbox_ / "perf.data"; }
 
-  void absorb() {
+  void flush() override {
+    if (!recording_) return;
     const Findings losses = std::exchange(recording_, nullptr)->finish();
     if (findings_.empty()) findings_ = losses;
     perf::read(
@@ -118,7 +123,8 @@ class StepCollector : public SampleCollector {
     const Case& definition = training_.workload.cases[case_index];
     const fs::path file = inbox_ / fmt::format("{}.data", ++started_);
     // A server that turns into a daemon is followed until it is stopped.
-    const Strings prefix = software_records::prefix({file, sampling_.overhead, definition.server ? 1e9 : definition.grace});
+    const Strings prefix =
+        software_records::prefix({file, sampling_.overhead, definition.server ? 1e9 : definition.grace});
     command.argv.insert(command.argv.begin(), prefix.begin(), prefix.end());
     awaited_[file] = case_index;
     contribute({case_index}, 0);

@@ -10,10 +10,11 @@ class ClangRecipes : public DriverTest {
   static fs::path shipped(const std::string& name) { return fs::path(SOURCE_ROOT) / "recipes" / (name + ".json"); }
   static fs::path stand_in() { return fs::path(SOURCE_ROOT) / "tests/projects/llvm-project"; }
 
-  Outcome bootstrap(const std::string& name) const {
-    return driver(
-        {"run", shipped(name), "--json", "--llvm", "19", "--work-dir", "work", "--set", "BENCHMARK_SECONDS=1"},
-        {{"LLVM_SOURCE", stand_in()}});
+  Outcome bootstrap(const std::string& name, const Strings& more = {}) const {
+    Strings arguments{"run",   shipped(name),        "--json", "--llvm", "19", "--work-dir", "work",
+                      "--set", "BENCHMARK_SECONDS=1"};
+    append(arguments, more);
+    return driver(arguments, {{"LLVM_SOURCE", stand_in()}});
   }
 
   // Whether the machine is large enough for the real LLVM is beside the point.
@@ -70,8 +71,8 @@ TEST_F(ClangRecipes, WithTheInstalledLlvmInPlaceOfStage1) {
 }
 
 TEST_F(ClangRecipes, WithAutoFdo) {
-  const Outcome outcome = bootstrap("clang-autofdo");
-  ASSERT_TRUE(passes(without_size_warnings(outcome)));
+  const Outcome outcome = bootstrap("clang-autofdo", {"--set", "TRAINING_SECONDS=10"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_EQ(outcome.with_status("ran"), "stage1 sampled train autofdo smoke-test benchmark install installed-test");
   EXPECT_LT(outcome.stage("autofdo")["metrics"]["stale"].number(), 0.01);
 }

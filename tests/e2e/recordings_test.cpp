@@ -146,9 +146,9 @@ TEST_F(Recordings, ASampleProfileIsCheckedAndImported) {
 
 TEST_F(Recordings, AProfileFromAnotherArchitectureIsAllowedWithANote) {
   shell(
-      R"sh(clang --target=aarch64-linux-gnu -O2 -gline-tables-only -fuse-ld=lld -nostdlib -shared -Wl,--build-id=sha1 work.c -o arm.so
+      R"sh(clang --target=aarch64-linux-gnu -O2 -g -fuse-ld=lld -nostdlib -shared -Wl,--build-id=sha1 work.c -o arm.so
     id=$(llvm-readelf -n arm.so | awk '/Build ID/ { print $3 }')
-    echo "S $id:$(llvm-nm arm.so | awk '$3 == "counted" { print $1 }') 5000" > samples.txt)sh");
+    llvm-objdump -d --disassemble-symbols=work arm.so | awk -F: -v id=$id '/^ +[0-9a-f]+:/ { print "S " id ":" substr($1, match($1, /[^ ]/)) " 5000" }' > samples.txt)sh");
   import("samples.txt", "autofdo", "arm.so");
   const Outcome outcome = run();
   EXPECT_TRUE(passes(outcome, {"no-branch-records", "other-architecture"}));

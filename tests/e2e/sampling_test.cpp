@@ -112,8 +112,9 @@ TEST_F(SamplingTest, AnInstrumentedBuildIsRefusedInThePlan) {
 TEST_F(SamplingTest, ARenamedBinaryOfAProjectWithoutBuildIdsIsStillMatched) {
   add_to_project(
       "target_link_options(app PRIVATE -Wl,--build-id=none)\ntarget_compile_options(app PRIVATE -g -Werror)");
-  sample("autofdo", R"("train": {"method": "steps"})",
-         R"({"shell": "cp \"$PGO_BINARY\" \"$PGO_SCRATCH/other\" && \"$PGO_SCRATCH/other\" work 40000000"})");
+  sample(
+      "autofdo", R"("train": {"method": "steps"})",
+      R"({"repeatable": true, "shell": "cp \"$PGO_BINARY\" \"$PGO_SCRATCH/other\" && \"$PGO_SCRATCH/other\" work 40000000"})");
   const Outcome outcome = run();
   ASSERT_TRUE(passes(outcome, {"flags-overridden"}));
   // The project's -g was not cut down to line tables.

@@ -89,7 +89,8 @@ void DriverTest::recipe(const std::string& builtin, const std::string& changes) 
       "workloads": {"train": {"run": ["${binary}", "work", "50000"]}, "test": {"run": ["${binary}", "work", "70000"]}}})");
   base.set("extends", builtin);
   // Exact counts are expected, also on a machine where "auto" would sample.
-  if (contains(builtin, "bolt") && !contains(builtin, "autofdo")) base.member("stages").member("bolt-train").set("method", "instrument");
+  if (contains(builtin, "bolt") && !contains(builtin, "autofdo"))
+    base.member("stages").member("bolt-train").set("method", "instrument");
   write("base.json", base.dump(1));
   Json top = json(changes);
   top.set("version", 1);

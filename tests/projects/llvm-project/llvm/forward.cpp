@@ -8,7 +8,7 @@
 volatile unsigned pondered;
 
 unsigned ponder(const std::vector<std::string>& words) {
-  for (int round = 0; round < 200; ++round) {
+  for (int round = 0; round < 5000; ++round) {
     for (const auto& word : words) {
       for (const char c : word) {
         if (c == '/') pondered = pondered + 1;

@@ -1,0 +1,44 @@
+// The user's files that go into a bundle.
+#pragma once
+
+#include <set>
+
+#include "driver/findings/finding.hpp"
+
+namespace pgo {
+
+class Collection {
+ public:
+  // `bundle` is the directory that becomes the archive.
+  explicit Collection(fs::path bundle) : bundle_(std::move(bundle)) {}
+
+  // A small tree goes in whole. A large one goes by its git revision and a patch.
+  void add_source(const fs::path& directory);
+  void add_file(const fs::path& file);
+  void add_directory(const fs::path& directory);
+
+  // The paths that mean something else after unpacking.
+  const Strings& moved() const { return moved_; }
+  const Json& sources() const { return sources_; }
+  // In words, a line for each thing.
+  const Strings& contents() const { return contents_; }
+  const Findings& findings() const { return findings_; }
+
+ private:
+  fs::path place_of(const fs::path& path) const { return bundle_ / "files" / path.relative_path(); }
+  bool is_covered(const fs::path& path) const;
+  bool copy_if_small(const fs::path& root, const Paths& files);
+  void add_revision(const fs::path& top, const std::string& address, Json& source);
+  void copy(const fs::path& file, const fs::path& root);
+  void leave_out(const fs::path& path, std::string_view why);
+
+  fs::path bundle_;
+  Strings moved_;
+  Json sources_ = Json::array();
+  Strings contents_;
+  Findings findings_;
+  uint64_t loose_bytes_ = 0;
+  Paths cloned_;
+};
+
+}  // namespace pgo

@@ -1,0 +1,31 @@
+// From the command line to a session.
+#pragma once
+
+#include "driver/bundle/reader.hpp"
+#include "driver/cli/commands.hpp"
+
+namespace pgo::cli {
+
+// A recipe, or a bundle's recipe, that has been read and found sound.
+class OpenRecipe {
+ public:
+  // Unless it `will_run`, a bundle is unpacked only for the moment.
+  explicit OpenRecipe(const Arguments& arguments, bool will_run = false);
+  OpenRecipe(const OpenRecipe&) = delete;
+  OpenRecipe& operator=(const OpenRecipe&) = delete;
+  ~OpenRecipe();
+
+  Session& session() { return *session_; }
+  const Bundle* bundle() const { return bundle_.get(); }
+
+ private:
+  void open_bundle(const Arguments& arguments, bool will_run, Options& options);
+
+  fs::path first_directory_ = fs::current_path();
+  std::unique_ptr<TemporaryDirectory> scratch_;
+  std::unique_ptr<Bundle> bundle_;
+  std::unique_ptr<Recipe> recipe_;
+  std::unique_ptr<Session> session_;
+};
+
+}  // namespace pgo::cli

@@ -1,0 +1,132 @@
+#include "driver/report/charts.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "driver/report/markup.hpp"
+
+namespace pgo {
+namespace {
+
+constexpr double left = 130;
+constexpr double right = 730;
+constexpr double width = 880;
+constexpr size_t most_dots = 400;
+
+// Rows of labelled things along one axis.
+class Chart {
+ public:
+  Chart(size_t rows, double row_height, double least, double most)
+      : row_height_(row_height), height_(static_cast<double>(rows) * row_height), least_(least), most_(most) {}
+
+  double x(double value) const {
+    return left + ((right - left) * (std::clamp(value, least_, most_) - least_) / (most_ - least_));
+  }
+  double y(size_t row) const { return (static_cast<double>(row) + 0.5) * row_height_; }
+  void add(const std::string& element) { body_ += element; }
+
+  void label(size_t row, std::string_view name, std::string_view value) {
+    add(fmt::format(R"(<text x="{}" y="{}" text-anchor="end">{}</text>)", left - 12, y(row) + 4,
+                    escape_markup(shorten(name, 16))));
+    add(fmt::format(R"(<text x="{}" y="{}">{}</text>)", right + 12, y(row) + 4, escape_markup(value)));
+  }
+
+  void rule(double value, const char* style) {
+    add(fmt::format(R"(<line class="{0}" x1="{1:.1f}" x2="{1:.1f}" y2="{2}"/>)", style, x(value), height_));
+  }
+
+  // At most eight ticks, at the first of `steps` that allows it.
+  void axis(std::initializer_list<double> steps, const std::function<std::string(double)>& name) {
+    const auto* step = std::ranges::find_if(steps, [&](double each) { return (most_ - least_) / each <= 8; });
+    const double size = step != steps.end() ? *step : (most_ - least_) / 5;
+    for (auto tick = static_cast<int>(std::ceil(least_ / size)); tick * size <= most_; ++tick) {
+      rule(tick * size, "grid");
+      add(fmt::format(R"(<text class="tick" x="{:.1f}" y="{}" text-anchor="middle">{}</text>)", x(tick * size),
+                      height_ + 16, name(tick * size)));
+    }
+  }
+
+  std::string finish(std::string_view caption) const {
+    return fmt::format(
+        R"(<figure><svg viewBox="0 0 {} {}" role="img" aria-label="{}">{}</svg><figcaption>{}</figcaption></figure>)",
+        width, height_ + 22, caption, body_, caption);
+  }
+
+ private:
+  double row_height_;
+  double height_;
+  double least_;
+  double most_;
+  std::string body_;
+};
+
+std::vector<double> round_ratios(const Record& benchmark, const std::string& stage) {
+  const auto& reference = benchmark.details["seconds"][benchmark.metrics[stage]["against"].text()].items();
+  const auto& own = benchmark.details["seconds"][stage].items();
+  std::vector<double> ratios;
+  for (size_t i = 0; i < std::min({reference.size(), own.size(), most_dots}); ++i) {
+    if (own[i].number() > 0) ratios.push_back(reference[i].number() / own[i].number());
+  }
+  return ratios;
+}
+
+}  // namespace
+
+std::string speedup_chart(const Record& benchmark) {
+  const Strings& stages = benchmark.metrics.keys();
+  double least = 1;
+  double most = 1;
+  for (const auto& stage : stages) {
+    // A few wild rounds would squeeze the rest together; they are drawn at the edge.
+    std::vector<double> ratios = round_ratios(benchmark, stage);
+    std::ranges::sort(ratios);
+    const size_t wild = ratios.size() / 40;
+    least = std::min({least, benchmark.metrics[stage]["low"].number(), ratios.empty() ? 1 : ratios[wild]});
+    most = std::max(
+        {most, benchmark.metrics[stage]["high"].number(), ratios.empty() ? 1 : ratios[ratios.size() - 1 - wild]});
+  }
+  Chart chart(stages.size(), 56, least - 0.02, most + 0.02);
+  chart.axis({0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1}, [](double ratio) { return fmt::format("{:.2f}x", ratio); });
+  chart.rule(1, "even");
+  for (size_t row = 0; row < stages.size(); ++row) {
+    const Json& result = benchmark.metrics[stages[row]];
+    chart.label(row, stages[row], fmt::format("{:.2f}x", result["speedup"].number()));
+    size_t round = 0;
+    for (const double ratio : round_ratios(benchmark, stages[row])) {
+      chart.add(fmt::format(R"(<circle class="round" cx="{:.1f}" cy="{:.1f}" r="2.5"/>)", chart.x(ratio),
+                            chart.y(row) - 18 + static_cast<double>((++round * 14) % 37)));
+    }
+    const double low = chart.x(result["low"].number());
+    chart.add(fmt::format(
+        R"(<rect class="bar" x="{:.1f}" y="{}" width="{:.1f}" height="6" rx="3"/><circle class="estimate" cx="{:.1f}" cy="{}" r="5"/>)",
+        low, chart.y(row) - 3, chart.x(result["high"].number()) - low, chart.x(result["speedup"].number()),
+        chart.y(row)));
+  }
+  return chart.finish("Each small dot is a round. The bar is the 95% interval; right of the dashed line is faster.");
+}
+
+std::string timeline_chart(const RunResult& result) {
+  std::vector<const StageResult*> stages;
+  double end = 0;
+  for (const auto& stage : result.stages) {
+    if (stage.status != Status::ran && stage.status != Status::failed) continue;
+    stages.push_back(&stage);
+    end = std::max(end, stage.started + stage.seconds);
+  }
+  if (end <= 0) return "";
+  Chart chart(stages.size(), 24, 0, end);
+  chart.axis({0.1, 0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800, 3600, 7200},
+             [](double seconds) { return seconds == 0 ? "0" : format_seconds(seconds); });
+  for (size_t row = 0; row < stages.size(); ++row) {
+    const StageResult& stage = *stages[row];
+    chart.label(row, stage.name,
+                format_seconds(stage.seconds) +
+                    (stage.record.peak_bytes > 0 ? ", " + format_bytes(stage.record.peak_bytes) : ""));
+    chart.add(fmt::format(R"(<rect class="{}" x="{:.1f}" y="{}" width="{:.1f}" height="14" rx="2"/>)",
+                          stage.status == Status::failed ? "failed" : "bar", chart.x(stage.started), chart.y(row) - 7,
+                          std::max(2.0, chart.x(stage.seconds) - left)));
+  }
+  return chart.finish("The stages that ran, each with its time and the peak memory of its largest process.");
+}
+
+}  // namespace pgo

@@ -1,0 +1,12 @@
+// The report's pictures, as SVG that takes its colours from the page. Empty if there is nothing to show.
+#pragma once
+
+#include "driver/engine/result.hpp"
+
+namespace pgo {
+
+// Of a benchmark: each round's ratio as a dot, under the estimate and its interval.
+std::string speedup_chart(const Record& benchmark);
+std::string timeline_chart(const RunResult& result);
+
+}  // namespace pgo

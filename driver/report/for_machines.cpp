@@ -1,0 +1,70 @@
+// The reports that programs read.
+#include <algorithm>
+
+#include "driver/report/formats.hpp"
+#include "driver/report/markup.hpp"
+#include "driver/report/style.hpp"
+#include "driver/report/summary.hpp"
+
+namespace pgo {
+
+std::string junit_report(const RunResult& result) {
+  // What is found before the first stage, or in a rehearsal, belongs to none.
+  std::vector<StageResult> stages{{"preflight", "", Status::ran}};
+  stages.insert(stages.end(), result.stages.begin(), result.stages.end());
+  const auto place_of = [&](const Finding& finding) {
+    const auto stage = std::ranges::find(result.stages, finding.stage, &StageResult::name);
+    return stage == result.stages.end() ? 0 : static_cast<size_t>(stage - result.stages.begin()) + 1;
+  };
+  std::string cases;
+  size_t failures = 0;
+  size_t skipped = 0;
+  for (size_t i = 0; i < stages.size(); ++i) {
+    std::string body;
+    std::string output = describe_outcome(result, stages[i]) + "\n";
+    for (const auto& finding : result.findings) {
+      if (place_of(finding) != i) continue;
+      const std::string text = format_finding(finding, {});
+      if (finding.severity != Severity::error || !body.empty())
+        output += text;
+      else
+        body = fmt::format(R"(<failure type="{}" message="{}">{}</failure>)", escape_markup(finding.code),
+                           escape_markup(finding.message), escape_markup(text));
+    }
+    failures += body.empty() ? 0 : 1;
+    if (body.empty() && stages[i].status == Status::skipped) {
+      body = "<skipped/>";
+      ++skipped;
+    }
+    cases += fmt::format(
+        "    <testcase classname=\"{}\" name=\"{}\" time=\"{:.3f}\">{}<system-out>{}</system-out></testcase>\n",
+        escape_markup(result.recipe), escape_markup(stages[i].name), stages[i].seconds, body,
+        escape_markup(trim(output)));
+  }
+  return fmt::format(
+      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" "
+      "errors=\"0\" skipped=\"{}\" time=\"{:.3f}\">\n{}  </testsuite>\n</testsuites>\n",
+      escape_markup(result.recipe), stages.size(), failures, skipped, result.seconds, cases);
+}
+
+std::string manifest_report(const RunResult& result) {
+  Json stages = Json::array();
+  const Json all = result.to_json();
+  for (const auto& stage : all["stages"].items()) {
+    Json& entry = stages.push(Json::object());
+    for (const char* key : {"name", "kind", "status", "flags", "sha256"}) entry.set(key, stage[key]);
+    if (const Json& measurement = measurement_of(result, stage["name"].text()); !measurement.is_null())
+      entry.set("speedup", measurement);
+  }
+  return Json::object({{"version", result_version},
+                       {"recipe", result.recipe},
+                       {"ok", result.ok()},
+                       {"driver", PGO_DRIVER_VERSION},
+                       {"sources", result.sources},
+                       {"toolchains", result.toolchains},
+                       {"stages", stages}})
+             .dump(2) +
+         "\n";
+}
+
+}  // namespace pgo

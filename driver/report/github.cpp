@@ -1,0 +1,40 @@
+#include "driver/report/github.hpp"
+
+namespace pgo {
+namespace {
+
+std::string escaped(std::string_view text) {
+  return replace_all(replace_all(printable(text), "%", "%25"), "\n", "%0A");
+}
+
+}  // namespace
+
+void GitHubDisplay::end_group() {
+  if (std::exchange(in_group_, false)) print_to(descriptor_, "::endgroup::\n");
+}
+
+void GitHubDisplay::stage_started(const std::string& name, size_t number, size_t total, std::string_view reason) {
+  end_group();
+  print_to(descriptor_, fmt::format("::group::[{}/{}] {}\n", number, total, name));
+  in_group_ = true;
+  Display::stage_started(name, number, total, reason);
+}
+
+void GitHubDisplay::stage_ended(const StageResult& result, size_t number, size_t total) {
+  end_group();
+  Display::stage_ended(result, number, total);
+}
+
+void GitHubDisplay::found(const Finding& finding) {
+  end_group();
+  // A line break in a name must not start a command of its own.
+  Finding shown = finding;
+  for (std::string* text : {&shown.message, &shown.fix, &shown.command}) *text = replace_all(*text, "\n", " ");
+  Display::found(shown);
+  print_to(descriptor_, fmt::format("::{} title={}{}::{}\n",
+                                    finding.severity == Severity::note ? "notice" : to_string(finding.severity),
+                                    finding.code, finding.stage.empty() ? "" : " in " + finding.stage,
+                                    escaped(finding.message + "\nFix: " + finding.fix)));
+}
+
+}  // namespace pgo

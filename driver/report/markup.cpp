@@ -1,0 +1,162 @@
+#include "driver/report/markup.hpp"
+
+#include <algorithm>
+
+#include "driver/report/charts.hpp"
+#include "driver/report/summary.hpp"
+
+namespace pgo {
+namespace {
+
+using enum Markup::Column::Kind;
+
+// The stage that the run's last benchmark names last: the one that is delivered.
+std::string headline(const RunResult& result) {
+  if (!result.ok()) return describe_verdict(result);
+  for (auto stage = result.stages.rbegin(); stage != result.stages.rend(); ++stage) {
+    const Json& metrics = stage->record.metrics;
+    if (metrics.items().empty() || !metrics.items().back().has_key("speedup")) continue;
+    return fmt::format("{} against {}: {}", metrics.keys().back(), metrics.items().back()["against"].text(),
+                       describe_speedup(metrics.items().back()));
+  }
+  return "Every gate passed. Nothing was timed.";
+}
+
+void write_verdict(const RunResult& result, Markup& out) {
+  Strings facts;
+  const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity);
+  facts.push_back(failure != result.findings.end() ? failure->message + "." : describe_verdict(result));
+  for (const auto& toolchain : result.toolchains.items())
+    facts.push_back(fmt::format("LLVM {}.", toolchain["version"].text()));
+  for (const auto& source : result.sources.items()) {
+    if (source["revision"].is_string())
+      facts.push_back(fmt::format("Revision {}{}.", source["revision"].text().substr(0, 12),
+                                  source["modified"].boolean() ? ", modified" : ""));
+  }
+  out.verdict(result.ok(), result.recipe, headline(result), join(facts, " "));
+}
+
+void write_findings(const RunResult& result, Markup& out) {
+  if (result.findings.empty()) return;
+  out.heading(2, "Findings");
+  for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
+    for (const auto& finding : result.findings) {
+      if (finding.severity == severity) out.finding(finding);
+    }
+  }
+}
+
+void write_speedups(const RunResult& result, Markup& out) {
+  for (const auto& stage : result.stages) {
+    const Json& metrics = stage.record.metrics;
+    if (metrics.items().empty() || !metrics.items()[0].has_key("speedup")) continue;
+    out.heading(2, fmt::format("Speed-up over {}", metrics.items()[0]["against"].text()));
+    out.picture(speedup_chart(stage.record));
+    std::vector<Strings> rows;
+    for (const auto& name : metrics.keys())
+      rows.push_back({name, describe_speedup(metrics[name]), format_count(metrics[name]["rounds"].count())});
+    out.table({{"Stage"}, {"Result"}, {"Rounds", number}}, rows);
+  }
+}
+
+void write_stages(const RunResult& result, Markup& out) {
+  if (result.stages.empty()) return;
+  out.heading(2, "Stages");
+  out.picture(timeline_chart(result));
+  std::vector<Strings> rows;
+  for (const auto& stage : result.stages) {
+    const bool worked = stage.status == Status::ran || stage.status == Status::failed;
+    rows.push_back({stage.name, std::string(to_string(stage.status)), worked ? format_seconds(stage.seconds) : "",
+                    stage.record.peak_bytes > 0 ? format_bytes(stage.record.peak_bytes) : "",
+                    describe_outcome(result, stage)});
+  }
+  out.table({{"Stage"}, {"Status"}, {"Time", number}, {"Peak memory", number}, {"Result"}}, rows);
+}
+
+void write_profiles(const RunResult& result, Markup& out) {
+  for (const auto& stage : result.stages) {
+    const Json& metrics = stage.record.metrics;
+    if (stage.record.profile.empty()) continue;
+    out.heading(2, fmt::format("Profile of {}", stage.name));
+    std::string text = fmt::format("It covers {}.", describe_profile(metrics));
+    if (metrics.has_key("method"))
+      text += fmt::format(" Method: {}{}.", metrics["method"].text(),
+                          metrics.has_key("method_reason") ? ", because " + metrics["method_reason"].text() : "");
+    for (const auto& user : result.stages) {
+      const Json& fit = user.record.metrics;
+      if (fit["profile_from"].text() != stage.name) continue;
+      Strings lost;
+      for (const auto& function : fit["stale_functions"].items()) lost.push_back(shorten(function["name"].text(), 60));
+      text += fmt::format(" In {}, {} of it is stale{}.", user.name, format_percent(fit["stale"].number()),
+                          lost.empty() ? "" : ": " + join_some(lost, 3));
+    }
+    out.paragraph(text);
+    std::vector<Strings> rows;
+    for (const auto& function : metrics["hottest"].items())
+      rows.push_back({format_percent(function["share"].number()), shorten(function["name"].text(), 300)});
+    out.table({{"Share", share}, {"Hottest functions", code}}, rows);
+    rows.clear();
+    for (const auto& each : metrics["cases"].items()) {
+      if (rows.size() < 50)
+        rows.push_back({format_percent(each["share"].number()), each["name"].text(), format_count(each["runs"].count()),
+                        format_count(each["weight"].count())});
+    }
+    if (rows.size() > 1) out.table({{"Share", share}, {"Case"}, {"Runs", number}, {"Weight", number}}, rows);
+  }
+}
+
+void write_sizes(const RunResult& result, Markup& out) {
+  std::multimap<std::string, Strings> by_target;
+  std::map<std::string, double> first_size;
+  for (const auto& stage : result.stages) {
+    for (const auto& target : stage.sizes.keys()) {
+      const double size = stage.sizes[target].number();
+      const double first = first_size.try_emplace(target, size).first->second;
+      by_target.emplace(target, Strings{target, stage.name, format_bytes(stage.sizes[target].count()),
+                      size == first ? "" : fmt::format("{:+.0f}%", 100 * ((size / first) - 1))});
+    }
+  }
+  if (by_target.empty()) return;
+  std::vector<Strings> rows;
+  for (const auto& [target, row] : by_target) rows.push_back(row);
+  out.heading(2, "Binary sizes");
+  out.table({{"Target", code}, {"Stage"}, {"File size", number}, {"Change", number}}, rows);
+}
+
+void write_flags(const RunResult& result, Markup& out) {
+  if (std::ranges::all_of(result.stages, [](const auto& stage) { return stage.flags.items().empty(); })) return;
+  out.heading(2, "Flags");
+  for (const auto& stage : result.stages) {
+    std::vector<Strings> rows;
+    for (const auto& flag : stage.flags.items())
+      rows.push_back({replace_all(flag["flag"].text(), result.work_dir.string(), "${work_dir}"), flag["step"].text(),
+                      flag["reason"].text()});
+    if (rows.empty()) continue;
+    out.begin_fold(stage.name);
+    out.table({{"Flag", code}, {"Step"}, {"Reason"}}, rows);
+    out.end_fold();
+  }
+}
+
+}  // namespace
+
+std::string escape_markup(std::string_view text) {
+  // JSON replaces what is not UTF-8.
+  const Json sound = parse_json(Json(printable(text)).dump()).value;
+  std::string escaped;
+  for (const char c : sound.text()) {
+    if (contains("<>&\"'", {&c, 1}))
+      escaped += fmt::format("&#{};", static_cast<int>(c));
+    else
+      escaped += c;
+  }
+  return escaped;
+}
+
+void write_report(const RunResult& result, Markup& out) {
+  for (const auto write :
+       {write_verdict, write_findings, write_speedups, write_stages, write_profiles, write_sizes, write_flags})
+    write(result, out);
+}
+
+}  // namespace pgo

@@ -1,0 +1,32 @@
+// A report as blocks, which HTML and Markdown both render. Every piece of text is escaped on the way out.
+#pragma once
+
+#include "driver/engine/result.hpp"
+
+namespace pgo {
+
+// For HTML and XML. Also mends bytes that are not UTF-8.
+std::string escape_markup(std::string_view text);
+
+class Markup {
+ public:
+  struct Column {
+    std::string title;
+    enum class Kind : uint8_t { text, number, code, share } kind = Kind::text;
+  };
+
+  virtual ~Markup() = default;
+  virtual void verdict(bool ok, std::string_view recipe, std::string_view headline, std::string_view detail) = 0;
+  virtual void heading(int level, std::string_view text) = 0;
+  virtual void paragraph(std::string_view text) = 0;
+  virtual void table(const std::vector<Column>& columns, const std::vector<Strings>& rows) = 0;
+  virtual void finding(const Finding& finding) = 0;
+  // Left out where pictures cannot be shown.
+  virtual void picture(std::string_view /*svg*/) {}
+  virtual void begin_fold(std::string_view title) = 0;
+  virtual void end_fold() = 0;
+};
+
+void write_report(const RunResult& result, Markup& out);
+
+}  // namespace pgo

@@ -1,0 +1,70 @@
+#include "driver/tools/git.hpp"
+
+namespace pgo::git {
+namespace {
+
+Command command_in(const fs::path& directory, const Strings& arguments) {
+  // Without the first option, `git status` writes to the user's repository. The variables come from a calling hook.
+  Command command{{"git", "--no-optional-locks", "-C", directory},
+                  {{"GIT_TERMINAL_PROMPT", "0"},
+                   {"GIT_DIR", std::nullopt},
+                   {"GIT_WORK_TREE", std::nullopt},
+                   {"GIT_INDEX_FILE", std::nullopt}}};
+  append(command.argv, arguments);
+  return command;
+}
+
+std::string head_of(const fs::path& directory) {
+  return std::string(trim(ask(directory, {"rev-parse", "HEAD"}).value_or("")));
+}
+
+}  // namespace
+
+std::optional<std::string> ask(const fs::path& directory, const Strings& arguments) {
+  const TemporaryDirectory scratch;
+  Progress silent;
+  Command command = command_in(directory, arguments);
+  command.output = scratch.path() / "answer";
+  if (!Runner(scratch.path(), silent, 1).inspect("git", command).exit.ok()) return std::nullopt;
+  return read_file(command.output);
+}
+
+Json describe(const fs::path& directory) {
+  const bool is_tracked = ask(directory, {"ls-files", "--error-unmatch", "CMakeLists.txt"}).has_value();
+  const std::string revision = is_tracked ? head_of(directory) : "";
+  if (revision.empty()) return Json::object({{"directory", directory}, {"revision", {}}, {"modified", {}}});
+  return Json::object({{"directory", directory},
+                       {"revision", revision},
+                       {"modified", ask(directory, {"status", "--porcelain", "-uno"}) != ""}});
+}
+
+void check_out(Runner& runner, const Checkout& checkout, const fs::path& directory) {
+  if (!find_program("git"))
+    fail(codes::missing_tool, "git is not on PATH", "Install it (Debian, Ubuntu: apt install git).");
+  const fs::path stamp = directory / ".git/pgo-driver-revision";
+  if (checkout.revision.size() >= 40 && read_tail(stamp, 100) == checkout.revision) return;
+  const auto git = [&](const Strings& arguments) { return runner.inspect("git", command_in(directory, arguments)); };
+  const auto require = [&](const ToolRun& run) {
+    if (run.exit.ok()) return;
+    throw Failure(run.diagnose(
+        error(codes::missing_input, fmt::format("cannot get the revision {} of {}", checkout.revision, checkout.url),
+              "Check the address and the revision, and that git can reach them without asking for a password.")));
+  };
+  runner.progress().activity("fetching " + checkout.url);
+  fs::create_directories(directory);
+  fs::remove(stamp);
+  require(git({"init", "-q"}));
+  require(git({"config", "remote.origin.url", checkout.url}));
+  std::string revision = "FETCH_HEAD";
+  // Servers give single commits only by their full name, and not all of them do.
+  if (!git({"fetch", "-q", "--depth=1", "origin", checkout.revision}).exit.ok()) {
+    require(git({"fetch", "-q", "--depth=2147483647", "--tags", "origin", "+refs/heads/*:refs/remotes/origin/*"}));
+    revision = checkout.revision;
+  }
+  require(git({"checkout", "-q", "--force", "--detach", revision + "^{commit}"}));
+  if (is_file(directory / ".gitmodules")) require(git({"submodule", "update", "-q", "--init", "--recursive"}));
+  if (!checkout.patch.empty()) require(git({"apply", checkout.patch}));
+  write_file(stamp, head_of(directory));
+}
+
+}  // namespace pgo::git

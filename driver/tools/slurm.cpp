@@ -1,0 +1,48 @@
+#include "driver/tools/slurm.hpp"
+
+#include "driver/tools/log_excerpt.hpp"
+#include "driver/util/machine.hpp"
+
+namespace pgo::slurm {
+
+Findings check_installation() {
+  if (find_program("srun")) return {};
+  return {error(codes::missing_tool, "srun is not on PATH",
+                "Run this on a node that can submit Slurm jobs, or leave out --slurm.")};
+}
+
+Command job_command(const Request& request, const Strings& argv) {
+  Command command{{"srun", "--job-name=" + request.name, "--nodes=1", "--ntasks=1", "--export=ALL",
+                   fmt::format("--cpus-per-task={}", request.cores)}};
+  if (request.memory > 0) command.argv.push_back(fmt::format("--mem={}M", (request.memory + mebibyte - 1) / mebibyte));
+  if (request.minutes > 0) command.argv.push_back(fmt::format("--time={}", request.minutes));
+  if (!request.constraint.empty()) command.argv.push_back("--constraint=" + request.constraint);
+  if (!request.partition.empty()) command.argv.push_back("--partition=" + request.partition);
+  if (request.exclusive) command.argv.emplace_back("--exclusive");
+  append(command.argv, argv);
+  return command;
+}
+
+Finding explain_loss(const ToolRun& run) {
+  const auto logged = [&](const Strings& marks) { return !log_lines_with(run.log, marks, 1).empty(); };
+  const auto lost = [&](std::string_view how, std::string_view advice) {
+    return run.blame(error(codes::job_failed, fmt::format("the Slurm job {}", how),
+                           fmt::format("{} Finished stages are kept, and a build goes on where it stopped.", advice)));
+  };
+  if (logged({"DUE TO TIME LIMIT", "exceeded its time limit"}))
+    return lost("ran out of time", "Raise the stage's resources.minutes, or just run again.");
+  if (logged({"NODE FAILURE", "Node failure"})) return lost("lost its node", "Run again.");
+  if (logged({"oom-kill", "oom_kill", "Out Of Memory", "memory limit"}))
+    return lost("ran out of memory", "Raise the stage's resources.memory_gib, and run again.");
+  if (logged({"CANCELLED", "has been revoked", "Force Terminated", "step aborted"}))
+    return lost("was cancelled", "Run again.");
+  if (logged({"Unable to allocate", "Unable to contact", "configuration"})) {
+    Finding refused = lost("was refused", "Fit the stage's resources, or -j, to what `sinfo -o '%P %c %m %f'` shows.");
+    refused.status = ExitStatus::unsupported;
+    return refused;
+  }
+  return lost("left no result: srun " + run.exit.describe(),
+              "pgo-driver, the recipe and the work directory must be at the same paths on every node.");
+}
+
+}  // namespace pgo::slurm

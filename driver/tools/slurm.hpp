@@ -1,0 +1,23 @@
+// Slurm, through srun: it waits with the job, and cancels it when it is stopped. So a job never outlives the driver.
+#pragma once
+
+#include "driver/tools/runner.hpp"
+
+namespace pgo::slurm {
+
+struct Request {
+  std::string name;
+  int cores = 1;
+  uint64_t memory = 0;  // these three leave it to the cluster when empty
+  uint64_t minutes = 0;
+  std::string constraint;
+  std::string partition;
+  bool exclusive = false;
+};
+
+Findings check_installation();
+Command job_command(const Request& request, const Strings& argv);
+// job-failed, for a job that ended without leaving its result.
+Finding explain_loss(const ToolRun& run);
+
+}  // namespace pgo::slurm

@@ -1,0 +1,30 @@
+#include "stages/build/sharing.hpp"
+
+#include "driver/tools/front_end_cache.hpp"
+#include "driver/util/machine.hpp"
+
+namespace pgo {
+
+fs::path front_end_directory(const WorkDir& work) { return work.shared() / "front-end"; }
+
+fs::path common_build_name(const WorkDir& work) { return work.shared() / "build"; }
+
+void prepare_sharing(const Context& context, uint64_t limit) {
+  FrontEndCache(front_end_directory(context.work)).make_room(std::min(limit, free_disk(context.directory) / 4));
+}
+
+Json sharing_metrics(const std::vector<cmake::CompileCommand>& commands) {
+  Paths objects;
+  for (const auto& command : commands) objects.push_back(command.object);
+  return summarize_sharing(objects);
+}
+
+void link_common_build_name(const WorkDir& work, const fs::path& build) {
+  // Builds may end side by side, so the link is moved into place.
+  const fs::path link = build.parent_path() / "link";
+  fs::remove(link);
+  fs::create_directory_symlink(build.lexically_relative(work.shared()), link);
+  fs::rename(link, common_build_name(work));
+}
+
+}  // namespace pgo
