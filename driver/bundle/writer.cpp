@@ -38,10 +38,10 @@ class Redactor {
     // A workload may have printed these.
     for (const auto& line : Command{}.full_environment()) {
       const std::string name = line.substr(0, line.find('='));
+      const std::string value = line.substr(name.size() + 1);
+      if (!value.empty() && !name.starts_with("PGO_")) names_[line] = fmt::format("{0}=[{0}]", name);
       const auto hints = [&](const char* word) { return contains(name, word); };
-      if (line.size() > name.size() + 8 &&
-          std::ranges::any_of(std::array{"TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL", "AUTH"}, hints))
-        hide(name, line.substr(name.size() + 1));
+      if (value.size() >= 8 && std::ranges::any_of(std::array{"TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL", "AUTH"}, hints)) hide(name, value);
     }
   }
 

@@ -1,20 +1,12 @@
 // Exact counts, from programs that run as real ones do.
-#include <arpa/inet.h>
+
 
 #include "tests/support/driver_test.hpp"
 
 namespace pgo {
 namespace {
 
-int free_port() {
-  const Descriptor probe(socket(AF_INET, SOCK_STREAM, 0));
-  sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  return bind(probe.get(), generic, size) == 0 && getsockname(probe.get(), generic, &size) == 0
-             ? ntohs(address.sin_port)
-             : 0;
-}
+
 
 std::string server_case(const std::string& more, const std::string& manner = "", int port = 0) {
   return fmt::format(R"({{"serve": ["${{binary}}", "serve", "{}", "${{scratch}}/port", "{}"],

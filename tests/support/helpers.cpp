@@ -1,6 +1,16 @@
 #include "tests/support/helpers.hpp"
 
+#include <arpa/inet.h>
+
 namespace pgo {
+
+int free_port() {
+  const Descriptor probe(socket(AF_INET, SOCK_STREAM, 0));
+  sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
+  socklen_t size = sizeof address;
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  return bind(probe.get(), generic, size) == 0 && getsockname(probe.get(), generic, &size) == 0 ? ntohs(address.sin_port) : 0;
+}
 
 Strings codes_of(const Findings& findings) {
   Strings codes;

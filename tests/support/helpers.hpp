@@ -15,6 +15,9 @@ using testing::IsEmpty;
 using testing::Not;
 
 inline Json json(std::string text) { return parse_json(std::move(text)).value; }
+// On loopback.
+int free_port();
+
 Strings codes_of(const Findings& findings);
 // "message | fix", a line for each.
 std::string text_of(const Findings& findings);

@@ -1,0 +1,155 @@
+// The shared front end must never give another object than a direct compile would.
+#include "tests/support/driver_test.hpp"
+
+namespace pgo {
+namespace {
+
+constexpr const char* program = R"(#include <cstdio>
+#include "generated.h"
+#include "value.h"
+struct Shape { virtual ~Shape() = default; virtual int size(int n) const { return n % 3; } };
+struct Square : Shape { int size(int n) const override { if (n < 0) throw n; return n % 7 == 0 ? n * n : 1; } };
+Shape* make(int kind) { return kind > 0 ? new Square : new Shape; }
+int sum(const Shape& shape, int times);
+int total(const Shape& shape, int n) { return shape.size(n); }
+int main(int argc, char**) { std::printf("%d %d %d %d\n", VALUE, GENERATED, DEFINED, sum(*make(argc), 50000)); }
+)";
+
+class SharingTest : public DriverTest {
+ protected:
+  void SetUp() override {
+    DriverTest::SetUp();
+    write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.21)
+project(shapes C CXX)
+set(GENERATED 2)
+configure_file(generated.in generated.h)
+add_executable(app main.cpp sum.cpp)
+target_include_directories(app PRIVATE ${CMAKE_BINARY_DIR} early "lâte one" other)
+target_compile_definitions(app PRIVATE DEFINED=3)
+)");
+    write("generated.in", "#define GENERATED generated()\ninline int generated() { return @GENERATED@; }\n");
+    write("lâte one/value.h", "#define VALUE 1\n");
+    write("other/value.h", "#define VALUE 8\n");
+    write("main.cpp", program);
+    write("sum.cpp", "struct Shape;\nint total(const Shape&, int);\nstatic int calls;\n"
+                     "int sum(const Shape& shape, int times) { int all = 0; while (times--) all ^= total(shape, times) + calls++; return all; }\n");
+  }
+
+  // Two plain builds, of which the second could take all from the first.
+  void two_builds(const std::string& second = "", const std::string& project = "") const {
+    write("recipe.json", fmt::format(R"({{"version": 1, "project": {{"targets": ["app"], {}}}, "stages": {{"first": {{"kind": "build"}}, "second": {{"kind": "build", {}}}}}}})", project, second));
+  }
+
+  // What the second build's program prints first, and how many of its files were shared.
+  std::string second_build() const {
+    const Outcome outcome = run({"--redo", "second"});
+    if (outcome.status != 0) return outcome.err;
+    return fmt::format("{}, {} shared", shell(shell_quote(outcome.binary("second").string())).substr(0, 5), outcome.stage("second")["metrics"]["front_end"]["reused"].count());
+  }
+};
+
+class Sharing : public SharingTest, public testing::WithParamInterface<int> {
+ protected:
+  Sharing() { llvm_ = GetParam(); }
+};
+RUN_ON_EACH_LLVM(Sharing);
+
+TEST_P(Sharing, SharedAndDirectBuildsGiveIdenticalBinaries) {
+  const Strings stages{"baseline", "instrumented", "cs-instrumented", "without-lto", "pgo"};
+  for (const char* type : {"Release", "RelWithDebInfo"}) {
+    std::map<std::string, std::string> direct;
+    for (const bool shared : {false, true}) {
+      recipe("cspgo-bolt", fmt::format(R"({{"project": {{"share_front_end": {}, "defines": {{"CMAKE_BUILD_TYPE": "{}"}}}}, "stages": {{
+          "without-lto": {{"kind": "build", "profile": "train"}}, "bolt-train": null, "bolt": null, "benchmark": null, "install": null}}}})", shared, type));
+      remove_tree(path("work/stages"));
+      const Outcome outcome = run();
+      ASSERT_TRUE(passes(outcome));
+      for (const auto& stage : stages) {
+        const std::string binary = read_file(outcome.binary(stage));
+        EXPECT_TRUE(direct.try_emplace(stage, binary).first->second == binary) << type << " " << stage;
+        EXPECT_EQ(outcome.stage(stage)["metrics"]["front_end"]["reused"].count(), shared && stage != "baseline" ? 2 : 0) << type << " " << stage;
+      }
+    }
+  }
+}
+
+TEST_F(SharingTest, EveryChangeThatReachesTheFrontEndIsNoticed) {
+  two_builds();
+  EXPECT_EQ(second_build(), "1 2 3, 2 shared");
+  // From here on only the second stage runs, so all that it finds is of the old state.
+  const auto alone = [&] {
+    write("recipe.json", R"({"version": 1, "project": {"targets": ["app"]}, "stages": {"second": {"kind": "build"}, "later": {"kind": "build"}}})");
+    return second_build();
+  };
+  write("lâte one/value.h", "#define VALUE 4\n");
+  EXPECT_EQ(alone(), "4 2 3, 1 shared");
+  edit("CMakeLists.txt", "GENERATED 2", "GENERATED 5");
+  EXPECT_EQ(alone(), "4 5 3, 1 shared");
+  edit("CMakeLists.txt", "DEFINED=3", "DEFINED=6");
+  EXPECT_EQ(alone(), "4 5 6, 0 shared");
+  edit("CMakeLists.txt", "\"lâte one\" other", "other \"lâte one\"");
+  EXPECT_EQ(alone(), "8 5 6, 0 shared");
+  write("early/value.h", "#define VALUE 7\n");
+  EXPECT_EQ(alone(), "7 5 6, 1 shared");
+  EXPECT_EQ(alone(), "7 5 6, 2 shared");
+  copy_toolchain();
+  replace_tool("clang++", "exec $real \"$@\"");
+  EXPECT_EQ(alone(), "7 5 6, 0 shared");
+}
+
+TEST_F(SharingTest, TextThatNamesTheBuildDirectoryIsNotShared) {
+  add_to_project("target_compile_definitions(app PRIVATE HOME=\"${CMAKE_BINARY_DIR}\")");
+  append_file(path("main.cpp"), "const char* home = HOME;\n");
+  two_builds();
+  EXPECT_EQ(second_build(), "1 2 3, 1 shared");
+  EXPECT_THAT(read_file(path("work/stages/second/build/app")), AllOf(HasSubstr("stages/second/build"), Not(HasSubstr("stages/first/build"))));
+}
+
+TEST_F(SharingTest, DepfilesAndWarningsStayRight) {
+  append_file(path("sum.cpp"), "int unused() { int never; return 0; }\n");
+  append_file(path("main.cpp"), "__attribute__((warning(\"from the back end\"))) int feared();\nint (*fear)() = [] { return feared(); };\n");
+  append_file(path("sum.cpp"), "int feared() { return 0; }\n");
+  two_builds("", R"("flags": ["-Wall"])");
+  ASSERT_TRUE(passes(run()));
+  const std::string log = read_file(path("work/stages/second/logs/build.log"));
+  EXPECT_THAT(log, AllOf(HasSubstr("sum.cpp:5:20: warning: unused variable 'never'"), testing::ContainsRegex("main.cpp:11:[0-9]+: warning: call to .* from the back end")));
+  EXPECT_THAT(shell("ninja -C work/stages/second/build -t deps"), AllOf(HasSubstr("second/build/generated.h"), Not(HasSubstr("first/build"))));
+  write("lâte one/value.h", "#define VALUE 9\n");
+  EXPECT_THAT(shell(run().binary("second").string()), testing::StartsWith("9 "));
+  append_file(path("sum.cpp"), "mistake\n");
+  EXPECT_TRUE(stops(run(), 1, "build-failed", "sum.cpp:7:1: error: unknown type name 'mistake'"));
+}
+
+TEST_F(SharingTest, WhatIsNotSafeCompilesDirectlyAndSaysWhy) {
+  write("date.c", "const char* date = __DATE__;\n");
+  write("macro.c", "#ifdef __LLVM_INSTR_PROFILE_GENERATE\nint instrumented;\n#endif\n");
+  write("fast.c", "float half(float x) { return x / 2; }\n");
+  write("precompiled.c", "int other;\n");
+  write("plain.s", ".section .note.GNU-stack,\"\",@progbits\n");
+  add_to_project(R"(enable_language(ASM)
+add_library(precompiled OBJECT precompiled.c)
+target_precompile_headers(precompiled PRIVATE <stdio.h>)
+target_sources(app PRIVATE date.c macro.c fast.c plain.s $<TARGET_OBJECTS:precompiled>)
+set_source_files_properties(fast.c PROPERTIES COMPILE_OPTIONS -ffast-math))");
+  two_builds();
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_THAT(outcome.stage("second")["metrics"]["front_end"]["direct"].keys(),
+              testing::UnorderedElementsAre("__DATE__ or __TIME__", "profile macros", "unknown flag -ffast-math", "precompiled header"));
+  EXPECT_THAT(outcome.err, HasSubstr("front end shared for 2 of 6 files ("));
+}
+
+TEST_F(SharingTest, ChainsWithAUsersLauncherKeepsToItsLimitAndSurvivesDamage) {
+  write_script("spy", fmt::format("echo \"$@\" >> '{}'\nexec \"$@\"", path("spied").string()));
+  two_builds("", fmt::format(R"("launcher": "{}")", path("spy").string()));
+  EXPECT_EQ(second_build(), "1 2 3, 2 shared");
+  EXPECT_THAT(read_file(path("spied")), AllOf(HasSubstr("-emit-llvm "), HasSubstr("-o CMakeFiles/app.dir/main.cpp.o")));
+  for (const auto& file : glob_files(path("work/shared/front-end"), "*.bc")) fs::resize_file(file, 100);
+  EXPECT_EQ(second_build(), "1 2 3, 0 shared");
+  two_builds("", R"("share_gib": 0.000001)");
+  EXPECT_EQ(second_build(), "1 2 3, 0 shared");
+  EXPECT_THAT(glob_files(path("work"), "**/*.bc"), IsEmpty());
+}
+
+}  // namespace
+}  // namespace pgo
