@@ -15,8 +15,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra $<$<BOOL:${PGO_DRIVER_WERROR}>:-Werror>)
 # The program mostly waits for others, so -O3 would only lengthen the build.
 add_compile_options($<$<CONFIG:Release>:-O2>)
-# GCC 12 sees overlap in ordinary string concatenation (its bug 105651).
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# GCC 12 sees overlap and overflow in ordinary string concatenation (its bugs 105329 and 105651).
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict -Wno-array-bounds -Wno-stringop-overflow)
+endif()
 
 find_package(CLI11 2 REQUIRED)
 find_package(fmt 8 REQUIRED)

@@ -41,7 +41,9 @@ class Redactor {
       const std::string value = line.substr(name.size() + 1);
       if (!value.empty() && !name.starts_with("PGO_")) names_[line] = fmt::format("{0}=[{0}]", name);
       const auto hints = [&](const char* word) { return contains(name, word); };
-      if (value.size() >= 8 && std::ranges::any_of(std::array{"TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL", "AUTH"}, hints)) hide(name, value);
+      if (value.size() >= 8 &&
+          std::ranges::any_of(std::array{"TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL", "AUTH"}, hints))
+        hide(name, value);
     }
   }
 

@@ -113,7 +113,7 @@ void write_sizes(const RunResult& result, Markup& out) {
       const double size = stage.sizes[target].number();
       const double first = first_size.try_emplace(target, size).first->second;
       by_target.emplace(target, Strings{target, stage.name, format_bytes(stage.sizes[target].count()),
-                      size == first ? "" : fmt::format("{:+.0f}%", 100 * ((size / first) - 1))});
+                                        size == first ? "" : fmt::format("{:+.0f}%", 100 * ((size / first) - 1))});
     }
   }
   if (by_target.empty()) return;

@@ -48,7 +48,9 @@ Survey survey_project(const fs::path& source, const std::map<std::string, std::s
     if (contains(tests, target.file.string() + "\"") || contains(tests, "/" + name + "["))
       survey.tested.push_back(name);
   }
-  std::ranges::sort(survey.programs, {}, [&](const std::string& name) { return std::tuple(!is_installed(name), lower_case(name) != lower_case(survey.name), name); });
+  std::ranges::sort(survey.programs, {}, [&](const std::string& name) {
+    return std::tuple(!is_installed(name), lower_case(name) != lower_case(survey.name), name);
+  });
   return survey;
 }
 

@@ -1,6 +1,7 @@
 // A newcomer's path: the package, `init`, and the reports.
 #include <unistd.h>
 
+#include "driver/util/shell.hpp"
 #include "tests/support/driver_test.hpp"
 
 namespace pgo {
@@ -15,19 +16,28 @@ class Adoption : public DriverTest {
 };
 
 TEST_F(Adoption, ThePackageWorksFromAnywhereForAUserWhoIsNotRoot) {
-  shell(fmt::format("cpack --config {}/CPackConfig.cmake -B packages && dpkg-deb -x packages/*.deb unpacked && mv unpacked/usr 'moved here'", BUILD_ROOT));
+  shell(
+      fmt::format("cpack --config {}/CPackConfig.cmake -B packages && dpkg-deb -x packages/*.deb unpacked && mv "
+                  "unpacked/usr 'moved here'",
+                  BUILD_ROOT));
   EXPECT_THAT(shell("dpkg-deb -f packages/*.deb Depends"), AllOf(HasSubstr("libarchive"), HasSubstr("ninja-build")));
-  EXPECT_THAT(shell("tar tzf packages/*.tar.gz"), AllOf(HasSubstr("libexec/pgo-driver/pgo-sampler"), HasSubstr("man1/pgo-driver.1"), HasSubstr("recipes/schema.json"), HasSubstr("caches/llvm-common.cmake")));
+  EXPECT_THAT(shell("tar tzf packages/*.tar.gz"),
+              AllOf(HasSubstr("libexec/pgo-driver/pgo-sampler"), HasSubstr("man1/pgo-driver.1"),
+                    HasSubstr("recipes/schema.json"), HasSubstr("caches/llvm-common.cmake")));
   write_script("session", R"(export PATH="$PWD/moved here/bin:$PATH" HOME=$PWD/project
     cd project && pgo-driver init --train 'work 20000000' --test 'work 7000000' --extends autofdo-bolt &&
     sed -i 's/"workloads"/"stages": {"benchmark": {"rounds": 2}}, &/' pgo.json && pgo-driver plan clang-bolt-pgo > /dev/null && pgo-driver run pgo.json --json)");
   shell("mkdir project && mv *.c *.h *.txt project && chmod -R a+rX . && chmod a+x session && chmod a+w project");
-  const Outcome outcome = execute(geteuid() == 0 ? Strings{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "./session"} : Strings{"./session"});
+  const Outcome outcome =
+      execute(geteuid() == 0 ? Strings{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "./session"}
+                             : Strings{"./session"});
   ASSERT_TRUE(passes(outcome));
   EXPECT_TRUE(is_bolted(path("project/pgo-work/sample/install/bin/app")));
 
   const auto complete = [&](const std::string& words) {
-    return shell(fmt::format(R"(bash -c '. "moved here/share/bash-completion/completions/pgo-driver"; COMP_WORDS=("moved here/bin/pgo-driver" {}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _pgo_driver; echo ${{COMPREPLY[*]}}')", words));
+    return shell(fmt::format(
+        R"(bash -c '. "moved here/share/bash-completion/completions/pgo-driver"; COMP_WORDS=("moved here/bin/pgo-driver" {}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _pgo_driver; echo ${{COMPREPLY[*]}}')",
+        words));
   };
   EXPECT_EQ(complete("bu"), "bundle\n");
   EXPECT_EQ(complete("run --re"), "--reuse-profiles --redo\n");
@@ -36,7 +46,8 @@ TEST_F(Adoption, ThePackageWorksFromAnywhereForAUserWhoIsNotRoot) {
 
 TEST_F(Adoption, TheManualHasEveryCommandAndOption) {
   const std::string help = driver({"--help"}).out;
-  const Strings texts{read_file(fs::path(SOURCE_ROOT) / "docs/pgo-driver.1"), read_file(fs::path(SOURCE_ROOT) / "docs/commands.md")};
+  const Strings texts{read_file(fs::path(SOURCE_ROOT) / "docs/pgo-driver.1"),
+                      read_file(fs::path(SOURCE_ROOT) / "docs/commands.md")};
   size_t options = 0;
   for (const auto line : split_lines(between(help, "Subcommands:\n", "\n\n"))) {
     if (!line.starts_with("  ") || line[2] == ' ') continue;
@@ -53,7 +64,8 @@ TEST_F(Adoption, TheManualHasEveryCommandAndOption) {
 }
 
 TEST_F(Adoption, InitTrainsOnTheTestsAndOverwritesNothing) {
-  add_to_project("enable_testing()\nadd_test(NAME long COMMAND app work 60000)\nadd_executable(app_fuzzer app.c work.c server.c)");
+  add_to_project(
+      "enable_testing()\nadd_test(NAME long COMMAND app work 60000)\nadd_executable(app_fuzzer app.c work.c server.c)");
   const Outcome outcome = driver({"init"});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.err, HasSubstr("app_fuzzer"));
@@ -68,7 +80,8 @@ TEST_F(Adoption, InitTrainsOnTheTestsAndOverwritesNothing) {
 
 TEST_F(Adoption, InitAsksOnATerminal) {
   add_to_project("add_executable(zebra app.c work.c server.c)");
-  shell(fmt::format(R"(printf 'zebr\nzebra\nwork 40000\nstdin 0 < amount\n' | script -qec {} /dev/null)", shell_quote(driver_program().string() + " init")));
+  shell(fmt::format(R"(printf 'zebr\nzebra\nwork 40000\nstdin 0 < amount\n' | script -qec {} /dev/null)",
+                    shell_quote(driver_program().string() + " init")));
   write("amount", "9");
   const Outcome outcome = run_written_recipe();
   ASSERT_TRUE(passes(outcome));
@@ -80,38 +93,54 @@ class Reports : public DriverTest {
  protected:
   // The page as a browser has built it.
   std::string rendered(const std::string& more = "") const {
-    return shell(fmt::format("HOME=$PWD chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update "
-                             "--disable-sync --user-data-dir=browser {} {} --dump-dom \"file://$PWD/work/report.html\"; while pgrep -f \"[c]hrom.*$PWD\" > /dev/null; do sleep 0.1; done",
-                             geteuid() == 0 ? "--no-sandbox" : "", more));
+    return shell(
+        fmt::format("HOME=$PWD chromium --headless --disable-gpu --disable-quic --no-first-run "
+                    "--disable-background-networking --disable-component-update "
+                    "--disable-sync --user-data-dir=browser {} {} --dump-dom \"file://$PWD/work/report.html\"; while "
+                    "pgrep -f \"[c]hrom.*$PWD\" > /dev/null; do sleep 0.1; done",
+                    geteuid() == 0 ? "--no-sandbox" : "", more));
   }
 };
 
 TEST_F(Reports, AGoodRunShowsItsGainProfilesSizesAndFlags) {
   recipe("pgo-bolt");
-  const Outcome outcome = run({}, {{"GITHUB_ACTIONS", "true"}, {"GITHUB_STEP_SUMMARY", write("summary.md", "earlier step\n")}});
+  const Outcome outcome =
+      run({}, {{"GITHUB_ACTIONS", "true"}, {"GITHUB_STEP_SUMMARY", write("summary.md", "earlier step\n")}});
   ASSERT_TRUE(passes(outcome));
   const std::string page = rendered();
-  EXPECT_THAT(page, AllOf(HasSubstr("<h1>bolt against baseline: "), HasSubstr("<circle class=\"round\""), HasSubstr("counted"), HasSubstr("Binary sizes"),
-                          HasSubstr("needs relocations to move functions"), HasSubstr("prefers-color-scheme: dark"), Not(HasSubstr("http:")), Not(HasSubstr("https:"))));
-  EXPECT_THAT(read_file(path("summary.md")), AllOf(testing::StartsWith("earlier step\n## "), HasSubstr("| bolt-train | ran |")));
-  EXPECT_THAT(outcome.err, testing::ContainsRegex("::group::.2/8. instrumented\n[^:]*: configuring\n[^:]*: building\n::endgroup::"));
+  EXPECT_THAT(
+      page, AllOf(HasSubstr("<h1>bolt against baseline: "), HasSubstr("<circle class=\"round\""), HasSubstr("counted"),
+                  HasSubstr("Binary sizes"), HasSubstr("needs relocations to move functions"),
+                  HasSubstr("prefers-color-scheme: dark"), Not(HasSubstr("http:")), Not(HasSubstr("https:"))));
+  EXPECT_THAT(read_file(path("summary.md")),
+              AllOf(testing::StartsWith("earlier step\n## "), HasSubstr("| bolt-train | ran |")));
+  EXPECT_THAT(outcome.err,
+              testing::ContainsRegex("::group::.2/8. instrumented\n[^:]*: configuring\n[^:]*: building\n::endgroup::"));
   EXPECT_EQ(trim(shell("xmllint --xpath 'count(//testcase[not(failure)])' work/junit.xml")), "9");
   const Json manifest = load_json(path("work/manifest.json"));
-  EXPECT_THAT(shell("sha256sum " + outcome.profile("train").string()), testing::StartsWith(manifest["stages"].items().at(2)["sha256"].items().at(0).text()));
+  EXPECT_THAT(shell("sha256sum " + outcome.profile("train").string()),
+              testing::StartsWith(manifest["stages"].items().at(2)["sha256"].items().at(0).text()));
 
   ASSERT_EQ(driver({"report", "--work-dir", "work", "-o", "again.html"}).status, 0);
-  EXPECT_EQ(between(read_file(path("again.html")), "<h2>Profile of", "</body>"), between(read_file(path("work/report.html")), "<h2>Profile of", "</body>"));
+  EXPECT_EQ(between(read_file(path("again.html")), "<h2>Profile of", "</body>"),
+            between(read_file(path("work/report.html")), "<h2>Profile of", "</body>"));
 }
 
 TEST_F(Reports, AFailedRunHasOneTooAndItsTextStaysText) {
-  write_script("fail.sh", R"(printf '</pre><script>document.title="ran"</script><img src=x> ``` \377\001\n::error::forged\n'; exit 3)");
-  lean_recipe("pgo", R"({"name": "<b>&", "workloads": {"train": {"name": "<i>|\n::stop-commands::x", "run": ["./fail.sh"]}}})");
+  write_script(
+      "fail.sh",
+      R"(printf '</pre><script>document.title="ran"</script><img src=x> ``` \377\001\n::error::forged\n'; exit 3)");
+  lean_recipe(
+      "pgo", R"({"name": "<b>&", "workloads": {"train": {"name": "<i>|\n::stop-commands::x", "run": ["./fail.sh"]}}})");
   const Outcome outcome = run({}, {{"GITHUB_ACTIONS", "true"}});
   ASSERT_TRUE(stops(outcome, 1, "workload-failed"));
-  EXPECT_THAT(rendered(), AllOf(HasSubstr("<h1>Stopped in train: workload-failed"), HasSubstr("&lt;script&gt;"), Not(testing::ContainsRegex("<(script|img|b>|i>)"))));
-  EXPECT_EQ(trim(shell("xmllint --xpath 'string(//testcase[@name=\"train\"]/failure/@type)' work/junit.xml")), "workload-failed");
+  EXPECT_THAT(rendered(), AllOf(HasSubstr("<h1>Stopped in train: workload-failed"), HasSubstr("&lt;script&gt;"),
+                                Not(testing::ContainsRegex("<(script|img|b>|i>)"))));
+  EXPECT_EQ(trim(shell("xmllint --xpath 'string(//testcase[@name=\"train\"]/failure/@type)' work/junit.xml")),
+            "workload-failed");
   EXPECT_THAT(read_file(path("work/report.md")), AllOf(HasSubstr("\\<i\\>\\|"), HasSubstr("````text")));
-  EXPECT_THAT(outcome.err, AllOf(HasSubstr("\n::error title=workload-failed in train::"), Not(testing::ContainsRegex("\n *::(error::|stop)"))));
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("\n::error title=workload-failed in train::"),
+                                 Not(testing::ContainsRegex("\n *::(error::|stop)"))));
 }
 
 }  // namespace

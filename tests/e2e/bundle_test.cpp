@@ -9,11 +9,16 @@ constexpr const char* commit = "git -c user.name=test -c user.email=test@example
 class Bundles : public DriverTest {
  protected:
   // Runs in first/, bundles the run, and deletes all that it used.
-  Outcome run_and_bundle(const std::string& run_options, const std::string& bundle_options = "", const Environment& env = {}) const {
+  Outcome run_and_bundle(const std::string& run_options, const std::string& bundle_options = "",
+                         const Environment& env = {}) const {
     shell("mkdir -p first && mv *.* first");
-    const auto in_first = [&](const std::string& text) { return execute({"sh", "-c", fmt::format("cd first && {} {}", driver_program().string(), text)}, env); };
+    const auto in_first = [&](const std::string& text) {
+      return execute({"sh", "-c", fmt::format("cd first && {} {}", driver_program().string(), text)}, env);
+    };
     Outcome outcome = in_first(fmt::format("run {} --llvm {} --json", run_options, toolchain_));
-    if (outcome.status == 0) shell(fmt::format("llvm-objcopy -O binary -j .text '{}' code", outcome.json["stages"].items().back()["binaries"]["app"].text()));
+    if (outcome.status == 0)
+      shell(fmt::format("llvm-objcopy -O binary -j .text '{}' code",
+                        outcome.json["stages"].items().back()["binaries"]["app"].text()));
     bundling_ = in_first("bundle -o ../report.tar.gz " + bundle_options);
     EXPECT_EQ(bundling_.status, 0) << bundling_.err;
     shell("rm -rf first data");
@@ -31,7 +36,8 @@ class Bundles : public DriverTest {
 TEST_F(Bundles, AFailureComesBackWithTheFirstMachinesFilesGone) {
   write("data/amount", "5000");
   write_script("data/start.sh", "exec \"$PGO_BINARY\" _exit \"$(cat \"$1\")\"");
-  lean_recipe("pgo", fmt::format(R"({{"workloads": {{"train": {{"run": ["../data/start.sh", "{}"]}}}}}})", path("data/amount").string()));
+  lean_recipe("pgo", fmt::format(R"({{"workloads": {{"train": {{"run": ["../data/start.sh", "{}"]}}}}}})",
+                                 path("data/amount").string()));
   ASSERT_TRUE(stops(run_and_bundle("recipe.json"), 4, "empty-profile"));
   EXPECT_THAT(bundling_.err, AllOf(HasSubstr("the source tree"), HasSubstr("data/start.sh"), HasSubstr("data/amount")));
   EXPECT_THAT(bundling_.out, AllOf(HasSubstr("**error empty-profile** in train"), HasSubstr("| LLVM | 22.")));
@@ -46,20 +52,26 @@ TEST_F(Bundles, WithItsProfilesAGoodRunGivesTheSameCode) {
   append_file(path("app.c"), "const char* where(void) { return __FILE__; }\n");
   // Each training differs, so only the bundle's own profiles can give the same code.
   write("short.json", R"({"version": 1, "extends": "pgo-bolt", "stages": {"benchmark": null}})");
-  const Outcome first = run_and_bundle(R"(short.json --set TARGET=app --set 'TRAIN="$PGO_BINARY" work 50$$')", "--profiles");
+  const Outcome first =
+      run_and_bundle(R"(short.json --set TARGET=app --set 'TRAIN="$PGO_BINARY" work 50$$')", "--profiles");
   ASSERT_TRUE(passes(first));
   const Outcome again = replay();
   ASSERT_TRUE(passes(again));
   EXPECT_EQ(again.with_status("ran"), "baseline pgo bolt install");
   EXPECT_EQ(again.profile("train").filename(), first.profile("train").filename());
-  shell(fmt::format("test -s code && llvm-objcopy -O binary -j .text '{}' - | cmp - code", again.binary("install").string()));
+  shell(fmt::format("test -s code && llvm-objcopy -O binary -j .text '{}' - | cmp - code",
+                    again.binary("install").string()));
 }
 
 TEST_F(Bundles, HoldNothingFromTheEnvironment) {
   write(".env", "secret-in-a-file");
-  lean_recipe("pgo", R"({"params": {"ACCOUNT": {"env": "MY_ACCOUNT"}}, "workloads": {"train": {"shell": "env; test -n \"$PGO_PARAM_ACCOUNT\" && exit 9"}}})");
+  lean_recipe(
+      "pgo",
+      R"({"params": {"ACCOUNT": {"env": "MY_ACCOUNT"}}, "workloads": {"train": {"shell": "env; test -n \"$PGO_PARAM_ACCOUNT\" && exit 9"}}})");
   shell("mkdir first && mv .env first");
-  run_and_bundle("recipe.json", "", {{"MY_ACCOUNT", "secret-account"}, {"API_TOKEN", "secret-token-value"}, {"UNRELATED", "secret-nobody-named"}});
+  run_and_bundle(
+      "recipe.json", "",
+      {{"MY_ACCOUNT", "secret-account"}, {"API_TOKEN", "secret-token-value"}, {"UNRELATED", "secret-nobody-named"}});
   EXPECT_THAT(shell("tar xOzf report.tar.gz") + bundling_.out, Not(HasSubstr("secret-")));
   EXPECT_THAT(bundling_.err, HasSubstr("left out: ACCOUNT"));
   EXPECT_TRUE(stops(replay("run", {"--set", "ACCOUNT=mine"}), 1, "workload-failed", "status 9"));
@@ -67,14 +79,18 @@ TEST_F(Bundles, HoldNothingFromTheEnvironment) {
 
 TEST_F(Bundles, PlanShowsEveryCommandAndRunsNone) {
   write_script("tools.d/bin/clang", fmt::format("touch {}\necho 22.0.0", path("ran").string()));
-  write("recipe.json", R"({"version": 1, "toolchain": "tools.d", "project": {"targets": ["app"], "launcher": ["env", "A=1"]}, "stages": {
+  write(
+      "recipe.json",
+      R"({"version": 1, "toolchain": "tools.d", "project": {"targets": ["app"], "launcher": ["env", "A=1"]}, "stages": {
       "build": {"kind": "build"}, "own": {"kind": "command", "shell": "touch ran; exit 1", "env": {"LD_PRELOAD": ""}}}})");
   run_and_bundle("recipe.json");
   fs::remove(path("ran"));
   const Outcome plan = driver({"plan", "report.tar.gz"});
   EXPECT_EQ(plan.status, 0) << plan.err;
   EXPECT_THAT(plan.out, AllOf(HasSubstr("touch ran; exit 1"), HasSubstr("LD_PRELOAD"), HasSubstr("launcher: env A=1")));
-  shell("mkdir x && tar xzf report.tar.gz -C x && sed -i 's/\"LLVM\": \"22/\"LLVM\": \"7/' x/bundle/bundle.json && tar czf report.tar.gz -C x bundle");
+  shell(
+      "mkdir x && tar xzf report.tar.gz -C x && sed -i 's/\"LLVM\": \"22/\"LLVM\": \"7/' x/bundle/bundle.json && tar "
+      "czf report.tar.gz -C x bundle");
   EXPECT_EQ(replay("plan").status, 0);
   EXPECT_FALSE(fs::exists(path("ran")) || fs::exists(path("pgo-work")));
 }
@@ -89,14 +105,19 @@ TEST_F(Bundles, ArchivesThatReachOutsideOrAreTooLargeAreRefused) {
   EXPECT_TRUE(refused("ln -s ../../.. bundle/files; tar czf ../report.tar.gz bundle", "leads out"));
   EXPECT_TRUE(refused("ln -s . bundle/a; ln -s a/a/../../.. bundle/b; tar czf ../report.tar.gz bundle", "leads out"));
   EXPECT_TRUE(refused("truncate -s 3G bundle/huge; tar cSzf ../report.tar.gz bundle", "more than 2.0 GiB"));
-  EXPECT_TRUE(refused("head -c 99999 /dev/urandom > bundle/a; tar cz bundle | head -c 70000 > ../report.tar.gz", "damaged"));
+  EXPECT_TRUE(
+      refused("head -c 99999 /dev/urandom > bundle/a; tar cz bundle | head -c 70000 > ../report.tar.gz", "damaged"));
 }
 
 TEST_F(Bundles, ALargeRepositoryTravelsAsItsRevisionAndAPatch) {
   lean_recipe("pgo");
-  shell(fmt::format("mkdir origin && mv *.* origin && cd origin && truncate -s 40M ballast && git init -q && git add . && {0} -m one && cd ..\n"
-                    "git clone -q origin first && cd first && echo '#include \"new.h\"' >> work.c && {0} -am unpushed\n"
-                    "echo '#define FROM_NEW_FILE' > new.h && printf '#ifdef FROM_NEW_FILE\\n#error local change\\n#endif\\n' >> work.c; touch ../a.txt", commit));
+  shell(
+      fmt::format("mkdir origin && mv *.* origin && cd origin && truncate -s 40M ballast && git init -q && git add . "
+                  "&& {0} -m one && cd ..\n"
+                  "git clone -q origin first && cd first && echo '#include \"new.h\"' >> work.c && {0} -am unpushed\n"
+                  "echo '#define FROM_NEW_FILE' > new.h && printf '#ifdef FROM_NEW_FILE\\n#error local "
+                  "change\\n#endif\\n' >> work.c; touch ../a.txt",
+                  commit));
   ASSERT_TRUE(stops(run_and_bundle("recipe.json"), 1, "build-failed", "local change"));
   EXPECT_THAT(shell("tar tzf report.tar.gz"), AllOf(HasSubstr(".patch"), Not(HasSubstr("ballast"))));
   EXPECT_THAT(driver({"plan", "report.tar.gz"}).out, HasSubstr("fetches with git"));
@@ -104,10 +125,15 @@ TEST_F(Bundles, ALargeRepositoryTravelsAsItsRevisionAndAPatch) {
 }
 
 TEST_F(Bundles, ASourceCanBeAGitRevision) {
-  const std::string first(trim(shell(fmt::format("mkdir -p repo/sub && mv *.* repo/sub && cd repo && git init -q && git add . && {0} -m one && git rev-parse HEAD\n"
-                                                 "echo mistake >> sub/work.c && {0} -am two", commit))));
+  const std::string first(
+      trim(shell(fmt::format("mkdir -p repo/sub && mv *.* repo/sub && cd repo && git init -q && git add . && {0} -m "
+                             "one && git rev-parse HEAD\n"
+                             "echo mistake >> sub/work.c && {0} -am two",
+                             commit))));
   const auto at = [&](const std::string& revision) {
-    lean_recipe("pgo", fmt::format(R"({{"project": {{"source": {{"git": "file://{}", "rev": "{}", "subdir": "sub"}}}}}})", path("repo").string(), revision));
+    lean_recipe("pgo",
+                fmt::format(R"({{"project": {{"source": {{"git": "file://{}", "rev": "{}", "subdir": "sub"}}}}}})",
+                            path("repo").string(), revision));
     return run();
   };
   const Outcome outcome = at(first);

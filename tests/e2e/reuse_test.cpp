@@ -1,4 +1,5 @@
 // --reuse-profiles, as a nightly uses it: a new checkout and a new work directory each time.
+#include "driver/util/shell.hpp"
 #include "tests/support/driver_test.hpp"
 
 namespace pgo {
@@ -12,7 +13,8 @@ class Nightly : public DriverTest {
     return name;
   }
   Strings arguments(const std::string& directory) const {
-    return {"run", directory + "/recipe.json", "--json", "--work-dir", directory + "/work", "--llvm", toolchain_, "--reuse-profiles", "store"};
+    return {"run",      directory + "/recipe.json", "--json", "--work-dir", directory + "/work", "--llvm",
+            toolchain_, "--reuse-profiles",         "store"};
   }
   Outcome night() { return driver(arguments(checkout())); }
 

@@ -1,4 +1,5 @@
 // The shared front end must never give another object than a direct compile would.
+#include "driver/util/shell.hpp"
 #include "tests/support/driver_test.hpp"
 
 namespace pgo {
@@ -31,20 +32,27 @@ target_compile_definitions(app PRIVATE DEFINED=3)
     write("lâte one/value.h", "#define VALUE 1\n");
     write("other/value.h", "#define VALUE 8\n");
     write("main.cpp", program);
-    write("sum.cpp", "struct Shape;\nint total(const Shape&, int);\nstatic int calls;\n"
-                     "int sum(const Shape& shape, int times) { int all = 0; while (times--) all ^= total(shape, times) + calls++; return all; }\n");
+    write("sum.cpp",
+          "struct Shape;\nint total(const Shape&, int);\nstatic int calls;\n"
+          "int sum(const Shape& shape, int times) { int all = 0; while (times--) all ^= total(shape, times) + calls++; "
+          "return all; }\n");
   }
 
   // Two plain builds, of which the second could take all from the first.
   void two_builds(const std::string& second = "", const std::string& project = "") const {
-    write("recipe.json", fmt::format(R"({{"version": 1, "project": {{"targets": ["app"], {}}}, "stages": {{"first": {{"kind": "build"}}, "second": {{"kind": "build", {}}}}}}})", project, second));
+    write(
+        "recipe.json",
+        fmt::format(
+            R"({{"version": 1, "project": {{"targets": ["app"], {}}}, "stages": {{"first": {{"kind": "build"}}, "second": {{"kind": "build", {}}}}}}})",
+            project, second));
   }
 
   // What the second build's program prints first, and how many of its files were shared.
   std::string second_build() const {
     const Outcome outcome = run({"--redo", "second"});
     if (outcome.status != 0) return outcome.err;
-    return fmt::format("{}, {} shared", shell(shell_quote(outcome.binary("second").string())).substr(0, 5), outcome.stage("second")["metrics"]["front_end"]["reused"].count());
+    return fmt::format("{}, {} shared", shell(shell_quote(outcome.binary("second").string())).substr(0, 5),
+                       outcome.stage("second")["metrics"]["front_end"]["reused"].count());
   }
 };
 
@@ -59,15 +67,19 @@ TEST_P(Sharing, SharedAndDirectBuildsGiveIdenticalBinaries) {
   for (const char* type : {"Release", "RelWithDebInfo"}) {
     std::map<std::string, std::string> direct;
     for (const bool shared : {false, true}) {
-      recipe("cspgo-bolt", fmt::format(R"({{"project": {{"share_front_end": {}, "defines": {{"CMAKE_BUILD_TYPE": "{}"}}}}, "stages": {{
-          "without-lto": {{"kind": "build", "profile": "train"}}, "bolt-train": null, "bolt": null, "benchmark": null, "install": null}}}})", shared, type));
+      recipe(
+          "cspgo-bolt",
+          fmt::format(R"({{"project": {{"share_front_end": {}, "defines": {{"CMAKE_BUILD_TYPE": "{}"}}}}, "stages": {{
+          "without-lto": {{"kind": "build", "profile": "train"}}, "bolt-train": null, "bolt": null, "benchmark": null, "install": null}}}})",
+                      shared, type));
       remove_tree(path("work/stages"));
       const Outcome outcome = run();
       ASSERT_TRUE(passes(outcome));
       for (const auto& stage : stages) {
         const std::string binary = read_file(outcome.binary(stage));
         EXPECT_TRUE(direct.try_emplace(stage, binary).first->second == binary) << type << " " << stage;
-        EXPECT_EQ(outcome.stage(stage)["metrics"]["front_end"]["reused"].count(), shared && stage != "baseline" ? 2 : 0) << type << " " << stage;
+        EXPECT_EQ(outcome.stage(stage)["metrics"]["front_end"]["reused"].count(), shared && stage != "baseline" ? 2 : 0)
+            << type << " " << stage;
       }
     }
   }
@@ -78,7 +90,9 @@ TEST_F(SharingTest, EveryChangeThatReachesTheFrontEndIsNoticed) {
   EXPECT_EQ(second_build(), "1 2 3, 2 shared");
   // From here on only the second stage runs, so all that it finds is of the old state.
   const auto alone = [&] {
-    write("recipe.json", R"({"version": 1, "project": {"targets": ["app"]}, "stages": {"second": {"kind": "build"}, "later": {"kind": "build"}}})");
+    write(
+        "recipe.json",
+        R"({"version": 1, "project": {"targets": ["app"]}, "stages": {"second": {"kind": "build"}, "later": {"kind": "build"}}})");
     return second_build();
   };
   write("lâte one/value.h", "#define VALUE 4\n");
@@ -102,18 +116,23 @@ TEST_F(SharingTest, TextThatNamesTheBuildDirectoryIsNotShared) {
   append_file(path("main.cpp"), "const char* home = HOME;\n");
   two_builds();
   EXPECT_EQ(second_build(), "1 2 3, 1 shared");
-  EXPECT_THAT(read_file(path("work/stages/second/build/app")), AllOf(HasSubstr("stages/second/build"), Not(HasSubstr("stages/first/build"))));
+  EXPECT_THAT(read_file(path("work/stages/second/build/app")),
+              AllOf(HasSubstr("stages/second/build"), Not(HasSubstr("stages/first/build"))));
 }
 
 TEST_F(SharingTest, DepfilesAndWarningsStayRight) {
   append_file(path("sum.cpp"), "int unused() { int never; return 0; }\n");
-  append_file(path("main.cpp"), "__attribute__((warning(\"from the back end\"))) int feared();\nint (*fear)() = [] { return feared(); };\n");
+  append_file(
+      path("main.cpp"),
+      "__attribute__((warning(\"from the back end\"))) int feared();\nint (*fear)() = [] { return feared(); };\n");
   append_file(path("sum.cpp"), "int feared() { return 0; }\n");
   two_builds("", R"("flags": ["-Wall"])");
   ASSERT_TRUE(passes(run()));
   const std::string log = read_file(path("work/stages/second/logs/build.log"));
-  EXPECT_THAT(log, AllOf(HasSubstr("sum.cpp:5:20: warning: unused variable 'never'"), testing::ContainsRegex("main.cpp:11:[0-9]+: warning: call to .* from the back end")));
-  EXPECT_THAT(shell("ninja -C work/stages/second/build -t deps"), AllOf(HasSubstr("second/build/generated.h"), Not(HasSubstr("first/build"))));
+  EXPECT_THAT(log, AllOf(HasSubstr("sum.cpp:5:20: warning: unused variable 'never'"),
+                         testing::ContainsRegex("main.cpp:11:[0-9]+: warning: call to .* from the back end")));
+  EXPECT_THAT(shell("ninja -C work/stages/second/build -t deps"),
+              AllOf(HasSubstr("second/build/generated.h"), Not(HasSubstr("first/build"))));
   write("lâte one/value.h", "#define VALUE 9\n");
   EXPECT_THAT(shell(run().binary("second").string()), testing::StartsWith("9 "));
   append_file(path("sum.cpp"), "mistake\n");
@@ -135,7 +154,8 @@ set_source_files_properties(fast.c PROPERTIES COMPILE_OPTIONS -ffast-math))");
   const Outcome outcome = run();
   ASSERT_TRUE(passes(outcome));
   EXPECT_THAT(outcome.stage("second")["metrics"]["front_end"]["direct"].keys(),
-              testing::UnorderedElementsAre("__DATE__ or __TIME__", "profile macros", "unknown flag -ffast-math", "precompiled header"));
+              testing::UnorderedElementsAre("__DATE__ or __TIME__", "profile macros", "unknown flag -ffast-math",
+                                            "precompiled header"));
   EXPECT_THAT(outcome.err, HasSubstr("front end shared for 2 of 6 files ("));
 }
 

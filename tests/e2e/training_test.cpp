@@ -1,12 +1,9 @@
 // Exact counts, from programs that run as real ones do.
 
-
 #include "tests/support/driver_test.hpp"
 
 namespace pgo {
 namespace {
-
-
 
 std::string server_case(const std::string& more, const std::string& manner = "", int port = 0) {
   return fmt::format(R"({{"serve": ["${{binary}}", "serve", "{}", "${{scratch}}/port", "{}"],

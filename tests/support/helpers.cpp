@@ -9,7 +9,9 @@ int free_port() {
   sockaddr_in address{AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {}};
   socklen_t size = sizeof address;
   auto* generic = reinterpret_cast<sockaddr*>(&address);
-  return bind(probe.get(), generic, size) == 0 && getsockname(probe.get(), generic, &size) == 0 ? ntohs(address.sin_port) : 0;
+  return bind(probe.get(), generic, size) == 0 && getsockname(probe.get(), generic, &size) == 0
+             ? ntohs(address.sin_port)
+             : 0;
 }
 
 Strings codes_of(const Findings& findings) {

@@ -23,7 +23,7 @@ bool fits_schema(const Json& recipe) {
 }
 
 // One object of every kind.
-constexpr const char* everything = R"({"version": 1, "params": {"A": {}}, "project": {},
+constexpr const char* everything = R"({"version": 1, "params": {"A": {}}, "project": {"source": {"git": "a"}},
   "workloads": {"w": [{"serve": ["a"], "client": ["b"], "ready": {"port": 1}}, {"ctest": {}}, {"ninja_commands": {"source": "."}}]},
   "stages": {"host": {"kind": "build", "resources": {}},
              "build": {"kind": "build", "gates": {}, "toolchain": {"stage": "host"}},

@@ -7,14 +7,22 @@ namespace pgo {
 namespace {
 
 SplitCompile split_line(const std::string& flags, const std::string& launcher = "") {
-  return split_compile(shell_split(fmt::format("{} /llvm/clang++ {} -MD -MT a.o -MF a.d -o a.o -c /src/a.cpp", launcher, flags)), "/llvm", true);
+  return split_compile(
+      shell_split(fmt::format("{} /llvm/clang++ {} -MD -MT a.o -MF a.d -o a.o -c /src/a.cpp", launcher, flags)),
+      "/llvm", true);
 }
 
 TEST(CompileCommand, BuildsThatDifferOnlyInTheBackEndHaveOneIdentity) {
   const std::string plain = split_line("-O2 -g -I/one/gen -ffile-prefix-map=/one=/b").front_end_identity("/one");
-  EXPECT_EQ(split_line("-O2 -g -I/two/gen -ffile-prefix-map=/two=/b -flto=thin -fprofile-use=p -mllvm -disable-vp").front_end_identity("/two"), plain);
-  for (const char* other : {"-O3", "-fno-rtti", "-DX", "-isystem /x", "-Wall", "-march=znver3", "-fprofile-sample-use=p"}) {
-    EXPECT_NE(split_line(fmt::format("-O2 -g -I/one/gen -ffile-prefix-map=/one=/b {}", other)).front_end_identity("/one"), plain) << other;
+  EXPECT_EQ(split_line("-O2 -g -I/two/gen -ffile-prefix-map=/two=/b -flto=thin -fprofile-use=p -mllvm -disable-vp")
+                .front_end_identity("/two"),
+            plain);
+  for (const char* other :
+       {"-O3", "-fno-rtti", "-DX", "-isystem /x", "-Wall", "-march=znver3", "-fprofile-sample-use=p"}) {
+    EXPECT_NE(
+        split_line(fmt::format("-O2 -g -I/one/gen -ffile-prefix-map=/one=/b {}", other)).front_end_identity("/one"),
+        plain)
+        << other;
   }
 }
 
@@ -24,14 +32,17 @@ TEST(CompileCommand, DebugInformationTiesAnObjectToADirectoryThatIsNotMapped) {
 }
 
 TEST(CompileCommand, WhatIsNotKnownToBeSafeIsAnObstacle) {
-  for (const char* flag : {"-Ofast", "-ffp-contract=fast", "-fsanitize=address", "-mllvm -inline-threshold=9", "-Wa,--x", "-gsplit-dwarf", "-fmodules", "-x c", "@missing", "b.cpp"}) {
+  for (const char* flag : {"-Ofast", "-ffp-contract=fast", "-fsanitize=address", "-mllvm -inline-threshold=9",
+                           "-Wa,--x", "-gsplit-dwarf", "-fmodules", "-x c", "@missing", "b.cpp"}) {
     EXPECT_NE(split_line(flag).obstacle, "") << flag;
   }
   EXPECT_EQ(split_line("-O2", "/usr/bin/ccache").obstacle, "ccache takes whole compiles");
   EXPECT_EQ(split_line("-O2 -fno-exceptions -fPIC -mavx2 -std=c++20", "env A=1").obstacle, "");
 }
 
-TEST(CompileCommand, DepfilesHaveEscapes) { EXPECT_THAT(parse_depfile("a.o: /s/a\\ b.c \\\n  /s/$$x\\#.h\n"), ElementsAre("/s/a b.c", "/s/$x#.h")); }
+TEST(CompileCommand, DepfilesHaveEscapes) {
+  EXPECT_THAT(parse_depfile("a.o: /s/a\\ b.c \\\n  /s/$$x\\#.h\n"), ElementsAre("/s/a b.c", "/s/$x#.h"));
+}
 
 }  // namespace
 }  // namespace pgo
