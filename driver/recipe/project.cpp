@@ -22,9 +22,10 @@ Template read_git_source(const Fields& fields) {
   if (checkout.revision.empty() || checkout.revision.starts_with('-'))
     fields.complain("rev", "is not a revision", "Give a commit, a tag or a branch.");
   const fs::path root = fields.recipe().add_checkout(checkout);
-  const fs::path directory = resolve(root, fields.text("subdir").value_or("."));
-  if (!is_within(directory, root)) fields.complain("subdir", "leaves the repository", "Give a path inside it.");
-  return {{directory.string()}, fields.where()};
+  const fs::path subdir = fs::path(fields.text("subdir").value_or(".")).lexically_normal();
+  if (subdir.is_absolute() || (!subdir.empty() && *subdir.begin() == ".."))
+    fields.complain("subdir", "leaves the repository", "Give a path inside it.");
+  return {{resolve(root, subdir).string()}, fields.where()};
 }
 
 }  // namespace

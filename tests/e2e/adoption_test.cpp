@@ -129,7 +129,7 @@ TEST_F(Reports, AGoodRunShowsItsGainProfilesSizesAndFlags) {
 TEST_F(Reports, AFailedRunHasOneTooAndItsTextStaysText) {
   write_script(
       "fail.sh",
-      R"(printf '</pre><script>document.title="ran"</script><img src=x> ``` \377\001\n::error::forged\n'; exit 3)");
+      R"(printf '</pre><script>document.title="ran"</script><img src=x> ``` \377\001 error:\n::error::forged\n'; exit 3)");
   lean_recipe(
       "pgo", R"({"name": "<b>&", "workloads": {"train": {"name": "<i>|\n::stop-commands::x", "run": ["./fail.sh"]}}})");
   const Outcome outcome = run({}, {{"GITHUB_ACTIONS", "true"}});

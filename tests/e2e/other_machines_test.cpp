@@ -184,7 +184,7 @@ TEST_F(Launchers, AChangedProfileNeverYieldsAStaleObjectFromACache) {
 TEST_F(Launchers, DistccCompilesRemotelyAndSaysWhenItDoesNot) {
   const std::string port = std::to_string(free_port());
   const fs::path allowed = write("allowed", (llvm_bin() / "clang").string() + "\n");
-  shell("chmod a+rx . && chmod a+r allowed");
+  shell("mkdir distcc && chmod a+rx . && chmod a+r allowed");
   server_ = std::make_unique<Process>(Command{{"distccd", "--daemon", "--no-detach", "--listen", "127.0.0.1", "--allow",
                                                "127.0.0.1", "--port", port, "--log-stderr", "--log-level", "info"},
                                               {{"DISTCC_CMDLIST", allowed}}},

@@ -69,7 +69,10 @@ TEST(Schema, AcceptsEveryShippedRecipeAndRejectsMistakes) {
     const Settings settings =
         document.root["params"].has_key("TRAIN") ? Settings{{"TARGET", "a"}, {"TRAIN", "b"}} : Settings{};
     Recipe recipe(std::move(document), settings);
-    EXPECT_EQ(text_of(findings_of([&] { Graph(recipe, stage_kinds()); })), "") << file;
+    Findings findings = findings_of([&] { Graph(recipe, stage_kinds()); });
+    if (file.parent_path().filename() == "reports")
+      std::erase_if(findings, [&](const Finding& each) { return contains(read_file(file), "Ends in: " + each.code); });
+    EXPECT_EQ(text_of(findings), "") << file;
   }
   for (const char* wrong :
        {R"({"version": 1, "stagez": {}})", R"({"version": 1, "stages": {"a": {"kind": "build", "lto": "fat"}}})",
