@@ -17,7 +17,7 @@ add_compile_options(-Wall -Wextra $<$<BOOL:${PGO_DRIVER_WERROR}>:-Werror>)
 add_compile_options($<$<CONFIG:Release>:-O2>)
 # GCC 12 sees overlap and overflow in ordinary string concatenation (its bugs 105329 and 105651).
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict -Wno-array-bounds -Wno-stringop-overflow)
+  add_compile_options(-Wno-restrict -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread)
 endif()
 
 find_package(CLI11 2 REQUIRED)

@@ -13,6 +13,7 @@ permissions:
 jobs:
   compile:
     runs-on: [self-hosted, linux]
+    timeout-minutes: 720
     steps:
       - uses: actions/checkout@v4
         with:
@@ -32,10 +33,16 @@ jobs:
           path: state.tar.zst
           compression-level: 0
           retention-days: 1
+      - uses: actions/upload-artifact@v4
+        if: failure()
+        with:
+          name: report
+          path: work/report.html
 
   finish:
     needs: compile
     runs-on: [self-hosted, linux]
+    timeout-minutes: 720
     steps:
       - uses: actions/download-artifact@v4
         with:
@@ -43,6 +50,7 @@ jobs:
       - run: rm -rf llvm-project work profiles && tar -xf state.tar.zst
       - run: pgo-driver run clang-bolt-pgo --work-dir work --reuse-profiles profiles
       - uses: actions/cache/save@v4
+        if: always()
         with:
           path: profiles
           key: profiles-${{ github.run_id }}

@@ -119,9 +119,7 @@ class BuildStage : public Stage {
 
   Findings preflight(const Recipe& recipe) const override {
     Findings findings = check_source(project_.source, recipe);
-    Templates files = project_.caches;
-    if (project_.toolchain_file) files.push_back(*project_.toolchain_file);
-    for (const auto& file : files) {
+    for (const auto& file : project_.scripts()) {
       if (!file.placeholders().empty() || is_file(file.path()) || recipe.awaits(file.path())) continue;
       findings.push_back(
           file.where.complaint(file.path().string() + " does not exist", "Mend the path.", codes::missing_input));
@@ -188,13 +186,18 @@ class BuildStage : public Stage {
     fingerprint.add("what is asked of it", targets.dump());
   }
 
-  std::string lasting_identity(const Context& /*context*/) const override {
+  std::string lasting_identity(const Context& context) const override {
     Json identity = Json::object({{"targets", project_.targets},
+                                  {"optimize", project_.optimize ? Json(*project_.optimize) : Json()},
                                   {"lto", lto_},
                                   {"flags", expand_all(project_.flags)},
+                                  {"link_flags", expand_all(project_.link_flags)},
                                   {"emulator", project_.emulator}});
-    for (const auto& [name, value] : expand_environment(project_.defines, {}))
-      identity.member("defines").set(name, value.value_or(""));
+    for (const auto& [key, entries] : {std::pair{"defines", &project_.defines}, {"env", &project_.env}}) {
+      for (const auto& [name, value] : expand_environment(*entries, {}))
+        identity.member(key).set(name, value.value_or(""));
+    }
+    for (const auto& script : project_.scripts()) identity.member("scripts").push(context.hashes.of(script.path()));
     return identity.dump();
   }
 
@@ -203,8 +206,8 @@ class BuildStage : public Stage {
   Inputs inputs(const Context& context) const override {
     const Resolver resolver = context.resolver(source());
     Inputs result{{}, {source()}, {}};
-    for (const auto& cache : project_.caches) result.files.insert(cache.path(resolver));
-    for (const auto& file : {project_.toolchain_file, project_.profile_runtime, project_.bolt_runtime}) {
+    for (const auto& script : project_.scripts()) result.files.insert(script.path(resolver));
+    for (const auto& file : {project_.profile_runtime, project_.bolt_runtime}) {
       if (file) result.files.insert(file->path(resolver));
     }
     for (const auto& [name, value] : expand_environment(project_.defines, resolver)) {

@@ -37,6 +37,8 @@ class CommandStage : public Stage {
     context.add_workload(fingerprint, workload_, subject(context));
   }
 
+  std::string lasting_identity(const Context& context) const override { return context.lasting_identity(workload_); }
+
   std::optional<std::string> outdated(const Context& /*context*/) const override {
     return always_ ? std::optional<std::string>("it is set to run always") : std::nullopt;
   }
@@ -49,9 +51,8 @@ class CommandStage : public Stage {
     for (const auto& [name, output] : jobs[0].outputs) {
       const Paths files = glob_files("/", output);
       if (files.empty() && !is_folder(output)) {
-        fail(codes::workload_failed, fmt::format("the command succeeded, but did not make {}", output.string()),
-             "Mend the command or \"outputs\". A relative path starts at the command's cwd, and ${scratch} is not "
-             "kept.");
+        fail(codes::workload_failed, fmt::format("the output {} is gone", output.string()),
+             "Write it elsewhere: ${scratch} is not kept.");
       }
       record.other_files.insert(record.other_files.end(), files.begin(), files.end());
     }

@@ -123,20 +123,31 @@ class InstallStage : public Stage {
     if (strip_) staging.strip();
     const fs::path packed = archive_ ? pack(context, staging.root()) : fs::path();
 
-    const std::string owner = fmt::format("{}/{}", context.recipe.name(), name());
+    // Recipes of one name are common, and must not take each other's files for leftovers of their own.
+    const std::string owner =
+        fmt::format("{}/{} {}", context.recipe.name(), name(), hash_text(context.work.root().string()).substr(0, 8));
+    const fs::path previous = context.directory / "previous";
+    const bool replaces = back_up_delivery(staging.root(), prefix(context), owner, previous);
     record.other_files = deliver(staging.root(), prefix(context), owner);
     context.runner.journal(fmt::format("mkdir -p {1} && cp -a {0}/. {1}", shell_quote(staging.root().string()),
                                        shell_quote(prefix(context).string())));
     Build installed{prefix(context), optimized.source, staging.binaries(), optimized.emulator};
     for (auto& binary : installed.binaries) binary.file = installed.directory / binary.file;
-    append(record.findings, prove_it_runs(context, installed));
+    // Only in their real place can the files show that they run.
+    Findings problems = findings_of([&] { append(record.findings, prove_it_runs(context, installed)); });
+    if (has_error(problems) && replaces) {
+      deliver(previous, prefix(context), owner);
+      problems.back().fix += " The earlier installation has been put back.";
+    }
+    throw_if_error(problems);
 
     if (archive_) {
-      for (const auto& file : deliver(packed, archive(context).parent_path(), owner + " archive"))
+      // An owner for each name, so that the archive of an earlier version stays.
+      for (const auto& file : deliver(packed, archive(context).parent_path(), archive(context).filename()))
         record.other_files.push_back(file);
       record.metrics.set("archive", archive(context));
     }
-    remove_tree(context.directory / "staging");
+    for (const fs::path& spent : {context.directory / "staging", previous}) remove_tree(spent);
     record.metrics.set("prefix", installed.directory);
     record.build = std::move(installed);
     return record;

@@ -18,7 +18,23 @@ namespace {
 
 constexpr size_t longest_log = 256 * size_t{1024};
 
-// Values that came from the environment, and so may be secret.
+bool suggests_secret(std::string_view name) {
+  return std::ranges::any_of(std::array{"TOKEN", "SECRET", "PASSWORD", "PASSWD", "_KEY", "CREDENTIAL", "AUTH"},
+                             [&](const char* word) { return contains(name, word); });
+}
+
+// For variables that were set for the run, and are not set now.
+std::string without_secret_variables(std::string_view text) {
+  Strings lines;
+  for (const auto line : split(text, '\n')) {
+    const std::string_view name = line.substr(0, line.find('='));
+    const bool is_secret = name != line && !contains(name, " ") && suggests_secret(name);
+    lines.push_back(is_secret ? fmt::format("{0}=[{0}]", name) : std::string(line));
+  }
+  return join(lines, "\n");
+}
+
+// Values that may be secret: those from the environment, and params with a telling name.
 class Redactor {
  public:
   // Takes them out of the snapshot. A param that names a file or a directory stays, since that goes in too.
@@ -27,7 +43,8 @@ class Redactor {
     for (const auto& name : snapshot["settings"].keys()) {
       const std::string& value = snapshot["settings"][name].text();
       const fs::path path = fs::path(snapshot["cwd"].text()) / value;
-      if (!has(snapshot["from_environment"].texts(), name) || is_file(path) || is_folder(path)) {
+      if ((!has(snapshot["from_environment"].texts(), name) && !suggests_secret(name)) || is_file(path) ||
+          is_folder(path)) {
         kept.set(name, value);
         continue;
       }
@@ -40,10 +57,7 @@ class Redactor {
       const std::string name = line.substr(0, line.find('='));
       const std::string value = line.substr(name.size() + 1);
       if (!value.empty() && !name.starts_with("PGO_")) names_[line] = fmt::format("{0}=[{0}]", name);
-      const auto hints = [&](const char* word) { return contains(name, word); };
-      if (value.size() >= 8 &&
-          std::ranges::any_of(std::array{"TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL", "AUTH"}, hints))
-        hide(name, value);
+      if (value.size() >= 8 && suggests_secret(name)) hide(name, value);
     }
   }
 
@@ -51,7 +65,7 @@ class Redactor {
 
   std::string operator()(std::string text) const {
     for (const auto& [value, name] : names_) text = replace_all(text, value, name);
-    return text;
+    return without_secret_variables(text);
   }
 
   Json operator()(const Json& json) const {
@@ -157,10 +171,9 @@ WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const S
   written.contents.push_back(fmt::format("tool versions, machine facts, findings, commands.sh and {}",
                                          counted(add_logs(work, result, redact, bundle / "run"), "log")));
   if (!redact.withheld().empty()) {
-    written.findings.push_back(
-        note(codes::missing_input,
-             fmt::format("params that came from the environment are left out: {}", join(redact.withheld(), ", ")),
-             "Whoever replays the bundle passes them with --set."));
+    written.findings.push_back(note(
+        codes::missing_input, fmt::format("params that may be secret are left out: {}", join(redact.withheld(), ", ")),
+        "Whoever replays the bundle passes them with --set."));
   }
 
   write_file(bundle / "recipe.json", snapshot.dump(2) + "\n");

@@ -11,6 +11,9 @@ namespace pgo::cli {
 ExitStatus bundle(const Arguments& arguments) {
   const WorkDir work = find_work_dir(arguments);
   const RunResult result = last_result(work);
+  if (result.stages.empty())
+    fail(codes::missing_input, "the last run's recipe was refused, so there is no run to pack",
+         "Share the recipe file itself.");
   const Descriptor lock = work.claim();
   const std::string name = arguments.output.empty() ? result.recipe + ".bundle.tar.gz" : arguments.output;
   const fs::path file = resolve(fs::current_path(), name);

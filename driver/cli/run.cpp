@@ -30,6 +30,20 @@ void publish(const RunResult& result, const WorkDir* work, const fs::path& step_
   print_findings(problems);
 }
 
+// A job that reads the work directory must not take the last run's verdict for this one's.
+void record_refusal(const Arguments& arguments, const RunResult& result) {
+  std::optional<WorkDir> work;
+  findings_of([&] { work = find_work_dir(arguments); });
+  if (!work && is_file(arguments.recipe) && !has(builtin_recipes(), result.recipe))
+    work = WorkDir(WorkDir::default_parent() / result.recipe);
+  if (!work || !WorkDir::is_one(work->root())) return;
+  findings_of([&] {
+    const Descriptor lock = work->claim();
+    write_file(work->result(), result.to_json().dump(2) + "\n");
+    for (const auto& [format, file] : work->reports()) write_file(file, format_report(result, format));
+  });
+}
+
 ExitStatus run_job(const Arguments& arguments) {
   OpenRecipe recipe(arguments, true);
   Display display(STDERR_FILENO, false);
@@ -50,6 +64,7 @@ ExitStatus run(const Arguments& arguments) {
       !mistakes.empty()) {
     const RunResult result{.recipe = fs::path(arguments.recipe).stem(), .findings = mistakes};
     for (const auto& finding : mistakes) display->found(finding);
+    record_refusal(arguments, result);
     publish(result, nullptr, step_summary);
     if (arguments.json) print_output(arguments, result.to_json().dump(2) + "\n");
     return exit_status(mistakes);

@@ -113,6 +113,19 @@ Paths deliver(const fs::path& from, const fs::path& to, const std::string& owner
   return files;
 }
 
+bool back_up_delivery(const fs::path& from, const fs::path& to, const std::string& owner, const fs::path& backup) {
+  bool any = false;
+  for (const auto& [name, entry] : load_list(to)) {
+    if (entry.owner != owner && !fs::exists(fs::symlink_status(from / name))) continue;
+    const std::string content = content_of(to / name);
+    if (content == "directory" || !has(entry.contents, content)) continue;
+    fs::create_directories((backup / name).parent_path());
+    fs::copy(to / name, backup / name, fs::copy_options::copy_symlinks);
+    any = true;
+  }
+  return any;
+}
+
 bool withdraw_deliveries(const fs::path& directory) {
   remove_entries(directory, load_list(directory));
   return fs::remove(directory / list_name);

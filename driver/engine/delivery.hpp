@@ -10,6 +10,10 @@ namespace pgo {
 // Returns the regular files delivered. Throws foreign-file before it changes anything.
 Paths deliver(const fs::path& from, const fs::path& to, const std::string& owner);
 
+// Copies to `backup` the driver's own files that such a delivery would replace or remove. Delivering `backup` then
+// undoes it. False if there are none.
+bool back_up_delivery(const fs::path& from, const fs::path& to, const std::string& owner, const fs::path& backup);
+
 // Removes all that was delivered to a directory. False if nothing ever was.
 bool withdraw_deliveries(const fs::path& directory);
 

@@ -25,9 +25,14 @@ void Reuse::look_up(const Stage& stage) {
     Runner unused({}, progress_, 1);
     const Toolchain* toolchain = session_.toolchains().of(stage, session_.records());
     const Context context = session_.context_for(stage, unused, toolchain);
-    key += "-" + hash_text(fmt::format("{} {}", toolchain == nullptr ? 0 : toolchain->major(),
-                                       context.portable(stage.lasting_identity(context))))
-                     .substr(0, 16);
+    std::string identity = stage.lasting_identity(context);
+    // What such a stage writes may be the training's input, and is not there yet.
+    for (const auto& name : session_.graph().ancestors_of(stage.name())) {
+      const Stage& earlier = session_.graph().at(name);
+      if (earlier.offers().writes_anywhere) identity += earlier.lasting_identity(context);
+    }
+    const int release = toolchain == nullptr ? 0 : toolchain->major();
+    key += "-" + hash_text(fmt::format("{} {}", release, context.portable(identity))).substr(0, 16);
   }
   if (has(session_.options().redo, stage.name()) || has(session_.options().redo, stage.upstream()->name())) return;
   if (auto stored = store_.get(key, unpacked_->path() / stage.name()))

@@ -72,6 +72,12 @@ Project read_project(const Fields& project, const Fields& stage) {
   return result;
 }
 
+Templates Project::scripts() const {
+  Templates all = caches;
+  if (toolchain_file) all.push_back(*toolchain_file);
+  return all;
+}
+
 Findings check_source(const Template& source, const Recipe& recipe) {
   const fs::path directory = source.path();
   if (is_file(directory / "CMakeLists.txt") || recipe.awaits(directory)) return {};

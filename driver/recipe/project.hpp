@@ -27,6 +27,9 @@ struct Project {
   // Where to point when a target turns out not to exist.
   Location targets_at;
   Location optimize_at;
+
+  // The caches and the toolchain file.
+  Templates scripts() const;
 };
 
 Project read_project(const Fields& project, const Fields& stage);

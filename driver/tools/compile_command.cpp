@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/tools/cmake_project.hpp"
+#include "driver/util/machine.hpp"
 
 namespace pgo {
 namespace {
@@ -161,6 +162,8 @@ std::string SplitCompile::front_end_identity(const fs::path& build) const {
   // A define that holds the directory's name shows in the preprocessed text, if it is used.
   for (const auto& word : concatenated({compiler, preprocessing, shared})) {
     identity += word.starts_with("-fprofile-sample-use=") ? "samples" : replace_all(word, build.string(), "\1");
+    // The bitcode holds what "native" meant, and the next stage may run on another node.
+    if (word.ends_with("=native")) identity += processor_identity();
     identity += '\0';
   }
   const bool has_debug_info = std::ranges::any_of(shared, [](const auto& flag) { return flag.starts_with("-g"); });

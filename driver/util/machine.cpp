@@ -63,6 +63,17 @@ uint64_t free_disk(const fs::path& path) {
   return fs::space(existing).available;
 }
 
+std::string processor_identity() {
+  const std::string text = read_file("/proc/cpuinfo", 8192);
+  std::string identity;
+  for (const auto line : split_lines(std::string_view(text).substr(0, text.find("\n\n")))) {
+    for (const char* label : {"model", "cpu family", "flags", "Features", "CPU "}) {
+      if (line.starts_with(label)) identity += line;
+    }
+  }
+  return identity;
+}
+
 std::string host_name() { return system_names().nodename; }
 
 std::string host_architecture() { return system_names().machine; }

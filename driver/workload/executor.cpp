@@ -128,7 +128,10 @@ class Executor {
     result_.cases[job.case_index].seconds += running.exit().seconds;
     ++result_.cases[job.case_index].runs;
     if (job.repetition == 0) append(result_.findings, running.findings());
-    if (!options_.observe_into.empty()) observe(slot);
+    if (options_.observe_into.empty())
+      require_outputs(job);
+    else
+      observe(slot);
 
     for (const auto& log : running.logs()) {
       hooks_.job_ended(job, log);
@@ -141,6 +144,15 @@ class Executor {
     remove_tree(job.scratch);
     if (options_.show_progress && jobs_.size() > 1) runner_.progress().advance(++finished_, jobs_.size());
     if (--unfinished_[job.case_index] == 0) hooks_.case_ended(job.case_index);
+  }
+
+  void require_outputs(const Job& job) const {
+    for (const auto& [name, file] : job.outputs) {
+      if (fs::exists(file) || !glob_files("/", file).empty()) continue;
+      fail(codes::workload_failed,
+           fmt::format("{}: the command succeeded, but did not make {}", case_of(job).name, file.string()),
+           "Mend the command or \"outputs\". A relative path starts at the command's cwd.");
+    }
   }
 
   std::string stdout_digest(const fs::path& file) const {

@@ -20,6 +20,8 @@ class WorkloadHooks {
   virtual void batch_started(const std::vector<size_t>& /*cases*/) {}
   virtual void batch_ended(const std::vector<size_t>& /*cases*/) {}
   virtual void tick() {}
+  // The client starts when this returns.
+  virtual void server_ready() {}
   virtual double tick_seconds() const { return 0.1; }
   virtual bool allows_parallel() const { return true; }
   // A process that only writes out a profile. It is waited for, and never signalled.

@@ -113,6 +113,7 @@ void RunningJob::await_server(const Server& server) {
   check_server_alive("before it was ready");
   if ((!server.ready_log || log_matches(server_log(), *server.ready_log)) &&
       (!server.ready_port || loopback_port_is_open(*server.ready_port))) {
+    hooks_.server_ready();
     worker_ = std::make_unique<Process>(work(), log_);
     enter(Phase::working);
   } else if (in_phase_.seconds() > server.ready_timeout) {

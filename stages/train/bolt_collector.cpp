@@ -5,6 +5,7 @@
 
 #include "driver/formats/fdata.hpp"
 #include "driver/tools/bolt.hpp"
+#include "driver/util/clock.hpp"
 #include "stages/common/mirror.hpp"
 #include "stages/train/collector.hpp"
 
@@ -62,6 +63,14 @@ class BoltCollector : public Collector {
           absorb(sum, file);
       }
     }
+  }
+
+  // The server's helper opens its file in its own time, and the client's must not find that one still in place.
+  void server_ready() override {
+    const auto has_file = [&](const auto& entry) { return !list_directory(inbox_ / entry.first).empty(); };
+    for (const Stopwatch clock; std::ranges::count_if(sums_, has_file) < std::ssize(sums_) && clock.seconds() < 1;)
+      Process::wait({}, tick_seconds());
+    tick();
   }
 
   void job_ended(const Job& /*job*/, const fs::path& /*log*/) override {

@@ -67,10 +67,10 @@ TEST_F(Bundles, HoldNothingFromTheEnvironment) {
   write(".env", "secret-in-a-file");
   lean_recipe(
       "pgo",
-      R"({"params": {"ACCOUNT": {"env": "MY_ACCOUNT"}}, "workloads": {"train": {"shell": "env; test -n \"$PGO_PARAM_ACCOUNT\" && exit 9"}}})");
+      R"({"params": {"ACCOUNT": {"env": "MY_ACCOUNT"}, "MY_PASSWORD": {}}, "workloads": {"train": {"shell": "env; test -n \"$PGO_PARAM_ACCOUNT\" && exit 9"}}})");
   shell("mkdir first && mv .env first");
   run_and_bundle(
-      "recipe.json", "",
+      "recipe.json --set MY_PASSWORD=secret-word", "",
       {{"MY_ACCOUNT", "secret-account"}, {"API_TOKEN", "secret-token-value"}, {"UNRELATED", "secret-nobody-named"}});
   EXPECT_THAT(shell("tar xOzf report.tar.gz") + bundling_.out, Not(HasSubstr("secret-")));
   EXPECT_THAT(bundling_.err, HasSubstr("left out: ACCOUNT"));

@@ -113,6 +113,46 @@ TEST_F(Delivery, AResultThatDoesNotRunIsCaught) {
   EXPECT_TRUE(stops(run(), 4, "broken-binary"));
 }
 
+TEST_F(Delivery, ABrokenResultDoesNotDisplaceAGoodOne) {
+  copy_toolchain();
+  replace_tool("llvm-strip", "exec strip \"$2\" -o \"$4\"");
+  recipe("bolt", R"({"stages": {"benchmark": null}})");
+  ASSERT_TRUE(passes(run()));
+  const std::string good = read_file(path("work/install/bin/app"));
+  recipe("bolt", R"({"stages": {"benchmark": null, "install": {"strip": true}}})");
+  EXPECT_TRUE(stops(run(), 4, "broken-binary", "has been put back"));
+  EXPECT_TRUE(read_file(path("work/install/bin/app")) == good);
+}
+
+TEST_F(Delivery, EarlierArchivesAndTheFilesOfANamesakeStay) {
+  add_to_project("add_executable(tool app.c work.c server.c)");
+  const auto install = [&](const std::string& target, const std::string& version) {
+    write("recipe.json",
+          fmt::format(R"({{"version": 1, "project": {{"targets": ["{}"]}}, "stages": {{"build": {{"kind": "build"}},
+      "install": {{"kind": "install", "of": "build", "prefix": "local", "archive": "dist/{}.tar.gz"}}}}}})",
+                      target, version));
+    return passes(driver({"run", "recipe.json", "--json", "--work-dir", "work-" + target}));
+  };
+  ASSERT_TRUE(install("app", "1.0") && install("app", "1.1") && install("tool", "tool"));
+  EXPECT_EQ(shell("echo local/bin/* dist/*.gz"),
+            "local/bin/app local/bin/tool dist/1.0.tar.gz dist/1.1.tar.gz dist/tool.tar.gz\n");
+}
+
+TEST_F(Delivery, AMissingOutputFailsATestAndARefusedRecipeLeavesNoOldVerdict) {
+  const auto test_with = [&](const std::string& outputs) {
+    write("recipe.json",
+          fmt::format(R"({{"version": 1, "workloads": {{"w": {{"run": ["${{binary}}", "work", "9"], "outputs": {}}}}},
+      "stages": {{"build": {{"kind": "build"}}, "test": {{"kind": "test", "of": "build", "workload": "w"}}}}}})",
+                      outputs));
+    return run();
+  };
+  EXPECT_TRUE(stops(test_with(R"(["never.txt"])"), 1, "workload-failed", "did not make"));
+  ASSERT_TRUE(passes(test_with("[]")));
+  EXPECT_TRUE(stops(test_with("["), 2, "invalid-recipe"));
+  EXPECT_FALSE(load_json(path("work/result.json"))["ok"].boolean());
+  EXPECT_THAT(read_file(path("work/junit.xml")), HasSubstr("<failure type=\"invalid-recipe\""));
+}
+
 TEST_F(Delivery, InstallRulesGetWhatTheyNeedAndChangesAreNoticed) {
   write("manual.txt", "first");
   add_to_project(R"(add_executable(tool app.c work.c server.c)

@@ -103,6 +103,17 @@ TEST_F(Resume, ASecondRunIsRefusedAndNamesTheFirst) {
   EXPECT_TRUE(passes(run()));
 }
 
+// tests/stored holds what the first release wrote. It must open in every later one.
+TEST_F(Resume, InAWorkDirectoryOfFormat1) {
+  shell(fmt::format("tar xzf '{}/tests/stored/work-1.tar.gz'", SOURCE_ROOT));
+  const Outcome status = driver({"status", "--work-dir", "work", "--json"});
+  EXPECT_EQ(status.with_status("ran"), "instrumented train pgo") << status.err;
+  EXPECT_THAT(driver({"report", "--work-dir", "work", "--format", "markdown"}).out, HasSubstr("counted"));
+  lean_recipe("pgo");
+  EXPECT_THAT(driver({"plan", "recipe.json", "--work-dir", "work"}).out, Not(HasSubstr("did not finish")));
+  EXPECT_TRUE(passes(run()));
+}
+
 TEST_F(Resume, AfterAFullDisk) {
   // A small file system of the test's own, in a private mount namespace. The workload fills it, so that the profile
   // is lost while the program exits 0.

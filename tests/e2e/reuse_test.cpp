@@ -59,11 +59,39 @@ TEST_F(Nightly, OtherTrainingInputOrADamagedEntryIsAMiss) {
   EXPECT_EQ(night().with_status("ran"), "pgo");
 }
 
+TEST_F(Nightly, OtherBuildSettingsOrAnotherGeneratorOfTheInputAreAMiss) {
+  const auto night_with = [&](const std::string& project, const std::string& amount) {
+    lean_recipe("pgo", fmt::format(R"({{"project": {{{}}}, "workloads": {{"train": {{"shell": "\"$PGO_BINARY\" work $(cat amount)"
+  }
+}
+}
+}
+, "stages" : {
+  {
+    "make" : {{"kind" : "command", "shell" : "echo {} > amount"}}, "train" : {{"after" : "make"}}, "pgo" : null
+  }
+}
+}
+})", project, amount));
+    return night().stage("train")["status"].text();
+}
+;
+write("cache.cmake", "");
+EXPECT_EQ(night_with(R"("caches": ["cache.cmake"])", "50000"), "ran");
+EXPECT_EQ(night_with(R"("caches": ["cache.cmake"])", "50000"), "cached");
+EXPECT_EQ(night_with(R"("caches": ["cache.cmake"])", "60000"), "ran");
+write("cache.cmake", "set(FEATURE ON CACHE BOOL \"\")");
+EXPECT_EQ(night_with(R"("caches": ["cache.cmake"])", "60000"), "ran");
+EXPECT_EQ(night_with(R"("caches": ["cache.cmake"], "optimize": ["app"])", "60000"), "ran");
+}
+
 TEST_F(Nightly, TwoRunsShareAStore) {
   lean_recipe("cspgo-bolt", R"({"stages": {"bolt-train": null, "bolt": null}})");
   const auto line = [&] { return shell_quote(driver_program().string()) + " " + shell_join(arguments(checkout())); };
   shell(fmt::format("{} & other=$!; {}; wait $other", line(), line()));
   EXPECT_THAT(files_below(path("store")), testing::SizeIs(2));
+  // The two entries may be of different runs, and a second-round profile serves only with its own first.
+  EXPECT_THAT(night().with_status("skipped"), testing::StartsWith("instrumented"));
   EXPECT_EQ(night().with_status("skipped"), "instrumented cs-instrumented");
 }
 

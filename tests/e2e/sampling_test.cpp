@@ -78,7 +78,9 @@ TEST_F(SamplingTest, WithoutBranchRecordsNothingIsBuilt) {
 
 // No machine at hand has the hardware, so the sampler writes the file that perf would.
 TEST_F(SamplingTest, HardwareRecordsArePreferredWhereThereAreAny) {
-  sample("autofdo-bolt", "");
+  sample(
+      "autofdo-bolt",
+      R"("train": {"budget": 1, "gates": {"min_samples": 100}}, "bolt-train": {"budget": 1, "gates": {"min_samples": 100}})");
   const Outcome outcome = run({}, with_perf(fmt::format(R"sh(
     test "$1" = record || exec $real "$@"
     file=$4

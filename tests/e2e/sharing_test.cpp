@@ -166,6 +166,8 @@ TEST_F(SharingTest, ChainsWithAUsersLauncherKeepsToItsLimitAndSurvivesDamage) {
   EXPECT_THAT(read_file(path("spied")), AllOf(HasSubstr("-emit-llvm "), HasSubstr("-o CMakeFiles/app.dir/main.cpp.o")));
   for (const auto& file : glob_files(path("work/shared/front-end"), "*.bc")) fs::resize_file(file, 100);
   EXPECT_EQ(second_build(), "1 2 3, 0 shared");
+  EXPECT_EQ(second_build(), "1 2 3, 0 shared");
+  EXPECT_EQ(second_build(), "1 2 3, 2 shared");
   two_builds("", R"("share_gib": 0.000001)");
   EXPECT_EQ(second_build(), "1 2 3, 0 shared");
   EXPECT_THAT(glob_files(path("work"), "**/*.bc"), IsEmpty());

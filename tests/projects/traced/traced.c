@@ -93,7 +93,7 @@ static void blocking(void) {
   if (pipe(ends) != 0) exit(1);
   if (fork() == 0) {
     for (int i = 0; i < rounds; ++i) {
-      odds(20000);
+      odds(150000);
       if (write(ends[1], block, size) != size) _exit(1);
     }
     _exit(0);

@@ -1,5 +1,6 @@
 #include "driver/tools/compile_command.hpp"
 
+#include "driver/util/machine.hpp"
 #include "driver/util/shell.hpp"
 #include "tests/support/helpers.hpp"
 
@@ -29,6 +30,12 @@ TEST(CompileCommand, BuildsThatDifferOnlyInTheBackEndHaveOneIdentity) {
 TEST(CompileCommand, DebugInformationTiesAnObjectToADirectoryThatIsNotMapped) {
   EXPECT_NE(split_line("-g").front_end_identity("/one"), split_line("-g").front_end_identity("/two"));
   EXPECT_FALSE(split_line("-g -ffile-prefix-map=/w/one=/b -fdebug-prefix-map=/w=.").hides("/w/one"));
+}
+
+TEST(CompileCommand, NativeCodeIsTiedToItsProcessor) {
+  ASSERT_THAT(processor_identity(), AllOf(HasSubstr("sse2"), Not(HasSubstr("MHz"))));
+  EXPECT_THAT(split_line("-march=native").front_end_identity("/one"), HasSubstr(processor_identity()));
+  EXPECT_THAT(split_line("-march=znver3").front_end_identity("/one"), Not(HasSubstr(processor_identity())));
 }
 
 TEST(CompileCommand, WhatIsNotKnownToBeSafeIsAnObstacle) {
