@@ -60,29 +60,20 @@ TEST_F(Nightly, OtherTrainingInputOrADamagedEntryIsAMiss) {
 }
 
 TEST_F(Nightly, OtherBuildSettingsOrAnotherGeneratorOfTheInputAreAMiss) {
-  const auto night_with = [&](const std::string& project, const std::string& amount) {
-    lean_recipe("pgo", fmt::format(R"({{"project": {{{}}}, "workloads": {{"train": {{"shell": "\"$PGO_BINARY\" work $(cat amount)"
-  }
-}
-}
-}
-, "stages" : {
-  {
-    "make" : {{"kind" : "command", "shell" : "echo {} > amount"}}, "train" : {{"after" : "make"}}, "pgo" : null
-  }
-}
-}
-})", project, amount));
+  const auto night_with = [&](const std::string& amount, const std::string& project = "") {
+    lean_recipe("pgo", fmt::format(R"({{"project": {{"caches": ["cache.cmake"], {}}},
+      "workloads": {{"train": {{"shell": "\"$PGO_BINARY\" stdin 0 < amount"}}}},
+      "stages": {{"make": {{"kind": "command", "shell": "echo {} > amount"}}, "train": {{"after": "make"}}, "pgo": null}}}})",
+                                   project, amount));
     return night().stage("train")["status"].text();
-}
-;
-write("cache.cmake", "");
-EXPECT_EQ(night_with(R"("caches": ["cache.cmake"])", "50000"), "ran");
-EXPECT_EQ(night_with(R"("caches": ["cache.cmake"])", "50000"), "cached");
-EXPECT_EQ(night_with(R"("caches": ["cache.cmake"])", "60000"), "ran");
-write("cache.cmake", "set(FEATURE ON CACHE BOOL \"\")");
-EXPECT_EQ(night_with(R"("caches": ["cache.cmake"])", "60000"), "ran");
-EXPECT_EQ(night_with(R"("caches": ["cache.cmake"], "optimize": ["app"])", "60000"), "ran");
+  };
+  write("cache.cmake", "");
+  EXPECT_EQ(night_with("50000"), "ran");
+  EXPECT_EQ(night_with("50000"), "cached");
+  EXPECT_EQ(night_with("60000"), "ran");
+  write("cache.cmake", "set(FEATURE ON CACHE BOOL \"\")");
+  EXPECT_EQ(night_with("60000"), "ran");
+  EXPECT_EQ(night_with("60000", R"("optimize": ["app"])"), "ran");
 }
 
 TEST_F(Nightly, TwoRunsShareAStore) {
