@@ -122,17 +122,19 @@ class BoltStage : public Stage {
     const std::vector<Match> matches = match_by_name(original, context.records.at(profile_.stage), staleness);
     const Build mirror = make_mirror(original, context.directory / "tree", context.runner);
     Record record;
+    std::vector<bolt::Rewrite> files;
+    for (const auto& match : matches) {
+      files.push_back(
+          {match.binary.file, mirror.select(match.binary.target).file, {"-data=" + match.profile.string()}});
+      append(files.back().flags, flags_);
+    }
+    const auto outcomes = bolt::rewrite(*context.toolchain, context.runner, bolt::Task::optimize, files);
     uint64_t functions = 0;
-    for (const auto& [binary, profile, count] : matches) {
-      Strings flags{"-data=" + profile.string()};
-      append(flags, flags_);
-      const fs::path& output = mirror.select(binary.target).file;
-      const bolt::Outcome outcome =
-          bolt::rewrite(*context.toolchain, context.runner, bolt::Task::optimize, binary.file, output, flags);
-      check_edited_binary(binary.file, output);
-      append(record.findings, outcome.findings);
-      staleness.add_misfit(count * outcome.stale_share);
-      functions += outcome.profiled_functions;
+    for (size_t i = 0; i < files.size(); ++i) {
+      check_edited_binary(files[i].input, files[i].output);
+      append(record.findings, outcomes[i].findings);
+      staleness.add_misfit(matches[i].count * outcomes[i].stale_share);
+      functions += outcomes[i].profiled_functions;
     }
     if (functions == 0) {
       fail(codes::stale_profile,

@@ -53,7 +53,7 @@ class Sampler {
   Threads threads_;
   std::unique_ptr<Machine> machine_ = Machine::create();
   Memory memory_;
-  std::minstd_rand random_;
+  std::minstd_rand random_{std::random_device()()};
   std::set<pid_t> attached_;
   std::map<pid_t, std::unique_ptr<InterruptedCall>> calls_;
   pid_t command_ = 0;

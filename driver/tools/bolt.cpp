@@ -1,5 +1,6 @@
 #include "driver/tools/bolt.hpp"
 
+#include <algorithm>
 #include <regex>
 
 #include "driver/formats/profile_counts.hpp"
@@ -36,6 +37,28 @@ Findings check_resources(Task task, const fs::path& input, const fs::path& outpu
                                   "Use a larger machine, or free some disk space.");
   progress.note("warning: " + finding.message);
   return {finding};
+}
+
+// The estimates are rough, so together they get only half of the memory.
+size_t side_by_side(Task task, const std::vector<Rewrite>& files, int jobs) {
+  uint64_t largest = 1;
+  for (const auto& file : files) largest = std::max(largest, estimate(task, file.input).memory);
+  return std::clamp<size_t>(usable_memory() / 2 / largest, 1, std::min(files.size(), static_cast<size_t>(jobs)));
+}
+
+// LLVM 19 stops at these functions, and LLVM 22 passes over them in silence.
+Findings skip_unmovable_functions(const fs::path& input, Command& command) {
+  Strings skipped;
+  for (const auto& function : functions_with_relocated_labels(input)) {
+    command.argv.push_back(fmt::format("-skip-funcs={}(/.*)?", replace_all(function, "$", "[$]")));
+    skipped.push_back(readable_name(function));
+  }
+  if (skipped.empty()) return {};
+  return {warning(codes::skipped_functions,
+                  fmt::format("BOLT leaves {} in {} as it is, because of a computed goto in position-independent code",
+                              join_some(skipped), input.filename().string()),
+                  "If the function is hot and in an executable, build with "
+                  "\"flags\": [\"-fno-pie\"] and \"link_flags\": [\"-no-pie\"].")};
 }
 
 [[noreturn]] void explain_failure(const ToolRun& run, const Toolchain& toolchain) {
@@ -101,40 +124,38 @@ Strings runtime_flags(const Toolchain& toolchain, const fs::path& named, const f
   return {"-runtime-instrumentation-lib=" + named.lexically_relative(libraries).string()};
 }
 
-Outcome rewrite(const Toolchain& toolchain, Runner& runner, Task task, const fs::path& input, const fs::path& output,
-                const Strings& flags) {
-  const std::string name = input.filename();
+std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task task, const std::vector<Rewrite>& files) {
+  if (files.empty()) return {};
   const std::string verb = task == Task::instrument ? "instrumenting" : "optimizing";
-  runner.progress().activity(fmt::format("{} {} with BOLT", verb, name));
-  Outcome outcome;
-  outcome.findings = check_resources(task, input, output, runner.progress());
+  Strings names;
+  for (const auto& file : files) names.push_back(file.input.filename());
+  runner.progress().activity(fmt::format("{} {} with BOLT", verb, join_some(names)));
 
-  // Without -relocs, a lack of relocations would quietly leave out most of the work.
-  Command command{
-      {toolchain.tool("llvm-bolt"), input, "-o", output, "-relocs", fmt::format("-thread-count={}", runner.jobs())}};
-  append(command.argv, flags);
-  // LLVM 19 stops at these functions, and LLVM 22 passes over them in silence.
-  Strings skipped;
-  for (const auto& function : functions_with_relocated_labels(input)) {
-    command.argv.push_back(fmt::format("-skip-funcs={}(/.*)?", replace_all(function, "$", "[$]")));
-    skipped.push_back(readable_name(function));
+  const size_t width = side_by_side(task, files, runner.jobs());
+  std::vector<Outcome> outcomes(files.size());
+  std::vector<std::pair<std::string, Command>> commands;
+  for (size_t i = 0; i < files.size(); ++i) {
+    const auto& [input, output, flags] = files[i];
+    outcomes[i].findings = check_resources(task, input, output, runner.progress());
+    // Without -relocs, a lack of relocations would quietly leave out most of the work.
+    Command command{{toolchain.tool("llvm-bolt"), input, "-o", output, "-relocs",
+                     fmt::format("-thread-count={}", static_cast<size_t>(runner.jobs()) / width)}};
+    append(command.argv, flags);
+    append(outcomes[i].findings, skip_unmovable_functions(input, command));
+    fs::remove(output);
+    const bool is_namesake = std::ranges::count(names, names[i]) > 1;
+    commands.emplace_back(fmt::format("{}-{}{}", verb, names[i], is_namesake ? fmt::format("-{}", i) : ""), command);
   }
-  fs::remove(output);
-  const ToolRun run = runner.run(fmt::format("{}-{}", verb, name), command);
-  if (!run.exit.ok() || !read_elf(output).value_or(ElfFacts{}).was_bolted()) explain_failure(run, toolchain);
 
-  if (!skipped.empty()) {
-    outcome.findings.push_back(
-        warning(codes::skipped_functions,
-                fmt::format("BOLT leaves {} in {} as it is, because of a computed goto in position-independent code",
-                            join_some(skipped), name),
-                "If the function is hot and in an executable, build with "
-                "\"flags\": [\"-fno-pie\"] and \"link_flags\": [\"-no-pie\"]."));
+  const std::vector<ToolRun> runs = runner.run_all(commands, width);
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const ToolRun& run = runs[i];
+    if (!run.exit.ok() || !read_elf(files[i].output).value_or(ElfFacts{}).was_bolted()) explain_failure(run, toolchain);
+    const Strings profiled = find_in_log(run.log, "non-empty execution profile", R"((\d+) out of \d+ functions)");
+    if (!profiled.empty()) outcomes[i].profiled_functions = parse_integer<uint64_t>(profiled[0]).value_or(0);
+    outcomes[i].stale_share = stale_share_in(run.log);
   }
-  const Strings profiled = find_in_log(run.log, "non-empty execution profile", R"((\d+) out of \d+ functions)");
-  if (!profiled.empty()) outcome.profiled_functions = parse_integer<uint64_t>(profiled[0]).value_or(0);
-  outcome.stale_share = stale_share_in(run.log);
-  return outcome;
+  return outcomes;
 }
 
 double stale_share(const Toolchain& toolchain, Runner& runner, const fs::path& binary, const fs::path& fdata) {

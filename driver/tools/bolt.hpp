@@ -36,8 +36,14 @@ struct Outcome {
 // The share of a profile that does not fit the functions that it names. Writes nothing.
 double stale_share(const Toolchain& toolchain, Runner& runner, const fs::path& binary, const fs::path& fdata);
 
-// Warns beforehand if the machine looks too small, and steps around functions that this release cannot move.
-Outcome rewrite(const Toolchain& toolchain, Runner& runner, Task task, const fs::path& input, const fs::path& output,
-                const Strings& flags);
+struct Rewrite {
+  fs::path input;
+  fs::path output;
+  Strings flags;
+};
+
+// Several run side by side where cores and memory allow. It warns beforehand if the machine looks too small, and steps
+// around functions that this release cannot move.
+std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task task, const std::vector<Rewrite>& files);
 
 }  // namespace pgo::bolt

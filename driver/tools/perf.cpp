@@ -124,7 +124,7 @@ const Probe& probe_samples() {
   return probe;
 }
 
-Recording::Recording(Runner& runner, const Event& event, double overhead, fs::path file) : runner_(runner) {
+Recording::Recording(Runner& runner, const Event& event, double overhead, const fs::path& file) : runner_(runner) {
   // perf starts its own command once it is attached, and stops when that ends: `cat` on a pipe tells both.
   const fs::path pipe = file.string() + ".pipe";
   fs::remove(pipe);

@@ -30,7 +30,7 @@ const Probe& probe_samples();
 class Recording {
  public:
   // `overhead` is the share by which the workload may be slowed.
-  Recording(Runner& runner, const Event& event, double overhead, fs::path file);
+  Recording(Runner& runner, const Event& event, double overhead, const fs::path& file);
   // Throws tool-failed. Returns lost-counts if perf could not keep up.
   Findings finish();
 

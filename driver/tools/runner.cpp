@@ -1,6 +1,7 @@
 #include "driver/tools/runner.hpp"
 
 #include <csignal>
+#include <memory>
 
 #include "driver/tools/log_excerpt.hpp"
 #include "driver/util/machine.hpp"
@@ -81,6 +82,32 @@ ToolRun Runner::run(std::string_view log_name, const Command& command,
                     const std::function<void(const fs::path&)>& watch) {
   journal(command.to_shell());
   return inspect(log_name, command, watch);
+}
+
+std::vector<ToolRun> Runner::run_all(const std::vector<std::pair<std::string, Command>>& by_log_name, size_t width) {
+  std::vector<ToolRun> runs;
+  std::map<size_t, std::unique_ptr<Process>> running;
+  for (bool failed = false; !running.empty() || (!failed && runs.size() < by_log_name.size());) {
+    while (!failed && running.size() < width && runs.size() < by_log_name.size()) {
+      const auto& [log_name, command] = by_log_name[runs.size()];
+      journal(command.to_shell());
+      runs.push_back({command, new_log(log_name), {}});
+      running[runs.size() - 1] = std::make_unique<Process>(command, runs.back().log);
+    }
+    std::vector<Process*> processes;
+    processes.reserve(running.size());
+    for (const auto& [index, process] : running) processes.push_back(process.get());
+    Process::wait(processes, 0.1);
+    progress_.tick();
+    std::erase_if(running, [&](const auto& entry) {
+      if (!entry.second->exited()) return false;
+      count_memory(runs[entry.first].exit = entry.second->exit());
+      failed = failed || !entry.second->exit().ok();
+      return true;
+    });
+    if (by_log_name.size() > width) progress_.advance(runs.size() - running.size(), by_log_name.size());
+  }
+  return runs;
 }
 
 ToolRun Runner::require(std::string_view log_name, const Command& command) {

@@ -37,6 +37,8 @@ class Runner {
   // Runs a command that only looks.
   ToolRun inspect(std::string_view log_name, const Command& command,
                   const std::function<void(const fs::path&)>& watch = {});
+  // As `run` for each, `width` at a time. Once one has failed no more start, so there may be fewer results.
+  std::vector<ToolRun> run_all(const std::vector<std::pair<std::string, Command>>& by_log_name, size_t width);
   // As `run`, but throws tool-failed unless it succeeds.
   ToolRun require(std::string_view log_name, const Command& command);
 

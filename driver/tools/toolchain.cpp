@@ -12,7 +12,7 @@ namespace {
 // Where clang really lives, for a link in /usr/bin as for a directory of its own.
 std::optional<fs::path> real_bin(const fs::path& clang) {
   if (!is_program(clang)) return std::nullopt;
-  const fs::path real = fs::canonical(clang).parent_path();
+  fs::path real = fs::canonical(clang).parent_path();
   if (is_program(real / "clang")) return real;
   return std::nullopt;
 }

@@ -10,7 +10,7 @@ namespace pgo {
 
 // What a supervisor writes to its pipe. The pipe closes when no descendant is left.
 struct SupervisorReport {
-  enum class Event : int { started, not_started, exited };
+  enum class Event : uint8_t { started, not_started, exited };
   Event event;
   int value;  // the pid, errno or wait status
   double seconds;

@@ -86,7 +86,7 @@ Server read_server(const Fields& fields) {
                     R"(Write { "log": "listening" } or { "port": 8080 }.)");
   }
   try {
-    const std::regex checked(server.ready_log.value_or(""));
+    [[maybe_unused]] const std::regex checked(server.ready_log.value_or(""));
   } catch (const std::regex_error& problem) {
     ready.complain("log", fmt::format("is not a regular expression: {}", problem.what()),
                    "Put a backslash before special characters.");

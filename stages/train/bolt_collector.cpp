@@ -21,6 +21,7 @@ class BoltCollector : public Collector {
         context_(training.context),
         inbox_(context_.directory / "fdata"),
         mirror_(make_mirror(context_.build_of(training.build_stage), context_.directory / "tree", context_.runner)) {
+    std::vector<bolt::Rewrite> files;
     for (const auto& original : context_.build_of(training.build_stage).optimized()) {
       // The program exits with 1 if the directory is missing.
       Strings all =
@@ -28,10 +29,10 @@ class BoltCollector : public Collector {
       append(all, bolt::runtime_flags(*context_.toolchain, runtime, original.file));
       append(all, flags);
       sums_[original.target];
-      append(findings_, bolt::rewrite(*context_.toolchain, context_.runner, bolt::Task::instrument, original.file,
-                                      mirror_.select(original.target).file, all)
-                            .findings);
+      files.push_back({original.file, mirror_.select(original.target).file, all});
     }
+    for (const auto& outcome : bolt::rewrite(*context_.toolchain, context_.runner, bolt::Task::instrument, files))
+      append(findings_, outcome.findings);
   }
 
   const Build& subject() const override { return mirror_; }
