@@ -65,6 +65,8 @@ std::string lines_in_ir(std::string_view ir) {
       const std::string_view mangled = between(line, "linkageName: \"", "\"");
       scopes[id] = {{}, mangled.empty() ? between(line, "name: \"", "\"") : mangled, number};
       locations.push_back({id, {}, number});
+      // The prologue belongs to the line of the opening brace.
+      locations.push_back({id, {}, parse_integer<uint64_t>(field("scopeLine: ")).value_or(number)});
     } else if (contains(line, "!DILexicalBlock")) {
       scopes[id] = {field("scope: "), {}};
     } else if (contains(line, "!DILocation(")) {

@@ -127,8 +127,12 @@ std::optional<int> Sampler::take_sample(pid_t thread) {
   if (known == nullptr || std::exchange(known->last_state, machine_->digest()) == machine_->digest())
     return std::nullopt;
   const Stopwatch clock;
+  const uint64_t used = Threads::cpu_time(known->process, thread);
   const Burst burst =
       record_burst(thread, *machine_, memory_, settings_.technique, known->samples_due * branches_per_burst);
+  // The kernel charges the thread for its steps. Counted as its own work, they would call for more samples just here.
+  if (burst.steps > 0 && !burst.wait_status)
+    known->paid_until += std::max(Threads::cpu_time(known->process, thread), used) - used;
   for (auto first = burst.branches.begin(); first != burst.branches.end();) {
     const auto last = first + std::min<ptrdiff_t>(branches_per_burst, burst.branches.end() - first);
     recorder_.add(known->process, thread, {std::exchange(first, last), last});

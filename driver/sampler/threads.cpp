@@ -86,14 +86,17 @@ void Threads::discover() {
   next_search_ = end + (4 * (end - start));
 }
 
-std::vector<pid_t> Threads::due(uint64_t interval) {
+uint64_t Threads::cpu_time(pid_t process, pid_t thread) {
   static const bool has_cpu_clocks = !read_proc("/proc/self/schedstat").empty();
+  const std::string times = has_cpu_clocks ? read_proc(fmt::format("/proc/{}/task/{}/schedstat", process, thread)) : "";
+  return parse_integer<uint64_t>(times.substr(0, times.find(' '))).value_or(monotonic_nanoseconds());
+}
+
+std::vector<pid_t> Threads::due(uint64_t interval) {
   std::vector<pid_t> result;
   std::vector<pid_t> gone;
   for (auto& [id, thread] : threads_) {
-    const std::string times =
-        has_cpu_clocks ? read_proc(fmt::format("/proc/{}/task/{}/schedstat", thread.process, id)) : "";
-    const uint64_t used = parse_integer<uint64_t>(times.substr(0, times.find(' '))).value_or(monotonic_nanoseconds());
+    const uint64_t used = cpu_time(thread.process, id);
     if (used < thread.paid_until) continue;
     const Strings fields = stat_fields(id);
     if (fields.empty()) gone.push_back(id);

@@ -32,6 +32,8 @@ class Threads {
   // Those that are running, and have used `interval` nanoseconds of CPU since their last sample.
   std::vector<pid_t> due(uint64_t interval);
   Thread* find(pid_t thread);
+  // Nanoseconds that it has run; where the kernel does not tell, that have passed.
+  static uint64_t cpu_time(pid_t process, pid_t thread);
 
  private:
   std::map<pid_t, Thread> threads_;

@@ -1,7 +1,6 @@
 // The instructions that compiled code mostly consists of. Each group returns false for what it does not know, or when
 // an input is unknown; the outputs then become unknown, so a gap here costs speed and never correctness.
 #include <bit>
-#include <cmath>
 
 #include "driver/sampler/x86_state.hpp"
 
@@ -81,6 +80,8 @@ class Execution {
       case ZYDIS_MNEMONIC_ROR:
         return shift();
       case ZYDIS_MNEMONIC_BT:
+      case ZYDIS_MNEMONIC_BTS:
+      case ZYDIS_MNEMONIC_BTR:
         return test_bit();
       case ZYDIS_MNEMONIC_BSF:
       case ZYDIS_MNEMONIC_TZCNT:
@@ -93,23 +94,19 @@ class Execution {
       case ZYDIS_MNEMONIC_IDIV:
         return divide();
       default:
-        return info_.encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY && info_.meta.category != ZYDIS_CATEGORY_STRINGOP &&
-               run_sse();
+        return false;
     }
   }
 
  private:
   bool is(ZydisMnemonic mnemonic) const { return info_.mnemonic == mnemonic; }
-  static bool is_xmm(const Operand& operand) {
-    return operand.type == ZYDIS_OPERAND_TYPE_REGISTER && operand.reg.value >= ZYDIS_REGISTER_XMM0 &&
-           operand.reg.value <= ZYDIS_REGISTER_XMM31;
-  }
+
   bool has_one_register_twice() const {
     return first_.type == ZYDIS_OPERAND_TYPE_REGISTER && second_.type == first_.type &&
            first_.reg.value == second_.reg.value;
   }
 
-  // CMP and TEST only read their first operand.
+  // BT, CMP and TEST only read their first operand.
   bool assign(Value value) {
     if ((first_.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) state_.write(first_, value);
     return true;
@@ -179,7 +176,8 @@ class Execution {
     if (!value || !bit || (first_.type == ZYDIS_OPERAND_TYPE_MEMORY && *bit >= bits_)) return false;
     state_.forget_flags(ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF | ZYDIS_CPUFLAG_PF);
     state_.set_flag(ZYDIS_CPUFLAG_CF, ((*value >> (*bit % bits_)) & 1U) != 0);
-    return true;
+    const uint64_t mask = uint64_t{1} << (*bit % bits_);
+    return assign(is(ZYDIS_MNEMONIC_BTS) ? *value | mask : *value & ~mask);
   }
 
   bool find_bit() {
@@ -224,105 +222,6 @@ class Execution {
     return true;
   }
 
-  bool run_sse() {
-    switch (info_.mnemonic) {
-      case ZYDIS_MNEMONIC_MOVAPS:
-      case ZYDIS_MNEMONIC_MOVAPD:
-      case ZYDIS_MNEMONIC_MOVUPS:
-      case ZYDIS_MNEMONIC_MOVUPD:
-      case ZYDIS_MNEMONIC_MOVDQA:
-      case ZYDIS_MNEMONIC_MOVDQU:
-        state_.write_vector(first_, state_.read_vector(second_));
-        return true;
-      case ZYDIS_MNEMONIC_MOVD:
-      case ZYDIS_MNEMONIC_MOVQ:
-      case ZYDIS_MNEMONIC_MOVSD:
-        return move_scalar();
-      case ZYDIS_MNEMONIC_PXOR:
-      case ZYDIS_MNEMONIC_XORPS:
-      case ZYDIS_MNEMONIC_XORPD:
-        return vector_logic(std::bit_xor{}, has_one_register_twice());
-      case ZYDIS_MNEMONIC_ANDPS:
-      case ZYDIS_MNEMONIC_ANDPD:
-        return vector_logic(std::bit_and{}, false);
-      case ZYDIS_MNEMONIC_ADDSD:
-        return arithmetic(std::plus{});
-      case ZYDIS_MNEMONIC_SUBSD:
-        return arithmetic(std::minus{});
-      case ZYDIS_MNEMONIC_MULSD:
-        return arithmetic(std::multiplies{});
-      case ZYDIS_MNEMONIC_DIVSD:
-        return arithmetic(std::divides{});
-      case ZYDIS_MNEMONIC_UCOMISD:
-      case ZYDIS_MNEMONIC_COMISD:
-        return compare_doubles();
-      case ZYDIS_MNEMONIC_CVTSI2SD: {
-        const Value value = state_.read(second_);
-        return value && assign_double(static_cast<double>(signed_of(*value, second_.size)));
-      }
-      case ZYDIS_MNEMONIC_CVTTSD2SI: {
-        const auto value = read_double(second_);
-        return value && std::abs(*value) < std::ldexp(1, static_cast<int>(bits_) - 1) &&
-               assign(static_cast<int64_t>(*value));
-      }
-      default:
-        return false;
-    }
-  }
-
-  bool move_scalar() {
-    const Value value = state_.read(second_);
-    if (!is_xmm(first_)) return assign(value);
-    Vector& target = state_.vector(first_.reg.value);
-    target = {value, is(ZYDIS_MNEMONIC_MOVSD) && is_xmm(second_) ? target[1] : 0};
-    return true;
-  }
-
-  template <typename Operation>
-  bool vector_logic(Operation operation, bool clears) {
-    if (!is_xmm(first_)) return false;
-    const Vector other = state_.read_vector(second_);
-    Vector& target = state_.vector(first_.reg.value);
-    for (size_t half = 0; half < 2; ++half) {
-      const Value a = target[half];
-      const Value b = other[half];
-      target[half] = a && b ? Value(operation(*a, *b)) : std::nullopt;
-    }
-    if (clears) target = {0, 0};
-    return true;
-  }
-
-  std::optional<double> read_double(const Operand& operand) {
-    const Value value = state_.read(operand);
-    if (!value) return std::nullopt;
-    return std::bit_cast<double>(*value);
-  }
-
-  bool assign_double(double value) {
-    state_.vector(first_.reg.value)[0] = std::bit_cast<uint64_t>(value);
-    return true;
-  }
-
-  template <typename Operation>
-  bool arithmetic(Operation operation) {
-    const auto a = read_double(first_);
-    const auto b = read_double(second_);
-    // Which of two NaNs comes through is up to the compiler of this file.
-    return a && b && !std::isnan(*a) && assign_double(operation(*a, *b));
-  }
-
-  bool compare_doubles() {
-    const auto a = read_double(first_);
-    const auto b = read_double(second_);
-    if (!a || !b) return false;
-    const bool unordered = std::isunordered(*a, *b);
-    state_.set_flag(ZYDIS_CPUFLAG_OF | ZYDIS_CPUFLAG_SF, false);
-    state_.set_flag(ZYDIS_CPUFLAG_PF, unordered);
-    state_.set_flag(ZYDIS_CPUFLAG_ZF, unordered || *a == *b);
-    state_.set_flag(ZYDIS_CPUFLAG_CF, unordered || *a < *b);
-    return true;
-  }
-
   State& state_;
   const ZydisDecodedInstruction& info_;
   const Operand& first_;
@@ -334,7 +233,7 @@ class Execution {
 }  // namespace
 
 void execute(State& state, const Instruction& instruction) {
-  if (!Execution(state, instruction).run()) state.forget_outputs(instruction);
+  if (!Execution(state, instruction).run() && !execute_vector(state, instruction)) state.forget_outputs(instruction);
 }
 
 }  // namespace pgo::sampler::x86

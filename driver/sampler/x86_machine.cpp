@@ -130,8 +130,9 @@ class X86Machine : public Machine {
   const Instruction* decode(Memory& memory, uint64_t address) {
     Bytes bytes{};
     if (!memory.read(address, bytes.data(), bytes.size())) return nullptr;
-    if (decoded_.empty()) decoded_.resize(size_t{1} << 14U);
-    Decoded& entry = decoded_[address % decoded_.size()];
+    std::unique_ptr<Decoded>& slot = decoded_[address % decoded_.size()];
+    if (!slot) slot = std::make_unique<Decoded>();
+    Decoded& entry = *slot;
     ZydisDecodedInstruction& info = entry.instruction.info;
     if (info.length == 0 || entry.bytes != bytes) {
       entry.bytes = bytes;
@@ -143,7 +144,7 @@ class X86Machine : public Machine {
   }
 
   ZydisDecoder decoder_{};
-  std::vector<Decoded> decoded_;
+  std::vector<std::unique_ptr<Decoded>> decoded_{size_t{1} << 16U};
   pid_t thread_ = 0;
   user_regs_struct registers_{};
 };

@@ -100,7 +100,9 @@ void State::write(const Operand& operand, Value value) {
 Vector State::read_vector(const Operand& operand) {
   if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) return vector(operand.reg.value);
   const Value address = address_of(operand);
-  return {load(address, 8), load(address ? Value(*address + 8) : address, 8)};
+  Vector value;
+  for (size_t part = 0; address && part < operand.size / 64U; ++part) value[part] = load(*address + (8 * part), 8);
+  return value;
 }
 
 void State::write_vector(const Operand& operand, const Vector& value) {
@@ -109,8 +111,8 @@ void State::write_vector(const Operand& operand, const Vector& value) {
     return;
   }
   const Value address = address_of(operand);
-  store(address, value[0], 8);
-  store(address ? Value(*address + 8) : address, value[1], 8);
+  for (size_t part = 0; part < operand.size / 64U; ++part)
+    store(address ? Value(*address + (8 * part)) : address, value[part], 8);
 }
 
 void State::push(Value value) {

@@ -12,7 +12,7 @@ namespace pgo::sampler::x86 {
 
 using Value = std::optional<uint64_t>;
 using Operand = ZydisDecodedOperand;
-using Vector = std::array<Value, 2>;
+using Vector = std::array<Value, 4>;
 
 struct Instruction {
   ZydisDecodedInstruction info;
@@ -39,7 +39,7 @@ class State {
   // Up to 64 bits; of a vector register, the low ones. Immediates come sign-extended.
   Value read(const Operand& operand);
   void write(const Operand& operand, Value value);
-  // An XMM register, or 128 bits of memory.
+  // An XMM or YMM register, or as much memory as the operand covers.
   Vector read_vector(const Operand& operand);
   void write_vector(const Operand& operand, const Vector& value);
   Vector& vector(ZydisRegister name);
@@ -73,5 +73,7 @@ class State {
 
 // Everything but branches.
 void execute(State& state, const Instruction& instruction);
+// False for an instruction that it does not know, or cannot work out.
+bool execute_vector(State& state, const Instruction& instruction);
 
 }  // namespace pgo::sampler::x86

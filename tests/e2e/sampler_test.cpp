@@ -56,7 +56,9 @@ TEST_F(Sampler, SamplesInProportionToProcessorTime) {
 }
 
 TEST_F(Sampler, ForecastsAgreeWithTheProcessor) {
-  for (const std::string& command : Strings{"./traced mixed", "./traced odds 50000000", "clang -O2 -c app.c"}) {
+  shell(fmt::format("clang -O2 -mavx2 {}/tests/projects/traced/traced.c -lm -o avx", SOURCE_ROOT));
+  for (const std::string& command :
+       Strings{"./traced mixed", "./traced doubles", "./avx doubles", "./traced odds 50000000", "clang -O2 -c app.c"}) {
     shell(fmt::format("rm -f totals; {}/pgo-sampler perf.data 3 0 verify totals {}", BUILD_ROOT, command));
     const Json totals = load_json(path("totals"));
     EXPECT_GT(totals["bursts"].count(), 5) << command;

@@ -129,6 +129,20 @@ static void mixed(void) {
   printf("%zu\n", length);
 }
 
+// Each branch depends on vector instructions that the sampler works out.
+static void doubles(void) {
+  static double from[12], to[12];
+  for (int i = 0; i < 3000000; ++i) {
+    const double x = (i % 1001 - 500) / 7.0;
+    from[i % 12] = (x < 9 ? x * 3 : 0.5) - floor(x) + ceil(fabs(x)) + copysign(trunc(x), from[0]);
+    memcpy(to, from, 8 * (size_t)(1 + i % 12));
+    if (to[i % 5] > x) rare();
+    memset(to, i, 8 * (size_t)(1 + i % 11));
+    if (to[i % 7] > 0 || (long)from[i % 12] % 3 == 0) common();
+  }
+  printf("%g\n", from[0]);
+}
+
 int main(int argc, char** argv) {
   const char* manner = argc > 1 ? argv[1] : "";
   if (strcmp(manner, "odds") == 0) printf("%u\n", odds(argc > 2 ? (unsigned)atoi(argv[2]) : 5000000));
@@ -137,6 +151,7 @@ int main(int argc, char** argv) {
   if (strcmp(manner, "signals") == 0) signals();
   if (strcmp(manner, "blocking") == 0) blocking();
   if (strcmp(manner, "mixed") == 0) mixed();
+  if (strcmp(manner, "doubles") == 0) doubles();
   if (strcmp(manner, "shares") == 0) {
     const int is_parent = fork() != 0;
     printf("%u\n", is_parent ? long_work(450000000) : short_work(150000000));
