@@ -63,6 +63,8 @@ class BenchmarkStage : public Stage {
       finding.stage = name();
       graph.complain({finding});
     }
+    if (const Stage* origin = subjects_.empty() ? nullptr : graph.at(subjects_.back()).upstream())
+      origin_of_last_ = origin->name();
     if (emulated_ && min_speedup_.limit) {
       graph.complain({where().complaint(
           "min_speedup cannot be judged under an emulator, whose timing says nothing about the real machine",
@@ -154,10 +156,31 @@ class BenchmarkStage : public Stage {
     } else if (min_speedup_.on && !min_speedup_.limit && result["high"].number() < 1) {
       findings.push_back(warning(codes::below_speedup, "the result is slower: " + measured, fix));
     }
+    append(findings, judge_last_step(record));
     return findings;
   }
 
  private:
+  // A gain over the baseline can hide that BOLT lost some of what PGO had won.
+  Findings judge_last_step(const Record& record) const {
+    if (!min_speedup_.on || !record.metrics.has_key(origin_of_last_)) return {};
+    const auto seconds_of = [&](const std::string& stage) {
+      std::vector<double> all;
+      for (const auto& each : record.details["seconds"][stage].items()) all.push_back(each.number());
+      return all;
+    };
+    const Speedup step = estimate_speedup(seconds_of(origin_of_last_), seconds_of(subjects_.back()));
+    if (step.high >= 1) return {};
+    return {
+        note(codes::below_speedup,
+             fmt::format("{} is slower than {}, which it was made from: {:.3f}x (95%: {:.3f} to {:.3f})",
+                         subjects_.back(), origin_of_last_, step.ratio, step.low, step.high),
+             fmt::format(
+                 "BOLT helps large programs most. To deliver the faster one, set \"of\": \"{}\" on the install stage.",
+                 origin_of_last_))};
+  }
+
+  std::string origin_of_last_;
   Workload workload_;
   TimingPlan plan_;
   bool same_output_ = true;

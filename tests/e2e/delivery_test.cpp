@@ -207,6 +207,14 @@ TEST_F(Benchmark, OutputThatWaversOrNamesTheBinaryIsNoDifference) {
   EXPECT_TRUE(stops(compare(R"({"run": ["true"]})"), 4, "wrong-binary", "never ran"));
 }
 
+TEST_F(Benchmark, ALossToBoltIsNamedEvenIfTheBaselineIsSlowerStill) {
+  recipe("pgo-bolt", R"({"stages": {"install": null, "benchmark": {"rounds": 10}}, "workloads": {"test": {"shell":
+      "\"$PGO_BINARY\" work 9; case $PGO_BUILD in */baseline/*) sleep 0.4;; */bolt/*) sleep 0.2;; esac"}}})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome, {"below-speedup"}));
+  EXPECT_THAT(outcome.err, HasSubstr("note[below-speedup] in benchmark: bolt is slower than pgo"));
+}
+
 TEST_F(Benchmark, AMissingSpeedupIsRejectedOnRequest) {
   const Outcome outcome =
       compare(R"({"run": ["${binary}", "work", "9"]})", R"({"rounds": 12, "gates": {"min_speedup": 50}})");
