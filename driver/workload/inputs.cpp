@@ -48,7 +48,7 @@ Paths named_files(const Case& each, const Resolver& resolver) {
   for (std::string word : each.words(resolver)) {
     if (std::exchange(previous, word) == ">") continue;
     for (const auto& [name, value] : variables)
-      word = replace_all(replace_all(word, fmt::format("${{{}}}", name), value), "$" + name, value);
+      word = replace_all(replace_all(word, fmt::format("${{{}}}", name), value), fmt::format("${}", name), value);
     for (const std::string& text : {word, word.substr(word.find('=') + 1)}) {
       if (is_file(cwd / text)) files.push_back(resolve(cwd, text));
       if (!contains(text, "*") || !contains(text, ".") || contains(text, "**")) continue;
