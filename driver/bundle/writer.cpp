@@ -57,7 +57,9 @@ class Redactor {
       const std::string name = line.substr(0, line.find('='));
       const std::string value = line.substr(name.size() + 1);
       if (!value.empty() && !name.starts_with("PGO_")) names_[line] = fmt::format("{0}=[{0}]", name);
-      if (value.size() >= 8 && suggests_secret(name)) hide(name, value);
+      // Wider than for params, since hiding too much here does not hinder a replay.
+      if (value.size() >= 8 && (suggests_secret(name) || contains(name, "PASS") || contains(name, "KEY")))
+        hide(name, value);
     }
   }
 

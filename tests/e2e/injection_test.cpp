@@ -98,8 +98,8 @@ TEST_F(Injection, TheProjectsOwnLaunchersStillRun) {
   lean_recipe("pgo");
   ASSERT_TRUE(passes(run()));
   const std::string launched = read_file(path("launched"));
-  EXPECT_THAT(split_lines(launched),
-              AllOf(testing::SizeIs(testing::Ge(6)), testing::Each(testing::EndsWith("/clang"))));
+  // Each of three files is parsed once, and preprocessed and compiled in each of two builds.
+  EXPECT_THAT(split_lines(launched), AllOf(testing::SizeIs(15), testing::Each(testing::EndsWith("/clang"))));
 }
 
 TEST_F(Injection, BinariesMeantForTheSourceTreeStayInTheBuild) {
