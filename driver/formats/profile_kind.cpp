@@ -10,11 +10,8 @@
 namespace pgo {
 namespace {
 
-constexpr uint64_t raw_magic = 0xff6c70726f667281;
 constexpr uint64_t raw_magic_32_bit = 0xff6c70726f665281;
 constexpr uint64_t indexed_magic = 0x8169666f72706cff;
-constexpr uint64_t ir_flag = uint64_t{1} << 56U;
-constexpr uint64_t cs_flag = uint64_t{1} << 57U;
 // "SPROF42" in LEB128, after the byte that holds the variant.
 constexpr std::string_view sample_magic = "\xE4\xD0\xB1\xF4\xC9\x94\xA8\x53";
 
@@ -25,8 +22,8 @@ uint64_t word_at(std::string_view bytes, size_t index) {
 }
 
 ProfileHeader counter_header(ProfileFormat format, uint64_t version_word) {
-  ProfileKind kind = (version_word & ir_flag) != 0 ? ProfileKind::ir : ProfileKind::frontend;
-  if ((version_word & cs_flag) != 0) kind = ProfileKind::cs;
+  ProfileKind kind = (version_word & ir_profile_flag) != 0 ? ProfileKind::ir : ProfileKind::frontend;
+  if ((version_word & cs_profile_flag) != 0) kind = ProfileKind::cs;
   return {format, kind, static_cast<uint32_t>(version_word)};
 }
 
@@ -95,7 +92,8 @@ ProfileHeader read_profile_header(const fs::path& file) {
   const std::string start = read_file(file, size_t{1} << 16U);
   if (start.empty()) return {ProfileFormat::empty};
   const uint64_t magic = word_at(start, 0);
-  if (magic == raw_magic || magic == raw_magic_32_bit) return counter_header(ProfileFormat::raw, word_at(start, 1));
+  if (magic == raw_profile_magic || magic == raw_magic_32_bit)
+    return counter_header(ProfileFormat::raw, word_at(start, 1));
   if (magic == indexed_magic) return counter_header(ProfileFormat::indexed, word_at(start, 1));
   if (start.starts_with("\177ELF")) return {ProfileFormat::elf};
   if (start.starts_with("PERFILE2")) return {ProfileFormat::perf_data};

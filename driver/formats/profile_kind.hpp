@@ -32,6 +32,11 @@ enum class ProfileFormat : uint8_t {
 // Raw samples, which need their binary to become a profile.
 inline bool is_recording(ProfileFormat format) { return format >= ProfileFormat::perf_data; }
 
+// The first word of a raw profile, and flags in the second word of raw and indexed ones.
+inline constexpr uint64_t raw_profile_magic = 0xff6c70726f667281;
+inline constexpr uint64_t ir_profile_flag = uint64_t{1} << 56U;
+inline constexpr uint64_t cs_profile_flag = uint64_t{1} << 57U;
+
 struct ProfileHeader {
   ProfileFormat format = ProfileFormat::unknown;
   std::optional<ProfileKind> kind = {};

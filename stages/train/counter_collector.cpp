@@ -1,12 +1,12 @@
 // Collects clang's counters. Each case writes into a directory of its own, where the runtime merges processes as they
-// end (%m); the directory is merged into the profile when the case ends. So disk use does not grow with either.
+// end (%m); when the case ends, the directory joins the queue to be merged. So disk use grows with neither.
 #include <algorithm>
 
 #include "driver/formats/elf.hpp"
 #include "driver/tools/log_excerpt.hpp"
-#include "driver/tools/profdata.hpp"
 #include "stages/build/flags.hpp"
 #include "stages/train/collector.hpp"
+#include "stages/train/merge_queue.hpp"
 
 namespace pgo {
 namespace {
@@ -23,7 +23,8 @@ class CounterCollector : public Collector {
         profdata_(*context_.toolchain, context_.runner, context_.directory),
         kind_(kind),
         parent_(std::move(parent)),
-        stray_(fresh_directory(stray_profiles(context_.work.stage(training.build_stage)))) {}
+        stray_(fresh_directory(stray_profiles(context_.work.stage(training.build_stage)))),
+        queue_(profdata_, kind, context_.directory / "merged.profdata") {}
 
   const Build& subject() const override { return context_.build_of(training_.build_stage); }
 
@@ -50,25 +51,30 @@ class CounterCollector : public Collector {
   }
 
   void case_ended(size_t case_index) override {
-    contribute({case_index}, absorb(directory_of(case_index), case_index));
+    contribute({case_index}, queue_.add(directory_of(case_index), training_.workload.cases[case_index]));
   }
 
   void batch_ended(const std::vector<size_t>& cases) override {
-    if (const uint64_t count = absorb(stray_, cases[0]); count > 0) contribute(cases, count);
+    if (list_directory(stray_).empty()) return;
+    const uint64_t count = queue_.add(stray_, training_.workload.cases[cases[0]]);
+    if (count > 0) contribute(cases, count);
+    // The next batch writes into the same directory.
+    queue_.flush();
   }
 
   Profile finish() override {
     Profile profile{kind_};
-    if (!is_file(merged())) return profile;
-    build_ids_ = profdata_.build_ids(merged());
-    CounterProfile read = profdata_.read({{merged()}});
+    const fs::path& merged = queue_.flush();
+    if (!is_file(merged)) return profile;
+    build_ids_ = profdata_.build_ids(merged);
+    CounterProfile read = profdata_.read({{merged}});
     profile.counts = std::move(read.functions);
     if (kind_ == ProfileKind::cs && total_count(read.context_sensitive) > 0) {
       // Clang ignores context-sensitive counts unless the first profile comes with them.
-      profdata_.merge({{parent_}, {merged()}}, merged());
-      profile.counts = profdata_.read({{merged()}}).functions;
+      profdata_.merge({{parent_}, {merged}}, merged);
+      profile.counts = profdata_.read({{merged}}).functions;
     }
-    profile.files[""] = merged();
+    profile.files[""] = merged;
     check_origin();
     return profile;
   }
@@ -79,31 +85,6 @@ class CounterCollector : public Collector {
 
  private:
   fs::path directory_of(size_t case_index) const { return context_.directory / "raw" / std::to_string(case_index); }
-  fs::path merged() const { return context_.directory / "merged.profdata"; }
-
-  // Returns the sum of the counts in the directory, which it empties.
-  uint64_t absorb(const fs::path& directory, size_t case_index) {
-    const Case& definition = training_.workload.cases[case_index];
-    std::vector<Profdata::Input> inputs;
-    for (const auto& file : list_directory(directory)) {
-      const ProfileHeader header = read_profile_header(file);
-      if (header.format == ProfileFormat::empty) continue;
-      if (header.kind && header.kind != kind_) {
-        fail(codes::wrong_profile_kind,
-             fmt::format("{} left {}, where {} was due", definition.name, describe(*header.kind), describe(kind_)),
-             "The workload also runs a program that was instrumented in another way. Use a plain build of that one.");
-      }
-      inputs.push_back({file});
-    }
-    if (inputs.empty()) return 0;
-    const CounterProfile read = profdata_.read(inputs);
-    for (auto& input : inputs) input.weight = definition.weight;
-    if (is_file(merged())) inputs.push_back({merged()});
-    profdata_.merge(inputs, merged());
-    remove_tree(directory);
-    return total_count(kind_ == ProfileKind::cs ? read.context_sensitive : read.functions);
-  }
-
   // Any instrumented program that the workload runs inherits the variable, and writes here too.
   void check_origin() {
     Strings foreign = build_ids_;
@@ -130,6 +111,7 @@ class CounterCollector : public Collector {
   ProfileKind kind_;
   fs::path parent_;
   fs::path stray_;
+  MergeQueue queue_;
   Strings build_ids_;
   std::set<std::string> runtime_messages_;
 };

@@ -89,6 +89,33 @@ TEST_P(Training, WeightedAndRepeatedCasesEachWithItsContribution) {
   }
 }
 
+TEST_P(Training, ManyCasesAreMergedInGroupsAndStillToldApart) {
+  Strings cases;
+  uint64_t expected = 0;
+  for (uint64_t i = 0; i < 60; ++i) {
+    const uint64_t weight = i < 40 ? 1 : 3;
+    cases.push_back(fmt::format(R"({{"run": [{} "${{binary}}", "work", "{}"], "weight": {}, "parallel": {}}})",
+                                i % 30 == 29 ? R"("env", "-i",)" : "", 1000 * (1 + (i % 2)), weight, i % 30 < 20));
+    expected += 1000 * (1 + (i % 2)) * weight;
+  }
+  lean_recipe("pgo", fmt::format(R"({{"workloads": {{"train": [{}]}}, "stages": {{"pgo": null}}}})", join(cases, ",")));
+  const Outcome outcome = run({"-j", "2"});
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(calls(outcome.profile("train")), expected);
+
+  const Json& metrics = outcome.stage("train")["metrics"];
+  const auto& reported = metrics["cases"].items();
+  ASSERT_EQ(reported.size(), 60);
+  uint64_t total = 0;
+  for (size_t i = 0; i < reported.size(); ++i) {
+    EXPECT_EQ(reported[i]["samples"].count(), reported[i % 2]["samples"].count()) << i;
+    total += reported[i]["samples"].count() * reported[i]["weight"].count();
+  }
+  EXPECT_EQ(total, metrics["samples"].count());
+  EXPECT_THAT(std::stoi(shell("grep -c 'llvm-profdata merge' work/commands.sh")),
+              AllOf(testing::Ge(2), testing::Le(6)));
+}
+
 TEST_P(Training, AClearedEnvironmentAnotherDirectoryAndAnInheritedVariable) {
   const Environment inherited{{"LLVM_PROFILE_FILE", "%c%c"}};
   const Outcome plain =
@@ -182,6 +209,16 @@ TEST_F(Workloads, ProfilesAreMergedAsTheyCome) {
   EXPECT_EQ(calls(outcome.profile("train")), 20000);
   EXPECT_EQ(calls(outcome.profile("bolt-train")), 20000);
   EXPECT_EQ(read_file(path("files")), "1\n0\n");
+}
+
+TEST_F(Workloads, RawProfilesDoNotPileUpOverManyCases) {
+  const Strings cases(150,
+                      R"({"shell": "\"$PGO_BINARY\" work 1000; ls \"$PGO_SCRATCH/../../raw\" | wc -l >> waiting"})");
+  lean_recipe("pgo", fmt::format(R"({{"workloads": {{"train": [{}]}}, "stages": {{"pgo": null}}}})", join(cases, ",")));
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(calls(outcome.profile("train")), 150000);
+  EXPECT_LT(std::stoi(shell("sort -n waiting | tail -1")), 64);
 }
 
 TEST_F(Workloads, BadProfilePatternsAreRefusedBeforeAnythingIsBuilt) {

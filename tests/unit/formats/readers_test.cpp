@@ -4,6 +4,7 @@
 #include "driver/formats/function_list.hpp"
 #include "driver/formats/profile_kind.hpp"
 #include "driver/formats/profile_pattern.hpp"
+#include "driver/formats/raw_counters.hpp"
 #include "tests/unit/property.hpp"
 
 namespace pgo {
@@ -75,6 +76,21 @@ TEST_F(Readers, GarbledProfilesGiveAFindingOrCounts) {
     assert_ends_well({"corrupt-profile"}, [&] { FdataSum().add(file); });
     assert_ends_well({"corrupt-profile"}, [&] { hottest_json(read_counter_text(file).functions, 10); });
   });
+}
+
+TEST_F(Readers, RawCountersAreSummedOnlyInAKnownLayoutAndWhole) {
+  // The header, a build id of 8 bytes, one function, and three counters.
+  std::vector<uint64_t> words{raw_profile_magic, ir_profile_flag | 10U, 8, 1, 0, 3};
+  words.resize(16 + 1 + 8, 99);
+  words.insert(words.end(), {1, 20, 300});
+  const auto bytes = [&] { return std::string(reinterpret_cast<const char*>(words.data()), words.size() * 8); };
+  const std::string whole = bytes();
+  EXPECT_EQ(sum_raw_counters(overwrite(whole + "names")), 321);
+  for (size_t size = 0; size < whole.size(); ++size)
+    EXPECT_EQ(sum_raw_counters(overwrite(whole.substr(0, size))), std::nullopt) << size;
+  ++words[1];
+  EXPECT_EQ(sum_raw_counters(overwrite(bytes())), std::nullopt);
+  check_property([&] { assert_ends_well({}, [&] { sum_raw_counters(overwrite(garbled(whole))); }); });
 }
 
 TEST_F(Readers, GarbledElfFilesDoNoHarm) {

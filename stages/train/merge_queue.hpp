@@ -1,0 +1,32 @@
+// Raw profiles on their way into one merged profile. A few wait for each other, since a run of llvm-profdata costs
+// more than a short case; never many, so that disk use does not grow with the cases.
+#pragma once
+
+#include "driver/formats/profile_kind.hpp"
+#include "driver/tools/profdata.hpp"
+#include "driver/workload/workload.hpp"
+
+namespace pgo {
+
+class MergeQueue {
+ public:
+  MergeQueue(const Profdata& profdata, ProfileKind kind, fs::path merged)
+      : profdata_(profdata), kind_(kind), merged_(std::move(merged)) {}
+
+  // Takes over a directory that the case wrote into, and returns the sum of the counts there.
+  // Throws wrong-profile-kind or corrupt-profile.
+  uint64_t add(const fs::path& directory, const Case& writer);
+  // Merges what waits, and removes its directories. The result is missing if nothing has arrived yet.
+  const fs::path& flush();
+
+ private:
+  uint64_t sum_of(const fs::path& file) const;
+
+  const Profdata& profdata_;
+  ProfileKind kind_;
+  fs::path merged_;
+  std::vector<Profdata::Input> waiting_;
+  uint64_t waiting_bytes_ = 0;
+};
+
+}  // namespace pgo
