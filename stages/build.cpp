@@ -246,8 +246,12 @@ class BuildStage : public Stage {
     if (current.uses_profile()) refuse_foreign_profile(context, commands);
 
     const auto before = write_times(build);
-    if (current.shares_front_end) prepare_sharing(context, static_cast<uint64_t>(project_.share_gib * gibibyte));
     cmake::Configuration watched = configuration;
+    if (current.shares_front_end)
+      prepare_sharing(context, static_cast<uint64_t>(project_.share_gib * gibibyte), watched.env);
+    else if (!context.front_end_cache.empty())
+      context.runner.progress().note(name() +
+                                     ": this build shares no front end, so --front-end-cache does not serve it");
     LauncherWatch launcher(project_.launcher, context.runner, watched.env);
     compile(context, watched, choice);
     append(record.findings, launcher.finish(record.metrics));

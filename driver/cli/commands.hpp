@@ -15,6 +15,7 @@ struct Arguments {
   std::string until;
   Strings redo;
   std::string profile_store;
+  std::string front_end_cache;
   bool slurm = false;
   // Given to the jobs of a run on a cluster.
   std::string job;

@@ -158,6 +158,8 @@ class CommandLine {
         ->type_name("N");
     to.add_option("--reuse-profiles", arguments_.profile_store, "Keep profiles here, and skip training while they fit")
         ->type_name("DIR");
+    to.add_option("--front-end-cache", arguments_.front_end_cache, "Keep parsed source files here, for the next run")
+        ->type_name("DIR");
     to.add_flag("--slurm", arguments_.slurm, "Run each stage as a Slurm job");
     to.add_option("--until", arguments_.until, "Stop after this stage")->type_name("STAGE");
     repeatable(to.add_option("--redo", arguments_.redo, "Run this stage afresh, even if nothing changed"))

@@ -10,8 +10,10 @@ Strings job_command(const Arguments& arguments) {
   Strings argv{own_executable(), "run", arguments.recipe, "--slurm"};
   for (const auto& setting : arguments.settings) argv.push_back("--set=" + setting);
   for (const auto& stage : arguments.redo) argv.push_back("--redo=" + stage);
-  for (const auto& [option, value] :
-       {std::pair{"--work-dir=", arguments.work_dir}, {"--llvm=", arguments.llvm}, {"--until=", arguments.until}}) {
+  for (const auto& [option, value] : {std::pair{"--work-dir=", arguments.work_dir},
+                                      {"--llvm=", arguments.llvm},
+                                      {"--until=", arguments.until},
+                                      {"--front-end-cache=", arguments.front_end_cache}}) {
     if (!value.empty()) argv.push_back(option + value);
   }
   return argv;
@@ -27,6 +29,7 @@ Options options_from(const Arguments& arguments) {
           .until = arguments.until,
           .redo = arguments.redo,
           .profile_store = absolute(arguments.profile_store),
+          .front_end_cache = absolute(arguments.front_end_cache),
           .slurm = arguments.slurm,
           .job_command = job_command(arguments),
           .job_directory = fs::current_path()};

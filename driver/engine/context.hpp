@@ -19,6 +19,8 @@ struct Context {
   const Toolchain* toolchain;
   fs::path project_source;
   const Environment& params;
+  // Empty, unless parsed files are to outlive the work directory.
+  fs::path front_end_cache = {};
 
   const Build& build_of(const std::string& stage) const;
   // What is not known yet stays a placeholder. ${source} is the given directory, or else the project's.

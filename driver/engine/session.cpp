@@ -54,8 +54,11 @@ std::set<fs::path> Session::sources() const {
 }
 
 Context Session::context_for(const Stage& stage, Runner& runner, const Toolchain* toolchain) {
-  return {recipe_, work_, records_, hashes_, runner, work_.stage(stage.name()), toolchain, graph_.project_source(),
-          params_};
+  return {recipe_,   work_,
+          records_,  hashes_,
+          runner,    work_.stage(stage.name()),
+          toolchain, graph_.project_source(),
+          params_,   options_.front_end_cache};
 }
 
 Freshness Session::freshness(const Stage& stage, const Context& context) {
@@ -134,12 +137,15 @@ Findings Session::preflight() {
       append(findings, in_stage(stage->check_machine(), stage->name()));
   }
   if (options_.slurm) append(findings, slurm::check_installation());
-  if (const fs::path& store = options_.profile_store;
-      !store.empty() && !is_folder(store) && (fs::exists(store) || !can_write_in(store))) {
+  const auto refuse_directory = [&](const char* option, const fs::path& directory, const char* problem) {
     findings.push_back(error(codes::invalid_usage,
-                             fmt::format("--reuse-profiles {}: this cannot be made a directory", store.string()),
+                             fmt::format("{} {}: this cannot be {}", option, directory.string(), problem),
                              "Name a directory of your own."));
-  }
+  };
+  if (const fs::path& store = options_.profile_store; !store.empty() && !is_folder(store) && !can_write_in(store))
+    refuse_directory("--reuse-profiles", store, "made a directory");
+  if (const fs::path& cache = options_.front_end_cache; !cache.empty() && !can_write_in(cache))
+    refuse_directory("--front-end-cache", cache, "written to as a directory");
   std::set<std::string> checked;
   for (const Stage* stage : selected_) {
     const std::string key = toolchains_.key_of(*stage);

@@ -16,6 +16,7 @@ struct Options {
   fs::path profile_store = {};
   // The store is a bundle's: each profile in it is used, however it fits.
   bool profiles_pinned = false;
+  fs::path front_end_cache = {};
   bool slurm = false;
   // How a cluster's job starts this run again, and where.
   Strings job_command = {};

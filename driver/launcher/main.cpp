@@ -48,8 +48,8 @@ int compile(const Strings& options, const Strings& command) {
   const std::string list = option(options, "--list");
   const std::string bin = option(options, "--bin");
 
-  SharedCompile shared(split_compile(command, bin, list == "ir"), FrontEndCache(option(options, "--share")),
-                       option(options, "--toolchain"));
+  const FrontEndCache cache(environment_value(front_end_cache_variable).value_or(option(options, "--share")));
+  SharedCompile shared(split_compile(command, bin, list == "ir"), cache, option(options, "--toolchain"));
   const bool shares = !option(options, "--share").empty();
   const std::optional<Captured> in_halves = shares ? shared.run() : std::nullopt;
   if (shares) replace_file(sharing_note_of(object), shared.how());

@@ -77,8 +77,6 @@ std::optional<Captured> SharedCompile::run() {
   const auto messages = front_end_messages();
   if (!messages) return std::nullopt;
   Captured result = capture(split_.back_end_command(bitcode_));
-  // It may be damaged, and would then never serve again.
-  if (std::error_code gone; result.status != 0) fs::remove(bitcode_, gone);
   if (result.status != 0 || !is_worded_as_usual(result.messages)) return give_up("a diagnostic from the back end");
   result.messages = *messages + replace_all(result.messages, bitcode_.string(), split_.source);
   return result;

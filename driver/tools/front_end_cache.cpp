@@ -4,44 +4,76 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "driver/util/hash.hpp"
+
 namespace pgo {
+namespace {
+
+// Counted back from the cache's latest use, so that a pause does not empty it.
+constexpr auto longest_disuse = std::chrono::days(7);
+
+// Clang takes some damaged bitcode for sound.
+std::string checksum(const fs::path& bitcode, std::string_view messages) {
+  return hash_text(hash_file(bitcode).append(messages)) + "\n";
+}
+
+}  // namespace
 
 std::optional<std::string> FrontEndCache::find(const std::string& key) const {
-  std::error_code missing;
-  fs::last_write_time(bitcode(key), fs::file_time_type::clock::now(), missing);
-  if (missing || !is_file(messages(key))) return std::nullopt;
-  return read_file(messages(key));
+  try {
+    const std::string stored = read_file(messages(key));
+    std::string text = stored.substr(stored.find('\n') + 1);
+    if (!stored.starts_with(checksum(bitcode(key), text))) return std::nullopt;
+    std::error_code of_another_user;
+    fs::last_write_time(bitcode(key), fs::file_time_type::clock::now(), of_another_user);
+    return text;
+  } catch (const std::system_error&) {
+    return std::nullopt;
+  }
 }
 
 bool FrontEndCache::add(const std::string& key, const fs::path& file, std::string_view text) const {
-  if (!is_file(room())) return false;
+  try {
+    if (!take_room(fs::file_size(file))) return false;
+    fs::remove(messages(key));
+    append_file(messages(key), checksum(file, text).append(text));
+    std::error_code other_disk;
+    fs::rename(file, bitcode(key), other_disk);
+    if (other_disk) write_file(bitcode(key), read_file(file));
+    return true;
+  } catch (const std::system_error&) {
+    return false;
+  }
+}
+
+bool FrontEndCache::take_room(uint64_t size) const {
   const Descriptor account(room(), O_RDWR);
   flock(account.get(), LOCK_EX);
   uint64_t left = 0;
-  const uint64_t size = fs::file_size(file);
   if (pread(account.get(), &left, sizeof left, 0) != sizeof left || left < size) return false;
   left -= size;
-  if (pwrite(account.get(), &left, sizeof left, 0) != sizeof left) return false;
-  // The bitcode comes last, and makes the entry. Should a crash garble it, clang refuses it.
-  fs::remove(messages(key));
-  append_file(messages(key), text);
-  fs::rename(file, bitcode(key));
-  return true;
+  return pwrite(account.get(), &left, sizeof left, 0) == sizeof left;
 }
 
 void FrontEndCache::make_room(uint64_t limit) const {
   // What this run has used, a later stage of it will want.
   static const auto start_of_run = fs::file_time_type::clock::now() - std::chrono::seconds(1);
-  std::multimap<fs::file_time_type, fs::path> by_age;
+  std::multimap<fs::file_time_type, std::pair<fs::path, uint64_t>> by_age;
   uint64_t total = 0;
   for (const auto& file : list_directory(directory_)) {
     if (file.extension() != ".bc") continue;
-    by_age.emplace(fs::last_write_time(file), file);
-    total += fs::file_size(file);
+    std::error_code gone;
+    const auto used = fs::last_write_time(file, gone);
+    const uint64_t size = gone ? 0 : fs::file_size(file, gone);
+    if (gone) continue;
+    by_age.emplace(used, std::pair{file, size});
+    total += size;
   }
-  for (const auto& [used, file] : by_age) {
-    if (total <= (used < start_of_run ? limit / 2 : limit)) break;
-    total -= fs::file_size(file);
+  for (const auto& [used, entry] : by_age) {
+    const auto& [file, size] = entry;
+    const bool disused = used < by_age.rbegin()->first - longest_disuse;
+    if (!disused && total <= (used < start_of_run ? limit / 2 : limit)) break;
+    total -= size;
     fs::remove(file);
     fs::remove(messages(file.stem()));
   }

@@ -1,9 +1,13 @@
-// The bitcode that the builds of one work directory share. The launcher fills it, and the driver keeps it in bounds.
+// The bitcode that builds share. The launcher fills it, and the driver keeps it in bounds. Other runs may use the
+// directory at the same time, so any file can vanish; an entry that is gone or damaged is only a miss.
 #pragma once
 
 #include "driver/util/json.hpp"
 
 namespace pgo {
+
+// Tells the launcher of a cache outside the work directory. An argument would make Ninja rebuild when it changes.
+inline constexpr const char* front_end_cache_variable = "PGO_FRONT_END_CACHE";
 
 class FrontEndCache {
  public:
@@ -12,15 +16,17 @@ class FrontEndCache {
   fs::path bitcode(const std::string& key) const { return directory_ / (key + ".bc"); }
   // What the front end printed, if the key is there.
   std::optional<std::string> find(const std::string& key) const;
-  // Moves the file in. False if there is no room.
+  // Moves or copies the file in. False if there is no room.
   bool add(const std::string& key, const fs::path& file, std::string_view messages) const;
 
   // Before a build: drops what was used least lately, and grants the launchers the rest of `limit` bytes.
   void make_room(uint64_t limit) const;
 
  private:
+  // A checksum of the entry, and then the text.
   fs::path messages(const std::string& key) const { return directory_ / (key + ".messages"); }
   fs::path room() const { return directory_ / "room"; }
+  bool take_room(uint64_t size) const;
 
   fs::path directory_;
 };

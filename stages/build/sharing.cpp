@@ -9,8 +9,15 @@ fs::path front_end_directory(const WorkDir& work) { return work.shared() / "fron
 
 fs::path common_build_name(const WorkDir& work) { return work.shared() / "build"; }
 
-void prepare_sharing(const Context& context, uint64_t limit) {
-  FrontEndCache(front_end_directory(context.work)).make_room(std::min(limit, free_disk(context.directory) / 4));
+void prepare_sharing(const Context& context, uint64_t limit, Environment& env) {
+  const bool outlives_work = !context.front_end_cache.empty();
+  const fs::path directory =
+      outlives_work ? context.front_end_cache / "front-end-v1" : front_end_directory(context.work);
+  FrontEndCache(directory).make_room(std::min(limit, free_disk(directory) / 4));
+  if (outlives_work)
+    env[front_end_cache_variable] = directory;
+  else if (environment_value(front_end_cache_variable))
+    env[front_end_cache_variable] = std::nullopt;
 }
 
 Json sharing_metrics(const std::vector<cmake::CompileCommand>& commands) {

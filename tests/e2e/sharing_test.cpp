@@ -1,4 +1,5 @@
 // The shared front end must never give another object than a direct compile would.
+#include "driver/util/hash.hpp"
 #include "driver/util/shell.hpp"
 #include "tests/support/driver_test.hpp"
 
@@ -85,6 +86,41 @@ TEST_P(Sharing, SharedAndDirectBuildsGiveIdenticalBinaries) {
   }
 }
 
+TEST_P(Sharing, ACacheServesTheNextNightAndGivesTheSameBinaries) {
+  recipe("pgo", R"({"project": {"flags": ["-g"]}, "stages": {"benchmark": null, "install": null}})");
+  // How many files the first build took from the cache, and the optimized program.
+  const auto night = [&](const Strings& more) {
+    remove_tree(path("work"));
+    const Outcome outcome = run(more);
+    EXPECT_TRUE(passes(outcome));
+    return std::pair{outcome.stage("baseline")["metrics"]["front_end"]["reused"].count(),
+                     hash_file(outcome.binary("pgo"))};
+  };
+  const Strings cached{"--front-end-cache", "lâst night"};
+  EXPECT_EQ(night(cached).first, 0);
+  write("lâte one/value.h", "#define VALUE 4\n");
+  const auto [reused, program] = night(cached);
+  EXPECT_EQ(reused, 1);
+  EXPECT_THAT(glob_files(path("work"), "**/*.bc"), IsEmpty());
+  EXPECT_EQ(run().with_status("ran"), "");
+  EXPECT_THAT(night({}), testing::Pair(0, program));
+}
+
+TEST_F(SharingTest, ACacheOnAnotherDiskServesTwoRunsAtOnce) {
+  two_builds();
+  const std::string cache(trim(shell("mktemp -d -p /dev/shm")));
+  const auto line = [&](const char* work) {
+    return shell_join({driver_program(), "run", "recipe.json", "--work-dir", work, "--front-end-cache", cache});
+  };
+  shell(fmt::format("{} & other=$!; {}; wait $other", line("work"), line("work-2")));
+  remove_tree(path("work"));
+  const Outcome outcome = run({"--front-end-cache", cache});
+  remove_tree(cache);
+  EXPECT_EQ(outcome.stage("first")["metrics"]["front_end"]["reused"].count(), 2);
+  EXPECT_THAT(shell("work-2/stages/second/build/app"), testing::StartsWith("1 2 3"));
+  EXPECT_TRUE(stops(run({"--front-end-cache", "main.cpp"}), 2, "invalid-usage", "--front-end-cache"));
+}
+
 TEST_F(SharingTest, EveryChangeThatReachesTheFrontEndIsNoticed) {
   two_builds();
   EXPECT_EQ(second_build(), "1 2 3, 2 shared");
@@ -165,7 +201,6 @@ TEST_F(SharingTest, ChainsWithAUsersLauncherKeepsToItsLimitAndSurvivesDamage) {
   EXPECT_EQ(second_build(), "1 2 3, 2 shared");
   EXPECT_THAT(read_file(path("spied")), AllOf(HasSubstr("-emit-llvm "), HasSubstr("-o CMakeFiles/app.dir/main.cpp.o")));
   for (const auto& file : glob_files(path("work/shared/front-end"), "*.bc")) fs::resize_file(file, 100);
-  EXPECT_EQ(second_build(), "1 2 3, 0 shared");
   EXPECT_EQ(second_build(), "1 2 3, 0 shared");
   EXPECT_EQ(second_build(), "1 2 3, 2 shared");
   two_builds("", R"("share_gib": 0.000001)");
