@@ -3,6 +3,7 @@
 
 #include "driver/engine/graph.hpp"
 #include "driver/engine/rehearsal.hpp"
+#include "stages/bolt/opaque_functions.hpp"
 #include "stages/common/mirror.hpp"
 #include "stages/common/profile.hpp"
 #include "stages/common/smoke_test.hpp"
@@ -129,10 +130,13 @@ class BoltStage : public Stage {
       append(files.back().flags, flags_);
     }
     const auto outcomes = bolt::rewrite(*context.toolchain, context.runner, bolt::Task::optimize, files);
+    const ProfileCounts compiler_counts = counts_behind_build(context);
     uint64_t functions = 0;
     for (size_t i = 0; i < files.size(); ++i) {
       check_edited_binary(files[i].input, files[i].output);
       append(record.findings, outcomes[i].findings);
+      append(record.findings, judge_opaque_functions(outcomes[i].opaque_functions, matches[i].binary.target,
+                                                     {kept_counts(matches[i].profile), compiler_counts}));
       staleness.add_misfit(matches[i].count * outcomes[i].stale_share);
       functions += outcomes[i].profiled_functions;
     }
@@ -152,6 +156,13 @@ class BoltStage : public Stage {
   Findings judge(const Record& record) const override { return stale_gate_.judge(record.metrics); }
 
  private:
+  // Of the profile that the build was compiled with, if any.
+  ProfileCounts counts_behind_build(const Context& context) const {
+    const Stage* training = upstream_->upstream();
+    if (training == nullptr || !context.records.contains(training->name())) return {};
+    return kept_counts(context.records.at(training->name()));
+  }
+
   Reference of_;
   Reference profile_;
   Strings flags_;

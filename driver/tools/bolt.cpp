@@ -24,6 +24,16 @@ double stale_share_in(const fs::path& log) {
   return stale.empty() ? 0 : parse_real(stale[0]).value_or(0) / std::max(1.0, parse_real(stale[1]).value_or(1));
 }
 
+// Only -v=1 names them.
+std::set<std::string, std::less<>> opaque_functions_in(const fs::path& log) {
+  std::set<std::string, std::less<>> names;
+  for_each_line(log, [&](std::string_view line) {
+    const std::string_view name = between(line, "failed to post-process indirect branches for ", "(");
+    if (!name.empty()) names.emplace(bare_symbol(name));
+  });
+  return names;
+}
+
 Findings check_resources(Task task, const fs::path& input, const fs::path& output, Progress& progress) {
   const Estimate needed = estimate(task, input);
   const std::string what =
@@ -141,6 +151,8 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
     Command command{{toolchain.tool("llvm-bolt"), input, "-o", output, "-relocs",
                      fmt::format("-thread-count={}", static_cast<size_t>(runner.jobs()) / width)}};
     append(command.argv, flags);
+    const auto sets_verbosity = [](const auto& flag) { return has({"-v", "--v"}, flag.substr(0, flag.find('='))); };
+    if (task == Task::optimize && std::ranges::none_of(flags, sets_verbosity)) command.argv.emplace_back("-v=1");
     append(outcomes[i].findings, skip_unmovable_functions(input, command));
     fs::remove(output);
     const bool is_namesake = std::ranges::count(names, names[i]) > 1;
@@ -154,6 +166,7 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
     const Strings profiled = find_in_log(run.log, "non-empty execution profile", R"((\d+) out of \d+ functions)");
     if (!profiled.empty()) outcomes[i].profiled_functions = parse_integer<uint64_t>(profiled[0]).value_or(0);
     outcomes[i].stale_share = stale_share_in(run.log);
+    outcomes[i].opaque_functions = opaque_functions_in(run.log);
   }
   return outcomes;
 }

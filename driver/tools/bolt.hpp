@@ -1,6 +1,8 @@
 // llvm-bolt. It prints errors on success and leaves files behind on failure, so each output is opened afterwards.
 #pragma once
 
+#include <set>
+
 #include "driver/formats/elf.hpp"
 #include "driver/tools/runner.hpp"
 #include "driver/tools/toolchain.hpp"
@@ -30,6 +32,8 @@ Strings runtime_flags(const Toolchain& toolchain, const fs::path& named, const f
 struct Outcome {
   double stale_share = 0;  // of the counts that BOLT found a function for
   uint64_t profiled_functions = 0;
+  // Those whose indirect jumps it could not follow, as `bare_symbol` spells them.
+  std::set<std::string, std::less<>> opaque_functions;
   Findings findings;
 };
 

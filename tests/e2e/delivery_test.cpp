@@ -103,6 +103,20 @@ TEST_P(Bolt, AComputedGotoDoesNotStopTheRun) {
             execute({outcome.binary("baseline"), "work", "99"}).out);
 }
 
+TEST_P(Bolt, AHotSwitchThatItCannotFollowIsNamedAndTheAdviceCuresIt) {
+  std::string cases;
+  for (int i = 0; i < 16; ++i) cases += fmt::format("case {0}: __asm__ volatile(\"# {0}\"); break;\n", i);
+  edit("work.c", "unsigned work(", "__attribute__((noinline)) unsigned work(");
+  edit("work.c", "sum = mixer(counted(sum + i));",
+       fmt::format("switch ((sum = mixer(counted(sum + i))) >> 28) {{\n{}}}", cases));
+  lean_recipe("pgo-bolt");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome, {"skipped-functions"}));
+  EXPECT_THAT(text_of(outcome.findings()), HasSubstr("cannot follow the jumps of work in app"));
+  lean_recipe("pgo-bolt", R"({"project": {"flags": ["-fno-pie"], "link_flags": ["-no-pie"]}})");
+  EXPECT_TRUE(passes(run()));
+}
+
 using Delivery = DriverTest;
 
 TEST_F(Delivery, AResultThatDoesNotRunIsCaught) {
