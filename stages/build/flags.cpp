@@ -107,8 +107,11 @@ class FlagList {
     add(both, {"-fprofile-sample-use=" + settings_.profile},
         fmt::format("the profile from {}", settings_.profile_stage));
     add(compile, {"-fsample-profile-use-profi"}, "infer the counts of blocks that no sample hit");
-    if (has_lto())
-      add(link, {"-Wl,-plugin-opt=-sample-profile-use-profi"}, "the same, for the passes that run at link time");
+    add(compile, {"-mllvm", "-enable-ext-tsp-block-placement"}, "lay out blocks in a way that bears inexact counts");
+    if (has_lto()) {
+      add(link, {"-Wl,-plugin-opt=-sample-profile-use-profi", "-Wl,-plugin-opt=-enable-ext-tsp-block-placement"},
+          "the same two, for the passes that run at link time");
+    }
     add(compile, {"-Wno-error=backend-plugin"}, "the max_stale gate judges mismatches, not the project's -Werror");
   }
 

@@ -12,7 +12,7 @@ namespace pgo {
 namespace {
 
 // Sampling has seen enough when this little of the next run is expected to fall in code that it has not seen.
-constexpr double unseen_goal = 0.004;
+constexpr double unseen_goal = 0.001;
 constexpr uint64_t fewest_observations = 20'000;
 
 Paths files_of(const std::vector<Binary>& binaries) {
