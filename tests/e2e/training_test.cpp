@@ -99,7 +99,7 @@ TEST_P(Training, ManyCasesAreMergedInGroupsAndStillToldApart) {
     expected += 1000 * (1 + (i % 2)) * weight;
   }
   lean_recipe("pgo", fmt::format(R"({{"workloads": {{"train": [{}]}}, "stages": {{"pgo": null}}}})", join(cases, ",")));
-  const Outcome outcome = run({"-j", "2"});
+  const Outcome outcome = run();
   ASSERT_TRUE(passes(outcome));
   EXPECT_EQ(calls(outcome.profile("train")), expected);
 
