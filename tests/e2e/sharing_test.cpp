@@ -86,6 +86,43 @@ TEST_P(Sharing, SharedAndDirectBuildsGiveIdenticalBinaries) {
   }
 }
 
+// ThinLTO renames a static that another file comes to use, with a hash of its module. That hash covers the names of
+// temporaries, which clang keeps only when it starts from bitcode.
+class SharingWithPromotedStatics : public OnEachLlvm {
+ protected:
+  void SetUp() override {
+    OnEachLlvm::SetUp();
+    append_file(path("work.c"),
+                "static volatile int ticks;\n__attribute__((always_inline)) int tick(void) { return ticks++; }\n");
+    append_file(path("app.c"), "int tick(void);\n__attribute__((constructor)) static void first(void) { tick(); }\n");
+  }
+
+  // The program without its build id and local symbols, and then all its symbols without those hashes.
+  std::pair<std::string, std::string> build(const std::string& builtin, bool shared) const {
+    lean_recipe(builtin, fmt::format(R"({{"project": {{"share_front_end": {}}},
+        "workloads": {{"train": {{"run": ["${{binary}}", "work", "40000000"]}}}}}})",
+                                     shared));
+    const Outcome outcome = run();
+    EXPECT_TRUE(passes(outcome));
+    const Json& files = outcome.stage(builtin)["metrics"]["front_end"];
+    EXPECT_EQ(files["parsed"].count() + files["reused"].count(), shared ? 3 : 0);
+    fs::copy_file(outcome.binary(builtin), path("built"), fs::copy_options::overwrite_existing);
+    shell(fmt::format("{}/llvm-objcopy -R .note.gnu.build-id --discard-all built bare", llvm_bin().string()));
+    return {hash_file(path("bare")),
+            shell(fmt::format(R"({}/llvm-nm -p built | sed 's/\.llvm\.[0-9]*/.llvm.HASH/')", llvm_bin().string()))};
+  }
+};
+RUN_ON_EACH_LLVM(SharingWithPromotedStatics);
+
+// The second run keeps the first one's profile, since the trained program comes out the same.
+TEST_P(SharingWithPromotedStatics, OnlyTheHashesInTheirNamesMayDiffer) {
+  for (const char* builtin : {"pgo", "autofdo"}) {
+    const auto direct = build(builtin, false);
+    EXPECT_THAT(direct.second, HasSubstr("ticks.llvm.HASH")) << builtin;
+    EXPECT_EQ(build(builtin, true), direct) << builtin;
+  }
+}
+
 TEST_P(Sharing, ACacheServesTheNextNightAndGivesTheSameBinaries) {
   recipe("pgo", R"({"project": {"flags": ["-g"]}, "stages": {"benchmark": null, "install": null}})");
   // How many files the first build took from the cache, and the optimized program.
