@@ -23,7 +23,8 @@ constexpr std::string_view back_end_flags =
     "-Wno-error=backend-plugin -Wno-error=profile-instr-*";
 constexpr std::string_view back_end_options =
     "-vp-counters-per-site=* -static-func-full-module-prefix=* -disable-vp -runtime-counter-relocation "
-    "-instrprof-atomic-counter-update-all -pgo-trace-func-hash= -enable-ext-tsp-block-placement";
+    "-instrprof-atomic-counter-update-all -pgo-trace-func-hash= -enable-ext-tsp-block-placement* "
+    "-inline-enable-cost-benefit-analysis*";
 constexpr std::string_view harmless_flags =
     "-O -O0 -O1 -O2 -O3 -Os -Oz -Og -W* -w -std=* -ansi -pedantic -pedantic-errors -pipe -pthread -Qunused-arguments "
     "-g -g0 -g1 -g2 -g3 -ggdb -ggdb3 -gdwarf-4 -gdwarf-5 -gline-tables-only -fdebug-default-version=* "

@@ -5,6 +5,8 @@ namespace {
 
 using enum InjectedFlag::Step;
 
+constexpr const char* at_link_time = "the same, for the passes that run at link time";
+
 class FlagList {
  public:
   explicit FlagList(const BuildSettings& settings) : settings_(settings) {}
@@ -46,8 +48,13 @@ class FlagList {
   void add_llvm_option(const std::string& option, const std::string& reason) {
     add(compile, {"-mllvm", option}, reason);
     const bool context_sensitive = settings_.instrument == ProfileKind::cs || settings_.profile_kind == ProfileKind::cs;
-    if (has_lto() && context_sensitive)
-      add(link, {"-Wl,-plugin-opt=" + option}, "the same, for the passes that run at link time");
+    if (has_lto() && context_sensitive) add(link, {"-Wl,-plugin-opt=" + option}, at_link_time);
+  }
+  // A matter of taste, so it gives way to a recipe that sets the same option.
+  void add_tuning(const std::string& option, const std::string& reason) {
+    if (contains(join(settings_.flags, " "), option) || contains(join(settings_.link_flags, " "), option)) return;
+    add(compile, {"-mllvm", option}, reason);
+    if (has_lto()) add(link, {"-Wl,-plugin-opt=" + option}, at_link_time);
   }
 
   void add_lto() {
@@ -107,11 +114,9 @@ class FlagList {
     add(both, {"-fprofile-sample-use=" + settings_.profile},
         fmt::format("the profile from {}", settings_.profile_stage));
     add(compile, {"-fsample-profile-use-profi"}, "infer the counts of blocks that no sample hit");
-    add(compile, {"-mllvm", "-enable-ext-tsp-block-placement"}, "lay out blocks in a way that bears inexact counts");
-    if (has_lto()) {
-      add(link, {"-Wl,-plugin-opt=-sample-profile-use-profi", "-Wl,-plugin-opt=-enable-ext-tsp-block-placement"},
-          "the same two, for the passes that run at link time");
-    }
+    if (has_lto()) add(link, {"-Wl,-plugin-opt=-sample-profile-use-profi"}, at_link_time);
+    add_tuning("-enable-ext-tsp-block-placement", "lay out blocks in a way that bears inexact counts");
+    add_tuning("-inline-enable-cost-benefit-analysis", "weigh hot calls as instrumented PGO does");
     add(compile, {"-Wno-error=backend-plugin"}, "the max_stale gate judges mismatches, not the project's -Werror");
   }
 

@@ -56,6 +56,18 @@ TEST_P(Sampling, AutoFdoThenBoltFromSoftwareBranchRecords) {
   EXPECT_EQ(run().with_status("ran"), "");
 }
 
+TEST_F(SamplingTest, ARecipeCanTurnTheInlinersTuningOff) {
+  const std::string option = "-inline-enable-cost-benefit-analysis";
+  const auto plan = [&](const std::string& stages) {
+    sample("autofdo", stages);
+    return driver({"plan", "recipe.json"}).out;
+  };
+  EXPECT_THAT(plan(""), AllOf(HasSubstr("-mllvm " + option), HasSubstr("-plugin-opt=" + option)));
+  const std::string off = plan(fmt::format(R"("autofdo": {{"flags": ["-mllvm", "{}=false"]}})", option));
+  EXPECT_THAT(off, HasSubstr(option + "=false"));
+  EXPECT_THAT(replace_all(off, option + "=false", ""), Not(HasSubstr(option)));
+}
+
 TEST_P(Sampling, AddressesAloneAreEnoughAndSaySo) {
   sample("autofdo-bolt", R"("train": {"method": "samples"}, "bolt-train": {"method": "samples"})");
   const Outcome outcome = run();
