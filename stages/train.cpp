@@ -15,7 +15,9 @@
 namespace pgo {
 namespace {
 
-constexpr double default_budget = 120;
+constexpr double default_budget = 300;
+// Work directories and profile stores have this for a budget that is not set. With another, they would all train again.
+constexpr double unset_budget_in_keys = 120;
 constexpr double rehearsal_budget = 0.3;
 
 std::string lack_of_memory(const Build& build) {
@@ -36,7 +38,7 @@ class TrainStage : public Stage {
         kind_(read_purpose(fields)),
         method_(method_named(fields.choice("method", method_names()).value_or("auto"))),
         converter_(read_converter(fields, kind_ == ProfileKind::sample)),
-        budget_(fields.number("budget", 0, 1e6).value_or(default_budget)),
+        budget_(fields.number("budget", 0, 1e6)),
         overhead_(fields.number("overhead", 0.001, 100).value_or(1)),
         continuous_(fields.boolean("continuous").value_or(false) || workload_.has_server()),
         flags_(fields.texts("flags")),
@@ -153,7 +155,7 @@ class TrainStage : public Stage {
           fmt::format("{}: method \"{}\": {}", name(), to_string(choice.method), choice.reason));
 
     const Training training{context, workload_, of_.stage, continuous_};
-    Record record = harvest(training, *make_collector(training, choice.method), budget_);
+    Record record = harvest(training, *make_collector(training, choice.method), budget_.value_or(default_budget));
     record.metrics.set("method", to_string(choice.method));
     if (method_ == Method::automatic) record.metrics.set("method_reason", choice.reason);
     if (choice.method == Method::samples)
@@ -174,7 +176,7 @@ class TrainStage : public Stage {
     return Json::object({{"for", purpose_of(kind_)},
                          {"method", to_string(method_)},
                          {"converter", converter_},
-                         {"budget", budget_},
+                         {"budget", budget_.value_or(unset_budget_in_keys)},
                          {"overhead", overhead_},
                          {"continuous", continuous_},
                          {"flags", flags_}});
@@ -214,7 +216,7 @@ class TrainStage : public Stage {
   ProfileKind kind_;
   Method method_;
   std::string converter_;
-  double budget_;
+  std::optional<double> budget_;
   double overhead_;
   bool continuous_;
   Strings flags_;
