@@ -15,6 +15,12 @@ std::unique_ptr<Display> make_display() {
   return std::make_unique<Display>(STDERR_FILENO, Style::is_terminal(STDERR_FILENO));
 }
 
+// The old ones go first, so that a failure halfway leaves none of another run.
+void write_reports(const RunResult& result, const WorkDir& work) {
+  for (const auto& [format, file] : work.reports()) fs::remove(file);
+  for (const auto& [format, file] : work.reports()) write_file(file, format_report(result, format));
+}
+
 // A report that cannot be written does not undo a run.
 void publish(const RunResult& result, const WorkDir* work, const fs::path& step_summary) {
   Findings problems = findings_of([&] {
@@ -22,8 +28,7 @@ void publish(const RunResult& result, const WorkDir* work, const fs::path& step_
   });
   append(problems, findings_of([&] {
            if (work == nullptr) return;
-           for (const auto& [format, file] : work->reports()) fs::remove(file);
-           for (const auto& [format, file] : work->reports()) write_file(file, format_report(result, format));
+           write_reports(result, *work);
            print_to(STDERR_FILENO, fmt::format("Report: {}\n", short_path(work->reports().at("html"))));
          }));
   for (auto& problem : problems) problem.severity = Severity::warning;
@@ -40,7 +45,7 @@ void record_refusal(const Arguments& arguments, const RunResult& result) {
   findings_of([&] {
     const Descriptor lock = work->claim();
     write_file(work->result(), result.to_json().dump(2) + "\n");
-    for (const auto& [format, file] : work->reports()) write_file(file, format_report(result, format));
+    write_reports(result, *work);
   });
 }
 
