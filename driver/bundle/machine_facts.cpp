@@ -8,7 +8,6 @@ namespace pgo {
 
 Json machine_facts(const RunResult& result) {
   const auto start_of = [](const fs::path& file) { return is_file(file) ? read_file(file, 8192) : ""; };
-  const std::string processor = start_of("/proc/cpuinfo");
   Strings releases;
   for (const auto& toolchain : result.toolchains.items()) add_once(releases, toolchain["version"].text());
   Json facts = Json::object(
@@ -18,7 +17,7 @@ Json machine_facts(const RunResult& result) {
   facts.set("system", between(start_of("/etc/os-release"), "PRETTY_NAME=\"", "\""));
   facts.set("kernel", trim(start_of("/proc/sys/kernel/osrelease")));
   facts.set("architecture", host_architecture());
-  facts.set("processor", between(between(processor, "model name", "\n"), ": ", "\n"));
+  facts.set("processor", processor_name());
   facts.set("cores", std::to_string(usable_cores()));
   facts.set("memory", format_bytes(usable_memory()));
   facts.set("branch records", perf::probe_branches(true).event ? "yes" : "no");

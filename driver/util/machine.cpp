@@ -27,6 +27,11 @@ std::vector<Strings> cgroup_settings(const char* name) {
   return settings;
 }
 
+std::string first_processor_record() {
+  const std::string text = is_file("/proc/cpuinfo") ? read_file("/proc/cpuinfo", 8192) : "";
+  return text.substr(0, text.find("\n\n"));
+}
+
 utsname system_names() {
   utsname names{};
   uname(&names);
@@ -63,10 +68,15 @@ uint64_t free_disk(const fs::path& path) {
   return fs::space(existing).available;
 }
 
+std::string processor_name() {
+  const std::string record = first_processor_record();
+  return std::string(between(between(record, "model name", "\n"), ": ", "\n"));
+}
+
 std::string processor_identity() {
-  const std::string text = read_file("/proc/cpuinfo", 8192);
+  const std::string record = first_processor_record();
   std::string identity;
-  for (const auto line : split_lines(std::string_view(text).substr(0, text.find("\n\n")))) {
+  for (const auto line : split_lines(record)) {
     for (const char* label : {"model", "cpu family", "flags", "Features", "CPU "}) {
       if (line.starts_with(label)) identity += line;
     }

@@ -14,6 +14,8 @@ uint64_t usable_memory();
 uint64_t free_disk(const fs::path& path);
 std::string host_name();
 std::string host_architecture();
+// Empty where the kernel gives none.
+std::string processor_name();
 // The model and the features of the first processor, as the kernel words them.
 std::string processor_identity();
 
