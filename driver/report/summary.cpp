@@ -17,9 +17,12 @@ std::string describe_sharing(const Json& sharing) {
   for (const auto& count : sharing["direct"].items()) direct += count.count();
   const uint64_t reused = sharing["reused"].count();
   if (reused + direct == 0) return "";
-  std::string text = fmt::format("front end shared for {} of {}", format_count(reused),
-                                 counted(reused + direct + sharing["parsed"].count(), "file"));
-  return direct == 0 ? text : fmt::format("{} ({})", text, join_some(sharing["direct"].keys(), 2));
+  const std::string files = counted(reused + direct + sharing["parsed"].count(), "file");
+  const std::string reasons = join_some(sharing["direct"].keys(), 2);
+  // A first build has nothing to reuse, and the reasons are not why.
+  if (reused == 0) return fmt::format("{} of {} cannot share the front end ({})", format_count(direct), files, reasons);
+  const std::string text = fmt::format("front end shared for {} of {}", format_count(reused), files);
+  return direct == 0 ? text : fmt::format("{} ({} cannot: {})", text, format_count(direct), reasons);
 }
 
 }  // namespace
