@@ -110,6 +110,15 @@ TEST_F(SamplingTest, HardwareRecordsArePreferredWhereThereAreAny) {
   EXPECT_GT(calls(outcome.profile("bolt-train")), 100);
 }
 
+// The probe watches its own clock, so this floor holds on a machine of any speed.
+TEST_F(SamplingTest, TheRehearsalsProgramOutlastsManyTimeSlices) {
+  shell(fmt::format("clang -O3 '{}/caches/probe/probe.c' -o probe", SOURCE_ROOT));
+  const std::string times = shell(R"(LC_ALL=C bash -c 'TIMEFORMAT="%U %S"; time ./probe > /dev/null' 2>&1)");
+  double seconds = 0;
+  for (const auto part : split_words(times)) seconds += parse_real(part).value_or(0);
+  EXPECT_GT(seconds, 0.09);
+}
+
 TEST_F(SamplingTest, AContainerThatForbidsPtraceOrPerfIsNamed) {
   sample("autofdo", R"("train": {"method": "steps"})");
   EXPECT_TRUE(stops(run_without("ptrace"), 3, "no-branch-records", "SYS_PTRACE"));
