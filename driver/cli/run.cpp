@@ -17,7 +17,7 @@ std::unique_ptr<Display> make_display() {
 
 // The old ones go first, so that a failure halfway leaves none of another run.
 void write_reports(const RunResult& result, const WorkDir& work) {
-  for (const auto& [format, file] : work.reports()) fs::remove(file);
+  work.remove_reports();
   for (const auto& [format, file] : work.reports()) write_file(file, format_report(result, format));
 }
 

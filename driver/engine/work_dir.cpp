@@ -96,10 +96,14 @@ std::optional<std::string> WorkDir::holder() const {
   return describe_holder(load_json(file));
 }
 
+void WorkDir::remove_reports() const {
+  for (const auto& [format, file] : reports()) fs::remove(file);
+}
+
 Paths WorkDir::clean() const {
   const Descriptor lock = claim();
   for (const fs::path& own : {root_ / "stages", shared(), result(), commands()}) remove_tree(own);
-  for (const auto& [format, file] : reports()) fs::remove(file);
+  remove_reports();
   withdraw_deliveries(root_);
   Paths left;
   const Strings bookkeeping{marker_name, lock_name, ".gitignore"};

@@ -36,6 +36,7 @@ class WorkDir {
   std::optional<std::string> holder() const;
   // Removes what the driver made. Returns what it left, because somebody else put it there.
   Paths clean() const;
+  void remove_reports() const;
 
  private:
   void check_usable() const;
