@@ -29,7 +29,8 @@ find_library(LIBELF elf REQUIRED)
 
 # The program carries these with it, so that it works wherever it is put.
 set(embedded
-    caches/inject.cmake caches/probe/CMakeLists.txt caches/probe/probe.c docs/findings.md driver/report/report.css
+    caches/inject.cmake caches/probe/CMakeLists.txt caches/probe/probe.c caches/probe/recipe.json
+    docs/findings.md driver/report/report.css
     recipes/pgo.json recipes/bolt.json recipes/pgo-bolt.json recipes/cspgo-bolt.json recipes/autofdo.json
     recipes/autofdo-bolt.json)
 list(JOIN embedded "," embedded_list)
@@ -46,7 +47,8 @@ add_library(pgo STATIC ${library_sources} resources.cpp)
 target_include_directories(pgo PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(pgo PUBLIC PGO_DRIVER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pgo PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto LibArchive::LibArchive ${LIBELF})
-target_precompile_headers(pgo PUBLIC <algorithm> <chrono> <filesystem> <functional> <map> <set> <variant> <fmt/core.h>)
+target_precompile_headers(pgo PUBLIC <algorithm> <chrono> <filesystem> <functional> <map> <ranges> <set> <variant>
+                          <fmt/format.h>)
 
 file(GLOB launcher_sources CONFIGURE_DEPENDS driver/launcher/*.cpp)
 add_executable(pgo-launcher ${launcher_sources})

@@ -8,7 +8,7 @@ foreach(name IN LISTS FILES)
 endforeach()
 file(WRITE "${OUTPUT}" "#include \"driver/util/resources.hpp\"
 
-const std::map<std::string_view, std::string_view>& pgo::resources() {
+const std::map<std::string_view, std::string_view>& pgo::embedded_files() {
   static const std::map<std::string_view, std::string_view> files{
 ${entries}  };
   return files;

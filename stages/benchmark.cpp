@@ -1,20 +1,12 @@
 // The `benchmark` stage: times builds against a baseline, and compares what they print.
-#include <algorithm>
-#include <random>
-
-#include "driver/engine/graph.hpp"
-#include "driver/util/paired_timing.hpp"
+#include "driver/profile/gates.hpp"
+#include "driver/workload/checks.hpp"
 #include "driver/workload/inputs.hpp"
-#include "stages/benchmark/contest.hpp"
-#include "stages/common/gates.hpp"
-#include "stages/common/smoke_test.hpp"
+#include "stages/benchmark/measure.hpp"
 #include "stages/kinds.hpp"
 
 namespace pgo {
 namespace {
-
-// Below this, starting the process and the clock's jitter are much of what is measured.
-constexpr double shortest_useful_seconds = 0.02;
 
 // A first try has only a training workload, and should still end in a figure.
 Workload read_benchmark_workload(const Fields& fields) {
@@ -28,8 +20,7 @@ class BenchmarkStage : public Stage {
  public:
   BenchmarkStage(const std::string& name, const Fields& fields)
       : Stage(name, fields), workload_(read_benchmark_workload(fields)) {
-    runs_ = &workload_;
-    offers_.measures_time = true;
+    traits_.measures_time = true;
     fields.require("against", "Name the baseline build.");
     read_subject(fields, "against");
     const auto compared = fields.references("of", Reference::Wants::binaries);
@@ -48,34 +39,38 @@ class BenchmarkStage : public Stage {
     min_speedup_ = Gate::read(gates, "min_speedup", 0, 1000);
   }
 
-  void connect(Graph& graph) override {
-    graph.complain(check_profile_variable(workload_, true));
+  Offer connect(Links& links) override {
+    links.complain(check_profile_variable(workload_, true));
     for (const auto& subject : subjects_) {
-      Stage& stage = graph.at(subject);
-      emulated_ = emulated_ || stage.offers().emulated;
-      if (workload_.has_ctest()) stage.need(Need::test_programs, name());
-      const Workload* training = stage.offers().workload;
-      if (emulated_ || training == nullptr || training->name != workload_.name) continue;
-      Finding finding = warning(
-          codes::benchmark_on_training,
-          fmt::format("the benchmark runs the training workload \"{}\", which flatters the result", workload_.name),
-          "Add a workload named \"test\" with other input (for a built-in: --set TEST='...').");
-      finding.stage = name();
-      graph.complain({finding});
+      const TreeOffer& tree = links.tree(subject);
+      emulated_ = emulated_ || tree.emulated;
+      origin_of_last_ = tree.form == TreeOffer::Form::rewritten ? tree.build_stage : "";
+      if (emulated_ || tree.training == nullptr || tree.training->name != workload_.name) continue;
+      links.complain(in_stage(
+          {warning(
+              codes::benchmark_on_training,
+              fmt::format("the benchmark runs the training workload \"{}\", which flatters the result", workload_.name),
+              "Add a workload named \"test\" with other input (for a built-in: --set TEST='...').")},
+          name()));
     }
-    if (const Stage* origin = subjects_.empty() ? nullptr : graph.at(subjects_.back()).upstream())
-      origin_of_last_ = origin->name();
     if (emulated_ && min_speedup_.limit) {
-      graph.complain({where().complaint(
+      links.complain({where().complaint(
           "min_speedup cannot be judged under an emulator, whose timing says nothing about the real machine",
           "Remove the gate.")});
     }
+    return {};
   }
 
-  Strings tools() const override { return workload_tools(&workload_); }
-  Findings preflight(const Recipe& recipe) const override { return check_workload(workload_, recipe); }
+  Demands demands(const Requirements& /*required*/) const override {
+    Demands demands;
+    for (const auto& subject : subjects_) demands[subject] = workload_.requirements(name());
+    return demands;
+  }
 
-  Description describe(const Context& /*context*/) const override {
+  Strings tools() const override { return workload_.tools(); }
+  Findings check_inputs(const Recipe& recipe) const override { return check_workload(workload_, recipe); }
+
+  Description describe(const StageView& /*view*/) const override {
     if (emulated_)
       return {fmt::format("compare the outputs of {}; an emulator cannot be timed", join(subjects_, ", ")),
               describe_cases(workload_),
@@ -90,86 +85,44 @@ class BenchmarkStage : public Stage {
             {}};
   }
 
-  void fingerprint(const Context& context, Fingerprint& fingerprint) const override {
-    fingerprint.add("the stage's settings",
-                    fmt::format("{} {} {} {}", join(subjects_, ","), plan_.rounds, plan_.budget, plan_.precision));
-    for (const auto& subject : subjects_) context.add_workload(fingerprint, workload_, &context.build_of(subject));
+  void declare(const StageView& view, Inputs& inputs) const override {
+    inputs.setting("the stage's settings", std::vector<Json>{subjects_, plan_.rounds, plan_.budget, plan_.precision});
+    for (const auto& subject : subjects_) declare_workload(view.bind(workload_), view.find_tree(subject), inputs);
   }
 
-  Record run(const Context& context) const override {
-    Contest contest(context, workload_, subjects_);
-    Progress& progress = context.runner.progress();
-    Record record;
-    progress.activity("warming up");
-    record.findings = contest.warm_up();
-
-    if (emulated_) {
-      record.details.set("output_findings", to_json(contest.compare_outputs()));
-      record.findings.push_back(
-          note(codes::not_timed,
-               fmt::format("\"{}\" runs under an emulator, so outputs were compared and nothing was timed",
-                           subjects_.back()),
-               "Time the installed binaries on the target."));
-      return record;
-    }
-    progress.activity("timing");
-    TimingPlan plan = plan_;
-    plan.seed = std::random_device()();
-    const Timings timings = time_in_pairs(
-        subjects_.size(), plan, [&](size_t side) { return contest.time(side); },
-        [&](size_t done, size_t total) { progress.advance(done, total); });
-
-    for (size_t side = 0; side < subjects_.size(); ++side) {
-      for (const double seconds : timings[side]) record.details.member("seconds").member(subjects_[side]).push(seconds);
-      if (side == 0) continue;
-      const Speedup speedup = estimate_speedup(timings[0], timings[side]);
-      record.metrics.set(subjects_[side], Json::object({{"speedup", speedup.ratio},
-                                                        {"low", speedup.low},
-                                                        {"high", speedup.high},
-                                                        {"rounds", timings[side].size()},
-                                                        {"against", subjects_[0]}}));
-    }
-    record.details.set("output_findings", to_json(contest.compare_outputs()));
-    if (const double typical = median(timings[0]); typical < shortest_useful_seconds) {
-      record.findings.push_back(
-          warning(codes::short_workload,
-                  fmt::format("the workload takes only {:.1f} ms, which is too short to time well", typical * 1000),
-                  "Give it more input: aim for a few tenths of a second or more."));
-    }
-    return record;
+  Outputs run(const StageView& view, const Workspace& workspace) const override {
+    MeasureRequest request{.bound = view.bind(workload_), .sides = {}, .plan = plan_};
+    for (const auto& subject : subjects_) request.sides.push_back({subject, view.tree(subject)});
+    return measure(request, workspace);
   }
 
-  Findings judge(const Record& record) const override {
-    Findings findings = same_output_ ? findings_from_json(record.details["output_findings"]) : Findings{};
+  Findings judge(const Outputs& outputs) const override {
+    const Measurement& measurement = require_figure(outputs.measurement, "a measurement");
+    Findings findings = same_output_ ? measurement.output_findings : Findings{};
     if (emulated_) return findings;
-    const std::string& last = subjects_.back();
-    const Json& result = record.metrics[last];
-    const std::string measured =
-        fmt::format("{} is {:.2f}x as fast as {} (95%: {:.2f} to {:.2f})", last, result["speedup"].number(),
-                    subjects_[0], result["low"].number(), result["high"].number());
+    const MeasuredSide& last = measurement.sides.at(subjects_.size() - 1);
+    const Speedup& result = last.speedup;
+    const std::string measured = fmt::format("{} is {:.2f}x as fast as {} (95%: {:.2f} to {:.2f})", last.stage,
+                                             result.ratio, subjects_[0], result.low, result.high);
     const char* fix =
         "Train on work that is like the benchmark's. If the interval is wide, raise \"budget\" or use a quieter "
         "machine.";
-    if (min_speedup_.limit && result["low"].number() < *min_speedup_.limit) {
+    if (min_speedup_.limit && result.low < *min_speedup_.limit) {
       findings.push_back(
           error(codes::below_speedup, fmt::format("{}; min_speedup is {}", measured, *min_speedup_.limit), fix));
-    } else if (min_speedup_.on && !min_speedup_.limit && result["high"].number() < 1) {
+    } else if (min_speedup_.on && !min_speedup_.limit && result.high < 1) {
       findings.push_back(warning(codes::below_speedup, "the result is slower: " + measured, fix));
     }
-    append(findings, judge_last_step(record));
+    append(findings, judge_last_step(measurement));
     return findings;
   }
 
  private:
   // A gain over the baseline can hide that BOLT lost some of what PGO had won.
-  Findings judge_last_step(const Record& record) const {
-    if (!min_speedup_.on || !record.metrics.has_key(origin_of_last_)) return {};
-    const auto seconds_of = [&](const std::string& stage) {
-      std::vector<double> all;
-      for (const auto& each : record.details["seconds"][stage].items()) all.push_back(each.number());
-      return all;
-    };
-    const Speedup step = estimate_speedup(seconds_of(origin_of_last_), seconds_of(subjects_.back()));
+  Findings judge_last_step(const Measurement& measurement) const {
+    const MeasuredSide* origin = measurement.find(origin_of_last_);
+    if (!min_speedup_.on || origin == nullptr) return {};
+    const Speedup step = estimate_speedup(origin->seconds, measurement.sides.back().seconds);
     if (step.high >= 1) return {};
     return {
         note(codes::below_speedup,

@@ -1,7 +1,7 @@
 // The `command` stage: whatever else a pipeline needs. It reruns when its inputs or its outputs change.
-#include "driver/engine/graph.hpp"
-#include "driver/workload/executor.hpp"
+#include "driver/workload/checks.hpp"
 #include "driver/workload/inputs.hpp"
+#include "driver/workload/job_runner.hpp"
 #include "stages/kinds.hpp"
 
 namespace pgo {
@@ -15,9 +15,8 @@ class CommandStage : public Stage {
         workload_{name, {read_command(fields)}},
         always_(fields.boolean("always").value_or(false)) {
     workload_.cases[0].name = name;
-    offers_.writes_anywhere = true;
+    traits_.writes_anywhere = true;
     refuse_gates(fields);
-    runs_ = &workload_;
     if (!of_.empty()) return;
     for (const auto& [placeholder, where] : fields.uses().binaries) {
       if (!placeholder.stage.empty()) continue;
@@ -26,41 +25,45 @@ class CommandStage : public Stage {
     }
   }
 
-  void connect(Graph& graph) override { upstream_ = graph.find(of_); }
-  Findings preflight(const Recipe& recipe) const override { return check_workload(workload_, recipe); }
-
-  Description describe(const Context& /*context*/) const override {
-    return {"run a command", describe_cases(workload_), {}};
+  Offer connect(Links& links) override {
+    if (!of_.empty()) links.use_toolchain_of(of_);
+    return {};
   }
 
-  void fingerprint(const Context& context, Fingerprint& fingerprint) const override {
-    context.add_workload(fingerprint, workload_, subject(context));
+  Findings check_inputs(const Recipe& recipe) const override { return check_workload(workload_, recipe); }
+  Description describe(const StageView& /*view*/) const override {
+    return {"run a command", describe_cases(workload_)};
   }
 
-  std::string lasting_identity(const Context& context) const override { return context.lasting_identity(workload_); }
+  void declare(const StageView& view, Inputs& inputs) const override {
+    declare_workload(view.bind(workload_), subject(view), inputs);
+  }
 
-  std::optional<std::string> outdated(const Context& /*context*/) const override {
+  std::optional<std::string> outdated(const StageView& /*view*/, const Outputs& /*earlier*/) const override {
     return always_ ? std::optional<std::string>("it is set to run always") : std::nullopt;
   }
 
-  Record run(const Context& context) const override {
-    const std::vector<Job> jobs = make_jobs(workload_, context.site(subject(context)), context.runner);
-    context.runner.progress().activity("running");
-    Record record;
-    record.findings = run_jobs(workload_, jobs, context.runner).findings;
+  Outputs run(const StageView& view, const Workspace& workspace) const override {
+    const std::vector<Job> jobs = make_jobs(view.bind(workload_), subject(view), workspace);
+    workspace.runner.progress().activity("running");
+    Outputs outputs{.findings = run_jobs(workload_, jobs, workspace.runner).findings};
     for (const auto& [name, output] : jobs[0].outputs) {
       const Paths files = glob_files("/", output);
       if (files.empty() && !is_folder(output)) {
         fail(codes::workload_failed, fmt::format("the output {} is gone", output.string()),
              "Write it elsewhere: ${scratch} is not kept.");
       }
-      record.other_files.insert(record.other_files.end(), files.begin(), files.end());
+      append(outputs.other_files, files);
     }
-    return record;
+    return outputs;
+  }
+
+  std::string first_release_key(const StageView& view, FileHashes& hashes) const override {
+    return first_release_workload_key(view.bind(workload_), hashes);
   }
 
  private:
-  const Build* subject(const Context& context) const { return of_.empty() ? nullptr : &context.build_of(of_); }
+  const Tree* subject(const StageView& view) const { return of_.empty() ? nullptr : view.find_tree(of_); }
 
   std::string of_;
   Workload workload_;

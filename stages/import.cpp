@@ -1,7 +1,8 @@
 // The `import` stage: profiles that were made elsewhere, put through the same gates as a training.
-#include "stages/common/conversion.hpp"
-#include "stages/common/gates.hpp"
-#include "stages/common/intake.hpp"
+#include "driver/profile/import.hpp"
+
+#include "driver/profile/conversion.hpp"
+#include "driver/profile/gates.hpp"
 #include "stages/kinds.hpp"
 
 namespace pgo {
@@ -32,75 +33,60 @@ class ImportStage : public Stage {
     if (fields.raw("files").items().empty() && !fields.raw("files").is_string()) {
       fields.complain("files", "must name at least one profile", R"(Write "files": ["app.profdata"].)");
     }
-    offers_.profile = kind_;
-  }
-
-  // A bad profile should end the run before the baseline is built. Files that are not there yet must wait their turn.
-  int lateness() const override {
+    // A bad profile should end the run before the baseline is built. Files that are not there yet must wait their turn.
     Findings unmatched;
     find_files(files_, {}, unmatched);
-    return unmatched.empty() ? -1 : 0;
+    traits_ = {.priority = unmatched.empty() ? Traits::Priority::early : Traits::Priority::normal,
+               .only_produces = true};
   }
+
+  Offer connect(Links& /*links*/) override { return {.profile = offer_of(kind_)}; }
 
   Strings tools() const override { return converter_tools(kind_, binaries_.empty() ? "" : converter_); }
   Findings check_machine() const override { return check_converter(converter_); }
 
-  Findings preflight(const Recipe& /*recipe*/) const override {
+  Findings check_inputs(const Recipe& /*recipe*/) const override {
     Findings findings;
     find_files(files_, {}, findings);
     find_files(binaries_, {}, findings);
     return findings;
   }
 
-  Description describe(const Context& context) const override {
-    Description description{fmt::format("import profiles for {}", purpose_of(kind_)), {}, {}};
-    for (const auto& pattern : files_) description.details.push_back(pattern.path(context.resolver()));
+  Description describe(const StageView& view) const override {
+    Description description{fmt::format("import profiles for {}", purpose_of(kind_))};
+    for (const auto& pattern : files_) description.details.push_back(pattern.path(view.resolver()));
     return description;
   }
 
-  void fingerprint(const Context& context, Fingerprint& fingerprint) const override {
-    fingerprint.add("the stage's settings", fmt::format("{} {}", purpose_of(kind_), converter_));
-    const Intake intake = make_intake(context);
-    for (const auto& file : intake.files) fingerprint.add(file, context.hashes.of(file));
-    for (const auto& file : intake.binaries) fingerprint.add(file, context.hashes.of(file));
-  }
-
-  Inputs inputs(const Context& context) const override {
+  void declare(const StageView& view, Inputs& inputs) const override {
+    inputs.setting("the stage's settings", Strings{std::string(purpose_of(kind_)), converter_});
     Findings unmatched;
-    Inputs result;
     for (const Templates* patterns : {&files_, &binaries_}) {
-      for (const auto& file : find_files(*patterns, context.resolver(), unmatched)) result.files.insert(file);
+      for (const auto& file : find_files(*patterns, view.resolver(), unmatched)) inputs.file(file);
     }
-    return result;
   }
 
-  Record run(const Context& context) const override {
-    context.runner.progress().activity("reading the profiles");
-    Record record;
-    const Profile profile = take_in(make_intake(context), context.runner, record.findings);
-    throw_if_error(record.findings);
-    keep_profile(profile, context, record);
-    return record;
+  Outputs run(const StageView& view, const Workspace& workspace) const override {
+    workspace.runner.progress().activity("reading the profiles");
+    Outputs outputs;
+    const ImportRequest request{.files = find_files(files_, view.resolver(), outputs.findings),
+                                .purpose = std::string(purpose_of(kind_)),
+                                .binaries = find_files(binaries_, view.resolver(), outputs.findings),
+                                .directory = workspace.directory,
+                                .toolchain = [&]() -> const Toolchain& { return *workspace.toolchain; },
+                                .converter = converter_};
+    throw_if_error(outputs.findings);
+    const ProfileData data = import_profiles(request, workspace.runner, outputs.findings);
+    throw_if_error(outputs.findings);
+    outputs.profile = keep_profile(data, workspace);
+    return outputs;
   }
 
-  Findings judge(const Record& record) const override {
-    return gates_.judge(record.metrics, [&] { return kept_counts(record); });
+  Findings judge(const Outputs& outputs) const override {
+    return gates_.judge(require_figure(outputs.profile, "a profile"));
   }
 
  private:
-  Intake make_intake(const Context& context) const {
-    Findings unmatched;
-    Intake intake{find_files(files_, context.resolver(), unmatched),
-                  std::string(purpose_of(kind_)),
-                  find_files(binaries_, context.resolver(), unmatched),
-                  context.directory,
-                  [&context]() -> const Toolchain& { return *context.toolchain; },
-                  true,
-                  converter_};
-    throw_if_error(unmatched);
-    return intake;
-  }
-
   Templates files_;
   Templates binaries_;
   ProfileKind kind_;

@@ -1,9 +1,8 @@
 // The `test` stage: a workload that must pass on a build.
-#include "driver/engine/graph.hpp"
-#include "driver/workload/executor.hpp"
+#include "driver/workload/binary_watch.hpp"
+#include "driver/workload/checks.hpp"
 #include "driver/workload/inputs.hpp"
-#include "stages/common/binary_watch.hpp"
-#include "stages/common/smoke_test.hpp"
+#include "driver/workload/job_runner.hpp"
 #include "stages/kinds.hpp"
 
 namespace pgo {
@@ -16,36 +15,33 @@ class TestStage : public Stage {
     fields.require("of", "Name the stage whose binaries are tested.");
     of_ = read_subject(fields, "of").value_or(Reference{}).stage;
     refuse_gates(fields);
-    runs_ = &workload_;
   }
 
-  void connect(Graph& graph) override {
-    upstream_ = graph.find(of_);
-    graph.complain(check_profile_variable(workload_, true));
-    if (workload_.has_ctest()) need(Need::test_programs, name());
+  Offer connect(Links& links) override {
+    links.complain(check_profile_variable(workload_, true));
+    if (!of_.empty()) links.use_toolchain_of(of_);
+    return {};
   }
 
-  Strings tools() const override { return workload_tools(&workload_); }
-  Findings preflight(const Recipe& recipe) const override { return check_workload(workload_, recipe); }
-  Description describe(const Context& /*context*/) const override {
-    return {"test " + of_, describe_cases(workload_), {}};
+  Demands demands(const Requirements& /*required*/) const override { return {{of_, workload_.requirements(name())}}; }
+  Strings tools() const override { return workload_.tools(); }
+  Findings check_inputs(const Recipe& recipe) const override { return check_workload(workload_, recipe); }
+  Description describe(const StageView& /*view*/) const override { return {"test " + of_, describe_cases(workload_)}; }
+
+  void declare(const StageView& view, Inputs& inputs) const override {
+    declare_workload(view.bind(workload_), view.find_tree(of_), inputs);
   }
 
-  void fingerprint(const Context& context, Fingerprint& fingerprint) const override {
-    context.add_workload(fingerprint, workload_, &context.build_of(of_));
-  }
-
-  Record run(const Context& context) const override {
-    const Build& subject = context.build_of(of_);
-    const std::vector<Job> jobs = make_jobs(workload_, context.site(&subject), context.runner);
-    context.runner.progress().activity("testing");
-    BinaryWatch watch(context, subject, jobs);
-    Record record;
-    record.findings = run_jobs(workload_, jobs, context.runner).findings;
-    append(record.findings, watch.verdict(workload_));
-    throw_if_error(record.findings);
-    record.metrics.set("passed", jobs.size());
-    return record;
+  Outputs run(const StageView& view, const Workspace& workspace) const override {
+    const Tree& subject = view.tree(of_);
+    const std::vector<Job> jobs = make_jobs(view.bind(workload_), &subject, workspace);
+    workspace.runner.progress().activity("testing");
+    BinaryWatch watch(view.others, subject, jobs);
+    Outputs outputs{.findings = run_jobs(workload_, jobs, workspace.runner, {.needs_fresh_outputs = true}).findings};
+    append(outputs.findings, watch.verdict(workload_));
+    throw_if_error(outputs.findings);
+    outputs.statistics.set("passed", jobs.size());
+    return outputs;
   }
 
  private:

@@ -1,27 +1,27 @@
 // The `train` stage: runs a workload on a build, and makes a profile of it.
-#include "driver/engine/graph.hpp"
-#include "driver/engine/rehearsal.hpp"
+#include "stages/train/train.hpp"
+
+#include "driver/profile/conversion.hpp"
+#include "driver/profile/gates.hpp"
+#include "driver/profile/import.hpp"
 #include "driver/tools/bolt.hpp"
 #include "driver/tools/converters.hpp"
 #include "driver/util/machine.hpp"
+#include "driver/workload/checks.hpp"
 #include "driver/workload/inputs.hpp"
-#include "stages/common/conversion.hpp"
-#include "stages/common/gates.hpp"
-#include "stages/common/intake.hpp"
-#include "stages/common/smoke_test.hpp"
 #include "stages/kinds.hpp"
-#include "stages/train/harvest.hpp"
+#include "stages/rehearsal.hpp"
 
 namespace pgo {
 namespace {
 
 constexpr double default_budget = 300;
-// Work directories and profile stores have this for a budget that is not set. With another, they would all train again.
-constexpr double unset_budget_in_keys = 120;
+// The first release wrote this into its store keys for a budget that was not set.
+constexpr double first_release_budget = 120;
 constexpr double rehearsal_budget = 0.3;
 
-std::string lack_of_memory(const Build& build) {
-  for (const auto& binary : build.optimized()) {
+std::string lack_of_memory(const Tree& tree) {
+  for (const auto& binary : tree.optimized()) {
     const uint64_t needed = bolt::estimate(bolt::Task::instrument, binary.file).memory;
     if (needed <= usable_memory()) continue;
     return fmt::format("instrumenting {} would take about {}, and this machine has {}", binary.target,
@@ -43,6 +43,7 @@ class TrainStage : public Stage {
         continuous_(fields.boolean("continuous").value_or(false) || workload_.has_server()),
         flags_(fields.texts("flags")),
         gates_(fields) {
+    traits_ = {.only_produces = true, .storable = true};
     fields.require("of", "Name the build to train.");
     of_ = read_subject(fields, "of").value_or(Reference{});
     if (method_ == Method::automatic && (for_pgo() || (for_bolt() && !flags_.empty()))) method_ = Method::instrument;
@@ -53,44 +54,58 @@ class TrainStage : public Stage {
       fields.complain("method", "AutoFDO is made from samples",
                       R"(Choose auto, branches, steps or samples; or write "for": "pgo".)");
     }
-    if (!flags_.empty() && !(for_bolt() && may_instrument())) {
+    if (!flags_.empty() && !(for_bolt() && may_instrument()))
       fields.complain("flags", "are for BOLT's instrumentation", "Compiler flags go on the build stage.");
-    }
-    offers_.profile = kind_;
-    offers_.workload = runs_ = &workload_;
   }
 
-  void connect(Graph& graph) override {
-    upstream_ = graph.find(of_.stage);
-    if (upstream_ == nullptr) return;
-    const Offers& build = upstream_->offers();
-    if (build.emulated && for_bolt() && method_ == Method::automatic) method_ = Method::instrument;
-    if (const auto problem = objection_to(build)) graph.complain({*problem});
-    graph.complain(check_profile_variable(workload_, continuous_));
-
-    if (workload_.has_ctest()) need(Need::test_programs, name());
-    if (!for_bolt() || method_ != Method::instrument) need(Need::build_id, name());
-    if (for_bolt()) {
-      need(Need::relocations, name());
-      if (may_instrument()) need(Need::bolt_runtime, name());
-    } else if (!for_pgo()) {
-      need(Need::line_tables, name());
-      if (converter_ == google_converter) need(Need::dwarf_4, name());
-    } else {
-      offers_.profile = kind_ = build.instrumented.value_or(ProfileKind::ir);
-      if (continuous_) need(Need::continuous, name());
-      if (continuous_ && kind_ != ProfileKind::frontend) need(Need::no_value_profiles, name());
+  Offer connect(Links& links) override {
+    links.complain(check_profile_variable(workload_, continuous_));
+    if (!of_.stage.empty()) {
+      tree_ = links.tree(of_.stage);
+      links.use_toolchain_of(of_.stage);
+      if (tree_.emulated && for_bolt() && method_ == Method::automatic) method_ = Method::instrument;
+      if (const auto problem = objection_to(tree_)) links.complain({*problem});
+      if (for_pgo()) kind_ = tree_.instrumented.value_or(ProfileKind::ir);
     }
+    ProfileOffer offer = offer_of(kind_);
+    offer.training = workload_.cases.empty() ? nullptr : &workload_;
+    offer.trained_stage = of_.stage;
+    offer.trained_lto = tree_.lto;
+    return {.profile = offer};
+  }
+
+  Demands demands(const Requirements& required) const override {
+    Requirements own = required.only(Need::no_value_profiles);
+    own.add(workload_.requirements(name()));
+    const auto need_if = [&](bool condition, Need need) {
+      if (condition) own.needs[need] = name();
+    };
+    need_if(!for_bolt() || method_ != Method::instrument, Need::build_id);
+    need_if(for_bolt(), Need::relocations);
+    need_if(for_bolt() && may_instrument(), Need::bolt_runtime);
+    need_if(kind_ == ProfileKind::sample, Need::line_tables);
+    need_if(kind_ == ProfileKind::sample && converter_ == google_converter, Need::dwarf_4);
+    need_if(for_pgo() && continuous_, Need::continuous);
+    need_if(for_pgo() && continuous_ && kind_ != ProfileKind::frontend, Need::no_value_profiles);
+    return {{of_.stage, own}};
+  }
+
+  void accept(const Solution& solution, Offer& own) override {
+    const auto& trained = solution.at(of_.stage).offer.tree;
+    if (!trained || !own.profile) return;
+    // The functions of test programs are in the profile, and would count as stale in a build without them.
+    for (const Need inherited : {Need::no_value_profiles, Need::test_programs})
+      own.profile->of_its_users.add(trained->built_for.only(inherited));
   }
 
   Strings tools() const override {
     Strings parts = converter_tools(kind_, converter_);
-    if (for_bolt() && may_instrument() && upstream_->offers().bolt_runtime.empty()) parts.emplace_back(bolt_runtime);
-    append(parts, workload_tools(&workload_));
+    if (for_bolt() && may_instrument() && tree_.bolt_runtime.empty()) parts.emplace_back(bolt_runtime);
+    append(parts, workload_.tools());
     return parts;
   }
 
-  Findings preflight(const Recipe& recipe) const override { return check_workload(workload_, recipe); }
+  Findings check_inputs(const Recipe& recipe) const override { return check_workload(workload_, recipe); }
 
   Findings check_machine() const override {
     if (may_instrument()) return {};
@@ -100,9 +115,9 @@ class TrainStage : public Stage {
   }
 
   void rehearse(Rehearsal& rehearsal) const override {
-    if (for_pgo() && !rehearsal.find(upstream_)) return;
+    if (for_pgo() && !rehearsal.find(of_.stage)) return;
     Json stage = Json::object({{"kind", "train"},
-                               {"of", rehearsal.build_for(upstream_)},
+                               {"of", probe_build_for(rehearsal, of_.stage)},
                                {"for", purpose_of(kind_)},
                                {"method", to_string(method_)},
                                {"workload", Rehearsal::workload},
@@ -114,12 +129,11 @@ class TrainStage : public Stage {
     rehearsal.add(name(), stage);
   }
 
-  Description describe(const Context& context) const override {
+  Description describe(const StageView& view) const override {
     const char* purpose = for_bolt() ? "BOLT" : "AutoFDO";
     Description description{fmt::format("train {} for {}{}", of_.stage, for_pgo() ? "PGO" : purpose,
                                         continuous_ && may_instrument() ? ", in continuous mode" : ""),
-                            describe_cases(workload_),
-                            {}};
+                            describe_cases(workload_)};
     if (method_ == Method::automatic) {
       description.details.emplace_back(
           for_bolt() ? "method: branches if the machine has them, else instrument if that fits in memory, else steps"
@@ -128,43 +142,51 @@ class TrainStage : public Stage {
       description.details.push_back(fmt::format("method: {}", to_string(method_)));
     }
     if (for_bolt() && may_instrument()) {
-      description.flags.push_back({bolt::instrumentation_flags(context.directory / "fdata/TARGET/counts", continuous_),
-                                   InjectedFlag::Step::tool,
-                                   continuous_ ? "counts that survive a kill" : "a profile from each process"});
+      description.flags.push_back(
+          {bolt::instrumentation_flags(view.directory / "collecting/fdata/TARGET/counts", continuous_),
+           InjectedFlag::Step::bolt, continuous_ ? "counts that survive a kill" : "a profile from each process"});
     }
-    if (!flags_.empty()) description.flags.push_back({flags_, InjectedFlag::Step::tool, "from the recipe"});
+    if (!flags_.empty()) description.flags.push_back({flags_, InjectedFlag::Step::bolt, "from the recipe"});
     return description;
   }
 
-  void fingerprint(const Context& context, Fingerprint& fingerprint) const override {
-    fingerprint.add("the stage's settings", settings().dump());
-    context.add_workload(fingerprint, workload_, &context.build_of(of_.stage));
+  void declare(const StageView& view, Inputs& inputs) const override {
+    inputs.setting("the stage's settings", settings(default_budget));
+    declare_workload(view.bind(workload_), view.find_tree(of_.stage), inputs);
   }
 
-  std::string lasting_identity(const Context& context) const override {
-    return fmt::format("{} {} {} {}", to_string(kind_), settings().dump(), upstream_->lasting_identity(context),
-                       context.lasting_identity(workload_));
-  }
-
-  Record run(const Context& context) const override {
+  Outputs run(const StageView& view, const Workspace& workspace) const override {
+    const Tree& tree = view.tree(of_.stage);
     Obstacles obstacles = Obstacles::here(kind_);
-    obstacles.instrument = [&] { return lack_of_memory(context.build_of(of_.stage)); };
+    obstacles.instrument = [&] { return lack_of_memory(tree); };
     const Choice choice = choose_method(method_, kind_, obstacles);
     if (method_ == Method::automatic)
-      context.runner.progress().note(
+      workspace.runner.progress().note(
           fmt::format("{}: method \"{}\": {}", name(), to_string(choice.method), choice.reason));
 
-    const Training training{context, workload_, of_.stage, continuous_};
-    Record record = harvest(training, *make_collector(training, choice.method), budget_.value_or(default_budget));
-    record.metrics.set("method", to_string(choice.method));
-    if (method_ == Method::automatic) record.metrics.set("method_reason", choice.reason);
-    if (choice.method == Method::samples)
-      record.findings.push_back(addresses_only(kind_, for_bolt() ? Severity::warning : Severity::note));
-    return record;
+    Outputs outputs = train({.bound = view.bind(workload_),
+                             .tree = tree,
+                             .tree_stage = of_.stage,
+                             .kind = kind_,
+                             .method = choice.method,
+                             .continuous = continuous_,
+                             .converter = converter_,
+                             .overhead = overhead_,
+                             .budget = budget_.value_or(default_budget),
+                             .bolt_flags = flags_,
+                             .bolt_runtime = tree_.bolt_runtime},
+                            workspace);
+    if (method_ == Method::automatic) outputs.statistics.set("method_reason", choice.reason);
+    return outputs;
   }
 
-  Findings judge(const Record& record) const override {
-    return gates_.judge(record.metrics, [&] { return kept_counts(record); });
+  Findings judge(const Outputs& outputs) const override {
+    return gates_.judge(require_figure(outputs.profile, "a profile"));
+  }
+
+  std::string first_release_key(const StageView& view, FileHashes& hashes) const override {
+    return fmt::format("{} {} \1 {}", to_string(kind_), settings(first_release_budget).dump(),
+                       first_release_workload_key(view.bind(workload_), hashes));
   }
 
  private:
@@ -172,46 +194,39 @@ class TrainStage : public Stage {
   bool for_bolt() const { return kind_ == ProfileKind::bolt; }
   bool may_instrument() const { return method_ == Method::instrument || (for_bolt() && method_ == Method::automatic); }
 
-  Json settings() const {
+  // The first release's store keys hold this very text, so a new setting must be declared apart.
+  Json settings(double unset_budget) const {
     return Json::object({{"for", purpose_of(kind_)},
                          {"method", to_string(method_)},
                          {"converter", converter_},
-                         {"budget", budget_.value_or(unset_budget_in_keys)},
+                         {"budget", budget_.value_or(unset_budget)},
                          {"overhead", overhead_},
                          {"continuous", continuous_},
                          {"flags", flags_}});
   }
 
-  std::optional<Finding> objection_to(const Offers& build) const {
+  std::optional<Finding> objection_to(const TreeOffer& tree) const {
     const auto refuse = [&](std::string_view problem, std::string fix) {
       return of_.where.complaint(fmt::format("\"{}\" {}", of_.stage, problem), std::move(fix));
     };
-    if (build.rewritten || build.installed)
+    if (tree.form != TreeOffer::Form::built)
       return refuse("is not a build, and cannot be trained", "Name the build that it was made from.");
-    if (for_bolt() && build.instrumented)
+    if (for_bolt() && tree.instrumented)
       return refuse("is instrumented, and BOLT would optimize its counters", "Name the build that will be delivered.");
-    if (!for_pgo() && build.instrumented)
+    if (!for_pgo() && tree.instrumented)
       return refuse("is instrumented, so its samples would describe its counters",
                     "Sample a plain build: AutoFDO needs no instrumentation.");
-    if (for_pgo() && !build.instrumented) {
+    if (for_pgo() && !tree.instrumented) {
       return refuse("is not instrumented, so it writes no profile",
                     R"(Add "instrument": "ir" to it, or say what this stage is "for".)");
     }
-    if (!build.emulated || may_instrument()) return std::nullopt;
+    if (!tree.emulated || may_instrument()) return std::nullopt;
     return refuse("runs under an emulator, so samples would be of the emulator",
                   "Train with instrumentation, or import a recording from the real machine.");
   }
 
-  std::unique_ptr<Collector> make_collector(const Training& training, Method method) const {
-    if (method != Method::instrument) return collect_samples(training, {method, kind_, converter_, overhead_});
-    if (for_bolt()) return collect_bolt_counters(training, flags_, upstream_->offers().bolt_runtime);
-    const Stage* first_training = upstream_->upstream();
-    return collect_counters(
-        training, kind_,
-        first_training != nullptr ? training.context.records.at(first_training->name()).profile : fs::path());
-  }
-
   Reference of_;
+  TreeOffer tree_;
   Workload workload_;
   ProfileKind kind_;
   Method method_;

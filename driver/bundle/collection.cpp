@@ -22,7 +22,7 @@ bool is_of_the_system(const fs::path& path) {
 }
 
 bool is_output(const fs::path& directory) {
-  return WorkDir::is_one(directory) || is_file(directory / "CMakeCache.txt");
+  return is_work_directory(directory) || is_file(directory / "CMakeCache.txt");
 }
 
 // Hidden files are where credentials live. Those that git tracks are public enough.
@@ -121,7 +121,7 @@ void Collection::add_revision(const fs::path& top, const std::string& address, J
 
 void Collection::add_source(const fs::path& directory) {
   if (is_of_the_system(directory) || !is_folder(directory)) return;
-  Json& source = sources_.push(git::describe(directory));
+  Json& source = sources_.push(git::describe(directory).to_json());
   if (is_covered(directory) || is_file(place_of(directory / "CMakeLists.txt"))) return;
   if (source["revision"].is_null()) {
     if (!copy_if_small(directory, plain_files(directory))) leave_out(directory, "it is over 32 MiB, and not in git");

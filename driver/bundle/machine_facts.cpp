@@ -9,7 +9,7 @@ namespace pgo {
 Json machine_facts(const RunResult& result) {
   const auto start_of = [](const fs::path& file) { return is_file(file) ? read_file(file, 8192) : ""; };
   Strings releases;
-  for (const auto& toolchain : result.toolchains.items()) add_once(releases, toolchain["version"].text());
+  for (const auto& toolchain : result.toolchains) add_once(releases, toolchain.version);
   Json facts = Json::object(
       {{"pgo-driver", PGO_DRIVER_VERSION}, {"LLVM", releases.empty() ? "not reached" : join(releases, ", ")}});
   for (const char* program : {"cmake", "ninja", "perf"})

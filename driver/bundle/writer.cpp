@@ -91,33 +91,30 @@ class Redactor {
   Strings withheld_;
 };
 
-void collect_inputs(Session& session, Collection& collection) {
-  Progress silent;
-  Runner unused({}, silent, 1);
-  Inputs all;
+void collect_inputs(const Session& session, Collection& collection) {
+  std::set<fs::path> projects;
+  std::set<fs::path> files;
+  std::set<fs::path> directories;
   for (const Stage* stage : session.graph().stages()) {
-    Inputs own = stage->inputs(session.context_for(*stage, unused, nullptr));
-    all.sources.merge(own.sources);
-    all.files.merge(own.files);
-    all.directories.merge(own.directories);
+    const Inputs inputs = session.recipe_inputs_of(*stage);
+    projects.insert(inputs.projects().begin(), inputs.projects().end());
+    files.merge(inputs.files());
+    directories.insert(inputs.directories().begin(), inputs.directories().end());
   }
   const auto is_made_by_the_run = [&](const fs::path& path) { return is_within(path, session.work().root()); };
-  for (auto* paths : {&all.sources, &all.files, &all.directories}) std::erase_if(*paths, is_made_by_the_run);
-  for (const auto& source : all.sources) collection.add_source(source);
-  for (const auto& file : all.files) collection.add_file(file);
-  for (const auto& directory : all.directories) collection.add_directory(directory);
+  for (auto* paths : {&projects, &files, &directories}) std::erase_if(*paths, is_made_by_the_run);
+  for (const auto& project : projects) collection.add_source(project);
+  for (const auto& file : files) collection.add_file(file);
+  for (const auto& directory : directories) collection.add_directory(directory);
   collection.add_directory(fs::current_path());
 }
 
 size_t add_profiles(const Session& session, const RunResult& result, const fs::path& directory) {
   size_t count = 0;
-  std::map<std::string, fs::path> profiles;
-  for (const auto& stage : result.stages) profiles[stage.name] = stage.record.profile;
-  for (const Stage* stage : session.graph().stages()) {
-    const auto record = Record::load(session.work().record(stage->name()));
-    if (!record || profiles[stage->name()].empty() || stage->offers().workload == nullptr) continue;
-    const Stage* parent = parent_training(*stage);
-    ProfileStore(directory).put(stage->name(), {*record, parent == nullptr ? "" : profiles[parent->name()].filename()});
+  for (const auto& stage : result.stages) {
+    const auto record = Record::load(session.work().record(stage.name));
+    if (!record || !stage.outputs.profile || !session.graph().at(stage.name).traits().storable) continue;
+    ProfileStore(directory).put(stage.name, StoredProfile::of(*record));
     ++count;
   }
   return count;

@@ -30,7 +30,7 @@ ExitStatus bundle(const Arguments& arguments) {
     print_json({}, written.findings,
                Json::object({{"file", file}, {"contents", written.contents}, {"markdown", written.markdown}}));
   else
-    print_to(STDOUT_FILENO, "\n" + written.markdown);
+    print_result("\n" + written.markdown);
   return ExitStatus::done;
 }
 

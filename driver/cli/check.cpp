@@ -2,9 +2,10 @@
 #include <algorithm>
 
 #include "driver/cli/commands.hpp"
+#include "driver/profile/fit.hpp"
+#include "driver/profile/import.hpp"
 #include "driver/report/summary.hpp"
 #include "driver/tools/bolt.hpp"
-#include "stages/common/intake.hpp"
 
 namespace pgo::cli {
 namespace {
@@ -34,11 +35,11 @@ Paths existing_files(const Strings& names) {
   return files;
 }
 
-Findings check_fit(const Profile& profile, const Paths& binaries, LazyToolchain& toolchain, Runner& runner,
-                   Json& metrics) {
+Findings check_fit(const ProfileData& profile, const Paths& binaries, LazyToolchain& toolchain, Runner& runner,
+                   std::optional<Fit>& fit) {
   std::set<std::string, std::less<>> names;
   for (const auto& binary : binaries) {
-    const ElfFacts facts = read_elf(binary).value_or(ElfFacts{});
+    const ElfFacts facts = require_elf(binary);
     // Matched by build id already.
     if (has_counters(profile.kind) && facts.has_counters()) return {};
     if (!facts.has_symbols()) {
@@ -66,18 +67,13 @@ Findings check_fit(const Profile& profile, const Paths& binaries, LazyToolchain&
                      "The profile is probably of another program. For an exact match, name the instrumented binary.")};
   }
   Staleness staleness;
-  double matched = 0;
-  for (const auto& function : profile.counts) {
-    if (!function.name.ends_with("@PLT")) staleness.add(function, is_defined(function));
-    if (is_defined(function)) matched += static_cast<double>(function.count);
-  }
+  const double matched = match_by_name(profile.counts, names, staleness);
   if (matched > 0 && binaries.size() == 1) {
     staleness.add_misfit(matched *
                          bolt::stale_share(toolchain.with("llvm-bolt"), runner, binaries[0], profile.files.at("")));
   }
-  staleness.write_to(metrics);
-  Findings findings = StaleGate().judge(metrics);
-  if (!read_elf(binaries[0]).value_or(ElfFacts{}).has_relocations()) {
+  Findings findings = StaleGate().judge(fit.emplace(staleness.fit()));
+  if (!require_elf(binaries[0]).has_relocations()) {
     findings.push_back(
         warning(codes::no_relocations,
                 fmt::format("{} has no relocations, so BOLT cannot reorder its functions", binaries[0].string()),
@@ -86,22 +82,32 @@ Findings check_fit(const Profile& profile, const Paths& binaries, LazyToolchain&
   return findings;
 }
 
-std::string format_metrics(const Json& metrics, bool has_binaries) {
-  const ProfileKind kind = profile_kind_named(metrics["kind"].text()).value_or(ProfileKind::ir);
-  const bool is_recording = metrics["kind"].text() == "recording";
-  const bool by_file = is_recording && !has_binaries;
-  std::string text =
-      by_file
-          ? fmt::format("This is a recording of {}. Name its program with --binary to see functions.\n",
-                        counted(metrics["samples"].count(), "sample"))
-          : fmt::format("This is {}: {}.\n", is_recording ? "a recording" : describe(kind), describe_profile(metrics));
-  if (metrics.has_key("stale"))
-    text += fmt::format("{} of it does not fit the binary.\n", format_percent(metrics["stale"].number()));
-  std::vector<Strings> rows;
-  for (const auto& function : metrics["hottest"].items()) {
-    rows.push_back({fmt::format("{:>6}", format_percent(function["share"].number())),
-                    shorten(printable(function["name"].text()), 110)});
+// What is known of the files so far. A finding can end the check at any point.
+struct Checked {
+  std::optional<ProfileData> profile;
+  Coverage coverage;
+  std::optional<Fit> fit;
+
+  Json metrics() const {
+    if (!profile) return Json::object();
+    Json json = Json::object({{"kind", profile->is_recording ? "recording" : to_string(profile->kind)}});
+    json.set_all(coverage.to_json());
+    if (fit) json.set_all(fit->to_json());
+    return json;
   }
+};
+
+std::string describe_checked(const ProfileData& profile, const Checked& checked, bool has_binaries) {
+  const bool by_file = profile.is_recording && !has_binaries;
+  std::string text =
+      by_file ? fmt::format("This is a recording of {}. Name its program with --binary to see functions.\n",
+                            counted(checked.coverage.samples, "sample"))
+              : fmt::format("This is {}: {}.\n", profile.is_recording ? "a recording" : describe(profile.kind),
+                            describe_coverage(checked.coverage));
+  if (checked.fit) text += fmt::format("{} of it does not fit the binary.\n", format_percent(checked.fit->stale_share));
+  std::vector<Strings> rows;
+  for (const auto& function : checked.coverage.hottest)
+    rows.push_back({fmt::format("{:>6}", format_percent(function.share)), shorten(printable(function.name), 110)});
   return text + (by_file ? "Hottest files:\n" : "Hottest functions:\n") + format_table(rows);
 }
 
@@ -113,27 +119,28 @@ ExitStatus check(const Arguments& arguments) {
   Runner runner(scratch.path(), silent, 1);
   LazyToolchain toolchain(llvm_wish(arguments));
   Findings findings;
-  Json metrics = Json::object();
+  Checked checked;
   append(findings, findings_of([&] {
-           const Intake intake{existing_files(arguments.files),
-                               "",
-                               existing_files(arguments.binaries),
-                               scratch.path(),
-                               [&]() -> const Toolchain& { return toolchain.with("llvm-profdata"); },
-                               false};
-           const Profile profile = take_in(intake, runner, findings);
-           metrics = profile_metrics(profile);
-           append(findings, CoverageGates().judge(metrics, {}));
-           if (!intake.binaries.empty() && !profile.is_recording)
-             append(findings, check_fit(profile, intake.binaries, toolchain, runner, metrics));
+           const ImportRequest request{existing_files(arguments.files),
+                                       "",
+                                       existing_files(arguments.binaries),
+                                       scratch.path(),
+                                       [&]() -> const Toolchain& { return toolchain.with("llvm-profdata"); },
+                                       false};
+           const ProfileData& profile = checked.profile.emplace(import_profiles(request, runner, findings));
+           checked.coverage = profile.coverage();
+           append(findings, CoverageGates().judge({.kind = profile.kind, .coverage = checked.coverage}));
+           if (!request.binaries.empty() && !profile.is_recording)
+             append(findings, check_fit(profile, request.binaries, toolchain, runner, checked.fit));
          }));
   // The logs go with the temporary directory.
   for (auto& finding : findings) finding.log.clear();
 
+  const Json metrics = checked.metrics();
   if (arguments.json)
     print_json(arguments, findings, Json::object({{"kind", metrics["kind"]}, {"metrics", metrics}}));
-  else if (metrics.has_key("kind"))
-    print_output(arguments, format_metrics(metrics, !arguments.binaries.empty()) +
+  else if (checked.profile)
+    print_output(arguments, describe_checked(*checked.profile, checked, !arguments.binaries.empty()) +
                                 (findings.empty() ? "It passes every gate.\n" : ""));
   print_findings(findings);
   return exit_status(findings);

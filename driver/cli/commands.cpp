@@ -42,7 +42,7 @@ WorkDir find_work_dir(const Arguments& arguments) {
   }
   Strings found;
   for (const auto& entry : list_directory(WorkDir::default_parent())) {
-    if (WorkDir::is_one(entry)) found.push_back(entry);
+    if (is_work_directory(entry)) found.push_back(entry);
   }
   if (found.size() == 1) return WorkDir(found[0]);
   fail(codes::invalid_usage,
@@ -57,7 +57,7 @@ void print_findings(const Findings& findings) {
 
 void print_output(const Arguments& arguments, std::string_view text) {
   if (arguments.output.empty() || arguments.output == "-")
-    print_to(STDOUT_FILENO, text);
+    print_result(text);
   else if (fs::exists(arguments.output) && !is_file(arguments.output))
     append_file(arguments.output, text);  // a device or a pipe
   else

@@ -37,6 +37,8 @@ struct Arguments {
   std::string test;
   std::string extends;
   bool yes = false;
+
+  bool is_job() const { return !job.empty() || !rehearsal_job.empty(); }
 };
 
 // A Failure that escapes is printed by main, as JSON too if that was asked for.

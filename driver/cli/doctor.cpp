@@ -2,7 +2,8 @@
 #include <unistd.h>
 
 #include "driver/cli/open_recipe.hpp"
-#include "driver/engine/pipeline.hpp"
+#include "driver/engine/local_executor.hpp"
+#include "driver/engine/preflight.hpp"
 #include "driver/report/display.hpp"
 #include "driver/tools/cmake.hpp"
 #include "driver/tools/perf.hpp"
@@ -78,9 +79,11 @@ Findings rehearse(const Arguments& arguments) {
   OpenRecipe recipe(arguments);
   const TemporaryDirectory scratch;
   Display display(STDERR_FILENO, Style::is_terminal(STDERR_FILENO));
-  Pipeline pipeline(recipe.session(), display);
-  pipeline.rehearse_only(scratch.path());
-  return pipeline.result().findings;
+  LocalExecutor executor(recipe.session(), display, scratch.path());
+  Findings findings = preflight(recipe.session(), executor);
+  if (!has_error(findings)) append(findings, findings_of([&] { executor.rehearse(); }));
+  for (const auto& finding : findings) display.found(finding);
+  return findings;
 }
 
 }  // namespace
@@ -95,7 +98,7 @@ ExitStatus doctor(const Arguments& arguments) {
     machine.set(program, version ? Json(*version) : Json());
   }
   for (const auto& [method, problem] : {std::pair{"branches", perf::probe_branches(true).problem},
-                                        {"steps", software_records::problem()},
+                                        {"steps", sampler::problem()},
                                         {"samples", perf::probe_samples().problem}}) {
     machine.member("methods").set(
         method, Json::object({{"ok", problem.empty()}, {"problem", problem.empty() ? Json() : Json(problem)}}));

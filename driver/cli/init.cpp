@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
+#include "driver/build_system/survey.hpp"
 #include "driver/cli/commands.hpp"
 #include "driver/report/style.hpp"
 #include "driver/tools/cmake.hpp"
-#include "driver/tools/survey.hpp"
 #include "driver/util/interrupt.hpp"
 #include "driver/util/shell.hpp"
 

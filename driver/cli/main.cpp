@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 
 #include "driver/cli/commands.hpp"
+#include "driver/report/style.hpp"
 #include "driver/util/interrupt.hpp"
 
 namespace pgo::cli {
@@ -79,10 +80,12 @@ class CommandLine {
     if (findings.empty()) return status_;
     print_findings(findings);
     // From the words themselves, since parsing may be what failed.
-    if (arguments_.json || has(words, "--json")) {
+    if (!arguments_.json && !has(words, "--json")) return exit_status(findings);
+    // If stdout is what failed, the finding above has said so.
+    findings_of([&] {
       print_json({}, findings,
                  Json::object({{"recipe", fs::path(arguments_.recipe).stem()}, {"stages", Json::array()}}));
-    }
+    });
     return exit_status(findings);
   }
 
@@ -96,7 +99,9 @@ class CommandLine {
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& request) {
-      app_.exit(request);
+      std::ostringstream text;
+      app_.exit(request, text);
+      print_result(text.str());
       return ExitStatus::done;
     } catch (const CLI::ParseError& problem) {
       fail(codes::invalid_usage, problem.what(),

@@ -10,8 +10,7 @@ Strings job_command(const Arguments& arguments) {
   Strings argv{own_executable(), "run", arguments.recipe, "--slurm"};
   for (const auto& setting : arguments.settings) argv.push_back("--set=" + setting);
   for (const auto& stage : arguments.redo) argv.push_back("--redo=" + stage);
-  for (const auto& [option, value] : {std::pair{"--work-dir=", arguments.work_dir},
-                                      {"--llvm=", arguments.llvm},
+  for (const auto& [option, value] : {std::pair{"--llvm=", arguments.llvm},
                                       {"--until=", arguments.until},
                                       {"--front-end-cache=", arguments.front_end_cache}}) {
     if (!value.empty()) argv.push_back(option + value);
@@ -39,10 +38,15 @@ Options options_from(const Arguments& arguments) {
 
 OpenRecipe::OpenRecipe(const Arguments& arguments, bool will_run) {
   Options options = options_from(arguments);
-  if (Bundle::is_one(arguments.recipe))
+  if (Bundle::is_one(arguments.recipe)) {
     open_bundle(arguments, will_run, options);
-  else
+  } else if (arguments.is_job()) {
+    // The file may have been edited since the run began, and the run judges by what it read then.
+    Restored restored = restore_snapshot(load_json(WorkDir(options.work_dir).invocation()));
+    recipe_ = std::make_unique<Recipe>(std::move(restored.document), restored.settings);
+  } else {
     recipe_ = std::make_unique<Recipe>(load_document(arguments.recipe), parse_settings(arguments.settings));
+  }
   session_ = std::make_unique<Session>(*recipe_, stage_kinds(), options);
 }
 
@@ -55,9 +59,8 @@ void OpenRecipe::open_bundle(const Arguments& arguments, bool will_run, Options&
   const WorkDir work = find_work_dir(arguments);
   options.work_dir = work.root();
   const fs::path kept = work.shared() / "bundle";
-  const bool is_job = !arguments.job.empty() || !arguments.rehearsal_job.empty();
   if (!will_run) scratch_ = std::make_unique<TemporaryDirectory>();
-  const Descriptor lock = will_run && !is_job ? work.claim() : Descriptor();
+  const Descriptor lock = will_run && !arguments.is_job() ? work.claim() : Descriptor();
   bundle_ = std::make_unique<Bundle>(arguments.recipe, will_run ? kept : scratch_->path() / "bundle");
 
   Restored restored = bundle_->recipe();

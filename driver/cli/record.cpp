@@ -11,8 +11,8 @@
 namespace pgo::cli {
 
 ExitStatus record(const Arguments& arguments) {
-  if (!software_records::problem().empty())
-    fail(codes::no_branch_records, software_records::problem(),
+  if (!sampler::problem().empty())
+    fail(codes::no_branch_records, sampler::problem(),
          "Use `perf record -j any,u` on a machine that has branch records.");
   const fs::path output = resolve(fs::current_path(), arguments.output.empty() ? "perf.data" : arguments.output);
   if (!can_write_in(output.parent_path()) || is_folder(output))
@@ -22,7 +22,7 @@ ExitStatus record(const Arguments& arguments) {
     fail(codes::foreign_file, fmt::format("{} exists, and is not a recording", output.string()),
          "Name another file with -o.");
   }
-  Strings argv = software_records::prefix({output, arguments.overhead, 60, arguments.quiet ? "/dev/null" : "-"});
+  Strings argv = sampler::prefix({output, arguments.overhead, 60, arguments.quiet ? "/dev/null" : "-"});
   append(argv, arguments.files);
   release_interrupts();
   replace_process(argv);

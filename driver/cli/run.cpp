@@ -2,6 +2,7 @@
 
 #include "driver/cli/open_recipe.hpp"
 #include "driver/engine/pipeline.hpp"
+#include "driver/engine/slurm_executor.hpp"
 #include "driver/report/formats.hpp"
 #include "driver/report/github.hpp"
 #include "driver/report/summary.hpp"
@@ -38,11 +39,12 @@ void publish(const RunResult& result, const WorkDir* work, const fs::path& step_
 // A job that reads the work directory must not take the last run's verdict for this one's.
 void record_refusal(const Arguments& arguments, const RunResult& result) {
   std::optional<WorkDir> work;
-  findings_of([&] { work = find_work_dir(arguments); });
+  succeeds([&] { work = find_work_dir(arguments); });
   if (!work && is_file(arguments.recipe) && !has(builtin_recipes(), result.recipe))
     work = WorkDir(WorkDir::default_parent() / result.recipe);
-  if (!work || !WorkDir::is_one(work->root())) return;
-  findings_of([&] {
+  if (!work || !is_work_directory(work->root())) return;
+  // A busy directory belongs to the run that has it.
+  succeeds([&] {
     const Descriptor lock = work->claim();
     write_file(work->result(), result.to_json().dump(2) + "\n");
     write_reports(result, *work);
@@ -60,7 +62,7 @@ ExitStatus run_job(const Arguments& arguments) {
 }  // namespace
 
 ExitStatus run(const Arguments& arguments) {
-  if (!arguments.job.empty() || !arguments.rehearsal_job.empty()) return run_job(arguments);
+  if (arguments.is_job()) return run_job(arguments);
   const fs::path here = fs::current_path();
   const fs::path step_summary = environment_value("GITHUB_STEP_SUMMARY").value_or("");
   const std::unique_ptr<Display> display = make_display();
@@ -75,7 +77,8 @@ ExitStatus run(const Arguments& arguments) {
     return exit_status(mistakes);
   }
 
-  Pipeline pipeline(recipe->session(), *display);
+  const std::unique_ptr<Executor> executor = make_executor(recipe->session(), *display);
+  Pipeline pipeline(recipe->session(), *executor, *display);
   int signal = 0;
   try {
     pipeline.run();

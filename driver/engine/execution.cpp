@@ -3,39 +3,68 @@
 #include "driver/util/clock.hpp"
 
 namespace pgo {
+namespace {
 
-Record execute_stage(Session& session, const Stage& stage, const Context& context, const Freshness& freshness) {
-  throw_if_error(stage.check_machine());
-  const Stopwatch clock;
-  const fs::path record_file = session.work().record(stage.name());
-  fs::remove(record_file);
-  if (!stage.is_incremental() || has(session.options().redo, stage.name())) remove_tree(context.directory);
-  // Ninja would take a file that was tampered with for its own work.
+void prepare_directory(const Session& session, const Stage& stage, const Freshness& freshness) {
+  const fs::path directory = session.work().stage(stage.name());
+  fs::remove(session.work().record(stage.name()));
+  if (!stage.traits().incremental || has(session.options().redo, stage.name())) remove_tree(directory);
+  // A build system would take a file that was tampered with for its own work.
   for (const auto& file : freshness.damaged) {
-    if (is_within(file, context.directory)) fs::remove(file);
+    if (is_within(file, directory)) fs::remove(file);
   }
-  fs::create_directories(context.directory);
+  fs::create_directories(directory);
+}
 
+// Runs the stage, and notes which of the user's files it touches besides those that it declared.
+Record run_watched(const Stage& stage, const StageView& view, const Workspace& workspace, const Inputs& inputs) {
+  if (stage.traits().incremental) return {stage.run(view, workspace)};
+  std::set<fs::path> roots = inputs.watched();
+  // What a stage reads in another stage's tree is covered by that tree's digest.
+  std::erase_if(roots, [&](const fs::path& root) { return is_within(root, view.directory.parent_path()); });
+  ReadWatch watch(watchable(roots), is_work_directory, workspace.runner.progress());
   Record record;
-  Findings problems = findings_of([&] { record = stage.run(context); });
-  // On a full disk, tools fail in misleading ways or cut their files short in silence.
-  if (const auto full = full_disk(context.directory); full && (problems.empty() || !problems[0].is(codes::disk_full))) {
-    problems = {*full};
-  }
-  throw_if_error(problems);
-
-  for (const auto& file : record.files()) record.file_hashes[file] = context.hashes.of(file);
-  record.fingerprint = freshness.fingerprint;
-  record.commands = context.runner.journal();
-  record.seconds = clock.seconds();
-  record.peak_bytes = context.runner.peak_bytes();
-  record.nothing_redone = record.nothing_redone && freshness.inputs_unchanged;
-  if (record.nothing_redone && freshness.earlier) {
-    record.seconds = freshness.earlier->seconds;
-    record.peak_bytes = freshness.earlier->peak_bytes;
-  }
-  record.save(record_file);
+  workspace.runner.reporting_to(watch, [&] { record.outputs = stage.run(view, workspace); });
+  const ReadWatch::Accesses& accesses = watch.accesses();
+  record.written = {accesses.written.begin(), accesses.written.end()};
+  record.outputs.reads.add(accesses, workspace.hashes);
   return record;
+}
+
+}  // namespace
+
+TaskResult execute_stage(Session& session, const Stage& stage, const Freshness& freshness, Progress& progress) {
+  const Stopwatch clock;
+  Runner runner(session.work().stage(stage.name()) / "logs", progress, session.options().jobs);
+  TaskResult result{&stage};
+  result.findings = findings_of([&] {
+    throw_if_error(stage.check_machine());
+    const StageView view = session.view_of(stage);
+    const Workspace workspace{view.directory, view.places.shared, view.toolchain, runner, session.hashes()};
+    prepare_directory(session, stage, freshness);
+
+    Record record;
+    Findings problems = findings_of([&] { record = run_watched(stage, view, workspace, freshness.inputs); });
+    // On a full disk, tools fail in misleading ways or cut their files short in silence.
+    if (const auto full = full_disk(view.directory); full && (problems.empty() || !problems[0].is(codes::disk_full)))
+      problems = {*full};
+    throw_if_error(problems);
+
+    for (const auto& file : record.outputs.files()) record.file_hashes[file] = session.hashes().of(file);
+    record.key = freshness.key;
+    record.commands = runner.journal();
+    record.seconds = clock.seconds();
+    record.peak_bytes = runner.peak_bytes();
+    if (const auto& earlier = freshness.earlier;
+        earlier && stage.traits().incremental && freshness.inputs_unchanged && record.digest() == earlier->digest()) {
+      result.nothing_redone = true;
+      record.seconds = earlier->seconds;
+      record.peak_bytes = earlier->peak_bytes;
+    }
+    record.save(session.work().record(stage.name()));
+  });
+  result.commands = runner.journal();
+  return result;
 }
 
 }  // namespace pgo

@@ -7,7 +7,53 @@ namespace {
 
 constexpr size_t most_stages = 1000;
 
+Strings names_of(const std::vector<Reference>& references, bool for_order) {
+  Strings names;
+  for (const auto& reference : references) {
+    if ((reference.wants == Reference::Wants::order) == for_order) add_once(names, reference.stage);
+  }
+  return names;
+}
+
 }  // namespace
+
+class Graph::NodeLinks : public Links {
+ public:
+  NodeLinks(Graph& graph, Node& node) : graph_(graph), node_(node) {}
+
+  const TreeOffer& tree(const std::string& stage) override {
+    return require(input(stage, Reference::Wants::binaries).tree, stage);
+  }
+  const ProfileOffer& profile(const std::string& stage) override {
+    return require(input(stage, Reference::Wants::profile).profile, stage);
+  }
+  void use(const Workload& workload) override {
+    for (const auto& reference : workload.references) input(reference.stage, reference.wants);
+  }
+  void use_toolchain_of(const std::string& stage) override {
+    if (node_.stage->own_toolchain()) return;
+    node_.toolchain = graph_.nodes_.at(stage).toolchain;
+    if (node_.toolchain.built_by) input(node_.toolchain.built_by->stage, Reference::Wants::binaries);
+  }
+  const ToolchainSpec& toolchain() const override { return node_.toolchain; }
+  void complain(const Findings& findings) override { graph_.complain(findings); }
+
+ private:
+  template <typename Artifact>
+  static const Artifact& require(const std::optional<Artifact>& offered, const std::string& stage) {
+    if (!offered) throw std::logic_error(fmt::format("the stage \"{}\" does not offer what is asked of it", stage));
+    return *offered;
+  }
+
+  // Only a stage that is connected already has an offer, so the new edge cannot upset the order.
+  const Offer& input(const std::string& stage, Reference::Wants wants) {
+    node_.uses.stages.push_back({stage, node_.stage->where(), wants});
+    return graph_.solution_.at(stage).offer;
+  }
+
+  Graph& graph_;
+  Node& node_;
+};
 
 Graph::Graph(Recipe& recipe, const StageKinds& kinds, const std::string& llvm) : recipe_(recipe) {
   check_unused_parts();
@@ -17,6 +63,7 @@ Graph::Graph(Recipe& recipe, const StageKinds& kinds, const std::string& llvm) :
   sort();
   for (const Stage* stage : order_) connect(nodes_.at(stage->name()));
   throw_if_error(recipe_.all_findings());
+  solve_requirements();
 }
 
 Strings Graph::names() const {
@@ -25,16 +72,14 @@ Strings Graph::names() const {
   return all;
 }
 
-Strings Graph::prerequisites(const Stage& stage) const {
-  Strings names;
-  for (const auto& reference : references(stage)) names.push_back(reference.stage);
-  if (stage.upstream() != nullptr) names.push_back(stage.upstream()->name());
-  return names;
-}
+Strings Graph::inputs_of(const Stage& stage) const { return names_of(nodes_.at(stage.name()).uses.stages, false); }
 
-Stage* Graph::find(const std::string& name) const {
-  const auto node = nodes_.find(name);
-  return node == nodes_.end() ? nullptr : node->second.stage.get();
+Strings Graph::awaited_by(const Stage& stage) const { return names_of(nodes_.at(stage.name()).uses.stages, true); }
+
+Strings Graph::prerequisites_of(const Stage& stage) const {
+  Strings names;
+  for (const auto& reference : nodes_.at(stage.name()).uses.stages) add_once(names, reference.stage);
+  return names;
 }
 
 void Graph::complain(const Findings& findings) {
@@ -99,9 +144,9 @@ std::set<std::string> Graph::ancestors_of(const std::string& name) const {
 
 void Graph::assign_toolchains(const std::string& llvm) {
   Uses uses;
-  const ToolchainWish general = read_toolchain(recipe_.fields(uses)).value_or(ToolchainWish{});
+  const ToolchainSpec general = read_toolchain(recipe_.fields(uses)).value_or(ToolchainSpec{});
   if (llvm.empty()) complain(uses.unset_params);
-  const ToolchainWish installed{llvm.empty() ? general.installed : llvm};
+  const ToolchainSpec installed{llvm.empty() ? general.installed : llvm};
   // The stage that builds the toolchain, and those that it waits for, need another.
   const auto before_toolchain = general.built_by ? ancestors_of(general.built_by->stage) : std::set<std::string>{};
   for (auto& [name, node] : nodes_) {
@@ -135,9 +180,9 @@ void Graph::check_references() {
 void Graph::sort() {
   std::map<std::string, size_t> waiting;
   std::multimap<std::string, std::string> followers;
-  std::set<std::tuple<int, size_t, std::string>> ready;
+  std::set<std::tuple<Traits::Priority, size_t, std::string>> ready;
   const auto make_ready = [&](const std::string& name) {
-    ready.emplace(at(name).lateness(), nodes_.at(name).position, name);
+    ready.emplace(at(name).traits().priority, nodes_.at(name).position, name);
   };
   std::set<std::string> stuck;
   for (const auto& [name, node] : nodes_) {
@@ -178,28 +223,41 @@ void Graph::report_cycle(const std::set<std::string>& stuck) {
 void Graph::connect(Node& node) {
   Stage& stage = *node.stage;
   for (const auto& reference : node.uses.stages) {
-    const Stage& other = at(reference.stage);
-    const bool lacks_binaries = reference.wants == Reference::Wants::binaries && !other.offers().binaries;
-    const bool lacks_profile = reference.wants == Reference::Wants::profile && !other.offers().profile;
-    if (lacks_binaries || lacks_profile) {
-      complain(
-          {reference.where.complaint(fmt::format("\"{}\" is a {} stage, and makes no {}", other.name(), other.kind(),
-                                                 lacks_profile ? "profile" : "binaries"),
-                                     lacks_profile ? "Name a train or import stage." : "Name a build or bolt stage.")});
+    if (broken_.contains(reference.stage)) {
+      broken_.insert(stage.name());
+      continue;
     }
-    if (lacks_binaries || lacks_profile || broken_.contains(other.name())) broken_.insert(stage.name());
+    const Offer& offer = solution_.at(reference.stage).offer;
+    const bool lacks_binaries = reference.wants == Reference::Wants::binaries && !offer.tree;
+    const bool lacks_profile = reference.wants == Reference::Wants::profile && !offer.profile;
+    if (!lacks_binaries && !lacks_profile) continue;
+    complain(
+        {reference.where.complaint(fmt::format("\"{}\" is a {} stage, and makes no {}", reference.stage,
+                                               at(reference.stage).kind(), lacks_profile ? "profile" : "binaries"),
+                                   lacks_profile ? "Name a train or import stage." : "Name a build or bolt stage.")});
+    broken_.insert(stage.name());
   }
   if (broken_.contains(stage.name())) return;
 
-  stage.connect(*this);
-  if (!stage.own_toolchain() && stage.inherits_toolchain() && stage.upstream() != nullptr) {
-    node.toolchain = toolchain_of(*stage.upstream());
-  }
-  for (const auto& [placeholder, where] : node.uses.binaries) {
-    for (const auto& name : placeholder.stage.empty() ? stage.subjects() : Strings{placeholder.stage}) {
-      at(name).expect_binary(placeholder.target, where);
+  NodeLinks links(*this, node);
+  // A stage throws where a mistake leaves it with nothing to offer.
+  const Findings mistakes = findings_of([&] { solution_[stage.name()] = {stage.connect(links), {}}; });
+  complain(mistakes);
+  if (!mistakes.empty()) broken_.insert(stage.name());
+}
+
+void Graph::solve_requirements() {
+  for (auto stage = order_.rbegin(); stage != order_.rend(); ++stage) {
+    const std::string& name = (*stage)->name();
+    Demands demands = (*stage)->demands(solution_.at(name).required);
+    for (const auto& [placeholder, where] : nodes_.at(name).uses.binaries) {
+      for (const auto& earlier : placeholder.stage.empty() ? (*stage)->subjects() : Strings{placeholder.stage})
+        demands[earlier].binaries.try_emplace(placeholder.target, where);
     }
+    for (const auto& [earlier, requirements] : demands) solution_.at(earlier).required.add(requirements);
   }
+  for (const Stage* stage : order_)
+    nodes_.at(stage->name()).stage->accept(solution_, solution_.at(stage->name()).offer);
 }
 
 }  // namespace pgo

@@ -1,4 +1,4 @@
-// The stages of a recipe: read, checked, put in order and connected.
+// The stages of a recipe: read, checked, put in order, and solved for what each requires of the others.
 #pragma once
 
 #include "driver/engine/stage.hpp"
@@ -10,31 +10,36 @@ class Graph {
   // `llvm` replaces the recipe's own choice of an installed toolchain. Throws every mistake in the recipe at once.
   Graph(Recipe& recipe, const StageKinds& kinds, const std::string& llvm = {});
 
-  const std::vector<Stage*>& stages() const { return order_; }
+  const std::vector<const Stage*>& stages() const { return order_; }
   Strings names() const;
-  Stage* find(const std::string& name) const;
-  Stage& at(const std::string& name) const { return *nodes_.at(name).stage; }
-  const std::vector<Reference>& references(const Stage& stage) const { return nodes_.at(stage.name()).uses.stages; }
-  // The stages that must have ended before it starts.
-  Strings prerequisites(const Stage& stage) const;
+  bool has_stage(const std::string& name) const { return nodes_.contains(name); }
+  const Stage& at(const std::string& name) const { return *nodes_.at(name).stage; }
+  const Offer& offer_of(const Stage& stage) const { return solution_.at(stage.name()).offer; }
+
+  // Data edges: the stages whose artifacts it reads.
+  Strings inputs_of(const Stage& stage) const;
+  // Order edges: the stages that "after" names. It only waits for them.
+  Strings awaited_by(const Stage& stage) const;
+  // Both kinds.
+  Strings prerequisites_of(const Stage& stage) const;
   // The stage itself, and all that it waits for, however indirectly.
   std::set<std::string> ancestors_of(const std::string& name) const;
-  const ToolchainWish& toolchain_of(const Stage& stage) const { return nodes_.at(stage.name()).toolchain; }
+
+  const ToolchainSpec& toolchain_of(const Stage& stage) const { return nodes_.at(stage.name()).toolchain; }
   const fs::path& project_source() const { return project_source_; }
   // What is doubtful about the recipe.
   const Findings& warnings() const { return warnings_; }
-
-  // For stages, as they connect.
-  void complain(const Findings& findings);
 
  private:
   struct Node {
     std::unique_ptr<Stage> stage;
     Uses uses;
     size_t position = 0;
-    ToolchainWish toolchain;
+    ToolchainSpec toolchain;
   };
+  class NodeLinks;
 
+  void complain(const Findings& findings);
   void check_unused_parts();
   void read_stages(const StageKinds& kinds);
   void check_references();
@@ -42,10 +47,12 @@ class Graph {
   void sort();
   void report_cycle(const std::set<std::string>& stuck);
   void connect(Node& node);
+  void solve_requirements();
 
   Recipe& recipe_;
   std::map<std::string, Node> nodes_;
-  std::vector<Stage*> order_;
+  std::vector<const Stage*> order_;
+  Solution solution_;
   fs::path project_source_;
   Findings warnings_;
   // Stages that cannot be connected, because of a mistake that has been reported.

@@ -1,5 +1,6 @@
 #include "driver/engine/planner.hpp"
 
+#include "driver/engine/preflight.hpp"
 #include "driver/engine/reuse.hpp"
 
 namespace pgo {
@@ -15,18 +16,17 @@ std::string describe_toolchain(Session& session, const Stage& stage, const Toolc
 }
 
 // `changing` holds the earlier stages that will or may run. Their old records stand in for the new ones.
-void decide(Session& session, const Stage& stage, const Context& context, const std::set<std::string>& changing,
+void decide(Session& session, const Stage& stage, const StageView& view, const std::set<std::string>& changing,
             PlannedStage& planned) {
   Strings pending;
-  bool comparable = context.toolchain != nullptr || stage.tools().empty();
-  for (const auto& reference : session.graph().references(stage)) {
-    if (reference.wants == Reference::Wants::order) continue;
-    if (changing.contains(reference.stage)) add_once(pending, reference.stage);
-    comparable = comparable && session.records().contains(reference.stage);
+  bool comparable = view.toolchain != nullptr || stage.tools().empty();
+  for (const auto& [name, outputs] : view.inputs) {
+    if (changing.contains(name)) pending.push_back(name);
+    comparable = comparable && outputs != nullptr;
   }
   auto earlier = Record::load(session.work().record(stage.name()));
   std::optional<std::string> reason;
-  if (comparable) comparable = findings_of([&] { reason = session.freshness(stage, context).reason; }).empty();
+  if (comparable) comparable = succeeds([&] { reason = check_freshness(session, stage, view).reason; });
   if (!comparable && !earlier) reason = "first run";
 
   if (reason) {
@@ -47,31 +47,32 @@ void decide(Session& session, const Stage& stage, const Context& context, const 
 Plan make_plan(Session& session) {
   Plan plan{session.recipe().name(), session.recipe().description(), session.work().root()};
   plan.estimate = session.estimate();
-  plan.findings = session.preflight();
+  RunObserver silent;
+  plan.findings = preflight(session, *make_executor(session, silent));
   // A recipe can be read before its sources are fetched.
   for (auto& finding : plan.findings) {
     if (finding.is(codes::missing_input)) finding.severity = Severity::warning;
   }
-  Progress silent;
-  Runner unused({}, silent, session.options().jobs);
+  // What keeps the store or a toolchain from being read, the checks above have reported.
   std::unique_ptr<Reuse> reuse;
-  findings_of([&] { reuse = std::make_unique<Reuse>(session, silent); });
+  succeeds([&] { reuse = std::make_unique<Reuse>(session, silent); });
   for (const auto& [directory, checkout] : session.recipe().checkouts())
     plan.fetches.push_back(fmt::format("{} at {}", checkout.url, checkout.revision));
   std::set<std::string> changing;
   for (const Stage* stage : session.graph().stages()) {
     PlannedStage planned{stage->name(), stage->kind()};
-    for (const auto& reference : session.graph().references(*stage)) add_once(planned.after, reference.stage);
-    const Toolchain* toolchain = nullptr;
-    findings_of([&] { toolchain = session.toolchains().of(*stage, session.records()); });
-    planned.toolchain = describe_toolchain(session, *stage, toolchain);
-    const Context context = session.context_for(*stage, unused, toolchain);
-    planned.description = stage->describe(context);
-    if (reuse && (reuse->stands_in_for(*stage) || reuse->makes_needless(*stage))) {
+    planned.after = session.graph().prerequisites_of(*stage);
+    StageView view = session.recipe_view_of(*stage);
+    succeeds([&] { view = session.view_of(*stage); });
+    planned.toolchain = describe_toolchain(session, *stage, view.toolchain);
+    // The kept record of an input may lack a binary that the recipe has come to name.
+    if (!succeeds([&] { planned.description = stage->describe(view); }))
+      planned.description = stage->describe(session.recipe_view_of(*stage));
+    if (reuse && (reuse->is_hit(*stage) || reuse->is_pruned(*stage))) {
       planned.action = Action::skip;
       planned.reason = "a stored profile is used, unless it proves stale";
     } else if (plan.stages.size() < session.selected().size()) {
-      decide(session, *stage, context, changing, planned);
+      decide(session, *stage, view, changing, planned);
     } else {
       planned.action = Action::skip;
       planned.reason = "after --until";

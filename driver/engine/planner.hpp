@@ -1,5 +1,6 @@
 #pragma once
 
+#include "driver/engine/result.hpp"
 #include "driver/engine/session.hpp"
 
 namespace pgo {

@@ -1,7 +1,7 @@
 #include "driver/engine/profile_store.hpp"
 
+#include "driver/tools/runner.hpp"
 #include "driver/util/archive.hpp"
-#include "driver/util/hash.hpp"
 #include "driver/util/machine.hpp"
 
 namespace pgo {
@@ -9,33 +9,65 @@ namespace {
 
 constexpr int entry_version = 1;
 constexpr auto longest_disuse = std::chrono::days(60);
+// The directory that an entry's record names for its files.
+constexpr const char* entry_root = "/entry";
 
-std::string in_json(const fs::path& directory) {
-  const std::string quoted = Json(directory).dump();
-  return quoted.substr(0, quoted.size() - 1) + "/";
+std::optional<StoredProfile> read_entry(const fs::path& directory) {
+  const Json envelope = load_json(directory / "entry.json");
+  const std::string& text = envelope["content"].text();
+  if (envelope["version"].integer() != entry_version || hash_text(text) != envelope["sha256"].text())
+    return std::nullopt;
+  const Json content = parse_json(text).value;
+  const Record record = Record::from_json(content["record"]);
+  if (!record.outputs.profile) return std::nullopt;
+  for (const auto& file : record.outputs.profile->all_files()) {
+    const auto hash = record.file_hashes.find(file);
+    if (hash == record.file_hashes.end() || FileHashes().of(directory / file.filename()) != hash->second)
+      return std::nullopt;
+  }
+  StoredProfile stored = StoredProfile::of(record);
+  stored.profile = stored.profile.moved_to(directory);
+  stored.profile.parent = content["parent"].text();
+  stored.input_files = content["input_files"].text();
+  return stored;
 }
 
 }  // namespace
 
-Record relocated(const Record& record, const fs::path& directory) {
-  return Record::from_json(
-      parse_json(replace_all(record.to_json().dump(), in_json(record.profile.parent_path()), in_json(directory)))
-          .value);
+StoredProfile StoredProfile::of(const Record& record) {
+  const Outputs& outputs = record.outputs;
+  if (!outputs.profile) throw std::logic_error("a stage without a profile cannot be stored");
+  return {*outputs.profile, outputs.statistics, outputs.findings, record.seconds, record.peak_bytes};
 }
 
-void ProfileStore::put(const std::string& key, const StoredProfile& profile) const {
-  const TemporaryDirectory scratch;
-  Record record = profile.record;
-  for (const auto& [file, hash] : record.file_hashes) fs::copy_file(file, scratch.path() / fs::path(file).filename());
-  record.commands.clear();
-  record.fingerprint = {};
-  const Json content = Json::object({{"parent", profile.parent}, {"record", relocated(record, "/entry").to_json()}});
-  write_file(
-      scratch.path() / "entry.json",
-      Json::object({{"version", entry_version}, {"sha256", hash_text(content.dump())}, {"content", content.dump()}})
-          .dump(1));
-  write_archive(entry(key), scratch.path(), "entry");
+Record StoredProfile::to_record() const {
+  Record record{.outputs = {.profile = profile, .statistics = statistics, .findings = findings},
+                .seconds = seconds,
+                .peak_bytes = peak_bytes};
+  for (const auto& file : profile.all_files()) record.file_hashes[file] = hash_file(file);
+  return record;
+}
 
+void ProfileStore::put(const std::string& key, const StoredProfile& stored) const {
+  const TemporaryDirectory scratch;
+  Record record = stored.to_record();
+  record.outputs.profile = stored.profile.moved_to(entry_root);
+  for (const auto& [file, hash] : std::exchange(record.file_hashes, {})) {
+    const fs::path name = fs::path(file).filename();
+    fs::copy_file(file, scratch.path() / name);
+    record.file_hashes[entry_root / name] = hash;
+  }
+  const std::string content =
+      Json::object(
+          {{"parent", stored.profile.parent}, {"input_files", stored.input_files}, {"record", record.to_json()}})
+          .dump();
+  write_file(scratch.path() / "entry.json",
+             Json::object({{"version", entry_version}, {"sha256", hash_text(content)}, {"content", content}}).dump(1));
+  write_archive(entry(key), scratch.path(), "entry");
+  remove_disused();
+}
+
+void ProfileStore::remove_disused() const {
   std::error_code gone;  // another run may be at the same work
   for (const auto& file : glob_files(directory_, "*.tar.gz")) {
     const auto used = fs::last_write_time(file, gone);
@@ -46,21 +78,23 @@ void ProfileStore::put(const std::string& key, const StoredProfile& profile) con
 std::optional<StoredProfile> ProfileStore::get(const std::string& key, const fs::path& directory) const {
   if (!is_file(entry(key))) return std::nullopt;
   std::optional<StoredProfile> found;
-  findings_of([&] {
+  // Only a damaged entry is a miss. A full disk, say, is an error.
+  try {
     unpack_archive(entry(key), fresh_directory(directory), {8 * gibibyte, 10'000});
-    const Json envelope = load_json(directory / "entry/entry.json");
-    const std::string& text = envelope["content"].text();
-    if (envelope["version"].integer() != entry_version || hash_text(text) != envelope["sha256"].text()) return;
-    const Json content = parse_json(text).value;
-    const Record record = relocated(Record::from_json(content["record"]), directory / "entry");
-    for (const auto& [file, hash] : record.file_hashes) {
-      if (!is_within(fs::path(file).lexically_normal(), directory) || hash_file(file) != hash) return;
-    }
-    if (record.file_hashes.contains(record.profile)) found = {record, content["parent"].text()};
-  });
+    found = read_entry(directory / "entry");
+  } catch (const ArchiveError&) {
+    if (const auto full = full_disk(directory)) throw Failure(*full);
+    return std::nullopt;
+  } catch (const JsonError&) {
+    return std::nullopt;
+  }
   std::error_code read_only;
   if (found) fs::last_write_time(entry(key), fs::file_time_type::clock::now(), read_only);
   return found;
+}
+
+void ProfileStore::retire(const std::string& key) const {
+  if (is_file(entry(key))) write_file(directory_ / (key + ".retired"), "");
 }
 
 }  // namespace pgo

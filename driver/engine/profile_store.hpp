@@ -7,26 +7,39 @@
 namespace pgo {
 
 struct StoredProfile {
-  Record record;
-  // The profile that the trained build was itself optimized with, by its file's name.
-  std::string parent;
+  Profile profile;
+  // The rest of what the training reported.
+  Json statistics = Json::object();
+  Findings findings = {};
+  double seconds = 0;
+  uint64_t peak_bytes = 0;
+  // A hash of the training's input files. The first release kept none.
+  std::string input_files = {};
+
+  // Throws std::logic_error for a record without a profile.
+  static StoredProfile of(const Record& record);
+  // The files must exist.
+  Record to_record() const;
 };
 
 class ProfileStore {
  public:
   explicit ProfileStore(const fs::path& directory) : directory_(directory / "profiles-v1") {}
 
-  void put(const std::string& key, const StoredProfile& profile) const;
-  // Unpacks the entry into `directory`, to which the record then refers.
+  void put(const std::string& key, const StoredProfile& stored) const;
+  // Unpacks the entry into `directory`, where the profile's files then are.
   std::optional<StoredProfile> get(const std::string& key, const fs::path& directory) const;
+
+  // An entry of the first release does not say all that it depends on. Once it has been stored anew under a full key,
+  // it must not answer for another. It stays, for earlier releases that use the same store.
+  void retire(const std::string& key) const;
+  bool is_retired(const std::string& key) const { return is_file(directory_ / (key + ".retired")); }
 
  private:
   fs::path entry(const std::string& key) const { return directory_ / (key + ".tar.gz"); }
+  void remove_disused() const;
 
   fs::path directory_;
 };
-
-// The record of the same files in another directory.
-Record relocated(const Record& record, const fs::path& directory);
 
 }  // namespace pgo

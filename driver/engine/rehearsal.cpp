@@ -10,25 +10,20 @@ std::string Rehearsal::add(const std::string& original, const Json& definition) 
   return by_original_[original] = entry->second;
 }
 
-std::optional<std::string> Rehearsal::find(const Stage* original) const {
-  const auto entry = original == nullptr ? by_original_.end() : by_original_.find(original->name());
+std::optional<std::string> Rehearsal::find(const std::string& original) const {
+  const auto entry = by_original_.find(original);
   if (entry == by_original_.end()) return std::nullopt;
   return entry->second;
 }
 
-std::string Rehearsal::build_for(const Stage* original) {
-  if (const auto name = find(original)) return *name;
-  return add("plain-probe", Json::object({{"kind", "build"}}));
-}
-
 Document Rehearsal::prepare(const fs::path& directory) const {
-  for (const char* name : {"CMakeLists.txt", "probe.c"}) {
-    write_file(directory / name, resources().at(std::string("caches/probe/") + name));
+  for (const auto& [name, text] : embedded_files()) {
+    if (name.starts_with("caches/probe/")) write_file(directory / fs::path(name).filename(), text);
   }
-  const Json probe = Json::object({{"run", Strings{"${binary}"}}, {"cwd", "${scratch}"}, {"timeout", 120}});
-  const Json project = Json::object({{"source", literal(directory.string())}, {"targets", Strings{"probe"}}});
-  return {Json::object({{"project", project}, {"workloads", Json::object({{workload, probe}})}, {"stages", stages_}}),
-          "rehearsal"};
+  Document document = load_document(directory / "recipe.json");
+  document.root.set("stages", stages_);
+  document.default_name = "rehearsal";
+  return document;
 }
 
 Findings as_rehearsal_failure(const Findings& findings, const Toolchain& toolchain) {

@@ -2,28 +2,34 @@
 // The rehearsal is itself a recipe, run by the same engine, so it cannot drift from what the real stages do.
 #pragma once
 
-#include "driver/engine/stage.hpp"
+#include "driver/recipe/document.hpp"
+#include "driver/tools/toolchain.hpp"
 
 namespace pgo {
 
 class Rehearsal {
  public:
+  // The workload of caches/probe/recipe.json.
   static constexpr const char* workload = "probe";
 
   // Adds a stage that stands for `original`, unless an equal one is there. Returns its name in the rehearsal.
   std::string add(const std::string& original, const Json& definition);
-  std::optional<std::string> find(const Stage* original) const;
-  // The stage that stands for `original`, or a plain build where none does.
-  std::string build_for(const Stage* original);
+  // The name of the stage that stands for `original`.
+  std::optional<std::string> find(const std::string& original) const;
   // So that a value reaches the rehearsal as it is.
   static std::string literal(std::string_view text) { return replace_all(text, "${", "$${"); }
 
+  // A program from PATH that the stages use. The rehearsal is repeated when it changes.
+  void use_program(const std::string& name) { add_once(programs_, name); }
+
   const Json& stages() const { return stages_; }
-  // Writes the probe's source under `directory`, and returns the recipe.
+  const Strings& programs() const { return programs_; }
+  // Writes the probe's files under `directory`, and returns the recipe.
   Document prepare(const fs::path& directory) const;
 
  private:
   Json stages_ = Json::object();
+  Strings programs_;
   std::map<std::string, std::string> by_definition_;
   std::map<std::string, std::string> by_original_;
 };

@@ -1,5 +1,6 @@
 #include "driver/engine/result.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -9,64 +10,75 @@ namespace {
 double to_milliseconds(double seconds) { return std::round(seconds * 1000) / 1000; }
 
 Json stage_json(const StageResult& stage) {
-  const Record& record = stage.record;
+  const Json outputs = stage.outputs.to_json();
   Json binaries = Json::object();
-
-  Json hashes = Json::object();
-  const auto add_hash = [&](const fs::path& file) {
-    if (record.file_hashes.contains(file)) hashes.set(file, record.file_hashes.at(file));
-  };
-  for (const auto& binary : record.build.value_or(Build{}).binaries) {
-    binaries.set(binary.target, binary.file);
-
-    add_hash(binary.file);
-  }
-  for (const auto& file : record.details["profiles"].items()) add_hash(file.text());
-  add_hash(record.metrics["archive"].text());
+  for (const auto& binary : outputs["build"]["binaries"].items()) binaries.set(binary["target"].text(), binary["file"]);
   return Json::object({{"name", stage.name},
                        {"kind", stage.kind},
                        {"status", to_string(stage.status)},
                        {"seconds", to_milliseconds(stage.seconds)},
                        {"binaries", binaries},
-                       {"profile", record.profile.empty() ? Json() : Json(record.profile)},
-                       {"metrics", record.metrics},
+                       {"profile", outputs["profile"]},
+                       {"metrics", outputs["metrics"]},
                        {"reason", stage.reason},
-                       {"directory", record.build ? Json(record.build->directory) : Json()},
-                       {"work_seconds", to_milliseconds(record.seconds)},
-                       {"peak_bytes", record.peak_bytes},
+                       {"directory", outputs["build"]["directory"]},
+                       {"work_seconds", to_milliseconds(stage.work_seconds)},
+                       {"peak_bytes", stage.peak_bytes},
                        {"started", to_milliseconds(stage.started)},
                        {"sizes", stage.sizes},
-                       {"sha256", hashes},
+                       {"sha256", stage.hashes},
                        {"flags", stage.flags},
-                       {"details", record.details}});
+                       {"details", outputs["details"]}});
 }
 
 StageResult stage_from_json(const Json& json) {
-  StageResult stage{json["name"].text(), json["kind"].text(), Status::skipped, json["seconds"].number(),
-                    json["reason"].text()};
+  StageResult stage{.name = json["name"].text(),
+                    .kind = json["kind"].text(),
+                    .seconds = json["seconds"].number(),
+                    .reason = json["reason"].text(),
+                    .started = json["started"].number(),
+                    .flags = json["flags"],
+                    .outputs = Outputs::from_json(json),
+                    .work_seconds = json["work_seconds"].number(),
+                    .peak_bytes = json["peak_bytes"].count(),
+                    .hashes = json["sha256"].text_members()};
   for (const Status status : {Status::ran, Status::cached, Status::failed}) {
     if (json["status"].text() == to_string(status)) stage.status = status;
   }
-  Record& record = stage.record;
+  for (const auto& target : json["sizes"].keys()) stage.sizes[target] = json["sizes"][target].count();
   if (json["directory"].is_string()) {
-    Build build{json["directory"].text(), {}, {}};
-    for (const auto& target : json["binaries"].keys())
-      build.binaries.push_back({target, json["binaries"][target].text()});
-    record.build = build;
+    Tree& tree = stage.outputs.tree.emplace(Tree{json["directory"].text(), {}, {}});
+    for (const auto& [target, file] : json["binaries"].text_members()) tree.binaries.push_back({target, file});
   }
-  stage.started = json["started"].number();
-  stage.flags = json["flags"];
-  stage.sizes = json["sizes"];
-  for (const auto& file : json["sha256"].keys()) record.file_hashes[file] = json["sha256"][file].text();
-  record.profile = json["profile"].text();
-  record.metrics = json["metrics"];
-  record.details = json["details"];
-  record.seconds = json["work_seconds"].number();
-  record.peak_bytes = json["peak_bytes"].count();
   return stage;
 }
 
 }  // namespace
+
+void StageResult::take(const Record& record) {
+  outputs = record.outputs;
+  outputs.reads = {};
+  commands = record.commands;
+  work_seconds = record.seconds;
+  peak_bytes = record.peak_bytes;
+  const auto add_hash = [&](const fs::path& file) {
+    if (const auto hash = record.file_hashes.find(file); hash != record.file_hashes.end()) hashes.insert(*hash);
+  };
+  hashes.clear();
+  if (outputs.tree) {
+    for (const auto& binary : outputs.tree->binaries) add_hash(binary.file);
+    for (const auto& binary : outputs.tree->optimized()) sizes[binary.target] = fs::file_size(binary.file);
+  }
+  if (outputs.profile) {
+    for (const auto& [target, file] : outputs.profile->files) add_hash(file);
+  }
+  if (outputs.installation) add_hash(outputs.installation->archive);
+}
+
+void RunResult::add_toolchain(const Toolchain& toolchain) {
+  const UsedToolchain used{toolchain.version(), toolchain.root()};
+  if (std::ranges::count(toolchains, used) == 0) toolchains.push_back(used);
+}
 
 std::string_view to_string(Status status) {
   constexpr std::array names{"ran", "cached", "failed", "skipped"};
@@ -88,8 +100,11 @@ Json RunResult::to_json() const {
                             {"findings", pgo::to_json(findings)},
                             {"work_dir", work_dir.empty() ? Json() : Json(work_dir)},
                             {"seconds", to_milliseconds(seconds)},
-                            {"toolchains", toolchains},
-                            {"sources", sources}});
+                            {"toolchains", Json::array()},
+                            {"sources", Json::array()}});
+  for (const auto& [version, directory] : toolchains)
+    json.member("toolchains").push(Json::object({{"version", version}, {"directory", directory}}));
+  for (const auto& source : sources) json.member("sources").push(source.to_json());
   if (!running.empty()) json.set("running", running);
   return json;
 }
@@ -100,8 +115,9 @@ RunResult RunResult::from_json(const Json& json) {
   result.findings = findings_from_json(json["findings"]);
   result.running = json["running"].text();
   result.seconds = json["seconds"].number();
-  result.toolchains = json["toolchains"];
-  result.sources = json["sources"];
+  for (const auto& each : json["toolchains"].items())
+    result.toolchains.push_back({each["version"].text(), each["directory"].text()});
+  for (const auto& each : json["sources"].items()) result.sources.push_back(git::Revision::from_json(each));
   return result;
 }
 

@@ -1,6 +1,7 @@
 // The outcome of a run or a plan. Every report is made from one of these.
 #pragma once
 
+#include "driver/engine/record.hpp"
 #include "driver/engine/stage.hpp"
 
 namespace pgo {
@@ -17,11 +18,24 @@ struct StageResult {
   Status status = Status::skipped;
   double seconds = 0;
   std::string reason = {};  // why it ran
-  // Without its fingerprint and commands, if read back from result.json.
-  Record record = {};
-  double started = 0;  // seconds into the run
+  double started = 0;       // seconds into the run
   Json flags = Json::array();
-  Json sizes = Json::object();  // of its optimized binaries, by target
+  Strings commands = {};  // not kept in result.json
+
+  // The rest is from the stage's record, which may be of an earlier run.
+  Outputs outputs = {};
+  double work_seconds = 0;
+  uint64_t peak_bytes = 0;
+  std::map<std::string, uint64_t> sizes = {};      // of its optimized binaries, by target
+  std::map<std::string, std::string> hashes = {};  // of its binaries, profiles and archive, by path
+
+  void take(const Record& record);
+};
+
+struct UsedToolchain {
+  std::string version;
+  fs::path directory;
+  bool operator==(const UsedToolchain&) const = default;
 };
 
 struct RunResult {
@@ -31,8 +45,10 @@ struct RunResult {
   Findings findings = {};
   std::string running = {};  // the stage under way, until the run ends
   double seconds = 0;
-  Json toolchains = Json::array();
-  Json sources = Json::array();
+  std::vector<UsedToolchain> toolchains = {};
+  std::vector<git::Revision> sources = {};
+
+  void add_toolchain(const Toolchain& toolchain);
 
   bool ok() const { return !has_error(findings) && running.empty(); }
   Json to_json() const;

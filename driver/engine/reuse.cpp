@@ -2,11 +2,9 @@
 
 #include <algorithm>
 
-namespace pgo {
+#include "driver/engine/store_key.hpp"
 
-const Stage* parent_training(const Stage& training) {
-  return training.upstream() == nullptr ? nullptr : training.upstream()->upstream();
-}
+namespace pgo {
 
 Reuse::Reuse(Session& session, Progress& progress)
     : session_(session), progress_(progress), store_(session.options().profile_store) {
@@ -14,88 +12,130 @@ Reuse::Reuse(Session& session, Progress& progress)
   unpacked_ = std::make_unique<TemporaryDirectory>();
   // Not only the selected ones: with --until, a later training may still make an earlier build needless.
   for (const Stage* stage : session.graph().stages()) {
-    if (stage->offers().profile && stage->offers().workload != nullptr) look_up(*stage);
+    if (stage->traits().storable) look_up(*stage);
   }
-  settle();
+  drop_hits_without_their_parents();
+  prune();
 }
 
 void Reuse::look_up(const Stage& stage) {
-  std::string& key = keys_[stage.name()] = stage.name();
-  if (!session_.options().profiles_pinned) {
-    Runner unused({}, progress_, 1);
-    const Toolchain* toolchain = session_.toolchains().of(stage, session_.records());
-    const Context context = session_.context_for(stage, unused, toolchain);
-    std::string identity = stage.lasting_identity(context);
-    // What such a stage writes may be the training's input, and is not there yet.
-    for (const auto& name : session_.graph().ancestors_of(stage.name())) {
-      const Stage& earlier = session_.graph().at(name);
-      if (earlier.offers().writes_anywhere) identity += earlier.lasting_identity(context);
-    }
-    const int release = toolchain == nullptr ? 0 : toolchain->major();
-    key += "-" + hash_text(fmt::format("{} {}", release, context.portable(identity))).substr(0, 16);
-  }
-  if (has(session_.options().redo, stage.name()) || has(session_.options().redo, stage.upstream()->name())) return;
-  if (auto stored = store_.get(key, unpacked_->path() / stage.name()))
-    found_[stage.name()] = std::move(*stored);
+  const Options& options = session_.options();
+  const Keys& keys = keys_[stage.name()] =
+      options.profiles_pinned ? Keys{stage.name(), stage.name()}
+                              : Keys{store_key(session_, stage), first_release_store_key(session_, stage)};
+  const auto is_redone = [&](const std::string& name) { return has(options.redo, name); };
+  if (is_redone(stage.name()) || std::ranges::any_of(stage.subjects(), is_redone)) return;
+
+  const fs::path directory = unpacked_->path() / stage.name();
+  auto stored = store_.get(keys.current, directory);
+  if (!stored && !store_.is_retired(keys.first_release)) stored = store_.get(keys.first_release, directory);
+  if (stored)
+    hits_[stage.name()] = std::move(*stored);
   else
-    progress_.note(fmt::format("{}: no sound profile is stored for this training yet", stage.name()));
+    progress_.note(fmt::format("{}: the store has no profile for this training yet", stage.name()));
 }
 
-void Reuse::settle() {
-  const std::vector<Stage*>& stages = session_.graph().stages();
-  for (const Stage* stage : stages) {
-    const Stage* parent = stands_in_for(*stage) ? parent_training(*stage) : nullptr;
-    if (parent == nullptr || !keys_.contains(parent->name())) continue;
-    if (!stands_in_for(*parent) || found_[parent->name()].record.profile.filename() != found_[stage->name()].parent)
-      found_.erase(stage->name());
+// A second-round profile describes code that was compiled with one particular first-round profile. Two runs that share
+// a store can leave entries that do not belong together.
+void Reuse::drop_hits_without_their_parents() {
+  const Graph& graph = session_.graph();
+  for (const Stage* stage : graph.stages()) {
+    if (!is_hit(*stage)) continue;
+    const std::string parent = hits_.at(stage->name()).profile.parent;
+    const auto ancestors = graph.ancestors_of(stage->name());
+    const auto is_stored_kind = [&](const std::string& name) { return name != stage->name() && keys_.contains(name); };
+    const auto is_the_parent = [&](const std::string& name) {
+      return hits_.contains(name) && hits_.at(name).profile.largest_file.filename() == parent;
+    };
+    // An imported parent is part of the key instead.
+    if (!parent.empty() && std::ranges::any_of(ancestors, is_stored_kind) &&
+        std::ranges::none_of(ancestors, is_the_parent))
+      hits_.erase(stage->name());
   }
-  std::map<std::string, bool> wanted;  // for each stage that another names
-  needless_.clear();
-  for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
-    const std::string& name = (*stage)->name();
-    if (wanted.contains(name) && !wanted[name] && !stands_in_for(**stage)) needless_.insert(name);
-    for (const auto& earlier : session_.graph().prerequisites(**stage))
-      wanted[earlier] |= !makes_needless(**stage) && !stands_in_for(**stage);
+}
+
+// Backwards through the graph. A stage is pruned if it only produces, some stage reads what it produces, and none of
+// its readers will run. Waiting for a stage never prunes it, and a stage that will run keeps all that it waits for.
+void Reuse::prune() {
+  const Graph& graph = session_.graph();
+  std::set<std::string> has_reader;
+  std::set<std::string> needed;
+  pruned_.clear();
+  for (auto each = graph.stages().rbegin(); each != graph.stages().rend(); ++each) {
+    const Stage& stage = **each;
+    if (stage.traits().only_produces && has_reader.contains(stage.name()) && !needed.contains(stage.name()) &&
+        !is_hit(stage))
+      pruned_.insert(stage.name());
+    for (const auto& name : graph.inputs_of(stage)) has_reader.insert(name);
+    if (is_hit(stage) || is_pruned(stage)) continue;
+    for (const auto& name : graph.prerequisites_of(stage)) needed.insert(name);
   }
 }
 
 Record Reuse::restore(const Stage& stage) {
-  const Record& stored = found_.at(stage.name()).record;
+  const StoredProfile& stored = hits_.at(stage.name());
   const fs::path directory = session_.work().stage(stage.name());
-  Record record = relocated(stored, directory);
-  const auto is_in_place = [&](const auto& entry) { return session_.hashes().of(entry.first) == entry.second; };
+  const auto is_in_place = [&](const fs::path& file) {
+    return session_.hashes().of(directory / file.filename()) == hash_file(file);
+  };
   // A training that ran in this very directory keeps its own record, and so stays up to date.
-  if (!is_file(session_.work().record(stage.name())) || !std::ranges::all_of(record.file_hashes, is_in_place)) {
+  const bool is_own =
+      is_file(session_.work().record(stage.name())) && std::ranges::all_of(stored.profile.all_files(), is_in_place);
+  if (!is_own) {
     fresh_directory(directory);
-    for (const auto& [file, hash] : stored.file_hashes) fs::copy_file(file, directory / fs::path(file).filename());
-    record.save(session_.work().record(stage.name()));
+    for (const auto& file : stored.profile.all_files())
+      fs::copy_file(file, directory / file.filename(), fs::copy_options::skip_existing);
   }
-  record.commands = {fmt::format("# take {} from the profile store", record.profile.string())};
-  record.metrics.set("reused", true);
+  StoredProfile placed = stored;
+  placed.profile = stored.profile.moved_to(directory);
+  Record record = placed.to_record();
+  if (!is_own) record.save(session_.work().record(stage.name()));
+  record.commands = {fmt::format("# take {} from the profile store", placed.profile.largest_file.string())};
+  record.outputs.statistics.set("reused", true);
   return record;
 }
 
-Findings Reuse::keep(const Stage& stage, const Record& record) {
-  if (!keys_.contains(stage.name()) || stands_in_for(stage) || session_.options().profiles_pinned) return {};
-  const Stage* parent = parent_training(stage);
+Findings Reuse::store(const Stage& stage) {
+  if (!keys_.contains(stage.name()) || session_.options().profiles_pinned) return {};
+  const bool is_of_first_release = is_hit(stage) && hits_.at(stage.name()).input_files.empty();
+  if (is_hit(stage) && !is_of_first_release) return {};
   Findings problems = findings_of([&] {
-    store_.put(keys_.at(stage.name()),
-               {record, parent == nullptr ? "" : session_.records().at(parent->name()).profile.filename()});
+    StoredProfile stored =
+        is_hit(stage) ? hits_.at(stage.name()) : StoredProfile::of(session_.records().at(stage.name()));
+    stored.input_files = input_files_.at(stage.name());
+    store_.put(keys_.at(stage.name()).current, stored);
+    store_.retire(keys_.at(stage.name()).first_release);
     progress_.note(
         fmt::format("{}: stored the profile in {}", stage.name(), session_.options().profile_store.string()));
   });
+  // A store that is only readable still serves.
+  if (is_of_first_release) return {};
   for (auto& problem : problems) problem.severity = Severity::warning;
   return problems;
 }
 
-bool Reuse::gives_up(const Stage& consumer, const Findings& findings) {
+void Reuse::invalidate(const std::string& training, std::string_view why) {
+  progress_.note(fmt::format("{}: training again, as {}", training, why));
+  hits_.erase(training);
+  drop_hits_without_their_parents();
+  prune();
+}
+
+bool Reuse::invalidate_if_inputs_differ(const Stage& training) {
+  if (!keys_.contains(training.name()) || session_.options().profiles_pinned) return false;
+  const std::string& now = input_files_[training.name()] = input_files_hash(session_, training);
+  if (!is_hit(training)) return false;
+  if (const std::string& then = hits_.at(training.name()).input_files; then.empty() || then == now) return false;
+  invalidate(training.name(), "its input files are not those of the stored profile");
+  return true;
+}
+
+bool Reuse::invalidate_if_stale(const Stage& consumer, const Findings& findings) {
   const auto stale = std::ranges::find(findings, codes::stale_profile.name, &Finding::code);
   if (stale == findings.end() || session_.options().profiles_pinned) return false;
-  for (const auto& reference : session_.graph().references(consumer)) {
-    if (reference.wants != Reference::Wants::profile || found_.erase(reference.stage) == 0) continue;
-    progress_.note(
-        fmt::format("{}: training again, as the stored profile is stale: {}", reference.stage, stale->message));
-    settle();
+  for (const auto& input : session_.graph().inputs_of(consumer)) {
+    if (!hits_.contains(input)) continue;
+    invalidate(input, "the stored profile is stale: " + stale->message);
     return true;
   }
   return false;

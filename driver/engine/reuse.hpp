@@ -1,7 +1,4 @@
-// --reuse-profiles: which trainings a stored profile stands in for, and which stages that leaves with nothing to do.
-//
-// The key of a profile says how it was trained, and nothing of the source. Whether it still fits is for the stage that
-// uses it to measure; if it does not, the run starts over without it.
+// --reuse-profiles: which trainings the profile store can answer for, and which stages that leaves with nothing to do.
 #pragma once
 
 #include "driver/engine/profile_store.hpp"
@@ -9,34 +6,45 @@
 
 namespace pgo {
 
-// The stage whose profile went into the build that `training` trains, if there is one.
-const Stage* parent_training(const Stage& training);
-
 class Reuse {
  public:
-  // Before any stage has run.
+  // Looks each training up. This happens before any stage has run, since a hit makes earlier stages needless.
   Reuse(Session& session, Progress& progress);
 
-  bool stands_in_for(const Stage& stage) const { return found_.contains(stage.name()); }
-  bool makes_needless(const Stage& stage) const { return needless_.contains(stage.name()); }
+  bool is_hit(const Stage& stage) const { return hits_.contains(stage.name()); }
+  // The stage only makes something that no remaining stage will read.
+  bool is_pruned(const Stage& stage) const { return pruned_.contains(stage.name()); }
   // Puts the stored profile into the stage's directory.
   Record restore(const Stage& stage);
-  // After a training that passed its gates.
-  Findings keep(const Stage& stage, const Record& record);
-  // True if the findings show that a stored profile which `consumer` used is stale. It is then not used again.
-  bool gives_up(const Stage& consumer, const Findings& findings);
+  // After a stage has passed its gates. Returns warnings if the store cannot be written.
+  Findings store(const Stage& stage);
+
+  // These return true if they gave up a hit. Stages that were pruned for its sake must then run after all.
+  // When a training's turn has come: if earlier stages have written other inputs than the stored profile had.
+  bool invalidate_if_inputs_differ(const Stage& training);
+  // After a stage that used a profile: if its findings show that a stored one is stale.
+  bool invalidate_if_stale(const Stage& consumer, const Findings& findings);
 
  private:
+  struct Keys {
+    std::string current;
+    std::string first_release;
+  };
+
   void look_up(const Stage& stage);
-  void settle();
+  void invalidate(const std::string& training, std::string_view why);
+  void drop_hits_without_their_parents();
+  void prune();
 
   Session& session_;
   Progress& progress_;
   ProfileStore store_;
   std::unique_ptr<TemporaryDirectory> unpacked_;
-  std::map<std::string, std::string> keys_;
-  std::map<std::string, StoredProfile> found_;
-  std::set<std::string> needless_;
+  std::map<std::string, Keys> keys_;
+  std::map<std::string, StoredProfile> hits_;
+  // Of the trainings that have had their turn, as things stood before they ran.
+  std::map<std::string, std::string> input_files_;
+  std::set<std::string> pruned_;
 };
 
 }  // namespace pgo

@@ -1,9 +1,9 @@
-// What running and planning share: one recipe, its graph and its work directory, and the question of what is up to
-// date.
+// What running and planning share: one recipe, its graph, its work directory, and the records of finished stages.
 #pragma once
 
-#include "driver/engine/result.hpp"
+#include "driver/engine/record.hpp"
 #include "driver/engine/toolchains.hpp"
+#include "driver/engine/work_dir.hpp"
 
 namespace pgo {
 
@@ -24,16 +24,6 @@ struct Options {
   bool is_rehearsal = false;
 };
 
-struct Freshness {
-  Fingerprint fingerprint;
-  std::optional<Record> earlier;
-  // Why the stage must run, if it must.
-  std::optional<std::string> reason;
-  bool inputs_unchanged = false;
-  // Outputs that are no longer what the stage made.
-  Paths damaged;
-};
-
 class Session {
  public:
   // Throws invalid-recipe or invalid-usage. Touches nothing.
@@ -48,22 +38,20 @@ class Session {
   FileHashes& hashes() { return hashes_; }
   Records& records() { return records_; }
   // The stages up to --until.
-  const std::vector<Stage*>& selected() const { return selected_; }
+  const std::vector<const Stage*>& selected() const { return selected_; }
 
-  std::set<fs::path> sources() const;
+  // With the artifacts that are made so far. Throws missing-tool.
+  StageView view_of(const Stage& stage);
+  // With no toolchain and no artifacts, so that it depends on the recipe alone.
+  StageView recipe_view_of(const Stage& stage) const;
+  // What the stage declares under that view.
+  Inputs recipe_inputs_of(const Stage& stage) const;
 
-  Context context_for(const Stage& stage, Runner& runner, const Toolchain* toolchain);
-  // Needs the records of the stages that it names.
-  Freshness freshness(const Stage& stage, const Context& context);
-  // Everything that can be checked without building: tools, files, and the size of the machine.
-  Findings preflight();
   // Of the selected stages that have not run yet.
   Resources estimate() const;
 
  private:
-  Findings check_resources() const;
-
-  Recipe& recipe_;
+  const Recipe& recipe_;
   const StageKinds& kinds_;
   Options options_;
   WorkDir work_;
@@ -71,10 +59,8 @@ class Session {
   Toolchains toolchains_;
   FileHashes hashes_;
   Records records_;
-  Environment params_;
-  std::vector<Stage*> selected_;
+  WorkloadParams params_;
+  std::vector<const Stage*> selected_;
 };
-
-Findings in_stage(Findings findings, const std::string& stage);
 
 }  // namespace pgo

@@ -25,48 +25,6 @@ Stage::Stage(std::string name, const Fields& fields)
                 resources.boolean("exclusive")};
 }
 
-Json flags_json(const std::vector<InjectedFlag>& flags) {
-  Json list = Json::array();
-  for (const auto& flag : flags) {
-    list.push(Json::object({{"flag", join(flag.arguments, " ")},
-                            {"arguments", flag.arguments},
-                            {"step", to_string(flag.step)},
-                            {"reason", flag.reason}}));
-  }
-  return list;
-}
-
-std::string_view to_string(InjectedFlag::Step step) {
-  constexpr std::array names{"compile", "link", "both", "bolt"};
-  return names.at(static_cast<size_t>(step));
-}
-
-Inputs Stage::inputs(const Context& context) const {
-  if (runs_ == nullptr) return {};
-  Inputs result{context.files_of(*runs_), {}, {}};
-  for (const auto& each : runs_->cases) {
-    if (each.cwd.placeholders().empty()) result.directories.insert(each.cwd.path());
-    if (each.replay && each.replay->source.placeholders().empty()) result.sources.insert(each.replay->source.path());
-  }
-  return result;
-}
-
-void Stage::need(Need need, const std::string& asked_by) {
-  if (upstream_ != nullptr) upstream_->need(need, asked_by);
-}
-
-std::optional<std::string> Stage::needed_by(Need need) const {
-  return upstream_ != nullptr ? upstream_->needed_by(need) : std::nullopt;
-}
-
-void Stage::expect_binary(const std::string& target, const Location& where) {
-  if (upstream_ != nullptr) upstream_->expect_binary(target, where);
-}
-
-void Stage::expect_component(const std::string& component, const Location& where) {
-  if (upstream_ != nullptr) upstream_->expect_component(component, where);
-}
-
 void Stage::refuse_gates(const Fields& fields) const {
   const Fields gates = fields.map("gates");
   for (const auto& key : gates.keys())

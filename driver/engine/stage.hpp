@@ -1,59 +1,19 @@
-// The interface between the engine and the kinds of stage.
-//
-// A stage reads its keys (constructor), tells earlier stages what it needs of them (connect), checks what can be
-// known early (preflight), lists what its result depends on (fingerprint), runs, and judges its record by its gates.
+// The interface between the engine and the kinds of stage. docs/architecture.md walks through it.
 #pragma once
 
-#include "driver/engine/context.hpp"
-#include "driver/formats/profile_kind.hpp"
+#include "driver/engine/links.hpp"
+#include "driver/engine/stage_view.hpp"
+#include "driver/model/flag.hpp"
 
 namespace pgo {
 
-class Graph;
 class Rehearsal;
-
-// What a later stage can ask of a build.
-enum class Need : uint8_t {
-  relocations,   // BOLT will read it
-  bolt_runtime,  // BOLT will instrument it
-  build_id,      // profiles will be matched to it
-  line_tables,   // samples will be traced to its source lines
-  dwarf_4,       // by a converter that knows no later format
-  continuous,    // its counters must survive a kill
-  no_value_profiles,
-  test_programs,  // ctest will run in it
-};
-
-// What a stage will have made, as far as the recipe alone tells.
-struct Offers {
-  bool binaries = false;
-  std::optional<ProfileKind> instrumented;
-  bool rewritten = false;
-  bool installed = false;
-  bool emulated = false;
-  fs::path bolt_runtime;  // the target's, if the recipe names one
-  std::optional<ProfileKind> profile;
-  // The workload that trained it, if one did.
-  const Workload* workload = nullptr;
-  // It may create files that later stages name, so their absence at the start means nothing.
-  bool writes_anywhere = false;
-  bool measures_time = false;
-};
-
-struct InjectedFlag {
-  enum class Step : uint8_t { compile, link, both, tool };
-  Strings arguments;
-  Step step;
-  std::string reason;
-  // Some flags give way to the project's own.
-  enum class Unless : uint8_t { never, debug_info, prefix_map } unless = Unless::never;
-};
 
 // A stage as `plan` shows it.
 struct Description {
   std::string summary;
-  Strings details;
-  std::vector<InjectedFlag> flags;
+  Strings details = {};
+  InjectedFlags flags = {};
 };
 
 struct Resources {
@@ -67,18 +27,26 @@ struct Resources {
   std::optional<bool> exclusive = {};
 };
 
-// What a stage reads from outside the work directory.
-struct Inputs {
-  std::set<fs::path> files;
-  std::set<fs::path> sources;      // CMake projects
-  std::set<fs::path> directories;  // that must exist
+// How the engine is to treat a stage.
+struct Traits {
+  enum class Priority : uint8_t { early, normal, late };
+  // Among the stages that could run next.
+  Priority priority = Priority::normal;
+  // Its directory is kept from one run to the next, and it watches what it reads by itself.
+  bool incremental = false;
+  // It does nothing but make an artifact, so it can be left out when no stage will read that.
+  bool only_produces = false;
+  // Its profile can be kept in the profile store.
+  bool storable = false;
+  // It may create files that later stages name, so their absence at the start means nothing.
+  bool writes_anywhere = false;
+  // It needs a quiet machine, and may come out otherwise the next time.
+  bool measures_time = false;
 };
-
-std::string_view to_string(InjectedFlag::Step step);
-Json flags_json(const std::vector<InjectedFlag>& flags);
 
 class Stage {
  public:
+  // Reads the keys that every stage has. A kind's constructor reads its own.
   Stage(std::string name, const Fields& fields);
   Stage(const Stage&) = delete;
   Stage& operator=(const Stage&) = delete;
@@ -87,72 +55,58 @@ class Stage {
   const std::string& name() const { return name_; }
   const std::string& kind() const { return kind_; }
   const Location& where() const { return where_; }
-  const Offers& offers() const { return offers_; }
+  const Traits& traits() const { return traits_; }
   const Resources& resources() const { return resources_; }
-  const std::optional<ToolchainWish>& own_toolchain() const { return toolchain_; }
-  // The stage whose binaries or profile this one carries on, once connected.
-  Stage* upstream() const { return upstream_; }
+  const std::optional<ToolchainSpec>& own_toolchain() const { return toolchain_; }
   // The stages that ${binary} refers to.
   const Strings& subjects() const { return subjects_; }
 
-  // Among the stages that could run next, lower goes first.
-  virtual int lateness() const { return 0; }
-  // Whether it uses the toolchain of its upstream, unless it names its own.
-  virtual bool inherits_toolchain() const { return true; }
-  // Whether its directory is kept from one run to the next.
-  virtual bool is_incremental() const { return false; }
-
-  // Called in order, so the stages that it names are connected already.
-  virtual void connect(Graph& /*graph*/) {}
-  // By default, needs pass through to the upstream stage.
-  virtual void need(Need need, const std::string& asked_by);
-  virtual std::optional<std::string> needed_by(Need need) const;
-  virtual void expect_binary(const std::string& target, const Location& where);
-  // An install component, or "" for all of them.
-  virtual void expect_component(const std::string& component, const Location& where);
+  // The graph is solved in three passes. Forwards, each stage looks at what its inputs offer, and makes its own offer.
+  virtual Offer connect(Links& /*links*/) { return {}; }
+  // Backwards, it learns what is required of it, and says what it requires in turn.
+  virtual Demands demands(const Requirements& /*required*/) const { return {}; }
+  // Forwards again, it is told the outcome, and may add to its offer.
+  virtual void accept(const Solution& /*solution*/, Offer& /*own*/) {}
 
   // The parts of the toolchain that it uses.
   virtual Strings tools() const { return {}; }
-  virtual Findings preflight(const Recipe& /*recipe*/) const { return {}; }
+  // Whether the files and programs that it names are there.
+  virtual Findings check_inputs(const Recipe& /*recipe*/) const { return {}; }
   // What must hold on the machine where it runs. It may take a moment, so it is not asked of a finished stage.
   virtual Findings check_machine() const { return {}; }
   // Adds the stages that take a tiny program through the same tools and flags.
   virtual void rehearse(Rehearsal& /*rehearsal*/) const {}
-  virtual Description describe(const Context& context) const = 0;
+  virtual Description describe(const StageView& view) const = 0;
 
-  // The engine adds the tools, and the outputs of the stages that it names.
-  virtual void fingerprint(const Context& context, Fingerprint& fingerprint) const = 0;
-  // What a stored profile depends on: how it was trained, and nothing of the source.
-  virtual std::string lasting_identity(const Context& /*context*/) const { return ""; }
-  // By default, those of the workload that it runs.
-  virtual Inputs inputs(const Context& context) const;
-  // The CMake project that it builds, if any.
-  virtual fs::path source() const { return {}; }
-  // A reason to run that no fingerprint shows.
-  virtual std::optional<std::string> outdated(const Context& /*context*/) const { return std::nullopt; }
+  // All that its result depends on. The engine adds the tools and the artifacts of other stages.
+  virtual void declare(const StageView& view, Inputs& inputs) const = 0;
+  // A reason to run that no input shows.
+  virtual std::optional<std::string> outdated(const StageView& /*view*/, const Outputs& /*earlier*/) const {
+    return std::nullopt;
+  }
   // Throws Failure if there is no result worth keeping.
-  virtual Record run(const Context& context) const = 0;
-  // Called on cached records too, so that changing a gate reruns nothing.
-  virtual Findings judge(const Record& /*record*/) const { return {}; }
+  virtual Outputs run(const StageView& view, const Workspace& workspace) const = 0;
+  // The gates. They also judge kept outputs, so changing one reruns nothing.
+  virtual Findings judge(const Outputs& /*outputs*/) const { return {}; }
+
+  // Its part of the key under which the first release stored a profile. A new kind of stage has none.
+  virtual std::string first_release_key(const StageView& /*view*/, FileHashes& /*hashes*/) const { return ""; }
 
  protected:
   // Reads a key that names the stage under test.
   std::optional<Reference> read_subject(const Fields& fields, std::string_view key);
-
   // For a kind of stage that has none.
   void refuse_gates(const Fields& fields) const;
 
-  Offers offers_;
-  Stage* upstream_ = nullptr;
+  Traits traits_;
   Strings subjects_;
-  const Workload* runs_ = nullptr;
 
  private:
   std::string name_;
   std::string kind_;
   Location where_;
   Resources resources_;
-  std::optional<ToolchainWish> toolchain_;
+  std::optional<ToolchainSpec> toolchain_;
 };
 
 using StageFactory = std::unique_ptr<Stage> (*)(const std::string& name, const Fields& fields);

@@ -17,20 +17,20 @@ const Toolchain* Toolchains::of(const Stage& stage, const Records& records) {
   const std::string key = key_of(stage);
   if (const auto known = found_.find(key); known != found_.end()) return &known->second;
 
-  const ToolchainWish& wish = graph_.toolchain_of(stage);
+  const ToolchainSpec& spec = graph_.toolchain_of(stage);
   const Strings parts = parts_for(key);
-  if (!wish.built_by) {
-    const Findings problems = findings_of([&] { found_.emplace(key, Toolchain::choose(wish.installed, parts)); });
-    if (!parts.empty()) throw_if_error(problems);
-    return problems.empty() ? &found_.at(key) : nullptr;
+  if (!spec.built_by) {
+    const auto choose = [&] { found_.emplace(key, Toolchain::choose(spec.installed, parts)); };
+    if (!parts.empty()) choose();
+    return !parts.empty() || succeeds(choose) ? &found_.at(key) : nullptr;
   }
-  const auto record = records.find(wish.built_by->stage);
+  const auto record = records.find(spec.built_by->stage);
   if (record == records.end()) return nullptr;
-  const fs::path directory = record->second.build.value_or(Build{}).directory;
+  const fs::path directory = require_figure(record->second.outputs.tree, "its binaries").directory;
   const auto toolchain = Toolchain::at(directory);
   if (!toolchain) {
-    throw Failure(wish.built_by->where.complaint(
-        fmt::format("the stage \"{}\" left no clang that runs in {}/bin", wish.built_by->stage, directory.string()),
+    throw Failure(spec.built_by->where.complaint(
+        fmt::format("the stage \"{}\" left no clang that runs in {}/bin", spec.built_by->stage, directory.string()),
         "Add clang to that stage's targets.", codes::missing_tool));
   }
   return &found_.emplace(key, *toolchain).first->second;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/engine/graph.hpp"
+#include "driver/engine/record.hpp"
 
 namespace pgo {
 

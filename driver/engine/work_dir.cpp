@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <ctime>
 
-#include "driver/engine/delivery.hpp"
+#include "driver/tools/prefix.hpp"
 #include "driver/util/clock.hpp"
 #include "driver/util/machine.hpp"
 #include "driver/util/process.hpp"
@@ -15,7 +15,6 @@
 namespace pgo {
 namespace {
 
-constexpr const char* marker_name = ".pgo-driver-work";
 constexpr const char* lock_name = ".lock";
 constexpr int work_dir_version = 1;
 
@@ -41,8 +40,6 @@ bool is_alive(const Json& holder) {
 
 }  // namespace
 
-bool WorkDir::is_one(const fs::path& directory) { return is_file(directory / marker_name); }
-
 void WorkDir::check_usable() const {
   // CMake reads ; as a separator and \ as a slash; the profile runtime has no way to escape %; linkers split at :.
   if (const size_t bad = root_.string().find_first_of(";%\\\"\n$#:"); bad != std::string::npos) {
@@ -51,14 +48,14 @@ void WorkDir::check_usable() const {
                      root_.string(), root_.string()[bad]),
          "Choose another with --work-dir.");
   }
-  if (is_one(root_)) {
-    if (load_json(root_ / marker_name)["version"].integer() <= work_dir_version) return;
+  if (is_work_directory(root_)) {
+    if (load_json(root_ / work_directory_marker)["version"].integer() <= work_dir_version) return;
     fail(codes::newer_format, fmt::format("a newer pgo-driver made {}", root_.string()),
          "Upgrade, or choose another --work-dir.");
   }
   const Paths entries = list_directory(root_);
   const bool only_ours = std::ranges::all_of(
-      entries, [](const auto& entry) { return entry.filename().string().starts_with(marker_name); });
+      entries, [](const auto& entry) { return entry.filename().string().starts_with(work_directory_marker); });
   if (only_ours && (is_folder(root_) || !fs::exists(root_))) return;
   fail(codes::foreign_file, fmt::format("{} holds files that pgo-driver did not make", root_.string()),
        "Give --work-dir a new or empty directory.");
@@ -66,8 +63,8 @@ void WorkDir::check_usable() const {
 
 Descriptor WorkDir::claim() const {
   check_usable();
-  if (!is_one(root_)) {
-    write_file(root_ / marker_name, Json::object({{"version", work_dir_version}}).dump() + "\n");
+  if (!is_work_directory(root_)) {
+    write_file(root_ / work_directory_marker, Json::object({{"version", work_dir_version}}).dump() + "\n");
     write_file(root_ / ".gitignore", "*\n");
   }
   const fs::path file = root_ / lock_name;
@@ -100,17 +97,26 @@ void WorkDir::remove_reports() const {
   for (const auto& [format, file] : reports()) fs::remove(file);
 }
 
+// Half a file that a killed run left. The first release named those "result.json.1234.partial".
+bool WorkDir::is_own_leftover(const fs::path& file) const {
+  if (is_temporary_name(file)) return true;
+  const fs::path whole = file.parent_path() / file.stem().stem();
+  return file.extension() == ".partial" &&
+         (whole == result() || whole == commands() ||
+          std::ranges::any_of(reports(), [&](const auto& report) { return report.second == whole; }));
+}
+
 Paths WorkDir::clean() const {
   const Descriptor lock = claim();
   for (const fs::path& own : {root_ / "stages", shared(), result(), commands()}) remove_tree(own);
   remove_reports();
-  withdraw_deliveries(root_);
+  clear_prefix(root_);
   Paths left;
-  const Strings bookkeeping{marker_name, lock_name, ".gitignore"};
+  const Strings bookkeeping{work_directory_marker, lock_name, ".gitignore"};
   for (const auto& entry : list_directory(root_)) {
     std::error_code not_empty;
-    if (fs::is_directory(fs::symlink_status(entry)) && withdraw_deliveries(entry)) fs::remove(entry, not_empty);
-    if (entry.extension() == ".partial") fs::remove(entry);
+    if (fs::is_directory(fs::symlink_status(entry)) && clear_prefix(entry)) fs::remove(entry, not_empty);
+    if (is_own_leftover(entry)) fs::remove(entry);
     if (fs::exists(fs::symlink_status(entry)) && !has(bookkeeping, entry.filename().string())) left.push_back(entry);
   }
   if (left.empty()) remove_tree(root_);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/findings/finding.hpp"
+#include "driver/model/observations.hpp"
 
 namespace pgo {
 
@@ -10,7 +11,6 @@ class WorkDir {
   // Touches nothing.
   explicit WorkDir(const fs::path& root) : root_(fs::weakly_canonical(resolve(fs::current_path(), root))) {}
   static fs::path default_parent() { return "pgo-work"; }
-  static bool is_one(const fs::path& directory);
 
   const fs::path& root() const { return root_; }
   fs::path stage(const std::string& name) const { return root_ / "stages" / name; }
@@ -40,6 +40,7 @@ class WorkDir {
 
  private:
   void check_usable() const;
+  bool is_own_leftover(const fs::path& file) const;
 
   fs::path root_;
 };

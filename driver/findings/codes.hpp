@@ -39,6 +39,7 @@ inline constexpr Code interrupted{"interrupted", ExitStatus::failed};
 inline constexpr Code launcher_fallback{"launcher-fallback", ExitStatus::failed};
 inline constexpr Code job_failed{"job-failed", ExitStatus::failed};
 inline constexpr Code left_running{"left-running", ExitStatus::failed};
+inline constexpr Code source_changed{"source-changed", ExitStatus::failed};
 
 inline constexpr Code flags_not_applied{"flags-not-applied", ExitStatus::rejected};
 inline constexpr Code flags_overridden{"flags-overridden", ExitStatus::rejected};

@@ -7,7 +7,7 @@ namespace pgo {
 std::vector<Explanation> explanations() {
   std::vector<Explanation> pages;
   bool in_page = false;
-  for (const auto line : split_lines(resources().at("docs/findings.md"))) {
+  for (const auto line : split_lines(embedded_files().at("docs/findings.md"))) {
     if (line.starts_with("### ")) {
       pages.push_back({std::string(line.substr(4)), "", ""});
       in_page = true;

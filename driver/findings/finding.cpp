@@ -9,6 +9,14 @@ std::string_view to_string(Severity severity) {
   return severity == Severity::warning ? "warning" : "note";
 }
 
+Finding Finding::as_evidence_for(Finding conclusion) const {
+  conclusion.stage = stage;
+  conclusion.command = command;
+  conclusion.excerpt = excerpt;
+  conclusion.log = log;
+  return conclusion;
+}
+
 Json Finding::to_json() const {
   Json json = Json::object({{"code", code},
                             {"severity", to_string(severity)},
@@ -59,6 +67,13 @@ bool has_error(const Findings& findings) {
   return std::ranges::find(findings, Severity::error, &Finding::severity) != findings.end();
 }
 
+Findings in_stage(Findings findings, const std::string& stage) {
+  for (auto& finding : findings) {
+    if (finding.stage.empty()) finding.stage = stage;
+  }
+  return findings;
+}
+
 ExitStatus exit_status(const Findings& findings) {
   const auto first = std::ranges::find(findings, Severity::error, &Finding::severity);
   return first == findings.end() ? ExitStatus::done : first->status;
@@ -82,6 +97,15 @@ void fail(const Code& code, std::string message, std::string fix) {
 
 void throw_if_error(const Findings& findings) {
   if (has_error(findings)) throw Failure(findings);
+}
+
+bool succeeds(const std::function<void()>& work) {
+  try {
+    work();
+    return true;
+  } catch (const Failure&) {
+    return false;
+  }
 }
 
 Findings findings_of(const std::function<void()>& work) {

@@ -23,6 +23,8 @@ struct Finding {
   fs::path log = {};
 
   bool is(const Code& other) const { return code == other.name; }
+  // Another finding that rests on this one's command and log.
+  Finding as_evidence_for(Finding conclusion) const;
   Json to_json() const;
   static Finding from_json(const Json& json);
 };
@@ -36,6 +38,8 @@ Finding note(const Code& code, std::string message, std::string fix);
 
 void append(Findings& list, const Findings& more);
 bool has_error(const Findings& findings);
+// Gives the stage's name to the findings that have none yet.
+Findings in_stage(Findings findings, const std::string& stage);
 // That of the first error.
 ExitStatus exit_status(const Findings& findings);
 Json to_json(const Findings& findings);
@@ -57,5 +61,8 @@ class Failure : public std::exception {
 void throw_if_error(const Findings& findings);
 // Runs `work`, and returns what it threw as findings. An interruption passes through.
 Findings findings_of(const std::function<void()>& work);
+// For a caller that can do without the result: false if `work` threw a Failure. Anything else, such as a full disk or
+// a fault in the driver, passes through.
+bool succeeds(const std::function<void()>& work);
 
 }  // namespace pgo

@@ -6,6 +6,7 @@
 #include <memory>
 #include <set>
 
+#include "driver/findings/finding.hpp"
 #include "driver/util/hash.hpp"
 
 namespace pgo {
@@ -100,6 +101,13 @@ std::optional<ElfFacts> read_elf(const fs::path& path) {
     if (header.sh_type == SHT_DYNAMIC) read_dynamic(file, elf_getdata(section, nullptr), header.sh_link, facts);
   });
   return facts;
+}
+
+ElfFacts require_elf(const fs::path& path) {
+  if (auto facts = read_elf(path); facts && facts->linked) return std::move(*facts);
+  fail(codes::unsuitable_binary,
+       fmt::format("{} {}", path.string(), is_file(path) ? "is not an ELF program or library" : "does not exist"),
+       "Name a linked program or shared library. If a build made this file, turn off the step that replaces it.");
 }
 
 std::string archive_architecture(const fs::path& path) {

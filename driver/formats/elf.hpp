@@ -34,6 +34,8 @@ struct ElfFacts {
 
 // Nothing if the file is missing or not ELF.
 std::optional<ElfFacts> read_elf(const fs::path& path);
+// For a file that must be a program or a shared library. Throws unsuitable-binary.
+ElfFacts require_elf(const fs::path& path);
 
 // That of the first object in a static library; empty if there is none.
 std::string archive_architecture(const fs::path& path);

@@ -52,17 +52,6 @@ ProfileCounts hottest(const ProfileCounts& counts, size_t limit) {
   return top;
 }
 
-Json hottest_json(const ProfileCounts& counts, size_t limit) {
-  Json list = Json::array();
-  const auto total = static_cast<double>(total_count(counts));
-  for (const auto& function : hottest(counts, limit)) {
-    list.push(Json::object({{"name", readable_name(function.name)},
-                            {"count", function.count},
-                            {"share", static_cast<double>(function.count) / total}}));
-  }
-  return list;
-}
-
 void save_counts(const fs::path& file, const ProfileCounts& counts) {
   AtomicFile out(file);
   for (const auto& [name, hash, count] : hottest(counts, SIZE_MAX))

@@ -23,8 +23,6 @@ uint64_t executed_functions(const ProfileCounts& counts);
 ProfileCounts by_function(const ProfileCounts& counts);
 // Executed functions only, hottest first.
 ProfileCounts hottest(const ProfileCounts& counts, size_t limit);
-// The hottest as [{name, count, share}], with readable names.
-Json hottest_json(const ProfileCounts& counts, size_t limit);
 
 // The executed functions, in a file of the driver's own that is kept beside a profile.
 void save_counts(const fs::path& file, const ProfileCounts& counts);

@@ -37,7 +37,13 @@ bool looks_preaggregated(std::string_view first_line) {
 }
 
 SampleTally::SampleTally(const Paths& binaries) {
-  for (const auto& file : binaries) binaries_.push_back({file, read_elf(file).value_or(ElfFacts{})});
+  for (const auto& file : binaries) {
+    auto facts = read_elf(file);
+    if (!facts || !facts->linked)
+      fail(codes::wrong_binary, file.string() + " is not an ELF program or library",
+           "Name the binary that was recorded.");
+    binaries_.push_back({file, std::move(*facts)});
+  }
 }
 
 BinarySamples* SampleTally::owner_of(const Mapping& mapping, const std::string& build_id) {

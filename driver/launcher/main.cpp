@@ -4,13 +4,13 @@
 //   pgo-launcher compile [--list=ir|frontend|sample] [--share=CACHE --bin=DIR --toolchain=HASH] -- COMMAND...
 //
 // It runs once for each file, so it loads as little as it can.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "driver/compiler/link_flags.hpp"
 #include "driver/formats/function_list.hpp"
 #include "driver/launcher/shared_compile.hpp"
-#include "driver/tools/link_flags.hpp"
 #include "driver/util/command.hpp"
 
 namespace pgo {

@@ -21,6 +21,27 @@ bool is_worded_as_usual(std::string messages) {
   });
 }
 
+// The preprocessed text leaves the macros in a pragma as they are, and the front end then expands them.
+bool has_pragma_that_may_expand(std::string_view text) {
+  static const Strings inert{"once",
+                             "GCC diagnostic",
+                             "clang diagnostic",
+                             "GCC visibility",
+                             "GCC system_header",
+                             "clang system_header",
+                             "pack",
+                             "GCC unroll",
+                             "unroll",
+                             "nounroll",
+                             "STDC"};
+  constexpr std::string_view mark = "#pragma ";
+  for (size_t at = text.find(mark); at != std::string_view::npos; at = text.find(mark, at + 1)) {
+    const std::string_view pragma = text.substr(at + mark.size());
+    if (std::ranges::none_of(inert, [&](const auto& name) { return pragma.starts_with(name); })) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 SharedCompile::~SharedCompile() {
@@ -35,7 +56,7 @@ std::nullopt_t SharedCompile::give_up(std::string reason) {
 
 // The preprocessed text lacks the columns and comments that debug information and warnings depend on.
 std::optional<std::string> SharedCompile::hash_of_files() {
-  const bool hidden = split_.hides(build_);
+  const bool hidden = split_.is_prefix_mapped(build_);
   std::string all;
   for (const auto& file : parse_depfile(read_file(split_.depfile))) {
     if (!is_file(file)) return give_up("a header that is no plain file");
@@ -53,7 +74,9 @@ std::optional<std::string> SharedCompile::front_end_messages() {
   if (text.status != 0) return give_up("an error");
   const auto files = hash_of_files();
   if (!files) return std::nullopt;
-  const std::string key = hash_text(toolchain_ + split_.front_end_identity(build_) + *files + hash_text(text.output));
+  std::string identity = toolchain_ + split_.front_end_identity(build_) + *files + hash_text(text.output);
+  if (split_.defines_path(build_) && has_pragma_that_may_expand(text.output)) identity += build_;
+  const std::string key = hash_text(identity);
 
   bitcode_ = cache_.bitcode(key);
   if (const auto stored = cache_.find(key)) {

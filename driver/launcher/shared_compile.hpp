@@ -4,9 +4,9 @@
 // header that shadows another, __has_include, a macro that only one build defines. It also writes the depfile.
 #pragma once
 
+#include "driver/compiler/compile_command.hpp"
+#include "driver/compiler/front_end_cache.hpp"
 #include "driver/launcher/capture.hpp"
-#include "driver/tools/compile_command.hpp"
-#include "driver/tools/front_end_cache.hpp"
 
 namespace pgo {
 

@@ -49,7 +49,7 @@ RecipeFile locate(const std::string& name, const Location& from) {
 Json parse(const RecipeFile& file, Findings& findings) {
   const auto at = [&](size_t line, std::string path = {}) { return Location{{file.source, line}, std::move(path)}; };
   std::string text = file.path.empty()
-                         ? std::string(resources().at(fmt::format("{}{}.json", builtin_folder, file.stem)))
+                         ? std::string(embedded_files().at(fmt::format("{}{}.json", builtin_folder, file.stem)))
                          : read_file(file.path, max_recipe_bytes + 1);
   if (text.size() > max_recipe_bytes) {
     throw Failure(at(0).complaint("the recipe is larger than 4 MiB",
@@ -146,7 +146,7 @@ Finding Location::complaint(std::string_view message, std::string fix, const Cod
 
 Strings builtin_recipes() {
   Strings names;
-  for (const auto& [name, text] : resources()) {
+  for (const auto& [name, text] : embedded_files()) {
     if (name.starts_with(builtin_folder)) names.push_back(fs::path(name).stem());
   }
   return names;

@@ -80,7 +80,7 @@ Templates Project::scripts() const {
 
 Findings check_source(const Template& source, const Recipe& recipe) {
   const fs::path directory = source.path();
-  if (is_file(directory / "CMakeLists.txt") || recipe.awaits(directory)) return {};
+  if (is_file(directory / "CMakeLists.txt") || recipe.is_checkout_pending(directory)) return {};
   std::string fix = "Name the directory that holds the project's top CMakeLists.txt.";
   if (!source.params.empty()) {
     fix = fmt::format("Pass --set {}=DIR. {}", source.params[0], recipe.params().at(source.params[0]).help);
@@ -90,26 +90,60 @@ Findings check_source(const Template& source, const Recipe& recipe) {
       codes::missing_input)};
 }
 
+Findings check_project(const Project& project, const Recipe& recipe) {
+  Findings findings = check_source(project.source, recipe);
+  const auto require = [&](const Template& file, const Code& code) {
+    if (!file.placeholders().empty() || is_file(file.path()) || recipe.is_checkout_pending(file.path())) return;
+    findings.push_back(file.where.complaint(file.path().string() + " does not exist",
+                                            "Correct the path. It starts at the directory of the recipe file.", code));
+  };
+  for (const auto& script : project.scripts()) require(script, codes::missing_input);
+  for (const auto& runtime : {project.profile_runtime, project.bolt_runtime}) {
+    if (runtime) require(*runtime, codes::missing_tool);
+  }
+  for (const Strings& command : {project.emulator, project.launcher}) {
+    if (command.empty() || is_program(Command{command}.program().value_or(""))) continue;
+    findings.push_back(error(codes::missing_tool, fmt::format("{} is not on PATH", command[0]),
+                             "Install it, or give its whole path."));
+  }
+  return findings;
+}
+
+std::string first_release_project_key(const Project& project, const std::string& lto, FileHashes& hashes) {
+  Json identity = Json::object({{"targets", project.targets},
+                                {"optimize", project.optimize},
+                                {"lto", lto},
+                                {"flags", expand_all(project.flags)},
+                                {"link_flags", expand_all(project.link_flags)},
+                                {"emulator", project.emulator}});
+  for (const auto& [key, entries] : {std::pair{"defines", &project.defines}, {"env", &project.env}}) {
+    for (const auto& [name, value] : expand_environment(*entries, {}))
+      identity.member(key).set(name, value.value_or(""));
+  }
+  for (const auto& script : project.scripts()) identity.member("scripts").push(hashes.of(script.path()));
+  return identity.dump();
+}
+
 Environment expand_environment(const TemplateMap& env, const Resolver& resolver) {
   Environment result;
   for (const auto& [name, value] : env) result[name] = value ? std::optional(value->expand(resolver)) : std::nullopt;
   return result;
 }
 
-std::optional<ToolchainWish> read_toolchain(const Fields& fields) {
+std::optional<ToolchainSpec> read_toolchain(const Fields& fields) {
   if (fields.raw("toolchain").is_object()) {
     const Fields built = fields.object("toolchain", "built_toolchain");
     built.require("stage", "Name the stage that builds the toolchain.");
     const auto stage = built.text("stage");
     if (!stage) return std::nullopt;
-    return ToolchainWish{"", Reference{*stage, built.where("stage"), Reference::Wants::binaries}};
+    return ToolchainSpec{"", Reference{*stage, built.where("stage"), Reference::Wants::binaries}};
   }
   const auto value = fields.pattern("toolchain", Allow::params);
   if (!value) return std::nullopt;
   const std::string text = value->expand();
   // Another machine's directory means nothing here, and `plan` must not run a "clang" that came with the recipe.
-  if (!fields.recipe().moved_to().empty() && !parse_integer<int>(text)) return ToolchainWish{};
-  return ToolchainWish{text.empty() || parse_integer<int>(text) ? text : value->path().string()};
+  if (!fields.recipe().moved_to().empty() && !parse_integer<int>(text)) return ToolchainSpec{};
+  return ToolchainSpec{text.empty() || parse_integer<int>(text) ? text : value->path().string()};
 }
 
 }  // namespace pgo

@@ -3,6 +3,7 @@
 
 #include "driver/recipe/fields.hpp"
 #include "driver/util/command.hpp"
+#include "driver/util/hash.hpp"
 
 namespace pgo {
 
@@ -33,6 +34,10 @@ struct Project {
 };
 
 Project read_project(const Fields& project, const Fields& stage);
+// Files and programs that the project's keys name, and that are not there.
+Findings check_project(const Project& project, const Recipe& recipe);
+// The project's part of the first release's store keys. It must never change.
+std::string first_release_project_key(const Project& project, const std::string& lto, FileHashes& hashes);
 // The directory of a "source" key, or of the file that would have written it.
 Template read_source(const Fields& fields, Allow allow);
 // missing-input unless the directory holds a CMake project.
@@ -40,15 +45,15 @@ Findings check_source(const Template& source, const Recipe& recipe);
 Environment expand_environment(const TemplateMap& env, const Resolver& resolver);
 
 // What "toolchain" asks for. Both are empty for the newest complete LLVM.
-struct ToolchainWish {
+struct ToolchainSpec {
   std::string installed;  // a directory or a major version
   std::optional<Reference> built_by = {};
 
   // The same for all stages that share a toolchain.
   std::string key() const { return built_by ? "stage " + built_by->stage : installed; }
-  bool is_same(const ToolchainWish& other) const { return key() == other.key(); }
+  bool is_same(const ToolchainSpec& other) const { return key() == other.key(); }
 };
 
-std::optional<ToolchainWish> read_toolchain(const Fields& fields);
+std::optional<ToolchainSpec> read_toolchain(const Fields& fields);
 
 }  // namespace pgo

@@ -92,7 +92,7 @@ fs::path Recipe::add_checkout(const git::Checkout& checkout) {
   return directory;
 }
 
-bool Recipe::awaits(const fs::path& path) const {
+bool Recipe::is_checkout_pending(const fs::path& path) const {
   return std::ranges::any_of(checkouts_, [&](const auto& entry) {
     return is_within(path, entry.first) && !is_file(entry.first / ".git/index");
   });

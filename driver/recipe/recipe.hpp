@@ -60,7 +60,7 @@ class Recipe {
   void add_checkout(const git::Checkout& checkout, const fs::path& directory) { checkouts_[directory] = checkout; }
   const std::map<fs::path, git::Checkout>& checkouts() const { return checkouts_; }
   // Whether the path is in a checkout that has not been made yet.
-  bool awaits(const fs::path& path) const;
+  bool is_checkout_pending(const fs::path& path) const;
 
   // Nothing for a param without a value.
   std::optional<std::string> param_text(const std::string& name);

@@ -60,47 +60,43 @@ class Chart {
   std::string body_;
 };
 
-std::vector<double> round_ratios(const Record& benchmark, const std::string& stage) {
-  const auto& reference = benchmark.details["seconds"][benchmark.metrics[stage]["against"].text()].items();
-  const auto& own = benchmark.details["seconds"][stage].items();
+std::vector<double> round_ratios(const MeasuredSide& reference, const MeasuredSide& side) {
   std::vector<double> ratios;
-  for (size_t i = 0; i < std::min({reference.size(), own.size(), most_dots}); ++i) {
-    if (own[i].number() > 0) ratios.push_back(reference[i].number() / own[i].number());
+  for (size_t i = 0; i < std::min({reference.seconds.size(), side.seconds.size(), most_dots}); ++i) {
+    if (side.seconds[i] > 0) ratios.push_back(reference.seconds[i] / side.seconds[i]);
   }
   return ratios;
 }
 
 }  // namespace
 
-std::string speedup_chart(const Record& benchmark) {
-  const Strings& stages = benchmark.metrics.keys();
+std::string speedup_chart(const Measurement& measurement) {
+  const auto stages = measurement.compared();
   double least = 1;
   double most = 1;
   for (const auto& stage : stages) {
     // A few wild rounds would squeeze the rest together; they are drawn at the edge.
-    std::vector<double> ratios = round_ratios(benchmark, stage);
+    std::vector<double> ratios = round_ratios(measurement.reference(), stage);
     std::ranges::sort(ratios);
     const size_t wild = ratios.size() / 40;
-    least = std::min({least, benchmark.metrics[stage]["low"].number(), ratios.empty() ? 1 : ratios[wild]});
-    most = std::max(
-        {most, benchmark.metrics[stage]["high"].number(), ratios.empty() ? 1 : ratios[ratios.size() - 1 - wild]});
+    least = std::min({least, stage.speedup.low, ratios.empty() ? 1 : ratios[wild]});
+    most = std::max({most, stage.speedup.high, ratios.empty() ? 1 : ratios[ratios.size() - 1 - wild]});
   }
   Chart chart(stages.size(), 56, least - 0.02, most + 0.02);
   chart.axis({0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1}, [](double ratio) { return fmt::format("{:.2f}x", ratio); });
   chart.rule(1, "even");
   for (size_t row = 0; row < stages.size(); ++row) {
-    const Json& result = benchmark.metrics[stages[row]];
-    chart.label(row, stages[row], fmt::format("{:.2f}x", result["speedup"].number()));
+    const Speedup& result = stages[row].speedup;
+    chart.label(row, stages[row].stage, fmt::format("{:.2f}x", result.ratio));
     size_t round = 0;
-    for (const double ratio : round_ratios(benchmark, stages[row])) {
+    for (const double ratio : round_ratios(measurement.reference(), stages[row])) {
       chart.add(fmt::format(R"(<circle class="round" cx="{:.1f}" cy="{:.1f}" r="2.5"/>)", chart.x(ratio),
                             chart.y(row) - 18 + static_cast<double>((++round * 14) % 37)));
     }
-    const double low = chart.x(result["low"].number());
+    const double low = chart.x(result.low);
     chart.add(fmt::format(
         R"(<rect class="bar" x="{:.1f}" y="{}" width="{:.1f}" height="6" rx="3"/><circle class="estimate" cx="{:.1f}" cy="{}" r="5"/>)",
-        low, chart.y(row) - 3, chart.x(result["high"].number()) - low, chart.x(result["speedup"].number()),
-        chart.y(row)));
+        low, chart.y(row) - 3, chart.x(result.high) - low, chart.x(result.ratio), chart.y(row)));
   }
   return chart.finish("Each small dot is a round. The bar is the 95% interval; right of the dashed line is faster.");
 }
@@ -120,8 +116,7 @@ std::string timeline_chart(const RunResult& result) {
   for (size_t row = 0; row < stages.size(); ++row) {
     const StageResult& stage = *stages[row];
     chart.label(row, stage.name,
-                format_seconds(stage.seconds) +
-                    (stage.record.peak_bytes > 0 ? ", " + format_bytes(stage.record.peak_bytes) : ""));
+                format_seconds(stage.seconds) + (stage.peak_bytes > 0 ? ", " + format_bytes(stage.peak_bytes) : ""));
     chart.add(fmt::format(R"(<rect class="{}" x="{:.1f}" y="{}" width="{:.1f}" height="14" rx="2"/>)",
                           stage.status == Status::failed ? "failed" : "bar", chart.x(stage.started), chart.y(row) - 7,
                           std::max(2.0, chart.x(stage.seconds) - left)));

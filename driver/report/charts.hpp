@@ -6,7 +6,7 @@
 namespace pgo {
 
 // Of a benchmark: each round's ratio as a dot, under the estimate and its interval.
-std::string speedup_chart(const Record& benchmark);
+std::string speedup_chart(const Measurement& measurement);
 std::string timeline_chart(const RunResult& result);
 
 }  // namespace pgo

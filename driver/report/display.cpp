@@ -74,7 +74,7 @@ void Display::stage_started(const std::string& name, size_t number, size_t total
 void Display::stage_ended(const StageResult& result, size_t number, size_t total) {
   std::string verdict = style_.green("done") + " in " + format_seconds(result.seconds);
   if (result.status == Status::cached) verdict = style_.dim("up to date");
-  if (result.record.metrics["reused"].boolean()) verdict = style_.green("reused the stored profile");
+  if (result.outputs.statistics["reused"].boolean()) verdict = style_.green("reused the stored profile");
   if (result.status == Status::skipped) verdict = style_.dim(result.reason);
   if (result.status == Status::failed) verdict = style_.red("failed") + " after " + format_seconds(result.seconds);
   print(fmt::format("[{}/{}] {}: {}\n", number, total, style_.bold(result.name), verdict));

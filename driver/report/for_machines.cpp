@@ -53,15 +53,16 @@ std::string manifest_report(const RunResult& result) {
   for (const auto& stage : all["stages"].items()) {
     Json& entry = stages.push(Json::object());
     for (const char* key : {"name", "kind", "status", "flags", "sha256"}) entry.set(key, stage[key]);
-    if (const Json& measurement = measurement_of(result, stage["name"].text()); !measurement.is_null())
-      entry.set("speedup", measurement);
+    const std::string& name = stage["name"].text();
+    if (const Measurement* measurement = measurement_of(result, name))
+      entry.set("speedup", measurement->to_json(*measurement->find(name)));
   }
   return Json::object({{"version", result_version},
                        {"recipe", result.recipe},
                        {"ok", result.ok()},
                        {"driver", PGO_DRIVER_VERSION},
-                       {"sources", result.sources},
-                       {"toolchains", result.toolchains},
+                       {"sources", all["sources"]},
+                       {"toolchains", all["toolchains"]},
                        {"stages", stages}})
              .dump(2) +
          "\n";

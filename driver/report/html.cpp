@@ -75,7 +75,7 @@ std::string html_report(const RunResult& result) {
 {}</body>
 </html>
 )",
-                     escape_markup(result.recipe), resources().at("driver/report/report.css"), html.body());
+                     escape_markup(result.recipe), embedded_files().at("driver/report/report.css"), html.body());
 }
 
 }  // namespace pgo

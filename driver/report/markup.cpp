@@ -14,10 +14,10 @@ using enum Markup::Column::Kind;
 std::string headline(const RunResult& result) {
   if (!result.ok()) return describe_verdict(result);
   for (auto stage = result.stages.rbegin(); stage != result.stages.rend(); ++stage) {
-    const Json& metrics = stage->record.metrics;
-    if (metrics.items().empty() || !metrics.items().back().has_key("speedup")) continue;
-    return fmt::format("{} against {}: {}", metrics.keys().back(), metrics.items().back()["against"].text(),
-                       describe_speedup(metrics.items().back()));
+    const auto& measurement = stage->outputs.measurement;
+    if (!measurement || measurement->sides.empty()) continue;
+    const MeasuredSide& last = measurement->sides.back();
+    return fmt::format("{} against {}: {}", last.stage, measurement->reference().stage, describe_speedup(last.speedup));
   }
   return "Every gate passed. Nothing was timed.";
 }
@@ -26,12 +26,10 @@ void write_verdict(const RunResult& result, Markup& out) {
   Strings facts;
   const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity);
   facts.push_back(failure != result.findings.end() ? failure->message + "." : describe_verdict(result));
-  for (const auto& toolchain : result.toolchains.items())
-    facts.push_back(fmt::format("LLVM {}.", toolchain["version"].text()));
-  for (const auto& source : result.sources.items()) {
-    if (source["revision"].is_string())
-      facts.push_back(fmt::format("Revision {}{}.", source["revision"].text().substr(0, 12),
-                                  source["modified"].boolean() ? ", modified" : ""));
+  for (const auto& toolchain : result.toolchains) facts.push_back(fmt::format("LLVM {}.", toolchain.version));
+  for (const auto& source : result.sources) {
+    if (!source.commit.empty())
+      facts.push_back(fmt::format("Revision {}{}.", source.commit.substr(0, 12), source.modified ? ", modified" : ""));
   }
   out.verdict(result.ok(), result.recipe, headline(result), join(facts, " "));
 }
@@ -48,13 +46,13 @@ void write_findings(const RunResult& result, Markup& out) {
 
 void write_speedups(const RunResult& result, Markup& out) {
   for (const auto& stage : result.stages) {
-    const Json& metrics = stage.record.metrics;
-    if (metrics.items().empty() || !metrics.items()[0].has_key("speedup")) continue;
-    out.heading(2, fmt::format("Speed-up over {}", metrics.items()[0]["against"].text()));
-    out.picture(speedup_chart(stage.record));
+    const auto& measurement = stage.outputs.measurement;
+    if (!measurement || measurement->sides.empty()) continue;
+    out.heading(2, fmt::format("Speed-up over {}", measurement->reference().stage));
+    out.picture(speedup_chart(*measurement));
     std::vector<Strings> rows;
-    for (const auto& name : metrics.keys())
-      rows.push_back({name, describe_speedup(metrics[name]), format_count(metrics[name]["rounds"].count())});
+    for (const auto& side : measurement->compared())
+      rows.push_back({side.stage, describe_speedup(side.speedup), format_count(side.seconds.size())});
     out.table({{"Stage"}, {"Result"}, {"Rounds", number}}, rows);
   }
 }
@@ -67,33 +65,33 @@ void write_stages(const RunResult& result, Markup& out) {
   for (const auto& stage : result.stages) {
     const bool worked = stage.status == Status::ran || stage.status == Status::failed;
     rows.push_back({stage.name, std::string(to_string(stage.status)), worked ? format_seconds(stage.seconds) : "",
-                    stage.record.peak_bytes > 0 ? format_bytes(stage.record.peak_bytes) : "",
-                    describe_outcome(result, stage)});
+                    stage.peak_bytes > 0 ? format_bytes(stage.peak_bytes) : "", describe_outcome(result, stage)});
   }
   out.table({{"Stage"}, {"Status"}, {"Time", number}, {"Peak memory", number}, {"Result"}}, rows);
 }
 
 void write_profiles(const RunResult& result, Markup& out) {
   for (const auto& stage : result.stages) {
-    const Json& metrics = stage.record.metrics;
-    if (stage.record.profile.empty()) continue;
+    if (!stage.outputs.profile) continue;
+    const Coverage& coverage = stage.outputs.profile->coverage;
+    const Json& metrics = stage.outputs.statistics;
     out.heading(2, fmt::format("Profile of {}", stage.name));
-    std::string text = fmt::format("It covers {}.", describe_profile(metrics));
+    std::string text = fmt::format("It covers {}.", describe_coverage(coverage));
     if (metrics.has_key("method"))
       text += fmt::format(" Method: {}{}.", metrics["method"].text(),
                           metrics.has_key("method_reason") ? ", because " + metrics["method_reason"].text() : "");
     for (const auto& user : result.stages) {
-      const Json& fit = user.record.metrics;
-      if (fit["profile_from"].text() != stage.name) continue;
+      const auto& fit = user.outputs.fit;
+      if (!fit || fit->profile_from != stage.name) continue;
       Strings lost;
-      for (const auto& function : fit["stale_functions"].items()) lost.push_back(shorten(function["name"].text(), 60));
-      text += fmt::format(" In {}, {} of it is stale{}.", user.name, format_percent(fit["stale"].number()),
+      for (const auto& function : fit->stale_functions) lost.push_back(shorten(function.name, 60));
+      text += fmt::format(" In {}, {} of it is stale{}.", user.name, format_percent(fit->stale_share),
                           lost.empty() ? "" : ": " + join_some(lost, 3));
     }
     out.paragraph(text);
     std::vector<Strings> rows;
-    for (const auto& function : metrics["hottest"].items())
-      rows.push_back({format_percent(function["share"].number()), shorten(function["name"].text(), 300)});
+    for (const auto& function : coverage.hottest)
+      rows.push_back({format_percent(function.share), shorten(function.name, 300)});
     out.table({{"Share", share}, {"Hottest functions", code}}, rows);
     rows.clear();
     for (const auto& each : metrics["cases"].items()) {
@@ -109,10 +107,10 @@ void write_sizes(const RunResult& result, Markup& out) {
   std::multimap<std::string, Strings> by_target;
   std::map<std::string, double> first_size;
   for (const auto& stage : result.stages) {
-    for (const auto& target : stage.sizes.keys()) {
-      const double size = stage.sizes[target].number();
+    for (const auto& [target, bytes] : stage.sizes) {
+      const auto size = static_cast<double>(bytes);
       const double first = first_size.try_emplace(target, size).first->second;
-      by_target.emplace(target, Strings{target, stage.name, format_bytes(stage.sizes[target].count()),
+      by_target.emplace(target, Strings{target, stage.name, format_bytes(bytes),
                                         size == first ? "" : fmt::format("{:+.0f}%", 100 * ((size / first) - 1))});
     }
   }

@@ -28,6 +28,8 @@ void print_to(int descriptor, std::string_view text) {
   }
 }
 
+void print_result(std::string_view text) { write_all(STDOUT_FILENO, text, "to the standard output"); }
+
 size_t visible_width(std::string_view text) {
   return static_cast<size_t>(
       std::ranges::count_if(printable(text), [](unsigned char c) { return (c & 0xC0U) != 0x80; }));
@@ -49,11 +51,6 @@ std::string format_table(const std::vector<Strings>& rows, std::string_view inde
     text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }
   return text;
-}
-
-std::string short_path(const fs::path& path) {
-  const fs::path here = fs::current_path();
-  return is_within(path, here) && here != "/" ? path.lexically_relative(here) : path;
 }
 
 std::string format_finding(const Finding& finding, const Style& style) {

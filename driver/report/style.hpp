@@ -24,13 +24,13 @@ class Style {
 
 // Never throws: a closed stream must not end a build.
 void print_to(int descriptor, std::string_view text);
+// For a command's result. Throws std::system_error if it cannot be written, as to a full disk.
+void print_result(std::string_view text);
 
 // In characters, without colour codes.
 size_t visible_width(std::string_view text);
 // Aligned columns, each line indented and ended.
 std::string format_table(const std::vector<Strings>& rows, std::string_view indent = "  ");
-// Relative to the current directory, where that is shorter.
-std::string short_path(const fs::path& path);
 std::string format_finding(const Finding& finding, const Style& style);
 
 }  // namespace pgo

@@ -27,48 +27,45 @@ std::string describe_sharing(const Json& sharing) {
 
 }  // namespace
 
-std::string describe_speedup(const Json& measurement) {
-  const double low = measurement["low"].number();
-  const double high = measurement["high"].number();
-  const double ratio = measurement["speedup"].number();
+std::string describe_speedup(const Speedup& speedup) {
+  const auto [ratio, low, high] = speedup;
   const std::string interval = fmt::format("(95%: {:.2f} to {:.2f})", low, high);
   if (low > 1) return fmt::format("{:.2f}x faster {}", ratio, interval);
   return high < 1 ? fmt::format("slower: {:.2f}x {}", ratio, interval) : "no measurable difference " + interval;
 }
 
-std::string describe_profile(const Json& metrics) {
-  const uint64_t executed = metrics["functions"].count();
-  const std::string functions =
-      metrics.has_key("known_functions")
-          ? fmt::format("{} of {}", format_count(executed), counted(metrics["known_functions"].count(), "function"))
-          : counted(executed, "function");
-  return fmt::format("{}, {}", functions, counted(metrics["samples"].count(), "count"));
+std::string describe_coverage(const Coverage& coverage) {
+  const std::string functions = coverage.known_functions ? fmt::format("{} of {}", format_count(coverage.functions),
+                                                                       counted(*coverage.known_functions, "function"))
+                                                         : counted(coverage.functions, "function");
+  return fmt::format("{}, {}", functions, counted(coverage.samples, "count"));
 }
 
-const Json& measurement_of(const RunResult& result, const std::string& stage) {
-  static const Json none;
+const Measurement* measurement_of(const RunResult& result, const std::string& stage) {
   for (auto other = result.stages.rbegin(); other != result.stages.rend(); ++other) {
-    if (const Json& measurement = other->record.metrics[stage]; measurement.has_key("speedup")) return measurement;
+    if (const auto& measurement = other->outputs.measurement; measurement && measurement->find(stage) != nullptr)
+      return &*measurement;
   }
-  return none;
+  return nullptr;
 }
 
 std::string describe_outcome(const RunResult& result, const StageResult& stage) {
-  const Json& metrics = stage.record.metrics;
+  const Outputs& outputs = stage.outputs;
+  const Json& statistics = outputs.statistics;
   Strings parts;
-  if (const Json& measurement = measurement_of(result, stage.name); !measurement.is_null())
-    parts.push_back(describe_speedup(measurement));
-  if (!stage.record.profile.empty()) parts.push_back(describe_profile(metrics));
-  if (metrics["reused"].boolean()) parts.emplace_back("from the store");
+  if (const Measurement* measurement = measurement_of(result, stage.name))
+    parts.push_back(describe_speedup(measurement->find(stage.name)->speedup));
+  if (outputs.profile) parts.push_back(describe_coverage(outputs.profile->coverage));
+  if (statistics["reused"].boolean()) parts.emplace_back("from the store");
   if (stage.status == Status::skipped && !stage.reason.empty()) parts.push_back(stage.reason);
-  if (const std::string sharing = describe_sharing(metrics["front_end"]); !sharing.empty()) parts.push_back(sharing);
-  if (metrics["stale"].number() >= 0.001)
-    parts.push_back(format_percent(metrics["stale"].number()) + " of its profile is stale");
-  if (metrics["passed"].is_number()) parts.push_back(counted(metrics["passed"].count(), "run") + " passed");
-  if (metrics["prefix"].is_string()) parts.push_back(short_path(metrics["prefix"].text()));
-  if (!metrics.items().empty() && metrics.items()[0].has_key("speedup")) {
-    const Json& first = metrics.items()[0];
-    parts.push_back(fmt::format("{} against {}", counted(first["rounds"].count(), "round"), first["against"].text()));
+  if (const std::string sharing = describe_sharing(statistics["front_end"]); !sharing.empty()) parts.push_back(sharing);
+  if (outputs.fit && outputs.fit->stale_share >= 0.001)
+    parts.push_back(format_percent(outputs.fit->stale_share) + " of its profile is stale");
+  if (statistics["passed"].is_number()) parts.push_back(counted(statistics["passed"].count(), "run") + " passed");
+  if (outputs.installation) parts.push_back(short_path(outputs.installation->prefix));
+  if (outputs.measurement && !outputs.measurement->sides.empty()) {
+    const MeasuredSide& reference = outputs.measurement->reference();
+    parts.push_back(fmt::format("{} against {}", counted(reference.seconds.size(), "round"), reference.stage));
   }
   return join(parts, "; ");
 }
@@ -92,7 +89,7 @@ std::string format_summary(const RunResult& result, const Style& style) {
     const bool took_time = stage.status != Status::skipped && stage.status != Status::cached && stage.seconds > 0;
     rows.push_back({stage.name, status_cell(result, stage, style), took_time ? format_seconds(stage.seconds) : "",
                     describe_outcome(result, stage)});
-    if (stage.record.build) last_with_binaries = &stage;
+    if (stage.outputs.tree) last_with_binaries = &stage;
   }
   const bool started =
       std::ranges::any_of(result.stages, [](const auto& stage) { return stage.status != Status::skipped; });
@@ -107,11 +104,12 @@ std::string format_summary(const RunResult& result, const Style& style) {
   if (!result.ok() || last_with_binaries == nullptr) return text;
 
   std::vector<Strings> files;
-  const Record& record = last_with_binaries->record;
-  for (const auto& binary : record.build.value_or(Build{}).optimized())
-    files.push_back({binary.target, short_path(binary.file)});
-  if (files.size() > 10) files = {{last_with_binaries->name, short_path(record.build.value_or(Build{}).directory)}};
-  if (record.metrics.has_key("archive")) files.push_back({"archive", short_path(record.metrics["archive"].text())});
+  const Outputs& outputs = last_with_binaries->outputs;
+  const Tree& tree = require_figure(outputs.tree, "its binaries");
+  for (const auto& binary : tree.optimized()) files.push_back({binary.target, short_path(binary.file)});
+  if (files.size() > 10) files = {{last_with_binaries->name, short_path(tree.directory)}};
+  if (outputs.installation && !outputs.installation->archive.empty())
+    files.push_back({"archive", short_path(outputs.installation->archive)});
   return text + format_table(files);
 }
 

@@ -100,7 +100,7 @@ const Strings& default_flags() {
 
 Estimate estimate(Task task, const fs::path& binary) {
   // Scaled from clang itself: see "Costs" in docs/clang.md.
-  const uint64_t code = read_elf(binary).value_or(ElfFacts{}).code_size;
+  const uint64_t code = require_elf(binary).code_size;
   const uint64_t size = fs::file_size(binary);
   if (task == Task::instrument) return {(100 * mebibyte) + (290 * code), size + (10 * code)};
   return {(100 * mebibyte) + (60 * code), size + code};
@@ -120,7 +120,7 @@ Strings instrumentation_flags(const fs::path& fdata, bool continuous) {
 
 Strings runtime_flags(const Toolchain& toolchain, const fs::path& named, const fs::path& binary) {
   const fs::path runtime = named.empty() ? toolchain.find(bolt_runtime).value_or("") : named;
-  const std::string wanted = read_elf(binary).value_or(ElfFacts{}).architecture;
+  const std::string wanted = require_elf(binary).architecture;
   if (const std::string found = archive_architecture(runtime); found != wanted) {
     fail(codes::missing_tool,
          fmt::format("the BOLT runtime {} is {}, and the program is for {}", runtime.string(),
@@ -162,7 +162,8 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
   const std::vector<ToolRun> runs = runner.run_all(commands, width);
   for (size_t i = 0; i < runs.size(); ++i) {
     const ToolRun& run = runs[i];
-    if (!run.exit.ok() || !read_elf(files[i].output).value_or(ElfFacts{}).was_bolted()) explain_failure(run, toolchain);
+    const auto output = read_elf(files[i].output);
+    if (!run.exit.ok() || !output || !output->was_bolted()) explain_failure(run, toolchain);
     const Strings profiled = find_in_log(run.log, "non-empty execution profile", R"((\d+) out of \d+ functions)");
     if (!profiled.empty()) outcomes[i].profiled_functions = parse_integer<uint64_t>(profiled[0]).value_or(0);
     outcomes[i].stale_share = stale_share_in(run.log);

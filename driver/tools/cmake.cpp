@@ -1,10 +1,15 @@
 #include "driver/tools/cmake.hpp"
 
+#include <algorithm>
+
 #include "driver/tools/cmake_project.hpp"
+#include "driver/util/shell.hpp"
 
 namespace pgo::cmake {
 
-Findings check_installation() {
+namespace {
+
+Findings find_faults_in_installation() {
   struct Requirement {
     const char* program;
     const char* oldest;
@@ -21,6 +26,13 @@ Findings check_installation() {
               version ? fmt::format("{} {} is too old", program, *version) : fmt::format("{} is not on PATH", program),
               fmt::format("Install {} or later (Debian, Ubuntu: apt install {}).", oldest, package)));
   }
+  return findings;
+}
+
+}  // namespace
+
+const Findings& check_installation() {
+  static const Findings findings = find_faults_in_installation();
   return findings;
 }
 
@@ -47,6 +59,22 @@ std::string option_group(const Strings& arguments) {
     group += '"';
   }
   return group;
+}
+
+Paths with_includes(const fs::path& script) {
+  Paths scripts{script};
+  for (size_t i = 0; i < scripts.size(); ++i) {
+    if (!is_file(scripts[i])) continue;
+    const fs::path directory = scripts[i].parent_path();
+    for_each_line(fs::path(scripts[i]), [&](std::string_view line) {
+      const Strings arguments = shell_split(between(line, "include(", ")"));
+      if (arguments.empty() || trim(line).starts_with('#')) return;
+      const fs::path file =
+          resolve(directory, replace_all(arguments[0], "${CMAKE_CURRENT_LIST_DIR}", directory.string()));
+      if (is_file(file) && std::ranges::count(scripts, file) == 0) scripts.push_back(file);
+    });
+  }
+  return scripts;
 }
 
 Environment clean_environment() {
@@ -90,10 +118,16 @@ Command Configuration::command() const {
   return {argv, env};
 }
 
-void configure(Runner& runner, const Configuration& configuration) {
+void configure(Runner& runner, const Configuration& configuration, const fs::path& trace) {
   runner.progress().activity("configuring");
   request_description(configuration.build);
-  const ToolRun run = runner.inspect("configure", configuration.command());
+  Command command = configuration.command();
+  if (!trace.empty()) {
+    command.argv.insert(command.argv.begin() + 1,
+                        {"--trace-expand", "--trace-format=json-v1", "--trace-redirect=" + trace.string()});
+  }
+  ToolRun run = runner.inspect("configure", command);
+  run.command = configuration.command();
   if (run.exit.ok()) return;
   throw Failure(run.diagnose(error(codes::build_failed,
                                    fmt::format("CMake could not configure {}", configuration.source.string()),

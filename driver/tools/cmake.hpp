@@ -7,16 +7,19 @@
 namespace pgo::cmake {
 
 // missing-tool for a CMake or Ninja that is absent or too old.
-Findings check_installation();
+const Findings& check_installation();
 
 // A bracket argument: nothing in it is expanded.
 std::string quote(std::string_view text);
 // The arguments as one element of COMPILE_OPTIONS or LINK_OPTIONS, safe from de-duplication and generator expressions.
 std::string option_group(const Strings& arguments);
 
+// The script, and those that it includes by a path that can be told without running it.
+Paths with_includes(const fs::path& script);
+
 // Unsets the variables through which a shell would silently change a build, such as CFLAGS.
 Environment clean_environment();
-// The variables that are kept, because builds need them to find things. They belong in a fingerprint.
+// The variables that are kept, because builds need them to find things. They belong in a cache key.
 std::string inherited_search_paths();
 
 struct Configuration {
@@ -31,8 +34,8 @@ struct Configuration {
   Command command() const;
 };
 
-// Throws build-failed.
-void configure(Runner& runner, const Configuration& configuration);
+// Throws build-failed. With a `trace` file, CMake logs each command that it runs there, as a line of JSON.
+void configure(Runner& runner, const Configuration& configuration, const fs::path& trace = {});
 // Installs as if to `prefix`, but under `staging`. No component means all.
 void install(Runner& runner, const fs::path& build, const fs::path& prefix, const fs::path& staging,
              const std::string& component, const Environment& env);

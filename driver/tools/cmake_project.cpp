@@ -38,10 +38,11 @@ InstallRule read_install_rule(const Json& json, const fs::path& source) {
 }  // namespace
 
 void request_description(const fs::path& build) {
-  write_if_changed(build / ".cmake/api/v1/query/client-pgo-driver/codemodel-v2", "");
+  for (const char* kind : {"codemodel-v2", "cmakeFiles-v1"})
+    write_if_changed(build / ".cmake/api/v1/query/client-pgo-driver" / kind, "");
 }
 
-Project read_project(const fs::path& build) {
+Codemodel read_codemodel(const fs::path& build) {
   const fs::path replies = build / ".cmake/api/v1/reply";
   const Paths indexes = glob_files(replies, "index-*.json");
   const Json index = indexes.empty() ? Json() : load_json(indexes.back());
@@ -52,17 +53,19 @@ Project read_project(const fs::path& build) {
          "Build the stage afresh with --redo.");
   }
   const Json& configuration = model["configurations"].items()[0];
-  Project project;
+  Codemodel project;
   for (const auto& entry : configuration["targets"].items()) {
     project.targets[entry["name"].text()] = read_target(follow(entry), build);
   }
   for (const auto& entry : configuration["directories"].items()) {
     const Json directory = follow(entry);
-    project.install_scripts.push_back(resolve(build, entry["build"].text()) / "cmake_install.cmake");
     for (const auto& installer : directory["installers"].items()) {
       project.install_rules.push_back(read_install_rule(installer, model["paths"]["source"].text()));
     }
   }
+  const Json files = follow(index["reply"]["client-pgo-driver"]["cmakeFiles-v1"]);
+  for (const auto& input : files["inputs"].items())
+    project.list_files.push_back(resolve(files["paths"]["source"].text(), input["path"].text()));
   return project;
 }
 

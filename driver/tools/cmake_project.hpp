@@ -22,16 +22,17 @@ struct InstallRule {
   Paths sources;       // the files and directories that are copied otherwise
 };
 
-struct Project {
+struct Codemodel {
   std::map<std::string, Target> targets;
   std::vector<InstallRule> install_rules;
-  Paths install_scripts;
+  // The project's files that CMake says it read, and its own modules.
+  Paths list_files;
 };
 
 // Before configuring.
 void request_description(const fs::path& build);
 // Throws build-failed if there is no answer.
-Project read_project(const fs::path& build);
+Codemodel read_codemodel(const fs::path& build);
 
 struct CompileCommand {
   fs::path source;

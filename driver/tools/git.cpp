@@ -29,13 +29,28 @@ std::optional<std::string> ask(const fs::path& directory, const Strings& argumen
   return read_file(command.output);
 }
 
-Json describe(const fs::path& directory) {
-  const bool is_tracked = ask(directory, {"ls-files", "--error-unmatch", "CMakeLists.txt"}).has_value();
-  const std::string revision = is_tracked ? head_of(directory) : "";
-  if (revision.empty()) return Json::object({{"directory", directory}, {"revision", {}}, {"modified", {}}});
-  return Json::object({{"directory", directory},
-                       {"revision", revision},
-                       {"modified", ask(directory, {"status", "--porcelain", "-uno"}) != ""}});
+Json Revision::to_json() const {
+  if (commit.empty()) return Json::object({{"directory", directory}, {"revision", {}}, {"modified", {}}});
+  return Json::object({{"directory", directory}, {"revision", commit}, {"modified", modified}});
+}
+
+Revision Revision::from_json(const Json& json) {
+  return {json["directory"].text(), json["revision"].text(), json["modified"].boolean()};
+}
+
+Revision describe(const fs::path& directory, const std::set<fs::path>& used) {
+  if (!ask(directory, {"ls-files", "--error-unmatch", "CMakeLists.txt"})) return {directory};
+  Revision revision{directory, head_of(directory), ask(directory, {"status", "--porcelain", "-uno"}) != ""};
+  if (revision.modified || used.empty()) return revision;
+  const std::string untracked = ask(directory, {"ls-files", "-z", "--others", "--exclude-standard", ":/"}).value_or("");
+  for (const auto name : split(untracked, '\0')) revision.modified |= used.contains(resolve(directory, name));
+  return revision;
+}
+
+std::string state_of(const fs::path& directory) {
+  // `describe --dirty` would write to the user's index.
+  return ask(directory, {"log", "-1", "--format=%H %D %(describe:tags)"}).value_or("") +
+         (ask(directory, {"status", "--porcelain", "-uno"}).value_or("").empty() ? "" : "modified");
 }
 
 void check_out(Runner& runner, const Checkout& checkout, const fs::path& directory) {

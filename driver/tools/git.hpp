@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "driver/tools/runner.hpp"
 
 namespace pgo::git {
@@ -14,8 +16,21 @@ struct Checkout {
 // Throws missing-input.
 void check_out(Runner& runner, const Checkout& checkout, const fs::path& directory);
 
-// {"directory", "revision", "modified"}; the last two are null outside a repository.
-Json describe(const fs::path& directory);
+// Where a source directory stands in its repository.
+struct Revision {
+  fs::path directory;
+  std::string commit = {};  // empty outside a repository
+  bool modified = false;
+
+  // {"directory", "revision", "modified"}; the last two are null without a commit.
+  Json to_json() const;
+  static Revision from_json(const Json& json);
+};
+
+// `used` are the files that a build read. One that git neither tracks nor ignores counts as a modification.
+Revision describe(const fs::path& directory, const std::set<fs::path>& used = {});
+// Changes with everything that a project asks git for when it works out its version.
+std::string state_of(const fs::path& directory);
 
 // What git prints for a question that changes nothing; nothing if it fails.
 std::optional<std::string> ask(const fs::path& directory, const Strings& arguments);

@@ -60,7 +60,8 @@ Probe try_events(const std::vector<Event>& events, bool with_branches) {
       continue;
     }
     bool useful = false;
-    findings_of([&] {
+    // A recording that cannot be read is of no use either.
+    succeeds([&] {
       read(
           file,
           [&](const AddressSpaces&, const Sample& sample) {

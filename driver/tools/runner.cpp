@@ -58,6 +58,17 @@ void require_success(const ToolRun& run) {
                                    "Mend what the tool complains of, and run again.")));
 }
 
+void Runner::reporting_to(Progress& progress, const std::function<void()>& work) {
+  Progress* const usual = std::exchange(progress_, &progress);
+  try {
+    work();
+  } catch (...) {
+    progress_ = usual;
+    throw;
+  }
+  progress_ = usual;
+}
+
 fs::path Runner::new_log(std::string_view name) const {
   fs::create_directories(log_directory_);
   fs::path log = log_directory_ / (replace_all(name, "/", "_") + ".log");
@@ -72,7 +83,7 @@ ToolRun Runner::inspect(std::string_view log_name, const Command& command,
   while (!process.exited()) {
     Process::wait({&process}, 0.1);
     if (watch) watch(log);
-    progress_.tick();
+    progress_->tick();
   }
   count_memory(process.exit());
   return {command, log, process.exit()};
@@ -98,14 +109,14 @@ std::vector<ToolRun> Runner::run_all(const std::vector<std::pair<std::string, Co
     processes.reserve(running.size());
     for (const auto& [index, process] : running) processes.push_back(process.get());
     Process::wait(processes, 0.1);
-    progress_.tick();
+    progress_->tick();
     std::erase_if(running, [&](const auto& entry) {
       if (!entry.second->exited()) return false;
       count_memory(runs[entry.first].exit = entry.second->exit());
       failed = failed || !entry.second->exit().ok();
       return true;
     });
-    if (by_log_name.size() > width) progress_.advance(runs.size() - running.size(), by_log_name.size());
+    if (by_log_name.size() > width) progress_->advance(runs.size() - running.size(), by_log_name.size());
   }
   return runs;
 }

@@ -24,9 +24,11 @@ std::optional<Finding> full_disk(const fs::path& path);
 class Runner {
  public:
   Runner(fs::path log_directory, Progress& progress, int jobs)
-      : log_directory_(std::move(log_directory)), progress_(progress), jobs_(jobs) {}
+      : log_directory_(std::move(log_directory)), progress_(&progress), jobs_(jobs) {}
 
-  Progress& progress() const { return progress_; }
+  Progress& progress() const { return *progress_; }
+  // Runs `work`, and meanwhile reports to another Progress.
+  void reporting_to(Progress& progress, const std::function<void()>& work);
   int jobs() const { return jobs_; }
   // An empty log. A name that is used again starts again.
   fs::path new_log(std::string_view name) const;
@@ -50,7 +52,7 @@ class Runner {
 
  private:
   fs::path log_directory_;
-  Progress& progress_;
+  Progress* progress_;
   int jobs_;
   Strings journal_;
   uint64_t peak_bytes_ = 0;

@@ -6,7 +6,7 @@
 #include "driver/util/machine.hpp"
 #include "driver/util/process.hpp"
 
-namespace pgo::software_records {
+namespace pgo::sampler {
 namespace {
 
 std::optional<fs::path> program() { return find_helper("pgo-sampler"); }
@@ -49,4 +49,4 @@ bool is_sampler(int pid) {
   return fs::equivalent(fmt::format("/proc/{}/exe", pid), program().value_or(""), gone);
 }
 
-}  // namespace pgo::software_records
+}  // namespace pgo::sampler

@@ -3,7 +3,7 @@
 
 #include "driver/util/files.hpp"
 
-namespace pgo::software_records {
+namespace pgo::sampler {
 
 // Why software branch records cannot be had here; empty if they can. Tries it, once in a process.
 const std::string& problem();
@@ -19,4 +19,4 @@ struct Request {
 Strings prefix(const Request& request);
 bool is_sampler(int pid);
 
-}  // namespace pgo::software_records
+}  // namespace pgo::sampler

@@ -5,6 +5,30 @@
 
 namespace pgo::slurm {
 
+namespace {
+
+Finding refusal(const ToolRun& run) {
+  Finding refused = run.blame(error(codes::job_failed, "the Slurm job was refused",
+                                    "Fit the stage's resources, or -j, to what `sinfo -o '%P %c %m %f %l'` shows."));
+  refused.status = ExitStatus::unsupported;
+  return refused;
+}
+
+}  // namespace
+
+Findings check_request(const Request& request) {
+  const TemporaryDirectory scratch;
+  Progress silent;
+  const ToolRun run = Runner(scratch.path(), silent, 1).inspect("srun", job_command(request, {"--test-only", "true"}));
+  // Nodes that are merely down or busy give other words.
+  const Strings never{"configuration is not available", "Invalid ",         "invalid ",
+                      "can not be satisfied",           "limit is invalid", "More processors requested"};
+  if (run.exit.ok() || log_lines_with(run.log, never, 1).empty()) return {};
+  Finding finding = refusal(run);
+  finding.log.clear();
+  return {finding};
+}
+
 Findings check_installation() {
   if (find_program("srun")) return {};
   return {error(codes::missing_tool, "srun is not on PATH",
@@ -36,11 +60,7 @@ Finding explain_loss(const ToolRun& run) {
     return lost("ran out of memory", "Raise the stage's resources.memory_gib, and run again.");
   if (logged({"CANCELLED", "has been revoked", "Force Terminated", "step aborted"}))
     return lost("was cancelled", "Run again.");
-  if (logged({"Unable to allocate", "Unable to contact", "configuration"})) {
-    Finding refused = lost("was refused", "Fit the stage's resources, or -j, to what `sinfo -o '%P %c %m %f'` shows.");
-    refused.status = ExitStatus::unsupported;
-    return refused;
-  }
+  if (logged({"Unable to allocate", "Unable to contact", "configuration"})) return refusal(run);
   return lost("left no result: srun " + run.exit.describe(),
               "pgo-driver, the recipe and the work directory must be at the same paths on every node.");
 }

@@ -10,12 +10,14 @@ struct Request {
   int cores = 1;
   uint64_t memory = 0;  // these three leave it to the cluster when empty
   uint64_t minutes = 0;
-  std::string constraint;
-  std::string partition;
+  std::string constraint = {};
+  std::string partition = {};
   bool exclusive = false;
 };
 
 Findings check_installation();
+// job-failed if no node could ever run the job. Slurm itself would let it wait for ever.
+Findings check_request(const Request& request);
 Command job_command(const Request& request, const Strings& argv);
 // job-failed, for a job that ended without leaving its result.
 Finding explain_loss(const ToolRun& run);

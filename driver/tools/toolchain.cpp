@@ -139,7 +139,9 @@ std::string Toolchain::identity(std::string_view part, FileHashes& hashes) const
   const auto file = find(part);
   if (!file) return "missing";
   std::string contents = hashes.of(*file);
-  for (const auto& library : read_elf(*file).value_or(ElfFacts{}).needed) {
+  // A runtime is an archive, and a tool may be a script.
+  const auto facts = read_elf(*file);
+  for (const auto& library : facts ? facts->needed : Strings{}) {
     const fs::path own_copy = root() / "lib" / library;
     if (is_file(own_copy)) contents += hashes.of(fs::canonical(own_copy));
   }

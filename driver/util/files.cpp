@@ -2,16 +2,19 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdlib>
+#include <random>
 
 namespace pgo {
 namespace {
 
 constexpr size_t block_size = size_t{1} << 16U;
 constexpr size_t longest_line = size_t{1} << 20U;
+constexpr std::string_view temporary_ending = ".pgo-driver.partial";
 
 void read_blocks(int fd, const fs::path& path, size_t limit, const std::function<void(std::string_view)>& visit) {
   std::string block(block_size, '\0');
@@ -22,15 +25,6 @@ void read_blocks(int fd, const fs::path& path, size_t limit, const std::function
     if (size < 0) throw_errno("cannot read", path);
     visit({block.data(), static_cast<size_t>(size)});
     limit -= static_cast<size_t>(size);
-  }
-}
-
-void write_all(int fd, std::string_view text, const fs::path& path) {
-  while (!text.empty()) {
-    const ssize_t size = ::write(fd, text.data(), text.size());
-    if (size < 0 && errno == EINTR) continue;
-    if (size < 0) throw_errno("cannot write", path);
-    text.remove_prefix(static_cast<size_t>(size));
   }
 }
 
@@ -116,8 +110,15 @@ bool for_each_line(const fs::path& path, const std::function<void(std::string_vi
   return pending.empty();
 }
 
-AtomicFile::AtomicFile(fs::path path)
-    : path_(std::move(path)), temporary_(fmt::format("{}.{}.partial", path_.string(), getpid())) {
+// Containers that share a directory can have the same process id, so the name is random.
+fs::path temporary_name_for(const fs::path& path) {
+  std::random_device random;
+  return fmt::format("{}.{:08x}{:08x}{}", path.string(), random(), random(), temporary_ending);
+}
+
+bool is_temporary_name(const fs::path& path) { return path.string().ends_with(temporary_ending); }
+
+AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)), temporary_(temporary_name_for(path_)) {
   if (path_.has_parent_path()) fs::create_directories(path_.parent_path());
   fd_ = Descriptor(temporary_, O_WRONLY | O_CREAT | O_TRUNC);
 }
@@ -138,6 +139,18 @@ void AtomicFile::commit() {
   write_all(fd_.get(), std::exchange(buffer_, {}), path_);
   if (::fdatasync(fd_.get()) != 0) throw_errno("cannot write", path_);
   fs::rename(temporary_, path_);
+  // The new name survives a power cut only once the directory is on disk. Some file systems cannot promise that.
+  const Descriptor directory(::open(fs::absolute(path_).parent_path().c_str(), O_RDONLY | O_CLOEXEC));
+  ::fsync(directory.get());
+}
+
+void write_all(int fd, std::string_view text, const fs::path& path) {
+  while (!text.empty()) {
+    const ssize_t size = ::write(fd, text.data(), text.size());
+    if (size < 0 && errno == EINTR) continue;
+    if (size < 0) throw_errno("cannot write", path);
+    text.remove_prefix(static_cast<size_t>(size));
+  }
 }
 
 void write_file(const fs::path& path, std::string_view text) {
@@ -165,9 +178,26 @@ fs::path resolve(const fs::path& base, const fs::path& path) {
   return full.has_filename() ? full : full.parent_path();
 }
 
+void append(Paths& list, const Paths& more) { list.insert(list.end(), more.begin(), more.end()); }
+
+int64_t change_time(const fs::path& path) {
+  int64_t latest = 0;
+  for (const auto query : {::stat, ::lstat}) {
+    struct stat info{};
+    if (query(path.c_str(), &info) == 0)
+      latest = std::max(latest, (info.st_ctim.tv_sec * 1'000'000'000) + info.st_ctim.tv_nsec);
+  }
+  return latest;
+}
+
 bool is_within(const fs::path& path, const fs::path& directory) {
   const fs::path relative = path.lexically_relative(directory);
   return !relative.empty() && *relative.begin() != "..";
+}
+
+std::string short_path(const fs::path& path) {
+  const fs::path here = fs::current_path();
+  return is_within(path, here) && here != "/" ? path.lexically_relative(here) : path;
 }
 
 bool is_file(const fs::path& path) {
@@ -209,7 +239,8 @@ Paths list_directory(const fs::path& directory) {
   for (fs::directory_iterator it(directory, error), end; !error && it != end; it.increment(error)) {
     entries.push_back(it->path());
   }
-  std::ranges::sort(entries);
+  // The entries differ only in their last part, and comparing text is much faster than comparing paths.
+  std::ranges::sort(entries, {}, &fs::path::native);
   return entries;
 }
 

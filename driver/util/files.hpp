@@ -39,6 +39,10 @@ void for_each_block(const fs::path& path, const std::function<void(std::string_v
 // Returns whether the last line was complete. Lines are cut at 1 MiB, and lose their CR.
 bool for_each_line(const fs::path& path, const std::function<void(std::string_view)>& visit);
 
+// An unused name beside `path`, under which its next contents can be prepared.
+fs::path temporary_name_for(const fs::path& path);
+bool is_temporary_name(const fs::path& path);
+
 // A file that appears under its name only once it is whole and on disk.
 class AtomicFile {
  public:
@@ -63,10 +67,18 @@ void write_file(const fs::path& path, std::string_view text);
 bool write_if_changed(const fs::path& path, std::string_view text);
 void append_file(const fs::path& path, std::string_view text);
 void sync_file(const fs::path& path);
+// `path` is for the error message.
+void write_all(int fd, std::string_view text, const fs::path& path);
 
 // Absolute, without "." or a trailing slash.
 fs::path resolve(const fs::path& base, const fs::path& path);
 bool is_within(const fs::path& path, const fs::path& directory);
+// For messages: relative to the current directory, if it is below that.
+std::string short_path(const fs::path& path);
+void append(Paths& list, const Paths& more);
+// When the file, or the link that leads to it, last changed in any way, in nanoseconds; 0 if it is missing.
+// Unlike the time of modification, no program can set this back.
+int64_t change_time(const fs::path& path);
 // These are false, not errors, for text that cannot be a path.
 bool is_file(const fs::path& path);
 bool is_folder(const fs::path& path);

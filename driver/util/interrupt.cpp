@@ -20,7 +20,8 @@ std::map<int, struct sigaction>& original_actions() {
 }  // namespace
 
 void catch_interrupts() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE}) sigaction(signal, nullptr, &original_actions()[signal]);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGCHLD})
+    sigaction(signal, nullptr, &original_actions()[signal]);
   struct sigaction action{};
   action.sa_handler = remember;
   action.sa_flags = SA_RESTART;

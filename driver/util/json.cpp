@@ -11,6 +11,31 @@ Json Json::object(std::initializer_list<std::pair<std::string, Json>> members) {
   return result;
 }
 
+double Json::number_at(std::string_view key) const {
+  if (!(*this)[key].is_number()) throw JsonError(fmt::format("the number \"{}\" is missing", key), origin_.line);
+  return (*this)[key].number();
+}
+
+const std::string& Json::text_at(std::string_view key) const {
+  if (!(*this)[key].is_string()) throw JsonError(fmt::format("the text \"{}\" is missing", key), origin_.line);
+  return (*this)[key].text();
+}
+
+Paths Json::paths() const {
+  const Strings all = texts();
+  return {all.begin(), all.end()};
+}
+
+std::map<std::string, std::string> Json::text_members() const {
+  std::map<std::string, std::string> members;
+  for (size_t i = 0; i < keys_.size(); ++i) members[keys_[i]] = items_[i].text();
+  return members;
+}
+
+void Json::set_all(const Json& members) {
+  for (const auto& key : members.keys()) set(key, members[key]);
+}
+
 Strings Json::texts() const {
   Strings result;
   for (const auto& item : items_) result.push_back(item.text());

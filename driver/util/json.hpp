@@ -34,7 +34,14 @@ class Json {
   Json(const char* value) : Json(std::string(value)) {}
   Json(std::string_view value) : Json(std::string(value)) {}
   Json(const fs::path& value) : Json(value.string()) {}
-  Json(const Strings& values) : type_(Type::array), items_(values.begin(), values.end()) {}
+  template <typename Item>
+  Json(const std::vector<Item>& values) : type_(Type::array), items_(values.begin(), values.end()) {}
+  template <typename Value>
+  Json(const std::optional<Value>& value) : Json(value ? Json(*value) : Json()) {}
+  template <typename Value>
+  Json(const std::map<std::string, Value>& members) : type_(Type::object) {
+    for (const auto& [key, value] : members) set(key, value);
+  }
 
   static Json array();
   static Json object(std::initializer_list<std::pair<std::string, Json>> members = {});
@@ -54,8 +61,14 @@ class Json {
   double number() const { return type_ == Type::real ? real_ : static_cast<double>(integer()); }
   const std::string& text() const { return text_; }
   Strings texts() const;
+  Paths paths() const;
+  std::map<std::string, std::string> text_members() const;
   const Json& operator[](std::string_view key) const;
   bool has_key(std::string_view key) const { return index_.contains(key); }
+  // For members that decide something, where a missing one must not read as zero. These throw JsonError.
+  double number_at(std::string_view key) const;
+  uint64_t count_at(std::string_view key) const { return static_cast<uint64_t>(number_at(key)); }
+  const std::string& text_at(std::string_view key) const;
   const Strings& keys() const { return keys_; }
   // An array's elements, or an object's values.
   const std::vector<Json>& items() const { return items_; }
@@ -63,6 +76,7 @@ class Json {
   // Both turn null into a container, and return the stored value.
   Json& set(const std::string& key, Json value);
   Json& push(Json value);
+  void set_all(const Json& members);
   // Adds a null member if need be.
   Json& member(const std::string& key);
 

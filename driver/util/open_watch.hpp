@@ -14,11 +14,17 @@ class OpenWatch {
   // False where the kernel has no watches to give: then nothing is known.
   bool works() const { return works_; }
   bool was_opened(const fs::path& file);
+  // True only if it is certain that no process was started from the file, although something may have read it.
+  bool was_never_started(const fs::path& file);
 
  private:
-  Descriptor events_;
+  Descriptor opens_;
+  Descriptor starts_;
   std::map<fs::path, int> watches_;
+  // The kernel names a started file by its handle. Not every kernel and file system can report starts.
+  std::map<fs::path, std::string> handles_;
   std::set<int> opened_;
+  std::set<std::string> started_;
   bool works_ = true;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -77,6 +78,16 @@ void Process::read_reports() {
 }
 
 std::vector<pid_t> Process::remaining() const { return descendants_of(supervisor_); }
+
+Descriptor lock_file(const fs::path& file, const std::function<void()>& while_waiting) {
+  fs::create_directories(file.parent_path());
+  Descriptor lock(file, O_RDWR | O_CREAT);
+  while (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    Process::wait({}, 0.1);
+    if (while_waiting) while_waiting();
+  }
+  return lock;
+}
 
 std::optional<std::string> query_program(const Strings& argv) {
   const Descriptor memory(memfd_create("query", MFD_CLOEXEC));

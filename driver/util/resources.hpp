@@ -6,6 +6,6 @@
 
 namespace pgo {
 
-const std::map<std::string_view, std::string_view>& resources();
+const std::map<std::string_view, std::string_view>& embedded_files();
 
 }  // namespace pgo

@@ -1,7 +1,7 @@
 // Splitting, joining and wording of text.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cstdint>

@@ -1,16 +1,14 @@
 #include "driver/workload/inputs.hpp"
 
-#include "driver/formats/profile_pattern.hpp"
+#include "driver/model/observations.hpp"
 #include "driver/tools/cmake_project.hpp"
 
 namespace pgo {
 namespace {
 
-using Skip = std::function<bool(const fs::path&)>;
-
-constexpr std::string_view profile_variable = "LLVM_PROFILE_FILE";
 constexpr size_t largest_script = size_t{1} << 18U;
 
+// The first release's store keys hold this very text, so a new key of a case belongs in `limits_of`.
 Json settings_of(const Case& each, const Resolver& resolver) {
   Json json = Json::object({{"run", expand_all(each.run, resolver)},
                             {"name", each.name},
@@ -38,186 +36,147 @@ Json settings_of(const Case& each, const Resolver& resolver) {
   return json;
 }
 
-// Files that the commands name, however the shell text would spell them.
-Paths named_files(const Case& each, const Resolver& resolver) {
-  const fs::path cwd = each.cwd.path(resolver);
+// What can fail a case, and does not shape its profile.
+Json limits_of(const Case& each) {
+  const Server server = each.server.value_or(Server{});
+  return std::vector<Json>{each.timeout, server.ready_log, server.ready_port, server.ready_timeout};
+}
+
+// Each word of the commands that may be a path, with the variables that the driver sets filled in.
+Strings possible_paths(const Case& each, const Resolver& resolver) {
   const std::map<std::string, std::string> variables{{"PGO_RECIPE_DIR", each.where.directory()},
                                                      {"PGO_SOURCE", resolver({Placeholder::Kind::source})}};
-  Paths files;
+  Strings paths;
   std::string previous;
   for (std::string word : each.words(resolver)) {
     if (std::exchange(previous, word) == ">") continue;
     for (const auto& [name, value] : variables)
       word = replace_all(replace_all(word, fmt::format("${{{}}}", name), value), fmt::format("${}", name), value);
-    for (const std::string& text : {word, word.substr(word.find('=') + 1)}) {
-      if (is_file(cwd / text)) files.push_back(resolve(cwd, text));
-      if (!contains(text, "*") || !contains(text, ".") || contains(text, "**")) continue;
-      const Paths matches = glob_files(cwd, text, [](const fs::path&) { return true; });
-      files.insert(files.end(), matches.begin(), matches.end());
-    }
+    append(paths, {word, word.substr(word.find('=') + 1)});
   }
-  return files;
+  return paths;
 }
 
-std::set<fs::path> input_files(const Case& each, const Resolver& resolver, const Skip& skip) {
-  const Paths named = named_files(each, resolver);
-  std::set<fs::path> files(named.begin(), named.end());
+// A word such as "build" or "." may name a directory by chance, and then its files are no input.
+bool may_be_corpus(const fs::path& directory, const fs::path& cwd, const Resolver& resolver) {
+  const fs::path work_dir = resolver({Placeholder::Kind::work_dir});
+  return !watchable({directory}).empty() && !is_within(cwd, directory) && !is_within(work_dir, directory) &&
+         !is_within(directory, work_dir) && !is_within(resolver({Placeholder::Kind::source}), directory) &&
+         !is_file(directory / "CMakeCache.txt");
+}
+
+// The files that the commands name one by one, or by a pattern with a dot in it.
+std::set<fs::path> named_files(const Case& each, const Resolver& resolver) {
+  const fs::path cwd = each.cwd.path(resolver);
+  std::set<fs::path> files;
+  for (const auto& text : possible_paths(each, resolver)) {
+    if (is_file(cwd / text)) files.insert(resolve(cwd, text));
+    if (!contains(text, "*") || !contains(text, ".") || contains(text, "**")) continue;
+    for (const auto& match : glob_files(cwd, text, [](const fs::path&) { return true; })) files.insert(match);
+  }
   if (each.input) files.insert(each.input->path(resolver));
   for (const auto& pattern : each.inputs) {
-    for (const auto& file : glob_files(pattern.base, pattern.expand(resolver), skip)) files.insert(file);
+    for (const auto& file : glob_files(pattern.base, pattern.expand(resolver), holds_no_inputs)) files.insert(file);
   }
-  for (const auto& output : each.outputs) files.erase(resolve(each.cwd.path(resolver), output.expand(resolver)));
+  for (const auto& output : each.outputs) files.erase(resolve(cwd, output.expand(resolver)));
   if (each.replay) {
     for (const auto& cache : each.replay->caches) files.insert(cache.path(resolver));
   }
   return files;
 }
 
-std::string sources_hash(const fs::path& directory, FileHashes& hashes, const Skip& skip) {
+// The files below the directories that the commands name, and those that a pattern such as corpus/* matches there.
+std::set<fs::path> files_in_named_directories(const Case& each, const Resolver& resolver) {
+  const fs::path cwd = each.cwd.path(resolver);
+  std::set<fs::path> files;
+  for (const auto& text : possible_paths(each, resolver)) {
+    const size_t wildcard = text.find_first_of("*?[");
+    const std::string fixed = wildcard == std::string::npos ? text : text.substr(0, text.rfind('/', wildcard) + 1);
+    // "in?" stays within the directory, and only "*" alone would match whatever gathers there.
+    const bool is_narrow = fixed.empty() && wildcard != std::string::npos && wildcard > 0;
+    if (!is_narrow && (fixed.empty() || !may_be_corpus(resolve(cwd, fixed), cwd, resolver))) continue;
+    for (const auto& file : glob_files(cwd, text, holds_no_inputs)) files.insert(file);
+  }
+  for (const auto& output : each.outputs) {
+    for (const auto& file : glob_files(cwd, output.expand(resolver), holds_no_inputs)) files.erase(file);
+  }
+  return files;
+}
+
+// Installed programs differ between machines.
+bool is_compiled_program(const fs::path& file) { return is_program(file) && read_file(file, 4) == "\177ELF"; }
+
+// A param that no placeholder uses can only be meant for the environment. Any other counts where a command or a
+// script names its variable.
+std::map<std::string, std::string> params_read(const WorkloadParams& params, std::string text,
+                                               const std::set<fs::path>& files) {
+  for (const auto& file : files) {
+    if (!is_file(file) || fs::file_size(file) > largest_script) continue;
+    if (const std::string script = read_file(file); contains(script, "PGO_PARAM_")) text += script;
+  }
+  std::map<std::string, std::string> values;
+  for (const auto& [name, param] : params) {
+    if (param.value && (!param.used_in_placeholder || contains(text, "PGO_PARAM_" + name))) values[name] = *param.value;
+  }
+  return values;
+}
+
+Paths sources_below(const fs::path& directory) {
   static const Strings endings{".h", ".hh", ".hpp", ".inc", ".def", ".td", ".in", ".cmake"};
-  std::string all;
-  for (const auto& file : files_below(directory, skip)) {
-    if (cmake::is_c_family_source(file) || has(endings, file.extension().string()) ||
-        file.filename() == "CMakeLists.txt") {
-      all += file.string() + hashes.of(file);
-    }
-  }
-  return hash_text(all);
-}
-
-// Only what can be known now: a placeholder stands for something that a stage has yet to make.
-bool is_known(const Template& text) { return text.placeholders().empty(); }
-
-void check_program(const Templates& command, const Case& each, Findings& findings) {
-  if (command.empty() || !is_known(command[0]) || each.env.contains("PATH")) return;
-  const std::string name = command[0].expand();
-  if (contains(name, "/") && !fs::path(name).is_absolute() && !is_known(each.cwd)) return;
-  const auto program = Command{{name}, {}, each.cwd.path()}.program();
-  if (program && is_program(*program)) return;
-  std::string problem =
-      program ? program->lexically_normal().string() + " does not exist" : fmt::format("\"{}\" is not on PATH", name);
-  if (program && is_file(*program)) problem = program->lexically_normal().string() + " is not executable";
-  findings.push_back(command[0].where.complaint(
-      problem, "Install the program or mend its path. The project's own program is ${binary}; a script here is ./NAME.",
-      codes::missing_input));
-}
-
-void check_case(const Case& each, bool is_first, const Recipe& recipe, Findings& findings) {
-  if (is_known(each.cwd) && !is_folder(each.cwd.path())) {
-    findings.push_back(
-        each.cwd.where.complaint(fmt::format("the directory {} does not exist", each.cwd.path().string()),
-                                 "Create it, or use ${scratch}.", codes::missing_input));
-    return;
-  }
-  check_program(each.run, each, findings);
-  if (each.server) check_program(each.server->client, each, findings);
-  if (each.replay && is_known(each.replay->source)) append(findings, check_source(each.replay->source, recipe));
-  // A later case may read what an earlier one writes.
-  if (!is_first) return;
-  if (each.input && is_known(*each.input) && !fs::exists(each.input->path())) {
-    findings.push_back(each.input->where.complaint(each.input->path().string() + " does not exist", "Mend the path.",
-                                                   codes::missing_input));
-  }
-  for (const auto& pattern : each.inputs) {
-    if (!is_known(pattern) || !glob_files(pattern.base, pattern.expand()).empty()) continue;
-    Finding finding = pattern.where.complaint(fmt::format("no file matches {}", pattern.path().string()),
-                                              "Mend the pattern: changes to the files that it means go unnoticed.",
-                                              codes::missing_input);
-    finding.severity = Severity::warning;
-    findings.push_back(finding);
-  }
-}
-
-Finding judge_pattern(std::string_view pattern, const Location& where, bool continuous, bool can_override) {
-  const std::string fix =
-      "Remove it: the driver sets the variable itself. For a program that is killed or calls _exit, "
-      "add \"continuous\": true to the train stage.";
-  const auto problem = profile_pattern_problem(pattern, continuous);
-  const std::string otherwise =
-      can_override ? "it is ignored" : "the counts would go where the driver cannot find them";
-  Finding finding = where.complaint(fmt::format("{}={}: {}", profile_variable, pattern, problem.value_or(otherwise)),
-                                    fix, codes::bad_profile_pattern);
-  if (!problem && can_override) finding.severity = Severity::warning;
-  return finding;
+  Paths files = files_below(directory, holds_no_inputs);
+  std::erase_if(files, [](const fs::path& file) {
+    return !cmake::is_c_family_source(file) && !has(endings, file.extension().string()) &&
+           file.filename() != "CMakeLists.txt";
+  });
+  return files;
 }
 
 }  // namespace
 
-std::map<std::string, std::string> workload_inputs(const Workload& workload, const Site& site, const Recipe& recipe,
-                                                   FileHashes& hashes, const Skip& skip) {
-  const Resolver resolver = site.resolver("${scratch}");
-  std::map<std::string, std::string> parts;
-  const std::string settings = workload_settings(workload, resolver);
-  const std::set<fs::path> files = workload_files(workload, resolver, skip);
-  for (const auto& each : workload.cases) {
-    if (each.replay) {
-      const fs::path source = each.replay->source.path(resolver);
-      if (std::string& hash = parts["sources in " + source.string()]; hash.empty())
-        hash = sources_hash(source, hashes, skip);
-    }
-  }
-  parts["workload " + workload.name] = hash_text(settings);
-
-  std::string scripts = settings;
-  for (const auto& file : files) {
-    parts[file] = hashes.of(file);
-    if (!is_file(file) || fs::file_size(file) > largest_script) continue;
-    if (const std::string text = read_file(file); contains(text, "PGO_PARAM_")) scripts += text;
-  }
-  // A param that no placeholder uses can only be meant for the environment. Any other counts where it is named.
-  for (const auto& [name, param] : recipe.params()) {
-    const auto value = site.params.find("PGO_PARAM_" + name);
-    if (value == site.params.end() || !value->second) continue;
-    if (!param.used_in_placeholder || contains(scripts, value->first))
-      parts["param " + name] = hash_text(value->second.value_or(""));
-  }
-  return parts;
-}
-
-std::string workload_settings(const Workload& workload, const Resolver& resolver) {
+void declare_workload(const BoundWorkload& bound, const Tree* subject, Inputs& inputs) {
+  const Resolver resolver = bound.resolver(subject, "${scratch}");
+  const std::string label = "workload " + bound.workload.name;
   std::string settings;
-  for (const auto& each : workload.cases) settings += settings_of(each, resolver).dump();
-  return settings;
+  std::set<fs::path> named;
+  std::set<fs::path> replayed;
+  for (const auto& each : bound.workload.cases) {
+    settings += settings_of(each, resolver).dump();
+    inputs.setting(label, limits_of(each), Scope::local);
+    named.merge(named_files(each, resolver));
+    for (const auto& file : files_in_named_directories(each, resolver)) inputs.file(file);
+    if (!contains(each.cwd.expand(resolver), "${")) inputs.directory(each.cwd.path(resolver));
+    if (each.replay && !contains(each.replay->source.expand(resolver), "${"))
+      replayed.insert(each.replay->source.path(resolver));
+  }
+  inputs.setting(label, settings);
+  inputs.watch(resolver({Placeholder::Kind::source}));
+  for (const auto& file : named) {
+    // The subject's files are covered by its digest.
+    if (subject == nullptr || !is_within(file, subject->directory))
+      inputs.file(file, is_compiled_program(file) ? Scope::local : Scope::portable);
+  }
+  for (const auto& [name, value] : params_read(bound.params, settings, named)) inputs.setting("param " + name, value);
+  for (const auto& source : replayed) {
+    inputs.project(source);
+    // They change as the source does, which is no reason to give up a stored profile.
+    inputs.file_group("sources in " + source.string(), sources_below(source));
+  }
 }
 
-std::set<fs::path> workload_files(const Workload& workload, const Resolver& resolver, const Skip& skip) {
+std::string first_release_workload_key(const BoundWorkload& bound, FileHashes& hashes) {
+  const Resolver resolver = bound.resolver(nullptr, "${scratch}");
+  std::string settings;
   std::set<fs::path> files;
-  for (const auto& each : workload.cases) files.merge(input_files(each, resolver, skip));
-  return files;
-}
-
-Findings check_workload(const Workload& workload, const Recipe& recipe) {
-  Findings findings;
-  for (const auto& each : workload.cases) {
-    if (!recipe.awaits(each.cwd.path())) check_case(each, &each == workload.cases.data(), recipe, findings);
+  for (const auto& each : bound.workload.cases) {
+    settings += settings_of(each, resolver).dump();
+    files.merge(named_files(each, resolver));
   }
-  if (workload.has_ctest() && !find_program("ctest")) {
-    findings.push_back(error(codes::missing_tool, "ctest is not on PATH", "It comes with CMake."));
+  std::multiset<std::string> parts;
+  for (const auto& file : files) {
+    if (!is_compiled_program(file)) parts.insert(hashes.of(file));
   }
-  return findings;
-}
-
-Findings check_profile_variable(const TemplateMap& env, bool continuous) {
-  const auto entry = env.find(std::string(profile_variable));
-  if (entry == env.end() || !entry->second) return {};
-  const Template pattern = entry->second.value_or(Template{});
-  return {judge_pattern(pattern.expand(), pattern.where, continuous, true)};
-}
-
-Findings check_profile_variable(const Workload& workload, bool continuous) {
-  const std::string assignment = std::string(profile_variable) + "=";
-  Findings findings;
-  for (const auto& each : workload.cases) {
-    append(findings, check_profile_variable(each.env, continuous));
-    for (const auto& word : each.words({})) {
-      if (!word.starts_with(assignment)) continue;
-      // Passing the driver's own value on, through `env -i` say, is fine.
-      const std::string pattern = word.substr(assignment.size());
-      if (!contains(pattern, profile_variable))
-        findings.push_back(judge_pattern(pattern, each.where, continuous, false));
-    }
-  }
-  return findings;
+  for (const auto& [name, value] : params_read(bound.params, settings, files)) parts.insert(hash_text(value));
+  return settings + join({parts.begin(), parts.end()}, " ");
 }
 
 }  // namespace pgo

@@ -1,25 +1,15 @@
-// What a workload depends on, and what can be checked about it before anything is built.
+// What a workload depends on, as far as the recipe tells.
 #pragma once
 
+#include "driver/model/inputs.hpp"
 #include "driver/workload/jobs.hpp"
 
 namespace pgo {
 
-// Labelled parts for a fingerprint: the workload's commands, and the files and params that they may read.
-// `skip` prunes directories from globs.
-std::map<std::string, std::string> workload_inputs(const Workload& workload, const Site& site, const Recipe& recipe,
-                                                   FileHashes& hashes,
-                                                   const std::function<bool(const fs::path&)>& skip);
+// Its commands, and the files and params that they name. `subject` is null if there is none, or it is not made yet.
+void declare_workload(const BoundWorkload& bound, const Tree* subject, Inputs& inputs);
 
-std::string workload_settings(const Workload& workload, const Resolver& resolver);
-std::set<fs::path> workload_files(const Workload& workload, const Resolver& resolver,
-                                  const std::function<bool(const fs::path&)>& skip);
-
-// Programs, directories and files that are named and not there.
-Findings check_workload(const Workload& workload, const Recipe& recipe);
-
-// Judges a LLVM_PROFILE_FILE that the recipe sets in `env`, or in a workload's own text.
-Findings check_profile_variable(const TemplateMap& env, bool continuous);
-Findings check_profile_variable(const Workload& workload, bool continuous);
+// The workload's part of the first release's store keys.
+std::string first_release_workload_key(const BoundWorkload& bound, FileHashes& hashes);
 
 }  // namespace pgo

@@ -14,14 +14,15 @@ std::string variable_for(const Binary& binary) {
   return name;
 }
 
-Environment case_environment(const Case& each, const Site& site, const fs::path& scratch) {
-  const Resolver resolver = site.resolver(scratch);
-  Environment env = site.params;
+Environment case_environment(const Case& each, const BoundWorkload& bound, const Tree* build, const fs::path& scratch) {
+  const Resolver resolver = bound.resolver(build, scratch);
+  Environment env;
+  for (const auto& [name, param] : bound.params) env["PGO_PARAM_" + name] = param.value;
   env["PGO_SOURCE"] = resolver({Placeholder::Kind::source});
   env["PGO_RECIPE_DIR"] = each.where.directory();
   env["PGO_SCRATCH"] = scratch;
   env["PGO_BINARY"] = env["PGO_BUILD"] = std::nullopt;
-  if (const Build* build = site.subject) {
+  if (build != nullptr) {
     env["PGO_BUILD"] = build->directory;
     if (const Binary* only = build->find("")) env["PGO_BINARY"] = only->file;
     for (const auto& binary : build->binaries) {
@@ -35,7 +36,7 @@ Environment case_environment(const Case& each, const Site& site, const fs::path&
   return env;
 }
 
-Strings ctest_arguments(const Case& each, const Ctest& ctest, const Build& build, int jobs) {
+Strings ctest_arguments(const Case& each, const Ctest& ctest, const Tree& build, int jobs) {
   Strings argv{"ctest", "--test-dir", build.directory, "--output-on-failure", "--no-tests=error"};
   if (!ctest.match.empty()) append(argv, {"-R", ctest.match});
   if (!ctest.exclude.empty()) append(argv, {"-E", ctest.exclude});
@@ -44,7 +45,7 @@ Strings ctest_arguments(const Case& each, const Ctest& ctest, const Build& build
   return argv;
 }
 
-void add_emulator(Command& command, const Build* build) {
+void add_emulator(Command& command, const Tree* build) {
   if (build == nullptr || build->emulator.empty()) return;
   const fs::path program = command.program().value_or("").lexically_normal();
   const bool is_own = is_within(program, build->directory) ||
@@ -52,15 +53,16 @@ void add_emulator(Command& command, const Build* build) {
   if (is_own) command.argv.insert(command.argv.begin(), build->emulator.begin(), build->emulator.end());
 }
 
-Job make_job(const Case& each, const Site& site, const fs::path& scratch) {
-  const Resolver resolver = site.resolver(scratch);
+Job make_job(const Case& each, const BoundWorkload& bound, const Tree* subject, const fs::path& scratch) {
+  const Resolver resolver = bound.resolver(subject, scratch);
   Job job;
   job.scratch = scratch;
-  job.command = {expand_all(each.run, resolver), case_environment(each, site, scratch), each.cwd.path(resolver)};
+  job.command = {expand_all(each.run, resolver), case_environment(each, bound, subject, scratch),
+                 each.cwd.path(resolver)};
   if (each.server) {
     job.client = job.command;
     job.client->argv = expand_all(each.server->client, resolver);
-    add_emulator(*job.client, site.subject);
+    add_emulator(*job.client, subject);
   }
   if (each.input) (job.client ? *job.client : job.command).input = each.input->path(resolver);
   for (const auto& output : each.outputs)
@@ -70,8 +72,8 @@ Job make_job(const Case& each, const Site& site, const fs::path& scratch) {
 
 }  // namespace
 
-Resolver Site::resolver(const fs::path& scratch) const {
-  return [this, scratch](const Placeholder& placeholder) -> std::string {
+Resolver BoundWorkload::resolver(const Tree* subject, const fs::path& scratch) const {
+  return [this, subject, scratch](const Placeholder& placeholder) -> std::string {
     using Kind = Placeholder::Kind;
     if (placeholder.kind == Kind::scratch) return scratch;
     if (subject == nullptr || !placeholder.stage.empty()) return outer(placeholder);
@@ -82,19 +84,21 @@ Resolver Site::resolver(const fs::path& scratch) const {
   };
 }
 
-std::vector<Job> make_jobs(const Workload& workload, const Site& site, Runner& runner) {
+std::vector<Job> make_jobs(const BoundWorkload& bound, const Tree* subject, const Workspace& workspace) {
+  const Workload& workload = bound.workload;
   std::vector<Job> jobs;
   for (size_t index = 0; index < workload.cases.size(); ++index) {
     const Case& each = workload.cases[index];
-    const auto steps = each.replay ? prepare_replay(*each.replay, site, runner) : std::vector<ReplayStep>(1);
+    const auto steps = each.replay ? prepare_replay(*each.replay, bound.resolver(subject, {}), *subject, workspace)
+                                   : std::vector<ReplayStep>(1);
     for (uint64_t repetition = 0; repetition < each.repeat; ++repetition) {
       for (const auto& step : steps) {
-        Job job = make_job(each, site, site.directory / "scratch" / std::to_string(jobs.size()));
+        Job job = make_job(each, bound, subject, workspace.directory / "scratch" / std::to_string(jobs.size()));
         job.case_index = index;
         job.repetition = repetition;
-        if (each.ctest) job.command.argv = ctest_arguments(each, *each.ctest, *site.subject, runner.jobs());
+        if (each.ctest) job.command.argv = ctest_arguments(each, *each.ctest, *subject, workspace.runner.jobs());
         if (each.replay) step.apply_to(job);
-        add_emulator(job.command, site.subject);
+        add_emulator(job.command, subject);
         jobs.push_back(std::move(job));
       }
     }

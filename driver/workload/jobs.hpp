@@ -1,23 +1,35 @@
-// From cases to the concrete commands that run them on one build.
+// From cases to the concrete commands that run them on one tree.
 #pragma once
 
-#include "driver/tools/runner.hpp"
-#include "driver/tools/toolchain.hpp"
-#include "driver/workload/build.hpp"
+#include "driver/model/tree.hpp"
+#include "driver/tools/workspace.hpp"
 #include "driver/workload/workload.hpp"
 
 namespace pgo {
 
-// Where, and on what, a workload runs.
-struct Site {
-  const Build* subject = nullptr;
-  Resolver outer;      // for the placeholders that are not about the subject
-  Environment params;  // PGO_PARAM_<NAME>
-  const Toolchain* toolchain = nullptr;
-  fs::path directory;         // the stage's own
-  fs::path shared_directory;  // for what outlives the stage
+struct WorkloadParam {
+  std::optional<std::string> value;
+  bool used_in_placeholder = false;
+};
 
-  Resolver resolver(const fs::path& scratch) const;
+// The recipe's params by name. Commands get them as PGO_PARAM_<NAME>.
+using WorkloadParams = std::map<std::string, WorkloadParam>;
+
+// Known only so that a workload which runs another stage's binary by mistake can be caught.
+struct OtherStages {
+  std::function<Trees()> trees = [] { return Trees(); };
+  bool run_meanwhile = false;
+};
+
+// A workload with all that it needs to run on any tree.
+struct BoundWorkload {
+  Workload workload;
+  Resolver outer;  // for the placeholders that are not about the tree under test
+  WorkloadParams params = {};
+  OtherStages others = {};
+
+  // Without a subject, ${binary} and ${build} stay as they are.
+  Resolver resolver(const Tree* subject, const fs::path& scratch) const;
 };
 
 struct Job {
@@ -31,6 +43,6 @@ struct Job {
 };
 
 // A replay's project is configured here, so this can take a while.
-std::vector<Job> make_jobs(const Workload& workload, const Site& site, Runner& runner);
+std::vector<Job> make_jobs(const BoundWorkload& bound, const Tree* subject, const Workspace& workspace);
 
 }  // namespace pgo

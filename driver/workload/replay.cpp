@@ -1,8 +1,5 @@
 #include "driver/workload/replay.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include <algorithm>
 
 #include "driver/tools/cmake.hpp"
@@ -13,8 +10,7 @@
 namespace pgo {
 namespace {
 
-cmake::Configuration configuration_of(const Replay& replay, const Site& site) {
-  const Resolver resolver = site.resolver({});
+cmake::Configuration configuration_of(const Replay& replay, const Resolver& resolver, const Workspace& workspace) {
   cmake::Configuration configuration{replay.source.path(resolver), {}};
   configuration.env = cmake::clean_environment();
   configuration.env["CCACHE_DISABLE"] = "1";
@@ -26,17 +22,17 @@ cmake::Configuration configuration_of(const Replay& replay, const Site& site) {
   configuration.defines["CMAKE_DISABLE_PRECOMPILE_HEADERS"] = "ON";
   configuration.defines["CMAKE_CXX_SCAN_FOR_MODULES"] = "OFF";
   configuration.defines["CMAKE_LINK_DEPENDS_USE_LINKER"] = "OFF";
-  if (site.toolchain->find("ld.lld")) configuration.env["LDFLAGS"] = "-fuse-ld=lld";
+  if (workspace.toolchain->find("ld.lld")) configuration.env["LDFLAGS"] = "-fuse-ld=lld";
   for (const auto& cache : replay.caches) configuration.caches.push_back(cache.path(resolver));
-  configuration.use_toolchain(*site.toolchain);
+  configuration.use_toolchain(*workspace.toolchain);
 
-  std::string identity = shell_join(configuration.command().argv) + site.toolchain->version();
+  std::string identity = shell_join(configuration.command().argv) + workspace.toolchain->version();
   for (const auto& cache : configuration.caches) identity += hash_file(cache);
-  configuration.build = site.shared_directory / ("replay-" + hash_text(identity).substr(0, 12));
+  configuration.build = workspace.shared / ("replay-" + hash_text(identity).substr(0, 12));
   return configuration;
 }
 
-void swap_in_tool(ReplayStep& step, const Replay& replay, const Build& subject) {
+void swap_in_tool(ReplayStep& step, const Replay& replay, const Tree& subject) {
   const fs::path tool = subject.select(replay.tool).file;
   if (replay.links) {
     // lld goes by the name that it is called under.
@@ -91,13 +87,13 @@ std::vector<size_t> spread_selection(size_t count, std::string_view files, size_
   return chosen;
 }
 
-std::vector<ReplayStep> prepare_replay(const Replay& replay, const Site& site, Runner& runner) {
-  const cmake::Configuration configuration = configuration_of(replay, site);
+std::vector<ReplayStep> prepare_replay(const Replay& replay, const Resolver& resolver, const Tree& tool_tree,
+                                       const Workspace& workspace) {
+  Runner& runner = workspace.runner;
+  const cmake::Configuration configuration = configuration_of(replay, resolver, workspace);
   const fs::path& tree = configuration.build;
   // On a cluster, two stages may want the same tree at once.
-  fs::create_directories(site.shared_directory);
-  const Descriptor lock(tree.string() + ".lock", O_RDWR | O_CREAT);
-  while (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) Process::wait({}, 0.5);
+  const Descriptor lock = lock_file(tree.string() + ".lock");
   if (const fs::path stamp = tree / ".pgo-driver-configured"; !is_file(stamp)) {
     fresh_directory(tree);
     cmake::configure(runner, configuration);
@@ -109,7 +105,7 @@ std::vector<ReplayStep> prepare_replay(const Replay& replay, const Site& site, R
 
   std::vector<ReplayStep> all;
   for (const auto& line : ninja::commands(runner, tree, replay.targets)) {
-    if (auto step = parse_replay_line(line, site.toolchain->bin(), replay.links)) all.push_back(std::move(*step));
+    if (auto step = parse_replay_line(line, workspace.toolchain->bin(), replay.links)) all.push_back(std::move(*step));
   }
   // A file that several targets compile counts once, or it could be in the training and in the benchmark.
   const auto subject = [&](const ReplayStep& step) { return replay.links ? step.output : step.arguments.back(); };
@@ -120,7 +116,7 @@ std::vector<ReplayStep> prepare_replay(const Replay& replay, const Site& site, R
   for (const size_t index : spread_selection(all.size(), replay.files, replay.limit)) {
     ReplayStep& step = steps.emplace_back(all[index]);
     step.directory = tree;
-    swap_in_tool(step, replay, *site.subject);
+    swap_in_tool(step, replay, tool_tree);
     outputs.push_back(step.output);
   }
   if (steps.empty()) {

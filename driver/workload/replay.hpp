@@ -21,6 +21,7 @@ std::optional<ReplayStep> parse_replay_line(std::string_view line, const fs::pat
 // Which of `count` commands to take. The first hundred of a build are all alike, so they are spread evenly.
 std::vector<size_t> spread_selection(size_t count, std::string_view files, size_t limit);
 
-std::vector<ReplayStep> prepare_replay(const Replay& replay, const Site& site, Runner& runner);
+std::vector<ReplayStep> prepare_replay(const Replay& replay, const Resolver& resolver, const Tree& tool_tree,
+                                       const Workspace& workspace);
 
 }  // namespace pgo

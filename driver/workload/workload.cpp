@@ -197,6 +197,15 @@ std::string Case::describe() const {
                      replay->targets.empty() ? "all targets" : join(replay->targets, ", "), replay->source.expand());
 }
 
+Requirements Workload::requirements(const std::string& asker) const {
+  return has_ctest() ? Requirements{.needs = {{Need::test_programs, asker}}} : Requirements{};
+}
+
+Strings Workload::tools() const {
+  if (std::ranges::none_of(cases, [](const Case& each) { return each.replay.has_value(); })) return {};
+  return {"clang", "clang++"};
+}
+
 bool Workload::has_server() const {
   return std::ranges::any_of(cases, [](const Case& each) { return each.server.has_value(); });
 }
@@ -231,6 +240,7 @@ Workload read_workload(const Fields& stage, const std::string& name) {
   const auto checked = recipe.fields(unused).map("workloads").objects(name, "case");
   const auto used = recipe.fields(stage.uses()).map("workloads").objects(name, "case");
   Workload workload{name, {}};
+  const auto earlier_references = std::ssize(stage.uses().stages);
   for (size_t i = 0; i < used.size(); ++i) {
     // A case that is switched off is still checked, but makes no demands.
     if (!is_switched_on(checked[i])) {
@@ -240,6 +250,7 @@ Workload read_workload(const Fields& stage, const std::string& name) {
     Case& added = workload.cases.emplace_back(read_case(used[i]));
     if (added.name.empty()) added.name = used.size() == 1 ? name : fmt::format("{}[{}]", name, i);
   }
+  workload.references.assign(stage.uses().stages.begin() + earlier_references, stage.uses().stages.end());
   return workload;
 }
 

@@ -3,6 +3,7 @@
 
 #include <csignal>
 
+#include "driver/model/requirements.hpp"
 #include "driver/recipe/project.hpp"
 
 namespace pgo {
@@ -62,7 +63,12 @@ struct Case {
 struct Workload {
   std::string name;
   std::vector<Case> cases;
+  // The stages that its placeholders name.
+  std::vector<Reference> references = {};
 
+  // What the stage `asker`, which runs it, needs of the tree and of the toolchain.
+  Requirements requirements(const std::string& asker) const;
+  Strings tools() const;
   bool has_server() const;
   bool has_ctest() const;
 };

@@ -5,7 +5,7 @@
 #include "driver/formats/elf.hpp"
 #include "driver/tools/cmake.hpp"
 #include "driver/util/shell.hpp"
-#include "stages/common/smoke_test.hpp"
+#include "driver/workload/smoke_test.hpp"
 
 namespace pgo {
 namespace {
@@ -18,28 +18,29 @@ Paths real_files(const fs::path& directory) {
 
 }  // namespace
 
-Staging::Staging(const Context& context, const Build& original, const Build& optimized, const fs::path& prefix)
-    : context_(context),
-      original_(original),
+Staging::Staging(const Tree& optimized, const fs::path& prefix, const Workspace& workspace)
+    : workspace_(workspace),
+      original_(optimized.moved_to(optimized.origin.build_directory)),
       optimized_(optimized),
       prefix_(prefix),
-      top_(context.directory / "staging"),
+      top_(workspace.directory / "staging"),
       root_(fresh_directory(top_ / prefix.relative_path())) {}
 
 Findings Staging::install(const Strings& components) {
   for (const auto& component : components.empty() ? Strings{""} : components) {
     const size_t before = files_below(top_).size();
-    cmake::install(context_.runner, original_.directory, prefix_, top_, component, cmake::clean_environment());
+    cmake::install(workspace_.runner, original_.directory, prefix_, top_, component, cmake::clean_environment());
     // Install scripts often ignore the failure of what they run.
     if (!component.empty() && files_below(top_).size() == before) {
       fail(codes::tool_failed, fmt::format("the component \"{}\" installed no file", component),
            fmt::format("Add what builds it to the build's targets. The log is in {}.",
-                       (context_.directory / "logs").string()));
+                       (workspace_.directory / "logs").string()));
     }
   }
   std::map<std::string, Binary> by_build_id;
-  for (const auto& binary : original_.binaries)
-    by_build_id[read_elf(binary.file).value_or(ElfFacts{}).build_id] = binary;
+  for (const auto& binary : original_.binaries) {
+    if (const auto facts = read_elf(binary.file)) by_build_id[facts->build_id] = binary;
+  }
   by_build_id.erase("");
 
   Strings outside;
@@ -48,10 +49,11 @@ Findings Staging::install(const Strings& components) {
       outside.push_back("/" / file.lexically_relative(top_));
       continue;
     }
-    const auto match = by_build_id.find(read_elf(file).value_or(ElfFacts{}).build_id);
+    const auto facts = read_elf(file);
+    const auto match = facts ? by_build_id.find(facts->build_id) : by_build_id.end();
     if (match == by_build_id.end()) continue;
     const fs::path& rewritten = optimized_.select(match->second.target).file;
-    if (read_elf(rewritten).value_or(ElfFacts{}).was_bolted()) replace(file, rewritten);
+    if (require_elf(rewritten).was_bolted()) replace(file, rewritten);
     binaries_.push_back(match->second);
     binaries_.back().file = file.lexically_relative(root_);
   }
@@ -64,14 +66,14 @@ Findings Staging::install(const Strings& components) {
 
 // CMake has changed the installed file's run path, and the rewritten one still has that of the build tree.
 void Staging::replace(const fs::path& installed, const fs::path& rewritten) {
-  const auto run_path = read_elf(installed).value_or(ElfFacts{}).run_path;
+  const auto run_path = require_elf(installed).run_path;
   const fs::perms permissions = fs::status(installed).permissions();
   fs::remove(installed);
   fs::copy_file(rewritten, installed);
-  context_.runner.journal(shell_join({"cp", rewritten, installed}));
-  if (read_elf(installed).value_or(ElfFacts{}).run_path != run_path) {
-    cmake::set_run_path(context_.runner, installed, run_path,
-                        context_.directory / (installed.filename().string() + "-run-path.cmake"));
+  workspace_.runner.journal(shell_join({"cp", rewritten, installed}));
+  if (require_elf(installed).run_path != run_path) {
+    cmake::set_run_path(workspace_.runner, installed, run_path,
+                        workspace_.directory / (installed.filename().string() + "-run-path.cmake"));
   }
   fs::permissions(installed, permissions);
   check_edited_binary(rewritten, installed);
@@ -88,7 +90,7 @@ void Staging::copy_binaries() {
     const fs::path to = root_ / binary.file;
     fs::create_directories(to.parent_path());
     fs::copy_file(from, to, fs::copy_options::overwrite_existing);
-    context_.runner.journal(shell_join({"install", "-D", from, to}));
+    workspace_.runner.journal(shell_join({"install", "-D", from, to}));
     for (const auto& neighbour : list_directory(from.parent_path())) {
       const fs::path link = to.parent_path() / neighbour.filename();
       if (fs::is_symlink(neighbour) && is_file(neighbour) && fs::equivalent(neighbour, from) && !fs::exists(link)) {
@@ -101,15 +103,15 @@ void Staging::copy_binaries() {
 
 void Staging::strip() {
   for (const auto& file : real_files(root_)) {
-    if (!read_elf(file).value_or(ElfFacts{}).linked) continue;
+    if (const auto facts = read_elf(file); !facts || !facts->linked) continue;
     // GNU strip breaks BOLT's output, and exits 0.
-    const fs::path stripped = context_.directory / "stripped";
-    context_.runner.require(
-        "strip", {{context_.toolchain->tool("llvm-strip"), "--keep-section=.note.bolt_info", file, "-o", stripped}});
+    const fs::path stripped = workspace_.directory / "stripped";
+    workspace_.runner.require(
+        "strip", {{workspace_.toolchain->tool("llvm-strip"), "--keep-section=.note.bolt_info", file, "-o", stripped}});
     check_edited_binary(file, stripped);
     fs::permissions(stripped, fs::status(file).permissions());
     fs::rename(stripped, file);
-    context_.runner.journal(shell_join({"mv", stripped, file}));
+    workspace_.runner.journal(shell_join({"mv", stripped, file}));
   }
 }
 

@@ -1,14 +1,15 @@
 // The tree that will be delivered, put together in private first.
 #pragma once
 
-#include "driver/engine/context.hpp"
+#include "driver/model/tree.hpp"
+#include "driver/tools/workspace.hpp"
 
 namespace pgo {
 
 class Staging {
  public:
-  // `original` is the build directory, and `optimized` the same or its rewritten mirror.
-  Staging(const Context& context, const Build& original, const Build& optimized, const fs::path& prefix);
+  // `optimized` is a build directory, or its rewritten mirror.
+  Staging(const Tree& optimized, const fs::path& prefix, const Workspace& workspace);
 
   // Runs the project's install rules, and then puts each rewritten binary in place of the one that they copied.
   Findings install(const Strings& components);
@@ -23,9 +24,9 @@ class Staging {
  private:
   void replace(const fs::path& installed, const fs::path& rewritten);
 
-  const Context& context_;
-  const Build& original_;
-  const Build& optimized_;
+  const Workspace& workspace_;
+  Tree original_;
+  const Tree& optimized_;
   fs::path prefix_;
   fs::path top_;
   fs::path root_;

@@ -1,12 +1,15 @@
 // Collects BOLT's counters from an instrumented mirror of the build. Each process writes a whole profile, which for a
 // large program is tens of megabytes, so files are added up and deleted as soon as their writers have gone.
+#include <fcntl.h>
+
 #include <algorithm>
 #include <csignal>
 
+#include "driver/build_system/mirror.hpp"
 #include "driver/formats/fdata.hpp"
 #include "driver/tools/bolt.hpp"
 #include "driver/util/clock.hpp"
-#include "stages/common/mirror.hpp"
+#include "driver/util/shell.hpp"
 #include "stages/train/collector.hpp"
 
 namespace pgo {
@@ -14,28 +17,39 @@ namespace {
 
 constexpr const char* file_stem = "counts";
 
+// The number in the file's name may mean nothing here: the writer can be another user's, or in another namespace of
+// process ids. So the kernel is also asked for a lease, which it refuses while the file is open for writing.
+bool is_complete(const fs::path& file, pid_t writer) {
+  if (kill(writer, 0) == 0 || errno != ESRCH) return false;
+  const Descriptor descriptor(file, O_RDONLY);
+  // Whoever opens a leased file has the kernel signal the holder, and the default signal would end the driver.
+  fcntl(descriptor.get(), F_SETSIG, SIGURG);
+  return fcntl(descriptor.get(), F_SETLEASE, F_RDLCK) == 0 || (errno != EAGAIN && errno != EACCES);
+}
+
 class BoltCollector : public Collector {
  public:
-  BoltCollector(const Training& training, const Strings& flags, const fs::path& runtime)
+  BoltCollector(const TrainingRequest& training, const Workspace& workspace)
       : training_(training),
-        context_(training.context),
-        inbox_(context_.directory / "fdata"),
-        mirror_(make_mirror(context_.build_of(training.build_stage), context_.directory / "tree", context_.runner)) {
+        workspace_(workspace),
+        inbox_(collecting_directory(workspace) / "fdata"),
+        mirror_(make_mirror(training.tree, collecting_directory(workspace) / "tree", workspace.runner)) {
     std::vector<bolt::Rewrite> files;
-    for (const auto& original : context_.build_of(training.build_stage).optimized()) {
+    for (const auto& original : training.tree.optimized()) {
+      workspace.runner.journal(shell_join({"mkdir", "-p", inbox_ / original.target}));
       // The program exits with 1 if the directory is missing.
       Strings all =
           bolt::instrumentation_flags(fresh_directory(inbox_ / original.target) / file_stem, training.continuous);
-      append(all, bolt::runtime_flags(*context_.toolchain, runtime, original.file));
-      append(all, flags);
+      append(all, bolt::runtime_flags(*workspace_.toolchain, training.bolt_runtime, original.file));
+      append(all, training.bolt_flags);
       sums_[original.target];
       files.push_back({original.file, mirror_.select(original.target).file, all});
     }
-    for (const auto& outcome : bolt::rewrite(*context_.toolchain, context_.runner, bolt::Task::instrument, files))
+    for (const auto& outcome : bolt::rewrite(*workspace_.toolchain, workspace_.runner, bolt::Task::instrument, files))
       append(findings_, outcome.findings);
   }
 
-  const Build& subject() const override { return mirror_; }
+  const Tree& subject() const override { return mirror_; }
 
   // In continuous mode every process opens the same name, so each file is moved aside before the next one starts.
   bool allows_parallel() const override { return !training_.continuous; }
@@ -60,7 +74,7 @@ class BoltCollector : public Collector {
         const auto writer = parse_integer<pid_t>(replace_all(file.stem().extension().string(), ".", ""));
         if (file.filename() == file_stem)
           fs::rename(file, fmt::format("{}-{}", file.string(), ++moved_aside_));
-        else if (writer && kill(*writer, 0) != 0)
+        else if (writer && is_complete(file, *writer))
           absorb(sum, file);
       }
     }
@@ -79,16 +93,16 @@ class BoltCollector : public Collector {
   }
   void batch_ended(const std::vector<size_t>& /*cases*/) override { absorb_all(); }
 
-  Profile finish() override {
-    context_.runner.journal(fmt::format("# merge the files under {}, as merge-fdata does", inbox_.string()));
-    return profile_of_sums(sums_, context_.directory);
+  ProfileData finish() override {
+    workspace_.runner.journal(fmt::format("# merge the files under {}, as merge-fdata does", inbox_.string()));
+    return profile_of_sums(sums_, workspace_.directory);
   }
 
   bool has_counts_of(const Binary& binary) const override { return !sums_.at(binary.target).empty(); }
 
  private:
   void absorb(FdataSum& sum, const fs::path& file) {
-    contribute(batch_, sum.add(file, training_.workload.cases[batch_.at(0)].weight));
+    contribute(batch_, sum.add(file, training_.cases()[batch_.at(0)].weight));
     fs::remove(file);
   }
 
@@ -98,10 +112,10 @@ class BoltCollector : public Collector {
     }
   }
 
-  Training training_;
-  const Context& context_;
+  const TrainingRequest& training_;
+  const Workspace& workspace_;
   fs::path inbox_;
-  Build mirror_;
+  Tree mirror_;
   std::map<std::string, FdataSum> sums_;
   std::vector<size_t> batch_;
   size_t moved_aside_ = 0;
@@ -109,9 +123,8 @@ class BoltCollector : public Collector {
 
 }  // namespace
 
-std::unique_ptr<Collector> collect_bolt_counters(const Training& training, const Strings& flags,
-                                                 const fs::path& runtime) {
-  return std::make_unique<BoltCollector>(training, flags, runtime);
+std::unique_ptr<Collector> collect_bolt_counters(const TrainingRequest& training, const Workspace& workspace) {
+  return std::make_unique<BoltCollector>(training, workspace);
 }
 
 }  // namespace pgo

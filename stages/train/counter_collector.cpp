@@ -4,7 +4,6 @@
 
 #include "driver/formats/elf.hpp"
 #include "driver/tools/log_excerpt.hpp"
-#include "stages/build/flags.hpp"
 #include "stages/train/collector.hpp"
 #include "stages/train/merge_queue.hpp"
 
@@ -17,19 +16,22 @@ constexpr size_t most_runtime_messages = 3;
 
 class CounterCollector : public Collector {
  public:
-  CounterCollector(const Training& training, ProfileKind kind, fs::path parent)
+  CounterCollector(const TrainingRequest& training, const Workspace& workspace)
       : training_(training),
-        context_(training.context),
-        profdata_(*context_.toolchain, context_.runner, context_.directory),
-        kind_(kind),
-        parent_(std::move(parent)),
-        stray_(fresh_directory(stray_profiles(context_.work.stage(training.build_stage)))),
-        queue_(profdata_, kind, context_.directory / "merged.profdata") {}
+        workspace_(workspace),
+        profdata_(*workspace.toolchain, workspace.runner, workspace.directory),
+        kind_(training.kind),
+        stray_(training.tree.origin.stray_profiles),
+        // The path is compiled into the binaries, so two trainings of one build must take turns with it.
+        stray_lock_(lock_file(stray_.string() + ".lock", [&] { workspace.runner.progress().tick(); })),
+        queue_(profdata_, kind_, workspace.directory / "merged.profdata") {
+    fresh_directory(stray_);
+  }
 
-  const Build& subject() const override { return context_.build_of(training_.build_stage); }
+  const Tree& subject() const override { return training_.tree; }
 
   void prepare(Command& command, size_t case_index) override {
-    const int pool = training_.workload.cases[case_index].parallel ? std::min(context_.runner.jobs(), largest_pool) : 1;
+    const int pool = training_.cases()[case_index].parallel ? std::min(workspace_.runner.jobs(), largest_pool) : 1;
     fs::create_directories(directory_of(case_index));
     command.env["LLVM_PROFILE_FILE"] =
         directory_of(case_index) / fmt::format("%{}m{}.profraw", pool, training_.continuous ? "%c" : "");
@@ -44,26 +46,26 @@ class CounterCollector : public Collector {
           out_of_counters ? Severity::warning : Severity::error, codes::lost_counts,
           "the profile runtime printed: " + shorten(line, 300),
           out_of_counters
-              ? fmt::format("Raise \"value_counters\" on the stage \"{}\".", training_.build_stage)
+              ? fmt::format("Raise \"value_counters\" on the stage \"{}\".", training_.tree_stage)
               : "The process could not add its counts. It must be able to write to the work directory: look "
                 "for a change of user, a sandbox or a limit on file size."));
     }
   }
 
   void case_ended(size_t case_index) override {
-    contribute({case_index}, queue_.add(directory_of(case_index), training_.workload.cases[case_index]));
+    contribute({case_index}, queue_.add(directory_of(case_index), training_.cases()[case_index]));
   }
 
   void batch_ended(const std::vector<size_t>& cases) override {
     if (list_directory(stray_).empty()) return;
-    const uint64_t count = queue_.add(stray_, training_.workload.cases[cases[0]]);
+    const uint64_t count = queue_.add(stray_, training_.cases()[cases[0]]);
     if (count > 0) contribute(cases, count);
     // The next batch writes into the same directory.
     queue_.flush();
   }
 
-  Profile finish() override {
-    Profile profile{kind_};
+  ProfileData finish() override {
+    ProfileData profile{kind_};
     const fs::path& merged = queue_.flush();
     if (!is_file(merged)) return profile;
     build_ids_ = profdata_.build_ids(merged);
@@ -71,7 +73,7 @@ class CounterCollector : public Collector {
     profile.counts = std::move(read.functions);
     if (kind_ == ProfileKind::cs && total_count(read.context_sensitive) > 0) {
       // Clang ignores context-sensitive counts unless the first profile comes with them.
-      profdata_.merge({{parent_}, {merged}}, merged);
+      profdata_.merge({{training_.tree.origin.profile}, {merged}}, merged);
       profile.counts = profdata_.read({{merged}}).functions;
     }
     profile.files[""] = merged;
@@ -79,17 +81,17 @@ class CounterCollector : public Collector {
     return profile;
   }
 
-  bool has_counts_of(const Binary& binary) const override {
-    return has(build_ids_, read_elf(binary.file).value_or(ElfFacts{}).build_id);
-  }
+  bool has_counts_of(const Binary& binary) const override { return has(build_ids_, require_elf(binary.file).build_id); }
 
  private:
-  fs::path directory_of(size_t case_index) const { return context_.directory / "raw" / std::to_string(case_index); }
+  fs::path directory_of(size_t case_index) const {
+    return collecting_directory(workspace_) / std::to_string(case_index);
+  }
   // Any instrumented program that the workload runs inherits the variable, and writes here too.
   void check_origin() {
     Strings foreign = build_ids_;
     const auto forget = [&](const fs::path& file) {
-      std::erase(foreign, read_elf(file).value_or(ElfFacts{}).build_id);
+      if (const auto facts = read_elf(file)) std::erase(foreign, facts->build_id);
     };
     for (const auto& binary : subject().binaries) forget(binary.file);
     if (foreign.empty()) return;
@@ -101,16 +103,16 @@ class CounterCollector : public Collector {
     findings_.push_back(make_finding(
         all ? Severity::error : Severity::warning, codes::build_id_mismatch,
         fmt::format("{} of the profile comes from a program that \"{}\" did not build (build id {})",
-                    all ? "all" : "part", training_.build_stage, join_some(foreign, 3)),
+                    all ? "all" : "part", training_.tree_stage, join_some(foreign, 3)),
         "The workload runs another instrumented program, perhaps an old copy. Start the right one as ${binary}."));
   }
 
-  Training training_;
-  const Context& context_;
+  const TrainingRequest& training_;
+  const Workspace& workspace_;
   Profdata profdata_;
   ProfileKind kind_;
-  fs::path parent_;
   fs::path stray_;
+  Descriptor stray_lock_;
   MergeQueue queue_;
   Strings build_ids_;
   std::set<std::string> runtime_messages_;
@@ -118,8 +120,8 @@ class CounterCollector : public Collector {
 
 }  // namespace
 
-std::unique_ptr<Collector> collect_counters(const Training& training, ProfileKind kind, const fs::path& parent) {
-  return std::make_unique<CounterCollector>(training, kind, parent);
+std::unique_ptr<Collector> collect_counters(const TrainingRequest& training, const Workspace& workspace) {
+  return std::make_unique<CounterCollector>(training, workspace);
 }
 
 }  // namespace pgo

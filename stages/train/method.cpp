@@ -45,7 +45,7 @@ Method method_named(std::string_view name) {
 
 Obstacles Obstacles::here(ProfileKind kind) {
   return {[] { return std::string(); }, [kind] { return perf::probe_branches(kind == ProfileKind::bolt).problem; },
-          [] { return software_records::problem(); }, [] { return perf::probe_samples().problem; }};
+          [] { return sampler::problem(); }, [] { return perf::probe_samples().problem; }};
 }
 
 Choice choose_method(Method wish, ProfileKind kind, const Obstacles& obstacles) {

@@ -2,10 +2,11 @@
 #include <algorithm>
 
 #include "driver/formats/perf_data.hpp"
+#include "driver/profile/conversion.hpp"
 #include "driver/tools/perf.hpp"
 #include "driver/tools/sampler.hpp"
 #include "driver/util/clock.hpp"
-#include "stages/common/conversion.hpp"
+#include "driver/util/shell.hpp"
 #include "stages/train/collector.hpp"
 
 namespace pgo {
@@ -23,25 +24,26 @@ Paths files_of(const std::vector<Binary>& binaries) {
 
 class SampleCollector : public Collector {
  public:
-  SampleCollector(const Training& training, Sampling sampling)
+  SampleCollector(const TrainingRequest& training, const Workspace& workspace)
       : training_(training),
-        context_(training.context),
-        sampling_(std::move(sampling)),
-        inbox_(fresh_directory(context_.directory / "raw")),
-        tally_(files_of(subject().optimized())) {}
+        workspace_(workspace),
+        inbox_(fresh_directory(collecting_directory(workspace))),
+        tally_(files_of(training.tree.optimized())) {
+    workspace.runner.journal(shell_join({"mkdir", "-p", inbox_}));
+  }
 
-  const Build& subject() const final { return context_.build_of(training_.build_stage); }
+  const Tree& subject() const final { return training_.tree; }
 
   bool wants_more() override {
     flush();
     return tally_.observations() < fewest_observations || tally_.unseen_share() > unseen_goal;
   }
 
-  Profile finish() override {
+  ProfileData finish() override {
     flush();
-    Conversion conversion{sampling_.kind, sampling_.converter, context_.directory};
+    Conversion conversion{training_.kind, training_.converter, workspace_.directory};
     for (const auto& binary : subject().optimized()) conversion.targets.push_back(binary.target);
-    return convert_samples(tally_, conversion, *context_.toolchain, context_.runner, findings_);
+    return convert_samples(tally_, conversion, *workspace_.toolchain, workspace_.runner, findings_);
   }
 
   bool has_counts_of(const Binary& binary) const override {
@@ -54,18 +56,17 @@ class SampleCollector : public Collector {
     return "It must keep the program's own code busy for long enough to be sampled. Give it more input, or \"repeat\".";
   }
 
-  Json metrics() const override { return Json::object({{"unseen", tally_.unseen_share()}}); }
+  Json statistics() const override { return Json::object({{"unseen", tally_.unseen_share()}}); }
 
  protected:
   // Brings the tally up to date.
   virtual void flush() {}
   void add(const AddressSpaces& spaces, const Sample& sample, const std::vector<size_t>& cases) {
-    contribute(cases, tally_.add(spaces, sample, training_.workload.cases[cases[0]].weight));
+    contribute(cases, tally_.add(spaces, sample, training_.cases()[cases[0]].weight));
   }
 
-  Training training_;
-  const Context& context_;
-  Sampling sampling_;
+  const TrainingRequest& training_;
+  const Workspace& workspace_;
   fs::path inbox_;
 
  private:
@@ -75,13 +76,13 @@ class SampleCollector : public Collector {
 // One recording spans the whole workload, and the clock tells its cases apart.
 class PerfCollector : public SampleCollector {
  public:
-  PerfCollector(const Training& training, const Sampling& sampling, perf::Event event)
-      : SampleCollector(training, sampling), event_(std::move(event)) {}
+  PerfCollector(const TrainingRequest& training, const Workspace& workspace, perf::Event event)
+      : SampleCollector(training, workspace), event_(std::move(event)) {}
 
   void batch_started(const std::vector<size_t>& cases) override {
     contribute(cases, 0);
     if (!recording_)
-      recording_ = std::make_unique<perf::Recording>(context_.runner, event_, sampling_.overhead, file());
+      recording_ = std::make_unique<perf::Recording>(workspace_.runner, event_, training_.overhead, file());
   }
 
   void batch_ended(const std::vector<size_t>& cases) override {
@@ -102,7 +103,7 @@ class PerfCollector : public SampleCollector {
           const auto batch = batches_by_end_.lower_bound(sample.time);
           add(spaces, sample, (batch == batches_by_end_.end() ? std::prev(batch) : batch)->second);
         },
-        context_.runner);
+        workspace_.runner);
     batches_by_end_.clear();
     fs::remove(file());
   }
@@ -120,17 +121,16 @@ class StepCollector : public SampleCollector {
   void prepare(Command& command, size_t case_index) override {
     // Left alone, a command that cannot start is reported as that.
     if (!is_program(command.program().value_or(""))) return;
-    const Case& definition = training_.workload.cases[case_index];
+    const Case& definition = training_.cases()[case_index];
     const fs::path file = inbox_ / fmt::format("{}.data", ++started_);
     // A server that turns into a daemon is followed until it is stopped.
-    const Strings prefix =
-        software_records::prefix({file, sampling_.overhead, definition.server ? 1e9 : definition.grace});
+    const Strings prefix = sampler::prefix({file, training_.overhead, definition.server ? 1e9 : definition.grace});
     command.argv.insert(command.argv.begin(), prefix.begin(), prefix.end());
     awaited_[file] = case_index;
     contribute({case_index}, 0);
   }
 
-  bool is_helper(pid_t pid) const override { return software_records::is_sampler(pid); }
+  bool is_helper(pid_t pid) const override { return sampler::is_sampler(pid); }
 
   void job_ended(const Job& /*job*/, const fs::path& /*log*/) override {
     std::erase_if(awaited_, [&](const auto& entry) {
@@ -149,12 +149,12 @@ class StepCollector : public SampleCollector {
 
 }  // namespace
 
-std::unique_ptr<Collector> collect_samples(const Training& training, const Sampling& sampling) {
-  if (sampling.method == Method::steps) return std::make_unique<StepCollector>(training, sampling);
-  const perf::Probe& probe = sampling.method == Method::branches
-                                 ? perf::probe_branches(sampling.kind == ProfileKind::bolt)
+std::unique_ptr<Collector> collect_samples(const TrainingRequest& training, const Workspace& workspace) {
+  if (training.method == Method::steps) return std::make_unique<StepCollector>(training, workspace);
+  const perf::Probe& probe = training.method == Method::branches
+                                 ? perf::probe_branches(training.kind == ProfileKind::bolt)
                                  : perf::probe_samples();
-  return std::make_unique<PerfCollector>(training, sampling, probe.event.value_or(perf::Event{}));
+  return std::make_unique<PerfCollector>(training, workspace, probe.event.value_or(perf::Event{}));
 }
 
 }  // namespace pgo

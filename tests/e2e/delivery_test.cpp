@@ -221,6 +221,11 @@ TEST_F(Benchmark, OutputThatWaversOrNamesTheBinaryIsNoDifference) {
   EXPECT_TRUE(stops(compare(R"({"run": ["true"]})"), 4, "wrong-binary", "never ran"));
 }
 
+TEST_F(Benchmark, OutputsMayBeDirectoriesOrGlobsAndMayNameTheBinary) {
+  EXPECT_TRUE(passes(compare(R"({"shell": "mkdir -p out; \"$PGO_BINARY\" work 9 > out/a; echo \"$PGO_BINARY\" > b.txt",
+                                 "outputs": ["out", "b.t*"]})")));
+}
+
 TEST_F(Benchmark, ALossToBoltIsNamedEvenIfTheBaselineIsSlowerStill) {
   recipe("pgo-bolt", R"({"stages": {"install": null, "benchmark": {"rounds": 10}}, "workloads": {"test": {"shell":
       "\"$PGO_BINARY\" work 9; case $PGO_BUILD in */baseline/*) sleep 0.4;; */bolt/*) sleep 0.2;; esac"}}})");

@@ -142,6 +142,16 @@ TEST_F(Slurm, ALostJobIsReportedAndResumes) {
   EXPECT_EQ(outcome.with_status("ran"), "train pgo");
   lean_recipe("pgo", R"({"stages": {"train": {"resources": {"constraint": "quantum"}}}})");
   EXPECT_TRUE(stops(run({"--slurm"}, env_), 3, "job-failed", "was refused"));
+  lean_recipe("pgo", R"({"stages": {"more": {"kind": "build", "resources": {"cores": 4000}}}})");
+  EXPECT_TRUE(stops(run({"--slurm"}, env_), 3, "job-failed", "was refused"));
+}
+
+TEST_F(Slurm, JobsRunTheRecipeAsItWasWhenTheRunBegan) {
+  write("recipe.json",
+        R"({"version": 1, "stages": {"edit": {"kind": "command", "shell": "sed -i s/firs[t]/second/ recipe.json"},
+                                                    "say": {"kind": "command", "shell": "echo first > said"}}})");
+  ASSERT_TRUE(passes(run({"--slurm"}, env_)));
+  EXPECT_EQ(read_file(path("said")), "first\n");
 }
 
 class Launchers : public WithServer {

@@ -156,6 +156,19 @@ TEST_F(Runs, CommandsScriptMakesTheSameBinary) {
   EXPECT_EQ(hash_file(outcome.binary("pgo")), expected);
 }
 
+TEST_F(Runs, CommandsScriptReplaysBoltAndSampling) {
+  for (const char* builtin : {"pgo-bolt", "autofdo"}) {
+    recipe(builtin, R"({"stages": {"train": {"budget": 1, "gates": {"min_samples": false}}},
+                        "workloads": {"train": {"run": ["${binary}", "work", "20000000"]}}})");
+    const Outcome outcome = run();
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    const std::string expected = execute({outcome.binary("install"), "work", "9"}).out;
+    shell("rm -r work/install/bin && sh work/commands.sh");
+    EXPECT_EQ(execute({outcome.binary("install"), "work", "9"}).out, expected) << builtin;
+    EXPECT_EQ(is_bolted(outcome.binary("install")), contains(builtin, "bolt"));
+  }
+}
+
 TEST_F(Runs, CommandAndTestStages) {
   write("seed.txt", "40000");
   lean_recipe("pgo", R"({

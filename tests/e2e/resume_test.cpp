@@ -10,11 +10,12 @@ namespace {
 class Resume : public DriverTest {
  protected:
   // `pause TEXT` hangs, ignoring SIGTERM and with a daemon at its side, if TEXT is a path in the stage named in `hold`.
+  // That file lies in a hidden directory, where the driver does not take it for an input.
   void SetUp() override {
     DriverTest::SetUp();
-    write("hold", "none");
+    write(".control/hold", "none");
     write_script("pause", fmt::format(R"sh(cd '{0}'
-case "$*" in *'{0}'/work/stages/"$(cat hold)"/*)
+case "$*" in *'{0}'/work/stages/"$(cat .control/hold)"/*)
   trap '' TERM
   setsid sleep 300 &
   touch reached
@@ -24,14 +25,14 @@ esac)sh",
   }
 
   std::unique_ptr<Process> start_and_hold(const std::string& stage) {
-    write("hold", stage);
+    write(".control/hold", stage);
     fs::remove(path("reached"));
     Strings argv = run_arguments();
     argv.insert(argv.begin(), driver_program());
     auto process = std::make_unique<Process>(Command{argv, {}, path(), {}, path("out.json")}, path("log"));
     while (!is_file(path("reached")) && !process->exited()) Process::wait({process.get()}, 0.02);
     EXPECT_FALSE(process->exited()) << stage << "\n" << read_file(path("log"));
-    write("hold", "none");
+    write(".control/hold", "none");
     return process;
   }
 

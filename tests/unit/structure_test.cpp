@@ -14,9 +14,11 @@ Paths product_sources() {
 }
 
 TEST(Structure, EachFolderIncludesOnlyThoseBeforeIt) {
-  const Strings layers{"driver/util",     "driver/findings", "driver/formats", "driver/tools",  "driver/recipe",
-                       "driver/workload", "driver/engine",   "driver/report",  "driver/bundle", "driver/sampler",
-                       "driver/launcher", "stages",          "driver/cli"};
+  const Strings layers{"driver/util",    "driver/findings", "driver/formats",      "driver/tools",
+                       "driver/recipe",  "driver/model",    "driver/workload",     "driver/engine",
+                       "driver/profile", "driver/compiler", "driver/build_system", "driver/report",
+                       "driver/bundle",  "driver/sampler",  "driver/launcher",     "stages",
+                       "driver/cli"};
   const auto layer_of = [&](std::string_view name) {
     return std::ranges::find_if(layers, [&](const auto& layer) { return name.starts_with(layer + "/"); });
   };
@@ -26,6 +28,22 @@ TEST(Structure, EachFolderIncludesOnlyThoseBeforeIt) {
     for_each_line(file, [&](std::string_view line) {
       EXPECT_TRUE(!line.starts_with("#include \"") || layer_of(line.substr(10)) <= own) << file << ": " << line;
     });
+  }
+}
+
+// So that one stage can call them many times, in directories of its own choosing.
+TEST(Structure, TheOperationsKnowNothingOfTheEngine) {
+  for (const char* pattern : {"driver/profile", "driver/compiler", "driver/build_system", "stages/*/*pp"}) {
+    const Paths files = glob_files(root(), pattern);
+    EXPECT_THAT(files, Not(IsEmpty())) << pattern;
+    for (const auto& file : files) EXPECT_FALSE(contains(read_file(file), "driver/engine/")) << file;
+  }
+}
+
+TEST(Structure, TheEngineKnowsNoKindOfStage) {
+  for (const auto& file : glob_files(root(), "driver/engine")) {
+    for (const char* word : {"Need::", "ProfileKind::", "cmake::", "ninja::", "bolt::", "dynamic_cast"})
+      EXPECT_FALSE(contains(read_file(file), word)) << file << ": " << word;
   }
 }
 

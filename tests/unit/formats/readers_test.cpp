@@ -5,6 +5,7 @@
 #include "driver/formats/profile_kind.hpp"
 #include "driver/formats/profile_pattern.hpp"
 #include "driver/formats/raw_counters.hpp"
+#include "driver/model/profile.hpp"
 #include "tests/unit/property.hpp"
 
 namespace pgo {
@@ -36,7 +37,7 @@ TEST_F(Readers, FdataIsSummedWithWeights) {
   sum.write(path("sum"));
   EXPECT_EQ(read_file(path("sum")),
             "0 [unknown] 0 1 main 0 0 1\n1 helper/1 4 1 helper/1 a 2 7\n1 main 2c 1 helper/1 0 10 50\n");
-  const Json hottest = hottest_json(read_fdata_counts(path("sum")), 5);
+  const Json hottest = to_json(hot_functions(read_fdata_counts(path("sum")), 5));
   ASSERT_EQ(hottest.items().size(), 2);
   EXPECT_EQ(hottest.items()[0]["count"].count(), 50);
   EXPECT_EQ(hottest.items()[1]["name"].text(), "helper");
@@ -72,9 +73,9 @@ TEST_F(Readers, GarbledProfilesGiveAFindingOrCounts) {
   check_property([&] {
     const fs::path file = overwrite(garbled(*rc::gen::element<std::string>(branches, counters)));
     read_profile_header(file);
-    assert_ends_well({"corrupt-profile"}, [&] { hottest_json(read_fdata_counts(file), 10); });
+    assert_ends_well({"corrupt-profile"}, [&] { hot_functions(read_fdata_counts(file), 10); });
     assert_ends_well({"corrupt-profile"}, [&] { FdataSum().add(file); });
-    assert_ends_well({"corrupt-profile"}, [&] { hottest_json(read_counter_text(file).functions, 10); });
+    assert_ends_well({"corrupt-profile"}, [&] { hot_functions(read_counter_text(file).functions, 10); });
   });
 }
 

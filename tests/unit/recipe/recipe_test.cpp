@@ -126,7 +126,7 @@ TEST_F(Recipes, MergingAndPathsFollowTheFileThatWroteThem) {
 }
 
 TEST_F(Recipes, GarbledOnesGiveFindingsAndNothingWorse) {
-  const std::string original(resources().at("recipes/pgo.json"));
+  const std::string original(embedded_files().at("recipes/pgo.json"));
   check_property([&] {
     const std::string text = garbled(original);
     assert_ends_well({"invalid-recipe"}, [&] { order_of(text, {{"TARGET", "a"}, {"TRAIN", "b"}}); });

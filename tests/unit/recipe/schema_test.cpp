@@ -60,7 +60,7 @@ TEST(Schema, ListsExactlyTheKeysThatTheReaderAsksFor) {
 
 TEST(Schema, AcceptsEveryShippedRecipeAndRejectsMistakes) {
   EXPECT_TRUE(fits_schema(json(everything)));
-  const Paths files = glob_files(recipes(), "**/*.json", WorkDir::is_one);
+  const Paths files = glob_files(recipes(), "**/*.json", is_work_directory);
   EXPECT_GT(files.size(), 5);
   for (const auto& file : files) {
     if (file.filename() == "schema.json" || contains(file.string(), "/data/")) continue;

@@ -50,11 +50,9 @@ TEST_F(Terminal, NoColorIsHeeded) {
 }
 
 TEST(Speedups, AreClaimedOnlyWhenTheIntervalExcludesOne) {
-  EXPECT_EQ(describe_speedup(json(R"({"speedup": 1.22, "low": 1.19, "high": 1.25})")),
-            "1.22x faster (95%: 1.19 to 1.25)");
-  EXPECT_EQ(describe_speedup(json(R"({"speedup": 1.04, "low": 0.99, "high": 1.09})")),
-            "no measurable difference (95%: 0.99 to 1.09)");
-  EXPECT_THAT(describe_speedup(json(R"({"speedup": 0.9, "low": 0.85, "high": 0.95})")), testing::StartsWith("slower"));
+  EXPECT_EQ(describe_speedup({1.22, 1.19, 1.25}), "1.22x faster (95%: 1.19 to 1.25)");
+  EXPECT_EQ(describe_speedup({1.04, 0.99, 1.09}), "no measurable difference (95%: 0.99 to 1.09)");
+  EXPECT_THAT(describe_speedup({0.9, 0.85, 0.95}), testing::StartsWith("slower"));
 }
 
 }  // namespace

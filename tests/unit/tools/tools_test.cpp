@@ -1,4 +1,4 @@
-#include "driver/tools/link_flags.hpp"
+#include "driver/compiler/link_flags.hpp"
 #include "driver/tools/log_excerpt.hpp"
 #include "driver/tools/toolchain.hpp"
 #include "tests/support/helpers.hpp"

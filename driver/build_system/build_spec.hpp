@@ -1,0 +1,32 @@
+// All that one build is told, with no placeholder left in it.
+#pragma once
+
+#include "driver/compiler/flags.hpp"
+#include "driver/util/command.hpp"
+
+namespace pgo {
+
+// Which targets are wanted, each list with its place in the recipe.
+struct TargetSpec {
+  Strings build = {};  // empty for all
+  std::optional<Strings> optimize = {};
+  Location build_at = {};
+  Location optimize_at = {};
+};
+
+struct BuildSpec {
+  fs::path source;
+  TargetSpec targets = {};
+  Paths caches = {};
+  std::map<std::string, std::string> defines = {};
+  Environment env = {};
+  fs::path toolchain_file = {};
+  Strings emulator = {};
+  Strings launcher = {};
+  CodeOptions code = {};
+  // The most that parsed files may take, and where they go if they are to outlive the work directory.
+  uint64_t front_end_bytes = 0;
+  fs::path front_end_cache = {};
+};
+
+}  // namespace pgo

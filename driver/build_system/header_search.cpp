@@ -1,0 +1,92 @@
+#include "driver/build_system/header_search.hpp"
+
+#include <algorithm>
+
+#include "driver/model/observations.hpp"
+
+namespace pgo {
+namespace {
+
+// No #include names more directories than this, and links may lead in a circle.
+constexpr int deepest_include = 6;
+
+Json as_json(const std::set<std::string>& set) { return Strings(set.begin(), set.end()); }
+
+std::set<std::string> as_set(const Json& list) {
+  const Strings texts = list.texts();
+  return {texts.begin(), texts.end()};
+}
+
+}  // namespace
+
+Strings include_directories_of(const std::vector<cmake::CompileCommand>& commands, const fs::path& build) {
+  std::set<std::string> as_written;
+  for (const auto& [source, object, arguments] : commands) {
+    for (size_t i = 0; i < arguments.size(); ++i) {
+      for (const std::string_view flag : {"-I", "-isystem", "-iquote"}) {
+        if (!arguments[i].starts_with(flag)) continue;
+        as_written.insert(arguments[i] == flag && i + 1 < arguments.size() ? arguments[i + 1]
+                                                                           : arguments[i].substr(flag.size()));
+      }
+    }
+  }
+  Strings directories{"/usr/local/include"};
+  for (const auto& directory : as_written) directories.push_back(resolve(build, directory));
+  return directories;
+}
+
+HeaderSearch::HeaderSearch(const Strings& include_directories, const Strings& read, const Strings& probed)
+    : roots_(include_directories.begin(), include_directories.end()) {
+  const auto add_names = [&](std::string_view path) {
+    for (const auto part : split(path, '/')) names_.emplace(part);
+  };
+  for (const auto& file : read) {
+    // #include "x.h" looks beside the file that says it.
+    if (!file.starts_with("/usr/")) roots_.insert(file.substr(0, file.rfind('/')));
+    add_names(file);
+  }
+  for (const auto& name : probed) add_names(name);
+  found_ = find_namesakes();
+}
+
+std::set<std::string> HeaderSearch::find_namesakes() const {
+  std::set<std::string> files;
+  std::set<std::string> visited = roots_;
+  Strings level(roots_.begin(), roots_.end());
+  for (int depth = 0; depth <= deepest_include; ++depth) {
+    for (const auto& directory : std::exchange(level, {})) {
+      std::error_code unreadable;
+      for (const auto& entry : fs::directory_iterator(directory, unreadable)) {
+        const std::string& path = entry.path().native();
+        if (!names_.contains(path.substr(path.rfind('/') + 1))) continue;
+        if (entry.is_directory(unreadable)) {
+          if (!is_work_directory(entry) && visited.insert(path).second) level.push_back(path);
+        } else if (entry.path().has_extension() || !is_program(entry)) {
+          // A program often has the name of a directory of its own project.
+          files.insert(path);
+        }
+      }
+    }
+  }
+  return files;
+}
+
+Strings HeaderSearch::find_new() const {
+  Strings fresh;
+  std::ranges::set_difference(find_namesakes(), found_, std::back_inserter(fresh));
+  return fresh;
+}
+
+Json HeaderSearch::to_json() const {
+  return Json::object({{"roots", as_json(roots_)}, {"names", as_json(names_)}, {"found", as_json(found_)}});
+}
+
+HeaderSearch HeaderSearch::from_json(const Json& json) {
+  HeaderSearch search;
+  search.roots_ = as_set(json["roots"]);
+  search.names_ = as_set(json["names"]);
+  search.found_ = as_set(json["found"]);
+  return search;
+}
+
+}  // namespace pgo

@@ -1,0 +1,37 @@
+// Notices a new header that the compiler would find in place of one that it has read.
+//
+// A compiler reports the headers that it found, and not the places where it looked in vain. So this lists every file in
+// the include directories that bears the name of a header in use. A new one among them may shadow that header.
+#pragma once
+
+#include <set>
+
+#include "driver/tools/cmake_project.hpp"
+#include "driver/util/json.hpp"
+
+namespace pgo {
+
+Strings include_directories_of(const std::vector<cmake::CompileCommand>& commands, const fs::path& build);
+
+class HeaderSearch {
+ public:
+  HeaderSearch() = default;
+  // `read` are the files that the compiles read, and `probed` the names that they asked __has_include for.
+  HeaderSearch(const Strings& include_directories, const Strings& read, const Strings& probed);
+
+  // The files with such a name that have appeared since.
+  Strings find_new() const;
+
+  Json to_json() const;
+  static HeaderSearch from_json(const Json& json);
+
+ private:
+  std::set<std::string> find_namesakes() const;
+
+  std::set<std::string> roots_;
+  // Each part of each header's path, since an #include may name directories too.
+  std::set<std::string> names_;
+  std::set<std::string> found_;
+};
+
+}  // namespace pgo

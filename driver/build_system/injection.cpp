@@ -1,0 +1,90 @@
+#include "driver/build_system/injection.hpp"
+
+#include <algorithm>
+
+#include "driver/compiler/sharing.hpp"
+#include "driver/tools/cmake.hpp"
+
+namespace pgo {
+namespace {
+
+fs::path launcher_of(const Workspace& workspace) { return workspace.shared / "pgo-launcher"; }
+
+std::string set_in_cache(std::string_view name, const Strings& values) {
+  return fmt::format("set({} {} CACHE STRING \"\" FORCE)\n", name, cmake::quote(join(values, ";")));
+}
+
+// Empty if the launcher would have nothing to do.
+Strings launcher_command(const Workspace& workspace, Strings start, const Strings& options) {
+  if (options.empty()) return {};
+  start.insert(start.begin(), launcher_of(workspace));
+  append(start, options);
+  start.emplace_back("--");
+  return start;
+}
+
+Strings compile_launcher(const CodeOptions& code, const Workspace& workspace) {
+  Strings options;
+  if (code.profile)
+    options.push_back(
+        fmt::format("--list={}", to_string(code.uses(ProfileKind::cs) ? ProfileKind::ir : code.profile->kind)));
+  if (code.shares_front_end) {
+    append(options, {"--share=" + front_end_directory(workspace.shared).string(),
+                     "--toolchain=" + hash_text(compiler_identity(workspace)).substr(0, 16)});
+  }
+  return launcher_command(workspace, {"compile", "--bin=" + workspace.toolchain->bin().string()}, options);
+}
+
+Strings link_launcher(const CodeOptions& code, const Workspace& workspace) {
+  Strings options;
+  if (code.needs_symbols()) options.emplace_back("--keep-symbols");
+  if (code.required.has(Need::build_id)) options.emplace_back("--keep-build-id");
+  return launcher_command(workspace, {"link"}, options);
+}
+
+}  // namespace
+
+std::string compiler_identity(const Workspace& workspace) {
+  return workspace.toolchain->identity("clang", workspace.hashes) +
+         workspace.toolchain->identity("ld.lld", workspace.hashes);
+}
+
+void install_launcher(const Workspace& workspace) {
+  const std::string helper = read_file(find_helper("pgo-launcher").value_or("pgo-launcher"));
+  const fs::path launcher = launcher_of(workspace);
+  if (is_program(launcher) && read_file(launcher) == helper) return;
+  const fs::path copy = temporary_name_for(launcher);
+  write_file(copy, helper);
+  fs::permissions(copy, fs::perms::owner_exec, fs::perm_options::add);
+  fs::rename(copy, launcher);
+}
+
+std::string injection_script(const CodeOptions& code, const fs::path& injector, const Workspace& workspace) {
+  const InjectedFlags flags = derive_flags(code);
+  const auto options = [&](InjectedFlag::Step step) {
+    const Strings arguments = arguments_for(flags, step);
+    return arguments.empty() ? Strings{} : Strings{cmake::option_group(arguments)};
+  };
+  const auto yielding = [&](InjectedFlag::Unless unless) {
+    const auto flag = std::ranges::find(flags, unless, &InjectedFlag::unless);
+    return flag == flags.end() ? Strings{} : Strings{cmake::option_group(flag->arguments)};
+  };
+  return fmt::format(
+             "# Written by pgo-driver, and read after the recipe's own defines and caches.\n"
+             "set(CMAKE_BUILD_TYPE Release CACHE STRING \"\")\n"
+             "if(NOT CMAKE_PROJECT_INCLUDE STREQUAL {})\n"
+             "  set(PGO_DRIVER_USER_INCLUDE \"${{CMAKE_PROJECT_INCLUDE}}\" CACHE STRING \"\" FORCE)\n"
+             "endif()\n",
+             cmake::quote(injector.string())) +
+         set_in_cache("CMAKE_PROJECT_INCLUDE", {injector}) +
+         // Ninja would run CMake on top of its old cache. The driver configures afresh instead.
+         set_in_cache("CMAKE_SUPPRESS_REGENERATION", {"ON"}) +
+         set_in_cache("PGO_DRIVER_COMPILE_OPTIONS", options(InjectedFlag::Step::compile)) +
+         set_in_cache("PGO_DRIVER_DEBUG_OPTION", yielding(InjectedFlag::Unless::debug_info)) +
+         set_in_cache("PGO_DRIVER_PREFIX_OPTION", yielding(InjectedFlag::Unless::prefix_map)) +
+         set_in_cache("PGO_DRIVER_LINK_OPTIONS", options(InjectedFlag::Step::link)) +
+         set_in_cache("PGO_DRIVER_COMPILER_LAUNCHER", compile_launcher(code, workspace)) +
+         set_in_cache("PGO_DRIVER_LINKER_LAUNCHER", link_launcher(code, workspace));
+}
+
+}  // namespace pgo

@@ -1,0 +1,19 @@
+// How the driver's flags and its launcher get into a CMake project: see caches/inject.cmake.
+#pragma once
+
+#include "driver/build_system/build_spec.hpp"
+#include "driver/tools/workspace.hpp"
+
+namespace pgo {
+
+// Changes when the compiler or the linker does.
+std::string compiler_identity(const Workspace& workspace);
+
+// Puts a copy of pgo-launcher among the shared files. The commands name the copy, so nothing is rebuilt when the driver
+// moves or is upgraded.
+void install_launcher(const Workspace& workspace);
+
+// A script for `cmake -C`. `injector` is where caches/inject.cmake will be.
+std::string injection_script(const CodeOptions& code, const fs::path& injector, const Workspace& workspace);
+
+}  // namespace pgo

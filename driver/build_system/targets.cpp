@@ -1,0 +1,88 @@
+#include "driver/build_system/targets.hpp"
+
+#include <algorithm>
+
+namespace pgo {
+namespace {
+
+using Type = cmake::Target::Type;
+
+bool means_many(const std::string& name) { return name == "all" || name.ends_with("/all"); }
+
+void check_names(const Strings& names, const Location& where, const cmake::Codemodel& project, bool must_be_binary) {
+  Strings known;
+  for (const auto& [name, target] : project.targets) {
+    if (!must_be_binary || target.type != Type::other) known.push_back(name);
+  }
+  for (const auto& name : names) {
+    if (has(known, name) || (means_many(name) && !must_be_binary)) continue;
+    throw Failure(where.complaint(fmt::format("the project has no {} named \"{}\"",
+                                              must_be_binary ? "executable or shared library" : "target", name),
+                                  suggest(name, known)));
+  }
+}
+
+// The executables and shared libraries among `names`, and the project's shared libraries that those depend on.
+Strings with_shared_libraries(const Strings& names, const cmake::Codemodel& project) {
+  Strings found;
+  const auto add = [&](const std::string& name, bool libraries_only) {
+    const auto target = project.targets.find(name);
+    if (target == project.targets.end() || target->second.type == Type::other) return;
+    if (!libraries_only || target->second.type == Type::shared_library) add_once(found, name);
+  };
+  for (const auto& name : names) add(name, false);
+  for (size_t i = 0; i < found.size(); ++i) {
+    for (const auto& dependency : project.targets.at(found[i]).dependencies) add(dependency, true);
+  }
+  return found;
+}
+
+void add_installed(const Components& components, const cmake::Codemodel& project, TargetChoice& choice,
+                   Strings& extra) {
+  Strings known;
+  for (const auto& rule : project.install_rules) {
+    add_once(known, rule.component);
+    if (!components.contains("") && !components.contains(rule.component)) continue;
+    choice.installed_sources.insert(choice.installed_sources.end(), rule.sources.begin(), rule.sources.end());
+    const auto target = project.targets.find(rule.target);
+    if (target == project.targets.end() || target->second.file.empty()) continue;
+    add_once(extra, rule.target);
+  }
+  for (const auto& [name, where] : components) {
+    if (name.empty()) continue;
+    // `cmake --install` exits 0 for a component that does not exist.
+    if (!has(known, name))
+      throw Failure(
+          where.complaint(fmt::format("the project has no install component \"{}\"", name), suggest(name, known)));
+    // By LLVM's convention, a target of the same name makes what a component's scripts install.
+    if (project.targets.contains(name)) add_once(extra, name);
+  }
+}
+
+}  // namespace
+
+TargetChoice choose_targets(const TargetSpec& wanted, const cmake::Codemodel& project, const Components& components) {
+  check_names(wanted.build, wanted.build_at, project, false);
+  const Strings optimize = wanted.optimize.value_or(Strings{});
+  check_names(optimize, wanted.optimize_at, project, true);
+
+  TargetChoice choice;
+  Strings named = wanted.build;
+  if (named.empty() || std::ranges::any_of(named, means_many)) {
+    for (const auto& [name, target] : project.targets) named.push_back(name);
+  }
+  append(named, optimize);
+  for (const auto& name : with_shared_libraries(named, project)) {
+    const cmake::Target& target = project.targets.at(name);
+    choice.binaries.push_back(
+        {name, target.file, target.type == Type::executable, !wanted.optimize || has(optimize, name)});
+  }
+
+  Strings extra = optimize;
+  add_installed(components, project, choice, extra);
+  choice.to_build = wanted.build.empty() ? Strings{"all"} : wanted.build;
+  for (const auto& name : extra) add_once(choice.to_build, name);
+  return choice;
+}
+
+}  // namespace pgo

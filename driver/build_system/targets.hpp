@@ -1,0 +1,23 @@
+// Which targets to build, and which files count as the build's binaries.
+#pragma once
+
+#include "driver/build_system/build_spec.hpp"
+#include "driver/model/tree.hpp"
+#include "driver/tools/cmake_project.hpp"
+
+namespace pgo {
+
+// Install components, or "" for all, each with the place that asked for it.
+using Components = std::map<std::string, Location>;
+
+struct TargetChoice {
+  Strings to_build;
+  std::vector<Binary> binaries;
+  // The files and directories that the install rules will copy, and that no target makes.
+  Paths installed_sources;
+};
+
+// Throws invalid-recipe for a name that the project does not have.
+TargetChoice choose_targets(const TargetSpec& wanted, const cmake::Codemodel& project, const Components& components);
+
+}  // namespace pgo

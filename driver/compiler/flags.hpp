@@ -1,0 +1,48 @@
+// The flags of a build, derived from what it is and from what later stages require of it.
+#pragma once
+
+#include "driver/formats/profile_kind.hpp"
+#include "driver/model/flag.hpp"
+#include "driver/model/requirements.hpp"
+
+namespace pgo {
+
+// The profile that a build is compiled with.
+struct ProfileUse {
+  ProfileKind kind = ProfileKind::ir;
+  std::string file;
+  std::string stage;
+};
+
+struct CodeOptions {
+  std::optional<ProfileKind> instrument = {};
+  std::optional<ProfileUse> profile = {};
+  std::string lto = {};  // empty leaves it to the project
+  bool atomic = true;
+  uint64_t value_counters = 0;
+  bool use_lld = true;
+  Requirements required = {};
+  // The recipe's own.
+  Strings flags = {};
+  Strings link_flags = {};
+  std::string profile_runtime = {};
+
+  fs::path directory = {};  // the one that holds the build directory
+  bool shares_front_end = false;
+  // What debug information calls the build directory, if builds are to agree on that.
+  fs::path common_build_name = {};
+  fs::path bundle_root = {};
+
+  bool needs_symbols() const { return required.has(Need::relocations) || required.has(Need::line_tables); }
+  bool uses(ProfileKind kind) const { return profile && profile->kind == kind; }
+  bool uses_counters() const { return profile && has_counters(profile->kind); }
+
+  // Where an instrumented program writes if it is started without LLVM_PROFILE_FILE.
+  fs::path stray_profiles() const { return directory / "stray-profiles"; }
+  fs::path lto_cache() const { return directory / "lto-cache"; }
+};
+
+InjectedFlags derive_flags(const CodeOptions& options);
+Strings arguments_for(const InjectedFlags& flags, InjectedFlag::Step step);
+
+}  // namespace pgo

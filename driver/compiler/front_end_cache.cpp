@@ -1,0 +1,98 @@
+#include "driver/compiler/front_end_cache.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "driver/util/hash.hpp"
+
+namespace pgo {
+namespace {
+
+// Counted back from the cache's latest use, so that a pause does not empty it.
+constexpr auto longest_disuse = std::chrono::days(7);
+
+// Clang takes some damaged bitcode for sound.
+std::string checksum(const fs::path& bitcode, std::string_view messages) {
+  return hash_text(hash_file(bitcode).append(messages)) + "\n";
+}
+
+}  // namespace
+
+std::optional<std::string> FrontEndCache::find(const std::string& key) const {
+  try {
+    const std::string stored = read_file(messages(key));
+    std::string text = stored.substr(stored.find('\n') + 1);
+    if (!stored.starts_with(checksum(bitcode(key), text))) return std::nullopt;
+    std::error_code of_another_user;
+    fs::last_write_time(bitcode(key), fs::file_time_type::clock::now(), of_another_user);
+    return text;
+  } catch (const std::system_error&) {
+    return std::nullopt;
+  }
+}
+
+bool FrontEndCache::add(const std::string& key, const fs::path& file, std::string_view text) const {
+  try {
+    if (!take_room(fs::file_size(file))) return false;
+    fs::remove(messages(key));
+    append_file(messages(key), checksum(file, text).append(text));
+    std::error_code other_disk;
+    fs::rename(file, bitcode(key), other_disk);
+    if (other_disk) write_file(bitcode(key), read_file(file));
+    return true;
+  } catch (const std::system_error&) {
+    return false;
+  }
+}
+
+bool FrontEndCache::take_room(uint64_t size) const {
+  const Descriptor account(room(), O_RDWR);
+  flock(account.get(), LOCK_EX);
+  uint64_t left = 0;
+  if (pread(account.get(), &left, sizeof left, 0) != sizeof left || left < size) return false;
+  left -= size;
+  return pwrite(account.get(), &left, sizeof left, 0) == sizeof left;
+}
+
+void FrontEndCache::make_room(uint64_t limit) const {
+  // What this run has used, a later stage of it will want.
+  static const auto start_of_run = fs::file_time_type::clock::now() - std::chrono::seconds(1);
+  std::multimap<fs::file_time_type, std::pair<fs::path, uint64_t>> by_age;
+  uint64_t total = 0;
+  for (const auto& file : list_directory(directory_)) {
+    if (file.extension() != ".bc") continue;
+    std::error_code gone;
+    const auto used = fs::last_write_time(file, gone);
+    const uint64_t size = gone ? 0 : fs::file_size(file, gone);
+    if (gone) continue;
+    by_age.emplace(used, std::pair{file, size});
+    total += size;
+  }
+  for (const auto& [used, entry] : by_age) {
+    const auto& [file, size] = entry;
+    const bool disused = used < by_age.rbegin()->first - longest_disuse;
+    if (!disused && total <= (used < start_of_run ? limit / 2 : limit)) break;
+    total -= size;
+    fs::remove(file);
+    fs::remove(messages(file.stem()));
+  }
+  const uint64_t left = limit - total;
+  write_file(room(), {reinterpret_cast<const char*>(&left), sizeof left});
+}
+
+fs::path sharing_note_of(const fs::path& object) { return object.string() + ".sharing"; }
+
+Json summarize_sharing(const Paths& objects) {
+  Json summary = Json::object({{front_end_reused, 0}, {front_end_parsed, 0}, {"direct", Json::object()}});
+  for (const auto& object : objects) {
+    const std::string how = read_tail(sharing_note_of(object), 200);
+    if (how.empty()) continue;
+    Json& count =
+        how == front_end_reused || how == front_end_parsed ? summary.member(how) : summary.member("direct").member(how);
+    count = count.count() + 1;
+  }
+  return summary;
+}
+
+}  // namespace pgo

@@ -1,0 +1,192 @@
+#include "driver/compiler/proof.hpp"
+
+#include <algorithm>
+
+#include "driver/compiler/link_flags.hpp"
+#include "driver/formats/elf.hpp"
+#include "driver/tools/ninja.hpp"
+
+namespace pgo {
+namespace {
+
+constexpr const char* not_injected_fix =
+    "The project probably sets CMAKE_PROJECT_INCLUDE itself, or replaces CMake's compile or link rule. Pass its "
+    "include "
+    "through project.defines, where the driver keeps it.";
+
+// A later flag, from a source file's or a dependency's options, that switches an injected one off.
+std::optional<std::string> cancelling_flag(Strings::const_iterator from, Strings::const_iterator end,
+                                           const CodeOptions& code) {
+  Strings cancelling;
+  if (code.instrument) append(cancelling, {"-fno-profile-generate", "-fno-profile-instr-generate"});
+  if (code.profile) append(cancelling, {"-fno-profile-use", "-fno-profile-instr-use", "-fno-profile-sample-use"});
+  if (code.required.has(Need::line_tables)) cancelling.emplace_back("-g0");
+  const auto found = std::find_first_of(from, end, cancelling.begin(), cancelling.end());
+  if (found == end) return std::nullopt;
+  return *found;
+}
+
+bool is_compiler_of(const Toolchain& toolchain, const fs::path& program) {
+  std::error_code missing;
+  return program == toolchain.tool("clang++") || fs::equivalent(program, toolchain.tool("clang"), missing);
+}
+
+// The step of the target's link rule that edits the binary, if there is one.
+std::string stripping_step(const Tree& build, const Binary& binary, Runner& runner) {
+  const Strings lines = ninja::commands(runner, build.directory, {binary.file.lexically_relative(build.directory)});
+  const std::string steps = replace_all(lines.empty() ? "" : lines.back(), " && ", "\n");
+  for (const auto step : split_lines(steps)) {
+    const std::string program = fs::path(step.substr(0, step.find(' '))).filename();
+    if (contains(program, "strip") || contains(program, "objcopy") || contains(program, "upx"))
+      return std::string(step);
+  }
+  return "";
+}
+
+class BinaryProof {
+ public:
+  BinaryProof(const Tree& build, const Binary& binary, const CodeOptions& code, Runner& runner)
+      : build_(build), binary_(binary), code_(code), runner_(runner), facts_(require_elf(binary.file)) {}
+
+  std::optional<Finding> first_fault() const {
+    if (needs(Need::relocations) && facts_.was_bolted()) {
+      return error(codes::unsuitable_binary, fmt::format("{} has been through BOLT already", binary_.target),
+                   "Turn off the project's own BOLT step.");
+    }
+    if (needs(Need::relocations) && !facts_.has_relocations())
+      return lacks(codes::no_relocations, "relocations", Need::relocations);
+    if (needs(Need::line_tables) && !facts_.has_line_tables())
+      return lacks(codes::no_line_tables, "line tables", Need::line_tables);
+    if (code_.needs_symbols() && !facts_.has_symbols()) {
+      return lacks(codes::no_symbols, "symbols", needs(Need::relocations) ? Need::relocations : Need::line_tables);
+    }
+    if (needs(Need::build_id) && facts_.build_id.empty()) return lacks(codes::no_build_id, "build id", Need::build_id);
+    if (needs(Need::bolt_runtime) && binary_.executable && !facts_.has_interpreter) {
+      return error(
+          codes::unsuitable_binary,
+          fmt::format("{} is linked statically, and BOLT's instrumentation would write no profile", binary_.target),
+          "Remove -static or -static-pie. -static-libstdc++ and -static-libgcc are fine.");
+    }
+    return code_.instrument ? instrumentation_fault() : std::nullopt;
+  }
+
+ private:
+  bool needs(Need need) const { return code_.required.has(need); }
+
+  Finding lacks(const Code& code, std::string_view what, Need need) const {
+    const std::string step = stripping_step(build_, binary_, runner_);
+    const std::string message =
+        fmt::format("{} has no {}, which {} needs", binary_.target, what, code_.required.needs.at(need));
+    if (step.empty())
+      return error(code, message, "Look for a linker script, a response file or a build step that discards them.");
+    return error(code, fmt::format("{}: a step after the link removes them: {}", message, step),
+                 "Turn that step off through project.defines. To deliver a stripped file, set \"strip\": true on the "
+                 "install stage.");
+  }
+
+  std::optional<Finding> instrumentation_fault() const {
+    const auto not_applied = [&](std::string_view problem) {
+      return error(
+          codes::flags_not_applied, fmt::format("{} {}", binary_.target, problem),
+          "Look in its compile and link commands (ninja -t commands) for a flag that undoes the driver's. If it "
+          "has no C or C++ code of its own, leave it out of project.optimize.");
+    };
+    if (!facts_.has_counters()) return not_applied("has no profile counters");
+    std::map<std::string, uint64_t> runtime;
+    bool has_local_symbols = false;
+    for_each_symbol(binary_.file, [&](const ElfSymbol& symbol) {
+      has_local_symbols = has_local_symbols || (symbol.is_function && symbol.is_local);
+      if (symbol.name.starts_with("__llvm_profile_")) runtime[std::string(symbol.name)] = symbol.address;
+    });
+    // The runtime's symbols are local, so stripping hides them. An empty profile will tell then.
+    if (has_local_symbols && !runtime.contains("__llvm_profile_write_file")) {
+      return not_applied("has counters, but not the runtime that writes them");
+    }
+    // Without relocation, the one name is an alias of the other.
+    const auto bias = runtime.find("__llvm_profile_counter_bias");
+    if (needs(Need::continuous) && bias != runtime.end() &&
+        bias->second == runtime["__llvm_profile_counter_bias_default"]) {
+      return not_applied("has no counter relocation, which continuous mode needs");
+    }
+    return std::nullopt;
+  }
+
+  const Tree& build_;
+  const Binary& binary_;
+  const CodeOptions& code_;
+  Runner& runner_;
+  ElfFacts facts_;
+};
+
+}  // namespace
+
+Findings prove_compile_commands(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
+                                const Toolchain& toolchain) {
+  if (commands.empty()) {
+    return {error(
+        codes::flags_not_applied, "CMake lists no C or C++ compile command that the driver's flags reached",
+        std::string("If the real build is an ExternalProject, make that the recipe's source. ") + not_injected_fix)};
+  }
+  const Strings wanted = arguments_for(derive_flags(code), InjectedFlag::Step::compile);
+  Strings opted_out;
+  std::string opt_out_flag;
+  for (const auto& [source, object, arguments] : commands) {
+    if (!is_compiler_of(toolchain, arguments[0])) {
+      return {error(codes::flags_not_applied,
+                    fmt::format("the project compiles {} with {}, not with {}", source.string(), arguments[0],
+                                toolchain.tool("clang").string()),
+                    "It sets CMAKE_C_COMPILER or CMAKE_CXX_COMPILER itself. Turn that off through project.defines.")};
+    }
+    const auto place = std::search(arguments.begin(), arguments.end(), wanted.begin(), wanted.end());
+    if (place == arguments.end()) {
+      return {error(codes::flags_not_applied,
+                    fmt::format("the command for {} lacks the flags: {}", source.string(), join(wanted, " ")),
+                    not_injected_fix)};
+    }
+    if (const auto flag = cancelling_flag(place, arguments.end(), code)) {
+      opt_out_flag = *flag;
+      opted_out.push_back(source.filename());
+    }
+  }
+  if (opted_out.empty()) return {};
+  return {
+      make_finding(opted_out.size() == commands.size() ? Severity::error : Severity::warning, codes::flags_not_applied,
+                   fmt::format("the project's {} undoes the driver's flags for {}", opt_out_flag, join_some(opted_out)),
+                   "If those files are hot, turn the flag off through project.defines.")};
+}
+
+Findings prove_link_commands(const cmake::Codemodel& project, const Tree& build, const CodeOptions& code) {
+  Findings findings;
+  Strings dropped;
+  for (const auto& [name, target] : project.targets) {
+    if (target.file.empty() || is_within(target.file, build.directory)) continue;
+    findings.push_back(error(
+        codes::unsuitable_binary,
+        fmt::format("the project writes {} outside its build directory, where each stage would overwrite the last",
+                    target.file.string()),
+        "Set the project's output directory through project.defines."));
+  }
+  for (const auto& binary : build.binaries) {
+    Strings flags = project.targets.at(binary.target).link_flags;
+    for (const auto& flag : drop_harmful_link_flags(flags, {code.needs_symbols(), code.required.has(Need::build_id)})) {
+      add_once(dropped, flag);
+    }
+  }
+  if (!dropped.empty()) {
+    findings.push_back(note(codes::flags_overridden,
+                            fmt::format("the project's {} is left out of the link: a later stage needs what it removes",
+                                        join(dropped, " ")),
+                            "To deliver a stripped file, set \"strip\": true on the install stage."));
+  }
+  return findings;
+}
+
+Findings prove_binaries(const Tree& build, const CodeOptions& code, Runner& runner) {
+  Findings findings;
+  for (const auto& binary : build.optimized()) {
+    if (const auto fault = BinaryProof(build, binary, code, runner).first_fault()) findings.push_back(*fault);
+  }
+  return findings;
+}
+
+}  // namespace pgo

@@ -1,0 +1,17 @@
+// Proof that the injected flags took effect: in the compile commands, and in the linked files.
+#pragma once
+
+#include "driver/compiler/flags.hpp"
+#include "driver/model/tree.hpp"
+#include "driver/tools/cmake_project.hpp"
+#include "driver/tools/workspace.hpp"
+
+namespace pgo {
+
+Findings prove_compile_commands(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
+                                const Toolchain& toolchain);
+// Also notes the project's flags that the launcher will drop.
+Findings prove_link_commands(const cmake::Codemodel& project, const Tree& build, const CodeOptions& code);
+Findings prove_binaries(const Tree& build, const CodeOptions& code, Runner& runner);
+
+}  // namespace pgo

@@ -1,0 +1,38 @@
+#include "driver/compiler/runtimes.hpp"
+
+#include "driver/formats/elf.hpp"
+#include "driver/util/machine.hpp"
+#include "driver/util/process.hpp"
+
+namespace pgo {
+
+Findings check_profile_runtime(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
+                               const Toolchain& toolchain) {
+  if (!code.instrument || commands.empty()) return {};
+  std::string target;
+  for (const auto& word : commands[0].arguments) {
+    if (word.starts_with("--target=")) target = word;
+  }
+  if (target.empty() && code.profile_runtime.empty()) return {};
+  const std::string architecture = target.empty() ? host_architecture() : std::string(between(target, "=", "-"));
+  const std::string fix =
+      fmt::format("Unpack the {} build of {}, and name its libclang_rt.profile archive in project.profile_runtime.",
+                  architecture, toolchain.package_of(profile_runtime));
+  if (code.profile_runtime.empty()) {
+    const std::string builtins(
+        trim(query_program({toolchain.tool("clang"), target, "-rtlib=compiler-rt", "-print-libgcc-file-name"})
+                 .value_or("")));
+    if (builtins.empty() || is_file(replace_all(builtins, "libclang_rt.builtins", "libclang_rt.profile"))) return {};
+    return {error(codes::missing_tool,
+                  fmt::format("LLVM {} has no profile runtime for {}", toolchain.version(), architecture), fix)};
+  }
+  const std::string found = archive_architecture(code.profile_runtime);
+  // Of an architecture that the driver has no name for, the linker is the judge.
+  if (found == architecture || found.starts_with("ELF machine")) return {};
+  return {error(codes::missing_tool,
+                fmt::format("the profile runtime {} is {}, and the build is for {}", code.profile_runtime,
+                            found.empty() ? "no archive of objects" : "for " + found, architecture),
+                fix)};
+}
+
+}  // namespace pgo

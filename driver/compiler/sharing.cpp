@@ -1,0 +1,36 @@
+#include "driver/compiler/sharing.hpp"
+
+#include "driver/compiler/front_end_cache.hpp"
+#include "driver/util/machine.hpp"
+
+namespace pgo {
+
+fs::path front_end_directory(const fs::path& shared) { return shared / "front-end"; }
+
+fs::path common_build_name(const fs::path& shared) { return shared / "build"; }
+
+void prepare_sharing(const fs::path& shared, const fs::path& lasting_cache, uint64_t limit, Environment& env) {
+  const bool outlives_work = !lasting_cache.empty();
+  const fs::path directory = outlives_work ? lasting_cache / "front-end-v1" : front_end_directory(shared);
+  FrontEndCache(directory).make_room(std::min(limit, free_disk(directory) / 4));
+  if (outlives_work)
+    env[front_end_cache_variable] = directory;
+  else if (environment_value(front_end_cache_variable))
+    env[front_end_cache_variable] = std::nullopt;
+}
+
+Json sharing_statistics(const std::vector<cmake::CompileCommand>& commands) {
+  Paths objects;
+  for (const auto& command : commands) objects.push_back(command.object);
+  return summarize_sharing(objects);
+}
+
+void link_common_build_name(const fs::path& shared, const fs::path& build) {
+  // Builds may end side by side, so the link is moved into place.
+  const fs::path link = build.parent_path() / "link";
+  fs::remove(link);
+  fs::create_directory_symlink(build.lexically_relative(shared), link);
+  fs::rename(link, common_build_name(shared));
+}
+
+}  // namespace pgo

@@ -1,0 +1,46 @@
+// Where stages do their work: in this process, or as jobs on a cluster. The pipeline decides what must run, and judges
+// the records that the stages leave.
+#pragma once
+
+#include "driver/engine/freshness.hpp"
+#include "driver/engine/result.hpp"
+
+namespace pgo {
+
+struct Task {
+  const Stage& stage;
+  const Freshness& freshness;
+  // Its place among all stages, for the display.
+  size_t number;
+  size_t total;
+};
+
+struct TaskResult {
+  const Stage* stage;
+  Findings findings = {};  // empty if it succeeded
+  // On looking closer, the stage had nothing to do.
+  bool nothing_redone = false;
+  Strings commands = {};
+};
+
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  // Whether the selected stages can run there, as far as that can be told without starting anything.
+  virtual Findings check() const = 0;
+  // Tries the toolchains that are installed already on a tiny program. Throws what went wrong.
+  virtual void rehearse() = 0;
+
+  virtual bool can_start() const = 0;
+  virtual void start(const Task& task) = 0;
+  virtual bool is_idle() const = 0;
+  // For the next task to end.
+  virtual TaskResult wait() = 0;
+  virtual void cancel() = 0;
+};
+
+// The one that the session's options ask for.
+std::unique_ptr<Executor> make_executor(Session& session, RunObserver& observer);
+
+}  // namespace pgo

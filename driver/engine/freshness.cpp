@@ -1,0 +1,58 @@
+#include "driver/engine/freshness.hpp"
+
+namespace pgo {
+namespace {
+
+Inputs all_inputs(Session& session, const Stage& stage, const StageView& view) {
+  Inputs inputs;
+  stage.declare(view, inputs);
+  inputs.setting("the stage's kind", stage.kind());
+  // Results hold absolute paths, so a work directory that was moved or copied starts afresh.
+  inputs.setting("the work directory", session.work().root());
+  for (const auto& part : stage.tools())
+    inputs.setting("the toolchain", view.toolchain->identity(part, session.hashes()));
+  for (const auto& name : session.graph().inputs_of(stage))
+    inputs.setting("the result of " + name, session.records().at(name).digest());
+  return inputs;
+}
+
+Strings changed_inputs(const CacheKey& key, const Record& earlier, FileHashes& hashes) {
+  Strings changed = key.changed_since(earlier.key);
+  const std::set<std::string> written(earlier.written.begin(), earlier.written.end());
+  std::erase_if(changed, [&](const std::string& label) { return written.contains(label); });
+  return changed.empty() ? earlier.outputs.reads.changed(hashes) : changed;
+}
+
+}  // namespace
+
+Freshness check_freshness(Session& session, const Stage& stage, const StageView& view) {
+  FileHashes& hashes = session.hashes();
+  Freshness result;
+  result.inputs = all_inputs(session, stage, view);
+  result.key = result.inputs.cache_key(hashes);
+  result.earlier = Record::load(session.work().record(stage.name()));
+  if (!result.earlier) {
+    result.reason = is_folder(view.directory) ? "it did not finish last time" : "first run";
+    return result;
+  }
+  const Record& earlier = *result.earlier;
+  for (const auto& [file, hash] : earlier.file_hashes) {
+    if (hashes.of(file) != hash) result.damaged.emplace_back(file);
+  }
+
+  if (has(session.options().redo, stage.name())) {
+    result.reason = "--redo";
+  } else if (const Strings changed = changed_inputs(result.key, earlier, hashes); !changed.empty()) {
+    result.reason = describe_changes(changed);
+  } else if (!result.damaged.empty()) {
+    result.reason = fmt::format("{} was changed or removed", result.damaged[0].filename().string());
+  } else if (stage.traits().measures_time && has_error(stage.judge(earlier.outputs))) {
+    result.reason = "it failed a gate last time";
+  } else {
+    result.reason = stage.outdated(view, earlier.outputs);
+    result.inputs_unchanged = true;
+  }
+  return result;
+}
+
+}  // namespace pgo

@@ -1,0 +1,120 @@
+#include "driver/engine/slurm_executor.hpp"
+
+#include <algorithm>
+
+#include "driver/engine/execution.hpp"
+#include "driver/engine/rehearsal_runner.hpp"
+#include "driver/tools/slurm.hpp"
+
+namespace pgo {
+namespace {
+
+fs::path job_file(const Session& session, const Stage& stage, const char* ending) {
+  return session.work().shared() / "jobs" / (stage.name() + ending);
+}
+
+slurm::Request request_for(const Session& session, const Stage& stage, bool rehearsal_only) {
+  const Resources& wanted = stage.resources();
+  slurm::Request request{.name = fmt::format("{}:{}", session.recipe().name(), stage.name()),
+                         .constraint = wanted.constraint,
+                         .partition = wanted.partition};
+  if (rehearsal_only) {
+    request.name += ":rehearsal";
+    return request;
+  }
+  request.cores = wanted.cores > 0 ? wanted.cores : session.options().jobs;
+  request.memory = wanted.memory;
+  request.minutes = wanted.minutes;
+  request.exclusive = wanted.exclusive.value_or(stage.traits().measures_time);
+  return request;
+}
+
+}  // namespace
+
+Findings SlurmExecutor::check() const { return slurm::check_installation(); }
+
+void SlurmExecutor::rehearse() {
+  std::vector<const Stage*> pending = session_.selected();
+  std::erase_if(pending, [&](const Stage* stage) { return is_file(session_.work().record(stage->name())); });
+  std::set<std::string> submitted;
+  for (const Stage* stage : pending)
+    throw_if_error(in_stage(slurm::check_request(request_for(session_, *stage, false)), stage->name()));
+  for (const Stage* stage : pending) {
+    if (session_.toolchains().is_built(*stage) || stage->tools().empty()) continue;
+    if (submitted.insert(rehearsal_group_of(session_, *stage)).second) submit(*stage, true);
+  }
+  while (!is_idle()) throw_if_error(wait().findings);
+}
+
+void SlurmExecutor::start(const Task& task) {
+  throw_if_error(slurm::check_request(request_for(session_, task.stage, false)));
+  progress_.note(fmt::format("[{}/{}] {}: submitted ({})", task.number, task.total, task.stage.name(),
+                             task.freshness.reason.value_or("")));
+  submit(task.stage, false);
+}
+
+void SlurmExecutor::submit(const Stage& stage, bool rehearsal_only) {
+  const slurm::Request request = request_for(session_, stage, rehearsal_only);
+  Strings argv = session_.options().job_command;
+  append(argv, {"--work-dir", session_.work().root(), "-j", std::to_string(request.cores),
+                rehearsal_only ? "--rehearsal-job" : "--job", stage.name()});
+  ToolRun run{slurm::job_command(request, argv), job_file(session_, stage, ".log"), {}};
+  run.command.cwd = session_.options().job_directory;
+  fs::remove(job_file(session_, stage, ".json"));
+  write_file(run.log, "");
+  jobs_.push_back({&stage, run, std::make_unique<Process>(run.command, run.log)});
+}
+
+TaskResult SlurmExecutor::collect(SubmittedJob& job) const {
+  job.run.exit = job.process->exit();
+  const Json outcome = load_json(job_file(session_, *job.stage, ".json"));
+  if (outcome.is_null()) return {job.stage, {slurm::explain_loss(job.run)}};
+  return {job.stage, findings_from_json(outcome["findings"]), outcome["nothing_redone"].boolean(),
+          outcome["commands"].texts()};
+}
+
+TaskResult SlurmExecutor::wait() {
+  Strings names;
+  std::vector<Process*> processes;
+  for (const auto& job : jobs_) {
+    names.push_back(job.stage->name());
+    processes.push_back(job.process.get());
+  }
+  progress_.activity("Slurm jobs: " + join_some(names));
+  for (;;) {
+    const auto job = std::ranges::find_if(jobs_, [](const SubmittedJob& each) { return each.process->exited(); });
+    if (job != jobs_.end()) {
+      TaskResult result = collect(*job);
+      jobs_.erase(job);
+      return result;
+    }
+    Process::wait(processes, 0.1);
+    progress_.tick();
+  }
+}
+
+void work_as_job(Session& session, const std::string& name, bool rehearsal_only, Progress& progress) {
+  const Stage& stage = session.graph().at(name);
+  TaskResult result{&stage};
+  append(result.findings, findings_of([&] {
+           for (const auto& earlier : session.graph().ancestors_of(name)) {
+             const auto record = earlier == name ? std::nullopt : Record::load(session.work().record(earlier));
+             if (record) session.records()[earlier] = *record;
+           }
+           for (const Stage* member : session.selected()) {
+             if (rehearsal_only && rehearsal_group_of(session, *member) == rehearsal_group_of(session, stage))
+               throw_if_error(in_stage(member->check_machine(), member->name()));
+           }
+           RehearsalRunner(session, progress, session.work().rehearsals()).rehearse_for(stage);
+           if (rehearsal_only) return;
+           result = execute_stage(session, stage, check_freshness(session, stage, session.view_of(stage)), progress);
+         }));
+  // Slurm signals all of a job's processes, so a child's death may be the first sign of a cancellation.
+  if (!result.findings.empty()) Process::wait({}, 1);
+  write_file(job_file(session, stage, ".json"), Json::object({{"findings", to_json(result.findings)},
+                                                              {"nothing_redone", result.nothing_redone},
+                                                              {"commands", result.commands}})
+                                                    .dump());
+}
+
+}  // namespace pgo

@@ -1,0 +1,71 @@
+// A stage's one declaration of what its result depends on.
+//
+// The same list gives the cache key that decides whether the stage runs again, the reason that is shown for it, the
+// key of its profile in the profile store, and the files that a bundle carries.
+#pragma once
+
+#include <set>
+
+#include "driver/util/hash.hpp"
+
+namespace pgo {
+
+// Hashes in labelled parts, so that comparing two keys also says what changed.
+class CacheKey {
+ public:
+  void add(const std::string& label, std::string_view value);
+  // The labels whose parts differ, or that only one key has.
+  Strings changed_since(const CacheKey& earlier) const;
+
+  Json to_json() const { return parts_; }
+  static CacheKey from_json(const Json& json);
+
+ private:
+  std::map<std::string, std::string> parts_;
+};
+
+enum class Scope : uint8_t {
+  portable,  // it shapes a profile, and means the same in another checkout or on another machine
+  local,     // it stays out of the profile store's key
+};
+
+class Inputs {
+ public:
+  void setting(const std::string& label, const Json& value, Scope scope = Scope::portable);
+  // By content. A file that does not exist counts too.
+  void file(const fs::path& path, Scope scope = Scope::portable);
+  // Many local files under one label.
+  void file_group(const std::string& label, Paths files) { groups_[label] = std::move(files); }
+  // A directory of which only some files count. Which ones is found out by watching while the stage runs.
+  void watch(const fs::path& directory) { watched_.insert(directory); }
+  // These two are watched as well. A bundle carries a project's source tree, and an empty copy of a directory that
+  // commands run in.
+  void project(const fs::path& directory) { watch(*projects_.insert(directory).first); }
+  void directory(const fs::path& directory) { watch(*directories_.insert(directory).first); }
+
+  CacheKey cache_key(FileHashes& hashes) const;
+  // The portable inputs as text that still holds this checkout's paths.
+  std::string portable_settings() const;
+  std::string portable_files(FileHashes& hashes) const;
+
+  std::set<fs::path> files() const;
+  const std::set<fs::path>& watched() const { return watched_; }
+  const std::set<fs::path>& projects() const { return projects_; }
+  const std::set<fs::path>& directories() const { return directories_; }
+
+ private:
+  struct Setting {
+    std::string label;
+    std::string value;
+    Scope scope;
+  };
+
+  std::vector<Setting> settings_;
+  std::map<fs::path, Scope> files_;
+  std::map<std::string, Paths> groups_;
+  std::set<fs::path> watched_;
+  std::set<fs::path> projects_;
+  std::set<fs::path> directories_;
+};
+
+}  // namespace pgo

@@ -1,0 +1,111 @@
+#include "driver/model/observations.hpp"
+
+#include <algorithm>
+
+#include "driver/tools/git.hpp"
+
+namespace pgo {
+namespace {
+
+using Kind = Observations::Kind;
+
+constexpr std::array kind_names{"files", "exists", "globs", "listings", "variables", "revisions"};
+
+std::string hash_of_names(const Paths& paths) { return hash_text(Json(paths).dump()); }
+
+std::string state_of(Kind kind, const std::string& subject, FileHashes& hashes) {
+  switch (kind) {
+    case Kind::file:
+      return hashes.of(subject);
+    case Kind::exists:
+      return is_folder(subject) ? "directory" : (is_file(subject) ? "file" : "missing");
+    case Kind::glob:
+      return hash_of_names(glob_files("/", subject, holds_no_inputs));
+    case Kind::listing:
+      return hash_of_names(list_directory(subject));
+    case Kind::variable:
+      return hash_text(Json(environment_value(subject)).dump());
+    case Kind::revision:
+      return git::state_of(subject);
+  }
+  throw std::logic_error("an observation of no known kind");
+}
+
+}  // namespace
+
+bool is_work_directory(const fs::path& directory) { return is_file(directory / work_directory_marker); }
+
+bool holds_no_inputs(const fs::path& directory) {
+  return directory.filename() == ".git" || is_work_directory(directory);
+}
+
+std::set<fs::path> watchable(std::set<fs::path> wanted) {
+  const Paths busy{"/",
+                   "/tmp",
+                   "/dev",
+                   "/proc",
+                   "/sys",
+                   environment_value("TMPDIR").value_or("/"),
+                   environment_value("HOME").value_or("/")};
+  std::erase_if(wanted, [&](const fs::path& directory) {
+    return !is_folder(directory) || is_work_directory(directory) || std::ranges::count(busy, directory) > 0;
+  });
+  return wanted;
+}
+
+void Observations::add(Kind kind, const std::string& subject, FileHashes& hashes) {
+  auto& states = states_.at(static_cast<size_t>(kind));
+  if (!states.contains(subject)) states[subject] = state_of(kind, subject, hashes);
+}
+
+void Observations::add(const ReadWatch::Accesses& accesses, FileHashes& hashes) {
+  for (const auto& file : accesses.read) {
+    add(Kind::file, file, hashes);
+    const fs::path directory = file.parent_path();
+    if (!accesses.listed.contains(directory)) continue;
+    // A project's top directory also gathers logs and results, which say nothing about its inputs.
+    if (file.has_extension() || !std::ranges::any_of(list_directory(directory), is_folder))
+      add(Kind::glob, directory / ("*" + file.extension().string()), hashes);
+  }
+}
+
+void Observations::add(const Observations& more) {
+  for (size_t kind = 0; kind < states_.size(); ++kind)
+    states_.at(kind).insert(more.states_.at(kind).begin(), more.states_.at(kind).end());
+}
+
+Strings Observations::changed(FileHashes& hashes) const {
+  Strings subjects;
+  for (size_t index = 0; index < states_.size(); ++index) {
+    const auto kind = static_cast<Kind>(index);
+    for (const auto& [subject, state] : states_.at(index)) {
+      if (state_of(kind, subject, hashes) == state) continue;
+      subjects.push_back(kind == Kind::variable ? "$" + subject
+                                                : (kind == Kind::revision ? "the git revision" : subject));
+    }
+  }
+  return subjects;
+}
+
+Json Observations::to_json() const {
+  Json json = Json::object();
+  for (size_t kind = 0; kind < states_.size(); ++kind) {
+    if (!states_.at(kind).empty()) json.set(kind_names.at(kind), states_.at(kind));
+  }
+  return json;
+}
+
+Observations Observations::from_json(const Json& json) {
+  Observations result;
+  for (size_t kind = 0; kind < kind_names.size(); ++kind)
+    result.states_.at(kind) = json[kind_names.at(kind)].text_members();
+  return result;
+}
+
+std::string describe_changes(const Strings& subjects) {
+  Strings names;
+  for (const auto& subject : subjects) names.push_back(subject.starts_with('/') ? short_path(subject) : subject);
+  return join_some(names, 3) + " changed";
+}
+
+}  // namespace pgo

@@ -1,0 +1,54 @@
+// What a stage will make, as far as the recipe alone tells. Like the artifacts themselves, an offer carries its
+// origin, so no stage has to look further back than its own inputs.
+#pragma once
+
+#include "driver/formats/profile_kind.hpp"
+#include "driver/model/requirements.hpp"
+
+namespace pgo {
+
+struct Workload;
+
+struct TreeOffer {
+  enum class Form : uint8_t { built, rewritten, installed };
+  Form form = Form::built;
+  std::string build_stage = {};  // the one that compiled it
+  std::optional<ProfileKind> instrumented = {};
+  std::string lto = {};
+  bool emulated = false;
+  fs::path bolt_runtime = {};  // the target's, if the recipe names one
+  // The workload of its latest training, if it had one.
+  const Workload* training = nullptr;
+  // All that the build provides for. It is known once the graph is solved.
+  Requirements built_for = {};
+  // Builds with the same source and toolchain can share the compiler's front end.
+  std::string compilation = {};
+  // Builds with the same configuration have the same targets.
+  std::string configuration = {};
+};
+
+struct ProfileOffer {
+  ProfileKind kind = ProfileKind::ir;
+  // These three are empty for a profile that is imported.
+  const Workload* training = nullptr;
+  std::string trained_stage = {};
+  std::string trained_lto = {};
+  // What a build must have in common with the trained one for the profile to fit.
+  Requirements of_its_users = {};
+};
+
+// For a profile of which nothing more is known.
+inline ProfileOffer offer_of(ProfileKind kind) {
+  ProfileOffer offer{kind};
+  // A build that is optimized from samples is what gets sampled next.
+  if (kind == ProfileKind::sample)
+    offer.of_its_users.needs = {{Need::line_tables, "the next sampling"}, {Need::build_id, "the next sampling"}};
+  return offer;
+}
+
+struct Offer {
+  std::optional<TreeOffer> tree = {};
+  std::optional<ProfileOffer> profile = {};
+};
+
+}  // namespace pgo

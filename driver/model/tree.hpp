@@ -1,0 +1,51 @@
+// A tree of binaries that workloads can run: a build directory, its rewritten mirror, or an installation.
+#pragma once
+
+#include "driver/recipe/document.hpp"
+
+namespace pgo {
+
+struct Binary {
+  std::string target;
+  fs::path file;
+  bool executable = true;
+  bool optimized = true;
+};
+
+// The build that a tree came from. A rewritten tree keeps that of its input.
+struct TreeOrigin {
+  fs::path build_directory;
+  Strings targets = {};   // as they were given to the build system
+  fs::path profile = {};  // the one that it was compiled with, if any
+  // Of an instrumented build: where a process writes its counts if it has lost its environment.
+  fs::path stray_profiles = {};
+  bool has_install_rules = false;
+  // What the install rules read, apart from the files that targets make.
+  Paths install_inputs = {};
+};
+
+struct Tree {
+  fs::path directory;
+  fs::path source;
+  std::vector<Binary> binaries;
+  Strings emulator = {};
+  // Changes when anything does that a later stage could read there: binaries, test programs, test lists and data.
+  std::string digest = {};
+  TreeOrigin origin = {};
+
+  // What ${binary} (no target) or ${binary:TARGET} means; null if nothing, or more than one thing.
+  const Binary* find(std::string_view target) const;
+  // Throws invalid-recipe, pointing at `where`.
+  const Binary& select(std::string_view target, const Location& where = {}) const;
+  std::vector<Binary> optimized() const;
+  // The same layout in another directory.
+  Tree moved_to(const fs::path& other) const;
+
+  Json to_json() const;
+  static Tree from_json(const Json& json);
+};
+
+// By the name of the stage that made each.
+using Trees = std::map<std::string, Tree>;
+
+}  // namespace pgo

@@ -1,0 +1,105 @@
+#include "driver/profile/fit.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "driver/formats/elf.hpp"
+#include "driver/formats/fdata.hpp"
+#include "driver/formats/function_list.hpp"
+#include "driver/model/observations.hpp"
+
+namespace pgo {
+namespace {
+
+// Macros and system headers hide many names, so only a share near zero proves anything.
+constexpr double least_mentioned_share = 0.02;
+
+void for_each_identifier(std::string_view text, const std::function<void(std::string_view)>& visit) {
+  size_t start = 0;
+  for (size_t i = 0; i <= text.size(); ++i) {
+    if (i < text.size() && (std::isalnum(static_cast<unsigned char>(text[i])) != 0 || text[i] == '_')) continue;
+    if (i > start) visit(text.substr(start, i - start));
+    start = i + 1;
+  }
+}
+
+}  // namespace
+
+Fit measure_fit(const ProfileCounts& profile, ProfileKind kind, const std::vector<cmake::CompileCommand>& commands) {
+  TextMap<bool> compiled;
+  for (const auto& function : profile) compiled[function_list_entry(function.name, function.hash)] = false;
+  size_t lists = 0;
+  for (const auto& command : commands) {
+    const fs::path list = function_list_of(command.object);
+    if (!is_file(command.object) || !is_file(list)) continue;
+    ++lists;
+    for_each_line(list, [&](std::string_view line) {
+      if (const auto entry = compiled.find(line); entry != compiled.end()) entry->second = true;
+    });
+  }
+  if (lists == 0) {
+    fail(codes::flags_not_applied,
+         "the driver's compiler launcher never ran, so nothing shows that the profile was used",
+         "The project replaces CMake's compile rule. Turn that off through project.defines.");
+  }
+  const auto exists = [&](const FunctionCount& entry) { return compiled[function_list_entry(entry.name, entry.hash)]; };
+  // Samples are by line. Where a sampled line has no code any more, the lines after it have moved too.
+  TextMap<uint64_t> first_lost_line;
+  for (const auto& entry : profile) {
+    if (kind != ProfileKind::sample || exists(entry)) continue;
+    uint64_t& line = first_lost_line.try_emplace(entry.name, entry.hash).first->second;
+    line = std::min(line, entry.hash);
+  }
+  Staleness staleness;
+  for (const auto& entry : profile) {
+    const auto lost = first_lost_line.find(entry.name);
+    staleness.add(entry, exists(entry) && (lost == first_lost_line.end() || entry.hash < lost->second));
+  }
+  return staleness.fit();
+}
+
+double match_by_name(const ProfileCounts& profile, const std::set<std::string, std::less<>>& defined,
+                     Staleness& staleness) {
+  double matched = 0;
+  for (const auto& function : profile) {
+    const bool is_defined = defined.contains(bare_symbol(function.name));
+    if (!function.name.ends_with("@PLT")) staleness.add(function, is_defined);
+    if (is_defined) matched += static_cast<double>(function.count);
+  }
+  return matched;
+}
+
+Findings compare_architectures(const Profile& profile, const std::string& profile_stage, const Tree& build) {
+  const std::string& recorded = profile.coverage.architecture;
+  const std::string built = build.optimized().empty() ? "" : require_elf(build.optimized()[0].file).architecture;
+  if (recorded.empty() || built.empty() || recorded == built) return {};
+  return {note(codes::other_architecture,
+               fmt::format("the profile from \"{}\" was recorded on {}, and this build is for {}", profile_stage,
+                           recorded, built),
+               "That works where both take the same paths through the source.")};
+}
+
+bool is_of_another_program(const ProfileCounts& profile, const std::vector<cmake::CompileCommand>& commands,
+                           const fs::path& source) {
+  std::set<std::string, std::less<>> unseen;
+  for (const auto& function : profile) {
+    const std::string name = source_identifier(function.name);
+    if (name != "main" && !name.starts_with('_') && !name.starts_with("operator") && !name.empty()) unseen.insert(name);
+  }
+  const auto all = static_cast<double>(unseen.size());
+  const auto mentions_enough = [&](const fs::path& file) {
+    for_each_identifier(is_file(file) ? read_file(file) : "", [&](std::string_view word) {
+      if (const auto name = unseen.find(word); name != unseen.end()) unseen.erase(name);
+    });
+    return all - static_cast<double>(unseen.size()) >= all * least_mentioned_share;
+  };
+  for (const auto& command : commands) {
+    if (mentions_enough(command.source)) return false;
+  }
+  static const Strings header_endings{".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp"};
+  return std::ranges::none_of(files_below(source, is_work_directory), [&](const fs::path& file) {
+    return has(header_endings, file.extension().string()) && mentions_enough(file);
+  });
+}
+
+}  // namespace pgo

@@ -1,0 +1,168 @@
+#include "driver/profile/import.hpp"
+
+#include <algorithm>
+
+#include "driver/formats/elf.hpp"
+#include "driver/formats/fdata.hpp"
+#include "driver/profile/conversion.hpp"
+#include "driver/profile/recordings.hpp"
+#include "driver/tools/profdata.hpp"
+
+namespace pgo {
+namespace {
+
+constexpr const char* why_empty =
+    "A program that is killed or leaves through _exit writes no counts: profile it in continuous mode.";
+
+struct Sorted {
+  Paths files;
+  std::set<ProfileKind> kinds;
+  Paths recordings;
+};
+
+// llvm-profdata would merge empty files and mixed kinds without a word.
+Sorted sort_out(const ImportRequest& request, Findings& findings) {
+  Sorted sorted;
+  Strings empty;
+  std::string purpose = request.purpose;
+  for (const auto& file : request.files) {
+    const ProfileHeader header = read_profile_header(file);
+    const std::string is = fmt::format("{} is {}", file.string(), describe(header.format));
+    if (header.format == ProfileFormat::empty) {
+      empty.push_back(file);
+      continue;
+    }
+    if (header.format == ProfileFormat::unknown)
+      fail(codes::corrupt_profile, is, "Check the path, and that the file was copied whole.");
+    if (is_recording(header.format)) {
+      if (purpose == "pgo")
+        fail(codes::wrong_profile_kind, is + ", which is for autofdo or bolt, not for pgo", R"(Add "for": "autofdo".)");
+      sorted.recordings.push_back(file);
+      continue;
+    }
+    if (!header.kind) fail(codes::wrong_profile_kind, is, "Give a profile or a recording.");
+    if (purpose.empty()) purpose = purpose_of(*header.kind);
+    if (purpose != purpose_of(*header.kind)) {
+      fail(codes::wrong_profile_kind,
+           fmt::format("{}, which is for {}, not for {}", is, purpose_of(*header.kind), purpose),
+           fmt::format("Import it in a stage of its own, with \"for\": \"{}\".", purpose_of(*header.kind)));
+    }
+    sorted.kinds.insert(*header.kind);
+    sorted.files.push_back(file);
+  }
+  if (sorted.kinds.contains(ProfileKind::frontend) && sorted.kinds.size() > 1) {
+    fail(codes::wrong_profile_kind, "the files mix front-end and IR profiles, which count different things",
+         "Use files from one kind of instrumented build.");
+  }
+  const std::string message = fmt::format("{} {} empty", join_some(empty), empty.size() == 1 ? "is" : "are");
+  if (!sorted.files.empty() && !sorted.recordings.empty()) {
+    fail(codes::wrong_profile_kind,
+         fmt::format("{} is a raw recording, and {} a finished profile", sorted.recordings[0].string(),
+                     sorted.files[0].string()),
+         "Give only recordings, or only profiles.");
+  }
+  if (sorted.files.empty() && sorted.recordings.empty()) {
+    fail(codes::empty_profile, message,
+         purpose == "pgo" ? why_empty
+                          : fmt::format("{} A converter writes nothing for samples without branch records, or of "
+                                        "another binary: give the recording itself.",
+                                        why_empty));
+  }
+  if (!empty.empty()) findings.push_back(warning(codes::lost_counts, message, why_empty));
+  return sorted;
+}
+
+ProfileData import_counters(const ImportRequest& request, const Sorted& sorted, Runner& runner) {
+  const Profdata profdata(request.toolchain(), runner, request.directory);
+  const fs::path merged = request.directory / "merged.profdata";
+  std::vector<Profdata::Input> inputs;
+  for (const auto& file : sorted.files) inputs.push_back({file});
+  profdata.merge(inputs, merged);
+
+  ProfileData profile{*sorted.kinds.rbegin(), {{"", merged}}, {}, profdata.build_ids(merged)};
+  CounterProfile read = profdata.read({{merged}});
+  if (read.names_hold_paths && request.needs_file) {
+    profdata.strip_directories(merged);
+    read = profdata.read({{merged}});
+  }
+  if (total_count(read.functions) == 0 && total_count(read.context_sensitive) > 0) {
+    fail(codes::wrong_profile_kind, "the profile holds only context-sensitive counts, which clang ignores on their own",
+         "Merge it with the first-stage profile that its build used: name both files.");
+  }
+  profile.counts = std::move(read.functions);
+  return profile;
+}
+
+ProfileData import_fdata(const ImportRequest& request, const Sorted& sorted, Runner& runner) {
+  if (!request.needs_file && sorted.files.size() == 1) {
+    return {ProfileKind::bolt, {{"", sorted.files[0]}}, read_fdata_counts(sorted.files[0])};
+  }
+  FdataSum sum;
+  for (const auto& file : sorted.files) sum.add(file);
+  const fs::path merged = request.directory / "merged.fdata";
+  sum.write(merged);
+  runner.journal("# merge the imported files, as merge-fdata does");
+  return {ProfileKind::bolt, {{"", merged}}, read_fdata_counts(merged)};
+}
+
+void check_build_ids(const ProfileData& profile, const Paths& binaries, Findings& findings) {
+  Strings own;
+  for (const auto& binary : binaries) {
+    const auto facts = read_elf(binary);
+    if (!facts || !facts->linked)
+      fail(codes::wrong_binary, fmt::format("{} is not an ELF program or library", binary.string()),
+           "Name the binary that was profiled.");
+    // The profile knows the instrumented build, and no other build of the same source.
+    if (has_counters(profile.kind) && facts->has_counters()) own.push_back(facts->build_id);
+  }
+  if (own.empty()) return;
+  if (profile.build_ids.empty() || has(own, "")) {
+    findings.push_back(warning(codes::no_build_id,
+                               "the profile or the binary has no build id, so they cannot be matched",
+                               "Link with -Wl,--build-id."));
+    return;
+  }
+  Strings foreign = profile.build_ids;
+  std::erase_if(foreign, [&](const auto& id) { return has(own, id); });
+  if (foreign.empty()) return;
+  const bool all = foreign.size() == profile.build_ids.size();
+  findings.push_back(
+      make_finding(all ? Severity::error : Severity::warning, codes::build_id_mismatch,
+                   fmt::format("the profile {}comes from the build id {}, and the binary has {}", all ? "" : "also ",
+                               join_some(foreign, 3), join_some(own, 3)),
+                   "Name each binary and library that was profiled, and drop files that older builds left."));
+}
+
+}  // namespace
+
+std::string_view purpose_of(ProfileKind kind) {
+  if (has_counters(kind)) return "pgo";
+  return kind == ProfileKind::bolt ? "bolt" : "autofdo";
+}
+
+ProfileKind read_purpose(const Fields& fields) {
+  const std::string purpose = fields.choice("for", {"pgo", "autofdo", "bolt"}).value_or("pgo");
+  if (purpose == "pgo") return ProfileKind::ir;
+  return purpose == "bolt" ? ProfileKind::bolt : ProfileKind::sample;
+}
+
+ProfileData import_profiles(const ImportRequest& request, Runner& runner, Findings& findings) {
+  const Sorted sorted = sort_out(request, findings);
+  ProfileData profile;
+  if (!sorted.recordings.empty())
+    profile = import_recordings(sorted.recordings, request, runner, findings);
+  else if (sorted.kinds.contains(ProfileKind::bolt))
+    profile = import_fdata(request, sorted, runner);
+  else if (sorted.kinds.contains(ProfileKind::sample))
+    profile = merge_sample_profiles(sorted.files, request.directory, request.toolchain(), runner);
+  else
+    profile = import_counters(request, sorted, runner);
+  check_counts(profile.counts, error(codes::empty_profile, "the profile holds no counts",
+                                     profile.kind == ProfileKind::sample
+                                         ? "Record a longer run, and give the recording itself with its binary."
+                                         : why_empty));
+  check_build_ids(profile, request.binaries, findings);
+  return profile;
+}
+
+}  // namespace pgo

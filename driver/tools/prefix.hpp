@@ -1,0 +1,20 @@
+// Putting files into a directory that may hold other people's. A list kept there says which files are the driver's,
+// by content, so that it never replaces or deletes anything else: not even its own file once somebody has edited it.
+//
+// An update either happens whole or not at all, whatever stops the driver: see PrefixUpdate in prefix.cpp.
+#pragma once
+
+#include "driver/findings/finding.hpp"
+
+namespace pgo {
+
+// Moves the tree `from` into `prefix`, and removes what the same `owner` put there earlier and no longer does. Then
+// calls `check`; if that throws, the prefix is put back as it was. Returns the regular files of the tree.
+// Throws foreign-file before it changes anything.
+Paths update_prefix(const fs::path& from, const fs::path& prefix, const std::string& owner,
+                    const std::function<void()>& check = {});
+
+// Removes all that the driver ever put into a directory. False if it put nothing there.
+bool clear_prefix(const fs::path& directory);
+
+}  // namespace pgo

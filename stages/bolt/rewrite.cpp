@@ -1,0 +1,77 @@
+#include "stages/bolt/rewrite.hpp"
+
+#include "driver/build_system/mirror.hpp"
+#include "driver/profile/fit.hpp"
+#include "driver/profile/profile_data.hpp"
+#include "driver/tools/bolt.hpp"
+#include "driver/workload/smoke_test.hpp"
+#include "stages/bolt/opaque_functions.hpp"
+
+namespace pgo {
+namespace {
+
+// The part of a profile that names functions of one binary.
+struct Match {
+  Binary binary;
+  fs::path profile;
+  double count = 0;
+};
+
+ProfileCounts counts_of(const fs::path& profile_file) { return load_counts(counts_file_of(profile_file)); }
+
+// One imported file may serve several binaries, so a function is stale only if none of them has it.
+std::vector<Match> match_binaries(const Tree& tree, const Profile& profile, Staleness& staleness) {
+  std::vector<Match> matches;
+  std::map<fs::path, std::set<std::string, std::less<>>> defined;
+  for (const auto& binary : tree.optimized()) {
+    const fs::path file = profile.file_for(binary.target);
+    if (file.empty()) continue;
+    auto names = function_names(binary.file);
+    Staleness of_this_binary;
+    if (const double count = match_by_name(counts_of(file), names, of_this_binary); count > 0)
+      matches.push_back({binary, file, count});
+    defined[file].merge(names);
+  }
+  for (const auto& [file, names] : defined) match_by_name(counts_of(file), names, staleness);
+  return matches;
+}
+
+}  // namespace
+
+Outputs rewrite(const RewriteRequest& request, const Workspace& workspace) {
+  Staleness staleness;
+  const std::vector<Match> matches = match_binaries(request.tree, request.profile, staleness);
+  Tree mirror = make_mirror(request.tree, workspace.directory / "tree", workspace.runner);
+  std::vector<bolt::Rewrite> files;
+  for (const auto& match : matches) {
+    files.push_back({match.binary.file, mirror.select(match.binary.target).file, {"-data=" + match.profile.string()}});
+    append(files.back().flags, request.flags);
+  }
+  const auto outcomes = bolt::rewrite(*workspace.toolchain, workspace.runner, bolt::Task::optimize, files);
+
+  Outputs outputs;
+  const fs::path& compiled_with = request.tree.origin.profile;
+  const ProfileCounts compiler_counts = compiled_with.empty() ? ProfileCounts{} : counts_of(compiled_with);
+  uint64_t functions = 0;
+  for (size_t i = 0; i < files.size(); ++i) {
+    check_edited_binary(files[i].input, files[i].output);
+    append(outputs.findings, outcomes[i].findings);
+    append(outputs.findings, judge_opaque_functions(outcomes[i].opaque_functions, matches[i].binary.target,
+                                                    {counts_of(matches[i].profile), compiler_counts}));
+    staleness.add_misfit(matches[i].count * outcomes[i].stale_share);
+    functions += outcomes[i].profiled_functions;
+    mirror.digest = hash_text(mirror.digest + workspace.hashes.of(files[i].output));
+  }
+  if (functions == 0) {
+    fail(codes::stale_profile,
+         fmt::format("the profile from \"{}\" fits no function of \"{}\"", request.profile_stage, request.tree_stage),
+         "It is of another program. Train this one, or import its own profile.");
+  }
+  outputs.statistics.set("optimized_functions", functions);
+  outputs.fit.emplace(staleness.fit()).profile_from = request.profile_stage;
+  outputs.other_files = own_files_of(mirror);
+  outputs.tree = std::move(mirror);
+  return outputs;
+}
+
+}  // namespace pgo

@@ -1,0 +1,152 @@
+#include "stages/build/build.hpp"
+
+#include <algorithm>
+
+#include "driver/build_system/configure.hpp"
+#include "driver/build_system/contents.hpp"
+#include "driver/build_system/source_tracker.hpp"
+#include "driver/build_system/targets.hpp"
+#include "driver/compiler/proof.hpp"
+#include "driver/compiler/runtimes.hpp"
+#include "driver/compiler/sharing.hpp"
+#include "driver/formats/function_list.hpp"
+#include "driver/profile/fit.hpp"
+#include "driver/tools/compiler_cache.hpp"
+#include "driver/tools/ninja.hpp"
+
+namespace pgo {
+namespace {
+
+// A project that rewrites one of its own sources in each build would never come to rest.
+constexpr int most_ninja_runs = 3;
+
+using Commands = std::vector<cmake::CompileCommand>;
+
+void check_requirements(const BuildRequest& request, const Tree& tree, const cmake::Codemodel& project) {
+  std::vector<Requirements> all = request.required_of_peers;
+  all.push_back(request.spec.code.required);
+  for (const auto& required : all) {
+    for (const auto& [target, where] : required.binaries) tree.select(target, where);
+    choose_targets(request.spec.targets, project, required.components);
+    if (!required.needs.empty() && tree.optimized().empty()) {
+      throw Failure(request.spec.targets.build_at.complaint(
+          "no executable or shared library is among the targets, so there is nothing to optimize",
+          "Name the program that your workloads run."));
+    }
+  }
+}
+
+void refuse_foreign_profile(const Profile& profile, const std::string& stage, const Commands& commands,
+                            const fs::path& source) {
+  const ProfileCounts counts = by_function(profile.counts());
+  if (!is_of_another_program(counts, commands, source)) return;
+  Strings names;
+  for (const auto& function : hot_functions(counts, 3)) names.push_back(shorten(function.name, 60));
+  fail(codes::stale_profile,
+       fmt::format("the profile from \"{}\" is of another program: this source does not mention its functions ({})",
+                   stage, join(names, ", ")),
+       "Import a profile of this program, or train one.");
+}
+
+// The stale share is taken from a list beside each object. An object that has lost its list must be compiled again.
+void redo_objects_without_lists(const Commands& commands, const fs::path& build) {
+  std::set<std::string> objects;
+  for (const auto& command : commands) {
+    if (command.object.extension() == ".o" && is_file(command.object) && !is_file(function_list_of(command.object)))
+      objects.insert(command.object);
+  }
+  ninja::forget_outputs(build, objects);
+}
+
+void run_ninja(const cmake::Configuration& configuration, TargetChoice& choice, Runner& runner) {
+  ninja::build(runner, configuration.build, choice.to_build, configuration.env);
+  // CMake does not say which target generates a file that is installed.
+  const auto is_missing = [&](const fs::path& path) {
+    return is_within(path, configuration.build) && !fs::exists(path);
+  };
+  if (has(choice.to_build, "all") || std::ranges::none_of(choice.installed_sources, is_missing)) return;
+  choice.to_build.emplace_back("all");
+  ninja::build(runner, configuration.build, choice.to_build, configuration.env);
+}
+
+// Returns the files that the build read.
+Observations compile(const BuildSpec& spec, const cmake::Configuration& configuration, const Commands& commands,
+                     TargetChoice& choice, const Workspace& workspace) {
+  Runner& runner = workspace.runner;
+  runner.progress().activity("building");
+  if (spec.code.required.has(Need::test_programs)) add_once(choice.to_build, "all");
+  if (spec.code.profile) redo_objects_without_lists(commands, configuration.build);
+  SourceTracker tracker(configuration.build, commands, workspace);
+  tracker.update();
+  for (int runs = 1;; ++runs) {
+    // ThinLTO's cache goes by the bitcode, and would serve the old bytes of a file that the assembler includes.
+    if (tracker.has_assembler_includes()) remove_tree(spec.code.lto_cache());
+    ReadWatch watch(watchable({spec.source}), is_work_directory, runner.progress());
+    runner.reporting_to(watch, [&] { run_ninja(configuration, choice, runner); });
+    const Strings changed = tracker.update(watch.accesses().read);
+    if (changed.empty() || runs == most_ninja_runs) return tracker.sources();
+    runner.progress().note(describe_changes(changed) + " during the build, so it goes on");
+  }
+}
+
+}  // namespace
+
+Outputs build(const BuildRequest& request, const Workspace& workspace) {
+  const BuildSpec& spec = request.spec;
+  const CodeOptions& code = spec.code;
+  auto [configuration, configure_reads] = configure_build(spec, workspace);
+  const cmake::Codemodel project = cmake::read_codemodel(configuration.build);
+  const Commands commands = cmake::read_compile_commands(configuration.build);
+  TargetChoice choice = choose_targets(spec.targets, project, code.required.components);
+  Tree tree{configuration.build, spec.source, choice.binaries, spec.emulator};
+
+  // All that the commands alone can show is checked before anything is compiled.
+  Outputs outputs{.reads = std::move(configure_reads)};
+  outputs.findings = prove_compile_commands(commands, code, *workspace.toolchain);
+  append(outputs.findings, prove_link_commands(project, tree, code));
+  append(outputs.findings, check_profile_runtime(commands, code, *workspace.toolchain));
+  throw_if_error(outputs.findings);
+  if (!spec.targets.build.empty()) check_requirements(request, tree, project);
+  if (request.profile && code.profile && request.doubts_profile)
+    refuse_foreign_profile(*request.profile, code.profile->stage, commands, spec.source);
+
+  if (code.shares_front_end)
+    prepare_sharing(workspace.shared, spec.front_end_cache, spec.front_end_bytes, configuration.env);
+  CompilerCacheWatch compiler_cache(spec.launcher, workspace.runner, configuration.env);
+  outputs.reads.add(compile(spec, configuration, commands, choice, workspace));
+  append(outputs.findings, compiler_cache.finish(outputs.statistics));
+  if (code.shares_front_end) outputs.statistics.set("front_end", sharing_statistics(commands));
+  link_common_build_name(workspace.shared, tree.directory);
+
+  std::erase_if(tree.binaries, [](const Binary& binary) { return !is_file(binary.file); });
+  // For a target with a VERSION, CMake names a link to the real file.
+  for (auto& binary : tree.binaries) binary.file = fs::canonical(binary.file);
+  check_requirements(request, tree, project);
+  append(outputs.findings, prove_binaries(tree, code, workspace.runner));
+  throw_if_error(outputs.findings);
+  if (request.profile && code.profile) {
+    Fit& fit = outputs.fit.emplace(measure_fit(request.profile->counts(), request.profile->kind, commands));
+    fit.profile_from = code.profile->stage;
+    append(outputs.findings, compare_architectures(*request.profile, code.profile->stage, tree));
+  }
+
+  Contents contents = take_stock(tree.directory, workspace.hashes);
+  outputs.other_files = std::move(contents.files);
+  outputs.reads.add(contents.linked);
+  tree.digest = contents.digest;
+  tree.origin = {.build_directory = tree.directory,
+                 .targets = choice.to_build,
+                 .profile = request.profile ? request.profile->largest_file : fs::path(),
+                 .stray_profiles = code.instrument ? code.stray_profiles() : fs::path(),
+                 .has_install_rules = !project.install_rules.empty(),
+                 .install_inputs = choice.installed_sources};
+  outputs.tree = std::move(tree);
+  return outputs;
+}
+
+std::optional<std::string> pending_work(const Tree& tree) {
+  if (const auto header = SourceTracker::find_new_header(tree.directory)) return short_path(*header) + " is new";
+  return ninja::pending_work(tree.directory, tree.origin.targets);
+}
+
+}  // namespace pgo

@@ -1,0 +1,26 @@
+// One build of a project: configure it, prove the flags, compile, and open what came out.
+#pragma once
+
+#include "driver/build_system/build_spec.hpp"
+#include "driver/model/outputs.hpp"
+#include "driver/tools/workspace.hpp"
+
+namespace pgo {
+
+struct BuildRequest {
+  BuildSpec spec;
+  // The one that `spec.code` names.
+  std::optional<Profile> profile = {};
+  // The profile was made elsewhere, so it is worth checking before the build that it is of this program.
+  bool doubts_profile = false;
+  // What is required of other builds of the same targets. Their turn may be hours away, and a mistake shows here first.
+  std::vector<Requirements> required_of_peers = {};
+};
+
+// Goes on from what an earlier call left in the workspace. The outputs have a tree, and with a profile, its fit.
+Outputs build(const BuildRequest& request, const Workspace& workspace);
+
+// Why an earlier build must be brought up to date, although none of the files that it read has changed.
+std::optional<std::string> pending_work(const Tree& tree);
+
+}  // namespace pgo
