@@ -29,13 +29,10 @@ class Stepper {
   Stepper& operator=(const Stepper&) = delete;
   ~Stepper() { set_mask(mask_); }
 
-  // False if the burst must end here.
-  bool advance(size_t instructions) {
+  void run() {
     memory_.attach(thread_);
-    for (; instructions > 0 && burst_.branches.size() < wanted_; --instructions) {
-      if (!allowed_ || burst_.steps == most_steps || !step()) return false;
+    while (allowed_ && burst_.branches.size() < wanted_ && burst_.steps < most_steps && step()) {
     }
-    return burst_.branches.size() < wanted_;
   }
 
  private:
@@ -75,27 +72,16 @@ class Stepper {
 
 Burst record_burst(pid_t thread, Machine& machine, Memory& memory, Technique technique, size_t wanted) {
   Burst burst;
-  const auto forecast = [&] {
-    memory.attach(thread);
-    return machine.forecast(memory, wanted - burst.branches.size());
-  };
-  if (technique != Technique::forecast) {
-    const std::vector<Branch> expected = technique == Technique::verify ? forecast().branches : std::vector<Branch>{};
-    Stepper(thread, machine, memory, burst, wanted).advance(SIZE_MAX);
-    const auto [forecast_end, real_end] = std::ranges::mismatch(expected, burst.branches);
-    burst.mispredicted = forecast_end != expected.end() && real_end != burst.branches.end();
+  memory.attach(thread);
+  if (technique == Technique::forecast) {
+    burst.branches = machine.forecast(memory, wanted);
     return burst;
   }
-  std::optional<Stepper> stepper;
-  for (;;) {
-    const Forecast ahead = forecast();
-    if (ahead.end != Forecast::End::uncertain) {
-      burst.branches.insert(burst.branches.end(), ahead.branches.begin(), ahead.branches.end());
-      return burst;
-    }
-    if (!stepper) stepper.emplace(thread, machine, memory, burst, wanted);
-    if (!stepper->advance(ahead.instructions)) return burst;
-  }
+  const auto expected = technique == Technique::verify ? machine.forecast(memory, wanted) : std::vector<Branch>{};
+  Stepper(thread, machine, memory, burst, wanted).run();
+  const auto [forecast_end, real_end] = std::ranges::mismatch(expected, burst.branches);
+  burst.mispredicted = forecast_end != expected.end() && real_end != burst.branches.end();
+  return burst;
 }
 
 }  // namespace pgo::sampler

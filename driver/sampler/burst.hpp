@@ -1,7 +1,8 @@
 // The next taken branches of one stopped thread.
 //
 // A single step costs some twenty microseconds, and there are ten for each taken branch. So the branches are worked
-// out from the thread's registers and memory instead, and it is stepped only up to one that cannot be worked out.
+// out from the thread's registers and memory instead. Steps also raise SIGTRAP, which can reset the program's own
+// action for that signal, so they serve only to measure and check the forecasts.
 #pragma once
 
 #include "driver/sampler/machine.hpp"

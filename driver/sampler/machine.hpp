@@ -16,18 +16,6 @@ struct SystemCall {
   long result = 0;
 };
 
-// What a thread would do next.
-struct Forecast {
-  enum class End : uint8_t {
-    complete,
-    uncertain,  // a branch depends on a value that only the processor can work out
-    barrier,    // a system call, or something else that must not be stepped
-  };
-  std::vector<Branch> branches;  // the taken ones, oldest first
-  size_t instructions = 0;
-  End end = End::complete;
-};
-
 // The registers of a stopped thread.
 class Machine {
  public:
@@ -40,8 +28,9 @@ class Machine {
   // Equal only if the thread has not moved.
   virtual size_t digest() const = 0;
 
-  // Works out the next `wanted` taken branches without running the thread or changing it.
-  virtual Forecast forecast(Memory& memory, size_t wanted) = 0;
+  // Works out the next `wanted` taken branches without running the thread or changing it. They come oldest first,
+  // and end early at a system call or at a branch that depends on something unknown.
+  virtual std::vector<Branch> forecast(Memory& memory, size_t wanted) = 0;
   // Where the next instruction leads unless it branches; nothing if it must not be stepped.
   struct NextInstruction {
     uint64_t following = 0;

@@ -1,8 +1,8 @@
-// The instructions that compiled code mostly consists of. Each group returns false for what it does not know, or when
-// an input is unknown; the outputs then become unknown, so a gap here costs speed and never correctness.
+// The integer instructions that compiled code mostly consists of. Each group returns false for what it does not know,
+// or when an input is unknown. The processor is asked next, and failing that the outputs become unknown.
 #include <bit>
 
-#include "driver/sampler/x86_state.hpp"
+#include "driver/sampler/x86_native.hpp"
 
 namespace pgo::sampler::x86 {
 namespace {
@@ -233,7 +233,7 @@ class Execution {
 }  // namespace
 
 void execute(State& state, const Instruction& instruction) {
-  if (!Execution(state, instruction).run() && !execute_vector(state, instruction)) state.forget_outputs(instruction);
+  if (!Execution(state, instruction).run() && !execute_natively(state, instruction)) state.forget_outputs(instruction);
 }
 
 }  // namespace pgo::sampler::x86

@@ -19,7 +19,7 @@ bool is_branch(const ZydisDecodedInstruction& info) {
          kind == ZYDIS_CATEGORY_RET;
 }
 
-// A step could block, raise a signal, show the trap flag to the program, or take one stop for each byte copied.
+// What follows these cannot be foreseen. A step over one could block, raise a signal or show the trap flag.
 bool is_barrier(const ZydisDecodedInstruction& info) {
   const ZydisInstructionCategory kind = info.meta.category;
   return kind == ZYDIS_CATEGORY_SYSCALL || kind == ZYDIS_CATEGORY_INTERRUPT || kind == ZYDIS_CATEGORY_SYSTEM ||
@@ -62,31 +62,23 @@ class X86Machine : public Machine {
     return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&registers_), sizeof registers_});
   }
 
-  Forecast forecast(Memory& memory, size_t wanted) override {
-    user_fpregs_struct vectors{};
-    ptrace(PTRACE_GETFPREGS, thread_, nullptr, &vectors);
-    State state(registers_, vectors, memory);
-    Forecast result;
-    while (result.branches.size() < wanted && result.end == Forecast::End::complete) {
+  std::vector<Branch> forecast(Memory& memory, size_t wanted) override {
+    State state(thread_, registers_, memory);
+    std::vector<Branch> branches;
+    for (size_t count = 0; branches.size() < wanted && !state.lost; ++count) {
       const uint64_t address = state.next;
       const Instruction* instruction = decode(memory, address);
-      if (instruction == nullptr ||
-          result.instructions > longest_forecast + (most_per_branch * result.branches.size())) {
-        result.end = Forecast::End::barrier;
-        break;
-      }
-      ++result.instructions;
+      if (instruction == nullptr || count > longest_forecast + (most_per_branch * branches.size())) break;
       state.next += instruction->info.length;
       if (!is_branch(instruction->info)) {
         execute(state, *instruction);
       } else if (const auto outcome = follow(state, *instruction); !outcome) {
-        state.lost = true;
+        break;
       } else if (outcome->first) {
-        result.branches.push_back({address, state.next = outcome->second});
+        branches.push_back({address, state.next = outcome->second});
       }
-      if (state.lost) result.end = Forecast::End::uncertain;
     }
-    return result;
+    return branches;
   }
 
   std::optional<NextInstruction> next_instruction(Memory& memory) override {
@@ -119,32 +111,25 @@ class X86Machine : public Machine {
   }
 
  private:
-  using Bytes = std::array<uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH>;
-  struct Decoded {
-    Bytes bytes{};
-    Instruction instruction{};
-  };
-
   // Null for a barrier. Decoding is most of the work, so results are kept; they are checked against the bytes, which
   // makes them right for any process and for code that changes.
   const Instruction* decode(Memory& memory, uint64_t address) {
-    Bytes bytes{};
+    decltype(Instruction::bytes) bytes{};
     if (!memory.read(address, bytes.data(), bytes.size())) return nullptr;
-    std::unique_ptr<Decoded>& slot = decoded_[address % decoded_.size()];
-    if (!slot) slot = std::make_unique<Decoded>();
-    Decoded& entry = *slot;
-    ZydisDecodedInstruction& info = entry.instruction.info;
+    std::unique_ptr<Instruction>& slot = decoded_[address % decoded_.size()];
+    if (!slot) slot = std::make_unique<Instruction>();
+    Instruction& entry = *slot;
+    ZydisDecodedInstruction& info = entry.info;
     if (info.length == 0 || entry.bytes != bytes) {
       entry.bytes = bytes;
-      if (ZYAN_FAILED(
-              ZydisDecoderDecodeFull(&decoder_, bytes.data(), bytes.size(), &info, entry.instruction.operands.data())))
+      if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder_, bytes.data(), bytes.size(), &info, entry.operands.data())))
         info.length = 0;
     }
-    return info.length == 0 || is_barrier(info) ? nullptr : &entry.instruction;
+    return info.length == 0 || is_barrier(info) ? nullptr : &entry;
   }
 
   ZydisDecoder decoder_{};
-  std::vector<std::unique_ptr<Decoded>> decoded_{size_t{1} << 16U};
+  std::vector<std::unique_ptr<Instruction>> decoded_{size_t{1} << 16U};
   pid_t thread_ = 0;
   user_regs_struct registers_{};
 };

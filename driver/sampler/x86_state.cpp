@@ -1,5 +1,10 @@
 #include "driver/sampler/x86_state.hpp"
 
+#include <elf.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+
+#include <algorithm>
 #include <bit>
 
 namespace pgo::sampler::x86 {
@@ -23,24 +28,45 @@ std::optional<Slice> slice_of(ZydisRegister name) {
   return Slice{from(ZYDIS_REGISTER_AL), 0, 8};
 }
 
-bool is_vector(ZydisRegister name) { return name >= ZYDIS_REGISTER_XMM0 && name <= ZYDIS_REGISTER_ZMM31; }
-
 }  // namespace
 
-State::State(const user_regs_struct& r, const user_fpregs_struct& vectors, Memory& memory)
+bool is_extended(ZydisRegister name) {
+  const ZydisRegisterClass kind = ZydisRegisterGetClass(name);
+  return kind == ZYDIS_REGCLASS_X87 || kind == ZYDIS_REGCLASS_MMX || kind == ZYDIS_REGCLASS_XMM ||
+         kind == ZYDIS_REGCLASS_YMM || kind == ZYDIS_REGCLASS_ZMM || kind == ZYDIS_REGCLASS_MASK ||
+         name == ZYDIS_REGISTER_MXCSR || name == ZYDIS_REGISTER_X87CONTROL || name == ZYDIS_REGISTER_X87STATUS ||
+         name == ZYDIS_REGISTER_X87TAG;
+}
+
+bool uses_extended_state(const Instruction& instruction) {
+  const ZydisDecodedInstruction& info = instruction.info;
+  const auto names_it = [](const Operand& operand) {
+    return operand.type == ZYDIS_OPERAND_TYPE_REGISTER && is_extended(operand.reg.value);
+  };
+  // Some, such as VZEROUPPER and FLDCW, name no register.
+  return info.meta.category == ZYDIS_CATEGORY_AVX || info.meta.category == ZYDIS_CATEGORY_X87_ALU ||
+         info.meta.category == ZYDIS_CATEGORY_MMX ||
+         std::any_of(instruction.operands.begin(), instruction.operands.begin() + info.operand_count, names_it);
+}
+
+State::State(pid_t thread, const user_regs_struct& r, Memory& memory)
     : next(r.rip),
+      thread_(thread),
       memory_(memory),
       general_{r.rax, r.rcx, r.rdx, r.rbx, r.rsp, r.rbp, r.rsi, r.rdi,
                r.r8,  r.r9,  r.r10, r.r11, r.r12, r.r13, r.r14, r.r15},
       fs_base_(r.fs_base),
       flags_(static_cast<uint32_t>(r.eflags)) {
   known_bits_.fill(UINT64_MAX);
-  for (size_t half = 0; half < 32; ++half) {
-    vectors_[half / 2][half % 2] = vectors.xmm_space[2 * half] | (uint64_t{vectors.xmm_space[(2 * half) + 1]} << 32U);
-  }
 }
 
-Vector& State::vector(ZydisRegister name) { return vectors_[static_cast<size_t>(name - ZYDIS_REGISTER_XMM0) % 32]; }
+ExtendedState* State::extended() {
+  if (extended_is_ == Knowledge::unread) {
+    iovec area{&extended_, sizeof extended_};
+    extended_is_ = ptrace(PTRACE_GETREGSET, thread_, NT_X86_XSTATE, &area) == 0 ? Knowledge::known : Knowledge::unknown;
+  }
+  return extended_is_ == Knowledge::known ? &extended_ : nullptr;
+}
 
 Value State::get(ZydisRegister name) const {
   if (name == ZYDIS_REGISTER_NONE) return 0;
@@ -51,7 +77,6 @@ Value State::get(ZydisRegister name) const {
 }
 
 void State::set(ZydisRegister name, Value value) {
-  if (is_vector(name)) vector(name) = {};
   const auto slice = slice_of(name);
   if (!slice) return;
   const uint64_t mask = mask_of(slice->bits) << slice->shift;
@@ -85,9 +110,7 @@ void State::store(Value address, Value value, size_t size) {
 Value State::read(const Operand& operand) {
   if (operand.type == ZYDIS_OPERAND_TYPE_IMMEDIATE) return operand.imm.value.u;
   if (operand.type == ZYDIS_OPERAND_TYPE_MEMORY) return load(address_of(operand), operand.size / 8);
-  if (!is_vector(operand.reg.value)) return get(operand.reg.value);
-  const Value low = vector(operand.reg.value)[0];
-  return low ? Value(*low & mask_of(operand.size)) : low;
+  return get(operand.reg.value);
 }
 
 void State::write(const Operand& operand, Value value) {
@@ -95,24 +118,6 @@ void State::write(const Operand& operand, Value value) {
     store(address_of(operand), value, operand.size / 8);
   else
     set(operand.reg.value, value);
-}
-
-Vector State::read_vector(const Operand& operand) {
-  if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) return vector(operand.reg.value);
-  const Value address = address_of(operand);
-  Vector value;
-  for (size_t part = 0; address && part < operand.size / 64U; ++part) value[part] = load(*address + (8 * part), 8);
-  return value;
-}
-
-void State::write_vector(const Operand& operand, const Vector& value) {
-  if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER) {
-    vector(operand.reg.value) = value;
-    return;
-  }
-  const Value address = address_of(operand);
-  for (size_t part = 0; part < operand.size / 64U; ++part)
-    store(address ? Value(*address + (8 * part)) : address, value[part], 8);
 }
 
 void State::push(Value value) {
@@ -167,7 +172,10 @@ void State::forget_outputs(const Instruction& instruction) {
         write(operand, std::nullopt);
     }
   }
-  if (info.mnemonic == ZYDIS_MNEMONIC_VZEROALL || info.meta.category == ZYDIS_CATEGORY_XSAVE) vectors_ = {};
+  if (uses_extended_state(instruction) || info.meta.category == ZYDIS_CATEGORY_XSAVE ||
+      info.mnemonic == ZYDIS_MNEMONIC_FXRSTOR || info.mnemonic == ZYDIS_MNEMONIC_FXRSTOR64) {
+    extended_is_ = Knowledge::unknown;
+  }
   forget_flags(info.cpu_flags->modified | info.cpu_flags->undefined | info.cpu_flags->set_0 | info.cpu_flags->set_1);
 }
 

@@ -12,12 +12,19 @@ namespace pgo::sampler::x86 {
 
 using Value = std::optional<uint64_t>;
 using Operand = ZydisDecodedOperand;
-using Vector = std::array<Value, 4>;
 
 struct Instruction {
+  std::array<uint8_t, ZYDIS_MAX_INSTRUCTION_LENGTH> bytes;
   ZydisDecodedInstruction info;
   std::array<Operand, ZYDIS_MAX_OPERAND_COUNT> operands;
 };
+
+// The x87, vector and mask registers, as XSAVE lays them out.
+struct alignas(64) ExtendedState {
+  std::array<uint8_t, 2688> bytes;
+};
+bool is_extended(ZydisRegister name);
+bool uses_extended_state(const Instruction& instruction);
 
 inline uint64_t mask_of(unsigned bits) { return bits >= 64 ? UINT64_MAX : (uint64_t{1} << bits) - 1; }
 inline int64_t signed_of(uint64_t value, unsigned bits) {
@@ -26,7 +33,7 @@ inline int64_t signed_of(uint64_t value, unsigned bits) {
 
 class State {
  public:
-  State(const user_regs_struct& registers, const user_fpregs_struct& vectors, Memory& memory);
+  State(pid_t thread, const user_regs_struct& registers, Memory& memory);
 
   // Of the instruction after the current one, once that has begun.
   uint64_t next = 0;
@@ -36,13 +43,9 @@ class State {
   Value get(ZydisRegister name) const;
   void set(ZydisRegister name, Value value);
   Value address_of(const Operand& operand) const;
-  // Up to 64 bits; of a vector register, the low ones. Immediates come sign-extended.
+  // Up to 64 bits. Immediates come sign-extended.
   Value read(const Operand& operand);
   void write(const Operand& operand, Value value);
-  // An XMM or YMM register, or as much memory as the operand covers.
-  Vector read_vector(const Operand& operand);
-  void write_vector(const Operand& operand, const Vector& value);
-  Vector& vector(ZydisRegister name);
   void push(Value value);
   Value pop();
 
@@ -54,6 +57,14 @@ class State {
   // By the low four bits of a Jcc, SETcc or CMOVcc opcode.
   std::optional<bool> condition(unsigned opcode) const;
 
+  // All bits, known or not.
+  const std::array<uint64_t, 16>& general() const { return general_; }
+  uint32_t flags() const { return flags_; }
+  uint32_t known_flags() const { return known_flags_; }
+  // Null once any of it is unknown.
+  ExtendedState* extended();
+  Memory& memory() { return memory_; }
+
   // Makes unknown all that the instruction writes.
   void forget_outputs(const Instruction& instruction);
 
@@ -61,11 +72,14 @@ class State {
   Value load(Value address, size_t size);
   void store(Value address, Value value, size_t size);
 
+  // Read from the thread when it is first needed.
+  ExtendedState extended_;
+  enum class Knowledge : uint8_t { unread, known, unknown } extended_is_ = Knowledge::unread;
+  pid_t thread_;
   Memory& memory_;
   // Bits are known one by one, since compilers write a register's low byte and then test only that.
   std::array<uint64_t, 16> general_;
   std::array<uint64_t, 16> known_bits_{};
-  std::array<Vector, 32> vectors_;
   uint64_t fs_base_;
   uint32_t flags_;
   uint32_t known_flags_ = UINT32_MAX;
@@ -73,7 +87,5 @@ class State {
 
 // Everything but branches.
 void execute(State& state, const Instruction& instruction);
-// False for an instruction that it does not know, or cannot work out.
-bool execute_vector(State& state, const Instruction& instruction);
 
 }  // namespace pgo::sampler::x86
