@@ -6,23 +6,22 @@
 #include <algorithm>
 #include <csignal>
 
+#include "driver/sampler/signal_state.hpp"
 #include "driver/sampler/threads.hpp"
 
 namespace pgo::sampler {
 namespace {
 
 constexpr size_t most_steps = 4000;
-constexpr uint64_t trap_bit = uint64_t{1} << (SIGTRAP - 1U);
+constexpr uint64_t trap_bit = signal_bit(SIGTRAP);
 
 // A step raises SIGTRAP, and the kernel resets the program's handler if that is blocked or ignored.
 class Stepper {
  public:
   Stepper(pid_t thread, Machine& machine, Memory& memory, Burst& burst, size_t wanted)
       : thread_(thread), machine_(machine), memory_(memory), burst_(burst), wanted_(wanted) {
-    const std::string status = read_proc(fmt::format("/proc/{}/status", thread));
-    allowed_ =
-        (parse_integer<uint64_t>(trim(between(status, "SigIgn:", "\n")), 16).value_or(trap_bit) & trap_bit) == 0 &&
-        ptrace(PTRACE_GETSIGMASK, thread, sizeof mask_, &mask_) == 0;
+    allowed_ = (SignalState::of(thread).ignored & trap_bit) == 0 &&
+               ptrace(PTRACE_GETSIGMASK, thread, sizeof mask_, &mask_) == 0;
     set_mask(mask_ & ~trap_bit);
   }
   Stepper(const Stepper&) = delete;

@@ -1,10 +1,10 @@
-// Only running threads are stopped, but one may be just entering a system call, which then ends early as if a signal
-// had come. The kernel restarts most calls by itself. This hides the rest: EINTR, and transfers that were cut short.
+// Hides that tracing has ended a system call early, by EINTR or by cutting a transfer short.
+//
+// That happens where there is no stop timer, and when a signal that the program ignores wakes a traced thread. Only the
+// program's own call is made again, since its seccomp filter may forbid any other.
 #pragma once
 
-#include <deque>
-
-#include "driver/sampler/machine.hpp"
+#include "driver/sampler/transfer.hpp"
 
 namespace pgo::sampler {
 
@@ -17,13 +17,16 @@ class InterruptedCall {
   bool resume(int wait_status);
 
  private:
-  InterruptedCall(pid_t thread, std::deque<SystemCall> rest, long done);
-  void issue_next();
+  InterruptedCall(pid_t thread, Transfer transfer, uint64_t done);
+  // False if nothing is left.
+  bool issue_next();
+  bool continue_after_call();
 
   pid_t thread_;
   std::unique_ptr<Machine> original_ = Machine::create();
-  std::deque<SystemCall> rest_;
-  long done_;
+  Transfer transfer_;
+  uint64_t done_;
+  uint64_t asked_for_ = 0;
   bool inside_call_ = false;
 };
 

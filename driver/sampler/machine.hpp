@@ -41,6 +41,8 @@ class Machine {
 
   // The call that the thread is just leaving, if it is.
   virtual std::optional<SystemCall> system_call() const = 0;
+  // The address of `size` bytes of stack that the thread keeps nothing in.
+  virtual uint64_t spare_stack(size_t size) const = 0;
   // These two start from the registers as loaded, and write them to the thread.
   virtual void set_result(pid_t thread, long result) const = 0;
   virtual void issue(pid_t thread, const SystemCall& call) const = 0;

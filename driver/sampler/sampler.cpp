@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <future>
 
 #include "driver/util/clock.hpp"
 #include "driver/util/command.hpp"
@@ -15,109 +16,111 @@ namespace {
 
 constexpr double shortest_interval = 100e-6;
 // Stopping and restarting a thread, which the sampler's own clock does not see.
-constexpr double cost_of_a_stop = 30e-6;
+constexpr double cost_of_an_interrupt = 30e-6;
+constexpr double cost_of_a_timed_stop = 100e-6;
 constexpr uint64_t longest_sleep = 2'000'000;
+constexpr uint64_t longest_sleep_while_tracing = 300'000;
 
-sigset_t awaited_signals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2}) sigaddset(&signals, signal);
-  return signals;
+bool asks_to_end(int signal) {
+  return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT || signal == SIGUSR1 ||
+         signal == SIGUSR2;
 }
 
 }  // namespace
 
 void Sampler::start_command() {
-  const sigset_t awaited = awaited_signals();
+  const sigset_t awaited = SignalRelay::signals();
   sigset_t original;
-  sigprocmask(SIG_BLOCK, &awaited, &original);
-  std::signal(SIGCHLD, SIG_DFL);
+  sigprocmask(SIG_SETMASK, &awaited, &original);
+  const auto on_child = std::signal(SIGCHLD, SIG_DFL);
   // Orphans must stay below the sampler: many kernels allow ptrace only on descendants.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   command_ = fork();
   if (command_ < 0) throw_errno("cannot start", settings_.command[0]);
   if (command_ > 0) return;
+  std::signal(SIGCHLD, on_child);
   sigprocmask(SIG_SETMASK, &original, nullptr);
   replace_process(settings_.command);
 }
 
 uint64_t Sampler::interval() const {
+  const double cost_of_a_stop = StopTimer::is_available() ? cost_of_a_timed_stop : cost_of_an_interrupt;
   const double cost = cost_of_a_stop + (totals_.seconds / static_cast<double>(std::max<uint64_t>(totals_.bursts, 1)));
   return static_cast<uint64_t>(1e9 * std::max(shortest_interval, cost / settings_.overhead));
 }
 
 int Sampler::run() {
+  // The first answer can take as long as a short command.
+  StopTimer::is_available();
   start_command();
-  const sigset_t awaited = awaited_signals();
-  uint64_t next_look = 0;
-  while (collect_news()) {
-    uint64_t now = monotonic_nanoseconds();
-    if (command_status_ && attached_.empty() && static_cast<double>(now - command_ended_at_) > settings_.linger * 1e9)
-      break;
-    if (now >= next_look) {
-      interrupt_due_threads();
-      // At random moments, or samples would fall in step with a loop.
-      now = monotonic_nanoseconds();
-      next_look = now + std::uniform_int_distribution<uint64_t>(shortest_interval * 0.3e9,
-                                                                std::min(interval(), longest_sleep))(random_);
-    }
-    const timespec pause{0, static_cast<long>(next_look - now)};
-    siginfo_t sender{};
-    const int signal = sigtimedwait(&awaited, &sender, &pause);
-    if (signal <= 0 || signal == SIGCHLD) continue;
-    // A signal from the terminal has reached the command already.
-    if (command_status_)
-      settings_.linger = 0;
-    else if (sender.si_code != SI_KERNEL)
-      kill(command_, signal);
+  for (bool is_over = false; !is_over;) {
+    pid_t tracing_thread = 0;
+    is_over = std::async(std::launch::async, [&] {
+                tracing_thread = gettid();
+                return trace();
+              }).get();
+    // A thread can be joined a moment before the kernel lets go of its tracees.
+    while (tgkill(getpid(), tracing_thread, 0) == 0) usleep(10);
   }
   recorder_.finish();
   return command_status_.value_or(0);
 }
 
-void Sampler::interrupt_due_threads() {
-  threads_.discover();
-  for (const pid_t thread : threads_.due(interval())) {
-    if (attached_.contains(thread)) continue;
-    if (ptrace(PTRACE_SEIZE, thread, nullptr, PTRACE_O_TRACESYSGOOD) != 0) {
-      if (errno != ESRCH) ++totals_.refused;
-      continue;
+bool Sampler::trace() {
+  request_stops(std::exchange(still_due_, {}));
+  uint64_t next_look = 0;
+  while (collect_news()) {
+    uint64_t now = monotonic_nanoseconds();
+    const bool is_ending = command_status_ && static_cast<double>(now - command_ended_at_) > settings_.linger * 1e9;
+    if (is_ending && tracer_.give_up()) break;
+    if (now >= next_look) {
+      if (auto waiting = tracer_.check_for_stragglers() ? tracer_.give_up() : std::nullopt) {
+        still_due_ = std::move(*waiting);
+        return false;
+      }
+      threads_.discover();
+      if (!is_ending)
+        request_stops(threads_.due(interval(), [&](pid_t thread) { return tracer_.is_stopping(thread); }));
+      // At random moments, or samples would fall in step with a loop.
+      now = monotonic_nanoseconds();
+      const uint64_t longest = std::min(interval(), tracer_.is_idle() ? longest_sleep : longest_sleep_while_tracing);
+      next_look = now + std::uniform_int_distribution<uint64_t>(shortest_interval * 0.3e9, longest)(random_);
     }
-    attached_.insert(thread);
-    ptrace(PTRACE_INTERRUPT, thread, nullptr, nullptr);
+    await_signal(next_look - now);
   }
+  return true;
+}
+
+void Sampler::request_stops(const std::vector<pid_t>& threads) {
+  for (const pid_t thread : threads) {
+    if (!tracer_.request_stop(thread)) ++totals_.refused;
+  }
+}
+
+void Sampler::await_signal(uint64_t nanoseconds) {
+  const sigset_t awaited = SignalRelay::signals();
+  const timespec pause{0, static_cast<long>(nanoseconds)};
+  siginfo_t signal{};
+  if (sigtimedwait(&awaited, &signal, &pause) <= 0 || signal.si_signo == SIGCHLD) return;
+  if (!command_status_)
+    relay_.pass_on(signal, command_);
+  else if (asks_to_end(signal.si_signo))
+    settings_.linger = 0;
 }
 
 bool Sampler::collect_news() {
   for (;;) {
     int status = 0;
-    const pid_t thread = waitpid(-1, &status, __WALL | WNOHANG);
+    const pid_t thread = waitpid(-1, &status, WNOHANG);
     if (thread <= 0) return thread == 0;
-    handle(thread, status);
-  }
-}
-
-void Sampler::handle(pid_t thread, int status) {
-  constexpr int stopped_by_us = SIGTRAP | (PTRACE_EVENT_STOP << 8);
-  if (const auto call = calls_.find(thread); call != calls_.end()) {
-    if (WIFSTOPPED(status) && !call->second->resume(status)) return;
-    calls_.erase(call);
-  } else if (WIFSTOPPED(status) && machine_->load(thread)) {
-    const bool is_ours = status >> 8 == stopped_by_us;
-    if (is_ours && !machine_->system_call()) {
-      status = take_sample(thread).value_or(status);
-    } else if (auto rest = is_ours ? InterruptedCall::mend(thread, *machine_, memory_) : nullptr) {
-      calls_[thread] = std::move(rest);
-      return;
+    status = tracer_.handle(thread, status);
+    // A stop that brings no sample slows the thread too, so its next sample is put off.
+    if (Threads::Thread* known = threads_.find(thread); known != nullptr && tracer_.is_tracing(thread))
+      known->paid_until += static_cast<uint64_t>(1e9 * cost_of_a_timed_stop / settings_.overhead);
+    if (thread == command_ && !WIFSTOPPED(status)) {
+      command_status_ = status;
+      command_ended_at_ = monotonic_nanoseconds();
     }
-  }
-  attached_.erase(thread);
-  if (WIFSTOPPED(status)) {
-    const bool holds_signal = status >> 16 == 0 && WSTOPSIG(status) != (SIGTRAP | 0x80);
-    ptrace(PTRACE_DETACH, thread, nullptr, holds_signal ? WSTOPSIG(status) : 0);
-  } else if (thread == command_) {
-    command_status_ = status;
-    command_ended_at_ = monotonic_nanoseconds();
   }
 }
 
@@ -127,7 +130,7 @@ std::optional<int> Sampler::take_sample(pid_t thread) {
   if (known == nullptr || std::exchange(known->last_state, machine_->digest()) == machine_->digest())
     return std::nullopt;
   const Stopwatch clock;
-  const uint64_t used = Threads::cpu_time(known->process, thread);
+  const uint64_t used = settings_.technique == Technique::forecast ? 0 : Threads::cpu_time(known->process, thread);
   const Burst burst =
       record_burst(thread, *machine_, memory_, settings_.technique, known->samples_due * branches_per_burst);
   // The kernel charges the thread for its steps. Counted as its own work, they would call for more samples just here.

@@ -1,16 +1,15 @@
 // Samples a command and all that it starts.
 //
-// A thread is traced only for the moment of its sample. So signals, forks and execs never pass through the sampler,
-// and if it dies, the program runs on.
+// A thread is traced only around the moment of its sample, and if the sampler dies, the program runs on.
 #pragma once
 
 #include <random>
-#include <set>
 
 #include "driver/sampler/burst.hpp"
-#include "driver/sampler/interrupted_call.hpp"
 #include "driver/sampler/recorder.hpp"
+#include "driver/sampler/signal_relay.hpp"
 #include "driver/sampler/threads.hpp"
+#include "driver/sampler/tracer.hpp"
 
 namespace pgo::sampler {
 
@@ -41,21 +40,24 @@ class Sampler {
 
  private:
   void start_command();
+  // True once the recording is over, and false if the calling thread must be replaced.
+  bool trace();
   // False once there is no child left.
   bool collect_news();
-  void interrupt_due_threads();
-  void handle(pid_t thread, int status);
+  void request_stops(const std::vector<pid_t>& threads);
+  void await_signal(uint64_t nanoseconds);
   std::optional<int> take_sample(pid_t thread);
   uint64_t interval() const;
 
   Settings settings_;
   Recorder recorder_;
-  Threads threads_;
   std::unique_ptr<Machine> machine_ = Machine::create();
   Memory memory_;
+  SignalRelay relay_;
+  Tracer tracer_{*machine_, memory_, [this](pid_t thread) { return take_sample(thread); }};
+  Threads threads_;
+  std::vector<pid_t> still_due_;  // when the last tracing thread ended
   std::minstd_rand random_{std::random_device()()};
-  std::set<pid_t> attached_;
-  std::map<pid_t, std::unique_ptr<InterruptedCall>> calls_;
   pid_t command_ = 0;
   std::optional<int> command_status_;
   uint64_t command_ended_at_ = 0;

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <ctime>
@@ -54,6 +55,16 @@ Strings stat_fields(pid_t thread) {
   return {fields.begin(), fields.end()};
 }
 
+char state_of(pid_t thread) {
+  const Strings fields = stat_fields(thread);
+  return fields.empty() ? '\0' : fields[0][0];
+}
+
+bool has_ended(pid_t thread) {
+  const char state = state_of(thread);
+  return state == 0 || state == 'Z';
+}
+
 // A plain waitpid could wait for ever: a leader that has died is not reported while other traced threads are unreaped.
 std::optional<int> wait_for_stop(pid_t thread) {
   sigset_t news;
@@ -65,10 +76,11 @@ std::optional<int> wait_for_stop(pid_t thread) {
     const pid_t result = waitpid(thread, &status, __WALL | WNOHANG);
     if (result != 0) return result == thread ? std::optional(status) : std::nullopt;
     if (sigtimedwait(&news, nullptr, &patience) > 0) continue;
-    const Strings fields = stat_fields(thread);
-    if (fields.empty() || fields[0] == "Z") return std::nullopt;
+    if (has_ended(thread)) return std::nullopt;
   }
 }
+
+Threads::Threads() : helpers_(own_descendants()) {}
 
 void Threads::discover() {
   const uint64_t start = monotonic_nanoseconds();
@@ -78,6 +90,7 @@ void Threads::discover() {
   // Containers may fake that file, and a new process shows in it a moment before it can be found.
   if (std::exchange(newest_pid_, newest) == newest && start < next_search_ + 5'000'000) return;
   for (const pid_t process : own_descendants()) {
+    if (std::ranges::find(helpers_, process) != helpers_.end()) continue;
     for (const auto& task : list_directory(fmt::format("/proc/{}/task", process))) {
       threads_[parse_integer<pid_t>(task.filename().string()).value_or(0)].process = process;
     }
@@ -92,15 +105,16 @@ uint64_t Threads::cpu_time(pid_t process, pid_t thread) {
   return parse_integer<uint64_t>(times.substr(0, times.find(' '))).value_or(monotonic_nanoseconds());
 }
 
-std::vector<pid_t> Threads::due(uint64_t interval) {
+std::vector<pid_t> Threads::due(uint64_t interval, const std::function<bool(pid_t)>& is_taken) {
   std::vector<pid_t> result;
   std::vector<pid_t> gone;
   for (auto& [id, thread] : threads_) {
+    if (is_taken(id)) continue;
     const uint64_t used = cpu_time(thread.process, id);
     if (used < thread.paid_until) continue;
-    const Strings fields = stat_fields(id);
-    if (fields.empty()) gone.push_back(id);
-    if (fields.empty() || fields[0] != "R") continue;
+    const char state = state_of(id);
+    if (state == 0) gone.push_back(id);
+    if (state != 'R') continue;
     // On a busy machine the sampler gets few turns. It catches up by looking further ahead at each.
     const uint64_t debt = std::min(used - thread.paid_until, largest_debt);
     thread.samples_due = std::min(1 + ((debt - std::min(debt, usual_debt)) / interval), most_samples_at_once);

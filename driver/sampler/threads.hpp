@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <map>
 
 #include "driver/util/clock.hpp"
@@ -14,6 +15,9 @@ namespace pgo::sampler {
 std::string read_proc(const std::string& path);
 // The fields of /proc/ID/stat from the state on; the name before it may hold anything.
 Strings stat_fields(pid_t thread);
+// The letter that ps shows, or 0 once the thread has gone.
+char state_of(pid_t thread);
+bool has_ended(pid_t thread);
 
 // Nothing if the thread has ended in a way that is not reported yet.
 std::optional<int> wait_for_stop(pid_t thread);
@@ -27,15 +31,20 @@ class Threads {
     size_t last_state = 0;
   };
 
+  // Processes that the sampler has started by now are its own helpers, and are left out.
+  Threads();
+
   // Looks for new ones if any process has started since the last time.
   void discover();
-  // Those that are running, and have used `interval` nanoseconds of CPU since their last sample.
-  std::vector<pid_t> due(uint64_t interval);
+  // Those that are running, and have used `interval` nanoseconds of CPU since their last sample. Those that are
+  // taken keep their claim.
+  std::vector<pid_t> due(uint64_t interval, const std::function<bool(pid_t)>& is_taken);
   Thread* find(pid_t thread);
   // Nanoseconds that it has run; where the kernel does not tell, that have passed.
   static uint64_t cpu_time(pid_t process, pid_t thread);
 
  private:
+  std::vector<pid_t> helpers_;
   std::map<pid_t, Thread> threads_;
   std::string newest_pid_;
   uint64_t next_search_ = 0;

@@ -12,6 +12,7 @@ constexpr size_t longest_forecast = 2000;
 constexpr size_t most_per_branch = 100;
 constexpr unsigned long long code_segment_64 = 0x33;
 constexpr uint64_t system_call_length = 2;
+constexpr uint64_t red_zone = 128;
 
 bool is_branch(const ZydisDecodedInstruction& info) {
   const ZydisInstructionCategory kind = info.meta.category;
@@ -95,6 +96,8 @@ class X86Machine : public Machine {
     return SystemCall{
         static_cast<long>(r.orig_rax), {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9}, static_cast<long>(r.rax)};
   }
+
+  uint64_t spare_stack(size_t size) const override { return (registers_.rsp - red_zone - size) / 16 * 16; }
 
   void set_result(pid_t thread, long result) const override {
     user_regs_struct changed = registers_;

@@ -29,11 +29,13 @@ bool is_integer_arithmetic(const ZydisDecodedInstruction& info) {
 
 // Only an operand that the ModRM byte names can be pointed at a copy.
 bool can_redirect(const ZydisDecodedInstruction& info, const Operand& operand) {
-  // The bit number of BT and its kin can reach past the operand.
+  // A bit number in a register can reach past the operand.
+  const bool reaches_further =
+      info.raw.imm[0].size == 0 && (info.mnemonic == ZYDIS_MNEMONIC_BT || info.mnemonic == ZYDIS_MNEMONIC_BTS ||
+                                    info.mnemonic == ZYDIS_MNEMONIC_BTR || info.mnemonic == ZYDIS_MNEMONIC_BTC);
   return operand.encoding == ZYDIS_OPERAND_ENCODING_MODRM_RM && operand.mem.type == ZYDIS_MEMOP_TYPE_MEM &&
          info.address_width == 64 && operand.size > 0 && operand.size / 8U <= Trampoline::operand_size &&
-         !(info.meta.category == ZYDIS_CATEGORY_BITBYTE && info.operand_count_visible == 2 &&
-           info.raw.imm[0].size == 0 && info.mnemonic != ZYDIS_MNEMONIC_BSF && info.mnemonic != ZYDIS_MNEMONIC_BSR);
+         !reaches_further;
 }
 
 // The stack pointer stays the sampler's own, as do the segment and control registers.

@@ -1,0 +1,28 @@
+// A fork of the sampler that does one small job beside it, with all signals blocked.
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+
+#include "driver/util/files.hpp"
+
+namespace pgo::sampler {
+
+class HelperProcess {
+ public:
+  // Must be made before the sampler has threads. `job` gets the other end of `socket()`.
+  HelperProcess(const char* name, const std::function<void(int socket)>& job);
+  HelperProcess(const HelperProcess&) = delete;
+  HelperProcess& operator=(const HelperProcess&) = delete;
+  ~HelperProcess();
+
+  pid_t pid() const { return pid_; }
+  int socket() const { return socket_.get(); }
+
+ private:
+  Descriptor socket_{-1};
+  pid_t pid_ = 0;
+};
+
+}  // namespace pgo::sampler
