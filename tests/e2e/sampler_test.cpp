@@ -29,7 +29,8 @@ class Sampler : public DriverTest {
 
 class Undisturbed : public Sampler, public testing::WithParamInterface<const char*> {};
 INSTANTIATE_TEST_SUITE_P(Sampler, Undisturbed,
-                         testing::Values("threads", "forks", "signals", "blocking", "mixed", "crash", "status"),
+                         testing::Values("threads", "forks", "signals", "blocking", "mixed", "faults", "crash",
+                                         "status"),
                          [](const auto& each) { return std::string(each.param); });
 
 TEST_P(Undisturbed, EndsAsItDoesUntraced) {
@@ -57,12 +58,21 @@ TEST_F(Sampler, SamplesInProportionToProcessorTime) {
 
 TEST_F(Sampler, ForecastsAgreeWithTheProcessor) {
   shell(fmt::format("clang -O2 -mavx2 {}/tests/projects/traced/traced.c -lm -o avx", SOURCE_ROOT));
-  for (const std::string& command :
-       Strings{"./traced mixed", "./traced doubles", "./avx doubles", "./traced odds 50000000", "clang -O2 -c app.c"}) {
+  for (const std::string& command : Strings{"./traced mixed", "./traced doubles", "./avx doubles", "./traced others",
+                                            "./avx others", "./traced odds 50000000", "clang -O2 -c app.c"}) {
     shell(fmt::format("rm -f totals; {}/pgo-sampler perf.data 3 0 verify totals {}", BUILD_ROOT, command));
     const Json totals = load_json(path("totals"));
     EXPECT_GT(totals["bursts"].count(), 5) << command;
     EXPECT_EQ(totals["mispredicted"].count(), 0) << command;
+  }
+}
+
+TEST_F(Sampler, ForecastsGoThroughVectorCodeWithoutSteps) {
+  for (const char* manner : {"mixed", "doubles", "others"}) {
+    shell(fmt::format("rm -f totals; {}/pgo-sampler perf.data 1 0 forecast totals ./traced {}", BUILD_ROOT, manner));
+    const Json totals = load_json(path("totals"));
+    EXPECT_EQ(totals["steps"].count(), 0) << manner;
+    EXPECT_GT(totals["branches"].count(), 28 * totals["bursts"].count()) << manner;
   }
 }
 

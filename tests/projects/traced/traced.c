@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -115,7 +116,7 @@ static void blocking(void) {
 
 static int by_value(const void* a, const void* b) { return (*(double*)a > *(double*)b) - (*(double*)a < *(double*)b); }
 
-// Floating point, vector instructions and the C library, which the sampler cannot work out alone.
+// Floating point, vector instructions and the C library.
 static void mixed(void) {
   static double values[2000];
   char text[40];
@@ -143,6 +144,35 @@ static void doubles(void) {
   printf("%g\n", from[0]);
 }
 
+// Single and extended precision, signed division, bit counts and thread-local operands.
+static void others(void) {
+  static _Thread_local float table[16];
+  static _Atomic long shared;
+  long double wide = 1;
+  for (int i = 1; i < 3000000; ++i) {
+    table[i % 16] = sqrtf((float)i) - table[(i + 5) % 16] / 2;
+    wide = wide * 0.75L + i % 7;
+    if (table[i % 11] > table[i % 13] || wide > 12) rare();
+    if ((500 - i) / (i % 9 + 2) % 3 == -1 || __builtin_popcount((unsigned)i) > 10) common();
+    if (shared++ % 5 == __builtin_clz((unsigned)i) % 5) rare();
+  }
+  printf("%g\n", table[0]);
+}
+
+static sigjmp_buf before_division;
+static void escape(int signal) { siglongjmp(before_division, signal); }
+
+// A forecast meets the division by zero before the program does.
+static void faults(void) {
+  static volatile int zero, caught;
+  signal(SIGFPE, escape);
+  while (caught < 30000) {
+    if (sigsetjmp(before_division, 1) == 0) sink = (unsigned)((int)odds(300) / zero);
+    ++caught;
+  }
+  printf("%d\n", caught);
+}
+
 int main(int argc, char** argv) {
   const char* manner = argc > 1 ? argv[1] : "";
   if (strcmp(manner, "odds") == 0) printf("%u\n", odds(argc > 2 ? (unsigned)atoi(argv[2]) : 5000000));
@@ -152,6 +182,8 @@ int main(int argc, char** argv) {
   if (strcmp(manner, "blocking") == 0) blocking();
   if (strcmp(manner, "mixed") == 0) mixed();
   if (strcmp(manner, "doubles") == 0) doubles();
+  if (strcmp(manner, "others") == 0) others();
+  if (strcmp(manner, "faults") == 0) faults();
   if (strcmp(manner, "shares") == 0) {
     const int is_parent = fork() != 0;
     printf("%u\n", is_parent ? long_work(450000000) : short_work(150000000));
