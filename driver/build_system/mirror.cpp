@@ -61,7 +61,7 @@ class Mirror {
 Tree make_mirror(const Tree& original, const fs::path& directory, Runner& runner) {
   const Mirror mirror(original.directory, fresh_directory(directory));
   mirror.add_directory(original.directory);
-  runner.journal(fmt::format("rm -rf {0} && cp -a {1} {0}", shell_quote(directory.string()),
+  runner.journal(fmt::format("rm -rf {0} && mkdir -p {0} && cp -a {1}/. {0}", shell_quote(directory.string()),
                              shell_quote(original.directory.string())));
   return original.moved_to(directory);
 }

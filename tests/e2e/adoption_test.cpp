@@ -97,7 +97,7 @@ class Reports : public DriverTest {
         fmt::format("HOME=$PWD chromium --headless --disable-gpu --disable-quic --no-first-run "
                     "--disable-background-networking --disable-component-update "
                     "--disable-sync --user-data-dir=browser {} {} --dump-dom \"file://$PWD/work/report.html\"; while "
-                    "pgrep -f \"[c]hrom.*$PWD\" > /dev/null; do sleep 0.1; done",
+                    "[ \"$(pgrep -c -P $PPID)\" -gt 1 ]; do sleep 0.1; done",
                     geteuid() == 0 ? "--no-sandbox" : "", more));
   }
 };

@@ -99,7 +99,7 @@ TEST_F(SamplingTest, HardwareRecordsArePreferredWhereThereAreAny) {
     while [ "$1" != -- ]; do shift; done; shift
     test "$1" = cat || exec {0} record -q -o "$file" -- "$@"
     "$@"
-    stages=${{file%/*/raw/*}}
+    stages=${{file%/*/collecting/*}}
     case $file in */bolt-train/*) build=$stages/autofdo/build;; *) build=$stages/baseline/build;; esac
     program=$build/probe; test -f "$program" || program=$build/app
     exec {0} record -q -o "$file" -- "$program" work 20000000)sh",
