@@ -34,6 +34,10 @@ class BenchmarkStage : public Stage {
     plan_.rounds = fields.integer("rounds", 2, 100'000).value_or(0);
     plan_.budget = fields.number("budget", 0, 1e6).value_or(plan_.budget);
     plan_.precision = fields.number("precision", 0, 1).value_or(plan_.precision);
+    if (const std::string clock = fields.choice("clock", {"auto", "wall", "cpu"}).value_or("auto"); clock != "auto")
+      clock_ = clock == "cpu" ? TimingMethod::Clock::cpu : TimingMethod::Clock::wall;
+    score_ = read_score(fields);
+    if (clock_ && score_) fields.complain("clock", "has no meaning beside \"score\"", "Remove one of the two.");
     const Fields gates = fields.object("gates", "benchmark_gates");
     same_output_ = gates.boolean("same_output").value_or(!workload_.has_server());
     min_speedup_ = Gate::read(gates, "min_speedup", 0, 1000);
@@ -87,11 +91,13 @@ class BenchmarkStage : public Stage {
 
   void declare(const StageView& view, Inputs& inputs) const override {
     inputs.setting("the stage's settings", std::vector<Json>{subjects_, plan_.rounds, plan_.budget, plan_.precision});
+    inputs.setting("the clock", clock_ ? to_string(*clock_) : "auto");
+    if (score_) inputs.setting("the clock", std::vector<Json>{score_->pattern, score_->higher_is_better});
     for (const auto& subject : subjects_) declare_workload(view.bind(workload_), view.find_tree(subject), inputs);
   }
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {
-    MeasureRequest request{.bound = view.bind(workload_), .sides = {}, .plan = plan_};
+    MeasureRequest request{.bound = view.bind(workload_), .sides = {}, .plan = plan_, .clock = clock_, .score = score_};
     for (const auto& subject : subjects_) request.sides.push_back({subject, view.tree(subject)});
     return measure(request, workspace);
   }
@@ -122,7 +128,7 @@ class BenchmarkStage : public Stage {
   Findings judge_last_step(const Measurement& measurement) const {
     const MeasuredSide* origin = measurement.find(origin_of_last_);
     if (!min_speedup_.on || origin == nullptr) return {};
-    const Speedup step = estimate_speedup(origin->seconds, measurement.sides.back().seconds);
+    const Speedup step = measurement.speedup_of(measurement.sides.back(), *origin);
     if (step.high >= 1) return {};
     return {
         note(codes::below_speedup,
@@ -136,6 +142,8 @@ class BenchmarkStage : public Stage {
   std::string origin_of_last_;
   Workload workload_;
   TimingPlan plan_;
+  std::optional<TimingMethod::Clock> clock_;
+  std::optional<Score> score_;
   bool same_output_ = true;
   bool emulated_ = false;
   Gate min_speedup_;

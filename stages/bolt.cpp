@@ -11,6 +11,12 @@
 namespace pgo {
 namespace {
 
+// "reorder-blocks" for "--reorder-blocks=cache".
+std::string option_name(const std::string& flag) {
+  const std::string option = flag.substr(0, flag.find('='));
+  return option.substr(std::min(option.find_first_not_of('-'), option.size()));
+}
+
 class BoltStage : public Stage {
  public:
   BoltStage(const std::string& name, const Fields& fields)
@@ -22,6 +28,9 @@ class BoltStage : public Stage {
         wants_smoke_test_(fields.boolean("smoke_test").value_or(true)),
         stale_gate_(fields.object("gates", "stale_gates")) {
     traits_.only_produces = true;
+    extra_flags_ = fields.texts("extra_flags");
+    for (const auto& extra : extra_flags_)
+      std::erase_if(flags_, [&](const std::string& flag) { return option_name(flag) == option_name(extra); });
     fields.require("profile", R"(Name a train or import stage with "for": "bolt".)");
   }
 
@@ -66,7 +75,7 @@ class BoltStage : public Stage {
 
   void rehearse(Rehearsal& rehearsal) const override {
     Json stage = Json::object({{"kind", "bolt"}, {"flags", Json::array()}});
-    for (const auto& flag : flags_) stage.member("flags").push(Rehearsal::literal(flag));
+    for (const auto& flag : all_flags()) stage.member("flags").push(Rehearsal::literal(flag));
     auto profile = rehearsal.find(profile_.stage);
     if (!profile) {
       profile = rehearsal.add(profile_.stage, Json::object({{"kind", "train"},
@@ -79,20 +88,23 @@ class BoltStage : public Stage {
   }
 
   Description describe(const StageView& /*view*/) const override {
-    return {.summary = fmt::format("optimize the layout of {}, by the profile from {}", of_.stage, profile_.stage),
-            .flags = {{flags_, InjectedFlag::Step::bolt,
-                       own_flags_ ? "from the recipe" : "hot code together, cold code apart; safe for any program"}}};
+    Description description{
+        .summary = fmt::format("optimize the layout of {}, by the profile from {}", of_.stage, profile_.stage),
+        .flags = {{flags_, InjectedFlag::Step::bolt,
+                   own_flags_ ? "from the recipe" : "hot code together, cold code apart; safe for any program"}}};
+    if (!extra_flags_.empty()) description.flags.push_back({extra_flags_, InjectedFlag::Step::bolt, "from the recipe"});
+    return description;
   }
 
   void declare(const StageView& view, Inputs& inputs) const override {
-    inputs.setting("the flags", flags_);
+    inputs.setting("the flags", all_flags());
     if (smoke_test_) declare_workload(view.bind(*smoke_test_), view.find_tree(of_.stage), inputs);
   }
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {
     Outputs outputs = rewrite({.tree = view.tree(of_.stage),
                                .profile = view.profile(profile_.stage),
-                               .flags = flags_,
+                               .flags = all_flags(),
                                .tree_stage = of_.stage,
                                .profile_stage = profile_.stage},
                               workspace);
@@ -105,9 +117,16 @@ class BoltStage : public Stage {
   }
 
  private:
+  Strings all_flags() const {
+    Strings all = flags_;
+    append(all, extra_flags_);
+    return all;
+  }
+
   Reference of_;
   Reference profile_;
   Strings flags_;
+  Strings extra_flags_;
   bool own_flags_;
   bool wants_smoke_test_;
   std::optional<Workload> smoke_test_;

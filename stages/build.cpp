@@ -38,6 +38,15 @@ class BuildStage : public Stage {
       fields.complain("instrument", "clang cannot use a profile and make the same kind in one build",
                       R"(Write "instrument": "cs", or remove "profile".)");
     }
+    code_.as_is = fields.boolean("as_is").value_or(false);
+    if (code_.as_is) {
+      for (const char* key : {"instrument", "profile", "lto", "flags", "link_flags"}) {
+        if (fields.has(key))
+          fields.complain(key, "adds flags, and an \"as_is\" build gets none",
+                          "Remove the key. \"defines\" and \"env\" still apply.");
+      }
+      return;
+    }
     for (const char* variable : {"CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER"}) {
       const auto define = project_.defines.find(variable);
       if (define == project_.defines.end() || !define->second) continue;
@@ -55,7 +64,7 @@ class BuildStage : public Stage {
         .lto = code_.lto,
         .emulated = !project_.emulator.empty(),
         .bolt_runtime = project_.bolt_runtime ? project_.bolt_runtime->path() : fs::path(),
-        .compilation = Json(Strings{source, links.toolchain().key()}).dump(),
+        .compilation = code_.as_is ? name() : Json(Strings{source, links.toolchain().key()}).dump(),
         .configuration = Json(std::vector<Json>{source, project_.targets, project_.optimize,
                                                 expand_all(project_.caches), expand_environment(project_.defines, {})})
                              .dump()};
@@ -88,9 +97,11 @@ class BuildStage : public Stage {
   }
 
   Strings tools() const override {
+    if (code_.as_is) return {};
     Strings parts{"clang", "clang++"};
     if (project_.use_lld) parts.emplace_back("ld.lld");
     if (code_.lto == "thin" || code_.lto == "full") append(parts, {"llvm-ar", "llvm-ranlib"});
+    if (profile_ && names_files(offered_profile_.kind)) parts.emplace_back("llvm-profdata");
     if (code_.instrument && !project_.profile_runtime) parts.emplace_back(profile_runtime);
     return parts;
   }
@@ -108,6 +119,7 @@ class BuildStage : public Stage {
   }
 
   void rehearse(Rehearsal& rehearsal) const override {
+    if (code_.as_is) return;
     Json stage = Json::object({{"kind", "build"}});
     const auto profile = profile_ ? rehearsal.find(profile_->stage) : std::nullopt;
     if (profile) stage.set("profile", *profile);
@@ -126,6 +138,7 @@ class BuildStage : public Stage {
             fmt::format("build {} of {}", spec.targets.build.empty() ? "all targets" : join(spec.targets.build, ", "),
                         spec.source.string()),
         .flags = derive_flags(spec.code)};
+    if (code_.as_is) description.summary += ", as it is: with its default compiler and no flag of the driver's";
     Strings& details = description.details;
     if (!spec.toolchain_file.empty()) details.push_back("toolchain file: " + spec.toolchain_file.string());
     if (!spec.emulator.empty()) details.push_back("emulator: " + shell_join(spec.emulator));
@@ -160,6 +173,7 @@ class BuildStage : public Stage {
     std::string flags(embedded_files().at("caches/inject.cmake"));
     for (const auto& flag : derive_flags(code)) flags += shell_join(flag.arguments);
     inputs.setting("the flags", code.profile ? replace_all(flags, code.profile->file, "") : flags, Scope::local);
+    for (const auto& tool : code.as_is ? cmake::default_tools(spec.env) : Paths{}) inputs.file(tool, Scope::local);
     for (const auto& runtime : {project_.profile_runtime, project_.bolt_runtime}) {
       if (runtime) inputs.file(runtime->path(), Scope::local);
     }
@@ -183,7 +197,7 @@ class BuildStage : public Stage {
              "Import a profile of a build with -fprofile-generate.");
       }
     }
-    if (!request.spec.code.shares_front_end && !view.places.front_end_cache.empty())
+    if (!request.spec.code.shares_front_end && !code_.as_is && !view.places.front_end_cache.empty())
       workspace.runner.progress().note(name() +
                                        ": this build shares no front end, so --front-end-cache does not serve it");
     return build(request, workspace);
@@ -229,6 +243,7 @@ class BuildStage : public Stage {
       if (value) spec.defines[name] = *value;
     }
 
+    if (code_.as_is) spec.env.merge(cmake::own_compiler_settings());
     CodeOptions& code = spec.code;
     code.use_lld = project_.use_lld;
     code.flags = expand_all(project_.flags, resolver);
@@ -247,6 +262,8 @@ class BuildStage : public Stage {
       code.profile = {.kind = is_made ? view.profile(profile_->stage).kind : offered_profile_.kind,
                       .file = resolver({Placeholder::Kind::profile, profile_->stage}),
                       .stage = profile_->stage};
+      if (is_made && names_files(code.profile->kind))
+        code.profile->file = view.directory / "profile" / fs::path(code.profile->file).filename();
     }
     return spec;
   }

@@ -7,6 +7,7 @@ namespace pgo {
 const StageKinds& stage_kinds();
 
 std::unique_ptr<Stage> make_build_stage(const std::string& name, const Fields& fields);
+std::unique_ptr<Stage> make_prebuilt_stage(const std::string& name, const Fields& fields);
 std::unique_ptr<Stage> make_train_stage(const std::string& name, const Fields& fields);
 std::unique_ptr<Stage> make_import_stage(const std::string& name, const Fields& fields);
 std::unique_ptr<Stage> make_bolt_stage(const std::string& name, const Fields& fields);

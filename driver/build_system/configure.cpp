@@ -33,7 +33,7 @@ cmake::Configuration configuration_of(const BuildSpec& spec, const Workspace& wo
   for (const char* variable : {"CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER"}) {
     if (!spec.launcher.empty()) configuration.defines[variable] = join(spec.launcher, ";");
   }
-  configuration.use_toolchain(*workspace.toolchain);
+  if (!spec.code.as_is) configuration.use_toolchain(*workspace.toolchain);
   if (!spec.toolchain_file.empty()) {
     const std::string& wrapper = configuration.defines["CMAKE_TOOLCHAIN_FILE"] =
         workspace.directory / "toolchain.cmake";
@@ -52,8 +52,11 @@ cmake::Configuration configuration_of(const BuildSpec& spec, const Workspace& wo
 // Ninja notices a changed command, but not a changed compiler or environment behind the same command.
 void discard_objects_of_other_tools(const BuildSpec& spec, const fs::path& build, const Workspace& workspace) {
   const fs::path file = workspace.directory / "built-with";
-  const std::string identity = hash_text(compiler_identity(workspace) + cmake::inherited_search_paths() +
-                                         Json(spec.env).dump() + build.string());
+  std::string tools = spec.code.as_is ? "" : compiler_identity(workspace);
+  for (const auto& tool : spec.code.as_is ? cmake::default_tools(spec.env) : Paths{})
+    tools += workspace.hashes.of(tool);
+  const std::string identity =
+      hash_text(tools + cmake::inherited_search_paths() + Json(spec.env).dump() + build.string());
   if (read_tail(file, identity.size()) == identity) return;
   remove_tree(build);
   remove_tree(spec.code.lto_cache());

@@ -83,8 +83,8 @@ std::string injection_script(const CodeOptions& code, const fs::path& injector, 
          set_in_cache("PGO_DRIVER_DEBUG_OPTION", yielding(InjectedFlag::Unless::debug_info)) +
          set_in_cache("PGO_DRIVER_PREFIX_OPTION", yielding(InjectedFlag::Unless::prefix_map)) +
          set_in_cache("PGO_DRIVER_LINK_OPTIONS", options(InjectedFlag::Step::link)) +
-         set_in_cache("PGO_DRIVER_COMPILER_LAUNCHER", compile_launcher(code, workspace)) +
-         set_in_cache("PGO_DRIVER_LINKER_LAUNCHER", link_launcher(code, workspace));
+         set_in_cache("PGO_DRIVER_COMPILER_LAUNCHER", code.as_is ? Strings{} : compile_launcher(code, workspace)) +
+         set_in_cache("PGO_DRIVER_LINKER_LAUNCHER", code.as_is ? Strings{} : link_launcher(code, workspace));
 }
 
 }  // namespace pgo

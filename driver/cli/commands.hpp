@@ -17,6 +17,9 @@ struct Arguments {
   std::string profile_store;
   std::string front_end_cache;
   bool slurm = false;
+  std::string against;
+  std::optional<double> budget;
+  size_t last_runs = 5;
   // Given to the jobs of a run on a cluster.
   std::string job;
   std::string rehearsal_job;
@@ -50,6 +53,7 @@ ExitStatus record(const Arguments& arguments);
 ExitStatus convert(const Arguments& arguments);
 ExitStatus explain(const Arguments& arguments);
 ExitStatus status(const Arguments& arguments);
+ExitStatus compare(const Arguments& arguments);
 ExitStatus init(const Arguments& arguments);
 ExitStatus report(const Arguments& arguments);
 ExitStatus bundle(const Arguments& arguments);

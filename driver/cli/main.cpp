@@ -67,7 +67,13 @@ class CommandLine {
         ->check(CLI::IsMember({"html", "markdown", "junit", "manifest"}));
     CLI::App& bundling = command("bundle", "Pack the last run, so that another machine can repeat it", bundle);
     bundling.add_flag("--profiles", arguments_.with_profiles, "Include the profiles, which a replay then uses");
-    for (CLI::App* each : {&command("status", "Show how the last run went", status), &reporting, &bundling,
+    CLI::App& comparing =
+        command("compare", "Show a work directory's runs side by side, with what changed between them", compare);
+    comparing.add_option("--last", arguments_.last_runs, "How many runs to show (default: 5)")
+        ->check(CLI::Range(1, 1000).description(""))
+        ->type_name("N");
+
+    for (CLI::App* each : {&command("status", "Show how the last run went", status), &comparing, &reporting, &bundling,
                            &command("clean", "Remove what the driver made in a work directory", clean)}) {
       add_recipe(*each);
       each->add_option("-o,--output", arguments_.output, "Write to a file")->type_name("FILE");
@@ -165,6 +171,11 @@ class CommandLine {
         ->type_name("DIR");
     to.add_option("--front-end-cache", arguments_.front_end_cache, "Keep parsed source files here, for the next run")
         ->type_name("DIR");
+    to.add_option("--against", arguments_.against, "Benchmark against this program, or the project's own default build")
+        ->type_name("FILE|as-is");
+    to.add_option("--budget", arguments_.budget, "How long a benchmark may take")
+        ->check(CLI::Range(0.0, 1e6).description(""))
+        ->type_name("SECONDS");
     to.add_flag("--slurm", arguments_.slurm, "Run each stage as a Slurm job");
     to.add_option("--until", arguments_.until, "Stop after this stage")->type_name("STAGE");
     repeatable(to.add_option("--redo", arguments_.redo, "Run this stage afresh, even if nothing changed"))

@@ -1,5 +1,6 @@
 #include "driver/cli/open_recipe.hpp"
 
+#include "driver/cli/overrides.hpp"
 #include "driver/util/machine.hpp"
 #include "stages/kinds.hpp"
 
@@ -12,6 +13,8 @@ Strings job_command(const Arguments& arguments) {
   for (const auto& stage : arguments.redo) argv.push_back("--redo=" + stage);
   for (const auto& [option, value] : {std::pair{"--llvm=", arguments.llvm},
                                       {"--until=", arguments.until},
+                                      {"--against=", arguments.against},
+                                      {"--budget=", arguments.budget ? fmt::to_string(*arguments.budget) : ""},
                                       {"--front-end-cache=", arguments.front_end_cache}}) {
     if (!value.empty()) argv.push_back(option + value);
   }
@@ -45,7 +48,9 @@ OpenRecipe::OpenRecipe(const Arguments& arguments, bool will_run) {
     Restored restored = restore_snapshot(load_json(WorkDir(options.work_dir).invocation()));
     recipe_ = std::make_unique<Recipe>(std::move(restored.document), restored.settings);
   } else {
-    recipe_ = std::make_unique<Recipe>(load_document(arguments.recipe), parse_settings(arguments.settings));
+    Document document = load_document(arguments.recipe);
+    apply_overrides(arguments, document);
+    recipe_ = std::make_unique<Recipe>(std::move(document), parse_settings(arguments.settings));
   }
   session_ = std::make_unique<Session>(*recipe_, stage_kinds(), options);
 }
@@ -68,6 +73,7 @@ void OpenRecipe::open_bundle(const Arguments& arguments, bool will_run, Options&
     if (is_file(value) || is_folder(value)) value = resolve(fs::current_path(), value);
     restored.settings.emplace_back(name, value);
   }
+  apply_overrides(arguments, restored.document);
   if (options.llvm.empty()) options.llvm = bundle_->preferred_llvm();
   options.profiles_pinned = options.profile_store.empty();
   if (options.profiles_pinned) options.profile_store = bundle_->profile_store();

@@ -5,6 +5,7 @@
 #include "driver/engine/slurm_executor.hpp"
 #include "driver/report/formats.hpp"
 #include "driver/report/github.hpp"
+#include "driver/report/history.hpp"
 #include "driver/report/summary.hpp"
 #include "driver/util/interrupt.hpp"
 
@@ -32,6 +33,13 @@ void publish(const RunResult& result, const WorkDir* work, const fs::path& step_
            write_reports(result, *work);
            print_to(STDERR_FILENO, fmt::format("Report: {}\n", short_path(work->reports().at("html"))));
          }));
+  for (auto& problem : problems) problem.severity = Severity::warning;
+  print_findings(problems);
+}
+
+void keep_summary(const RunResult& result, const Session& session) {
+  Findings problems =
+      findings_of([&] { add_to_history(session.work().history(), result, session.recipe().snapshot()); });
   for (auto& problem : problems) problem.severity = Severity::warning;
   print_findings(problems);
 }
@@ -89,6 +97,7 @@ ExitStatus run(const Arguments& arguments) {
   const RunResult& result = pipeline.result();
   print_to(STDERR_FILENO, format_summary(result, Style::of(STDERR_FILENO)));
   publish(result, pipeline.has_work_dir() ? &recipe->session().work() : nullptr, step_summary);
+  if (pipeline.has_work_dir()) keep_summary(result, recipe->session());
   Json json = result.to_json();
   if (recipe->bundle() != nullptr && signal == 0) {
     print_to(STDERR_FILENO, describe_replay(json.set("replay", recipe->bundle()->compare(result))));

@@ -120,8 +120,7 @@ class FlagList {
   // What must be the same where a profile is made and where it is used.
   void add_matching_options() {
     if (code_.instrument == ProfileKind::frontend || code_.uses(ProfileKind::frontend)) return;
-    add_llvm_option("-static-func-full-module-prefix=false",
-                    "keeps the checkout's path out of the names of static functions");
+
     if (const std::string* by = asked(Need::no_value_profiles)) {
       add_llvm_option("-disable-vp",
                       fmt::format("value profiles would make the continuous profile of {} unreadable", *by));
@@ -154,7 +153,7 @@ class FlagList {
 
 }  // namespace
 
-InjectedFlags derive_flags(const CodeOptions& code) { return FlagList(code).derive(); }
+InjectedFlags derive_flags(const CodeOptions& code) { return code.as_is ? InjectedFlags{} : FlagList(code).derive(); }
 
 Strings arguments_for(const InjectedFlags& flags, InjectedFlag::Step step) {
   Strings arguments;

@@ -15,6 +15,8 @@ struct ProfileUse {
 };
 
 struct CodeOptions {
+  // The project's default compiler and linker, and no flag of the driver's.
+  bool as_is = false;
   std::optional<ProfileKind> instrument = {};
   std::optional<ProfileUse> profile = {};
   std::string lto = {};  // empty leaves it to the project

@@ -166,6 +166,7 @@ Findings prove_link_commands(const cmake::Codemodel& project, const Tree& build,
                     target.file.string()),
         "Set the project's output directory through project.defines."));
   }
+  if (code.as_is) return findings;
   for (const auto& binary : build.binaries) {
     Strings flags = project.targets.at(binary.target).link_flags;
     for (const auto& flag : drop_harmful_link_flags(flags, {code.needs_symbols(), code.required.has(Need::build_id)})) {
@@ -181,7 +182,29 @@ Findings prove_link_commands(const cmake::Codemodel& project, const Tree& build,
   return findings;
 }
 
+Findings prove_foreign_binaries(const Tree& tree, const Requirements& required) {
+  Findings findings;
+  for (const auto& binary : tree.optimized()) {
+    const auto demand = [&](Need need, const Code& code, std::string_view problem, const char* fix, auto is_met) {
+      if (!required.has(need) || !findings.empty() || is_met(require_elf(binary.file))) return;
+      findings.push_back(
+          error(code, fmt::format("{} {}, so {} cannot use it", binary.target, problem, required.needs.at(need)), fix));
+    };
+    demand(Need::relocations, codes::unsuitable_binary, "has been through BOLT already",
+           "Take the file as it came from the linker.", [](const ElfFacts& facts) { return !facts.was_bolted(); });
+    demand(Need::relocations, codes::no_symbols, "is stripped", "Link it with -Wl,--emit-relocs, and do not strip it.",
+           std::mem_fn(&ElfFacts::has_symbols));
+    demand(Need::relocations, codes::no_relocations, "has no relocations",
+           "Link it with -Wl,--emit-relocs. With GCC, also compile it with -fno-reorder-blocks-and-partition.",
+           std::mem_fn(&ElfFacts::has_relocations));
+    demand(Need::line_tables, codes::no_line_tables, "has no line tables", "Compile it with -g, and do not strip it.",
+           std::mem_fn(&ElfFacts::has_line_tables));
+  }
+  return findings;
+}
+
 Findings prove_binaries(const Tree& build, const CodeOptions& code, Runner& runner) {
+  if (code.as_is) return prove_foreign_binaries(build, code.required);
   Findings findings;
   for (const auto& binary : build.optimized()) {
     if (const auto fault = BinaryProof(build, binary, code, runner).first_fault()) findings.push_back(*fault);

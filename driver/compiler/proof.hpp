@@ -14,4 +14,7 @@ Findings prove_compile_commands(const std::vector<cmake::CompileCommand>& comman
 Findings prove_link_commands(const cmake::Codemodel& project, const Tree& build, const CodeOptions& code);
 Findings prove_binaries(const Tree& build, const CodeOptions& code, Runner& runner);
 
+// For binaries that got none of the driver's flags: whether they happen to have what later stages require.
+Findings prove_foreign_binaries(const Tree& tree, const Requirements& required);
+
 }  // namespace pgo

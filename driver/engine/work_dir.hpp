@@ -27,6 +27,7 @@ class WorkDir {
   }
   fs::path invocation() const { return shared() / "invocation.json"; }
   fs::path rehearsals() const { return shared() / "rehearsals"; }
+  fs::path history() const { return shared() / "runs"; }
   fs::path hashes() const { return shared() / "hashes.json"; }
 
   // Creates and marks the directory if need be, and locks it for as long as the result lives.

@@ -64,6 +64,8 @@ inline constexpr Code other_architecture{"other-architecture", ExitStatus::rejec
 inline constexpr Code output_differs{"output-differs", ExitStatus::rejected};
 inline constexpr Code unstable_output{"unstable-output", ExitStatus::rejected};
 inline constexpr Code below_speedup{"below-speedup", ExitStatus::rejected};
+inline constexpr Code small_gain{"small-gain", ExitStatus::rejected};
+inline constexpr Code over_budget{"over-budget", ExitStatus::rejected};
 inline constexpr Code not_timed{"not-timed", ExitStatus::rejected};
 inline constexpr Code short_workload{"short-workload", ExitStatus::rejected};
 inline constexpr Code benchmark_on_training{"benchmark-on-training", ExitStatus::rejected};

@@ -7,11 +7,6 @@ namespace {
 
 constexpr uint64_t context_sensitive_bit = uint64_t{1} << 60U;
 
-std::string_view without_directory(std::string_view line) {
-  const size_t separator = line.find(';');
-  return separator == std::string_view::npos ? line : line.substr(line.rfind('/', separator) + 1);
-}
-
 // A record is a name, a hash, the number of counters, the counters, and then value data up to an empty line.
 class RecordReader {
  public:
@@ -26,7 +21,7 @@ class RecordReader {
       has_second_set_ = has_second_set_ || line == ":csir";
     } else if (expected_ == Part::name) {
       function_ = {std::string(line)};
-      profile_.names_hold_paths = profile_.names_hold_paths || without_directory(line) != line;
+
       expected_ = Part::hash;
     } else if (expected_ == Part::hash) {
       function_.hash = number(line);
@@ -84,12 +79,44 @@ CounterProfile read_counter_text(const fs::path& file) {
   return reader.finish();
 }
 
-void strip_directories_from_names(const fs::path& from, const fs::path& to) {
-  AtomicFile out(to);
-  for_each_line(from, [&](std::string_view line) {
-    out.write(without_directory(line));
-    out.write("\n");
+std::string_view file_of_function(std::string_view profile_name) {
+  const size_t separator = profile_name.rfind(';');
+  return separator == std::string_view::npos ? "" : profile_name.substr(0, separator);
+}
+
+std::set<std::string> files_in_counter_text(const fs::path& file) {
+  std::set<std::string> files;
+  for_each_line(file, [&](std::string_view line) {
+    if (const std::string_view name = file_of_function(line); !name.empty()) files.emplace(name);
   });
+  return files;
+}
+
+void rename_files_in_counter_text(const fs::path& file, const std::map<std::string, Strings, std::less<>>& names) {
+  AtomicFile out(file);
+  // The function whose record is being read, under each of its new names, and the rest of that record.
+  Strings heads;
+  std::string body;
+  const auto end_record = [&] {
+    for (const auto& head : std::exchange(heads, {})) out.write(fmt::format("{}\n{}\n", head, body));
+    body.clear();
+  };
+  for_each_line(file, [&](std::string_view line) {
+    Strings spellings{std::string(line)};
+    if (const auto renamed = names.find(file_of_function(line)); renamed != names.end()) {
+      spellings = renamed->second;
+      for (auto& spelling : spellings) spelling += line.substr(renamed->first.size());
+    }
+    if (line.empty())
+      end_record();
+    else if (!heads.empty())
+      body += spellings[0] + "\n";
+    else if (line.starts_with(':') || line.starts_with('#'))
+      out.write(spellings[0] + "\n");
+    else
+      heads = spellings;
+  });
+  end_record();
   out.commit();
 }
 

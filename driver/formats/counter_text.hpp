@@ -2,6 +2,9 @@
 // Unlike the binary forms, it is the same in every release.
 #pragma once
 
+#include <map>
+#include <set>
+
 #include "driver/formats/profile_counts.hpp"
 
 namespace pgo {
@@ -9,12 +12,17 @@ namespace pgo {
 struct CounterProfile {
   ProfileCounts functions;          // each count is the sum of the function's counters
   ProfileCounts context_sensitive;  // the second set that a CS profile holds
-  bool names_hold_paths = false;    // static functions are named after a directory
 };
 
 // Throws corrupt-profile.
 CounterProfile read_counter_text(const fs::path& file);
-// Copies the profile, with "/some/checkout/a.c;f" turned into "a.c;f".
-void strip_directories_from_names(const fs::path& from, const fs::path& to);
+// The "src/a.c" of "src/a.c;f", which is how a profile names a static function. Empty for any other name.
+std::string_view file_of_function(std::string_view profile_name);
+
+// Of all static functions and vtables, also those that are only the target of an indirect call.
+std::set<std::string> files_in_counter_text(const fs::path& file);
+
+// In place. A function whose file gets several names is listed once for each.
+void rename_files_in_counter_text(const fs::path& file, const std::map<std::string, Strings, std::less<>>& names);
 
 }  // namespace pgo

@@ -85,6 +85,14 @@ void read_segments(const ElfFile& file, ElfFacts& facts) {
 
 }  // namespace
 
+uint64_t ElfFacts::address_of(uint64_t file_offset) const {
+  for (const auto& segment : segments) {
+    if (segment.executable && file_offset - segment.offset < segment.file_size)
+      return segment.address + file_offset - segment.offset;
+  }
+  return 0;
+}
+
 std::optional<ElfFacts> read_elf(const fs::path& path) {
   const ElfFile file(path);
   if (file.get() == nullptr) return std::nullopt;
@@ -139,10 +147,10 @@ Strings functions_with_relocated_labels(const fs::path& path) {
   return names;
 }
 
-void for_each_symbol(const fs::path& path, const std::function<void(const ElfSymbol&)>& visit) {
+void for_each_symbol(const fs::path& path, const std::function<void(const ElfSymbol&)>& visit, SymbolTable table) {
   const ElfFile file(path);
   file.for_each_section([&](Elf_Scn* section, const GElf_Shdr& header) {
-    if (header.sh_type != SHT_SYMTAB) return;
+    if (header.sh_type != (table == SymbolTable::full ? SHT_SYMTAB : SHT_DYNSYM)) return;
     Elf_Data* data = elf_getdata(section, nullptr);
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {

@@ -30,6 +30,8 @@ struct ElfFacts {
   bool has_line_tables() const { return has_section(".debug_line"); }
   bool has_counters() const { return has_section("__llvm_prf_cnts"); }
   bool was_bolted() const { return has_section(".note.bolt_info"); }
+  // Of code at this offset in the file; 0 if there is none.
+  uint64_t address_of(uint64_t file_offset) const;
 };
 
 // Nothing if the file is missing or not ELF.
@@ -51,7 +53,13 @@ struct ElfSymbol {
 // Functions into whose middle the dynamic loader is told to point, as for the table of a computed goto.
 Strings functions_with_relocated_labels(const fs::path& path);
 
-// The defined symbols of .symtab.
-void for_each_symbol(const fs::path& path, const std::function<void(const ElfSymbol&)>& visit);
+enum class SymbolTable : uint8_t {
+  full,      // .symtab, which stripping removes
+  exported,  // .dynsym
+};
+
+// The symbols that the file defines.
+void for_each_symbol(const fs::path& path, const std::function<void(const ElfSymbol&)>& visit,
+                     SymbolTable table = SymbolTable::full);
 
 }  // namespace pgo

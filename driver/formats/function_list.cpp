@@ -21,7 +21,7 @@ std::string take_traced_functions(std::string& messages) {
     }
     // The trace does not say whether the function is static, so both of its possible names are listed.
     const std::string_view name = between(line, "Funcname=", ", Hash=");
-    const std::string file = fs::path(between(line, " in building ", "\n")).filename();
+    const std::string_view file = between(line, " in building ", "\n");
     list += function_list_entry(name, *hash) + "\n";
     list += function_list_entry(fmt::format("{};{}", file, name), *hash) + "\n";
   }

@@ -13,6 +13,8 @@ std::optional<ProfileKind> profile_kind_named(std::string_view name);
 std::string_view describe(ProfileKind kind);
 // Whether it holds clang's counters, for -fprofile-use.
 bool has_counters(ProfileKind kind);
+// Whether it names static functions by the path of their source file.
+inline bool names_files(ProfileKind kind) { return kind == ProfileKind::ir || kind == ProfileKind::cs; }
 
 enum class ProfileFormat : uint8_t {
   empty,

@@ -1,41 +1,11 @@
 #include "driver/formats/sample_export.hpp"
 
+#include "driver/formats/function_table.hpp"
+
 namespace pgo {
 namespace {
 
 using PairCounts = std::map<std::pair<uint64_t, uint64_t>, uint64_t>;
-
-class Functions {
- public:
-  struct Function {
-    std::string name;
-    uint64_t start = 0;
-    uint64_t size = 0;
-    bool is_local = false;
-  };
-
-  explicit Functions(const fs::path& binary) {
-    for_each_symbol(binary, [&](const ElfSymbol& symbol) {
-      if (symbol.is_function && symbol.size > 0)
-        by_start_[symbol.address] = {std::string(symbol.name), symbol.address, symbol.size, symbol.is_local};
-    });
-    // As BOLT names them.
-    std::map<std::string, int> seen;
-    for (auto& [start, function] : by_start_) {
-      if (function.is_local) function.name += fmt::format("/{}", ++seen[function.name]);
-    }
-  }
-
-  const Function* at(uint64_t address) const {
-    const auto after = by_start_.upper_bound(address);
-    if (after == by_start_.begin()) return nullptr;
-    const Function& function = std::prev(after)->second;
-    return address - function.start < function.size ? &function : nullptr;
-  }
-
- private:
-  std::map<uint64_t, Function> by_start_;
-};
 
 PairCounts ranges_of(const BinarySamples& binary) {
   PairCounts ranges;
@@ -87,7 +57,7 @@ void write_for_create_llvm_prof(const BinarySamples& binary, const fs::path& fil
 }
 
 void write_preaggregated(const BinarySamples& binary, const fs::path& file) {
-  const Functions functions(binary.file);
+  const FunctionTable functions(binary.file);
   std::map<BinarySamples::Trace, uint64_t> runs(binary.runs.begin(), binary.runs.end());
   for (const auto& [trace, count] : binary.traces) {
     if (trace[1] != 0 && trace[2] >= trace[1])
@@ -104,7 +74,7 @@ void write_preaggregated(const BinarySamples& binary, const fs::path& file) {
 }
 
 void write_sampled_fdata(const BinarySamples& binary, const fs::path& file) {
-  const Functions functions(binary.file);
+  const FunctionTable functions(binary.file);
   AtomicFile out(file);
   out.write("no_lbr cpu-clock:\n");
   for (const auto& [address, count] : std::map(binary.addresses.begin(), binary.addresses.end())) {
@@ -115,7 +85,7 @@ void write_sampled_fdata(const BinarySamples& binary, const fs::path& file) {
 }
 
 ProfileCounts counts_by_symbol(const BinarySamples& binary) {
-  const Functions functions(binary.file);
+  const FunctionTable functions(binary.file);
   ProfileCounts counts;
   const auto add = [&](uint64_t address, uint64_t count) {
     if (const auto* function = functions.at(address)) counts.push_back({function->name, 0, count});

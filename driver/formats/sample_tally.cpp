@@ -12,14 +12,6 @@ bool is_same_id(std::string_view a, std::string_view b) {
   return !a.empty() && !b.empty() && (a.starts_with(b) || b.starts_with(a));
 }
 
-uint64_t address_in(const BinarySamples& binary, uint64_t file_offset) {
-  for (const auto& segment : binary.facts.segments) {
-    if (segment.executable && file_offset - segment.offset < segment.file_size)
-      return segment.address + file_offset - segment.offset;
-  }
-  return 0;
-}
-
 // How many addresses a kind of record has before its count; 0 if there is no such kind.
 size_t places_in_record(std::string_view kind) {
   if (kind == "S") return 1;
@@ -66,7 +58,7 @@ uint64_t SampleTally::add(const AddressSpaces& spaces, const Sample& sample, uin
     }
     if (owner == nullptr) return {};
     owner->largest_weight = std::max(owner->largest_weight, weight);
-    return {owner, address_in(*owner, address - mapping->start + mapping->file_offset)};
+    return {owner, owner->facts.address_of(address - mapping->start + mapping->file_offset)};
   };
 
   const uint64_t before = observations();

@@ -3,6 +3,57 @@
 #include <algorithm>
 
 namespace pgo {
+namespace {
+
+using Clock = TimingMethod::Clock;
+
+// An interval that holds 1 and is no wider than this rules out any gain worth having.
+constexpr double narrow_margin = 0.02;
+
+std::vector<double> numbers_in(const Json& list) {
+  std::vector<double> numbers;
+  for (const auto& item : list.items()) numbers.push_back(item.number());
+  return numbers;
+}
+
+Json figures_of(const MeasuredSide& side) {
+  Json json = Json::object(
+      {{"seconds", median(side.seconds)}, {"peak_bytes", side.peak_bytes}, {"size_bytes", side.size_bytes}});
+  if (!side.scores.empty()) json.set("score", median(side.scores));
+  return json;
+}
+
+TimingMethod read_method(const Json& json) {
+  TimingMethod method{Clock::wall, json["shares_core"].boolean(), json["reason"].text(),
+                      json["higher_is_better"].boolean()};
+  for (const Clock clock : {Clock::cpu, Clock::score}) {
+    if (json["clock"].text() == to_string(clock)) method.clock = clock;
+  }
+  return method;
+}
+
+}  // namespace
+
+std::string_view to_string(Verdict verdict) {
+  constexpr std::array names{"faster", "slower", "same", "unclear"};
+  return names.at(static_cast<size_t>(verdict));
+}
+
+Verdict verdict_on(const Speedup& speedup) {
+  if (speedup.low > 1) return Verdict::faster;
+  if (speedup.high < 1) return Verdict::slower;
+  return speedup.margin() <= narrow_margin ? Verdict::same : Verdict::unclear;
+}
+
+std::string_view to_string(Clock clock) {
+  constexpr std::array names{"wall", "cpu", "score"};
+  return names.at(static_cast<size_t>(clock));
+}
+
+std::string TimingMethod::describe() const {
+  constexpr std::array clocks{"wall time", "processor time", "the workload's own score"};
+  return fmt::format("{}{}", clocks.at(static_cast<size_t>(clock)), shares_core ? " on a shared core" : "");
+}
 
 const MeasuredSide* Measurement::find(const std::string& stage) const {
   const auto all = compared();
@@ -10,28 +61,57 @@ const MeasuredSide* Measurement::find(const std::string& stage) const {
   return side == all.end() ? nullptr : &*side;
 }
 
+std::vector<double> Measurement::costs(const MeasuredSide& side) const {
+  if (method.clock != Clock::score) return side.seconds;
+  std::vector<double> costs = side.scores;
+  for (double& cost : costs) cost = method.higher_is_better ? 1 / cost : cost;
+  return costs;
+}
+
+Speedup Measurement::speedup_of(const MeasuredSide& side, const MeasuredSide& over) const {
+  return estimate_speedup(costs(over), costs(side));
+}
+
 Json Measurement::to_json(const MeasuredSide& side) const {
-  return Json::object({{"speedup", side.speedup.ratio},
-                       {"low", side.speedup.low},
-                       {"high", side.speedup.high},
-                       {"rounds", side.seconds.size()},
-                       {"against", reference().stage}});
+  Json json = Json::object({{"speedup", side.speedup.ratio},
+                            {"low", side.speedup.low},
+                            {"high", side.speedup.high},
+                            {"verdict", to_string(verdict_on(side.speedup))},
+                            {"rounds", side.seconds.size()},
+                            {"against", reference().stage},
+                            {"clock", to_string(method.clock)}});
+  json.set_all(figures_of(side));
+  return json;
 }
 
 void Measurement::write(Json& metrics, Json& details) const {
   for (const auto& side : compared()) metrics.set(side.stage, to_json(side));
-  for (const auto& side : sides) details.member("seconds").set(side.stage, side.seconds);
+  for (const auto& side : sides) {
+    details.member("seconds").set(side.stage, side.seconds);
+    if (!side.scores.empty()) details.member("scores").set(side.stage, side.scores);
+    details.member("sides").set(side.stage, figures_of(side));
+  }
+  details.set("method", Json::object({{"clock", to_string(method.clock)},
+                                      {"shares_core", method.shares_core},
+                                      {"reason", method.reason},
+                                      {"higher_is_better", method.higher_is_better}}));
+  if (breakdown) details.set("breakdown", breakdown->to_json());
   details.set("output_findings", pgo::to_json(output_findings));
 }
 
 Measurement Measurement::read(const Json& metrics, const Json& details) {
-  Measurement measurement{{}, findings_from_json(details["output_findings"])};
+  Measurement measurement{{}, findings_from_json(details["output_findings"]), read_method(details["method"])};
   for (const auto& stage : details["seconds"].keys()) {
-    MeasuredSide& side = measurement.sides.emplace_back(MeasuredSide{stage});
-    for (const auto& round : details["seconds"][stage].items()) side.seconds.push_back(round.number());
+    MeasuredSide& side = measurement.sides.emplace_back(
+        MeasuredSide{stage, numbers_in(details["seconds"][stage]), numbers_in(details["scores"][stage])});
+    if (const Json& figures = details["sides"][stage]; figures["peak_bytes"].is_number()) {
+      side.peak_bytes = figures.count_at("peak_bytes");
+      side.size_bytes = figures.count_at("size_bytes");
+    }
     if (const Json& entry = metrics[stage]; measurement.sides.size() > 1)
       side.speedup = {entry.number_at("speedup"), entry.number_at("low"), entry.number_at("high")};
   }
+  if (details.has_key("breakdown")) measurement.breakdown = Breakdown::from_json(details["breakdown"]);
   return measurement;
 }
 

@@ -4,15 +4,42 @@
 #include <span>
 
 #include "driver/findings/finding.hpp"
+#include "driver/model/breakdown.hpp"
 #include "driver/util/paired_timing.hpp"
 
 namespace pgo {
 
+enum class Verdict : uint8_t {
+  faster,
+  slower,
+  same,     // the interval is narrow, and holds 1
+  unclear,  // it is too wide to tell
+};
+std::string_view to_string(Verdict verdict);
+Verdict verdict_on(const Speedup& speedup);
+
+// How the sides were measured.
+struct TimingMethod {
+  enum class Clock : uint8_t { wall, cpu, score };
+  Clock clock = Clock::wall;
+  // The sides ran at the same time on one core, and not one after the other.
+  bool shares_core = false;
+  std::string reason = {};
+  bool higher_is_better = false;  // of a score
+
+  std::string describe() const;
+};
+std::string_view to_string(TimingMethod::Clock clock);
+
 // One of the trees that were timed.
 struct MeasuredSide {
   std::string stage;
-  std::vector<double> seconds = {};  // of each round
+  std::vector<double> seconds = {};  // of each round: processor time if that is the clock, else wall time
+  std::vector<double> scores = {};   // of each round, if a score is the clock
   Speedup speedup = {};              // over the reference
+  // The first release kept neither of these.
+  std::optional<uint64_t> peak_bytes = {};
+  std::optional<uint64_t> size_bytes = {};  // of its optimized binaries together
 };
 
 struct Measurement {
@@ -20,11 +47,17 @@ struct Measurement {
   std::vector<MeasuredSide> sides;
   // Where the sides gave different output. A gate decides whether that matters.
   Findings output_findings;
+  TimingMethod method = {};
+  std::optional<Breakdown> breakdown = {};
 
   const MeasuredSide& reference() const { return sides.at(0); }
   std::span<const MeasuredSide> compared() const { return std::span(sides).subspan(sides.empty() ? 0 : 1); }
   // Null if the stage is not among the compared sides.
   const MeasuredSide* find(const std::string& stage) const;
+
+  // Of each round; less is better.
+  std::vector<double> costs(const MeasuredSide& side) const;
+  Speedup speedup_of(const MeasuredSide& side, const MeasuredSide& over) const;
 
   // A compared side's entry in the result.
   Json to_json(const MeasuredSide& side) const;

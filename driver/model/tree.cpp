@@ -68,6 +68,7 @@ Json Tree::to_json() const {
                        {"origin", Json::object({{"build_directory", origin.build_directory},
                                                 {"targets", origin.targets},
                                                 {"profile", origin.profile},
+                                                {"trained_functions", origin.trained_functions},
                                                 {"stray_profiles", origin.stray_profiles},
                                                 {"has_install_rules", origin.has_install_rules},
                                                 {"install_inputs", origin.install_inputs}})}});
@@ -83,6 +84,7 @@ Tree Tree::from_json(const Json& json) {
             .origin = {.build_directory = origin["build_directory"].text(),
                        .targets = origin["targets"].texts(),
                        .profile = origin["profile"].text(),
+                       .trained_functions = origin["trained_functions"].text(),
                        .stray_profiles = origin["stray_profiles"].text(),
                        .has_install_rules = origin["has_install_rules"].boolean(),
                        .install_inputs = origin["install_inputs"].paths()}};

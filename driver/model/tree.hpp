@@ -17,6 +17,8 @@ struct TreeOrigin {
   fs::path build_directory;
   Strings targets = {};   // as they were given to the build system
   fs::path profile = {};  // the one that it was compiled with, if any
+  // The list of the functions that its training ran, if it had one.
+  fs::path trained_functions = {};
   // Of an instrumented build: where a process writes its counts if it has lost its environment.
   fs::path stray_profiles = {};
   bool has_install_rules = false;

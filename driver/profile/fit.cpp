@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "driver/formats/counter_text.hpp"
 #include "driver/formats/elf.hpp"
 #include "driver/formats/fdata.hpp"
 #include "driver/formats/function_list.hpp"
@@ -23,11 +24,24 @@ void for_each_identifier(std::string_view text, const std::function<void(std::st
   }
 }
 
+// The lines of the function lists that would show this function to be in the build.
+Strings list_entries_for(const FunctionCount& function, const SourceMap& sources) {
+  const auto mapped = sources.find(file_of_function(function.name));
+  if (mapped == sources.end()) return {function_list_entry(function.name, function.hash)};
+  Strings entries;
+  for (const auto& file : mapped->second)
+    entries.push_back(function_list_entry(file + function.name.substr(mapped->first.size()), function.hash));
+  return entries;
+}
+
 }  // namespace
 
-Fit measure_fit(const ProfileCounts& profile, ProfileKind kind, const std::vector<cmake::CompileCommand>& commands) {
+Fit measure_fit(const ProfileCounts& profile, ProfileKind kind, const SourceMap& sources,
+                const std::vector<cmake::CompileCommand>& commands) {
   TextMap<bool> compiled;
-  for (const auto& function : profile) compiled[function_list_entry(function.name, function.hash)] = false;
+  for (const auto& function : profile) {
+    for (const auto& entry : list_entries_for(function, sources)) compiled[entry] = false;
+  }
   size_t lists = 0;
   for (const auto& command : commands) {
     const fs::path list = function_list_of(command.object);
@@ -42,7 +56,9 @@ Fit measure_fit(const ProfileCounts& profile, ProfileKind kind, const std::vecto
          "the driver's compiler launcher never ran, so nothing shows that the profile was used",
          "The project replaces CMake's compile rule. Turn that off through project.defines.");
   }
-  const auto exists = [&](const FunctionCount& entry) { return compiled[function_list_entry(entry.name, entry.hash)]; };
+  const auto exists = [&](const FunctionCount& entry) {
+    return std::ranges::any_of(list_entries_for(entry, sources), [&](const auto& line) { return compiled[line]; });
+  };
   // Samples are by line. Where a sampled line has no code any more, the lines after it have moved too.
   TextMap<uint64_t> first_lost_line;
   for (const auto& entry : profile) {

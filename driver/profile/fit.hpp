@@ -6,12 +6,14 @@
 
 #include "driver/model/tree.hpp"
 #include "driver/profile/gates.hpp"
+#include "driver/profile/source_map.hpp"
 #include "driver/tools/cmake_project.hpp"
 
 namespace pgo {
 
 // Throws flags-not-applied if the build left no lists.
-Fit measure_fit(const ProfileCounts& profile, ProfileKind kind, const std::vector<cmake::CompileCommand>& commands);
+Fit measure_fit(const ProfileCounts& profile, ProfileKind kind, const SourceMap& sources,
+                const std::vector<cmake::CompileCommand>& commands);
 
 // BOLT says nothing of functions that it cannot find. This adds them to `staleness`, and returns the count of the rest.
 double match_by_name(const ProfileCounts& profile, const std::set<std::string, std::less<>>& defined,

@@ -81,10 +81,7 @@ ProfileData import_counters(const ImportRequest& request, const Sorted& sorted, 
 
   ProfileData profile{*sorted.kinds.rbegin(), {{"", merged}}, {}, profdata.build_ids(merged)};
   CounterProfile read = profdata.read({{merged}});
-  if (read.names_hold_paths && request.needs_file) {
-    profdata.strip_directories(merged);
-    read = profdata.read({{merged}});
-  }
+
   if (total_count(read.functions) == 0 && total_count(read.context_sensitive) > 0) {
     fail(codes::wrong_profile_kind, "the profile holds only context-sensitive counts, which clang ignores on their own",
          "Merge it with the first-stage profile that its build used: name both files.");

@@ -60,10 +60,12 @@ class Chart {
   std::string body_;
 };
 
-std::vector<double> round_ratios(const MeasuredSide& reference, const MeasuredSide& side) {
+std::vector<double> round_ratios(const Measurement& measurement, const MeasuredSide& side) {
+  const std::vector<double> reference = measurement.costs(measurement.reference());
+  const std::vector<double> costs = measurement.costs(side);
   std::vector<double> ratios;
-  for (size_t i = 0; i < std::min({reference.seconds.size(), side.seconds.size(), most_dots}); ++i) {
-    if (side.seconds[i] > 0) ratios.push_back(reference.seconds[i] / side.seconds[i]);
+  for (size_t i = 0; i < std::min({reference.size(), costs.size(), most_dots}); ++i) {
+    if (costs[i] > 0) ratios.push_back(reference[i] / costs[i]);
   }
   return ratios;
 }
@@ -76,7 +78,7 @@ std::string speedup_chart(const Measurement& measurement) {
   double most = 1;
   for (const auto& stage : stages) {
     // A few wild rounds would squeeze the rest together; they are drawn at the edge.
-    std::vector<double> ratios = round_ratios(measurement.reference(), stage);
+    std::vector<double> ratios = round_ratios(measurement, stage);
     std::ranges::sort(ratios);
     const size_t wild = ratios.size() / 40;
     least = std::min({least, stage.speedup.low, ratios.empty() ? 1 : ratios[wild]});
@@ -89,7 +91,7 @@ std::string speedup_chart(const Measurement& measurement) {
     const Speedup& result = stages[row].speedup;
     chart.label(row, stages[row].stage, fmt::format("{:.2f}x", result.ratio));
     size_t round = 0;
-    for (const double ratio : round_ratios(measurement.reference(), stages[row])) {
+    for (const double ratio : round_ratios(measurement, stages[row])) {
       chart.add(fmt::format(R"(<circle class="round" cx="{:.1f}" cy="{:.1f}" r="2.5"/>)", chart.x(ratio),
                             chart.y(row) - 18 + static_cast<double>((++round * 14) % 37)));
     }

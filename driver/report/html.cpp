@@ -11,9 +11,9 @@ class Html : public Markup {
  public:
   const std::string& body() const { return body_; }
 
-  void verdict(bool ok, std::string_view recipe, std::string_view headline, std::string_view detail) override {
-    add(R"(<header class="{}"><p class="recipe">pgo-driver: {}</p><h1>{}</h1><p>{}</p></header>)", ok ? "ok" : "error",
-        recipe, headline, detail);
+  void verdict(Tone tone, std::string_view recipe, std::string_view headline, std::string_view detail) override {
+    add(R"(<header class="{}"><p class="recipe">pgo-driver: {}</p><h1>{}</h1><p>{}</p></header>)",
+        std::array{"ok", "note", "error"}.at(static_cast<size_t>(tone)), recipe, headline, detail);
   }
   void heading(int level, std::string_view text) override { add("<h{0}>{1}</h{0}>", std::to_string(level), text); }
   void paragraph(std::string_view text) override { add("<p>{}</p>", text); }

@@ -8,8 +8,9 @@ class Markdown : public Markup {
  public:
   const std::string& text() const { return text_; }
 
-  void verdict(bool ok, std::string_view recipe, std::string_view headline, std::string_view detail) override {
-    text_ += fmt::format("## {} {}: {}\n\n", ok ? "✅" : "❌", escape_markdown(recipe), escape_markdown(headline));
+  void verdict(Tone tone, std::string_view recipe, std::string_view headline, std::string_view detail) override {
+    text_ += fmt::format("## {} {}: {}\n\n", std::array{"✅", "➖", "❌"}.at(static_cast<size_t>(tone)),
+                         escape_markdown(recipe), escape_markdown(headline));
     paragraph(detail);
   }
   void heading(int level, std::string_view text) override {

@@ -10,16 +10,18 @@ namespace {
 
 using enum Markup::Column::Kind;
 
-// The stage that the run's last benchmark names last: the one that is delivered.
-std::string headline(const RunResult& result) {
+std::string describe_headline(const RunResult& result) {
   if (!result.ok()) return describe_verdict(result);
-  for (auto stage = result.stages.rbegin(); stage != result.stages.rend(); ++stage) {
-    const auto& measurement = stage->outputs.measurement;
-    if (!measurement || measurement->sides.empty()) continue;
-    const MeasuredSide& last = measurement->sides.back();
-    return fmt::format("{} against {}: {}", last.stage, measurement->reference().stage, describe_speedup(last.speedup));
-  }
-  return "Every gate passed. Nothing was timed.";
+  const auto headline = headline_of(result);
+  if (!headline) return "Every gate passed. Nothing was timed.";
+  return fmt::format("{} against {}: {}", headline->side.stage, headline->measurement.reference().stage,
+                     describe_speedup(headline->side.speedup));
+}
+
+Markup::Tone tone_of(const RunResult& result) {
+  if (!result.ok()) return Markup::Tone::bad;
+  const auto headline = headline_of(result);
+  return headline && verdict_on(headline->side.speedup) == Verdict::faster ? Markup::Tone::good : Markup::Tone::neutral;
 }
 
 void write_verdict(const RunResult& result, Markup& out) {
@@ -31,7 +33,7 @@ void write_verdict(const RunResult& result, Markup& out) {
     if (!source.commit.empty())
       facts.push_back(fmt::format("Revision {}{}.", source.commit.substr(0, 12), source.modified ? ", modified" : ""));
   }
-  out.verdict(result.ok(), result.recipe, headline(result), join(facts, " "));
+  out.verdict(tone_of(result), result.recipe, describe_headline(result), join(facts, " "));
 }
 
 void write_findings(const RunResult& result, Markup& out) {
@@ -44,6 +46,44 @@ void write_findings(const RunResult& result, Markup& out) {
   }
 }
 
+void write_breakdown(const Breakdown& breakdown, Markup& out) {
+  out.heading(2, "Where the time goes");
+  std::vector<Strings> rows;
+  for (const TimeSplit& split : {breakdown.before, breakdown.after}) {
+    rows.push_back({split.stage, format_percent(split.own), format_percent(split.allocator),
+                    format_percent(split.libraries), format_percent(split.kernel), format_percent(split.waiting)});
+  }
+  out.table({{"Stage"},
+             {"Own code", number},
+             {"Allocator", number},
+             {"Other libraries", number},
+             {"Kernel", number},
+             {"Waiting", number}},
+            rows);
+  if (!breakdown.not_sampled.empty())
+    out.paragraph(
+        fmt::format("Own code includes the allocator and other libraries here, as {}.", breakdown.not_sampled));
+  if (breakdown.trained_share)
+    out.paragraph(fmt::format("The training ran {} of the code that is hot in this workload.",
+                              format_percent(*breakdown.trained_share)));
+
+  rows.clear();
+  for (const auto& function : breakdown.untrained)
+    rows.push_back({format_percent(function.share), shorten(function.name, 300)});
+  if (!rows.empty()) out.table({{"Share", share}, {"Hot here, and missed by the training", code}}, rows);
+  rows.clear();
+  for (const auto& [name, before, after] : breakdown.changes)
+    rows.push_back(
+        {shorten(name, 300), format_run_time(before), format_run_time(after), after < before ? "less" : "more"});
+  if (rows.empty()) return;
+  out.table({{"Functions whose time changed", code},
+             {breakdown.before.stage, number},
+             {breakdown.after.stage, number},
+             {"Time"}},
+            rows);
+  out.paragraph("A function that was inlined hands its time to its caller, so read a loss beside the gains.");
+}
+
 void write_speedups(const RunResult& result, Markup& out) {
   for (const auto& stage : result.stages) {
     const auto& measurement = stage.outputs.measurement;
@@ -51,9 +91,18 @@ void write_speedups(const RunResult& result, Markup& out) {
     out.heading(2, fmt::format("Speed-up over {}", measurement->reference().stage));
     out.picture(speedup_chart(*measurement));
     std::vector<Strings> rows;
-    for (const auto& side : measurement->compared())
-      rows.push_back({side.stage, describe_speedup(side.speedup), format_count(side.seconds.size())});
-    out.table({{"Stage"}, {"Result"}, {"Rounds", number}}, rows);
+    for (const auto& side : measurement->sides) {
+      rows.push_back({side.stage, &side == &measurement->reference() ? "" : describe_speedup(side.speedup),
+                      side.scores.empty() ? format_run_time(median(side.seconds))
+                                          : fmt::format("score {:.6g}", median(side.scores)),
+                      side.peak_bytes ? format_bytes(*side.peak_bytes) : "",
+                      side.size_bytes ? format_bytes(*side.size_bytes) : ""});
+    }
+    out.table({{"Stage"}, {"Result"}, {"One run", number}, {"Peak memory", number}, {"Size", number}}, rows);
+    const TimingMethod& method = measurement->method;
+    out.paragraph(fmt::format("Measured in {} by {}{}.", counted(measurement->reference().seconds.size(), "round"),
+                              method.describe(), method.reason.empty() ? "" : ", because " + method.reason));
+    if (measurement->breakdown) write_breakdown(*measurement->breakdown, out);
   }
 }
 

@@ -15,8 +15,11 @@ class Markup {
     enum class Kind : uint8_t { text, number, code, share } kind = Kind::text;
   };
 
+  // A run that passed is good only if it measured a gain.
+  enum class Tone : uint8_t { good, neutral, bad };
+
   virtual ~Markup() = default;
-  virtual void verdict(bool ok, std::string_view recipe, std::string_view headline, std::string_view detail) = 0;
+  virtual void verdict(Tone tone, std::string_view recipe, std::string_view headline, std::string_view detail) = 0;
   virtual void heading(int level, std::string_view text) = 0;
   virtual void paragraph(std::string_view text) = 0;
   virtual void table(const std::vector<Column>& columns, const std::vector<Strings>& rows) = 0;

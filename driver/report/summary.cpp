@@ -1,6 +1,7 @@
 #include "driver/report/summary.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace pgo {
 namespace {
@@ -25,13 +26,66 @@ std::string describe_sharing(const Json& sharing) {
   return direct == 0 ? text : fmt::format("{} ({} cannot: {})", text, format_count(direct), reasons);
 }
 
+std::string format_measurement(const Headline& headline, const Style& style) {
+  const Measurement& measurement = headline.measurement;
+  const bool has_scores = !measurement.reference().scores.empty();
+  std::vector<Strings> rows{{"", style.dim(has_scores ? "score" : measurement.method.describe()),
+                             style.dim("peak memory"), style.dim("size"), ""}};
+  for (const auto& side : measurement.sides) {
+    std::string verdict = &side == &measurement.reference() ? "" : describe_speedup(side.speedup);
+    if (&side == &headline.side)
+      verdict = verdict_on(side.speedup) == Verdict::faster ? style.green(verdict) : style.yellow(verdict);
+    rows.push_back({side.stage,
+                    has_scores ? fmt::format("{:.6g}", median(side.scores)) : format_run_time(median(side.seconds)),
+                    side.peak_bytes ? format_bytes(*side.peak_bytes) : "",
+                    side.size_bytes ? format_bytes(*side.size_bytes) : "", verdict});
+  }
+  std::string text = format_table(rows);
+  if (const auto& breakdown = measurement.breakdown; breakdown && breakdown->not_sampled.empty()) {
+    text += fmt::format("  Time in {}: {}.", breakdown->after.stage, describe_split(breakdown->after));
+    if (const auto share = breakdown->trained_share)
+      text += fmt::format(" Training covered {} of the hot code.", format_percent(*share));
+    text += "\n";
+  }
+  return text + "\n";
+}
+
 }  // namespace
 
 std::string describe_speedup(const Speedup& speedup) {
   const auto [ratio, low, high] = speedup;
-  const std::string interval = fmt::format("(95%: {:.2f} to {:.2f})", low, high);
-  if (low > 1) return fmt::format("{:.2f}x faster {}", ratio, interval);
-  return high < 1 ? fmt::format("slower: {:.2f}x {}", ratio, interval) : "no measurable difference " + interval;
+  // An interval that two digits would show as ending at 1.00 gets a third.
+  const int digits = std::min(std::abs(low - 1), std::abs(high - 1)) < 0.005 ? 3 : 2;
+  const std::string estimate = fmt::format("{:.{}f}x", ratio, digits);
+  const std::string interval = fmt::format("(95%: {0:.{2}f} to {1:.{2}f})", low, high, digits);
+  if (const Verdict verdict = verdict_on(speedup); verdict != Verdict::faster)
+    return fmt::format("{}: {} {}", to_string(verdict), estimate, interval);
+  return fmt::format("{} faster {}", estimate, interval);
+}
+
+std::string format_run_time(double seconds) {
+  if (seconds >= 100) return format_seconds(seconds);
+  return seconds < 0.9995 ? fmt::format("{:.3g} ms", seconds * 1000) : fmt::format("{:.3g} s", seconds);
+}
+
+std::string describe_split(const TimeSplit& split) {
+  Strings parts;
+  for (const auto& [name, share] : {std::pair{"its own code", split.own},
+                                    {"the allocator", split.allocator},
+                                    {"other libraries and programs", split.libraries},
+                                    {"the kernel", split.kernel},
+                                    {"waiting", split.waiting}}) {
+    if (share >= 0.005) parts.push_back(fmt::format("{} {:.0f}%", name, share * 100));
+  }
+  return join(parts, ", ");
+}
+
+std::optional<Headline> headline_of(const RunResult& result) {
+  for (auto stage = result.stages.rbegin(); stage != result.stages.rend(); ++stage) {
+    if (const auto& measurement = stage->outputs.measurement; measurement && !measurement->sides.empty())
+      return Headline{*measurement, measurement->sides.back()};
+  }
+  return std::nullopt;
 }
 
 std::string describe_coverage(const Coverage& coverage) {
@@ -49,11 +103,14 @@ const Measurement* measurement_of(const RunResult& result, const std::string& st
   return nullptr;
 }
 
-std::string describe_outcome(const RunResult& result, const StageResult& stage) {
+std::string describe_outcome(const RunResult& result, const StageResult& stage, bool with_headline) {
   const Outputs& outputs = stage.outputs;
   const Json& statistics = outputs.statistics;
   Strings parts;
-  if (const Measurement* measurement = measurement_of(result, stage.name))
+  // The headline's measurement has a table of its own.
+  const auto headline = headline_of(result);
+  if (const Measurement* measurement = measurement_of(result, stage.name);
+      measurement != nullptr && (with_headline || !headline || measurement != &headline->measurement))
     parts.push_back(describe_speedup(measurement->find(stage.name)->speedup));
   if (outputs.profile) parts.push_back(describe_coverage(outputs.profile->coverage));
   if (statistics["reused"].boolean()) parts.emplace_back("from the store");
@@ -88,12 +145,13 @@ std::string format_summary(const RunResult& result, const Style& style) {
   for (const auto& stage : result.stages) {
     const bool took_time = stage.status != Status::skipped && stage.status != Status::cached && stage.seconds > 0;
     rows.push_back({stage.name, status_cell(result, stage, style), took_time ? format_seconds(stage.seconds) : "",
-                    describe_outcome(result, stage)});
+                    describe_outcome(result, stage, false)});
     if (stage.outputs.tree) last_with_binaries = &stage;
   }
   const bool started =
       std::ranges::any_of(result.stages, [](const auto& stage) { return stage.status != Status::skipped; });
   std::string text = started ? "\n" + format_table(rows) + "\n" : "";
+  if (const auto headline = headline_of(result)) text += format_measurement(*headline, style);
   const std::string verdict = describe_verdict(result);
   text += result.ok() ? style.bold(verdict) : style.red(verdict);
   if (const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity);

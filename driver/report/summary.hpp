@@ -6,14 +6,25 @@
 
 namespace pgo {
 
-// "1.22x faster (95%: 1.19 to 1.25)", or "no measurable difference (...)".
+// "1.22x faster (95%: 1.19 to 1.25)", or another verdict in front of the estimate.
 std::string describe_speedup(const Speedup& speedup);
+// With three digits, which `format_seconds` would not keep.
+std::string format_run_time(double seconds);
+// "our binaries 82%, the kernel 11%, waiting 7%"
+std::string describe_split(const TimeSplit& split);
+
+// The comparison that sums up a run: that of the last stage in its last benchmark.
+struct Headline {
+  const Measurement& measurement;
+  const MeasuredSide& side;
+};
+std::optional<Headline> headline_of(const RunResult& result);
 // "1,204 of 2,911 functions, 3,400,000 counts"
 std::string describe_coverage(const Coverage& coverage);
 // The run's last measurement that compared the stage; null if there is none.
 const Measurement* measurement_of(const RunResult& result, const std::string& stage);
 // What a stage's metrics come to, in a few words.
-std::string describe_outcome(const RunResult& result, const StageResult& stage);
+std::string describe_outcome(const RunResult& result, const StageResult& stage, bool with_headline = true);
 // One line: done, failed or under way.
 std::string describe_verdict(const RunResult& result);
 

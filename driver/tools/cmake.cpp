@@ -88,6 +88,22 @@ Environment clean_environment() {
   return env;
 }
 
+Environment own_compiler_settings() {
+  Environment env;
+  for (const char* name : {"CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS"}) env[name] = environment_value(name);
+  return env;
+}
+
+Paths default_tools(const Environment& env) {
+  Paths tools;
+  for (const auto& [variable, usual] : {std::pair{"CC", "cc"}, {"CXX", "c++"}, {"", "ld"}}) {
+    const auto named = env.find(variable);
+    const Strings words = shell_split(named == env.end() ? usual : named->second.value_or(usual));
+    if (const auto program = words.empty() ? std::nullopt : Command{words, env}.program()) tools.push_back(*program);
+  }
+  return tools;
+}
+
 std::string inherited_search_paths() {
   std::string lines;
   for (const char* name :

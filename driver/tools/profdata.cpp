@@ -44,7 +44,7 @@ void Profdata::merge(const std::vector<Input>& inputs, const fs::path& output) c
 
 CounterProfile Profdata::read(const std::vector<Input>& inputs) const {
   const fs::path text = scratch_ / "reading.proftext";
-  check(runner_.inspect("read-profile", merge_command(inputs, text, true)));
+  write_text(inputs, text);
   CounterProfile profile = read_counter_text(text);
   fs::remove(text);
   return profile;
@@ -75,13 +75,8 @@ Strings Profdata::build_ids(const fs::path& indexed) const {
   return ids;
 }
 
-void Profdata::strip_directories(const fs::path& indexed) const {
-  const fs::path text = scratch_ / "renaming.proftext";
-  check(runner_.run("merge", merge_command({{indexed}}, text, true)));
-  runner_.journal(shell_join({"sed", "-i", R"(s|^[^;]*/\([^;/]*;\)|\1|)", text}));
-  strip_directories_from_names(text, text);
-  merge({{text}}, indexed);
-  fs::remove(text);
+void Profdata::write_text(const std::vector<Input>& inputs, const fs::path& output) const {
+  check(runner_.inspect("read-profile", merge_command(inputs, output, true)));
 }
 
 }  // namespace pgo

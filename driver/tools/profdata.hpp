@@ -24,8 +24,7 @@ class Profdata {
   // For sample profiles. Returns the result's counts by function and line.
   ProfileCounts merge_samples(const Paths& inputs, const fs::path& output) const;
   Strings build_ids(const fs::path& indexed) const;
-  // Rewrites an indexed profile so that its static functions are named as the driver's builds name them.
-  void strip_directories(const fs::path& indexed) const;
+  void write_text(const std::vector<Input>& inputs, const fs::path& output) const;
 
  private:
   Command merge_command(const std::vector<Input>& inputs, const fs::path& output, bool text) const;

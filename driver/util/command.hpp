@@ -23,8 +23,9 @@ struct Command {
   Strings argv;
   Environment env = {};
   fs::path cwd = {};
-  fs::path input = {};   // stdin; nothing by default
-  fs::path output = {};  // stdout; the log by default
+  fs::path input = {};           // stdin; nothing by default
+  fs::path output = {};          // stdout; the log by default
+  std::optional<int> core = {};  // the only one that it may run on
 
   // NAME=value lines, as the program will see them.
   Strings full_environment() const;

@@ -40,10 +40,18 @@ utsname system_names() {
 
 }  // namespace
 
-int usable_cores() {
+std::vector<int> allowed_cores() {
   cpu_set_t allowed;
-  long cores =
-      sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+  const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;
+  std::vector<int> cores;
+  for (int core = 0; core < (known ? CPU_SETSIZE : sysconf(_SC_NPROCESSORS_ONLN)); ++core) {
+    if (!known || CPU_ISSET(core, &allowed)) cores.push_back(core);
+  }
+  return cores;
+}
+
+int usable_cores() {
+  long cores = std::ssize(allowed_cores());
   for (const auto& words : cgroup_settings("cpu.max")) {
     const auto quota = parse_integer<long>(words.front());
     const auto period = parse_integer<long>(words.back());

@@ -9,6 +9,8 @@ inline constexpr uint64_t mebibyte = uint64_t{1} << 20U;
 inline constexpr uint64_t gibibyte = uint64_t{1} << 30U;
 
 int usable_cores();
+// The numbers of the cores that this process may run on.
+std::vector<int> allowed_cores();
 uint64_t usable_memory();
 // On the file system where `path` is, or would be created.
 uint64_t free_disk(const fs::path& path);

@@ -9,7 +9,8 @@
 namespace pgo {
 namespace {
 
-constexpr size_t fewest_rounds = 6;
+// Two copies of one file lie in different physical pages, and differ by about this much however often they are timed.
+constexpr double placement_margin = 0.003;
 // An interval from fewer rounds is often tight by luck, and stopping on it would overstate the confidence.
 constexpr size_t fewest_rounds_to_stop_early = 20;
 constexpr size_t most_rounds = 500;
@@ -23,10 +24,8 @@ double t_quantile(size_t freedom) {
 }
 
 bool is_tight(const Timings& timings, double precision) {
-  return std::all_of(timings.begin() + 1, timings.end(), [&](const auto& side) {
-    const Speedup speedup = estimate_speedup(timings[0], side);
-    return speedup.high / speedup.ratio - 1 <= precision;
-  });
+  return std::all_of(timings.begin() + 1, timings.end(),
+                     [&](const auto& side) { return estimate_speedup(timings[0], side).margin() <= precision; });
 }
 
 }  // namespace
@@ -50,12 +49,14 @@ Speedup estimate_speedup(const std::vector<double>& reference, const std::vector
   const double centre = std::accumulate(logs.begin(), logs.end(), 0.0) / all;
   double squares = 0;
   for (const double value : logs) squares += (value - centre) * (value - centre);
-  const double reach = t_quantile(count - (2 * cut) - 1) * std::sqrt(squares / (kept * (kept - 1)));
+  const double reach =
+      std::hypot(t_quantile(count - (2 * cut) - 1) * std::sqrt(squares / (kept * (kept - 1))), placement_margin);
   return {std::exp(mean), std::exp(mean - reach), std::exp(mean + reach)};
 }
 
-Timings time_in_pairs(size_t sides, const TimingPlan& plan, const std::function<double(size_t)>& measure,
-                      const std::function<void(size_t, size_t)>& expected) {
+std::optional<Timings> time_in_rounds(size_t sides, const TimingPlan& plan,
+                                      const std::function<std::optional<Round>(const std::vector<size_t>&)>& measure,
+                                      const std::function<void(size_t, size_t)>& expected) {
   Timings timings(sides);
   std::vector<size_t> order(sides);
   std::iota(order.begin(), order.end(), 0);
@@ -64,7 +65,10 @@ Timings time_in_pairs(size_t sides, const TimingPlan& plan, const std::function<
   for (size_t done = 0, total = plan.rounds != 0 ? plan.rounds : fewest_rounds; done < total;) {
     if (expected) expected(done, total);
     std::ranges::shuffle(order, random);
-    for (const size_t side : order) spent += timings[side].emplace_back(measure(side));
+    const std::optional<Round> round = measure(order);
+    if (!round) return std::nullopt;
+    for (const size_t side : order) timings[side].push_back(round->costs.at(side));
+    spent += round->seconds;
     ++done;
     if (plan.rounds != 0) continue;
     if (done >= fewest_rounds_to_stop_early && is_tight(timings, plan.precision)) break;

@@ -1,12 +1,13 @@
 // Compares the speed of programs on a machine whose own speed wanders.
 //
-// Each round times every side once, in shuffled order, and yields one ratio for each side. Slow drift cancels within
+// Each round measures every side once, in shuffled order, and yields one ratio for each side. Slow drift cancels within
 // a round. Spikes do not, so the estimate is a trimmed mean of the log ratios, with Tukey and McLaughlin's interval.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <vector>
 
 namespace pgo {
@@ -16,6 +17,9 @@ struct Speedup {
   double ratio = 1;
   double low = 1;
   double high = 1;
+
+  // How far the interval reaches on each side, as a share of the ratio.
+  double margin() const { return (high / ratio) - 1; }
 };
 
 // Needs two or more pairs.
@@ -24,16 +28,27 @@ Speedup estimate_speedup(const std::vector<double>& reference, const std::vector
 struct TimingPlan {
   size_t rounds = 0;        // exactly this many; 0 leaves it to the two limits below
   double precision = 0.01;  // enough when each interval is within this share of its ratio
-  double budget = 60;       // seconds of timed work
+  double budget = 60;       // seconds that the rounds may take in all
   uint64_t seed = 0;
 };
 
-// Seconds by side, then by round. Side 0 is the reference. The caller warms up.
+// With fewer, an interval says next to nothing. So many are run even if that breaks the budget.
+inline constexpr size_t fewest_rounds = 3;
+
+struct Round {
+  std::vector<double> costs;  // by side; less is better
+  double seconds = 0;         // that the round took
+};
+
+// Costs by side, then by round. Side 0 is the reference. The caller warms up.
 using Timings = std::vector<std::vector<double>>;
 
+// `measure` gets the order of the sides. If it has no answer, there is no result at all.
 // `expected` is told, before each round, how many are done and how many there may be.
-Timings time_in_pairs(size_t sides, const TimingPlan& plan, const std::function<double(size_t side)>& measure,
-                      const std::function<void(size_t done, size_t total)>& expected = {});
+std::optional<Timings> time_in_rounds(
+    size_t sides, const TimingPlan& plan,
+    const std::function<std::optional<Round>(const std::vector<size_t>& order)>& measure,
+    const std::function<void(size_t done, size_t total)>& expected = {});
 
 double median(std::vector<double> values);
 

@@ -61,6 +61,10 @@ void Process::read_reports() {
       pid_ = report.value;
       continue;
     }
+    if (report.event == SupervisorReport::Event::all_ended) {
+      processor_time_ = {report.user_seconds, report.kernel_seconds};
+      continue;
+    }
     exited_ = true;
     if (report.event == SupervisorReport::Event::not_started) {
       exit_ = {.code = 127, .start_error = report.value};

@@ -7,6 +7,14 @@
 
 namespace pgo {
 
+struct ProcessorTime {
+  double user = 0;
+  double kernel = 0;
+
+  double total() const { return user + kernel; }
+  void add(const ProcessorTime& more) { *this = {user + more.user, kernel + more.kernel}; }
+};
+
 struct Exit {
   int code = 0;
   int signal = 0;
@@ -38,6 +46,8 @@ class Process {
   bool exited() const { return exited_; }
   const Exit& exit() const { return exit_; }
   bool all_ended() const { return all_ended_; }
+  // Of the command and all that it started. It is known once all have ended.
+  const ProcessorTime& processor_time() const { return processor_time_; }
   pid_t pid() const { return pid_; }
   std::vector<pid_t> remaining() const;
 
@@ -48,6 +58,7 @@ class Process {
   pid_t supervisor_ = 0;
   pid_t pid_ = 0;
   Exit exit_;
+  ProcessorTime processor_time_;
   bool exited_ = false;
   bool all_ended_ = false;
 };

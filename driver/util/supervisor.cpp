@@ -1,6 +1,7 @@
 #include "driver/util/supervisor.hpp"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <spawn.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -55,8 +56,25 @@ void signal_descendants(int signal) {
   for (const pid_t pid : descendants_of(getpid())) kill(pid, signal);
 }
 
+void move_to_core(int core) {
+  cpu_set_t only;
+  CPU_ZERO(&only);
+  CPU_SET(core, &only);
+  sched_setaffinity(0, sizeof only, &only);
+}
+
+SupervisorReport final_report() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  const auto seconds = [](const timeval& time) {
+    return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_usec) / 1e6);
+  };
+  return {Event::all_ended, 0, 0, 0, seconds(usage.ru_utime), seconds(usage.ru_stime)};
+}
+
 void supervise(const Command& command, const fs::path& log, int report_fd, const sigset_t& awaited) {
   const auto report = [&](const SupervisorReport& message) { return write(report_fd, &message, sizeof message); };
+  if (command.core) move_to_core(*command.core);
   const Stopwatch running;
   pid_t child = 0;
   if (const int error = spawn(command, log, child); error != 0) {
@@ -70,7 +88,10 @@ void supervise(const Command& command, const fs::path& log, int report_fd, const
     int status = 0;
     rusage usage{};
     const pid_t ended = wait4(-1, &status, WNOHANG, &usage);
-    if (ended < 0) return;
+    if (ended < 0) {
+      report(final_report());
+      return;
+    }
     if (ended == child) report({Event::exited, status, running.seconds(), usage.ru_maxrss});
     if (ended > 0) continue;
 

@@ -10,11 +10,14 @@ namespace pgo {
 
 // What a supervisor writes to its pipe. The pipe closes when no descendant is left.
 struct SupervisorReport {
-  enum class Event : uint8_t { started, not_started, exited };
+  enum class Event : uint8_t { started, not_started, exited, all_ended };
   Event event;
   int value;  // the pid, errno or wait status
   double seconds;
   long peak_kib;
+  // Of all descendants, when they have ended.
+  double user_seconds = 0;
+  double kernel_seconds = 0;
 };
 
 // Returns the supervisor's pid. SIGTERM makes it stop everything below it.

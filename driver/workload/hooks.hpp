@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include "driver/util/process.hpp"
 #include "driver/workload/jobs.hpp"
 
 namespace pgo {
@@ -20,6 +21,8 @@ class WorkloadHooks {
   virtual void batch_started(const std::vector<size_t>& /*cases*/) {}
   virtual void batch_ended(const std::vector<size_t>& /*cases*/) {}
   virtual void tick() {}
+  // For each job that is under way, before each tick.
+  virtual void job_running(const Job& /*job*/, const std::vector<Process*>& /*processes*/) {}
   // The client starts when this returns.
   virtual void server_ready() {}
   virtual double tick_seconds() const { return 0.1; }

@@ -25,9 +25,7 @@ Environment case_environment(const Case& each, const BoundWorkload& bound, const
   if (build != nullptr) {
     env["PGO_BUILD"] = build->directory;
     if (const Binary* only = build->find("")) env["PGO_BINARY"] = only->file;
-    for (const auto& binary : build->binaries) {
-      if (build->binaries.size() > 1) env[variable_for(binary)] = binary.file;
-    }
+    for (const auto& binary : build->binaries) env[variable_for(binary)] = binary.file;
     if (!build->emulator.empty()) env["PGO_EMULATOR"] = join(build->emulator, " ");
   }
   overlay(env, expand_environment(each.env, resolver));

@@ -8,20 +8,38 @@
 namespace pgo {
 
 BenchmarkRunner::BenchmarkRunner(const BoundWorkload& bound, const std::vector<NamedTree>& trees,
-                                 const Workspace& workspace)
-    : workspace_(workspace), others_(bound.others), workload_(bound.workload) {
-  for (const auto& [name, tree] : trees) sides_.push_back({name, tree, make_jobs(bound, &tree, workspace)});
+                                 std::string score_pattern, const Workspace& workspace)
+    : workspace_(workspace),
+      others_(bound.others),
+      workload_(bound.workload),
+      score_pattern_(std::move(score_pattern)) {
+  for (const auto& [name, tree] : trees) {
+    // Each side has scratch directories of its own, with names of one length.
+    Workspace own = workspace;
+    own.directory /= fmt::format("side-{:03}", sides_.size());
+    sides_.push_back({name, tree, own.directory, make_jobs(bound, &tree, own)});
+  }
 }
 
-WorkloadResult BenchmarkRunner::run(size_t index, bool first) {
+RunOptions BenchmarkRunner::options_for(const Side& side, bool first) const {
+  Strings own_paths;
+  for (const auto& binary : side.tree.binaries) own_paths.push_back(binary.file);
+  // Backwards, so that "app-tool" goes before "app".
+  std::ranges::sort(own_paths, std::greater());
+  append(own_paths, {side.tree.directory, side.directory});
+  return {.log_name = side.stage,
+          .journal = first,
+          .show_progress = false,
+          .observe_into = workspace_.directory / "output" / side.stage,
+          .ignored_text = own_paths,
+          .score_pattern = score_pattern_};
+}
+
+WorkloadResult BenchmarkRunner::run(size_t index, bool first, WorkloadHooks* hooks) {
   Side& side = sides_[index];
-  const RunOptions options{.log_name = side.stage,
-                           .journal = first,
-                           .show_progress = false,
-                           .observe_into = workspace_.directory / "output" / side.stage,
-                           .ignored_text = {side.tree.directory}};
   WorkloadResult result;
-  Findings problems = findings_of([&] { result = run_jobs(workload_, side.jobs, workspace_.runner, options); });
+  Findings problems =
+      findings_of([&] { result = run_jobs(workload_, side.jobs, workspace_.runner, options_for(side, first), hooks); });
   for (auto& finding : problems) {
     if (index == 0 || !finding.is(codes::workload_failed)) continue;
     finding = finding.as_evidence_for(error(
@@ -30,26 +48,55 @@ WorkloadResult BenchmarkRunner::run(size_t index, bool first) {
         "Optimization may have exposed undefined behaviour: try the program under -fsanitize=address,undefined."));
   }
   throw_if_error(problems);
+  if (!score_pattern_.empty() && result.scores.empty()) {
+    fail(codes::workload_failed,
+         fmt::format("on \"{}\", the workload printed no positive figure that matches {}", side.stage, score_pattern_),
+         fmt::format("Correct the score's \"pattern\". What the workload printed is in {}.",
+                     short_path(options_for(side, first).observe_into)));
+  }
   for (const auto& [what, digest] : result.observed) side.seen[what].insert(digest);
   side.kept = result.kept;
   return result;
 }
 
-Findings BenchmarkRunner::warm_up() {
-  Findings findings;
-  for (size_t index = 0; index < sides_.size(); ++index) {
-    BinaryWatch watch(others_, sides_[index].tree, sides_[index].jobs);
-    const WorkloadResult result = run(index, true);
-    append(findings, result.findings);
-    append(findings, watch.verdict(workload_));
-    for (const auto& [what, digest] : result.observed) {
-      if (index > 0 || digest != not_written) continue;
-      findings.push_back(error(codes::workload_failed, fmt::format("the output {} was not written", what),
-                               "Mend \"outputs\": a relative path starts at the case's cwd."));
-    }
-    throw_if_error(findings);
+WorkloadResult BenchmarkRunner::run_first(size_t side, WorkloadHooks& hooks) {
+  BinaryWatch watch(others_, sides_[side].tree, sides_[side].jobs);
+  WorkloadResult result = run(side, true, &hooks);
+  append(result.findings, watch.verdict(workload_));
+  for (const auto& [what, digest] : result.observed) {
+    if (side > 0 || digest != not_written) continue;
+    result.findings.push_back(error(codes::workload_failed, fmt::format("the output {} was not written", what),
+                                    "Mend \"outputs\": a relative path starts at the case's cwd."));
   }
-  return findings;
+  throw_if_error(result.findings);
+  return result;
+}
+
+// Whether the side gave out something new, where the baseline is not known to waver.
+bool BenchmarkRunner::is_news(const Side& side, const WorkloadResult& result) const {
+  return std::ranges::any_of(result.observed, [&](const auto& entry) {
+    return !side.seen.at(entry.first).contains(entry.second) && sides_[0].seen.at(entry.first).size() == 1;
+  });
+}
+
+std::optional<std::vector<WorkloadResult>> BenchmarkRunner::run_on_shared_core(const std::vector<size_t>& order,
+                                                                               const std::vector<int>& cores) {
+  std::vector<JobList> lists;
+  lists.reserve(order.size());
+  for (const size_t side : order) lists.push_back({sides_[side].jobs, options_for(sides_[side], false)});
+  std::vector<WorkloadResult> in_order;
+  // If a side is really broken, it will also fail alone, where that can be blamed on it.
+  if (!succeeds([&] { in_order = run_jobs_on_shared_core(workload_, lists, cores, workspace_.runner); }))
+    return std::nullopt;
+  std::vector<WorkloadResult> results(order.size());
+  for (size_t place = 0; place < order.size(); ++place) {
+    const size_t side = order[place];
+    results[side] = std::move(in_order[place]);
+    // The output may hold the time of day. Then the baseline's changes too when it runs alone.
+    if (is_news(sides_[side], results[side])) run(0);
+    if (is_news(sides_[side], results[side])) return std::nullopt;
+  }
+  return results;
 }
 
 Strings BenchmarkRunner::differences(const Side& side) const {
@@ -63,7 +110,7 @@ Strings BenchmarkRunner::differences(const Side& side) const {
 
 Findings BenchmarkRunner::compare_outputs() {
   // Output that holds the time of day may have changed since the baseline last ran.
-  if (std::ranges::any_of(sides_, [&](const Side& side) { return !differences(side).empty(); })) run(0, false);
+  if (std::ranges::any_of(sides_, [&](const Side& side) { return !differences(side).empty(); })) run(0);
 
   const Side& baseline = sides_[0];
   Findings findings;

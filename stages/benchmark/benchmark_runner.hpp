@@ -13,11 +13,17 @@ struct NamedTree {
 class BenchmarkRunner {
  public:
   // The first tree is the baseline.
-  BenchmarkRunner(const BoundWorkload& bound, const std::vector<NamedTree>& trees, const Workspace& workspace);
+  BenchmarkRunner(const BoundWorkload& bound, const std::vector<NamedTree>& trees, std::string score_pattern,
+                  const Workspace& workspace);
 
-  // One untimed run of each side, which also proves that it runs its own binaries.
-  Findings warm_up();
-  double time(size_t side) { return run(side, false).seconds; }
+  // A side's first run, which also proves that it runs its own binaries. The result has the findings about that.
+  WorkloadResult run_first(size_t side, WorkloadHooks& hooks);
+  WorkloadResult run(size_t side, WorkloadHooks* hooks = nullptr) { return run(side, false, hooks); }
+
+  // All sides at once, started in this order; the results are by side. Nothing if they got in each other's way.
+  std::optional<std::vector<WorkloadResult>> run_on_shared_core(const std::vector<size_t>& order,
+                                                                const std::vector<int>& cores);
+
   // output-differs for a side that disagrees with a steady baseline; unstable-output where the baseline wavers.
   Findings compare_outputs();
 
@@ -25,18 +31,22 @@ class BenchmarkRunner {
   struct Side {
     std::string stage;
     const Tree& tree;
-    std::vector<Job> jobs;
+    fs::path directory;
+    std::vector<Job> jobs = {};
     // Each thing that the workload gives out, with every digest that it has had.
     std::map<std::string, std::set<std::string>> seen = {};
     std::map<std::string, fs::path> kept = {};
   };
 
-  WorkloadResult run(size_t index, bool first);
+  RunOptions options_for(const Side& side, bool first) const;
+  WorkloadResult run(size_t index, bool first, WorkloadHooks* hooks);
+  bool is_news(const Side& side, const WorkloadResult& result) const;
   Strings differences(const Side& side) const;
 
   const Workspace& workspace_;
   const OtherStages& others_;
   const Workload& workload_;
+  std::string score_pattern_;
   std::vector<Side> sides_;
 };
 

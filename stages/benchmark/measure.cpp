@@ -1,49 +1,200 @@
 #include "stages/benchmark/measure.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <random>
+
+#include "driver/util/machine.hpp"
+#include "stages/benchmark/diagnosis.hpp"
+#include "stages/benchmark/timing_method.hpp"
 
 namespace pgo {
 namespace {
 
+using Clock = TimingMethod::Clock;
+
 // Below this, starting the process and the clock's jitter are much of what is measured.
 constexpr double shortest_useful_seconds = 0.02;
+// If sharing a core changes a side's processor time by more than this factor, the sides evict each other's data.
+constexpr double most_distortion = 1.25;
+constexpr double warm_up_share = 0.1;
+constexpr double longest_warm_up = 1;
+
+double geometric_mean(const std::vector<double>& values) {
+  double sum = 0;
+  for (const double value : values) sum += std::log(value);
+  return std::exp(sum / static_cast<double>(values.size()));
+}
+
+uint64_t size_of(const Tree& tree) {
+  uint64_t size = 0;
+  for (const auto& binary : tree.optimized()) size += fs::file_size(binary.file);
+  return size;
+}
+
+class Benchmark {
+ public:
+  Benchmark(const MeasureRequest& request, const Workspace& workspace)
+      : request_(request),
+        workspace_(workspace),
+        progress_(workspace.runner.progress()),
+        runner_(request.bound, request.sides, request.score ? request.score->pattern : "", workspace) {}
+
+  Outputs compare_only() {
+    WorkloadHooks none;
+    for (size_t side = 0; side < request_.sides.size(); ++side)
+      append(findings_, runner_.run_first(side, none).findings);
+    measurement_.output_findings = runner_.compare_outputs();
+    findings_.push_back(
+        note(codes::not_timed,
+             fmt::format("\"{}\" runs under an emulator, so outputs were compared and nothing was timed",
+                         request_.sides.back().name),
+             "Time the installed binaries on the target."));
+    return {.measurement = measurement_, .findings = findings_};
+  }
+
+  Outputs run() {
+    const TimingPlan& plan = request_.plan;
+    const double per_side = plan.budget * warm_up_share / static_cast<double>(request_.sides.size());
+    // With a fixed number of rounds, the user wants no more runs than that takes.
+    warm_ = warm_up({request_.bound.workload, request_.sides, plan.rounds > 0 ? 0 : std::min(per_side, longest_warm_up),
+                     [&](double seconds) { check_budget(seconds); }},
+                    runner_, workspace_);
+    append(findings_, warm_.findings);
+
+    TimingMethod& method = measurement_.method = choose_method();
+    const Stopwatch timing;
+    if (!time_rounds()) {
+      method.shares_core = false;
+      method.reason += "; the sides run one after the other, as they disturb each other on one core";
+      time_rounds();
+    }
+    measurement_.output_findings = runner_.compare_outputs();
+    add_findings(timing.seconds());
+    return {.measurement = measurement_, .findings = findings_};
+  }
+
+ private:
+  void check_budget(double seconds_per_run) {
+    const double needed = seconds_per_run * static_cast<double>(request_.sides.size() * (1 + fewest_rounds));
+    if (request_.plan.rounds > 0 || needed <= request_.plan.budget) return;
+    const Finding& finding = findings_.emplace_back(
+        warning(codes::over_budget,
+                fmt::format("one run of the workload takes {}, so a warm-up and {} rounds of {} sides take about {}, "
+                            "and the budget is {}",
+                            format_seconds(seconds_per_run), fewest_rounds, request_.sides.size(),
+                            format_seconds(needed), format_seconds(request_.plan.budget)),
+                "Give the benchmark less input: many short rounds tell more than a few long ones. Or raise --budget."));
+    progress_.note("over budget: " + finding.message);
+  }
+
+  TimingMethod choose_method() const {
+    const Workload& workload = request_.bound.workload;
+    TimingFacts facts{.wish = request_.score ? Clock::score : request_.clock,
+                      .behaviours = {},
+                      .lanes = std::ranges::any_of(workload.cases, &Case::parallel)
+                                   ? static_cast<size_t>(workspace_.runner.jobs())
+                                   : 1,
+                      .usable_memory = usable_memory()};
+    for (const auto& side : warm_.sides) facts.behaviours.push_back(side.behaviour);
+    TimingMethod method = choose_timing_method(workload, facts);
+    method.higher_is_better = request_.score && request_.score->higher_is_better;
+    return method;
+  }
+
+  // False if the sides turn out to be unable to share a core.
+  bool time_rounds() {
+    progress_.activity(fmt::format("timing by {}: {}", measurement_.method.describe(), measurement_.method.reason));
+    std::vector<MeasuredSide>& sides = measurement_.sides;
+    sides.clear();
+    for (size_t side = 0; side < request_.sides.size(); ++side)
+      sides.push_back({.stage = request_.sides[side].name,
+                       .peak_bytes = warm_.sides[side].behaviour.peak_bytes,
+                       .size_bytes = size_of(request_.sides[side].tree)});
+    TimingPlan plan = request_.plan;
+    plan.budget -= clock_.seconds();
+    plan.seed = random_();
+    if (!time_in_rounds(
+            sides.size(), plan, [&](const auto& order) { return run_round(order); },
+            [&](size_t done, size_t total) { progress_.advance(done, total); }))
+      return false;
+    for (auto& side : sides) side.speedup = measurement_.speedup_of(side, measurement_.reference());
+    return true;
+  }
+
+  std::optional<Round> run_round(const std::vector<size_t>& order) {
+    const Stopwatch clock;
+    const auto results = measurement_.method.shares_core ? run_on_shared_core(order) : run_in_turn(order);
+    if (!results) return std::nullopt;
+    Round round{{}, clock.seconds()};
+    for (size_t index = 0; index < order.size(); ++index) {
+      const WorkloadResult& result = results->at(index);
+      MeasuredSide& side = measurement_.sides[index];
+      // The kernel may round a very short run down to nothing.
+      side.seconds.push_back(
+          std::max(1e-6, measurement_.method.clock == Clock::cpu ? result.processor_time.total() : result.seconds));
+      if (request_.score) side.scores.push_back(geometric_mean(result.scores));
+      round.costs.push_back(measurement_.costs(side).back());
+    }
+    return round;
+  }
+
+  std::optional<std::vector<WorkloadResult>> run_in_turn(const std::vector<size_t>& order) {
+    std::vector<WorkloadResult> results(order.size());
+    for (const size_t side : order) results[side] = runner_.run(side);
+    return results;
+  }
+
+  std::optional<std::vector<WorkloadResult>> run_on_shared_core(const std::vector<size_t>& order) {
+    std::vector<int> cores = allowed_cores();
+    std::ranges::shuffle(cores, random_);
+    auto results = runner_.run_on_shared_core(order, cores);
+    if (!results || !measurement_.reference().seconds.empty()) return results;
+    // The machine's own pace can change by as much, so a distortion counts only if it shows three times running.
+    double alone = warm_.sides[0].processor_time.total();
+    for (int tries = 1; results; ++tries) {
+      const double shared = results->at(0).processor_time.total();
+      if (alone < shortest_useful_seconds || std::max(shared / alone, alone / shared) <= most_distortion) break;
+      if (tries == 3) return std::nullopt;
+      alone = runner_.run(0).processor_time.total();
+      results = runner_.run_on_shared_core(order, cores);
+    }
+    return results;
+  }
+
+  void add_findings(double seconds_of_rounds) {
+    const fs::path& trained_functions = request_.sides.back().tree.origin.trained_functions;
+    const Breakdown& breakdown = measurement_.breakdown.emplace(break_down(measurement_, warm_, trained_functions));
+    if (const double typical = median(measurement_.reference().seconds);
+        typical < shortest_useful_seconds && !request_.score) {
+      findings_.push_back(
+          warning(codes::short_workload,
+                  fmt::format("the workload takes only {:.1f} ms, which is too short to time well", typical * 1000),
+                  "Give it more input: aim for a few tenths of a second or more."));
+    } else if (!trained_functions.empty()) {
+      append(findings_, diagnose_gain(measurement_, breakdown, seconds_of_rounds));
+    }
+  }
+
+  const MeasureRequest& request_;
+  const Workspace& workspace_;
+  Progress& progress_;
+  BenchmarkRunner runner_;
+  Stopwatch clock_;
+  std::mt19937_64 random_{std::random_device()()};
+  WarmUp warm_;
+  Measurement measurement_;
+  Findings findings_;
+};
 
 }  // namespace
 
 Outputs measure(const MeasureRequest& request, const Workspace& workspace) {
-  const std::vector<NamedTree>& sides = request.sides;
-  BenchmarkRunner runner(request.bound, sides, workspace);
-  Progress& progress = workspace.runner.progress();
-  progress.activity("warming up");
-  Outputs outputs{.findings = runner.warm_up()};
-  Measurement& measurement = outputs.measurement.emplace();
-
-  if (std::ranges::any_of(sides, [](const NamedTree& side) { return !side.tree.emulator.empty(); })) {
-    measurement.output_findings = runner.compare_outputs();
-    outputs.findings.push_back(note(
-        codes::not_timed,
-        fmt::format("\"{}\" runs under an emulator, so outputs were compared and nothing was timed", sides.back().name),
-        "Time the installed binaries on the target."));
-    return outputs;
-  }
-
-  progress.activity("timing");
-  TimingPlan plan = request.plan;
-  plan.seed = std::random_device()();
-  const Timings timings = time_in_pairs(
-      sides.size(), plan, [&](size_t side) { return runner.time(side); },
-      [&](size_t done, size_t total) { progress.advance(done, total); });
-  for (size_t side = 0; side < sides.size(); ++side)
-    measurement.sides.push_back({sides[side].name, timings[side], estimate_speedup(timings[0], timings[side])});
-  measurement.output_findings = runner.compare_outputs();
-  if (const double typical = median(timings[0]); typical < shortest_useful_seconds) {
-    outputs.findings.push_back(
-        warning(codes::short_workload,
-                fmt::format("the workload takes only {:.1f} ms, which is too short to time well", typical * 1000),
-                "Give it more input: aim for a few tenths of a second or more."));
-  }
-  return outputs;
+  Benchmark benchmark(request, workspace);
+  workspace.runner.progress().activity("warming up");
+  const bool is_emulated =
+      std::ranges::any_of(request.sides, [](const NamedTree& side) { return !side.tree.emulator.empty(); });
+  return is_emulated ? benchmark.compare_only() : benchmark.run();
 }
 
 }  // namespace pgo

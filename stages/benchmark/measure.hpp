@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/model/outputs.hpp"
+#include "driver/workload/score.hpp"
 #include "stages/benchmark/benchmark_runner.hpp"
 
 namespace pgo {
@@ -10,7 +11,11 @@ struct MeasureRequest {
   BoundWorkload bound;
   // The first is the reference.
   std::vector<NamedTree> sides;
+  // Its budget covers the warm-up too.
   TimingPlan plan = {};
+  // Without either, the clock follows from how the workload behaves.
+  std::optional<TimingMethod::Clock> clock = {};
+  std::optional<Score> score = {};
 };
 
 // The outputs have a measurement.

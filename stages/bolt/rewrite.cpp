@@ -67,6 +67,14 @@ Outputs rewrite(const RewriteRequest& request, const Workspace& workspace) {
          fmt::format("the profile from \"{}\" fits no function of \"{}\"", request.profile_stage, request.tree_stage),
          "It is of another program. Train this one, or import its own profile.");
   }
+  if (mirror.origin.trained_functions.empty()) {
+    // BOLT cannot count the opaque functions, so nothing says that the training missed them.
+    ProfileCounts trained = request.profile.counts();
+    for (const auto& outcome : outcomes) {
+      for (const auto& name : outcome.opaque_functions) trained.push_back({name, 0, 1});
+    }
+    save_counts(mirror.origin.trained_functions = workspace.directory / "trained.counts", trained);
+  }
   outputs.statistics.set("optimized_functions", functions);
   outputs.fit.emplace(staleness.fit()).profile_from = request.profile_stage;
   outputs.other_files = own_files_of(mirror);

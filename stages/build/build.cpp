@@ -11,6 +11,7 @@
 #include "driver/compiler/sharing.hpp"
 #include "driver/formats/function_list.hpp"
 #include "driver/profile/fit.hpp"
+#include "driver/profile/relocation.hpp"
 #include "driver/tools/compiler_cache.hpp"
 #include "driver/tools/ninja.hpp"
 
@@ -58,6 +59,20 @@ void redo_objects_without_lists(const Commands& commands, const fs::path& build)
   ninja::forget_outputs(build, objects);
 }
 
+// Writes the profile where the flags say that it is.
+SourceMap relocate(const Profile& profile, const BuildSpec& spec, const Commands& commands,
+                   const Workspace& workspace) {
+  if (!spec.code.profile || !names_files(profile.kind)) return {};
+  Relocation relocation =
+      relocate_profile(profile.largest_file, spec.code.profile->file, spec.source, commands, workspace);
+  if (relocation.replaced_output) {
+    const fs::path build = workspace.directory / "build";
+    ninja::forget_outputs(build, ninja::built_outputs(build));
+    remove_tree(spec.code.lto_cache());
+  }
+  return std::move(relocation.sources);
+}
+
 void run_ninja(const cmake::Configuration& configuration, TargetChoice& choice, Runner& runner) {
   ninja::build(runner, configuration.build, choice.to_build, configuration.env);
   // CMake does not say which target generates a file that is installed.
@@ -102,21 +117,24 @@ Outputs build(const BuildRequest& request, const Workspace& workspace) {
 
   // All that the commands alone can show is checked before anything is compiled.
   Outputs outputs{.reads = std::move(configure_reads)};
-  outputs.findings = prove_compile_commands(commands, code, *workspace.toolchain);
+  if (!code.as_is) {
+    outputs.findings = prove_compile_commands(commands, code, *workspace.toolchain);
+    append(outputs.findings, check_profile_runtime(commands, code, *workspace.toolchain));
+  }
   append(outputs.findings, prove_link_commands(project, tree, code));
-  append(outputs.findings, check_profile_runtime(commands, code, *workspace.toolchain));
   throw_if_error(outputs.findings);
   if (!spec.targets.build.empty()) check_requirements(request, tree, project);
   if (request.profile && code.profile && request.doubts_profile)
     refuse_foreign_profile(*request.profile, code.profile->stage, commands, spec.source);
 
+  const SourceMap sources = request.profile ? relocate(*request.profile, spec, commands, workspace) : SourceMap{};
   if (code.shares_front_end)
     prepare_sharing(workspace.shared, spec.front_end_cache, spec.front_end_bytes, configuration.env);
   CompilerCacheWatch compiler_cache(spec.launcher, workspace.runner, configuration.env);
   outputs.reads.add(compile(spec, configuration, commands, choice, workspace));
   append(outputs.findings, compiler_cache.finish(outputs.statistics));
   if (code.shares_front_end) outputs.statistics.set("front_end", sharing_statistics(commands));
-  link_common_build_name(workspace.shared, tree.directory);
+  if (!code.as_is) link_common_build_name(workspace.shared, tree.directory);
 
   std::erase_if(tree.binaries, [](const Binary& binary) { return !is_file(binary.file); });
   // For a target with a VERSION, CMake names a link to the real file.
@@ -125,7 +143,7 @@ Outputs build(const BuildRequest& request, const Workspace& workspace) {
   append(outputs.findings, prove_binaries(tree, code, workspace.runner));
   throw_if_error(outputs.findings);
   if (request.profile && code.profile) {
-    Fit& fit = outputs.fit.emplace(measure_fit(request.profile->counts(), request.profile->kind, commands));
+    Fit& fit = outputs.fit.emplace(measure_fit(request.profile->counts(), request.profile->kind, sources, commands));
     fit.profile_from = code.profile->stage;
     append(outputs.findings, compare_architectures(*request.profile, code.profile->stage, tree));
   }
@@ -137,6 +155,7 @@ Outputs build(const BuildRequest& request, const Workspace& workspace) {
   tree.origin = {.build_directory = tree.directory,
                  .targets = choice.to_build,
                  .profile = request.profile ? request.profile->largest_file : fs::path(),
+                 .trained_functions = request.profile ? counts_file_of(request.profile->largest_file) : fs::path(),
                  .stray_profiles = code.instrument ? code.stray_profiles() : fs::path(),
                  .has_install_rules = !project.install_rules.empty(),
                  .install_inputs = choice.installed_sources};

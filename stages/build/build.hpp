@@ -9,7 +9,7 @@ namespace pgo {
 
 struct BuildRequest {
   BuildSpec spec;
-  // The one that `spec.code` names.
+  // If it names files, `spec.code` says where the copy goes that is fitted to this build's paths.
   std::optional<Profile> profile = {};
   // The profile was made elsewhere, so it is worth checking before the build that it is of this program.
   bool doubts_profile = false;

@@ -189,57 +189,5 @@ install(FILES manual.txt ${CMAKE_BINARY_DIR}/made.txt DESTINATION share))");
   EXPECT_THAT(glob_files(path("work/install"), "*"), ElementsAre(path("work/install/bin/app")));
 }
 
-class Benchmark : public DriverTest {
- protected:
-  // Compares two plain builds, the second with a define.
-  Outcome compare(const std::string& workload, const std::string& keys = "{}") const {
-    Json changes = json(
-        R"({"stages": {"instrumented": null, "train": null, "install": null, "pgo": {"profile": null, "lto": null, "flags": ["-DSECOND"]}}})");
-    changes.member("workloads").set("test", json(workload));
-    changes.member("stages").set("benchmark", json(keys));
-    recipe("pgo", changes.dump());
-    return run();
-  }
-};
-
-TEST_F(Benchmark, DifferentOutputIsRejected) {
-  edit("work.c", "unsigned sum = 1;", "#ifdef SECOND\n  ++times;\n#endif\n  unsigned sum = 1;");
-  const std::string prints = R"({"run": ["${binary}", "work", "9"]})";
-  EXPECT_TRUE(stops(compare(prints), 4, "output-differs", "stdout of test"));
-  const Outcome allowed = compare(prints, R"({"gates": {"same_output": false}})");
-  EXPECT_TRUE(passes(allowed));
-  EXPECT_EQ(allowed.with_status("ran"), "");
-  EXPECT_TRUE(stops(compare(R"({"shell": "\"$PGO_BINARY\" work 9 > \"$PGO_SCRATCH/a\"", "outputs": ["${scratch}/a"]})"),
-                    4, "output-differs", "${scratch}/a"));
-  EXPECT_TRUE(
-      stops(compare(R"({"shell": "[ \"$(\"$PGO_BINARY\" work 0)\" = 1 ]"})"), 4, "output-differs", "fails where"));
-}
-
-TEST_F(Benchmark, OutputThatWaversOrNamesTheBinaryIsNoDifference) {
-  EXPECT_TRUE(passes(compare(R"({"shell": "\"$PGO_BINARY\" work 9; date +%N"})"), {"unstable-output"}));
-  EXPECT_TRUE(passes(compare(R"({"shell": "\"$PGO_BINARY\" work 9; echo \"$PGO_BINARY $PGO_SCRATCH\""})")));
-  EXPECT_TRUE(stops(compare(R"({"run": ["true"]})"), 4, "wrong-binary", "never ran"));
-}
-
-TEST_F(Benchmark, OutputsMayBeDirectoriesOrGlobsAndMayNameTheBinary) {
-  EXPECT_TRUE(passes(compare(R"({"shell": "mkdir -p out; \"$PGO_BINARY\" work 9 > out/a; echo \"$PGO_BINARY\" > b.txt",
-                                 "outputs": ["out", "b.t*"]})")));
-}
-
-TEST_F(Benchmark, ALossToBoltIsNamedEvenIfTheBaselineIsSlowerStill) {
-  recipe("pgo-bolt", R"({"stages": {"install": null, "benchmark": {"rounds": 10}}, "workloads": {"test": {"shell":
-      "\"$PGO_BINARY\" work 9; case $PGO_BUILD in */baseline/*) sleep 0.4;; */bolt/*) sleep 0.2;; esac"}}})");
-  const Outcome outcome = run();
-  ASSERT_TRUE(passes(outcome, {"below-speedup"}));
-  EXPECT_THAT(outcome.err, HasSubstr("note[below-speedup] in benchmark: bolt is slower than pgo"));
-}
-
-TEST_F(Benchmark, AMissingSpeedupIsRejectedOnRequest) {
-  const Outcome outcome =
-      compare(R"({"run": ["${binary}", "work", "9"]})", R"({"rounds": 12, "gates": {"min_speedup": 50}})");
-  EXPECT_TRUE(stops(outcome, 4, "below-speedup", "min_speedup is 50"));
-  EXPECT_EQ(outcome.stage("benchmark")["metrics"]["pgo"]["rounds"].integer(), 12);
-}
-
 }  // namespace
 }  // namespace pgo

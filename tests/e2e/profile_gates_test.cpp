@@ -100,12 +100,10 @@ TEST_F(ProfileGates, ImportedProfilesSurviveAMoveOfTheCheckout) {
   EXPECT_EQ(calls(outcome.profile("given")), 100000);
   EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
   // Clang itself agrees that the static function has its counts.
-  EXPECT_THAT(
-      shell(fmt::format(
-          "clang -O3 -fprofile-use={} -mllvm -static-func-full-module-prefix=false -mllvm -pgo-warn-missing-function "
-          "-c \"$PWD/work.c\" 2>&1",
-          outcome.profile("given").string())),
-      IsEmpty());
+  EXPECT_THAT(shell(fmt::format("clang -O3 -fprofile-use={} -mllvm -pgo-warn-missing-function "
+                                "-c \"$PWD/work.c\" 2>&1",
+                                (path("work/stages/pgo/profile") / outcome.profile("given").filename()).string())),
+              IsEmpty());
 }
 
 TEST_F(ProfileGates, ImportOfAnotherProgramsProfileStopsBeforeTheBuild) {

@@ -22,8 +22,8 @@ std::string Outcome::with_status(std::string_view wanted) const {
 testing::AssertionResult passes(const Outcome& outcome, const std::set<std::string>& codes) {
   const Strings found = codes_of(outcome.findings());
   std::set<std::string> seen(found.begin(), found.end());
-  // These two depend on the clock, and tiny programs have nothing to gain.
-  for (const char* timed : {"short-workload", "below-speedup"}) {
+  // These depend on the clock, and tiny programs have nothing to gain.
+  for (const char* timed : {"short-workload", "below-speedup", "small-gain"}) {
     if (!codes.contains(timed)) seen.erase(timed);
   }
   if (outcome.status == 0 && outcome.json["ok"].boolean() && seen == codes) return testing::AssertionSuccess();

@@ -64,9 +64,16 @@ TEST_F(Readers, CounterTextKeepsTheTwoSetsApart) {
   const CounterProfile profile = read_counter_text(write("a", counters));
   EXPECT_EQ(total_count(profile.functions), 15);
   EXPECT_EQ(total_count(profile.context_sensitive), 3);
-  EXPECT_TRUE(profile.names_hold_paths);
-  strip_directories_from_names(path("a"), path("a"));
-  EXPECT_THAT(read_file(path("a")), AllOf(HasSubstr("\na.c;hot\n"), HasSubstr("\nb.c;callee:10\n")));
+}
+
+TEST_F(Readers, CounterTextGetsOtherFileNames) {
+  const fs::path file =
+      write("a", ":ir\nold/a.c;hot\n7\n1\n15\n# Targets:\nb.c;callee:10\n\nb.c;callee\n8\n1\n10\n\nmain\n9\n1\n1\n");
+  EXPECT_THAT(files_in_counter_text(file), ElementsAre("b.c", "old/a.c"));
+  rename_files_in_counter_text(file, {{"old/a.c", {"/new/a.c"}}, {"b.c", {"/x/b.c", "/y/b.c"}}});
+  EXPECT_EQ(read_file(file),
+            ":ir\n/new/a.c;hot\n7\n1\n15\n# Targets:\n/x/b.c;callee:10\n\n/x/b.c;callee\n8\n1\n10\n\n"
+            "/y/b.c;callee\n8\n1\n10\n\nmain\n9\n1\n1\n\n");
 }
 
 TEST_F(Readers, GarbledProfilesGiveAFindingOrCounts) {

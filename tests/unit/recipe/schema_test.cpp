@@ -31,7 +31,9 @@ constexpr const char* everything = R"({"version": 1, "params": {"A": {}}, "proje
              "import": {"kind": "import", "files": ["a"]},
              "bolt": {"kind": "bolt", "profile": "train"},
              "test": {"kind": "test", "of": "bolt", "workload": "w"},
-             "benchmark": {"kind": "benchmark", "of": ["bolt"], "against": "build", "workload": "w", "gates": {}},
+             "benchmark": {"kind": "benchmark", "of": ["bolt"], "against": "build", "workload": "w", "gates": {},
+                  "score": {"pattern": "(a) b"}},
+    "prebuilt": {"kind": "prebuilt", "binaries": {"a": "b"}},
              "install": {"kind": "install", "of": "bolt"},
              "command": {"kind": "command", "run": ["a"]}}})";
 

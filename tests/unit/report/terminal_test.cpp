@@ -51,7 +51,8 @@ TEST_F(Terminal, NoColorIsHeeded) {
 
 TEST(Speedups, AreClaimedOnlyWhenTheIntervalExcludesOne) {
   EXPECT_EQ(describe_speedup({1.22, 1.19, 1.25}), "1.22x faster (95%: 1.19 to 1.25)");
-  EXPECT_EQ(describe_speedup({1.04, 0.99, 1.09}), "no measurable difference (95%: 0.99 to 1.09)");
+  EXPECT_EQ(describe_speedup({1.04, 0.99, 1.09}), "unclear: 1.04x (95%: 0.99 to 1.09)");
+  EXPECT_EQ(describe_speedup({1.004, 0.996, 1.012}), "same: 1.004x (95%: 0.996 to 1.012)");
   EXPECT_THAT(describe_speedup({0.9, 0.85, 0.95}), testing::StartsWith("slower"));
 }
 

@@ -26,6 +26,15 @@ class NoisyClock {
   double drift_ = 0;
 };
 
+Timings time_in_pairs(size_t sides, const TimingPlan& plan, const std::function<double(size_t)>& time) {
+  const auto in_turn = [&](const std::vector<size_t>& order) {
+    Round round{std::vector<double>(sides)};
+    for (const size_t side : order) round.seconds += round.costs[side] = time(side);
+    return round;
+  };
+  return time_in_rounds(sides, plan, in_turn).value_or(Timings{});
+}
+
 double coverage(TimingPlan plan, double jitter) {
   constexpr double truth = 1.2;
   constexpr int trials = 1000;
@@ -41,6 +50,7 @@ double coverage(TimingPlan plan, double jitter) {
 }
 
 TEST(PairedTiming, TheIntervalHoldsTheTruthAbout95TimesIn100) {
+  EXPECT_NEAR(coverage({.rounds = 3}, 0.08), 0.95, 0.025);
   EXPECT_NEAR(coverage({.rounds = 6}, 0.08), 0.95, 0.025);
   EXPECT_NEAR(coverage({.rounds = 30}, 0.08), 0.95, 0.025);
   // Ended by the budget, and by a tight interval.
@@ -52,7 +62,7 @@ TEST(PairedTiming, StopsWhenTightOrOutOfTime) {
   NoisyClock noisy(1, 0.2);
   EXPECT_EQ(time_in_pairs(2, {.budget = 1000}, [](size_t) { return 1.0; })[0].size(), 20);
   EXPECT_NEAR(time_in_pairs(2, {.budget = 100}, [&](size_t) { return noisy.time(1); })[0].size(), 48, 10);
-  EXPECT_EQ(time_in_pairs(2, {.budget = 1}, [](size_t) { return 100.0; })[0].size(), 6);
+  EXPECT_EQ(time_in_pairs(2, {.budget = 1}, [](size_t) { return 100.0; })[0].size(), 3);
 }
 
 TEST(PairedTiming, GoingFirstIsNoAdvantage) {

@@ -1,0 +1,12 @@
+// Options that are short for a change to the recipe. They edit the recipe itself, so that bundles, a cluster's jobs
+// and `compare` see them as they see any other key.
+#pragma once
+
+#include "driver/cli/commands.hpp"
+
+namespace pgo::cli {
+
+// Throws invalid-usage.
+void apply_overrides(const Arguments& arguments, Document& document);
+
+}  // namespace pgo::cli

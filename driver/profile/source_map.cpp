@@ -1,0 +1,101 @@
+#include "driver/profile/source_map.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+namespace pgo {
+namespace {
+
+// A file of the profile and a file of the build that end alike.
+struct Pairing {
+  std::string profiled;
+  fs::path file;
+  // What is left of the two without their common ending: the directories that the move would have swapped.
+  std::pair<fs::path, fs::path> move = {};
+  size_t common_parts = 0;
+  // The common ending is the file's whole path within the project.
+  bool is_whole = false;
+};
+
+Pairing pair_up(const std::string& profiled, const fs::path& file, const BuildSources& build) {
+  Pairing pairing{profiled, file, {fs::path(profiled).lexically_normal(), file}};
+  auto& [from, to] = pairing.move;
+  while (from.has_filename() && from.filename() == to.filename()) {
+    from = from.parent_path();
+    to = to.parent_path();
+    ++pairing.common_parts;
+  }
+  // The build directory may lie inside the source directory.
+  const fs::path& root = is_within(file, build.build_directory) ? build.build_directory : build.source_directory;
+  pairing.is_whole = is_within(file, root) && is_within(root, to);
+  return pairing;
+}
+
+// For each profiled file, the pairings that rank first. A move that explains many files is likelier than another.
+std::vector<Pairing> best_of(const std::map<std::string, std::vector<Pairing>>& candidates) {
+  std::map<std::pair<fs::path, fs::path>, size_t> votes;
+  for (const auto& [profiled, pairings] : candidates) {
+    for (const auto& pairing : pairings) ++votes[pairing.move];
+  }
+  const auto rank = [&](const Pairing& pairing) {
+    return std::tuple(pairing.move.first == pairing.move.second, pairing.is_whole, votes.at(pairing.move),
+                      pairing.common_parts);
+  };
+  std::vector<Pairing> best;
+  for (const auto& [profiled, pairings] : candidates) {
+    const auto top = rank(*std::ranges::max_element(pairings, {}, rank));
+    std::ranges::copy_if(pairings, std::back_inserter(best), [&](const Pairing& each) { return rank(each) == top; });
+  }
+  return best;
+}
+
+// Those of `files` that no other name of the profile has taken, or else all.
+Strings prefer_unclaimed(const Strings& files, const std::set<std::string>& claimed) {
+  Strings unclaimed = files;
+  std::erase_if(unclaimed, [&](const std::string& file) { return claimed.contains(file); });
+  return unclaimed.empty() ? files : unclaimed;
+}
+
+}  // namespace
+
+SourceMap map_sources(const std::set<std::string>& profiled, const BuildSources& build) {
+  std::map<fs::path, Strings> by_name;
+  for (const auto& file : build.files) by_name[file.filename()].push_back(file);
+
+  SourceMap map;
+  std::map<std::string, std::vector<Pairing>> candidates;
+  for (const auto& name : profiled) {
+    const auto namesakes = by_name.find(fs::path(name).filename());
+    if (namesakes == by_name.end()) continue;
+    if (!contains(name, "/")) {
+      map[name] = namesakes->second;
+    } else if (name.starts_with("../") && build.files.contains(resolve(build.build_directory, name))) {
+      // ccache's base_dir gives the compiler such paths, and will do so again.
+      map[name] = {name};
+    } else {
+      for (const auto& file : namesakes->second) candidates[name].push_back(pair_up(name, file, build));
+    }
+  }
+
+  const std::vector<Pairing> best = best_of(candidates);
+  std::map<fs::path, size_t> longest_claim;
+  for (const auto& pairing : best)
+    longest_claim[pairing.file] = std::max(longest_claim[pairing.file], pairing.common_parts);
+  for (const auto& pairing : best) {
+    // A file that has been deleted must not pass for its namesake in another directory.
+    if (pairing.is_whole || pairing.common_parts == longest_claim.at(pairing.file))
+      map[pairing.profiled].push_back(pairing.file);
+  }
+
+  std::set<std::string> claimed;
+  for (const auto& [name, files] : map) {
+    if (files.size() == 1) claimed.insert(files[0]);
+  }
+  for (auto& [name, files] : map) {
+    files = prefer_unclaimed(files, claimed);
+    if (contains(name, "/")) files.resize(1);
+  }
+  return map;
+}
+
+}  // namespace pgo

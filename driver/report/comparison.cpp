@@ -1,0 +1,74 @@
+#include "driver/report/comparison.hpp"
+
+#include <algorithm>
+
+#include "driver/report/summary.hpp"
+
+namespace pgo {
+namespace {
+
+// A column for each run. Rows appear in the order in which they are first filled.
+class Grid {
+ public:
+  explicit Grid(size_t runs) : width_(runs + 1) {}
+
+  void set(const std::string& label, size_t run, std::string value) {
+    auto row = std::ranges::find(rows_, label, [](const Strings& each) { return each[0]; });
+    if (row == rows_.end()) row = rows_.emplace(rows_.end(), width_, "-");
+    (*row)[0] = label;
+    (*row)[run + 1] = std::move(value);
+  }
+  const std::vector<Strings>& rows() const { return rows_; }
+
+ private:
+  size_t width_;
+  std::vector<Strings> rows_;
+};
+
+void add_measurement(const Measurement& measurement, size_t run, Grid& grid) {
+  grid.set("clock", run, std::string(to_string(measurement.method.clock)));
+  for (const auto& side : measurement.sides) {
+    if (&side != &measurement.reference()) {
+      grid.set(fmt::format("{} against {}", side.stage, measurement.reference().stage), run,
+               fmt::format("{:.3f}x ±{} {}", side.speedup.ratio, format_percent(side.speedup.margin()),
+                           to_string(verdict_on(side.speedup))));
+    }
+    grid.set(side.stage + ", one run", run, format_run_time(median(side.seconds)));
+    if (!side.scores.empty()) grid.set(side.stage + ", score", run, fmt::format("{:.6g}", median(side.scores)));
+    if (side.peak_bytes) grid.set(side.stage + ", memory", run, format_bytes(*side.peak_bytes));
+    if (side.size_bytes) grid.set(side.stage + ", size", run, format_bytes(*side.size_bytes));
+  }
+}
+
+}  // namespace
+
+std::string format_comparison(const std::vector<PastRun>& runs, const Style& style) {
+  Grid grid(runs.size());
+  std::string changes;
+  for (size_t index = 0; index < runs.size(); ++index) {
+    const auto& [number, ended, result, changed] = runs[index];
+    grid.set("", index, style.bold(fmt::format("run {}", number)));
+    grid.set("ended", index, ended);
+    const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity);
+    grid.set("outcome", index, failure == result.findings.end() ? "done" : style.red(failure->code));
+    grid.set("took", index, format_seconds(result.seconds));
+    for (const auto& stage : result.stages) {
+      if (const auto& measurement = stage.outputs.measurement; measurement && !measurement->sides.empty())
+        add_measurement(*measurement, index, grid);
+    }
+    if (index == 0) continue;
+    changes += fmt::format("\n{}\n", style.bold(fmt::format("From run {} to run {}:", runs[index - 1].number, number)));
+    for (const auto& change : changed.empty() ? Strings{"nothing changed"} : changed)
+      changes += fmt::format("  {}\n", printable(change));
+  }
+  return format_table(grid.rows(), "") + changes;
+}
+
+Json comparison_json(const std::vector<PastRun>& runs) {
+  Json list = Json::array();
+  for (const auto& [number, ended, result, changes] : runs)
+    list.push(Json::object({{"number", number}, {"ended", ended}, {"changes", changes}, {"result", result.to_json()}}));
+  return list;
+}
+
+}  // namespace pgo

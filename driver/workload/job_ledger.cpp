@@ -1,0 +1,152 @@
+#include "driver/workload/job_ledger.hpp"
+
+#include <algorithm>
+
+#include "driver/util/shell.hpp"
+#include "driver/workload/score.hpp"
+
+namespace pgo {
+namespace {
+
+// Of the output of jobs that went well, so that thousands of them do not fill the disk.
+constexpr size_t kept_per_job = 2048;
+constexpr size_t kept_in_all = 32768;
+// Larger output is compared exactly as it is.
+constexpr size_t largest_normalized_output = size_t{64} << 20U;
+
+ChangeTimes change_times_of(const fs::path& output) {
+  ChangeTimes times;
+  for (const auto& file : glob_files("/", output)) times[file] = change_time(file);
+  return times;
+}
+
+Paths written_since(const fs::path& output, const ChangeTimes& before) {
+  Paths files;
+  for (const auto& [file, time] : change_times_of(output)) {
+    if (const auto earlier = before.find(file); earlier == before.end() || earlier->second != time)
+      files.push_back(file);
+  }
+  return files;
+}
+
+const fs::path& stdout_of(const Job& job) { return (job.client ? *job.client : job.command).output; }
+
+}  // namespace
+
+JobLedger::JobLedger(const Workload& workload, const std::vector<Job>& jobs, Runner& runner, RunOptions options,
+                     WorkloadHooks& hooks)
+    : workload_(workload),
+      jobs_(jobs),
+      runner_(runner),
+      options_(std::move(options)),
+      hooks_(hooks),
+      summary_log_(runner.new_log(options_.log_name)),
+      unfinished_(workload.cases.size()) {
+  result_.cases.resize(workload.cases.size());
+  for (const auto& job : jobs) ++unfinished_[job.case_index];
+  append_file(summary_log_, "");
+}
+
+StartedJob JobLedger::start(size_t number, std::optional<int> core) {
+  Job job = jobs_.at(number);
+  job.command.core = core;
+  const Case& definition = case_of(job);
+  StartedJob started;
+  for (const auto& [name, file] : job.outputs) started.outputs_before[name] = change_times_of(file);
+  // ctest prints timings, so only its verdict can be compared.
+  if (!options_.observe_into.empty() && !definition.ctest) {
+    fs::create_directories(options_.observe_into);
+    (job.client ? *job.client : job.command).output = options_.observe_into / fmt::format("{}.txt", number);
+  }
+  started.running = std::make_unique<RunningJob>(std::move(job), definition, hooks_,
+                                                 runner_.new_log(fmt::format("{}-{}", options_.log_name, number)));
+  if (options_.journal) journal(started.running->job());
+  return started;
+}
+
+void JobLedger::journal(const Job& job) {
+  if (job.repetition > 0) return;
+  const Case& definition = case_of(job);
+  std::string line = fmt::format("rm -rf {0} && mkdir -p {0} && ", shell_quote(job.scratch.string()));
+  if (job.client) {
+    line += fmt::format("{{ {} & sleep 1; {}; pkill -{} -P $!; wait; }}", job.command.to_shell(),
+                        job.client->to_shell(), definition.server.value_or(Server{}).stop_signal);
+  } else {
+    line += job.command.to_shell();
+  }
+  if (definition.exit_codes != std::vector{0}) line += " || true";
+  runner_.journal(definition.repeat == 1 ? line
+                                         : fmt::format("for _ in $(seq {}); do {}; done", definition.repeat, line));
+}
+
+void JobLedger::finish(const StartedJob& started) {
+  RunningJob& running = *started.running;
+  const Job& job = running.job();
+  runner_.count_memory(running.exit());
+  result_.seconds += running.exit().seconds;
+  for (const Process* process : running.processes()) {
+    result_.processor_time.add(process->processor_time());
+    result_.peak_bytes = std::max(result_.peak_bytes, process->exit().peak_bytes);
+  }
+  result_.cases[job.case_index].seconds += running.exit().seconds;
+  ++result_.cases[job.case_index].runs;
+  if (job.repetition == 0) append(result_.findings, running.findings());
+  if (options_.observe_into.empty())
+    require_outputs(started);
+  else
+    observe(started);
+  for (const auto& log : running.logs()) {
+    hooks_.job_ended(job, log);
+    if (const std::string text = read_tail(log, kept_per_job);
+        !text.empty() && fs::file_size(summary_log_) < kept_in_all)
+      append_file(summary_log_, fmt::format("--- {}\n{}\n", case_of(job).name, text));
+    fs::remove(log);
+  }
+  remove_tree(job.scratch);
+  if (options_.show_progress && jobs_.size() > 1) runner_.progress().advance(++finished_, jobs_.size());
+  if (--unfinished_[job.case_index] == 0) hooks_.case_ended(job.case_index);
+}
+
+void JobLedger::require_outputs(const StartedJob& started) const {
+  const Job& job = started.running->job();
+  for (const auto& [name, file] : job.outputs) {
+    const ChangeTimes& before = started.outputs_before.at(name);
+    const bool may_be_old = !options_.needs_fresh_outputs || before.empty();
+    if (!written_since(file, may_be_old ? ChangeTimes{} : before).empty() || (may_be_old && fs::exists(file))) continue;
+    fail(codes::workload_failed,
+         fmt::format("{}: the command succeeded, but did not make {}", case_of(job).name, file.string()),
+         "Mend the command or \"outputs\". A relative path starts at the command's cwd.");
+  }
+}
+
+std::string JobLedger::digest_of(const fs::path& file) const {
+  if (fs::file_size(file) > largest_normalized_output) return hash_file(file);
+  std::string text = read_file(file);
+  for (const auto& ignored : options_.ignored_text) text = replace_all(text, ignored, "");
+  return hash_text(options_.score_pattern.empty() ? text : without_score_lines(text, options_.score_pattern));
+}
+
+void JobLedger::observe(const StartedJob& started) {
+  const RunningJob& running = *started.running;
+  const Job& job = running.job();
+  const std::string who =
+      job.repetition == 0 ? case_of(job).name : fmt::format("{} (run {})", case_of(job).name, job.repetition + 1);
+  // A replay has many jobs under one name, and they print nothing.
+  if (const fs::path& output = stdout_of(job); !output.empty() && !case_of(job).replay) {
+    result_.observed["stdout of " + who] += digest_of(output);
+    result_.kept["stdout of " + who] = output;
+  }
+  result_.observed["exit status of " + who] += std::to_string(running.exit().status());
+  for (const auto& [name, file] : job.outputs) {
+    // A file that an earlier build left there proves nothing about this one.
+    std::string digests;
+    for (const auto& written : written_since(file, started.outputs_before.at(name))) digests += digest_of(written);
+    result_.observed[fmt::format("{} of {}", name, who)] += digests.empty() ? std::string(not_written) : digests;
+  }
+  if (options_.score_pattern.empty()) return;
+  Paths printed = running.logs();
+  printed.push_back(stdout_of(job));
+  if (const auto score = find_score(printed, options_.score_pattern)) result_.scores.push_back(*score);
+}
+
+}  // namespace pgo

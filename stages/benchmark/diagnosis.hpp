@@ -1,0 +1,15 @@
+// Why an optimized build is no faster than it is.
+#pragma once
+
+#include "driver/model/measurement.hpp"
+#include "stages/benchmark/warm_up.hpp"
+
+namespace pgo {
+
+// Compares the last side with the first. `trained_functions` is the last side's list, if it has one.
+Breakdown break_down(const Measurement& measurement, const WarmUp& warm, const fs::path& trained_functions);
+
+// small-gain, with its likeliest cause, unless the gain is worth having. `seconds` is what the rounds took.
+Findings diagnose_gain(const Measurement& measurement, const Breakdown& breakdown, double seconds);
+
+}  // namespace pgo

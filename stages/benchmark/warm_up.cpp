@@ -1,0 +1,113 @@
+#include "stages/benchmark/warm_up.hpp"
+
+#include <unistd.h>
+
+#include "driver/model/observations.hpp"
+#include "driver/tools/perf.hpp"
+#include "driver/util/read_watch.hpp"
+
+namespace pgo {
+namespace {
+
+// About 2,000 samples a second.
+constexpr double sampling_overhead = 0.02;
+constexpr size_t most_runs = 50;
+
+// A file that is open only for a moment escapes the BehaviourWatch, so the user's directories are watched as well.
+std::string written_file(ReadWatch& watch, fs::file_time_type start) {
+  const ReadWatch::Accesses& accesses = watch.accesses();
+  // The driver's own output may be going to a file there.
+  const auto is_own_output = [](const fs::path& file) {
+    std::error_code gone;
+    return fs::equivalent(file, "/proc/self/fd/1", gone) || fs::equivalent(file, "/proc/self/fd/2", gone);
+  };
+  for (const auto& file : accesses.written) {
+    if (!is_own_output(file)) return "writes " + short_path(file);
+  }
+  for (const auto& file : accesses.read) {
+    if (!is_own_output(file) && (!is_file(file) || fs::last_write_time(file) >= start))
+      return "writes " + short_path(file);
+  }
+  return "";
+}
+
+std::set<fs::path> working_directories(const Workload& workload) {
+  std::set<fs::path> directories;
+  for (const auto& each : workload.cases) {
+    if (each.cwd.placeholders().empty()) directories.insert(each.cwd.path());
+  }
+  return watchable(directories);
+}
+
+WarmSide warm_up_side(size_t side, const WarmUpRequest& request, BenchmarkRunner& runner, const Workspace& workspace,
+                      Findings& findings) {
+  BehaviourWatch watch(workspace.directory);
+  const Stopwatch clock;
+  WorkloadResult sum = runner.run_first(side, watch);
+  append(findings, sum.findings);
+  if (side == 0) request.after_first_run(clock.seconds());
+  // The first run may have waited for the disk, as no later one will.
+  double least_waiting = watch.behaviour(sum).waiting;
+  size_t runs = 1;
+  for (; runs < most_runs &&
+         clock.seconds() * static_cast<double>(runs + 1) < request.seconds_per_side * static_cast<double>(runs);
+       ++runs) {
+    const WorkloadResult more = runner.run(side, &watch);
+    sum.seconds += more.seconds;
+    sum.processor_time.add(more.processor_time);
+    least_waiting = std::min(least_waiting, std::max(0.0, 1 - (more.processor_time.total() / more.seconds)));
+  }
+  Behaviour behaviour = watch.behaviour(sum);
+  behaviour.waiting = std::min(behaviour.waiting, least_waiting);
+  const auto count = static_cast<double>(runs);
+  return {behaviour,
+          sum.seconds / count,
+          {sum.processor_time.user / count, sum.processor_time.kernel / count},
+          TimeSamples(request.sides[side].tree)};
+}
+
+}  // namespace
+
+WarmUp warm_up(const WarmUpRequest& request, BenchmarkRunner& runner, const Workspace& workspace) {
+  const perf::Probe& probe = perf::probe_samples();
+  WarmUp result{.not_sampled = probe.problem};
+  const fs::path file = workspace.directory / "perf.data";
+  // Samples only explain the result, so the benchmark goes on without them.
+  const auto try_sampling = [&](const std::function<void()>& work) {
+    const Findings problems = result.not_sampled.empty() ? findings_of(work) : Findings{};
+    if (!problems.empty()) result.not_sampled = problems[0].message;
+  };
+  std::unique_ptr<perf::Recording> recording;
+  try_sampling([&] {
+    recording = std::make_unique<perf::Recording>(workspace.runner, probe.event.value_or(perf::Event{}),
+                                                  sampling_overhead, file);
+  });
+
+  std::map<uint64_t, size_t> sides_by_end;
+  const auto start = fs::file_time_type::clock::now();
+  ReadWatch files(working_directories(request.workload), is_work_directory, workspace.runner.progress());
+  workspace.runner.reporting_to(files, [&] {
+    for (size_t side = 0; side < request.sides.size(); ++side) {
+      result.sides.push_back(warm_up_side(side, request, runner, workspace, result.findings));
+      sides_by_end[monotonic_nanoseconds()] = side;
+    }
+  });
+  if (std::string& shared = result.sides[0].behaviour.shared; shared.empty()) shared = written_file(files, start);
+
+  try_sampling([&] {
+    recording->finish();
+    const auto driver = static_cast<uint32_t>(getpid());
+    perf::read(
+        file,
+        [&](const AddressSpaces& spaces, const Sample& sample) {
+          const auto side = sides_by_end.lower_bound(sample.time);
+          if (sample.pid != driver && side != sides_by_end.end())
+            result.sides[side->second].samples.add(spaces, sample);
+        },
+        workspace.runner);
+  });
+  fs::remove(file);
+  return result;
+}
+
+}  // namespace pgo
