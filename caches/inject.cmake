@@ -5,6 +5,8 @@
 # then appends to each target. Configure checks never see the flags.
 #
 #   PGO_DRIVER_COMPILE_OPTIONS, PGO_DRIVER_LINK_OPTIONS      one option each, such as "SHELL:-a -b"
+#   PGO_DRIVER_UNTRAINED_TARGETS, PGO_DRIVER_UNTRAINED_OPTIONS  targets that get these compile options instead
+#   PGO_DRIVER_RUN_PATHS                                      a script that says which libraries installed targets need
 #   PGO_DRIVER_DEBUG_OPTION                                   added only where the project has no -g of its own
 #   PGO_DRIVER_PREFIX_OPTION                                  added only where the project maps no paths itself
 #   PGO_DRIVER_COMPILER_LAUNCHER, PGO_DRIVER_LINKER_LAUNCHER  put in front of the project's own launchers
@@ -98,7 +100,7 @@ function(_pgo_driver_add_yielding_options target)
     if(NOT flags MATCHES " -g(gdb|lldb|dwarf-?)?[1-5]? " OR flags MATCHES " -g0 ")
       list(APPEND options ${PGO_DRIVER_DEBUG_OPTION})
     endif()
-    if(NOT flags MATCHES "-prefix-map=|-compilation-dir|-gsplit-dwarf")
+    if(NOT flags MATCHES "-prefix-map=|-compilation-dir")
       list(APPEND options ${PGO_DRIVER_PREFIX_OPTION})
     endif()
     foreach(option IN LISTS options)
@@ -114,8 +116,11 @@ function(_pgo_driver_inject directory)
     if(type MATCHES "^(EXECUTABLE|(STATIC|SHARED|MODULE|OBJECT)_LIBRARY)$")
       set_property(TARGET ${target} PROPERTY EXPORT_COMPILE_COMMANDS ON)
       _pgo_driver_add_yielding_options(${target})
-      set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS
-                   "$<$<COMPILE_LANGUAGE:C,CXX>:${PGO_DRIVER_COMPILE_OPTIONS}>")
+      set(options "${PGO_DRIVER_COMPILE_OPTIONS}")
+      if(target IN_LIST PGO_DRIVER_UNTRAINED_TARGETS)
+        set(options "${PGO_DRIVER_UNTRAINED_OPTIONS}")
+      endif()
+      set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
       _pgo_driver_launch(${target} COMPILER RULE_LAUNCH_COMPILE)
       _pgo_driver_keep_outputs_inside(${target})
     endif()
@@ -132,8 +137,33 @@ function(_pgo_driver_inject directory)
   endforeach()
 endfunction()
 
+# The target is installed into `home`, and needs a library from `directory`. A run path of the project's own will do.
+function(_pgo_driver_need_run_path target home directory)
+  if(NOT TARGET ${target})
+    return()
+  endif()
+  get_property(own TARGET ${target} PROPERTY INSTALL_RPATH)
+  string(REPLACE ":" ";" entries "${own}")
+  foreach(entry IN LISTS entries)
+    string(REGEX REPLACE "^\\$[{]?ORIGIN[}]?" "." entry "${entry}")
+    get_filename_component(entry "${entry}" ABSOLUTE BASE_DIR "${home}")
+    if(entry STREQUAL directory)
+      return()
+    endif()
+  endforeach()
+  file(RELATIVE_PATH relative "${home}" "${directory}")
+  string(REGEX REPLACE "/$" "" entry "$ORIGIN/${relative}")
+  set_property(TARGET ${target} PROPERTY INSTALL_RPATH "${entry}" ${own})
+endfunction()
+
+function(_pgo_driver_finish)
+  _pgo_driver_inject("${CMAKE_SOURCE_DIR}")
+  if(PGO_DRIVER_RUN_PATHS)
+    include("${PGO_DRIVER_RUN_PATHS}" OPTIONAL)
+  endif()
+endfunction()
+
 # Deferred twice, so as to come after the project's own deferred calls.
-cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}"
-               CALL cmake_language DEFER CALL _pgo_driver_inject "${CMAKE_SOURCE_DIR}")
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL cmake_language DEFER CALL _pgo_driver_finish)
 
 cmake_policy(POP)

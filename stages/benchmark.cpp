@@ -62,7 +62,7 @@ class BenchmarkStage : public Stage {
           "min_speedup cannot be judged under an emulator, whose timing says nothing about the real machine",
           "Remove the gate.")});
     }
-    return {};
+    return {.measured = subjects_};
   }
 
   Demands demands(const Requirements& /*required*/) const override {
@@ -130,13 +130,11 @@ class BenchmarkStage : public Stage {
     if (!min_speedup_.on || origin == nullptr) return {};
     const Speedup step = measurement.speedup_of(measurement.sides.back(), *origin);
     if (step.high >= 1) return {};
-    return {
-        note(codes::below_speedup,
-             fmt::format("{} is slower than {}, which it was made from: {:.3f}x (95%: {:.3f} to {:.3f})",
-                         subjects_.back(), origin_of_last_, step.ratio, step.low, step.high),
-             fmt::format(
-                 "BOLT helps large programs most. To deliver the faster one, set \"of\": \"{}\" on the install stage.",
-                 origin_of_last_))};
+    return {note(codes::below_speedup,
+                 fmt::format("{} is slower than {}, which it was made from: {:.3f}x (95%: {:.3f} to {:.3f})",
+                             subjects_.back(), origin_of_last_, step.ratio, step.low, step.high),
+                 "BOLT helps large programs most. The built-ins install the faster one, as does an install stage whose "
+                 "\"of\" lists both.")};
   }
 
   std::string origin_of_last_;

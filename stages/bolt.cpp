@@ -11,6 +11,8 @@
 namespace pgo {
 namespace {
 
+constexpr const char* no_padding = "-no-huge-pages";
+
 // "reorder-blocks" for "--reorder-blocks=cache".
 std::string option_name(const std::string& flag) {
   const std::string option = flag.substr(0, flag.find('='));
@@ -92,6 +94,9 @@ class BoltStage : public Stage {
         .summary = fmt::format("optimize the layout of {}, by the profile from {}", of_.stage, profile_.stage),
         .flags = {{flags_, InjectedFlag::Step::bolt,
                    own_flags_ ? "from the recipe" : "hot code together, cold code apart; safe for any program"}}};
+    if (!sets_padding())
+      description.flags.push_back(
+          {{no_padding}, InjectedFlag::Step::bolt, "aligning code to huge pages would add 6 MB to each file"});
     if (!extra_flags_.empty()) description.flags.push_back({extra_flags_, InjectedFlag::Step::bolt, "from the recipe"});
     return description;
   }
@@ -117,8 +122,17 @@ class BoltStage : public Stage {
   }
 
  private:
+  // Whether the recipe has its own opinion on it.
+  bool sets_padding() const {
+    const auto is_about_padding = [](const std::string& flag) {
+      return has({"hugify", "no-huge-pages", "align-text"}, option_name(flag));
+    };
+    return std::ranges::any_of(flags_, is_about_padding) || std::ranges::any_of(extra_flags_, is_about_padding);
+  }
+
   Strings all_flags() const {
     Strings all = flags_;
+    if (!sets_padding()) all.emplace_back(no_padding);
     append(all, extra_flags_);
     return all;
   }

@@ -67,7 +67,8 @@ class BuildStage : public Stage {
         .compilation = code_.as_is ? name() : Json(Strings{source, links.toolchain().key()}).dump(),
         .configuration = Json(std::vector<Json>{source, project_.targets, project_.optimize,
                                                 expand_all(project_.caches), expand_environment(project_.defines, {})})
-                             .dump()};
+                             .dump(),
+        .source = source};
     if (profile_) {
       offered_profile_ = links.profile(profile_->stage);
       tree.training = offered_profile_.training;
@@ -88,9 +89,12 @@ class BuildStage : public Stage {
     code_.required.add(solution.at(name()).required);
     TreeOffer& tree = own.tree.value();
     tree.built_for = code_.required;
+    prefix_ = code_.required.prefix;
     for (const auto& [other, solved] : solution) {
       const auto& offered = solved.offer.tree;
       if (other == name() || !offered || offered->form != TreeOffer::Form::built) continue;
+      // The prefix can end up in the code, and the code must be the same in training and in the benchmark.
+      if (!prefix_ && offered->source == tree.source) prefix_ = solved.required.prefix;
       if (offered->configuration == tree.configuration) required_of_peers_.push_back(solved.required);
       has_sibling_ = has_sibling_ || offered->compilation == tree.compilation;
     }
@@ -168,6 +172,8 @@ class BuildStage : public Stage {
     inputs.setting("the configuration", std::vector<Json>{spec.source, spec.launcher, code.shares_front_end},
                    Scope::local);
     inputs.setting("the environment", cmake::inherited_search_paths(), Scope::local);
+    inputs.setting("the prefix", spec.install_prefix, Scope::local);
+    if (code.profile) inputs.setting("the untrained targets", code.profile->untrained_targets, Scope::local);
     inputs.setting("what is required of it", code.required.to_json(), Scope::local);
     // A new profile has a new name, and is reported as the result of its own stage.
     std::string flags(embedded_files().at("caches/inject.cmake"));
@@ -188,6 +194,8 @@ class BuildStage : public Stage {
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {
     BuildRequest request{.spec = spec_for(view), .required_of_peers = required_of_peers_};
+    const auto is_installed = [](const Requirements& required) { return !required.components.empty(); };
+    request.is_delivered = is_installed(code_.required) || std::ranges::any_of(required_of_peers_, is_installed);
     if (profile_) {
       request.profile = view.profile(profile_->stage);
       request.doubts_profile = offered_profile_.training == nullptr && !stale_gate_.is_open();
@@ -236,6 +244,7 @@ class BuildStage : public Stage {
                    .emulator = project_.emulator,
                    .launcher = project_.launcher,
                    .code = code_,
+                   .install_prefix = prefix_ ? prefix_->path(resolver) : fs::path(),
                    .front_end_bytes = static_cast<uint64_t>(project_.share_gib * gibibyte),
                    .front_end_cache = view.places.front_end_cache};
     for (const auto& cache : project_.caches) spec.caches.push_back(cache.path(resolver));
@@ -251,9 +260,7 @@ class BuildStage : public Stage {
     if (project_.profile_runtime) code.profile_runtime = project_.profile_runtime->path();
     code.directory = view.directory;
     code.bundle_root = view.places.bundle_root;
-    // A prefix map ends at its first "=".
-    if (has_sibling_ && !contains(view.directory.string(), "="))
-      code.common_build_name = common_build_name(view.places.shared);
+
     code.shares_front_end = has_sibling_ && project_.share_front_end &&
                             (view.toolchain == nullptr || !view.toolchain->has_configuration_file());
     if (profile_) {
@@ -262,6 +269,9 @@ class BuildStage : public Stage {
       code.profile = {.kind = is_made ? view.profile(profile_->stage).kind : offered_profile_.kind,
                       .file = resolver({Placeholder::Kind::profile, profile_->stage}),
                       .stage = profile_->stage};
+      // A second round of counters needs the profile everywhere, and finds out anew which targets run.
+      if (is_made && !code.instrument)
+        code.profile->untrained_targets = view.profile(profile_->stage).untrained_targets;
       if (is_made && names_files(code.profile->kind))
         code.profile->file = view.directory / "profile" / fs::path(code.profile->file).filename();
     }
@@ -274,6 +284,7 @@ class BuildStage : public Stage {
   // As far as the recipe and the graph settle them.
   CodeOptions code_;
   ProfileOffer offered_profile_;
+  std::optional<Template> prefix_;
   std::vector<Requirements> required_of_peers_;
   // Whether another stage compiles the same source with the same compiler.
   bool has_sibling_ = false;

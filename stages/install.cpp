@@ -1,90 +1,150 @@
-// The `install` stage: delivers the optimized program, and proves that what was delivered runs.
+// The `install` stage: delivers the best of some stages, and proves that what was delivered runs.
+#include <algorithm>
+
 #include "driver/util/archive.hpp"
 #include "driver/workload/inputs.hpp"
 #include "driver/workload/smoke_test.hpp"
+#include "stages/install/choice.hpp"
 #include "stages/install/deliver.hpp"
 #include "stages/kinds.hpp"
 
 namespace pgo {
 namespace {
 
+using Form = TreeOffer::Form;
+
+DeliveryOptions read_options(const Fields& fields) {
+  const Fields gates = fields.object("gates", "install_gates");
+  DeliveryOptions options{
+      .components = fields.texts("components"),
+      .strip = fields.boolean("strip").value_or(false),
+      .split_debug = fields.choice("debug", {"keep", "split"}) == "split",
+      .package = fields.text("package").value_or(""),
+      .limits = {gates.integer("max_size", 1, uint64_t{1} << 50U), gates.text("max_glibc").value_or("")}};
+  // As a number, 2.30 would read as 2.3.
+  if (gates.has("max_glibc") &&
+      (!gates.raw("max_glibc").is_string() || version_in(options.limits.glibc) != options.limits.glibc))
+    gates.complain("max_glibc", "is not a version", R"(Write it in quotes, as "2.31".)");
+  return options;
+}
+
+std::optional<Template> read_archive(const Fields& fields) {
+  if (fields.raw("archive").is_boolean()) {
+    if (!fields.raw("archive").boolean()) return std::nullopt;
+    return Template{{Placeholder{Placeholder::Kind::work_dir}, fmt::format("/{}.tar.gz", fields.recipe().name())}};
+  }
+  auto archive = fields.pattern("archive", Allow::stages);
+  if (archive && !has_archive_ending(archive->expand()))
+    fields.complain("archive", "has no ending that tells its format",
+                    fmt::format("End it in one of: {}.", join(archive_endings(), ", ")));
+  return archive;
+}
+
 class InstallStage : public Stage {
  public:
   InstallStage(const std::string& name, const Fields& fields)
       : Stage(name, fields),
-        of_(read_subject(fields, "of").value_or(Reference{})),
-        prefix_(fields.pattern("prefix", Allow::stages)),
-        components_(fields.texts("components")),
+        prefix_(fields.pattern("prefix", Allow::stages)
+                    .value_or(Template{{Placeholder{Placeholder::Kind::work_dir}, "/install"}})),
+        destdir_(fields.pattern("destdir", Allow::stages)),
+        options_(read_options(fields)),
         components_at_(fields.where("components")),
-        strip_(fields.boolean("strip").value_or(false)),
-        wants_smoke_test_(fields.boolean("smoke_test").value_or(true)) {
-    fields.require("of", "Name the stage whose binaries are installed.");
-    refuse_gates(fields);
-    if (fields.raw("archive").is_boolean()) {
-      if (fields.raw("archive").boolean())
-        archive_ =
-            Template{{Placeholder{Placeholder::Kind::work_dir}, fmt::format("/{}.tar.gz", fields.recipe().name())}};
-    } else {
-      archive_ = fields.pattern("archive", Allow::stages);
-    }
-    if (archive_ && !has_archive_ending(archive_->expand())) {
-      fields.complain("archive", "has no ending that tells its format",
-                      fmt::format("End it in one of: {}.", join(archive_endings(), ", ")));
-    }
+        references_(fields.references("against", Reference::Wants::binaries)),
+        wants_smoke_test_(fields.boolean("smoke_test").value_or(true)),
+        archive_(read_archive(fields)) {
+    read_candidates(fields);
+    // The default prefix is no place for a package, so a DESTDIR that happens to be set means nothing to it.
+    if (const std::string inherited = environment_value("DESTDIR").value_or("");
+        !destdir_ && fields.has("prefix") && !inherited.empty())
+      destdir_ = Template{{inherited}, fields.where("prefix"), fs::current_path()};
     // Whatever can still reject the binaries comes first.
     traits_ = {.priority = Traits::Priority::late, .writes_anywhere = true};
   }
 
   Offer connect(Links& links) override {
-    TreeOffer tree;
-    if (!of_.stage.empty()) {
-      tree = links.tree(of_.stage);
-      links.use_toolchain_of(of_.stage);
+    if (candidates_.empty()) return {.tree = TreeOffer{Form::installed}};
+    for (const auto& candidate : candidates_) {
+      if (links.tree(candidate.stage).form == Form::installed)
+        links.complain({candidate.where.complaint("is an install stage itself", "Name a build or bolt stage.")});
     }
-    if (tree.form == TreeOffer::Form::installed)
-      links.complain({of_.where.complaint("is an install stage itself", "Name a build or bolt stage.")});
+    rank_candidates(links);
+    TreeOffer tree = links.tree(subjects_.at(0));
+    links.use_toolchain_of(subjects_[0]);
+    if (subjects_.size() > 1) benchmarks_ = links.measurements_of(subjects_);
+    if (benchmarks_.empty()) subjects_.resize(1);
+    std::erase_if(references_, [&](const Reference& reference) {
+      const TreeOffer& other = links.tree(reference.stage);
+      return other.source.empty() || other.source != tree.source;
+    });
     // ctest knows only the build tree.
     if (wants_smoke_test_ && tree.training != nullptr && !tree.training->cases.at(0).ctest)
       links.use(smoke_test_.emplace(smoke_test_of(*tree.training)));
-    tree.form = TreeOffer::Form::installed;
+    tree.form = Form::installed;
     return {.tree = tree};
   }
 
   Demands demands(const Requirements& required) const override {
-    Requirements own = required;
-    own.needs[Need::build_id] = name();
-    for (const auto& component : components_.empty() ? Strings{""} : components_)
-      own.components[component] = components_at_;
-    return {{of_.stage, own}};
+    Requirements installable{.needs = {{Need::build_id, name()}}};
+    for (const auto& component : options_.components.empty() ? Strings{""} : options_.components)
+      installable.components[component] = components_at_;
+    // A prefix inside another stage is not known while configuring.
+    if (std::ranges::all_of(prefix_.placeholders(),
+                            [](const Placeholder& each) { return each.kind == Placeholder::Kind::work_dir; }))
+      installable.prefix = prefix_;
+    Demands demands;
+    for (const auto& reference : references_) demands[reference.stage] = installable;
+    if (!options_.package.empty()) installable.needs[Need::cpack] = name();
+    installable.add(required);
+    for (const auto& stage : subjects_) demands[stage] = installable;
+    return demands;
   }
 
   Strings tools() const override {
     Strings parts = smoke_test_ ? smoke_test_->tools() : Strings{};
-    if (strip_) parts.emplace_back("llvm-strip");
+    if (options_.strip) parts.emplace_back("llvm-strip");
+    if (options_.split_debug) parts.emplace_back("llvm-objcopy");
     return parts;
   }
 
   Findings check_inputs(const Recipe& /*recipe*/) const override {
-    Findings findings;
-    if (prefix_ && prefix_->placeholders().empty() && !can_write_in(prefix_->path())) {
-      findings.push_back(prefix_->where.complaint(fmt::format("cannot write to {}", prefix_->path().string()),
-                                                  "Choose a directory of your own, and copy from there.",
-                                                  codes::missing_input));
-    }
-    return findings;
+    const Template& place = destdir_ ? *destdir_ : prefix_;
+    if (!place.placeholders().empty() || can_write_in(place.path())) return {};
+    return {place.where.complaint(fmt::format("cannot write to {}", place.path().string()),
+                                  "Choose a directory of your own, or add a \"destdir\" and copy from there.",
+                                  codes::missing_input)};
+  }
+
+  Findings check_machine() const override {
+    if (options_.package.empty() ||
+        contains(query_program({"cpack", "--help"}).value_or(""), "\n  " + options_.package + " "))
+      return {};
+    return {where().complaint(fmt::format("CPack has no generator named \"{}\"", options_.package),
+                              "`cpack --help` lists them. TGZ, DEB and RPM are common.")};
   }
 
   Description describe(const StageView& view) const override {
-    Description description{
-        fmt::format("install {}{} into {}", of_.stage, strip_ ? ", stripped," : "", prefix(view).string())};
-    if (!components_.empty()) description.details.push_back("components: " + join(components_, ", "));
-    if (archive_) description.details.push_back("archive: " + archive(view).string());
+    Description description{fmt::format("install {}{} into {}", subjects_.at(0), options_.strip ? ", stripped," : "",
+                                        prefix_.path(view.resolver()).string())};
+    Strings& details = description.details;
+    if (subjects_.size() > 1)
+      details.push_back("unless one of these is measurably faster: " +
+                        join({subjects_.begin() + 1, subjects_.end()}, ", "));
+    if (destdir_) details.push_back("staged under " + path_of(destdir_, view).string());
+    if (!options_.components.empty()) details.push_back("components: " + join(options_.components, ", "));
+    if (archive_) details.push_back("archive: " + path_of(archive_, view).string());
+    if (!options_.package.empty()) details.push_back("package: cpack -G " + options_.package);
     return description;
   }
 
   void declare(const StageView& view, Inputs& inputs) const override {
-    inputs.setting("the stage's settings", std::vector<Json>{prefix(view), components_, strip_, archive(view)});
-    const Tree* tree = view.find_tree(of_.stage);
+    // The limits must hold before anything is replaced, so they are settings here, and not judged afterwards.
+    inputs.setting("the stage's settings",
+                   std::vector<Json>{prefix_.path(view.resolver()), path_of(destdir_, view), options_.components,
+                                     options_.strip, options_.split_debug, path_of(archive_, view), options_.package,
+                                     options_.limits.bytes, options_.limits.glibc});
+    const InstallChoice choice = choose(view);
+    inputs.setting("the benchmark's verdict", Strings{choice.stage, choice.reason}, Scope::local);
+    const Tree* tree = view.find_tree(choice.stage);
     if (smoke_test_) declare_workload(view.bind(*smoke_test_), tree, inputs);
     if (tree == nullptr) return;
     Paths files;
@@ -96,29 +156,92 @@ class InstallStage : public Stage {
   }
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {
-    return deliver({.tree = view.tree(of_.stage),
-                    .prefix = prefix(view),
-                    // Recipes of one name are common, and must not take each other's files for leftovers of their own.
-                    .owner = fmt::format("{}/{} {}", view.recipe_name, name(),
-                                         hash_text(view.places.work_dir.string()).substr(0, 8)),
-                    .components = components_,
-                    .strip = strip_,
-                    .archive = archive(view),
-                    .smoke_test = smoke_test_ ? std::optional(view.bind(*smoke_test_)) : std::nullopt},
-                   workspace);
+    const auto [chosen, reason] = choose(view);
+    DeliveryRequest request{
+        .tree = view.tree(chosen),
+        .prefix = prefix_.path(view.resolver()),
+        // Recipes of one name are common, and must not take each other's files for leftovers of their own.
+        .owner =
+            fmt::format("{}/{} {}", view.recipe_name, name(), hash_text(view.places.work_dir.string()).substr(0, 8)),
+        .options = options_,
+        .destdir = path_of(destdir_, view),
+        .archive = path_of(archive_, view),
+        .package_directory = view.places.work_dir / "packages",
+        .smoke_test = smoke_test_ ? std::optional(view.bind(*smoke_test_)) : std::nullopt};
+    for (const auto& reference : references_) {
+      if (reference.stage != chosen) request.references[reference.stage] = view.tree(reference.stage);
+    }
+    Outputs outputs = deliver(request, workspace);
+    if (outputs.installation) outputs.installation->chosen = chosen;
+    if (!reason.empty() && has_favourite_) {
+      outputs.findings.push_back(
+          note(codes::other_stage_installed, fmt::format("{} was installed, as {}", chosen, reason),
+               fmt::format("To have {0} all the same, set \"of\": \"{0}\" on this stage.", subjects_[0])));
+    }
+    return outputs;
   }
 
  private:
-  fs::path prefix(const StageView& view) const {
-    return prefix_ ? prefix_->path(view.resolver()) : view.places.work_dir / "install";
+  static fs::path path_of(const std::optional<Template>& path, const StageView& view) {
+    return path ? path->path(view.resolver()) : fs::path();
   }
-  fs::path archive(const StageView& view) const { return archive_ ? archive_->path(view.resolver()) : fs::path(); }
 
-  Reference of_;
-  std::optional<Template> prefix_;
-  Strings components_;
+  void read_candidates(const Fields& fields) {
+    if (!fields.require("of", "Name the stage whose binaries are installed.")) return;
+    if (fields.raw("of").is_array()) {
+      candidates_ = fields.references("of", Reference::Wants::binaries);
+      if (candidates_.empty()) fields.complain("of", "names no stage", "Name a build or bolt stage.");
+      return;
+    }
+    has_favourite_ = true;
+    const bool has_rivals = fields.raw("of").is_object();
+    const Fields holder = has_rivals ? fields.object("of", "install_choice") : fields;
+    if (has_rivals) holder.require("stage", "Name the stage whose binaries are installed.");
+    const auto favourite = holder.reference(has_rivals ? "stage" : "of", Reference::Wants::binaries);
+    if (has_rivals) candidates_ = holder.references("unless_slower_than", Reference::Wants::binaries);
+    if (favourite)
+      candidates_.insert(candidates_.begin(), *favourite);
+    else
+      candidates_.clear();
+  }
+
+  // Fills `subjects_`, in the order of preference.
+  void rank_candidates(Links& links) {
+    for (const auto& candidate : candidates_) add_once(subjects_, candidate.stage);
+    const Strings as_written = subjects_;
+    const auto complexity = [&](const std::string& stage) {
+      const TreeOffer& tree = links.tree(stage);
+      return std::tuple(tree.form, tree.training != nullptr, std::ranges::find(as_written, stage) - as_written.begin());
+    };
+    if (!has_favourite_) {
+      std::ranges::sort(subjects_, {}, complexity);
+      return;
+    }
+    // A build with other options is another product, however fast.
+    const std::string configuration = links.tree(subjects_[0]).configuration;
+    std::erase_if(subjects_,
+                  [&](const std::string& stage) { return links.tree(stage).configuration != configuration; });
+    std::ranges::sort(subjects_.begin() + 1, subjects_.end(), std::greater(), complexity);
+  }
+
+  InstallChoice choose(const StageView& view) const {
+    std::vector<Measurement> measurements;
+    for (const auto& benchmark : benchmarks_) {
+      if (const Outputs* outputs = view.find(benchmark); outputs != nullptr && outputs->measurement)
+        measurements.push_back(*outputs->measurement);
+    }
+    return choose_stage(subjects_, measurements);
+  }
+
+  std::vector<Reference> candidates_;
+  // The first candidate is wanted unless it is slower. Otherwise the simplest is.
+  bool has_favourite_ = false;
+  Strings benchmarks_;
+  Template prefix_;
+  std::optional<Template> destdir_;
+  DeliveryOptions options_;
   Location components_at_;
-  bool strip_;
+  std::vector<Reference> references_;
   bool wants_smoke_test_;
   std::optional<Workload> smoke_test_;
   std::optional<Template> archive_;

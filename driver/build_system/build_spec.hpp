@@ -24,6 +24,8 @@ struct BuildSpec {
   Strings emulator = {};
   Strings launcher = {};
   CodeOptions code = {};
+  // Where it will be installed, if it will. A prefix among the defines and caches comes first.
+  fs::path install_prefix = {};
   // The most that parsed files may take, and where they go if they are to outlive the work directory.
   uint64_t front_end_bytes = 0;
   fs::path front_end_cache = {};

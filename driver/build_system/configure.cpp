@@ -3,6 +3,7 @@
 #include "driver/build_system/configure_trace.hpp"
 #include "driver/build_system/contents.hpp"
 #include "driver/build_system/injection.hpp"
+#include "driver/build_system/run_paths.hpp"
 #include "driver/tools/cmake_project.hpp"
 #include "driver/util/resources.hpp"
 
@@ -45,7 +46,7 @@ cmake::Configuration configuration_of(const BuildSpec& spec, const Workspace& wo
 
   const fs::path injector = workspace.directory / "inject.cmake";
   scripts[injector] = embedded_files().at("caches/inject.cmake");
-  scripts[configuration.last_cache] = injection_script(spec.code, injector, workspace);
+  scripts[configuration.last_cache] = injection_script(spec, injector, workspace);
   return configuration;
 }
 
@@ -86,6 +87,18 @@ Observations run_cmake(const cmake::Configuration& configuration, const Workspac
   return reads;
 }
 
+// Returns whether they changed.
+bool update_run_paths(const BuildSpec& spec, const fs::path& build) {
+  const fs::path script = run_paths_script(build.parent_path());
+  const std::string before = read_tail(script, SIZE_MAX);
+  const std::string wanted =
+      spec.install_prefix.empty() || spec.code.as_is
+          ? ""
+          : describe_run_paths(cmake::read_codemodel(build), cmake::read_cache(build)["CMAKE_INSTALL_PREFIX"].value);
+  write_if_changed(script, wanted);
+  return wanted != before;
+}
+
 }  // namespace
 
 ConfiguredBuild configure_build(const BuildSpec& spec, const Workspace& workspace) {
@@ -112,6 +125,12 @@ ConfiguredBuild configure_build(const BuildSpec& spec, const Workspace& workspac
   fs::remove(state_file);
   const RemovedFiles removed = remove_all_but_objects(configuration.build);
   Observations reads = run_cmake(configuration, workspace);
+  if (update_run_paths(spec, configuration.build)) {
+    // Some projects give another result from a filled cache.
+    remove_all_but_objects(configuration.build);
+    reads = run_cmake(configuration, workspace);
+  }
+  reads.add(Observations::Kind::file, run_paths_script(workspace.directory), workspace.hashes);
   reconcile_after_configure(configuration.build, removed);
   write_file(state_file, Json::object({{"request", request}, {"reads", reads.to_json()}}).dump());
   return {configuration, std::move(reads)};

@@ -66,7 +66,11 @@ Contents take_stock(const fs::path& build, FileHashes& hashes) {
   std::string all;
   for (const auto& entry : entries) {
     const bool is_link = fs::is_symlink(entry);
-    all += entry.string() + (is_link ? state_of_link(entry, build, contents.linked, hashes) : hashes.of(entry));
+    // Only an install reads its scripts, and they name the prefix.
+    if (entry.filename() == "cmake_install.cmake")
+      contents.install_scripts.push_back(entry);
+    else
+      all += entry.string() + (is_link ? state_of_link(entry, build, contents.linked, hashes) : hashes.of(entry));
     if (!is_link) contents.files.push_back(entry);
   }
   contents.digest = hash_text(all);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/build_system/run_paths.hpp"
 #include "driver/compiler/sharing.hpp"
 #include "driver/tools/cmake.hpp"
 
@@ -12,6 +13,20 @@ fs::path launcher_of(const Workspace& workspace) { return workspace.shared / "pg
 
 std::string set_in_cache(std::string_view name, const Strings& values) {
   return fmt::format("set({} {} CACHE STRING \"\" FORCE)\n", name, cmake::quote(join(values, ";")));
+}
+
+Strings options(const InjectedFlags& flags, InjectedFlag::Step step) {
+  const Strings arguments = arguments_for(flags, step);
+  return arguments.empty() ? Strings{} : Strings{cmake::option_group(arguments)};
+}
+
+// CMake searches the prefix for packages, where a second run would find what the first one installed.
+std::string prefix_settings(const fs::path& prefix) {
+  if (prefix.empty()) return "";
+  return fmt::format(
+      "if(NOT DEFINED CMAKE_INSTALL_PREFIX)\n  set(CMAKE_INSTALL_PREFIX {} CACHE PATH \"\")\n"
+      "  set(CMAKE_FIND_NO_INSTALL_PREFIX ON CACHE BOOL \"\")\nendif()\n",
+      cmake::quote(prefix.string()));
 }
 
 // Empty if the launcher would have nothing to do.
@@ -59,12 +74,9 @@ void install_launcher(const Workspace& workspace) {
   fs::rename(copy, launcher);
 }
 
-std::string injection_script(const CodeOptions& code, const fs::path& injector, const Workspace& workspace) {
+std::string injection_script(const BuildSpec& spec, const fs::path& injector, const Workspace& workspace) {
+  const CodeOptions& code = spec.code;
   const InjectedFlags flags = derive_flags(code);
-  const auto options = [&](InjectedFlag::Step step) {
-    const Strings arguments = arguments_for(flags, step);
-    return arguments.empty() ? Strings{} : Strings{cmake::option_group(arguments)};
-  };
   const auto yielding = [&](InjectedFlag::Unless unless) {
     const auto flag = std::ranges::find(flags, unless, &InjectedFlag::unless);
     return flag == flags.end() ? Strings{} : Strings{cmake::option_group(flag->arguments)};
@@ -78,11 +90,15 @@ std::string injection_script(const CodeOptions& code, const fs::path& injector, 
              cmake::quote(injector.string())) +
          set_in_cache("CMAKE_PROJECT_INCLUDE", {injector}) +
          // Ninja would run CMake on top of its old cache. The driver configures afresh instead.
-         set_in_cache("CMAKE_SUPPRESS_REGENERATION", {"ON"}) +
-         set_in_cache("PGO_DRIVER_COMPILE_OPTIONS", options(InjectedFlag::Step::compile)) +
+         set_in_cache("CMAKE_SUPPRESS_REGENERATION", {"ON"}) + prefix_settings(spec.install_prefix) +
+         set_in_cache("PGO_DRIVER_RUN_PATHS", {run_paths_script(workspace.directory)}) +
+         set_in_cache("PGO_DRIVER_COMPILE_OPTIONS", options(flags, InjectedFlag::Step::compile)) +
+         set_in_cache("PGO_DRIVER_UNTRAINED_TARGETS", code.profile ? code.profile->untrained_targets : Strings{}) +
+         set_in_cache("PGO_DRIVER_UNTRAINED_OPTIONS",
+                      options(derive_flags(code.without_profile()), InjectedFlag::Step::compile)) +
          set_in_cache("PGO_DRIVER_DEBUG_OPTION", yielding(InjectedFlag::Unless::debug_info)) +
          set_in_cache("PGO_DRIVER_PREFIX_OPTION", yielding(InjectedFlag::Unless::prefix_map)) +
-         set_in_cache("PGO_DRIVER_LINK_OPTIONS", options(InjectedFlag::Step::link)) +
+         set_in_cache("PGO_DRIVER_LINK_OPTIONS", options(flags, InjectedFlag::Step::link)) +
          set_in_cache("PGO_DRIVER_COMPILER_LAUNCHER", code.as_is ? Strings{} : compile_launcher(code, workspace)) +
          set_in_cache("PGO_DRIVER_LINKER_LAUNCHER", code.as_is ? Strings{} : link_launcher(code, workspace));
 }

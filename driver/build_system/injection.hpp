@@ -14,6 +14,6 @@ std::string compiler_identity(const Workspace& workspace);
 void install_launcher(const Workspace& workspace);
 
 // A script for `cmake -C`. `injector` is where caches/inject.cmake will be.
-std::string injection_script(const CodeOptions& code, const fs::path& injector, const Workspace& workspace);
+std::string injection_script(const BuildSpec& spec, const fs::path& injector, const Workspace& workspace);
 
 }  // namespace pgo

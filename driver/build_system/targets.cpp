@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "driver/formats/elf.hpp"
+
 namespace pgo {
 namespace {
 
@@ -60,6 +62,38 @@ void add_installed(const Components& components, const cmake::Codemodel& project
 }
 
 }  // namespace
+
+Strings untrained_targets(const cmake::Codemodel& project, const Strings& build_ids) {
+  std::set<std::string> trained;
+  const auto add_with_its_parts = [&](const std::string& name) {
+    trained.insert(name);
+    for (const auto& part : project.dependencies_of(name)) {
+      if (project.targets.at(part).is_linked_in) trained.insert(part);
+    }
+  };
+  for (const auto& [name, target] : project.targets) {
+    const auto facts = target.type == Type::other ? std::nullopt : read_elf(target.file);
+    if (facts && has(build_ids, facts->build_id)) add_with_its_parts(name);
+  }
+  if (trained.empty()) return {};
+
+  // A project often builds one library twice, static and shared, and its programs link only one of the two.
+  std::set<std::set<std::string>> trained_libraries;
+  for (const auto& name : trained) {
+    if (const cmake::Target& target = project.targets.at(name); target.type != Type::executable)
+      trained_libraries.insert(target.sources);
+  }
+  for (const auto& [name, target] : project.targets) {
+    if (target.type != Type::executable && !target.sources.empty() && trained_libraries.contains(target.sources))
+      add_with_its_parts(name);
+  }
+
+  Strings untrained;
+  for (const auto& [name, target] : project.targets) {
+    if (!target.sources.empty() && !trained.contains(name)) untrained.push_back(name);
+  }
+  return untrained;
+}
 
 TargetChoice choose_targets(const TargetSpec& wanted, const cmake::Codemodel& project, const Components& components) {
   check_names(wanted.build, wanted.build_at, project, false);

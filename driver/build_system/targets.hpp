@@ -17,6 +17,9 @@ struct TargetChoice {
   Paths installed_sources;
 };
 
+// The targets with code of their own that went into no program or library with one of these build ids.
+Strings untrained_targets(const cmake::Codemodel& project, const Strings& build_ids);
+
 // Throws invalid-recipe for a name that the project does not have.
 TargetChoice choose_targets(const TargetSpec& wanted, const cmake::Codemodel& project, const Components& components);
 

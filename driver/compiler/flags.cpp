@@ -15,11 +15,15 @@ class FlagList {
     if (!code_.flags.empty()) add(compile, code_.flags, "from the recipe");
     if (!code_.link_flags.empty()) add(link, code_.link_flags, "from the recipe");
     if (code_.use_lld) add(link, {"-fuse-ld=lld"}, "the linker of the same release, in every stage alike");
-    if (!code_.common_build_name.empty()) {
-      flags_.push_back({{fmt::format("-ffile-prefix-map={}={}", (code_.directory / "build").string(),
-                                     code_.common_build_name.string())},
+    if (code_.use_lld) {
+      add(link, {"-Wl,-z,nostart-stop-gc", "-Wl,--undefined-version"},
+          "as GNU ld: keep sections that __start_ symbols name, and accept version scripts with unknown names");
+    }
+    // A prefix map ends at its first "=".
+    if (!code_.directory.empty() && !contains(code_.directory.string(), "=")) {
+      flags_.push_back({{fmt::format("-ffile-prefix-map={}=.", (code_.directory / "build").string())},
                         compile,
-                        "one name for every stage's directory, so that they can share the front end",
+                        "keeps the work directory out of the binaries, and lets builds share the front end",
                         InjectedFlag::Unless::prefix_map});
     }
     if (!code_.bundle_root.empty() && !contains(code_.bundle_root.string(), "=")) {

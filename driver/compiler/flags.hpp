@@ -12,6 +12,8 @@ struct ProfileUse {
   ProfileKind kind = ProfileKind::ir;
   std::string file;
   std::string stage;
+  // These are compiled without it.
+  Strings untrained_targets = {};
 };
 
 struct CodeOptions {
@@ -31,10 +33,15 @@ struct CodeOptions {
 
   fs::path directory = {};  // the one that holds the build directory
   bool shares_front_end = false;
-  // What debug information calls the build directory, if builds are to agree on that.
-  fs::path common_build_name = {};
+
   fs::path bundle_root = {};
 
+  // For the targets that the training never ran.
+  CodeOptions without_profile() const {
+    CodeOptions plain = *this;
+    plain.profile.reset();
+    return plain;
+  }
   bool needs_symbols() const { return required.has(Need::relocations) || required.has(Need::line_tables); }
   bool uses(ProfileKind kind) const { return profile && profile->kind == kind; }
   bool uses_counters() const { return profile && has_counters(profile->kind); }

@@ -127,10 +127,13 @@ Findings prove_compile_commands(const std::vector<cmake::CompileCommand>& comman
         codes::flags_not_applied, "CMake lists no C or C++ compile command that the driver's flags reached",
         std::string("If the real build is an ExternalProject, make that the recipe's source. ") + not_injected_fix)};
   }
-  const Strings wanted = arguments_for(derive_flags(code), InjectedFlag::Step::compile);
+  const Strings usual = arguments_for(derive_flags(code), InjectedFlag::Step::compile);
+  const Strings plain = arguments_for(derive_flags(code.without_profile()), InjectedFlag::Step::compile);
   Strings opted_out;
   std::string opt_out_flag;
-  for (const auto& [source, object, arguments] : commands) {
+  for (const auto& command : commands) {
+    const auto& [source, object, arguments] = command;
+    const Strings& wanted = code.profile && has(code.profile->untrained_targets, command.target()) ? plain : usual;
     if (!is_compiler_of(toolchain, arguments[0])) {
       return {error(codes::flags_not_applied,
                     fmt::format("the project compiles {} with {}, not with {}", source.string(), arguments[0],
@@ -153,6 +156,21 @@ Findings prove_compile_commands(const std::vector<cmake::CompileCommand>& comman
       make_finding(opted_out.size() == commands.size() ? Severity::error : Severity::warning, codes::flags_not_applied,
                    fmt::format("the project's {} undoes the driver's flags for {}", opt_out_flag, join_some(opted_out)),
                    "If those files are hot, turn the flag off through project.defines.")};
+}
+
+Findings check_optimization_level(const std::vector<cmake::CompileCommand>& commands) {
+  const auto is_unoptimized = [](const cmake::CompileCommand& command) {
+    const auto last = std::find_if(command.arguments.rbegin(), command.arguments.rend(),
+                                   [](const auto& flag) { return flag.starts_with("-O"); });
+    return last == command.arguments.rend() || *last == "-O0" || *last == "-Og";
+  };
+  const auto count = static_cast<size_t>(std::ranges::count_if(commands, is_unoptimized));
+  if (2 * count <= commands.size()) return {};
+  return {warning(
+      codes::unoptimized_build,
+      fmt::format("{} of {} are compiled without optimization (no -O, or -O0), and no profile can make up for that",
+                  count, counted(commands.size(), "file")),
+      R"(Set "CMAKE_BUILD_TYPE": "Release" in project.defines. If the project overrides that, add "flags": ["-O2"].)")};
 }
 
 Findings prove_link_commands(const cmake::Codemodel& project, const Tree& build, const CodeOptions& code) {

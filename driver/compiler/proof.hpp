@@ -10,6 +10,9 @@ namespace pgo {
 
 Findings prove_compile_commands(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
                                 const Toolchain& toolchain);
+// unoptimized-build, if most files are compiled without optimization.
+Findings check_optimization_level(const std::vector<cmake::CompileCommand>& commands);
+
 // Also notes the project's flags that the launcher will drop.
 Findings prove_link_commands(const cmake::Codemodel& project, const Tree& build, const CodeOptions& code);
 Findings prove_binaries(const Tree& build, const CodeOptions& code, Runner& runner);

@@ -7,8 +7,6 @@ namespace pgo {
 
 fs::path front_end_directory(const fs::path& shared) { return shared / "front-end"; }
 
-fs::path common_build_name(const fs::path& shared) { return shared / "build"; }
-
 void prepare_sharing(const fs::path& shared, const fs::path& lasting_cache, uint64_t limit, Environment& env) {
   const bool outlives_work = !lasting_cache.empty();
   const fs::path directory = outlives_work ? lasting_cache / "front-end-v1" : front_end_directory(shared);
@@ -23,14 +21,6 @@ Json sharing_statistics(const std::vector<cmake::CompileCommand>& commands) {
   Paths objects;
   for (const auto& command : commands) objects.push_back(command.object);
   return summarize_sharing(objects);
-}
-
-void link_common_build_name(const fs::path& shared, const fs::path& build) {
-  // Builds may end side by side, so the link is moved into place.
-  const fs::path link = build.parent_path() / "link";
-  fs::remove(link);
-  fs::create_directory_symlink(build.lexically_relative(shared), link);
-  fs::rename(link, common_build_name(shared));
 }
 
 }  // namespace pgo

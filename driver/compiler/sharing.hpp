@@ -9,12 +9,9 @@ namespace pgo {
 
 // `shared` is the directory that the builds of a run have in common.
 fs::path front_end_directory(const fs::path& shared);
-// The name under which every build's directory appears in debug information and __FILE__: a link to the latest.
-fs::path common_build_name(const fs::path& shared);
 
 // Makes room in the cache, which is under `lasting_cache` if that is given. `env` is for the build.
 void prepare_sharing(const fs::path& shared, const fs::path& lasting_cache, uint64_t limit, Environment& env);
 Json sharing_statistics(const std::vector<cmake::CompileCommand>& commands);
-void link_common_build_name(const fs::path& shared, const fs::path& build);
 
 }  // namespace pgo

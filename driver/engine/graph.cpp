@@ -27,6 +27,15 @@ class Graph::NodeLinks : public Links {
   const ProfileOffer& profile(const std::string& stage) override {
     return require(input(stage, Reference::Wants::profile).profile, stage);
   }
+  Strings measurements_of(const Strings& stages) override {
+    Strings found;
+    for (const auto& [name, solved] : graph_.solution_) {
+      if (std::ranges::find_first_of(solved.offer.measured, stages) == solved.offer.measured.end()) continue;
+      input(name, Reference::Wants::result);
+      found.push_back(name);
+    }
+    return found;
+  }
   void use(const Workload& workload) override {
     for (const auto& reference : workload.references) input(reference.stage, reference.wants);
   }

@@ -13,6 +13,8 @@ class Links {
   // These make an earlier stage's artifact an input, also where the recipe does not name that stage.
   virtual const TreeOffer& tree(const std::string& stage) = 0;
   virtual const ProfileOffer& profile(const std::string& stage) = 0;
+  // The earlier stages that time any of these. Their measurements become inputs.
+  virtual Strings measurements_of(const Strings& stages) = 0;
   // For a workload that another stage read from the recipe: what its placeholders name becomes an input here too.
   virtual void use(const Workload& workload) = 0;
 

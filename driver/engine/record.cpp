@@ -8,7 +8,11 @@ constexpr int record_version = 1;
 }  // namespace
 
 std::string Record::digest() const {
-  return hash_text(outputs.tree ? outputs.tree->to_json().dump() : Json(file_hashes).dump());
+  if (!outputs.tree) return hash_text(Json(file_hashes).dump());
+  // A new prefix alone is no reason to train again. The stage that installs declares it.
+  Tree tree = *outputs.tree;
+  tree.origin.install_prefix.clear();
+  return hash_text(tree.to_json().dump());
 }
 
 Json Record::to_json() const {

@@ -43,6 +43,11 @@ inline constexpr Code source_changed{"source-changed", ExitStatus::failed};
 
 inline constexpr Code flags_not_applied{"flags-not-applied", ExitStatus::rejected};
 inline constexpr Code flags_overridden{"flags-overridden", ExitStatus::rejected};
+inline constexpr Code unoptimized_build{"unoptimized-build", ExitStatus::rejected};
+inline constexpr Code lost_feature{"lost-feature", ExitStatus::rejected};
+inline constexpr Code install_differs{"install-differs", ExitStatus::rejected};
+inline constexpr Code over_limit{"over-limit", ExitStatus::rejected};
+inline constexpr Code other_stage_installed{"other-stage-installed", ExitStatus::rejected};
 inline constexpr Code wrong_binary{"wrong-binary", ExitStatus::rejected};
 inline constexpr Code unsuitable_binary{"unsuitable-binary", ExitStatus::rejected};
 inline constexpr Code broken_binary{"broken-binary", ExitStatus::rejected};

@@ -66,8 +66,35 @@ void read_dynamic(const ElfFile& file, Elf_Data* data, size_t strings, ElfFacts&
   GElf_Dyn entry;
   for (int i = 0; gelf_getdyn(data, i, &entry) != nullptr && entry.d_tag != DT_NULL; ++i) {
     if (entry.d_tag == DT_NEEDED) facts.needed.emplace_back(file.string_at(strings, entry.d_un.d_val));
+    if (entry.d_tag == DT_SONAME) facts.soname = file.string_at(strings, entry.d_un.d_val);
+    if (entry.d_tag == DT_FLAGS && (entry.d_un.d_val & DF_BIND_NOW) != 0) facts.binds_now = true;
     if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH)
       facts.run_path = file.string_at(strings, entry.d_un.d_val);
+  }
+}
+
+void read_needed_versions(const ElfFile& file, Elf_Data* data, size_t strings, ElfFacts& facts) {
+  GElf_Verneed library;
+  for (unsigned at = 0; gelf_getverneed(data, static_cast<int>(at), &library) != nullptr; at += library.vn_next) {
+    GElf_Vernaux version;
+    for (unsigned entry = at + library.vn_aux; gelf_getvernaux(data, static_cast<int>(entry), &version) != nullptr;
+         entry += version.vna_next) {
+      facts.needed_versions.emplace_back(file.string_at(strings, version.vna_name));
+      if (version.vna_next == 0) break;
+    }
+    if (library.vn_next == 0) break;
+  }
+}
+
+void read_debug_facts(Elf_Scn* section, const GElf_Shdr& header, std::string_view name, ElfFacts& facts) {
+  constexpr unsigned zstd = 2;  // older system headers have no name for it
+  if (name == ".text") facts.is_debug_file = header.sh_type == SHT_NOBITS;
+  if (GElf_Chdr compression; (header.sh_flags & SHF_COMPRESSED) != 0 && gelf_getchdr(section, &compression) != nullptr)
+    facts.debug_compression = compression.ch_type == zstd ? "zstd" : "zlib";
+  if (const Elf_Data* data = name == ".gnu_debuglink" ? elf_getdata(section, nullptr) : nullptr;
+      data != nullptr && data->d_buf != nullptr) {
+    const std::string_view link(static_cast<const char*>(data->d_buf), data->d_size);
+    facts.debug_link = link.substr(0, link.find('\0'));
   }
 }
 
@@ -76,6 +103,7 @@ void read_segments(const ElfFile& file, ElfFacts& facts) {
   for (int i = 0; i < file.header().e_phnum && gelf_getphdr(file.get(), i, &segment) != nullptr; ++i) {
     const bool executable = (segment.p_flags & PF_X) != 0;
     if (segment.p_type == PT_INTERP) facts.has_interpreter = true;
+    if (segment.p_type == PT_GNU_RELRO) facts.has_relro = true;
     if (segment.p_type == PT_GNU_STACK) facts.executable_stack = executable;
     if (segment.p_type == PT_LOAD) {
       facts.segments.push_back({segment.p_vaddr, segment.p_offset, segment.p_filesz, executable});
@@ -99,12 +127,16 @@ std::optional<ElfFacts> read_elf(const fs::path& path) {
   ElfFacts facts;
   facts.architecture = architecture_name(file.header().e_machine);
   facts.linked = file.header().e_type == ET_EXEC || file.header().e_type == ET_DYN;
+  facts.position_independent = file.header().e_type == ET_DYN;
   read_segments(file, facts);
   size_t names = 0;
   elf_getshdrstrndx(file.get(), &names);
   file.for_each_section([&](Elf_Scn* section, const GElf_Shdr& header) {
     if (header.sh_size > 0) facts.sections.emplace_back(file.string_at(names, header.sh_name));
     if ((header.sh_flags & SHF_EXECINSTR) != 0) facts.code_size += header.sh_size;
+    read_debug_facts(section, header, file.string_at(names, header.sh_name), facts);
+    if (header.sh_type == SHT_GNU_verneed)
+      read_needed_versions(file, elf_getdata(section, nullptr), header.sh_link, facts);
     if (header.sh_type == SHT_NOTE) read_build_id(elf_getdata(section, nullptr), facts);
     if (header.sh_type == SHT_DYNAMIC) read_dynamic(file, elf_getdata(section, nullptr), header.sh_link, facts);
   });
@@ -156,7 +188,8 @@ void for_each_symbol(const fs::path& path, const std::function<void(const ElfSym
     for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
       if (symbol.st_shndx == SHN_UNDEF) continue;
       visit({file.string_at(header.sh_link, symbol.st_name), symbol.st_value, symbol.st_size,
-             GELF_ST_TYPE(symbol.st_info) == STT_FUNC, GELF_ST_BIND(symbol.st_info) == STB_LOCAL});
+             GELF_ST_TYPE(symbol.st_info) == STT_FUNC, GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
+             GELF_ST_BIND(symbol.st_info) == STB_WEAK});
     }
   });
 }

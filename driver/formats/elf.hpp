@@ -23,11 +23,21 @@ struct ElfFacts {
   std::vector<ElfSegment> segments;  // the loadable ones
   Strings needed;
   std::optional<std::string> run_path;
+  std::string soname;
+  bool position_independent = false;
+  bool has_relro = false;
+  bool binds_now = false;
+  // A separate debug file: it has the sections of its program, without their contents.
+  bool is_debug_file = false;
+  std::string debug_link;         // the name of such a file
+  std::string debug_compression;  // "zlib", "zstd", or empty
+  Strings needed_versions;        // such as "GLIBC_2.34"
 
   bool has_section(std::string_view name) const { return has(sections, name); }
   bool has_symbols() const { return has_section(".symtab"); }
   bool has_relocations() const { return has_section(".rela.text") || has_section(".rel.text"); }
   bool has_line_tables() const { return has_section(".debug_line"); }
+  bool has_debug_info() const { return has_section(".debug_info"); }
   bool has_counters() const { return has_section("__llvm_prf_cnts"); }
   bool was_bolted() const { return has_section(".note.bolt_info"); }
   // Of code at this offset in the file; 0 if there is none.
@@ -48,6 +58,7 @@ struct ElfSymbol {
   uint64_t size = 0;
   bool is_function = false;
   bool is_local = false;
+  bool is_weak = false;
 };
 
 // Functions into whose middle the dynamic loader is told to point, as for the table of a computed goto.

@@ -61,6 +61,10 @@ const MeasuredSide* Measurement::find(const std::string& stage) const {
   return side == all.end() ? nullptr : &*side;
 }
 
+bool Measurement::is_too_short() const {
+  return method.clock != Clock::score && median(reference().seconds) < shortest_useful_seconds;
+}
+
 std::vector<double> Measurement::costs(const MeasuredSide& side) const {
   if (method.clock != Clock::score) return side.seconds;
   std::vector<double> costs = side.scores;

@@ -31,6 +31,9 @@ struct TimingMethod {
 };
 std::string_view to_string(TimingMethod::Clock clock);
 
+// Below this, starting the process and the clock's jitter are much of what is measured.
+inline constexpr double shortest_useful_seconds = 0.02;
+
 // One of the trees that were timed.
 struct MeasuredSide {
   std::string stage;
@@ -54,6 +57,9 @@ struct Measurement {
   std::span<const MeasuredSide> compared() const { return std::span(sides).subspan(sides.empty() ? 0 : 1); }
   // Null if the stage is not among the compared sides.
   const MeasuredSide* find(const std::string& stage) const;
+
+  // Whether it mostly timed the start of a process.
+  bool is_too_short() const;
 
   // Of each round; less is better.
   std::vector<double> costs(const MeasuredSide& side) const;

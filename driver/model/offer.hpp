@@ -25,6 +25,7 @@ struct TreeOffer {
   std::string compilation = {};
   // Builds with the same configuration have the same targets.
   std::string configuration = {};
+  fs::path source = {};  // empty for files that were built elsewhere
 };
 
 struct ProfileOffer {
@@ -49,6 +50,7 @@ inline ProfileOffer offer_of(ProfileKind kind) {
 struct Offer {
   std::optional<TreeOffer> tree = {};
   std::optional<ProfileOffer> profile = {};
+  Strings measured = {};  // the stages that it times
 };
 
 }  // namespace pgo

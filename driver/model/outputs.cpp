@@ -12,7 +12,8 @@ Profile read_profile(const Json& json) {
           .files = {files.begin(), files.end()},
           .largest_file = json.text_at("profile"),
           .coverage = Coverage::from_json(metrics),
-          .parent = json["details"]["parent"].text()};
+          .parent = json["details"]["parent"].text(),
+          .untrained_targets = json["details"]["untrained_targets"].texts()};
 }
 
 }  // namespace
@@ -37,12 +38,16 @@ Json Outputs::to_json() const {
   if (profile) {
     metrics.set("kind", to_string(profile->kind));
     metrics.set_all(profile->coverage.to_json());
-    details.set_all(Json::object({{"profiles", profile->files}, {"parent", profile->parent}}));
+    details.set_all(Json::object({{"profiles", profile->files},
+                                  {"parent", profile->parent},
+                                  {"untrained_targets", profile->untrained_targets}}));
   }
   if (fit) metrics.set_all(fit->to_json());
   if (measurement) measurement->write(metrics, details);
   if (installation) {
     metrics.set("prefix", installation->prefix);
+    metrics.set("chosen", installation->chosen);
+    if (!installation->packages.empty()) metrics.set("packages", installation->packages);
     if (!installation->archive.empty()) metrics.set("archive", installation->archive);
   }
   return Json::object({{"build", tree ? tree->to_json() : Json()},
@@ -62,7 +67,9 @@ Outputs Outputs::from_json(const Json& json) {
   if (json["build"].is_object()) outputs.tree = Tree::from_json(json["build"]);
   if (!json["profile"].text().empty()) outputs.profile = read_profile(json);
   if (metrics.has_key("stale")) outputs.fit = Fit::from_json(metrics);
-  if (metrics.has_key("prefix")) outputs.installation = {metrics.text_at("prefix"), metrics["archive"].text()};
+  if (metrics.has_key("prefix"))
+    outputs.installation = {metrics.text_at("prefix"), metrics["archive"].text(), metrics["chosen"].text(),
+                            metrics["packages"].paths()};
   outputs.statistics.set_all(metrics);
   return outputs;
 }

@@ -11,6 +11,8 @@ namespace pgo {
 struct Installation {
   fs::path prefix;
   fs::path archive = {};
+  std::string chosen = {};  // the stage that was installed
+  Paths packages = {};
 };
 
 struct Outputs {

@@ -40,6 +40,8 @@ struct Profile {
   Coverage coverage = {};
   // The name of the profile that the trained build was itself compiled with, if any.
   std::string parent = {};
+  // The targets of the trained build that never ran. The profile would only mislead their compiles.
+  Strings untrained_targets = {};
 
   // Empty if there is none for the target.
   fs::path file_for(const std::string& target) const;

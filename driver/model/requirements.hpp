@@ -1,7 +1,7 @@
 // What later stages need of an earlier one. A build derives its flags from these.
 #pragma once
 
-#include "driver/recipe/document.hpp"
+#include "driver/recipe/template.hpp"
 
 namespace pgo {
 
@@ -14,6 +14,7 @@ enum class Need : uint8_t {
   continuous,         // the counters must survive a kill
   no_value_profiles,  // a profile of the chain is continuous, and that format cannot hold value profiles
   test_programs,      // the project's tests will run
+  cpack,              // the project's own packaging will run
 };
 
 std::string_view to_string(Need need);
@@ -25,6 +26,9 @@ struct Requirements {
   std::map<std::string, Location> binaries = {};
   // Install components ("" for all), likewise.
   std::map<std::string, Location> components = {};
+
+  // Where the build will be installed.
+  std::optional<Template> prefix = {};
 
   bool has(Need need) const { return needs.contains(need); }
   // Null if nobody asked.

@@ -71,7 +71,9 @@ Json Tree::to_json() const {
                                                 {"trained_functions", origin.trained_functions},
                                                 {"stray_profiles", origin.stray_profiles},
                                                 {"has_install_rules", origin.has_install_rules},
-                                                {"install_inputs", origin.install_inputs}})}});
+                                                {"install_inputs", origin.install_inputs},
+                                                {"install_prefix", origin.install_prefix},
+                                                {"splits_dwarf", origin.splits_dwarf}})}});
 }
 
 Tree Tree::from_json(const Json& json) {
@@ -87,7 +89,9 @@ Tree Tree::from_json(const Json& json) {
                        .trained_functions = origin["trained_functions"].text(),
                        .stray_profiles = origin["stray_profiles"].text(),
                        .has_install_rules = origin["has_install_rules"].boolean(),
-                       .install_inputs = origin["install_inputs"].paths()}};
+                       .install_inputs = origin["install_inputs"].paths(),
+                       .install_prefix = origin["install_prefix"].text(),
+                       .splits_dwarf = origin["splits_dwarf"].boolean()}};
   for (const auto& item : json["binaries"].items()) {
     tree.binaries.push_back(
         {item.text_at("target"), item.text_at("file"), item["executable"].boolean(), item["optimized"].boolean()});

@@ -24,6 +24,10 @@ struct TreeOrigin {
   bool has_install_rules = false;
   // What the install rules read, apart from the files that targets make.
   Paths install_inputs = {};
+  // The prefix that it was configured for.
+  fs::path install_prefix = {};
+  // Most of its debug information is in .dwo files beside the objects.
+  bool splits_dwarf = false;
 };
 
 struct Tree {

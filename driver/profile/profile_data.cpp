@@ -38,7 +38,7 @@ Coverage ProfileData::coverage() const {
 }
 
 Profile keep_profile(const ProfileData& data, const Workspace& workspace) {
-  Profile profile{.kind = data.kind, .coverage = data.coverage()};
+  Profile profile{.kind = data.kind, .coverage = data.coverage(), .untrained_targets = data.untrained_targets};
   for (const auto& [target, file] : data.files) {
     const fs::path kept = workspace.directory / (hash_file(file).substr(0, 16) + file.extension().string());
     sync_file(file);

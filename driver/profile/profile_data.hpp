@@ -20,6 +20,8 @@ struct ProfileData {
   std::string architecture = {};
   bool is_recording = false;  // not converted: the counts are by symbol, or by file
 
+  Strings untrained_targets = {};
+
   Coverage coverage() const;
 };
 

@@ -81,6 +81,11 @@ std::string describe_split(const TimeSplit& split) {
 }
 
 std::optional<Headline> headline_of(const RunResult& result) {
+  for (const auto& stage : result.stages) {
+    const auto& installation = stage.outputs.installation;
+    if (const Measurement* measurement = installation ? measurement_of(result, installation->chosen) : nullptr)
+      return Headline{*measurement, *measurement->find(installation->chosen)};
+  }
   for (auto stage = result.stages.rbegin(); stage != result.stages.rend(); ++stage) {
     if (const auto& measurement = stage->outputs.measurement; measurement && !measurement->sides.empty())
       return Headline{*measurement, measurement->sides.back()};
@@ -119,7 +124,14 @@ std::string describe_outcome(const RunResult& result, const StageResult& stage, 
   if (outputs.fit && outputs.fit->stale_share >= 0.001)
     parts.push_back(format_percent(outputs.fit->stale_share) + " of its profile is stale");
   if (statistics["passed"].is_number()) parts.push_back(counted(statistics["passed"].count(), "run") + " passed");
-  if (outputs.installation) parts.push_back(short_path(outputs.installation->prefix));
+  if (const Strings untrained = statistics["untrained_targets"].texts(); !untrained.empty())
+    parts.push_back("not trained, so built without the profile: " + join_some(untrained, 3));
+  if (const auto& installation = outputs.installation) {
+    parts.push_back((installation->chosen.empty() ? "" : installation->chosen + " in ") +
+                    short_path(installation->prefix));
+    if (statistics["size_bytes"].is_number()) parts.push_back(format_bytes(statistics["size_bytes"].count()));
+    if (statistics["glibc"].is_string()) parts.push_back("needs glibc " + statistics["glibc"].text());
+  }
   if (outputs.measurement && !outputs.measurement->sides.empty()) {
     const MeasuredSide& reference = outputs.measurement->reference();
     parts.push_back(fmt::format("{} against {}", counted(reference.seconds.size(), "round"), reference.stage));
@@ -168,6 +180,8 @@ std::string format_summary(const RunResult& result, const Style& style) {
   if (files.size() > 10) files = {{last_with_binaries->name, short_path(tree.directory)}};
   if (outputs.installation && !outputs.installation->archive.empty())
     files.push_back({"archive", short_path(outputs.installation->archive)});
+  for (const auto& package : outputs.installation ? outputs.installation->packages : Paths{})
+    files.push_back({"package", short_path(package)});
   return text + format_table(files);
 }
 

@@ -71,6 +71,15 @@ Findings skip_unmovable_functions(const fs::path& input, Command& command) {
                   "\"flags\": [\"-fno-pie\"] and \"link_flags\": [\"-no-pie\"].")};
 }
 
+// Paths into this directory's neighbours, which are the other stages, become relative too.
+void run_in(const fs::path& directory, Command& command) {
+  command.cwd = directory;
+  for (auto& word : command.argv) {
+    word = replace_all(word, directory.string() + "/", "");
+    word = replace_all(word, directory.parent_path().string() + "/", "../");
+  }
+}
+
 [[noreturn]] void explain_failure(const ToolRun& run, const Toolchain& toolchain) {
   const Strings option = find_in_log(run.log, "Unknown command line argument", "argument '([^']*)'");
   const bool bad_value = !log_lines_with(run.log, {"llvm-bolt: for the -"}).empty();
@@ -145,7 +154,7 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
   std::vector<Outcome> outcomes(files.size());
   std::vector<std::pair<std::string, Command>> commands;
   for (size_t i = 0; i < files.size(); ++i) {
-    const auto& [input, output, flags] = files[i];
+    const auto& [input, output, flags, directory] = files[i];
     outcomes[i].findings = check_resources(task, input, output, runner.progress());
     // Without -relocs, a lack of relocations would quietly leave out most of the work.
     Command command{{toolchain.tool("llvm-bolt"), input, "-o", output, "-relocs",
@@ -154,6 +163,7 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
     const auto sets_verbosity = [](const auto& flag) { return has({"-v", "--v"}, flag.substr(0, flag.find('='))); };
     if (task == Task::optimize && std::ranges::none_of(flags, sets_verbosity)) command.argv.emplace_back("-v=1");
     append(outcomes[i].findings, skip_unmovable_functions(input, command));
+    if (!directory.empty()) run_in(directory, command);
     fs::remove(output);
     const bool is_namesake = std::ranges::count(names, names[i]) > 1;
     commands.emplace_back(fmt::format("{}-{}{}", verb, names[i], is_namesake ? fmt::format("-{}", i) : ""), command);

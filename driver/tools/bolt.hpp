@@ -44,6 +44,8 @@ struct Rewrite {
   fs::path input;
   fs::path output;
   Strings flags;
+  // If given, BOLT runs there and gets relative paths, since it writes its command line into the output.
+  fs::path directory = {};
 };
 
 // Several run side by side where cores and memory allow. It warns beforehand if the machine looks too small, and steps

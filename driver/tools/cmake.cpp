@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/tools/cmake_project.hpp"
+#include "driver/tools/log_excerpt.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo::cmake {
@@ -155,7 +156,13 @@ void install(Runner& runner, const fs::path& build, const fs::path& prefix, cons
   Command command{{"cmake", "--install", build, "--prefix", prefix}, env};
   if (!component.empty()) append(command.argv, {"--component", component});
   command.env["DESTDIR"] = staging;
-  runner.require(component.empty() ? "install" : "install-" + component, command);
+  const ToolRun run = runner.require(component.empty() ? "install" : "install-" + component, command);
+  // A rule with install(CODE) usually ignores the status of what it runs.
+  if (const Strings errors = log_lines_with(run.log, {"CMake Error"}, 1); !errors.empty()) {
+    throw Failure(run.blame(error(codes::tool_failed, "an install rule failed, although CMake went on: " + errors[0],
+                                  "The files after it may be missing. A rule that writes into the prefix must put "
+                                  "$ENV{DESTDIR} in front of it.")));
+  }
 }
 
 void set_run_path(Runner& runner, const fs::path& binary, const std::optional<std::string>& run_path,

@@ -18,6 +18,12 @@ Target read_target(const Json& json, const fs::path& build) {
   if (type == "EXECUTABLE") target.type = Target::Type::executable;
   if (type == "SHARED_LIBRARY" || type == "MODULE_LIBRARY") target.type = Target::Type::shared_library;
   if (!json["artifacts"].items().empty()) target.file = resolve(build, json["artifacts"].items()[0]["path"].text());
+  target.is_linked_in = type == "STATIC_LIBRARY" || type == "OBJECT_LIBRARY";
+  for (const auto& source : json["sources"].items()) {
+    if (source.has_key("compileGroupIndex")) target.sources.insert(source["path"].text());
+  }
+  for (const auto& place : json["install"]["destinations"].items())
+    target.destinations.emplace_back(place["path"].text());
   for (const auto& dependency : json["dependencies"].items()) target.dependencies.push_back(name_in(dependency["id"]));
   for (const auto& fragment : json["link"]["commandFragments"].items()) {
     append(target.link_flags, shell_split(fragment["fragment"].text()));
@@ -67,6 +73,39 @@ Codemodel read_codemodel(const fs::path& build) {
   for (const auto& input : files["inputs"].items())
     project.list_files.push_back(resolve(files["paths"]["source"].text(), input["path"].text()));
   return project;
+}
+
+Strings Codemodel::dependencies_of(const std::string& name) const {
+  Strings found = targets.at(name).dependencies;
+  for (size_t i = 0; i < found.size(); ++i) {
+    const auto target = targets.find(found[i]);
+    if (target == targets.end() || !target->second.is_linked_in) continue;
+    for (const auto& more : target->second.dependencies) add_once(found, more);
+  }
+  std::erase_if(found, [&](const std::string& each) { return !targets.contains(each); });
+  return found;
+}
+
+std::map<std::string, CacheEntry> read_cache(const fs::path& build) {
+  std::map<std::string, CacheEntry> entries;
+  std::string help;
+  for_each_line(build / "CMakeCache.txt", [&](std::string_view line) {
+    if (line.starts_with("//"))
+      help += line.substr(2);
+    else if (contains(line, "=") && !line.starts_with('#'))
+      entries[std::string(line.substr(0, line.find(':')))] = {std::string(line.substr(line.find('=') + 1)),
+                                                              std::exchange(help, "")};
+  });
+  return entries;
+}
+
+std::string CompileCommand::target() const {
+  std::string name;
+  fs::path parent;
+  for (const auto& part : object) {
+    if (std::exchange(parent, part) == "CMakeFiles" && part.extension() == ".dir") name = part.stem();
+  }
+  return name;
 }
 
 bool is_c_family_source(const fs::path& file) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "driver/util/files.hpp"
 
@@ -14,6 +15,11 @@ struct Target {
   fs::path file;
   Strings dependencies;
   Strings link_flags;
+  // A static or an object library, whose code ends up in what links it.
+  bool is_linked_in = false;
+  std::set<std::string> sources;
+  // The directories that it is installed into, as the project wrote them.
+  Paths destinations;
 };
 
 struct InstallRule {
@@ -27,6 +33,9 @@ struct Codemodel {
   std::vector<InstallRule> install_rules;
   // The project's files that CMake says it read, and its own modules.
   Paths list_files;
+
+  // The targets that one depends on, also through static libraries.
+  Strings dependencies_of(const std::string& name) const;
 };
 
 // Before configuring.
@@ -34,10 +43,20 @@ void request_description(const fs::path& build);
 // Throws build-failed if there is no answer.
 Codemodel read_codemodel(const fs::path& build);
 
+// The entries of CMakeCache.txt.
+struct CacheEntry {
+  std::string value;
+  std::string help;
+};
+std::map<std::string, CacheEntry> read_cache(const fs::path& build);
+
 struct CompileCommand {
   fs::path source;
   fs::path object;
   Strings arguments;
+
+  // Told by the object's directory.
+  std::string target() const;
 };
 
 // For C and C++ files only.

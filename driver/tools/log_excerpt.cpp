@@ -1,7 +1,9 @@
 #include "driver/tools/log_excerpt.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <deque>
+#include <set>
 
 namespace pgo {
 namespace {
@@ -32,6 +34,19 @@ std::string log_excerpt(const fs::path& log) {
     if (last.size() > excerpt_lines) last.pop_front();
   });
   return join(from_error.empty() ? Strings(last.begin(), last.end()) : from_error, "\n");
+}
+
+bool is_runaway_log(const fs::path& log) {
+  constexpr uintmax_t suspicious_size = uintmax_t{32} << 20U;
+  constexpr size_t tail_size = 65536;
+  // The tail begins and ends in the middle of a line.
+  constexpr size_t most_distinct_lines = 6;
+  std::error_code missing;
+  if (fs::file_size(log, missing) < suspicious_size || missing) return false;
+  std::string tail = read_tail(log, tail_size);
+  std::erase_if(tail, [](unsigned char c) { return std::isxdigit(c) != 0; });
+  const auto lines = split_lines(tail);
+  return lines.size() > 100 && std::set(lines.begin(), lines.end()).size() <= most_distinct_lines;
 }
 
 Strings log_lines_with(const fs::path& log, const Strings& marks, size_t limit) {

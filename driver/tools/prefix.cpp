@@ -180,7 +180,7 @@ Strings claim_names(const fs::path& from, const fs::path& prefix, const std::str
   if (!in_the_way.empty()) {
     fail(codes::foreign_file,
          fmt::format("this would overwrite files that pgo-driver did not make: {}", join_some(in_the_way)),
-         "Move them away, or choose another place. Earlier stages need not run again.");
+         "Move them away, or choose another place.");
   }
   return claimed;
 }
@@ -231,6 +231,18 @@ Paths update_prefix(const fs::path& from, const fs::path& prefix, const std::str
   for (const auto& file : files_below(from)) {
     if (!fs::is_symlink(file)) files.push_back(prefix / file.lexically_relative(from));
   }
+  return files;
+}
+
+Paths update_prefix_listed_apart(const fs::path& from, const fs::path& prefix, const fs::path& list_file,
+                                 const std::string& owner, const std::function<void()>& check) {
+  const fs::path list = prefix / list_name;
+  if (is_file(list_file) && is_folder(prefix) && !is_file(list)) write_file(list, read_file(list_file));
+  Paths files;
+  const Findings problems = findings_of([&] { files = update_prefix(from, prefix, owner, check); });
+  if (is_file(list)) write_file(list_file, read_file(list));
+  fs::remove(list);
+  throw_if_error(problems);
   return files;
 }
 

@@ -14,6 +14,10 @@ namespace pgo {
 Paths update_prefix(const fs::path& from, const fs::path& prefix, const std::string& owner,
                     const std::function<void()>& check = {});
 
+// As `update_prefix`, but between updates the list is kept in `list_file`, outside the prefix.
+Paths update_prefix_listed_apart(const fs::path& from, const fs::path& prefix, const fs::path& list_file,
+                                 const std::string& owner, const std::function<void()>& check);
+
 // Removes all that the driver ever put into a directory. False if it put nothing there.
 bool clear_prefix(const fs::path& directory);
 

@@ -8,6 +8,26 @@
 
 namespace pgo {
 
+namespace {
+
+// Left alone, such a tool would fill the disk.
+void stop_if_runaway(const ToolRun& run, std::unique_ptr<Process>& process) {
+  if (!is_runaway_log(run.log)) return;
+  process.reset();
+  constexpr uintmax_t kept = 65536;
+  const std::string tail = read_tail(run.log, kept);
+  const auto lines = split_lines(tail);
+  fs::resize_file(run.log, kept);
+  throw Failure(run.blame(
+      error(codes::tool_crashed,
+            fmt::format("{} was stopped, as it printed the same without end: {}",
+                        fs::path(run.command.argv.at(0)).filename().string(),
+                        shorten(printable(lines.at(lines.size() / 2)), 200)),
+            "The command repeats the fault. Try another release with --llvm, and report it to the tool's authors.")));
+}
+
+}  // namespace
+
 Finding ToolRun::blame(Finding finding) const {
   finding.command = command.to_shell();
   finding.excerpt = log_excerpt(log);
@@ -78,21 +98,27 @@ fs::path Runner::new_log(std::string_view name) const {
 
 ToolRun Runner::inspect(std::string_view log_name, const Command& command,
                         const std::function<void(const fs::path&)>& watch) {
-  const fs::path log = new_log(log_name);
-  Process process(command, log);
-  while (!process.exited()) {
-    Process::wait({&process}, 0.1);
+  return wait_for(command, new_log(log_name), watch, false);
+}
+
+ToolRun Runner::wait_for(const Command& command, const fs::path& log, const std::function<void(const fs::path&)>& watch,
+                         bool may_run_away) {
+  ToolRun run{command, log, {}};
+  auto process = std::make_unique<Process>(command, log);
+  while (!process->exited()) {
+    Process::wait({process.get()}, 0.1);
+    if (may_run_away) stop_if_runaway(run, process);
     if (watch) watch(log);
     progress_->tick();
   }
-  count_memory(process.exit());
-  return {command, log, process.exit()};
+  count_memory(run.exit = process->exit());
+  return run;
 }
 
 ToolRun Runner::run(std::string_view log_name, const Command& command,
                     const std::function<void(const fs::path&)>& watch) {
   journal(command.to_shell());
-  return inspect(log_name, command, watch);
+  return wait_for(command, new_log(log_name), watch, true);
 }
 
 std::vector<ToolRun> Runner::run_all(const std::vector<std::pair<std::string, Command>>& by_log_name, size_t width) {
@@ -110,6 +136,7 @@ std::vector<ToolRun> Runner::run_all(const std::vector<std::pair<std::string, Co
     for (const auto& [index, process] : running) processes.push_back(process.get());
     Process::wait(processes, 0.1);
     progress_->tick();
+    for (auto& [index, process] : running) stop_if_runaway(runs[index], process);
     std::erase_if(running, [&](const auto& entry) {
       if (!entry.second->exited()) return false;
       count_memory(runs[entry.first].exit = entry.second->exit());

@@ -51,6 +51,10 @@ class Runner {
   uint64_t peak_bytes() const { return peak_bytes_; }
 
  private:
+  // The output of a command that only looks is data, and may well be long and uniform.
+  ToolRun wait_for(const Command& command, const fs::path& log, const std::function<void(const fs::path&)>& watch,
+                   bool may_run_away);
+
   fs::path log_directory_;
   Progress* progress_;
   int jobs_;

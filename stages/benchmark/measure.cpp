@@ -13,8 +13,6 @@ namespace {
 
 using Clock = TimingMethod::Clock;
 
-// Below this, starting the process and the clock's jitter are much of what is measured.
-constexpr double shortest_useful_seconds = 0.02;
 // If sharing a core changes a side's processor time by more than this factor, the sides evict each other's data.
 constexpr double most_distortion = 1.25;
 constexpr double warm_up_share = 0.1;
@@ -165,8 +163,7 @@ class Benchmark {
   void add_findings(double seconds_of_rounds) {
     const fs::path& trained_functions = request_.sides.back().tree.origin.trained_functions;
     const Breakdown& breakdown = measurement_.breakdown.emplace(break_down(measurement_, warm_, trained_functions));
-    if (const double typical = median(measurement_.reference().seconds);
-        typical < shortest_useful_seconds && !request_.score) {
+    if (const double typical = median(measurement_.reference().seconds); measurement_.is_too_short()) {
       findings_.push_back(
           warning(codes::short_workload,
                   fmt::format("the workload takes only {:.1f} ms, which is too short to time well", typical * 1000),

@@ -5,6 +5,7 @@
 #include "driver/profile/profile_data.hpp"
 #include "driver/tools/bolt.hpp"
 #include "driver/workload/smoke_test.hpp"
+#include "stages/bolt/debug_info.hpp"
 #include "stages/bolt/opaque_functions.hpp"
 
 namespace pgo {
@@ -43,8 +44,14 @@ Outputs rewrite(const RewriteRequest& request, const Workspace& workspace) {
   const std::vector<Match> matches = match_binaries(request.tree, request.profile, staleness);
   Tree mirror = make_mirror(request.tree, workspace.directory / "tree", workspace.runner);
   std::vector<bolt::Rewrite> files;
+  std::vector<DebugInput> inputs;
   for (const auto& match : matches) {
-    files.push_back({match.binary.file, mirror.select(match.binary.target).file, {"-data=" + match.profile.string()}});
+    const DebugInput& input = inputs.emplace_back(prepare_debug_info(request.tree, match.binary, workspace));
+    files.push_back({input.file,
+                     mirror.select(match.binary.target).file,
+                     {"-data=" + match.profile.string()},
+                     workspace.directory});
+    append(files.back().flags, input.flags);
     append(files.back().flags, request.flags);
   }
   const auto outcomes = bolt::rewrite(*workspace.toolchain, workspace.runner, bolt::Task::optimize, files);
@@ -54,7 +61,8 @@ Outputs rewrite(const RewriteRequest& request, const Workspace& workspace) {
   const ProfileCounts compiler_counts = compiled_with.empty() ? ProfileCounts{} : counts_of(compiled_with);
   uint64_t functions = 0;
   for (size_t i = 0; i < files.size(); ++i) {
-    check_edited_binary(files[i].input, files[i].output);
+    finish_debug_info(inputs[i], files[i].output, workspace);
+    check_edited_binary(matches[i].binary.file, files[i].output);
     append(outputs.findings, outcomes[i].findings);
     append(outputs.findings, judge_opaque_functions(outcomes[i].opaque_functions, matches[i].binary.target,
                                                     {counts_of(matches[i].profile), compiler_counts}));
@@ -78,6 +86,7 @@ Outputs rewrite(const RewriteRequest& request, const Workspace& workspace) {
   outputs.statistics.set("optimized_functions", functions);
   outputs.fit.emplace(staleness.fit()).profile_from = request.profile_stage;
   outputs.other_files = own_files_of(mirror);
+  append(outputs.other_files, files_below(workspace.directory / "dwo"));
   outputs.tree = std::move(mirror);
   return outputs;
 }

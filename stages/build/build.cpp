@@ -4,6 +4,7 @@
 
 #include "driver/build_system/configure.hpp"
 #include "driver/build_system/contents.hpp"
+#include "driver/build_system/default_build.hpp"
 #include "driver/build_system/source_tracker.hpp"
 #include "driver/build_system/targets.hpp"
 #include "driver/compiler/proof.hpp"
@@ -29,6 +30,11 @@ void check_requirements(const BuildRequest& request, const Tree& tree, const cma
   for (const auto& required : all) {
     for (const auto& [target, where] : required.binaries) tree.select(target, where);
     choose_targets(request.spec.targets, project, required.components);
+    if (const std::string* by = required.asker_of(Need::cpack);
+        by != nullptr && !is_file(tree.directory / "CPackConfig.cmake")) {
+      fail(codes::invalid_recipe, fmt::format("{} is to make a package, and the project does not include(CPack)", *by),
+           "Turn its packaging on through project.defines, or use \"archive\" instead of \"package\".");
+    }
     if (!required.needs.empty() && tree.optimized().empty()) {
       throw Failure(request.spec.targets.build_at.complaint(
           "no executable or shared library is among the targets, so there is nothing to optimize",
@@ -73,6 +79,13 @@ SourceMap relocate(const Profile& profile, const BuildSpec& spec, const Commands
   return std::move(relocation.sources);
 }
 
+Strings built_among(Strings names, const cmake::Codemodel& project) {
+  std::erase_if(names, [&](const auto& name) {
+    return !project.targets.contains(name) || !is_file(project.targets.at(name).file);
+  });
+  return names;
+}
+
 void run_ninja(const cmake::Configuration& configuration, TargetChoice& choice, Runner& runner) {
   ninja::build(runner, configuration.build, choice.to_build, configuration.env);
   // CMake does not say which target generates a file that is installed.
@@ -109,6 +122,9 @@ Observations compile(const BuildSpec& spec, const cmake::Configuration& configur
 Outputs build(const BuildRequest& request, const Workspace& workspace) {
   const BuildSpec& spec = request.spec;
   const CodeOptions& code = spec.code;
+  const Features usual_features = request.is_delivered && !code.as_is && spec.toolchain_file.empty()
+                                      ? default_features(spec, workspace)
+                                      : Features{};
   auto [configuration, configure_reads] = configure_build(spec, workspace);
   const cmake::Codemodel project = cmake::read_codemodel(configuration.build);
   const Commands commands = cmake::read_compile_commands(configuration.build);
@@ -119,8 +135,10 @@ Outputs build(const BuildRequest& request, const Workspace& workspace) {
   Outputs outputs{.reads = std::move(configure_reads)};
   if (!code.as_is) {
     outputs.findings = prove_compile_commands(commands, code, *workspace.toolchain);
+    append(outputs.findings, compare_features(usual_features, features_of(configuration.build), *workspace.toolchain));
     append(outputs.findings, check_profile_runtime(commands, code, *workspace.toolchain));
   }
+  append(outputs.findings, check_optimization_level(commands));
   append(outputs.findings, prove_link_commands(project, tree, code));
   throw_if_error(outputs.findings);
   if (!spec.targets.build.empty()) check_requirements(request, tree, project);
@@ -134,7 +152,6 @@ Outputs build(const BuildRequest& request, const Workspace& workspace) {
   outputs.reads.add(compile(spec, configuration, commands, choice, workspace));
   append(outputs.findings, compiler_cache.finish(outputs.statistics));
   if (code.shares_front_end) outputs.statistics.set("front_end", sharing_statistics(commands));
-  if (!code.as_is) link_common_build_name(workspace.shared, tree.directory);
 
   std::erase_if(tree.binaries, [](const Binary& binary) { return !is_file(binary.file); });
   // For a target with a VERSION, CMake names a link to the real file.
@@ -158,7 +175,13 @@ Outputs build(const BuildRequest& request, const Workspace& workspace) {
                  .trained_functions = request.profile ? counts_file_of(request.profile->largest_file) : fs::path(),
                  .stray_profiles = code.instrument ? code.stray_profiles() : fs::path(),
                  .has_install_rules = !project.install_rules.empty(),
-                 .install_inputs = choice.installed_sources};
+                 .install_inputs = choice.installed_sources,
+                 .install_prefix = cmake::read_cache(tree.directory)["CMAKE_INSTALL_PREFIX"].value,
+                 .splits_dwarf = std::ranges::any_of(
+                     commands, [](const auto& command) { return has(command.arguments, "-gsplit-dwarf"); })};
+  append(tree.origin.install_inputs, contents.install_scripts);
+  if (code.profile && !code.profile->untrained_targets.empty())
+    outputs.statistics.set("untrained_targets", built_among(code.profile->untrained_targets, project));
   outputs.tree = std::move(tree);
   return outputs;
 }

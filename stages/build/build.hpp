@@ -15,6 +15,8 @@ struct BuildRequest {
   bool doubts_profile = false;
   // What is required of other builds of the same targets. Their turn may be hours away, and a mistake shows here first.
   std::vector<Requirements> required_of_peers = {};
+  // It, or a build of the same configuration, will be installed.
+  bool is_delivered = false;
 };
 
 // Goes on from what an earlier call left in the workspace. The outputs have a tree, and with a profile, its fit.

@@ -1,62 +1,72 @@
 #include "stages/install/deliver.hpp"
 
-#include <algorithm>
-
-#include "driver/formats/elf.hpp"
 #include "driver/tools/prefix.hpp"
 #include "driver/util/archive.hpp"
 #include "driver/util/shell.hpp"
 #include "driver/workload/smoke_test.hpp"
-#include "stages/install/staging.hpp"
+#include "stages/install/binary_edits.hpp"
+#include "stages/install/loading.hpp"
+#include "stages/install/package.hpp"
+#include "stages/install/static_libraries.hpp"
 
 namespace pgo {
 namespace {
 
-// The libraries that the dynamic loader cannot find for a program.
-Strings missing_libraries(const fs::path& program, const Environment& env, Runner& runner) {
-  Command command{{program}, env};
-  command.env["LD_TRACE_LOADED_OBJECTS"] = "1";
-  const ToolRun run = runner.inspect("loader", command);
-  if (!run.exit.ok()) {
-    throw Failure(run.blame(error(codes::broken_binary,
-                                  fmt::format("{} cannot be loaded: it {}", program.string(), run.exit.describe()),
-                                  "Try without \"strip\", or with another LLVM release.")));
+Findings compare_with_references(const DeliveryRequest& request, const StagedTree& staged, const Workspace& workspace) {
+  Findings findings;
+  // No part of the result, so it stays out of the journal.
+  Runner runner(workspace.directory / "logs" / "reference", workspace.runner.progress(), workspace.runner.jobs());
+  const Workspace apart{workspace.directory, workspace.shared, workspace.toolchain, runner, workspace.hashes};
+  for (const auto& [name, tree] : request.references) {
+    const StagedTree reference =
+        stage_install(tree, request.prefix, request.options.components, workspace.directory / "reference", apart);
+    append(findings, compare_with_reference(staged, reference, name));
+    remove_tree(reference.top);
   }
-  Strings missing;
-  for_each_line(run.log, [&](std::string_view line) {
-    if (line.ends_with("=> not found")) missing.emplace_back(split_words(line).front());
-  });
-  return missing;
+  return findings;
 }
 
-Findings prove_it_runs(const DeliveryRequest& request, const Tree& installed, const Workspace& workspace) {
+// The edits that the recipe asks for. They come after the comparison, which they would upset.
+Findings finish_binaries(const DeliveryRequest& request, StagedTree& staged, const Workspace& workspace) {
   Findings findings;
-  Strings library_directories;
-  for (const auto& binary : installed.binaries) {
-    if (!binary.executable) add_once(library_directories, binary.file.parent_path());
+  if (request.tree.origin.splits_dwarf && (request.options.split_debug || !request.options.strip))
+    add_dwo_files(request.tree, staged, workspace);
+  if (request.options.split_debug && split_debug_info(staged, workspace) == 0) {
+    findings.push_back(
+        warning(codes::no_line_tables, R"("debug" is "split", and no installed file has debug information)",
+                R"(Set "CMAKE_BUILD_TYPE": "RelWithDebInfo" in project.defines, or add "flags": ["-g"].)"));
   }
-  Environment env;
-  for (const auto& binary : installed.binaries) {
-    if (!binary.executable || !installed.emulator.empty() || !require_elf(binary.file).has_interpreter) continue;
-    const Strings missing = missing_libraries(binary.file, {}, workspace.runner);
-    if (missing.empty()) continue;
-    env["LD_LIBRARY_PATH"] = join(library_directories, ":");
-    const bool curable = missing_libraries(binary.file, env, workspace.runner).empty();
-    findings.push_back(make_finding(
-        curable ? Severity::warning : Severity::error, codes::broken_binary,
-        fmt::format("{} does not find {} by itself", binary.file.string(), join_some(missing)),
-        curable ? R"(Set "CMAKE_INSTALL_RPATH": "$ORIGIN/../lib" in project.defines, or use LD_LIBRARY_PATH.)"
-                : "Install the library too: check \"components\" and the project's install rules."));
-  }
-  throw_if_error(findings);
+  if (request.options.strip) strip_binaries(staged, workspace);
+  return findings;
+}
 
+Findings audit(const DeliveryRequest& request, const StagedTree& staged, const Workspace& workspace, Json& statistics) {
+  Findings findings = request.destdir.empty() ? files_outside_the_prefix(staged) : Findings{};
+  append(findings, check_programs_load(staged, workspace.runner));
+  append(findings, check_archives_link(staged, workspace));
+  append(findings, find_work_paths(staged, {workspace.directory.parent_path(), workspace.shared}));
+  const Footprint footprint = footprint_of(staged);
+  append(findings, check_limits(footprint, request.options.limits));
+  statistics.set("size_bytes", footprint.bytes);
+  if (!footprint.glibc.empty()) statistics.set("glibc", footprint.glibc);
+  return findings;
+}
+
+// Only in their real place can the files show that they find each other.
+Findings try_in_place(const DeliveryRequest& request, const StagedTree& staged, const Tree& installed,
+                      const Workspace& workspace) {
+  Findings findings = request.destdir.empty()
+                          ? check_programs_find_libraries(staged, installed.directory, workspace.runner)
+                          : Findings{};
   if (!request.smoke_test) return findings;
   // The workload may also need programs and data that were not installed.
   Tree subject = request.tree;
   for (auto& binary : subject.binaries) {
     if (const Binary* delivered = installed.find(binary.target)) binary.file = delivered->file;
   }
-  smoke_test(*request.smoke_test, subject, workspace, env);
+  const bool needs_help = !findings.empty() || !request.destdir.empty();
+  smoke_test(*request.smoke_test, subject, workspace,
+             needs_help ? library_path_for(staged, installed.directory) : Environment{});
   return findings;
 }
 
@@ -70,33 +80,57 @@ fs::path pack(const fs::path& tree, const std::string& file, const Workspace& wo
   return directory;
 }
 
+Paths move_into_place(const DeliveryRequest& request, const StagedTree& staged, const std::function<void()>& check,
+                      const Workspace& workspace) {
+  const bool is_staging = !request.destdir.empty();
+  const fs::path& from = is_staging ? staged.top : staged.root;
+  const fs::path& to = is_staging ? request.destdir : request.prefix;
+  workspace.runner.journal(
+      fmt::format("mkdir -p {1} && cp -a {0}/. {1}", shell_quote(from.string()), shell_quote(to.string())));
+  if (!is_staging) return update_prefix(from, to, request.owner, check);
+  // A packager ships all that is in the directory, so the driver's list of its files must not stay there.
+  return update_prefix_listed_apart(from, to, workspace.shared / "destdirs" / hash_text(to.string()).substr(0, 16),
+                                    request.owner, check);
+}
+
 }  // namespace
 
 Outputs deliver(const DeliveryRequest& request, const Workspace& workspace) {
+  const DeliveryOptions& options = request.options;
   workspace.runner.progress().activity("installing");
-  Staging staging(request.tree, request.prefix, workspace);
-  Outputs outputs{.installation = Installation{request.prefix, request.archive}};
-  if (request.tree.origin.has_install_rules) outputs.findings = staging.install(request.components);
-  if (request.components.empty() && std::ranges::none_of(staging.binaries(), &Binary::optimized))
-    staging.copy_binaries();
-  if (request.strip) staging.strip();
-  const fs::path packed =
-      request.archive.empty() ? fs::path() : pack(staging.root(), request.archive.filename(), workspace);
+  StagedTree staged =
+      stage_install(request.tree, request.prefix, options.components, workspace.directory / "staging", workspace);
+  compile_bitcode(staged, request.tree.origin.build_directory, workspace);
+  Outputs outputs{.findings = compare_with_references(request, staged, workspace)};
+  append(outputs.findings, finish_binaries(request, staged, workspace));
+  append(outputs.findings, audit(request, staged, workspace, outputs.statistics));
+  throw_if_error(outputs.findings);
 
-  Tree installed{request.prefix, request.tree.source, staging.binaries(), request.tree.emulator};
-  for (auto& binary : installed.binaries) binary.file = installed.directory / binary.file;
-  workspace.runner.journal(fmt::format("mkdir -p {1} && cp -a {0}/. {1}", shell_quote(staging.root().string()),
-                                       shell_quote(request.prefix.string())));
-  // Only in their real place can the files show that they run.
-  outputs.other_files = update_prefix(staging.root(), request.prefix, request.owner,
-                                      [&] { append(outputs.findings, prove_it_runs(request, installed, workspace)); });
+  const fs::path packed =
+      request.archive.empty() ? fs::path() : pack(staged.root, request.archive.filename(), workspace);
+  const fs::path packages =
+      options.package.empty() ? fs::path() : make_packages(options.package, request.tree, staged, workspace);
+
+  Tree installed{request.destdir.empty() ? request.prefix : resolve(request.destdir, request.prefix.relative_path()),
+                 request.tree.source, staged.binaries, request.tree.emulator};
+  for (auto& binary : installed.binaries) binary.file = resolve(installed.directory, binary.file);
+  std::erase_if(installed.binaries, [&](const Binary& binary) {
+    return request.destdir.empty() && !is_within(binary.file, installed.directory);
+  });
+  outputs.other_files = move_into_place(
+      request, staged, [&] { append(outputs.findings, try_in_place(request, staged, installed, workspace)); },
+      workspace);
   for (const auto& file : outputs.other_files)
     installed.digest = hash_text(installed.digest + file.string() + workspace.hashes.of(file));
 
+  Installation& installation = outputs.installation.emplace(Installation{installed.directory, request.archive});
   // An owner for each name, so that the archive of an earlier version stays.
   if (!packed.empty())
     append(outputs.other_files, update_prefix(packed, request.archive.parent_path(), request.archive.filename()));
-  for (const char* spent : {"staging", "archive"}) remove_tree(workspace.directory / spent);
+  if (!packages.empty())
+    append(outputs.other_files,
+           installation.packages = update_prefix(packages, request.package_directory, request.owner));
+  for (const char* spent : {"staging", "archive", "packages"}) remove_tree(workspace.directory / spent);
   outputs.tree = std::move(installed);
   return outputs;
 }

@@ -1,19 +1,32 @@
-// Installs a tree into a prefix, and proves that what was installed runs.
+// Installs a tree into a prefix, having shown that it can stand in for the project's own install.
 #pragma once
 
 #include "driver/model/outputs.hpp"
 #include "driver/workload/jobs.hpp"
+#include "stages/install/audit.hpp"
 
 namespace pgo {
+
+struct DeliveryOptions {
+  Strings components = {};  // empty for all
+  bool strip = false;
+  bool split_debug = false;
+  std::string package = {};  // a generator of CPack's
+  InstallLimits limits = {};
+};
 
 struct DeliveryRequest {
   Tree tree;
   fs::path prefix;
   // Files that the same owner delivered earlier, and no longer does, are removed from the prefix.
   std::string owner;
-  Strings components = {};  // empty for all
-  bool strip = false;
+  DeliveryOptions options = {};
+  // If given, it stands for the root of the file system, as DESTDIR does.
+  fs::path destdir = {};
   fs::path archive = {};
+  fs::path package_directory = {};
+  // A plain build of the same project, by the name of its stage.
+  Trees references = {};
   std::optional<BoundWorkload> smoke_test = {};
 };
 

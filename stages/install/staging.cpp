@@ -5,114 +5,110 @@
 #include "driver/formats/elf.hpp"
 #include "driver/tools/cmake.hpp"
 #include "driver/util/shell.hpp"
-#include "driver/workload/smoke_test.hpp"
+#include "stages/install/binary_edits.hpp"
 
 namespace pgo {
 namespace {
 
-Paths real_files(const fs::path& directory) {
-  Paths files = files_below(directory);
-  std::erase_if(files, [](const fs::path& file) { return fs::is_symlink(file); });
-  return files;
+void run_rules(const Tree& tree, const fs::path& prefix, const Strings& components, const fs::path& top,
+               const Workspace& workspace) {
+  for (const auto& component : components.empty() ? Strings{""} : components) {
+    const size_t before = files_below(top).size();
+    cmake::install(workspace.runner, tree.origin.build_directory, prefix, top, component, cmake::clean_environment());
+    if (!component.empty() && files_below(top).size() == before) {
+      fail(codes::tool_failed, fmt::format("the component \"{}\" installed no file", component),
+           fmt::format("Add what builds it to the build's targets. The log is in {}.",
+                       (workspace.directory / "logs").string()));
+    }
+  }
+}
+
+// Rules that use the prefix while configuring have put their files under that one, if the recipe set another.
+void gather_under_root(const fs::path& configured_prefix, const StagedTree& staged, Runner& runner) {
+  const fs::path configured = staged.top / configured_prefix.relative_path();
+  if (configured_prefix.empty() || !is_folder(configured) || is_within(staged.root, configured) ||
+      is_within(configured, staged.root))
+    return;
+  fs::copy(configured, staged.root,
+           fs::copy_options::recursive | fs::copy_options::copy_symlinks | fs::copy_options::skip_existing);
+  remove_tree(configured);
+  runner.journal(shell_join({"cp", "-a", configured / ".", staged.root}));
+}
+
+// Installed files are known by their build ids, since rules may rename them.
+void take_optimized_binaries(const Tree& tree, StagedTree& staged, const Workspace& workspace) {
+  std::map<std::string, Paths> by_build_id;
+  for (const auto& file : staged.files()) {
+    if (const auto facts = read_elf(file); facts && facts->linked && !facts->build_id.empty())
+      by_build_id[facts->build_id].push_back(file);
+  }
+  for (const auto& binary : tree.binaries) {
+    const auto original = read_elf(tree.origin.build_directory / binary.file.lexically_relative(tree.directory));
+    const auto installed = original ? by_build_id.find(original->build_id) : by_build_id.end();
+    if (installed == by_build_id.end()) continue;
+    for (const auto& file : installed->second) {
+      if (require_elf(file).is_debug_file) continue;
+      staged.binaries.push_back(binary);
+      staged.binaries.back().file = file.lexically_relative(staged.root);
+    }
+    if (!require_elf(binary.file).was_bolted() || original->was_bolted()) continue;
+    replace_with_rewritten(installed->second, binary.file, workspace);
+    for (const auto& file : installed->second) staged.changed.insert(file.lexically_relative(staged.root));
+  }
+}
+
+void copy_binaries(const Tree& tree, StagedTree& staged, Runner& runner) {
+  // Programs find the project's libraries through $ORIGIN, so where there are any, the layout must stay.
+  const bool keep_layout = !std::ranges::all_of(tree.binaries, &Binary::executable);
+  staged.binaries.clear();
+  for (Binary binary : tree.binaries) {
+    if (binary.executable && !binary.optimized) continue;
+    const fs::path from = binary.file;
+    binary.file = keep_layout ? from.lexically_relative(tree.directory) : "bin" / from.filename();
+    const fs::path to = staged.root / binary.file;
+    fs::create_directories(to.parent_path());
+    fs::copy_file(from, to, fs::copy_options::overwrite_existing);
+    runner.journal(shell_join({"install", "-D", from, to}));
+    for (const auto& neighbour : list_directory(from.parent_path())) {
+      const fs::path link = to.parent_path() / neighbour.filename();
+      if (fs::is_symlink(neighbour) && is_file(neighbour) && fs::equivalent(neighbour, from) && !fs::exists(link))
+        fs::create_symlink(from.filename(), link);
+    }
+    staged.binaries.push_back(binary);
+  }
 }
 
 }  // namespace
 
-Staging::Staging(const Tree& optimized, const fs::path& prefix, const Workspace& workspace)
-    : workspace_(workspace),
-      original_(optimized.moved_to(optimized.origin.build_directory)),
-      optimized_(optimized),
-      prefix_(prefix),
-      top_(workspace.directory / "staging"),
-      root_(fresh_directory(top_ / prefix.relative_path())) {}
+Paths StagedTree::files() const {
+  Paths found = files_below(top);
+  std::erase_if(found, [](const fs::path& file) { return fs::is_symlink(file); });
+  return found;
+}
 
-Findings Staging::install(const Strings& components) {
-  for (const auto& component : components.empty() ? Strings{""} : components) {
-    const size_t before = files_below(top_).size();
-    cmake::install(workspace_.runner, original_.directory, prefix_, top_, component, cmake::clean_environment());
-    // Install scripts often ignore the failure of what they run.
-    if (!component.empty() && files_below(top_).size() == before) {
-      fail(codes::tool_failed, fmt::format("the component \"{}\" installed no file", component),
-           fmt::format("Add what builds it to the build's targets. The log is in {}.",
-                       (workspace_.directory / "logs").string()));
-    }
+StagedTree stage_install(const Tree& tree, const fs::path& prefix, const Strings& components, const fs::path& top,
+                         const Workspace& workspace) {
+  StagedTree staged{fresh_directory(top), fresh_directory(resolve(top, prefix.relative_path()))};
+  if (tree.origin.has_install_rules) {
+    run_rules(tree, prefix, components, top, workspace);
+    gather_under_root(tree.origin.install_prefix, staged, workspace.runner);
+    take_optimized_binaries(tree, staged, workspace);
   }
-  std::map<std::string, Binary> by_build_id;
-  for (const auto& binary : original_.binaries) {
-    if (const auto facts = read_elf(binary.file)) by_build_id[facts->build_id] = binary;
-  }
-  by_build_id.erase("");
+  if (components.empty() && std::ranges::none_of(staged.binaries, &Binary::optimized))
+    copy_binaries(tree, staged, workspace.runner);
+  return staged;
+}
 
+Findings files_outside_the_prefix(const StagedTree& staged) {
   Strings outside;
-  for (const auto& file : real_files(top_)) {
-    if (!is_within(file, root_)) {
-      outside.push_back("/" / file.lexically_relative(top_));
-      continue;
-    }
-    const auto facts = read_elf(file);
-    const auto match = facts ? by_build_id.find(facts->build_id) : by_build_id.end();
-    if (match == by_build_id.end()) continue;
-    const fs::path& rewritten = optimized_.select(match->second.target).file;
-    if (require_elf(rewritten).was_bolted()) replace(file, rewritten);
-    binaries_.push_back(match->second);
-    binaries_.back().file = file.lexically_relative(root_);
+  for (const auto& file : staged.files()) {
+    if (!is_within(file, staged.root)) outside.push_back("/" / file.lexically_relative(staged.top));
   }
   if (outside.empty()) return {};
   return {
       warning(codes::foreign_file,
               fmt::format("the project installs files outside the prefix, which were left out: {}", join_some(outside)),
-              "Make their destinations relative through project.defines, or copy them by hand.")};
-}
-
-// CMake has changed the installed file's run path, and the rewritten one still has that of the build tree.
-void Staging::replace(const fs::path& installed, const fs::path& rewritten) {
-  const auto run_path = require_elf(installed).run_path;
-  const fs::perms permissions = fs::status(installed).permissions();
-  fs::remove(installed);
-  fs::copy_file(rewritten, installed);
-  workspace_.runner.journal(shell_join({"cp", rewritten, installed}));
-  if (require_elf(installed).run_path != run_path) {
-    cmake::set_run_path(workspace_.runner, installed, run_path,
-                        workspace_.directory / (installed.filename().string() + "-run-path.cmake"));
-  }
-  fs::permissions(installed, permissions);
-  check_edited_binary(rewritten, installed);
-}
-
-void Staging::copy_binaries() {
-  // Programs find the project's libraries through $ORIGIN, so where there are any, the layout must stay.
-  const bool keep_layout = !std::ranges::all_of(optimized_.binaries, &Binary::executable);
-  binaries_.clear();
-  for (Binary binary : optimized_.binaries) {
-    if (binary.executable && !binary.optimized) continue;
-    const fs::path from = binary.file;
-    binary.file = keep_layout ? from.lexically_relative(optimized_.directory) : "bin" / from.filename();
-    const fs::path to = root_ / binary.file;
-    fs::create_directories(to.parent_path());
-    fs::copy_file(from, to, fs::copy_options::overwrite_existing);
-    workspace_.runner.journal(shell_join({"install", "-D", from, to}));
-    for (const auto& neighbour : list_directory(from.parent_path())) {
-      const fs::path link = to.parent_path() / neighbour.filename();
-      if (fs::is_symlink(neighbour) && is_file(neighbour) && fs::equivalent(neighbour, from) && !fs::exists(link)) {
-        fs::create_symlink(from.filename(), link);
-      }
-    }
-    binaries_.push_back(binary);
-  }
-}
-
-void Staging::strip() {
-  for (const auto& file : real_files(root_)) {
-    if (const auto facts = read_elf(file); !facts || !facts->linked) continue;
-    // GNU strip breaks BOLT's output, and exits 0.
-    const fs::path stripped = workspace_.directory / "stripped";
-    workspace_.runner.require(
-        "strip", {{workspace_.toolchain->tool("llvm-strip"), "--keep-section=.note.bolt_info", file, "-o", stripped}});
-    check_edited_binary(file, stripped);
-    fs::permissions(stripped, fs::status(file).permissions());
-    fs::rename(stripped, file);
-    workspace_.runner.journal(shell_join({"mv", stripped, file}));
-  }
+              "Make their destinations relative through project.defines, or give the install stage a \"destdir\".")};
 }
 
 }  // namespace pgo

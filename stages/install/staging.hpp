@@ -6,31 +6,24 @@
 
 namespace pgo {
 
-class Staging {
- public:
-  // `optimized` is a build directory, or its rewritten mirror.
-  Staging(const Tree& optimized, const fs::path& prefix, const Workspace& workspace);
+struct StagedTree {
+  fs::path top;   // stands for the file system's root
+  fs::path root;  // the prefix, below that
+  // The build's binaries that are in the tree, each relative to `root`.
+  std::vector<Binary> binaries = {};
+  // The installed files that are no longer as the project's rules left them, relative to `root`.
+  std::set<fs::path> changed = {};
 
-  // Runs the project's install rules, and then puts each rewritten binary in place of the one that they copied.
-  Findings install(const Strings& components);
-  // For a project whose rules install none of its optimized binaries.
-  void copy_binaries();
-  void strip();
-
-  const fs::path& root() const { return root_; }
-  // The binaries that are in the tree, each relative to its root.
-  const std::vector<Binary>& binaries() const { return binaries_; }
-
- private:
-  void replace(const fs::path& installed, const fs::path& rewritten);
-
-  const Workspace& workspace_;
-  Tree original_;
-  const Tree& optimized_;
-  fs::path prefix_;
-  fs::path top_;
-  fs::path root_;
-  std::vector<Binary> binaries_;
+  // The regular files, without links to them.
+  Paths files() const;
 };
+
+// Runs the project's install rules in `top`, and puts each rewritten binary in place of the one that they copied.
+// If the rules install none of the optimized binaries, those are copied. No components means all.
+StagedTree stage_install(const Tree& tree, const fs::path& prefix, const Strings& components, const fs::path& top,
+                         const Workspace& workspace);
+
+// foreign-file, for absolute destinations that the delivery of the prefix alone leaves behind.
+Findings files_outside_the_prefix(const StagedTree& staged);
 
 }  // namespace pgo

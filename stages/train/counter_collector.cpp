@@ -2,6 +2,7 @@
 // end (%m); when the case ends, the directory joins the queue to be merged. So disk use grows with neither.
 #include <algorithm>
 
+#include "driver/build_system/targets.hpp"
 #include "driver/formats/elf.hpp"
 #include "driver/tools/log_excerpt.hpp"
 #include "stages/train/collector.hpp"
@@ -77,6 +78,8 @@ class CounterCollector : public Collector {
       profile.counts = profdata_.read({{merged}}).functions;
     }
     profile.files[""] = merged;
+    profile.untrained_targets =
+        untrained_targets(cmake::read_codemodel(training_.tree.origin.build_directory), build_ids_);
     check_origin();
     return profile;
   }

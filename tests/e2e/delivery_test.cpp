@@ -134,6 +134,10 @@ TEST_F(Delivery, ABrokenResultDoesNotDisplaceAGoodOne) {
   ASSERT_TRUE(passes(run()));
   const std::string good = read_file(path("work/install/bin/app"));
   recipe("bolt", R"({"stages": {"benchmark": null, "install": {"strip": true}}})");
+  EXPECT_TRUE(stops(run(), 4, "broken-binary", "Nothing was replaced"));
+  // This one loads, and fails only once it is in place.
+  edit("app.c", "if (argc < 3) return 2;", "if (argc < 3 || strstr(argv[0], \"/work/install/\")) return 2;");
+  recipe("bolt", R"({"stages": {"benchmark": null}})");
   EXPECT_TRUE(stops(run(), 4, "broken-binary", "has been put back"));
   EXPECT_TRUE(read_file(path("work/install/bin/app")) == good);
 }

@@ -43,7 +43,8 @@ TEST_P(Relocation, GeneratedSourcesAndNamesakesKeepTheirOwnCounts) {
         "}\n");
   write("one/CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.21)\nproject(p C)\nconfigure_file(util.in util.c)\n"
-        "add_library(made OBJECT ${CMAKE_BINARY_DIR}/util.c)\nadd_executable(app main.c a/util.c util.c "
+        "add_library(made OBJECT ${CMAKE_BINARY_DIR}/util.c)\nadd_executable(app main.c a/util.c "
+        "${CMAKE_SOURCE_DIR}/util.c "
         "$<TARGET_OBJECTS:made>)\n");
   fs::copy(path("one"), path("two"), fs::copy_options::recursive);
   lean_recipe("pgo", R"({"project": {"source": "${SOURCE}"}})");

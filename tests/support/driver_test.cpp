@@ -91,6 +91,8 @@ void DriverTest::recipe(const std::string& builtin, const std::string& changes) 
   // Exact counts are expected, also on a machine where "auto" would sample.
   if (contains(builtin, "bolt") && !contains(builtin, "autofdo"))
     base.member("stages").member("bolt-train").set("method", "instrument");
+  // Two rounds of a tiny program must not decide what is installed.
+  base.member("stages").member("install").set("of", builtin.substr(builtin.rfind('-') + 1));
   write("base.json", base.dump(1));
   Json top = json(changes);
   top.set("version", 1);

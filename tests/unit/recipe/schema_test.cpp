@@ -34,7 +34,7 @@ constexpr const char* everything = R"({"version": 1, "params": {"A": {}}, "proje
              "benchmark": {"kind": "benchmark", "of": ["bolt"], "against": "build", "workload": "w", "gates": {},
                   "score": {"pattern": "(a) b"}},
     "prebuilt": {"kind": "prebuilt", "binaries": {"a": "b"}},
-             "install": {"kind": "install", "of": "bolt"},
+             "install": {"kind": "install", "of": {"stage": "bolt"}, "gates": {}},
              "command": {"kind": "command", "run": ["a"]}}})";
 
 TEST(Schema, ListsExactlyTheKeysThatTheReaderAsksFor) {

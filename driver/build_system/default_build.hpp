@@ -1,0 +1,21 @@
+// What a project loses because the driver builds it with clang. Optional features vanish without a word.
+#pragma once
+
+#include "driver/build_system/build_spec.hpp"
+#include "driver/tools/workspace.hpp"
+
+namespace pgo {
+
+// Packages, system headers and functions, and targets, each in a few words.
+using Features = std::set<std::string>;
+
+Features features_of(const fs::path& build);
+
+// Configures the project with its default compiler, once for all builds. Empty if that cannot be done.
+// It must come before the real configuring, since projects write into their source tree too.
+Features default_features(const BuildSpec& spec, const Workspace& workspace);
+
+// lost-feature
+Findings compare_features(const Features& usual, const Features& ours, const Toolchain& toolchain);
+
+}  // namespace pgo

@@ -1,0 +1,14 @@
+// llvm-objcopy. The GNU one breaks what BOLT wrote, and exits 0.
+#pragma once
+
+#include "driver/tools/workspace.hpp"
+
+namespace pgo {
+
+// The output may be the input, and gets its permissions. Throws tool-failed or missing-tool.
+void objcopy(const Strings& options, const fs::path& input, const fs::path& output, const Workspace& workspace);
+
+// For a program that only some projects need, and that is therefore not checked before the run. Throws missing-tool.
+fs::path require_tool(const std::string& name, const Workspace& workspace);
+
+}  // namespace pgo

@@ -1,0 +1,33 @@
+// Checks on a staged tree, before any of it is delivered. It must be able to stand in for the project's own install.
+#pragma once
+
+#include "stages/install/staging.hpp"
+
+namespace pgo {
+
+// install-differs, for each way in which the tree is unlike that of a plain build, apart from its code.
+Findings compare_with_reference(const StagedTree& staged, const StagedTree& reference,
+                                const std::string& reference_stage);
+
+// broken-binary, for a static library that the system's linker cannot read.
+Findings check_archives_link(const StagedTree& staged, const Workspace& workspace);
+
+// install-differs, for files that name a directory of the stages.
+Findings find_work_paths(const StagedTree& staged, const Paths& directories);
+
+struct Footprint {
+  uint64_t bytes = 0;
+  // The newest version of the C library that a file needs, and that file. Empty if none needs any.
+  std::string glibc = {};
+  fs::path glibc_needed_by = {};
+};
+Footprint footprint_of(const StagedTree& staged);
+
+struct InstallLimits {
+  std::optional<uint64_t> bytes = {};
+  std::string glibc = {};
+};
+// over-limit
+Findings check_limits(const Footprint& footprint, const InstallLimits& limits);
+
+}  // namespace pgo

@@ -1,0 +1,143 @@
+#include "stages/install/binary_edits.hpp"
+
+#include <algorithm>
+
+#include "driver/formats/elf.hpp"
+#include "driver/tools/cmake.hpp"
+#include "driver/tools/objcopy.hpp"
+#include "driver/util/shell.hpp"
+#include "driver/workload/smoke_test.hpp"
+
+namespace pgo {
+namespace {
+
+constexpr const char* keep_bolt_mark = "--keep-section=.note.bolt_info";
+
+Paths linked_files(const StagedTree& staged) {
+  Paths files = staged.files();
+  std::erase_if(files, [](const fs::path& file) {
+    const auto facts = read_elf(file);
+    return !facts || !facts->linked || facts->is_debug_file;
+  });
+  return files;
+}
+
+void write_debug_file(const fs::path& binary, const fs::path& debug_file, const Workspace& workspace) {
+  objcopy({"--only-keep-debug"}, binary, debug_file, workspace);
+  fs::permissions(debug_file, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
+                  fs::perm_options::remove);
+}
+
+// A debugger looks for a file under .build-id by its program's id, which BOLT has changed.
+void follow_build_id(const fs::path& debug_file, const std::string& old_id) {
+  if (debug_file.filename() != old_id.substr(2) + ".debug") return;
+  fs::rename(debug_file, debug_file.parent_path() / (require_elf(debug_file).build_id.substr(2) + ".debug"));
+}
+
+Paths dwo_names(const fs::path& binary, const Workspace& workspace) {
+  const ToolRun run = workspace.runner.inspect(
+      "dwo-names", {{require_tool("llvm-dwarfdump", workspace), "--debug-info", "--recurse-depth=0", binary}});
+  require_success(run);
+  Paths names;
+  std::string directory;
+  std::string name;
+  for_each_line(run.log, [&](std::string_view line) {
+    if (contains(line, "DW_AT_comp_dir")) directory = between(line, "(\"", "\")");
+    if (contains(line, "dwo_name")) name = between(line, "(\"", "\")");
+    if (!directory.empty() && !name.empty())
+      names.push_back(fs::path(std::exchange(directory, "")) / std::exchange(name, ""));
+  });
+  return names;
+}
+
+void replace_program(const fs::path& installed, const fs::path& rewritten, const Paths& siblings,
+                     const Workspace& workspace) {
+  const ElfFacts form = require_elf(installed);
+  const fs::perms permissions = fs::status(installed).permissions();
+  fs::remove(installed);
+  fs::copy_file(rewritten, installed);
+  workspace.runner.journal(shell_join({"cp", rewritten, installed}));
+  // CMake has changed the installed file's run path, and the rewritten one still has that of the build tree.
+  if (require_elf(installed).run_path != form.run_path)
+    cmake::set_run_path(workspace.runner, installed, form.run_path,
+                        workspace.directory / (installed.filename().string() + "-run-path.cmake"));
+
+  Strings options;
+  if (!form.has_symbols()) options = {"--strip-all", keep_bolt_mark};
+  if (form.has_symbols() && !form.has_debug_info() && require_elf(rewritten).has_debug_info())
+    options = {"--strip-debug"};
+  if (!form.debug_link.empty() && require_elf(rewritten).has_debug_info()) {
+    // The link holds a checksum. A debug file that the project does not install stays with the stage.
+    const auto sibling = std::ranges::find(siblings, fs::path(form.debug_link), &fs::path::filename);
+    const fs::path debug_file =
+        sibling != siblings.end() && *sibling != installed ? *sibling : workspace.directory / "debug" / form.debug_link;
+    if (!is_file(debug_file)) write_debug_file(rewritten, debug_file, workspace);
+    options.push_back("--add-gnu-debuglink=" + debug_file.string());
+  }
+  if (!options.empty()) objcopy(options, installed, installed, workspace);
+  fs::permissions(installed, permissions);
+  check_edited_binary(rewritten, installed);
+}
+
+}  // namespace
+
+void replace_with_rewritten(const Paths& installed, const fs::path& rewritten, const Workspace& workspace) {
+  const std::string old_id = require_elf(installed.at(0)).build_id;
+  // A file that another links to must be finished first.
+  Paths in_order = installed;
+  std::ranges::partition(in_order, [](const fs::path& file) { return require_elf(file).debug_link.empty(); });
+  for (const auto& file : in_order) {
+    if (require_elf(file).is_debug_file)
+      write_debug_file(rewritten, file, workspace);
+    else
+      replace_program(file, rewritten, installed, workspace);
+  }
+  for (const auto& file : installed) follow_build_id(file, old_id);
+}
+
+void add_dwo_files(const Tree& tree, StagedTree& staged, const Workspace& workspace) {
+  for (const auto& binary : staged.binaries) {
+    const fs::path& made = tree.select(binary.target).file;
+    const ElfFacts facts = require_elf(made);
+    if (!facts.has_debug_info()) continue;
+    // The binary names its .dwo files from where the compiler ran, or BOLT.
+    const fs::path base = facts.was_bolted() ? tree.directory.parent_path() : tree.origin.build_directory;
+    for (const auto& name : dwo_names(made, workspace)) {
+      const fs::path copy = resolve(staged.root / binary.file.parent_path(), name);
+      if (!is_within(copy, staged.top) || !is_file(base / name)) continue;
+      fs::create_directories(copy.parent_path());
+      fs::copy_file(base / name, copy, fs::copy_options::overwrite_existing);
+      workspace.runner.journal(shell_join({"install", "-D", "-m", "644", base / name, copy}));
+    }
+  }
+}
+
+size_t split_debug_info(StagedTree& staged, const Workspace& workspace) {
+  size_t count = 0;
+  for (const auto& file : linked_files(staged)) {
+    const ElfFacts facts = require_elf(file);
+    count += facts.has_debug_info() || !facts.debug_link.empty() ? 1 : 0;
+    if (!facts.has_debug_info() || !facts.debug_link.empty()) continue;
+    const fs::path debug_file = file.string() + ".debug";
+    write_debug_file(file, debug_file, workspace);
+    objcopy({"--strip-debug", "--add-gnu-debuglink=" + debug_file.string()}, file, file, workspace);
+    staged.changed.insert({file.lexically_relative(staged.root), debug_file.lexically_relative(staged.root)});
+  }
+  return count;
+}
+
+void strip_binaries(StagedTree& staged, const Workspace& workspace) {
+  for (const auto& file : linked_files(staged)) {
+    // GNU strip breaks BOLT's output, and exits 0.
+    const fs::path stripped = workspace.directory / "stripped";
+    workspace.runner.require("strip", {{require_tool("llvm-strip", workspace), keep_bolt_mark, file, "-o", stripped,
+                                        "--keep-section=.gnu_debuglink"}});
+    check_edited_binary(file, stripped);
+    fs::permissions(stripped, fs::status(file).permissions());
+    fs::rename(stripped, file);
+    workspace.runner.journal(shell_join({"mv", stripped, file}));
+    staged.changed.insert(file.lexically_relative(staged.root));
+  }
+}
+
+}  // namespace pgo

@@ -1,0 +1,96 @@
+#include "stages/install/loading.hpp"
+
+#include "driver/formats/elf.hpp"
+#include "driver/util/machine.hpp"
+
+namespace pgo {
+namespace {
+
+struct Loading {
+  ToolRun run;
+  // By soname; "not found" where there is none.
+  std::map<std::string, std::string> libraries = {};
+  Strings complaints = {};
+};
+
+Loading load(const fs::path& program, const Environment& env, Runner& runner) {
+  Command command{{program}, env};
+  overlay(command.env, {{"LD_TRACE_LOADED_OBJECTS", "1"}, {"LD_BIND_NOW", "1"}, {"LD_WARN", "1"}});
+  Loading loading{runner.inspect("loader", command)};
+  for_each_line(loading.run.log, [&](std::string_view line) {
+    if (contains(line, " => "))
+      loading.libraries[std::string(trim(line.substr(0, line.find(" => "))))] = between(line, " => ", " (0x");
+    if (line.ends_with("not found") || contains(line, "' not found") || contains(line, "undefined symbol"))
+      loading.complaints.emplace_back(trim(line.substr(0, line.find("\t("))));
+  });
+  if (!loading.run.exit.ok()) loading.complaints.push_back("it " + loading.run.exit.describe());
+  return loading;
+}
+
+// Relative to the root. Only the GNU loader can be asked, and only for this machine's programs.
+Paths programs_in(const StagedTree& staged) {
+  Paths programs;
+  for (const auto& file : staged.files()) {
+    const auto facts = is_program(file) && is_within(file, staged.root) ? read_elf(file) : std::nullopt;
+    if (facts && facts->has_interpreter && !facts->is_debug_file && facts->architecture == host_architecture() &&
+        has(facts->needed, "libc.so.6"))
+      programs.push_back(file.lexically_relative(staged.root));
+  }
+  return programs;
+}
+
+// The directory of each, relative to the root, by soname.
+std::map<std::string, fs::path> libraries_in(const StagedTree& staged) {
+  std::map<std::string, fs::path> libraries;
+  for (const auto& file : staged.files()) {
+    if (const auto facts = read_elf(file); facts && !facts->soname.empty() && !facts->is_debug_file)
+      libraries[facts->soname] = file.parent_path().lexically_relative(staged.root);
+  }
+  return libraries;
+}
+
+}  // namespace
+
+Environment library_path_for(const StagedTree& staged, const fs::path& root) {
+  Strings directories;
+  for (const auto& [soname, directory] : libraries_in(staged)) add_once(directories, resolve(root, directory));
+  if (const auto inherited = environment_value("LD_LIBRARY_PATH")) directories.push_back(*inherited);
+  return directories.empty() ? Environment{} : Environment{{"LD_LIBRARY_PATH", join(directories, ":")}};
+}
+
+Findings check_programs_load(const StagedTree& staged, Runner& runner) {
+  const Environment env = library_path_for(staged, staged.root);
+  for (const auto& program : programs_in(staged)) {
+    const Loading loading = load(staged.root / program, env, runner);
+    if (loading.complaints.empty()) continue;
+    return {loading.run.blame(
+        error(codes::broken_binary,
+              fmt::format("the installed {} would not start: {}", program.string(), join_some(loading.complaints, 3)),
+              loading.run.exit.ok()
+                  ? "If the library is the project's, install it too: check \"components\" and the install rules. If "
+                    "it is another's, set CMAKE_INSTALL_RPATH_USE_LINK_PATH in project.defines. Nothing was replaced."
+                  : "Try without \"strip\", or with another LLVM release. Nothing was replaced."))};
+  }
+  return {};
+}
+
+Findings check_programs_find_libraries(const StagedTree& staged, const fs::path& prefix, Runner& runner) {
+  const auto own = libraries_in(staged);
+  Findings findings;
+  for (const auto& program : own.empty() ? Paths{} : programs_in(staged)) {
+    Strings astray;
+    for (const auto& [soname, file] : load(prefix / program, {{"LD_LIBRARY_PATH", std::nullopt}}, runner).libraries) {
+      if (own.contains(soname) && !is_within(fs::weakly_canonical(file), fs::weakly_canonical(prefix)))
+        astray.push_back(fmt::format("{} ({})", soname, file.starts_with('/') ? "it loads " + file : file));
+    }
+    if (astray.empty()) continue;
+    findings.push_back(warning(
+        codes::broken_binary,
+        fmt::format("{} does not find the installed {} by itself", (prefix / program).string(), join_some(astray)),
+        "The build has no run path: look for CMAKE_SKIP_RPATH, CMAKE_SKIP_INSTALL_RPATH or a CMAKE_INSTALL_PREFIX of "
+        "/usr. Until then, use LD_LIBRARY_PATH."));
+  }
+  return findings;
+}
+
+}  // namespace pgo

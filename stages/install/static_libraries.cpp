@@ -1,0 +1,125 @@
+#include "stages/install/static_libraries.hpp"
+
+#include <algorithm>
+
+#include "driver/tools/cmake_project.hpp"
+#include "driver/tools/objcopy.hpp"
+#include "driver/util/shell.hpp"
+
+namespace pgo {
+namespace {
+
+constexpr std::string_view bitcode_magic = "BC\xC0\xDE";
+
+bool is_bitcode(const fs::path& file) { return read_file(file, bitcode_magic.size()) == bitcode_magic; }
+
+// The flags of a compile that still matter once the front end and the profile have done their work.
+Strings back_end_flags(const Strings& arguments) {
+  const auto starts_with_any = [](const std::string& flag, std::initializer_list<const char*> starts) {
+    return std::ranges::any_of(starts, [&](const char* start) { return flag.starts_with(start); });
+  };
+  Strings flags;
+  for (size_t i = 1; i < arguments.size(); ++i) {
+    const std::string& flag = arguments[i];
+    if (flag == "-mllvm" && i + 1 < arguments.size())
+      append(flags, {flag, arguments[++i]});
+    else if (flag == "-Xclang")
+      ++i;
+    else if (starts_with_any(flag, {"-O", "-f", "-m", "-g", "--target="}) &&
+             !starts_with_any(flag, {"-flto", "-fprofile-", "-fcs-profile", "-fsanitize", "-fwhole-program",
+                                     "-fvirtual-function", "-fmodule", "-gsplit"}))
+      flags.push_back(flag);
+  }
+  return flags;
+}
+
+class BitcodeCompiler {
+ public:
+  BitcodeCompiler(const fs::path& build, const Workspace& workspace) : workspace_(workspace) {
+    // A member is its object file byte for byte, and names repeat.
+    for (const auto& command : cmake::read_compile_commands(build)) {
+      if (is_file(command.object))
+        flags_by_hash_[workspace.hashes.of(command.object)] = back_end_flags(command.arguments);
+    }
+  }
+
+  // In place. Bitcode that this build did not compile is installed on purpose, and stays. Returns whether any changed.
+  bool compile(const Paths& objects) const {
+    std::vector<std::pair<std::string, Command>> commands;
+    for (const auto& object : objects) {
+      const auto flags = is_bitcode(object) ? flags_by_hash_.find(hash_file(object)) : flags_by_hash_.end();
+      if (flags == flags_by_hash_.end()) continue;
+      Command command{{require_tool("clang", workspace_)}};
+      append(command.argv, flags->second);
+      append(command.argv, {"-w", "-Qunused-arguments", "-c", "-x", "ir", object, "-o", object});
+      commands.emplace_back(fmt::format("bitcode-{}", commands.size()), std::move(command));
+    }
+    for (const auto& run : workspace_.runner.run_all(commands, static_cast<size_t>(workspace_.runner.jobs()))) {
+      require_success(run);
+      fs::remove(run.log);
+    }
+    return !commands.empty();
+  }
+
+  bool compile_archive(const fs::path& archive) const {
+    const fs::path directory = fresh_directory(workspace_.directory / "members");
+    const Paths members = extract(archive, directory);
+    const bool changed = compile(members);
+    if (changed) {
+      Command command{{require_tool("llvm-ar", workspace_), "qcsD", directory / "new.a"}};
+      append(command.argv, {members.begin(), members.end()});
+      workspace_.runner.require("archive", command);
+      fs::permissions(directory / "new.a", fs::status(archive).permissions());
+      fs::rename(directory / "new.a", archive);
+      workspace_.runner.journal(shell_join({"mv", directory / "new.a", archive}));
+    }
+    remove_tree(directory);
+    return changed;
+  }
+
+ private:
+  // In their order. The second member of one name goes into the subdirectory "2", and so on.
+  Paths extract(const fs::path& archive, const fs::path& directory) const {
+    const fs::path ar = require_tool("llvm-ar", workspace_);
+    const ToolRun listing = workspace_.runner.inspect("members", {{ar, "t", archive}});
+    require_success(listing);
+    Paths members;
+    std::map<std::string, size_t> seen;
+    std::map<size_t, Strings> by_instance;
+    for_each_line(listing.log, [&](std::string_view name) {
+      const size_t instance = ++seen[std::string(name)];
+      by_instance[instance].emplace_back(name);
+      members.push_back(directory / std::to_string(instance) / name);
+    });
+    for (const auto& [instance, names] : by_instance) {
+      Command command{.argv = {ar, "xN", std::to_string(instance), archive},
+                      .cwd = fresh_directory(directory / std::to_string(instance))};
+      append(command.argv, names);
+      workspace_.runner.journal(shell_join({"mkdir", "-p", command.cwd}));
+      workspace_.runner.require("extract", command);
+    }
+    return members;
+  }
+
+  const Workspace& workspace_;
+  std::map<std::string, Strings> flags_by_hash_;
+};
+
+}  // namespace
+
+bool is_static_library(const fs::path& file) { return file.extension() == ".a" && read_file(file, 8) == "!<arch>\n"; }
+
+void compile_bitcode(StagedTree& staged, const fs::path& build, const Workspace& workspace) {
+  std::optional<BitcodeCompiler> compiler;
+  for (const auto& file : staged.files()) {
+    const bool is_archive = is_static_library(file);
+    if (is_archive ? !contains(read_file(file), bitcode_magic) : file.extension() != ".o" || !is_bitcode(file))
+      continue;
+    if (!compiler) compiler.emplace(build, workspace);
+    workspace.runner.progress().activity("compiling the bitcode in " + file.filename().string());
+    if (is_archive ? compiler->compile_archive(file) : compiler->compile({file}))
+      staged.changed.insert(file.lexically_relative(staged.root));
+  }
+}
+
+}  // namespace pgo
