@@ -30,7 +30,7 @@ find_library(LIBELF elf REQUIRED)
 
 # The program carries these with it, so that it works wherever it is put.
 set(embedded
-    caches/inject.cmake caches/swap-in.cmake
+    caches/inject.cmake caches/live-counters.c caches/sub-build.cmake caches/swap-in.cmake
     caches/probe/CMakeLists.txt caches/probe/probe.c caches/probe/recipe.json
     docs/findings.md driver/report/report.css
     recipes/pgo.json recipes/bolt.json recipes/pgo-bolt.json recipes/cspgo-bolt.json recipes/autofdo.json

@@ -10,6 +10,7 @@
 #   PGO_DRIVER_DEBUG_OPTION                                   added only where the project has no -g of its own
 #   PGO_DRIVER_PREFIX_OPTION                                  added only where the project maps no paths itself
 #   PGO_DRIVER_COMPILER_LAUNCHER, PGO_DRIVER_LINKER_LAUNCHER  put in front of the project's own launchers
+#   PGO_DRIVER_SUB_BUILD                                      true in an ExternalProject: see sub-build.cmake
 #   PGO_DRIVER_USER_INCLUDE                                   the CMAKE_PROJECT_INCLUDE that this file displaced
 
 foreach(_pgo_driver_file IN LISTS PGO_DRIVER_USER_INCLUDE)
@@ -122,13 +123,17 @@ function(_pgo_driver_inject directory)
       endif()
       set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
       _pgo_driver_launch(${target} COMPILER RULE_LAUNCH_COMPILE)
-      _pgo_driver_keep_outputs_inside(${target})
+      # A superbuild expects its parts' files where it told them to go.
+      if(NOT PGO_DRIVER_SUB_BUILD)
+        _pgo_driver_keep_outputs_inside(${target})
+      endif()
     endif()
     if(type MATCHES "^(EXECUTABLE|(SHARED|MODULE)_LIBRARY)$")
       set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS "$<$<LINK_LANGUAGE:C,CXX>:${PGO_DRIVER_LINK_OPTIONS}>")
       # A copy of the build tree must load its own libraries, not the originals.
       set_property(TARGET ${target} PROPERTY BUILD_RPATH_USE_ORIGIN ON)
       _pgo_driver_launch(${target} LINKER RULE_LAUNCH_LINK)
+      set_property(GLOBAL APPEND_STRING PROPERTY PGO_DRIVER_BINARIES "${target}\t${type}\t$<TARGET_FILE:${target}>\n")
     endif()
   endforeach()
   get_property(children DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
@@ -158,7 +163,10 @@ endfunction()
 
 function(_pgo_driver_finish)
   _pgo_driver_inject("${CMAKE_SOURCE_DIR}")
-  if(PGO_DRIVER_RUN_PATHS)
+  if(PGO_DRIVER_SUB_BUILD)
+    get_property(binaries GLOBAL PROPERTY PGO_DRIVER_BINARIES)
+    file(GENERATE OUTPUT "${CMAKE_BINARY_DIR}/pgo-driver-binaries.txt" CONTENT "${binaries}")
+  elseif(PGO_DRIVER_RUN_PATHS)
     include("${PGO_DRIVER_RUN_PATHS}" OPTIONAL)
   endif()
 endfunction()

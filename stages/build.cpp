@@ -10,6 +10,7 @@
 #include "driver/util/resources.hpp"
 #include "driver/util/shell.hpp"
 #include "driver/workload/checks.hpp"
+#include "driver/workload/trial.hpp"
 #include "stages/kinds.hpp"
 #include "stages/rehearsal.hpp"
 
@@ -18,6 +19,34 @@ namespace {
 
 // The runtime keeps at most this many values for a site, so with as many counters it cannot run out.
 constexpr uint64_t default_value_counters = 24;
+
+// The first build of a configuration tries the workloads of the later ones, in the order in which they will run.
+std::vector<const Workload*> workloads_to_try(const Solution& solution, const std::string& build) {
+  const SolvedStage& own = solution.at(build);
+  std::map<size_t, const Workload*> by_position;
+  for (const auto& [name, solved] : solution) {
+    const auto& tree = solved.offer.tree;
+    if (!tree || !own.offer.tree || tree->form != TreeOffer::Form::built ||
+        tree->configuration != own.offer.tree->configuration)
+      continue;
+    if (solved.position < own.position) return {};
+    for (const auto& [stage, workload] : solved.required.workloads) by_position[solution.at(stage).position] = workload;
+  }
+  // A stage that writes anywhere may make the files that a later workload reads.
+  size_t end = SIZE_MAX;
+  for (const auto& [name, solved] : solution) {
+    if (solved.writes_anywhere && solved.position > own.position) end = std::min(end, solved.position);
+  }
+  std::vector<const Workload*> workloads;
+  for (const auto& [position, workload] : by_position) {
+    // The very next stage needs no trial, but later workloads may read what it writes.
+    if (position >= end || position == own.position + 1 || workload == nullptr || !workload->references.empty()) break;
+    if (std::ranges::none_of(workloads,
+                             [&, &next = workload](const Workload* each) { return each->name == next->name; }))
+      workloads.push_back(workload);
+  }
+  return workloads;
+}
 
 class BuildStage : public Stage {
  public:
@@ -77,12 +106,6 @@ class BuildStage : public Stage {
     return {.tree = tree};
   }
 
-  // Value profiling is on or off for a whole chain of builds, since their profiles must agree.
-  Demands demands(const Requirements& required) const override {
-    if (!profile_) return {};
-    return {{profile_->stage, required.only(Need::no_value_profiles)}};
-  }
-
   void accept(const Solution& solution, Offer& own) override {
     if (const auto& profile = profile_ ? solution.at(profile_->stage).offer.profile : std::nullopt)
       code_.required = profile->of_its_users;
@@ -98,6 +121,7 @@ class BuildStage : public Stage {
       if (offered->configuration == tree.configuration) required_of_peers_.push_back(solved.required);
       has_sibling_ = has_sibling_ || offered->compilation == tree.compilation;
     }
+    trials_ = workloads_to_try(solution, name());
   }
 
   Strings tools() const override {
@@ -105,7 +129,7 @@ class BuildStage : public Stage {
     Strings parts{"clang", "clang++"};
     if (project_.use_lld) parts.emplace_back("ld.lld");
     if (code_.lto == "thin" || code_.lto == "full") append(parts, {"llvm-ar", "llvm-ranlib"});
-    if (profile_ && names_files(offered_profile_.kind)) parts.emplace_back("llvm-profdata");
+    if (profile_ && offered_profile_.kind != ProfileKind::frontend) parts.emplace_back("llvm-profdata");
     if (code_.instrument && !project_.profile_runtime) parts.emplace_back(profile_runtime);
     return parts;
   }
@@ -208,7 +232,11 @@ class BuildStage : public Stage {
     if (!request.spec.code.shares_front_end && !code_.as_is && !view.places.front_end_cache.empty())
       workspace.runner.progress().note(name() +
                                        ": this build shares no front end, so --front-end-cache does not serve it");
-    return build(request, workspace);
+    Outputs outputs = build(request, workspace);
+    std::vector<BoundWorkload> trials;
+    for (const Workload* workload : trials_) trials.push_back(view.bind(*workload));
+    try_workloads(trials, require_figure(outputs.tree, "its binaries"), workspace);
+    return outputs;
   }
 
   Findings judge(const Outputs& outputs) const override {
@@ -272,7 +300,8 @@ class BuildStage : public Stage {
       // A second round of counters needs the profile everywhere, and finds out anew which targets run.
       if (is_made && !code.instrument)
         code.profile->untrained_targets = view.profile(profile_->stage).untrained_targets;
-      if (is_made && names_files(code.profile->kind))
+      code.profile->has_unique_names = is_made && view.profile(profile_->stage).has_unique_names;
+      if (is_made && view.profile(profile_->stage).depends_on_paths())
         code.profile->file = view.directory / "profile" / fs::path(code.profile->file).filename();
     }
     return spec;
@@ -285,6 +314,7 @@ class BuildStage : public Stage {
   CodeOptions code_;
   ProfileOffer offered_profile_;
   std::optional<Template> prefix_;
+  std::vector<const Workload*> trials_;
   std::vector<Requirements> required_of_peers_;
   // Whether another stage compiles the same source with the same compiler.
   bool has_sibling_ = false;

@@ -23,7 +23,10 @@ class TestStage : public Stage {
     return {};
   }
 
-  Demands demands(const Requirements& /*required*/) const override { return {{of_, workload_.requirements(name())}}; }
+  Demands demands(const Requirements& /*required*/) const override { Requirements required = workload_.requirements(name());
+    // A test may well be meant to pass only on this stage.
+    required.workloads[name()] = nullptr;
+    return {{of_, required}}; }
   Strings tools() const override { return workload_.tools(); }
   Findings check_inputs(const Recipe& recipe) const override { return check_workload(workload_, recipe); }
   Description describe(const StageView& /*view*/) const override { return {"test " + of_, describe_cases(workload_)}; }

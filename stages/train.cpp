@@ -74,19 +74,17 @@ class TrainStage : public Stage {
     return {.profile = offer};
   }
 
-  Demands demands(const Requirements& required) const override {
-    Requirements own = required.only(Need::no_value_profiles);
-    own.add(workload_.requirements(name()));
+  Demands demands(const Requirements& /*required*/) const override {
+    Requirements own = workload_.requirements(name());
     const auto need_if = [&](bool condition, Need need) {
       if (condition) own.needs[need] = name();
     };
     need_if(!for_bolt() || method_ != Method::instrument, Need::build_id);
     need_if(for_bolt(), Need::relocations);
-    need_if(for_bolt() && may_instrument(), Need::bolt_runtime);
+    need_if(for_bolt() && method_ == Method::instrument, Need::bolt_runtime);
     need_if(kind_ == ProfileKind::sample, Need::line_tables);
     need_if(kind_ == ProfileKind::sample && converter_ == google_converter, Need::dwarf_4);
-    need_if(for_pgo() && continuous_, Need::continuous);
-    need_if(for_pgo() && continuous_ && kind_ != ProfileKind::frontend, Need::no_value_profiles);
+
     return {{of_.stage, own}};
   }
 
@@ -94,8 +92,7 @@ class TrainStage : public Stage {
     const auto& trained = solution.at(of_.stage).offer.tree;
     if (!trained || !own.profile) return;
     // The functions of test programs are in the profile, and would count as stale in a build without them.
-    for (const Need inherited : {Need::no_value_profiles, Need::test_programs})
-      own.profile->of_its_users.add(trained->built_for.only(inherited));
+    own.profile->of_its_users.add(trained->built_for.only(Need::test_programs));
   }
 
   Strings tools() const override {
@@ -132,7 +129,7 @@ class TrainStage : public Stage {
   Description describe(const StageView& view) const override {
     const char* purpose = for_bolt() ? "BOLT" : "AutoFDO";
     Description description{fmt::format("train {} for {}{}", of_.stage, for_pgo() ? "PGO" : purpose,
-                                        continuous_ && may_instrument() ? ", in continuous mode" : ""),
+                                        continuous_ && for_bolt() && may_instrument() ? ", in continuous mode" : ""),
                             describe_cases(workload_)};
     if (method_ == Method::automatic) {
       description.details.emplace_back(
@@ -169,14 +166,16 @@ class TrainStage : public Stage {
                              .tree_stage = of_.stage,
                              .kind = kind_,
                              .method = choice.method,
-                             .continuous = continuous_,
+                             .continuous = continuous_ && for_bolt(),
+                             .may_sample = method_ == Method::automatic && for_bolt(),
                              .converter = converter_,
                              .overhead = overhead_,
                              .budget = budget_.value_or(default_budget),
                              .bolt_flags = flags_,
                              .bolt_runtime = tree_.bolt_runtime},
                             workspace);
-    if (method_ == Method::automatic) outputs.statistics.set("method_reason", choice.reason);
+    if (method_ == Method::automatic && !outputs.statistics.has_key("method_reason"))
+      outputs.statistics.set("method_reason", choice.reason);
     return outputs;
   }
 

@@ -46,7 +46,7 @@ cmake::Configuration configuration_of(const BuildSpec& spec, const Workspace& wo
 
   const fs::path injector = workspace.directory / "inject.cmake";
   scripts[injector] = embedded_files().at("caches/inject.cmake");
-  scripts[configuration.last_cache] = injection_script(spec, injector, workspace);
+  scripts[configuration.last_cache] = top_level_settings(spec, workspace) + injection_script(spec, injector, workspace);
   return configuration;
 }
 

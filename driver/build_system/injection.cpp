@@ -43,6 +43,7 @@ Strings compile_launcher(const CodeOptions& code, const Workspace& workspace) {
   if (code.profile)
     options.push_back(
         fmt::format("--list={}", to_string(code.uses(ProfileKind::cs) ? ProfileKind::ir : code.profile->kind)));
+  if (code.has_unique_names()) options.push_back(fmt::format("--optional={}", unique_names_flag));
   if (code.shares_front_end) {
     append(options, {"--share=" + front_end_directory(workspace.shared).string(),
                      "--toolchain=" + hash_text(compiler_identity(workspace)).substr(0, 16)});
@@ -74,6 +75,14 @@ void install_launcher(const Workspace& workspace) {
   fs::rename(copy, launcher);
 }
 
+std::string top_level_settings(const BuildSpec& spec, const Workspace& workspace) {
+  return "# Written by pgo-driver, and read after the recipe's own defines and caches.\n"
+         "set(CMAKE_BUILD_TYPE Release CACHE STRING \"\")\n" +
+         // Ninja would run CMake on top of its old cache. The driver configures afresh instead.
+         set_in_cache("CMAKE_SUPPRESS_REGENERATION", {"ON"}) + prefix_settings(spec.install_prefix) +
+         set_in_cache("PGO_DRIVER_RUN_PATHS", {run_paths_script(workspace.directory)});
+}
+
 std::string injection_script(const BuildSpec& spec, const fs::path& injector, const Workspace& workspace) {
   const CodeOptions& code = spec.code;
   const InjectedFlags flags = derive_flags(code);
@@ -82,16 +91,12 @@ std::string injection_script(const BuildSpec& spec, const fs::path& injector, co
     return flag == flags.end() ? Strings{} : Strings{cmake::option_group(flag->arguments)};
   };
   return fmt::format(
-             "# Written by pgo-driver, and read after the recipe's own defines and caches.\n"
-             "set(CMAKE_BUILD_TYPE Release CACHE STRING \"\")\n"
              "if(NOT CMAKE_PROJECT_INCLUDE STREQUAL {})\n"
              "  set(PGO_DRIVER_USER_INCLUDE \"${{CMAKE_PROJECT_INCLUDE}}\" CACHE STRING \"\" FORCE)\n"
              "endif()\n",
              cmake::quote(injector.string())) +
          set_in_cache("CMAKE_PROJECT_INCLUDE", {injector}) +
-         // Ninja would run CMake on top of its old cache. The driver configures afresh instead.
-         set_in_cache("CMAKE_SUPPRESS_REGENERATION", {"ON"}) + prefix_settings(spec.install_prefix) +
-         set_in_cache("PGO_DRIVER_RUN_PATHS", {run_paths_script(workspace.directory)}) +
+
          set_in_cache("PGO_DRIVER_COMPILE_OPTIONS", options(flags, InjectedFlag::Step::compile)) +
          set_in_cache("PGO_DRIVER_UNTRAINED_TARGETS", code.profile ? code.profile->untrained_targets : Strings{}) +
          set_in_cache("PGO_DRIVER_UNTRAINED_OPTIONS",

@@ -14,6 +14,8 @@ std::string compiler_identity(const Workspace& workspace);
 void install_launcher(const Workspace& workspace);
 
 // A script for `cmake -C`. `injector` is where caches/inject.cmake will be.
+std::string top_level_settings(const BuildSpec& spec, const Workspace& workspace);
+// The part that sub-builds get too.
 std::string injection_script(const BuildSpec& spec, const fs::path& injector, const Workspace& workspace);
 
 }  // namespace pgo

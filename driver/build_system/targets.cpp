@@ -97,7 +97,12 @@ Strings untrained_targets(const cmake::Codemodel& project, const Strings& build_
 
 TargetChoice choose_targets(const TargetSpec& wanted, const cmake::Codemodel& project, const Components& components) {
   check_names(wanted.build, wanted.build_at, project, false);
-  const Strings optimize = wanted.optimize.value_or(Strings{});
+  Strings optimize = wanted.optimize.value_or(Strings{});
+  // The targets of sub-builds are known only after the build.
+  std::erase_if(optimize, [&](const std::string& name) {
+    return project.has_external_projects &&
+           (!project.targets.contains(name) || project.targets.at(name).type == Type::other);
+  });
   check_names(optimize, wanted.optimize_at, project, true);
 
   TargetChoice choice;

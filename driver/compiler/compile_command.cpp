@@ -38,7 +38,7 @@ constexpr std::string_view harmless_features =
     "function-sections data-sections semantic-interposition signed-char unsigned-char math-errno trapping-math "
     "unwind-tables asynchronous-unwind-tables stack-protector stack-clash-protection unroll-loops color-diagnostics "
     "diagnostics-show-option threadsafe-statics delete-null-pointer-checks sized-deallocation aligned-allocation "
-    "char8_t debug-info-for-profiling standalone-debug limit-debug-info ident";
+    "char8_t debug-info-for-profiling standalone-debug limit-debug-info ident unique-internal-linkage-names";
 constexpr std::string_view harmless_machine_features =
     "sse* ssse3 avx* bmi* fma popcnt lzcnt aes pclmul crc32 f16c cx16 omit-leaf-frame-pointer";
 

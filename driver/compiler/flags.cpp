@@ -1,5 +1,8 @@
 #include "driver/compiler/flags.hpp"
 
+#include "driver/util/hash.hpp"
+#include "driver/util/resources.hpp"
+
 namespace pgo {
 namespace {
 
@@ -33,7 +36,7 @@ class FlagList {
     add_lto();
     if (code_.instrument) add_instrumentation(*code_.instrument);
     if (code_.profile && has_counters(code_.profile->kind)) add_counter_profile(*code_.profile);
-    if (code_.instrument || code_.uses_counters()) add_matching_options();
+
     if (code_.profile && code_.profile->kind == ProfileKind::sample) add_sample_profile(*code_.profile);
     add_for_later_stages();
     return flags_;
@@ -69,8 +72,7 @@ class FlagList {
   }
 
   void add_instrumentation(ProfileKind kind) {
-    const std::string* continuous = asked(Need::continuous);
-    const std::string place = (continuous != nullptr ? "%c" : "") + code_.stray_profiles().string();
+    const std::string place = code_.stray_profiles();
     const std::string reason = "count what runs; the path serves workloads that clear their environment";
     if (kind == ProfileKind::frontend)
       add(both, {fmt::format("-fprofile-instr-generate={}/%m.profraw", place)}, reason);
@@ -87,15 +89,9 @@ class FlagList {
       add_llvm_option("-instrprof-atomic-counter-update-all",
                       "context-sensitive counters do not heed -fprofile-update");
     }
-    if (continuous != nullptr) {
-      add_llvm_option("-runtime-counter-relocation", fmt::format("{} needs counts that survive a kill", *continuous));
-      // The runtime looks whether its bias variable still has the address of its default, to tell whether the code was
-      // compiled for relocation. LTO defines that variable too late to take effect, so the default is moved instead.
-      if (kind == ProfileKind::cs && may_have_lto()) {
-        add(link, {"-Wl,--defsym=__llvm_profile_counter_bias_default=__llvm_profile_runtime"},
-            "lets the runtime see the relocation that was added at link time");
-      }
-    } else if (kind != ProfileKind::frontend) {
+    add_llvm_option("-runtime-counter-relocation", "lets the counters live in a file");
+    add(link, {code_.live_counters()}, "puts them there, so that they survive a kill, _exit or a sandbox");
+    if (kind != ProfileKind::frontend) {
       add_llvm_option(fmt::format("-vp-counters-per-site={}", code_.value_counters),
                       "room for the targets of indirect calls");
     }
@@ -121,16 +117,6 @@ class FlagList {
     add(compile, {"-Wno-error=backend-plugin"}, "the max_stale gate judges mismatches, not the project's -Werror");
   }
 
-  // What must be the same where a profile is made and where it is used.
-  void add_matching_options() {
-    if (code_.instrument == ProfileKind::frontend || code_.uses(ProfileKind::frontend)) return;
-
-    if (const std::string* by = asked(Need::no_value_profiles)) {
-      add_llvm_option("-disable-vp",
-                      fmt::format("value profiles would make the continuous profile of {} unreadable", *by));
-    }
-  }
-
   void add_for_later_stages() {
     if (const std::string* by = asked(Need::line_tables)) {
       flags_.push_back({{"-gline-tables-only"},
@@ -140,6 +126,8 @@ class FlagList {
       add(compile, {"-fdebug-info-for-profiling"},
           "tells apart the blocks of one line, and names inlined functions in full");
     }
+    if (code_.has_unique_names())
+      add(compile, {unique_names_flag}, "tells static functions of one name apart in samples");
     if (const std::string* by = asked(Need::dwarf_4)) {
       add(compile, {"-fdebug-default-version=4"}, fmt::format("the converter of {} reads no later DWARF", *by));
     }
@@ -156,6 +144,17 @@ class FlagList {
 };
 
 }  // namespace
+
+fs::path CodeOptions::live_counters() const {
+  return directory /
+         fmt::format("live-counters-{}.o", hash_text(embedded_files().at("caches/live-counters.c")).substr(0, 8));
+}
+
+// The names must be spelled as the profile has them.
+bool CodeOptions::has_unique_names() const {
+  if (has(flags, "-fno-unique-internal-linkage-names")) return false;
+  return uses(ProfileKind::sample) ? profile && profile->has_unique_names : required.has(Need::line_tables);
+}
 
 InjectedFlags derive_flags(const CodeOptions& code) { return code.as_is ? InjectedFlags{} : FlagList(code).derive(); }
 

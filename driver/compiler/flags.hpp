@@ -14,6 +14,7 @@ struct ProfileUse {
   std::string stage;
   // These are compiled without it.
   Strings untrained_targets = {};
+  bool has_unique_names = false;
 };
 
 struct CodeOptions {
@@ -48,8 +49,14 @@ struct CodeOptions {
 
   // Where an instrumented program writes if it is started without LLVM_PROFILE_FILE.
   fs::path stray_profiles() const { return directory / "stray-profiles"; }
+  // The object made of caches/live-counters.c. Its name changes with that file, so that Ninja links again.
+  fs::path live_counters() const;
+  // Whether static functions get names that tell their files apart, which sample profiles need.
+  bool has_unique_names() const;
   fs::path lto_cache() const { return directory / "lto-cache"; }
 };
+
+inline constexpr const char* unique_names_flag = "-funique-internal-linkage-names";
 
 InjectedFlags derive_flags(const CodeOptions& options);
 Strings arguments_for(const InjectedFlags& flags, InjectedFlag::Step step);

@@ -92,22 +92,17 @@ class BinaryProof {
           "has no C or C++ code of its own, leave it out of project.optimize.");
     };
     if (!facts_.has_counters()) return not_applied("has no profile counters");
-    std::map<std::string, uint64_t> runtime;
+    bool has_runtime = false;
     bool has_local_symbols = false;
     for_each_symbol(binary_.file, [&](const ElfSymbol& symbol) {
       has_local_symbols = has_local_symbols || (symbol.is_function && symbol.is_local);
-      if (symbol.name.starts_with("__llvm_profile_")) runtime[std::string(symbol.name)] = symbol.address;
+      has_runtime = has_runtime || symbol.name == "__llvm_profile_write_file";
     });
     // The runtime's symbols are local, so stripping hides them. An empty profile will tell then.
-    if (has_local_symbols && !runtime.contains("__llvm_profile_write_file")) {
+    if (has_local_symbols && !has_runtime) {
       return not_applied("has counters, but not the runtime that writes them");
     }
-    // Without relocation, the one name is an alias of the other.
-    const auto bias = runtime.find("__llvm_profile_counter_bias");
-    if (needs(Need::continuous) && bias != runtime.end() &&
-        bias->second == runtime["__llvm_profile_counter_bias_default"]) {
-      return not_applied("has no counter relocation, which continuous mode needs");
-    }
+
     return std::nullopt;
   }
 
@@ -125,7 +120,9 @@ Findings prove_compile_commands(const std::vector<cmake::CompileCommand>& comman
   if (commands.empty()) {
     return {error(
         codes::flags_not_applied, "CMake lists no C or C++ compile command that the driver's flags reached",
-        std::string("If the real build is an ExternalProject, make that the recipe's source. ") + not_injected_fix)};
+        std::string(
+            "An ExternalProject is reached only if it uses CMake, with no compiler or toolchain file of its own. ") +
+            not_injected_fix)};
   }
   const Strings usual = arguments_for(derive_flags(code), InjectedFlag::Step::compile);
   const Strings plain = arguments_for(derive_flags(code.without_profile()), InjectedFlag::Step::compile);

@@ -3,8 +3,24 @@
 #include "driver/formats/elf.hpp"
 #include "driver/util/machine.hpp"
 #include "driver/util/process.hpp"
+#include "driver/util/resources.hpp"
 
 namespace pgo {
+
+void build_live_counters(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
+                         const Workspace& workspace) {
+  const fs::path source = workspace.directory / "live-counters.c";
+  write_if_changed(source, embedded_files().at("caches/live-counters.c"));
+  Command command{{workspace.toolchain->tool("clang"), "-O2", "-fPIC", "-w", "-c", source, "-o", code.live_counters()}};
+  for (const auto& flag : commands.empty() ? Strings{} : commands[0].arguments) {
+    const auto starts = [&](const char* prefix) { return flag.starts_with(prefix); };
+    if (std::ranges::any_of(std::array{"--target=", "--sysroot=", "--gcc-toolchain=", "-m32", "-mx32",
+                                       "-march=", "-mabi=", "-mfloat-abi=", "-fcf-protection", "-mbranch-protection="},
+                            starts))
+      command.argv.push_back(flag);
+  }
+  workspace.runner.require("live-counters", command);
+}
 
 Findings check_profile_runtime(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
                                const Toolchain& toolchain) {

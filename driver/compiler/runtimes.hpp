@@ -1,11 +1,16 @@
-// The profile runtime of a build for another architecture.
+// The profile runtime of an instrumented build.
 #pragma once
 
 #include "driver/compiler/flags.hpp"
 #include "driver/tools/cmake_project.hpp"
 #include "driver/tools/toolchain.hpp"
+#include "driver/tools/workspace.hpp"
 
 namespace pgo {
+
+// Compiles the driver's addition to the profile runtime, for the same target as the commands.
+void build_live_counters(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
+                         const Workspace& workspace);
 
 // missing-tool, if the runtime is absent or is for another architecture than the commands compile for.
 Findings check_profile_runtime(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,

@@ -250,7 +250,10 @@ void Graph::connect(Node& node) {
 
   NodeLinks links(*this, node);
   // A stage throws where a mistake leaves it with nothing to offer.
-  const Findings mistakes = findings_of([&] { solution_[stage.name()] = {stage.connect(links), {}}; });
+  const Findings mistakes = findings_of([&] {
+    const size_t position = solution_.size();
+    solution_[stage.name()] = {stage.connect(links), {}, position, stage.traits().writes_anywhere};
+  });
   complain(mistakes);
   if (!mistakes.empty()) broken_.insert(stage.name());
 }

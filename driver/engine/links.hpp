@@ -27,6 +27,8 @@ class Links {
 struct SolvedStage {
   Offer offer;
   Requirements required;
+  size_t position = 0;  // in the order of running
+  bool writes_anywhere = false;
 };
 
 // By the stage's name.

@@ -61,6 +61,7 @@ inline constexpr Code thin_profile{"thin-profile", ExitStatus::rejected};
 inline constexpr Code corrupt_profile{"corrupt-profile", ExitStatus::rejected};
 inline constexpr Code stale_profile{"stale-profile", ExitStatus::rejected};
 inline constexpr Code lost_counts{"lost-counts", ExitStatus::rejected};
+inline constexpr Code method_changed{"method-changed", ExitStatus::rejected};
 inline constexpr Code untrained_binary{"untrained-binary", ExitStatus::rejected};
 inline constexpr Code wrong_profile_kind{"wrong-profile-kind", ExitStatus::rejected};
 inline constexpr Code profile_version_mismatch{"profile-version-mismatch", ExitStatus::rejected};

@@ -27,6 +27,8 @@ class FdataSum {
  public:
   // Returns the file's own total count. Throws corrupt-profile or wrong-profile-kind.
   uint64_t add(const fs::path& file, uint64_t weight = 1);
+  // The 1 says that the name is a symbol's.
+  bool mentions(const std::string& symbol) const { return symbols_.contains("1 " + symbol); }
   bool empty() const { return records_.empty(); }
   // Sorted, so that equal counts give equal files.
   void write(const fs::path& file) const;

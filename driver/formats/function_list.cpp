@@ -3,6 +3,8 @@
 #include <map>
 #include <set>
 
+#include "driver/formats/profile_counts.hpp"
+
 namespace pgo {
 fs::path function_list_of(const fs::path& object) { return object.string() + ".functions"; }
 
@@ -77,8 +79,10 @@ std::string lines_in_ir(std::string_view ir) {
   for (const auto& location : locations) {
     Scope scope = location;
     for (size_t steps = 0; !scope.parent.empty() && steps <= scopes.size(); ++steps) scope = scopes[scope.parent];
-    if (location.line >= scope.line)
-      entries.insert(function_list_entry(scope.function, location.line - scope.line) + "\n");
+    if (location.line < scope.line) continue;
+    // Clang also matches a profile that has no unique suffixes.
+    for (const auto name : {scope.function, bare_symbol(scope.function)})
+      entries.insert(function_list_entry(name, location.line - scope.line) + "\n");
   }
   return join({entries.begin(), entries.end()}, "");
 }

@@ -9,6 +9,11 @@ namespace pgo {
 // one, or a hardware trace. Throws corrupt-profile.
 bool read_perf_data(const fs::path& file, const SampleVisitor& visit);
 
+// `perf record --threads` writes a directory: "data" has the header, and "data.0" and so on have the samples.
+bool is_perf_thread_file(const fs::path& file);
+// What perf itself calls the recording whose header is in `file`.
+fs::path perf_name_of(const fs::path& file);
+
 // Writes what `perf record -j any,u` would. The file appears when it is finished.
 class PerfDataWriter {
  public:

@@ -42,7 +42,9 @@ class Cursor {
 
 class Reader {
  public:
-  explicit Reader(const fs::path& file) : in_(file, std::ios::binary), size_(fs::file_size(file)) {}
+  explicit Reader(const fs::path& file) : in_(file, std::ios::binary), size_(fs::file_size(file)) {
+    if (perf_name_of(file) != file) thread_files_ = glob_files(file.parent_path(), "data.[0-9]*");
+  }
 
   bool read(const SampleVisitor& visit) {
     constexpr uint64_t piped_header_size = 16;
@@ -60,9 +62,9 @@ class Reader {
                          .take<Section>());
     }
     // Records are in order only for each CPU, so all mappings are read before any sample.
-    for_each_record(header.data,
-                    [&](const perf_event_header& record, std::string_view body) { read_change(record, body); });
-    for_each_record(header.data, [&](const perf_event_header& record, std::string_view body) {
+    for_each_event(header.data,
+                   [&](const perf_event_header& record, std::string_view body) { read_change(record, body); });
+    for_each_event(header.data, [&](const perf_event_header& record, std::string_view body) {
       if (record.type != PERF_RECORD_SAMPLE) return;
       read_sample(Cursor(body));
       visit(spaces_, sample_);
@@ -78,17 +80,26 @@ class Reader {
     return bytes;
   }
 
-  void for_each_record(const Section& section,
-                       const std::function<void(const perf_event_header&, std::string_view)>& visit) {
-    in_.seekg(static_cast<std::streamoff>(section.offset));
+  using RecordVisitor = std::function<void(const perf_event_header&, std::string_view)>;
+
+  void for_each_event(const Section& own, const RecordVisitor& visit) {
+    for_each_record(in_, own, visit);
+    for (const auto& file : thread_files_) {
+      std::ifstream more(file, std::ios::binary);
+      for_each_record(more, {0, fs::file_size(file)}, visit);
+    }
+  }
+
+  static void for_each_record(std::istream& in, const Section& section, const RecordVisitor& visit) {
+    in.seekg(static_cast<std::streamoff>(section.offset));
     std::string bytes(size_t{UINT16_MAX} + 1, '\0');
     for (uint64_t at = 0; at < section.size;) {
       throw_if_interrupted();
-      in_.read(bytes.data(), sizeof(perf_event_header));
+      in.read(bytes.data(), sizeof(perf_event_header));
       const auto record = Cursor(bytes).take<perf_event_header>();
       if (record.size < sizeof record) throw CutShort{};
       const size_t size = record.size - sizeof record;
-      if (!in_.read(bytes.data(), static_cast<std::streamsize>(size))) throw CutShort{};
+      if (!in.read(bytes.data(), static_cast<std::streamsize>(size))) throw CutShort{};
       visit(record, {bytes.data(), size});
       at += record.size;
     }
@@ -111,7 +122,7 @@ class Reader {
   }
 
   void read_build_ids(const Section& section) {
-    for_each_record(section, [&](const perf_event_header& record, std::string_view body) {
+    for_each_record(in_, section, [&](const perf_event_header& record, std::string_view body) {
       Cursor cursor(body);
       cursor.take<uint32_t>();
       const std::string_view field = cursor.bytes(build_id_field);
@@ -183,12 +194,23 @@ class Reader {
 
   std::ifstream in_;
   uint64_t size_;
+  Paths thread_files_;
   perf_event_attr event_{};
   AddressSpaces spaces_;
   Sample sample_;
 };
 
 }  // namespace
+
+bool is_perf_thread_file(const fs::path& file) {
+  const fs::path header = file.parent_path() / "data";
+  return file.stem() == "data" && file != header && parse_integer<int>(file.extension().string().substr(1)) &&
+         is_file(header) && read_file(header, 8) == "PERFILE2";
+}
+
+fs::path perf_name_of(const fs::path& file) {
+  return file.filename() == "data" && is_file(file.parent_path() / "data.0") ? file.parent_path() : file;
+}
 
 bool read_perf_data(const fs::path& file, const SampleVisitor& visit) {
   try {

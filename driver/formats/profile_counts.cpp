@@ -77,6 +77,13 @@ std::string_view bare_symbol(std::string_view profile_name) {
   return name;
 }
 
+std::string_view unique_suffix(std::string_view profile_name) {
+  constexpr std::string_view mark = ".__uniq.";
+  const size_t start = profile_name.find(mark);
+  if (start == std::string_view::npos) return {};
+  return profile_name.substr(start, profile_name.find_first_not_of("0123456789", start + mark.size()) - start);
+}
+
 std::string readable_name(std::string_view profile_name) {
   std::string symbol(bare_symbol(profile_name));
   if (!symbol.starts_with("_Z")) return symbol;

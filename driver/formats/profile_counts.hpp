@@ -30,6 +30,8 @@ ProfileCounts load_counts(const fs::path& file);
 
 // Without what profiles add for a static function: "file.c;f", "file.c:f", "f/file.c/1", "f.llvm.123" all give "f".
 std::string_view bare_symbol(std::string_view profile_name);
+// The ".__uniq.123" that -funique-internal-linkage-names adds to a static function. Empty if there is none.
+std::string_view unique_suffix(std::string_view profile_name);
 std::string readable_name(std::string_view profile_name);
 // The word that the source code uses: "ns::Parser<int>::run(int)" gives "run".
 std::string source_identifier(std::string_view profile_name);

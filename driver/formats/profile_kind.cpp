@@ -1,6 +1,8 @@
 #include "driver/formats/profile_kind.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 #include <cstring>
 
 #include "driver/formats/fdata.hpp"
@@ -12,8 +14,13 @@ namespace {
 
 constexpr uint64_t raw_magic_32_bit = 0xff6c70726f665281;
 constexpr uint64_t indexed_magic = 0x8169666f72706cff;
-// "SPROF42" in LEB128, after the byte that holds the variant.
-constexpr std::string_view sample_magic = "\xE4\xD0\xB1\xF4\xC9\x94\xA8\x53";
+constexpr uint64_t memory_profile_magic = 0xff6d70726f667281;
+// "SPROF42" in LEB128, after the two bytes that hold the variant.
+constexpr std::string_view sample_magic = "\xD0\xB1\xF4\xC9\x94\xA8\x53";
+// In the version word: each counter only says whether its code ran.
+constexpr uint64_t coverage_flag = uint64_t{1} << 60U;
+// The counters' names are in the program's debug information, and not in the file.
+constexpr uint64_t correlation_flag = uint64_t{1} << 59U;
 
 uint64_t word_at(std::string_view bytes, size_t index) {
   uint64_t word = 0;
@@ -24,7 +31,12 @@ uint64_t word_at(std::string_view bytes, size_t index) {
 ProfileHeader counter_header(ProfileFormat format, uint64_t version_word) {
   ProfileKind kind = (version_word & ir_profile_flag) != 0 ? ProfileKind::ir : ProfileKind::frontend;
   if ((version_word & cs_profile_flag) != 0) kind = ProfileKind::cs;
-  return {format, kind, static_cast<uint32_t>(version_word)};
+  ProfileHeader header{format, kind, static_cast<uint32_t>(version_word)};
+  if ((version_word & coverage_flag) != 0)
+    header.unusable = "a coverage profile, which says what ran but not how often";
+  if (format == ProfileFormat::raw && (version_word & correlation_flag) != 0)
+    header.unusable = "a raw profile without names, which `llvm-profdata merge --debug-info` must read first";
+  return header;
 }
 
 // "main:1000:3"
@@ -34,14 +46,35 @@ bool is_sample_heading(std::string_view line) {
          parse_integer<uint64_t>(fields[fields.size() - 2]);
 }
 
-ProfileHeader text_header(std::string_view text) {
-  for (const auto raw_line : split_lines(text)) {
-    const std::string_view line = trim(raw_line);
-    if (line == ":ir") return {ProfileFormat::counter_text, ProfileKind::ir};
-    if (line == ":csir") return {ProfileFormat::counter_text, ProfileKind::cs};
-    if (line == ":fe" || line == "# Func Hash:") return {ProfileFormat::counter_text, ProfileKind::frontend};
+ProfileHeader unusable(std::string_view what) { return {.unusable = what}; }
+
+// A text profile of counters: flags such as ":ir", and then a name, a hash, a number of counters and the counters.
+std::optional<ProfileKind> kind_of_counter_text(const std::vector<std::string_view>& lines) {
+  std::optional<ProfileKind> kind;
+  size_t first = 0;
+  for (; first < lines.size() && lines[first].starts_with(':'); ++first) {
+    std::string flag(lines[first]);
+    std::ranges::transform(flag, flag.begin(), [](unsigned char c) { return std::tolower(c); });
+    if (flag == ":csir") kind = ProfileKind::cs;
+    if (flag == ":fe") kind = ProfileKind::frontend;
+    if (flag == ":ir" && !kind) kind = ProfileKind::ir;
   }
-  const std::string_view first = trim(text.substr(0, text.find('\n')));
+  const auto is_number = [&](size_t at) {
+    return at < lines.size() && (parse_integer<uint64_t>(lines[at]) || lines[at].starts_with("0x"));
+  };
+  const bool has_record = !is_number(first) && is_number(first + 1) && is_number(first + 2) && is_number(first + 3);
+  return kind || !has_record ? kind : ProfileKind::frontend;
+}
+
+ProfileHeader text_header(std::string_view text) {
+  std::vector<std::string_view> lines;
+  for (const auto line : split_lines(text)) {
+    if (!trim(line).empty() && !line.starts_with('#')) lines.push_back(trim(line));
+  }
+  if (const auto kind = kind_of_counter_text(lines)) return {ProfileFormat::counter_text, kind};
+  if (text.starts_with("---") && contains(text, "profile-version"))
+    return unusable("a BOLT profile in YAML; the driver takes fdata");
+  const std::string_view first = lines.empty() ? "" : lines[0];
   if (first.starts_with("PERFTEXT;")) return {ProfileFormat::perftext};
   if (looks_preaggregated(first)) return {ProfileFormat::preaggregated};
   if (looks_like_fdata(first)) return {ProfileFormat::fdata, ProfileKind::bolt};
@@ -97,7 +130,12 @@ ProfileHeader read_profile_header(const fs::path& file) {
   if (magic == indexed_magic) return counter_header(ProfileFormat::indexed, word_at(start, 1));
   if (start.starts_with("\177ELF")) return {ProfileFormat::elf};
   if (start.starts_with("PERFILE2")) return {ProfileFormat::perf_data};
-  if (start.compare(1, sample_magic.size(), sample_magic) == 0) return {ProfileFormat::sample, ProfileKind::sample};
+  if ((start.size() > 2 && start.compare(2, sample_magic.size(), sample_magic) == 0) || start.starts_with("adcg*704"))
+    return {ProfileFormat::sample, ProfileKind::sample};
+  if (magic == memory_profile_magic) return unusable("a memory profile (MemProf)");
+  if (start.starts_with("CTXP")) return unusable("a contextual profile");
+  if (start.starts_with("adcg") || start.starts_with("oncg"))
+    return unusable("a file of gcov's, from GCC or from --coverage");
   return text_header(without_byte_order_mark(start));
 }
 

@@ -13,8 +13,6 @@ std::optional<ProfileKind> profile_kind_named(std::string_view name);
 std::string_view describe(ProfileKind kind);
 // Whether it holds clang's counters, for -fprofile-use.
 bool has_counters(ProfileKind kind);
-// Whether it names static functions by the path of their source file.
-inline bool names_files(ProfileKind kind) { return kind == ProfileKind::ir || kind == ProfileKind::cs; }
 
 enum class ProfileFormat : uint8_t {
   empty,
@@ -43,6 +41,8 @@ struct ProfileHeader {
   ProfileFormat format = ProfileFormat::unknown;
   std::optional<ProfileKind> kind = {};
   uint32_t version = 0;
+  // For a sound file of a kind that the driver has no use for: what it is.
+  std::string_view unusable = {};
 };
 
 ProfileHeader read_profile_header(const fs::path& file);

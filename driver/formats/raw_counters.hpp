@@ -10,4 +10,10 @@ namespace pgo {
 // then ask llvm-profdata.
 std::optional<uint64_t> sum_raw_counters(const fs::path& file);
 
+// One counter would take a day to get here. A stray pointer is usually larger.
+inline constexpr uint64_t absurd_raw_count = uint64_t{1} << 46U;
+
+// Sets the counters that no run can reach to zero, in place. Returns how many there were.
+size_t clear_absurd_counters(const fs::path& file);
+
 }  // namespace pgo

@@ -32,8 +32,8 @@ ProfileCounts read_sample_text(const fs::path& file) {
     }
     functions.resize(depth);
     if (const auto count = parse_integer<uint64_t>(words[1])) {
-      uint64_t& sum =
-          lines[{std::string(bare_symbol(functions.back())), *distance > farthest_real_line ? 0 : *distance}];
+      uint64_t& sum = lines[{std::string(bare_symbol(functions.back())).append(unique_suffix(functions.back())),
+                             *distance > farthest_real_line ? 0 : *distance}];
       sum = saturating_sum(sum, *count);
     } else {
       functions.emplace_back(without_count(words[1]));

@@ -1,7 +1,8 @@
 // pgo-launcher stands in front of the compiler and the linker in the driver's builds.
 //
 //   pgo-launcher link [--keep-symbols] [--keep-build-id] -- COMMAND...
-//   pgo-launcher compile [--list=ir|frontend|sample] [--share=CACHE --bin=DIR --toolchain=HASH] -- COMMAND...
+//   pgo-launcher compile [--list=ir|frontend|sample] [--share=CACHE --bin=DIR --toolchain=HASH] [--optional=FLAG]
+//                        -- COMMAND...
 //
 // It runs once for each file, so it loads as little as it can.
 #include <fmt/format.h>
@@ -53,9 +54,12 @@ int compile(const Strings& options, const Strings& command) {
   const bool shares = !option(options, "--share").empty();
   const std::optional<Captured> in_halves = shares ? shared.run() : std::nullopt;
   if (shares) replace_file(sharing_note_of(object), shared.how());
-  if (!in_halves && list.empty()) replace_process(command);
-
+  const std::string optional_flag = option(options, "--optional");
+  if (!in_halves && list.empty() && optional_flag.empty()) replace_process(command);
   Captured result = in_halves ? *in_halves : capture(command);
+  // Renaming static functions breaks an alias or an ifunc that names one.
+  if (Strings without = command; result.status != 0 && !optional_flag.empty() && std::erase(without, optional_flag) > 0)
+    return compile(options, without);
   std::string functions = take_traced_functions(result.messages);
   fmt::print(stdout, "{}", result.output);
   fmt::print(stderr, "{}", result.messages);

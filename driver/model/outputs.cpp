@@ -13,7 +13,9 @@ Profile read_profile(const Json& json) {
           .largest_file = json.text_at("profile"),
           .coverage = Coverage::from_json(metrics),
           .parent = json["details"]["parent"].text(),
-          .untrained_targets = json["details"]["untrained_targets"].texts()};
+          .untrained_targets = json["details"]["untrained_targets"].texts(),
+          .has_unique_names = json["details"]["has_unique_names"].boolean(),
+          .source_directory = json["details"]["source_directory"].text()};
 }
 
 }  // namespace
@@ -40,7 +42,9 @@ Json Outputs::to_json() const {
     metrics.set_all(profile->coverage.to_json());
     details.set_all(Json::object({{"profiles", profile->files},
                                   {"parent", profile->parent},
-                                  {"untrained_targets", profile->untrained_targets}}));
+                                  {"untrained_targets", profile->untrained_targets},
+                                  {"has_unique_names", profile->has_unique_names},
+                                  {"source_directory", profile->source_directory}}));
   }
   if (fit) metrics.set_all(fit->to_json());
   if (measurement) measurement->write(metrics, details);

@@ -42,6 +42,12 @@ struct Profile {
   std::string parent = {};
   // The targets of the trained build that never ran. The profile would only mislead their compiles.
   Strings untrained_targets = {};
+  // Of samples: static functions have a suffix, which is a hash of their file's path.
+  bool has_unique_names = false;
+  fs::path source_directory = {};  // of the trained build; empty for an import
+
+  // Whether the names of its static functions depend on where their files were.
+  bool depends_on_paths() const { return kind == ProfileKind::ir || kind == ProfileKind::cs || has_unique_names; }
 
   // Empty if there is none for the target.
   fs::path file_for(const std::string& target) const;

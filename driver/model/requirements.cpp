@@ -5,8 +5,8 @@
 namespace pgo {
 
 std::string_view to_string(Need need) {
-  constexpr std::array names{"relocations",     "BOLT's runtime",    "build ids",     "line tables", "DWARF 4",
-                             "continuous mode", "no value profiles", "test programs", "CPack"};
+  constexpr std::array names{"relocations", "BOLT's runtime", "build ids", "line tables",
+                             "DWARF 4",     "test programs",  "CPack"};
   return names.at(static_cast<size_t>(need));
 }
 
@@ -19,6 +19,7 @@ void Requirements::add(const Requirements& more) {
   for (const auto& [need, asker] : more.needs) needs[need] = asker;
   for (const auto& [target, where] : more.binaries) binaries[target] = where;
   for (const auto& [component, where] : more.components) components[component] = where;
+  workloads.insert(more.workloads.begin(), more.workloads.end());
   if (more.prefix) prefix = more.prefix;
 }
 

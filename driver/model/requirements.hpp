@@ -6,18 +6,19 @@
 namespace pgo {
 
 enum class Need : uint8_t {
-  relocations,        // BOLT will read the binaries
-  bolt_runtime,       // BOLT will instrument them
-  build_id,           // profiles and installed files will be matched to them
-  line_tables,        // samples will be traced to source lines
-  dwarf_4,            // the converter of those samples reads no later format of debug information
-  continuous,         // the counters must survive a kill
-  no_value_profiles,  // a profile of the chain is continuous, and that format cannot hold value profiles
-  test_programs,      // the project's tests will run
-  cpack,              // the project's own packaging will run
+  relocations,   // BOLT will read the binaries
+  bolt_runtime,  // BOLT will instrument them
+  build_id,      // profiles and installed files will be matched to them
+  line_tables,   // samples will be traced to source lines
+  dwarf_4,       // the converter of those samples reads no later format of debug information
+
+  test_programs,  // the project's tests will run
+  cpack,          // the project's own packaging will run
 };
 
 std::string_view to_string(Need need);
+
+struct Workload;
 
 struct Requirements {
   // Each with the stage that asked, so that a flag or a finding can name it.
@@ -27,6 +28,8 @@ struct Requirements {
   // Install components ("" for all), likewise.
   std::map<std::string, Location> components = {};
 
+  // The workloads that will run on it, by the stage that runs each. Null for one that is not to be tried on another build.
+  std::map<std::string, const Workload*> workloads = {};
   // Where the build will be installed.
   std::optional<Template> prefix = {};
 

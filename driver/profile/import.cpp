@@ -4,6 +4,7 @@
 
 #include "driver/formats/elf.hpp"
 #include "driver/formats/fdata.hpp"
+#include "driver/formats/perf_data.hpp"
 #include "driver/profile/conversion.hpp"
 #include "driver/profile/recordings.hpp"
 #include "driver/tools/profdata.hpp"
@@ -12,7 +13,7 @@ namespace pgo {
 namespace {
 
 constexpr const char* why_empty =
-    "A program that is killed or leaves through _exit writes no counts: profile it in continuous mode.";
+    "A program that is killed or leaves through _exit writes no counts: let a train stage run it.";
 
 struct Sorted {
   Paths files;
@@ -26,7 +27,14 @@ Sorted sort_out(const ImportRequest& request, Findings& findings) {
   Strings empty;
   std::string purpose = request.purpose;
   for (const auto& file : request.files) {
+    // The file "data" stands for its whole directory.
+    if (is_perf_thread_file(file)) continue;
     const ProfileHeader header = read_profile_header(file);
+    if (!header.unusable.empty()) {
+      fail(codes::wrong_profile_kind, fmt::format("{} is {}", file.string(), header.unusable),
+           "The file may well be sound, but no stage can use it. Give a profile of -fprofile-generate, a sample "
+           "profile, fdata or a recording.");
+    }
     const std::string is = fmt::format("{} is {}", file.string(), describe(header.format));
     if (header.format == ProfileFormat::empty) {
       empty.push_back(file);

@@ -39,6 +39,10 @@ Coverage ProfileData::coverage() const {
 
 Profile keep_profile(const ProfileData& data, const Workspace& workspace) {
   Profile profile{.kind = data.kind, .coverage = data.coverage(), .untrained_targets = data.untrained_targets};
+  profile.has_unique_names =
+      data.kind == ProfileKind::sample && std::ranges::any_of(data.counts, [](const FunctionCount& function) {
+        return !unique_suffix(function.name).empty();
+      });
   for (const auto& [target, file] : data.files) {
     const fs::path kept = workspace.directory / (hash_file(file).substr(0, 16) + file.extension().string());
     sync_file(file);

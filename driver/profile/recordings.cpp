@@ -96,7 +96,8 @@ ProfileData import_recordings(const Paths& files, const ImportRequest& request, 
         warning(codes::no_build_id,
                 fmt::format("the recording has no build id for {}, so nothing proves that it is of this build",
                             binary.file.string()),
-                has_named_files ? "Link with -Wl,--build-id=sha1, and give the perf.data or its PERFTEXT."
+                has_named_files ? "Link with -Wl,--build-id=sha1, and give the perf.data or its PERFTEXT. With -z, "
+                                  "record with --buildid-mmap too."
                                 : "Put the build id in front of each address."));
   }
   if (request.needs_file)

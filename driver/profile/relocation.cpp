@@ -23,15 +23,47 @@ SourceMap as_spelled_by(const std::vector<cmake::CompileCommand>& commands, Sour
   return sources;
 }
 
-Json write_relocated(const fs::path& profile, const fs::path& output, const BuildSources& build,
-                     const std::vector<cmake::CompileCommand>& commands, const Workspace& workspace) {
+// A sub-build lists its sources only once it has run, so they are looked for by the profile's names.
+void add_unlisted_sources(const std::set<std::string>& profiled, BuildSources& build) {
+  for (const fs::path name : profiled) {
+    if (!name.is_absolute() || build.files.contains(name)) continue;
+    const std::vector<fs::path> parts(name.begin(), name.end());
+    fs::path ending;
+    fs::path found;
+    for (size_t i = parts.size() - 1; i > 0; --i) {
+      ending = ending.empty() ? parts[i] : parts[i] / ending;
+      if (is_file(build.source_directory / ending)) found = build.source_directory / ending;
+      if (i <= 3 || parts[i - 1] != "build" || parts[i - 3] != "stages") continue;
+      found = build.build_directory / ending;
+      break;
+    }
+    if (!found.empty()) build.files.insert(found);
+  }
+}
+
+Json write_relocated_samples(const Profile& profile, const fs::path& output, const BuildSources& build,
+                             const Workspace& workspace) {
+  fresh_directory(output.parent_path());
+  const SuffixMap suffixes = map_suffixes(profile.counts(), profile.source_directory, build);
+  if (suffixes.empty())
+    fs::copy_file(profile.largest_file, output);
+  else
+    write_with_new_suffixes(profile.largest_file, suffixes, output, workspace);
+  return Json::object({{"suffixes", std::map<std::string, std::string>(suffixes.begin(), suffixes.end())},
+                       {"renamed", suffixes.size()}});
+}
+
+Json write_relocated_counters(const fs::path& profile, const fs::path& output, BuildSources build,
+                              const std::vector<cmake::CompileCommand>& commands, const Workspace& workspace) {
   const fs::path directory = fresh_directory(output.parent_path());
   // Of these steps, a replay of the commands can repeat only the copy.
   Runner unjournaled(directory / "logs", workspace.runner.progress(), 1);
   const Profdata profdata(*workspace.toolchain, unjournaled, directory);
   const fs::path text = directory / "renaming.proftext";
   profdata.write_text({{profile}}, text);
-  const SourceMap sources = map_sources(files_in_counter_text(text), build);
+  const std::set<std::string> profiled = files_in_counter_text(text);
+  add_unlisted_sources(profiled, build);
+  const SourceMap sources = map_sources(profiled, build);
   const SourceMap renamed = as_spelled_by(commands, sources);
   if (renamed.empty()) {
     fs::copy_file(profile, output);
@@ -40,17 +72,16 @@ Json write_relocated(const fs::path& profile, const fs::path& output, const Buil
     profdata.merge({{text}}, output);
   }
   fs::remove(text);
-  return Json::object({{"sources", std::map<std::string, Strings>(sources.begin(), sources.end())},
-                       {"renamed", renamed.size()},
-                       {"output", workspace.hashes.of(output)}});
+  return Json::object(
+      {{"sources", std::map<std::string, Strings>(sources.begin(), sources.end())}, {"renamed", renamed.size()}});
 }
 
 }  // namespace
 
-Relocation relocate_profile(const fs::path& profile, const fs::path& output, const fs::path& source_directory,
+Relocation relocate_profile(const Profile& profile, const fs::path& output, const fs::path& source_directory,
                             const std::vector<cmake::CompileCommand>& commands, const Workspace& workspace) {
   BuildSources build{source_directory, workspace.directory / "build", {}};
-  std::string request = workspace.hashes.of(profile) + output.string();
+  std::string request = workspace.hashes.of(profile.largest_file) + output.string();
   for (const auto& command : commands) {
     build.files.insert(command.source);
     request = hash_text(request + join(command.arguments, " "));
@@ -60,17 +91,21 @@ Relocation relocate_profile(const fs::path& profile, const fs::path& output, con
   const std::string before = workspace.hashes.of(output);
   Json state = load_json(state_file);
   if (state["request"].text() != request || state["output"].text() != before) {
-    state = write_relocated(profile, output, build, commands, workspace);
+    state = profile.kind == ProfileKind::sample
+                ? write_relocated_samples(profile, output, build, workspace)
+                : write_relocated_counters(profile.largest_file, output, build, commands, workspace);
+    state.set("output", workspace.hashes.of(output));
     state.set("request", request);
     write_file(state_file, state.dump());
   }
   workspace.runner.journal(state["renamed"].count() == 0
-                               ? shell_join({"install", "-D", "-m", "644", profile, output})
+                               ? shell_join({"install", "-D", "-m", "644", profile.largest_file, output})
                                : fmt::format("# {} is the profile with the paths of {} rewritten for this build",
                                              output.string(), counted(state["renamed"].count(), "file")));
 
   Relocation relocation{.replaced_output = state["output"].text() != before};
   for (const auto& name : state["sources"].keys()) relocation.sources[name] = state["sources"][name].texts();
+  for (const auto& [suffix, replacement] : state["suffixes"].text_members()) relocation.suffixes[suffix] = replacement;
   return relocation;
 }
 

@@ -61,7 +61,11 @@ Codemodel read_codemodel(const fs::path& build) {
   const Json& configuration = model["configurations"].items()[0];
   Codemodel project;
   for (const auto& entry : configuration["targets"].items()) {
-    project.targets[entry["name"].text()] = read_target(follow(entry), build);
+    const Json target = follow(entry);
+    project.targets[entry["name"].text()] = read_target(target, build);
+    for (const auto& source : target["sources"].items())
+      project.has_external_projects =
+          project.has_external_projects || source["path"].text().ends_with("-configure.rule");
   }
   for (const auto& entry : configuration["directories"].items()) {
     const Json directory = follow(entry);

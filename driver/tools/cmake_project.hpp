@@ -33,6 +33,7 @@ struct Codemodel {
   std::vector<InstallRule> install_rules;
   // The project's files that CMake says it read, and its own modules.
   Paths list_files;
+  bool has_external_projects = false;
 
   // The targets that one depends on, also through static libraries.
   Strings dependencies_of(const std::string& name) const;

@@ -84,7 +84,7 @@ fs::path ask(Runner& runner, const std::string& name, const Strings& arguments, 
          install_perf);
   Command command{{"perf"}};
   append(command.argv, arguments);
-  append(command.argv, {"-f", "-i", recording});
+  append(command.argv, {"-f", "-i", perf_name_of(recording)});
   command.output = runner.new_log("perf-" + name + "-answer");
   const ToolRun run = runner.inspect("perf-" + name, command);
   if (run.exit.ok()) return command.output;

@@ -40,6 +40,14 @@ std::string hash_text(std::string_view text) {
   return hash.finish();
 }
 
+std::string md5_in_decimal(std::string_view text) {
+  std::array<unsigned char, 16> digest{};
+  EVP_Digest(text.data(), text.size(), digest.data(), nullptr, EVP_md5(), nullptr);
+  __uint128_t number = 0;
+  for (const unsigned char byte : digest) number = (number << 8U) | byte;
+  return fmt::format("{}", number);
+}
+
 std::string hash_file(const fs::path& path) {
   Sha256 hash;
   for_each_block(path, [&](std::string_view block) { hash.add(block); });

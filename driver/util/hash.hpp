@@ -7,6 +7,8 @@ namespace pgo {
 
 std::string to_hex(std::string_view bytes);
 std::string hash_text(std::string_view text);
+// As one decimal number, which is how clang spells the hash of a file's path.
+std::string md5_in_decimal(std::string_view text);
 std::string hash_file(const fs::path& path);
 
 // Remembers files' hashes by their size, inode and times, so that an unchanged compiler is not read again.

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 
 namespace pgo {
 namespace {
@@ -90,6 +91,20 @@ std::string processor_identity() {
     }
   }
   return identity;
+}
+
+std::string read_proc_file(const fs::path& file) {
+  std::string text;
+  std::getline(std::ifstream(file), text, '\0');
+  return text;
+}
+
+Paths proc_entries(const fs::path& directory) {
+  Paths entries;
+  std::error_code gone;
+  for (fs::directory_iterator entry(directory, gone); !gone && entry != fs::directory_iterator(); entry.increment(gone))
+    entries.push_back(*entry);
+  return entries;
 }
 
 std::string host_name() { return system_names().nodename; }

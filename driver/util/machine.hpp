@@ -14,6 +14,10 @@ std::vector<int> allowed_cores();
 uint64_t usable_memory();
 // On the file system where `path` is, or would be created.
 uint64_t free_disk(const fs::path& path);
+// For files under /proc, whose process may end at any moment. These are then empty.
+std::string read_proc_file(const fs::path& file);
+Paths proc_entries(const fs::path& directory);
+
 std::string host_name();
 std::string host_architecture();
 // Empty where the kernel gives none.

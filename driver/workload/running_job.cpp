@@ -173,7 +173,7 @@ bool RunningJob::await_end() {
         codes::left_running,
         fmt::format("{}: processes still ran {} after {}, and were ended by force", case_.name,
                     format_seconds(case_.grace), server_ ? "the server was told to stop" : "the command ended"),
-        "Let them end by themselves, or raise the case's \"grace\". Only continuous training keeps their counts."));
+        "Let them end by themselves, or raise the case's \"grace\"."));
   }
   if (overdue > seconds_between_term_and_kill) signal_all(SIGKILL);
   return overdue > longest_wait_for_helpers;

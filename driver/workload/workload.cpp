@@ -198,7 +198,9 @@ std::string Case::describe() const {
 }
 
 Requirements Workload::requirements(const std::string& asker) const {
-  return has_ctest() ? Requirements{.needs = {{Need::test_programs, asker}}} : Requirements{};
+  Requirements required{.workloads = {{asker, this}}};
+  if (has_ctest()) required.needs[Need::test_programs] = asker;
+  return required;
 }
 
 Strings Workload::tools() const {

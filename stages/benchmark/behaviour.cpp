@@ -3,25 +3,11 @@
 #include <sys/resource.h>
 
 #include <algorithm>
-#include <fstream>
+
+#include "driver/util/machine.hpp"
 
 namespace pgo {
 namespace {
-
-// Empty if the process has gone.
-std::string read_proc_file(const fs::path& file) {
-  std::string text;
-  std::getline(std::ifstream(file), text, '\0');
-  return text;
-}
-
-Paths proc_entries(const fs::path& directory) {
-  Paths entries;
-  std::error_code gone;
-  for (fs::directory_iterator entry(directory, gone); !gone && entry != fs::directory_iterator(); entry.increment(gone))
-    entries.push_back(*entry);
-  return entries;
-}
 
 bool is_inherited(const fs::path& target) {
   return std::ranges::any_of(proc_entries("/proc/self/fd"), [&](const fs::path& descriptor) {

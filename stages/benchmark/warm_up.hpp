@@ -1,9 +1,9 @@
 // The untimed runs before a benchmark's rounds. They fill the caches, and show how the workload behaves.
 #pragma once
 
+#include "driver/profile/time_samples.hpp"
 #include "stages/benchmark/behaviour.hpp"
 #include "stages/benchmark/benchmark_runner.hpp"
-#include "stages/benchmark/time_samples.hpp"
 
 namespace pgo {
 

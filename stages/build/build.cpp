@@ -6,6 +6,7 @@
 #include "driver/build_system/contents.hpp"
 #include "driver/build_system/default_build.hpp"
 #include "driver/build_system/source_tracker.hpp"
+#include "driver/build_system/sub_builds.hpp"
 #include "driver/build_system/targets.hpp"
 #include "driver/compiler/proof.hpp"
 #include "driver/compiler/runtimes.hpp"
@@ -66,17 +67,42 @@ void redo_objects_without_lists(const Commands& commands, const fs::path& build)
 }
 
 // Writes the profile where the flags say that it is.
-SourceMap relocate(const Profile& profile, const BuildSpec& spec, const Commands& commands,
-                   const Workspace& workspace) {
-  if (!spec.code.profile || !names_files(profile.kind)) return {};
-  Relocation relocation =
-      relocate_profile(profile.largest_file, spec.code.profile->file, spec.source, commands, workspace);
+Relocation relocate(const Profile& profile, const BuildSpec& spec, const Commands& commands,
+                    const Workspace& workspace) {
+  if (!spec.code.profile || !profile.depends_on_paths()) return {};
+  Relocation relocation = relocate_profile(profile, spec.code.profile->file, spec.source, commands, workspace);
   if (relocation.replaced_output) {
     const fs::path build = workspace.directory / "build";
     ninja::forget_outputs(build, ninja::built_outputs(build));
     remove_tree(spec.code.lto_cache());
   }
-  return std::move(relocation.sources);
+  return relocation;
+}
+
+Fit fit_of(const Profile& profile, const Relocation& relocation, const Commands& commands) {
+  ProfileCounts counts = profile.counts();
+  for (auto& function : counts) function.name = with_new_suffixes(function.name, relocation.suffixes);
+  return measure_fit(counts, profile.kind, relocation.sources, commands);
+}
+
+// All that the commands alone can show is checked before anything is compiled.
+Findings check_commands(const BuildRequest& request, const cmake::Codemodel& project, const Commands& commands,
+                        const Tree& tree, const Workspace& workspace) {
+  const BuildSpec& spec = request.spec;
+  const CodeOptions& code = spec.code;
+  Findings findings = check_optimization_level(commands);
+  if (!code.as_is) {
+    if (!commands.empty() || !project.has_external_projects)
+      append(findings, prove_compile_commands(commands, code, *workspace.toolchain));
+    append(findings, check_profile_runtime(commands, code, *workspace.toolchain));
+  }
+  append(findings, prove_link_commands(project, tree, code));
+  throw_if_error(findings);
+  if (project.has_external_projects) return findings;
+  if (!spec.targets.build.empty()) check_requirements(request, tree, project);
+  if (request.profile && code.profile && request.doubts_profile)
+    refuse_foreign_profile(*request.profile, code.profile->stage, commands, spec.source);
+  return findings;
 }
 
 Strings built_among(Strings names, const cmake::Codemodel& project) {
@@ -127,30 +153,25 @@ Outputs build(const BuildRequest& request, const Workspace& workspace) {
                                       : Features{};
   auto [configuration, configure_reads] = configure_build(spec, workspace);
   const cmake::Codemodel project = cmake::read_codemodel(configuration.build);
-  const Commands commands = cmake::read_compile_commands(configuration.build);
+  Commands commands = cmake::read_compile_commands(configuration.build);
   TargetChoice choice = choose_targets(spec.targets, project, code.required.components);
   Tree tree{configuration.build, spec.source, choice.binaries, spec.emulator};
 
-  // All that the commands alone can show is checked before anything is compiled.
-  Outputs outputs{.reads = std::move(configure_reads)};
-  if (!code.as_is) {
-    outputs.findings = prove_compile_commands(commands, code, *workspace.toolchain);
+  Outputs outputs{.reads = std::move(configure_reads),
+                  .findings = check_commands(request, project, commands, tree, workspace)};
+  if (!usual_features.empty())
     append(outputs.findings, compare_features(usual_features, features_of(configuration.build), *workspace.toolchain));
-    append(outputs.findings, check_profile_runtime(commands, code, *workspace.toolchain));
-  }
-  append(outputs.findings, check_optimization_level(commands));
-  append(outputs.findings, prove_link_commands(project, tree, code));
-  throw_if_error(outputs.findings);
-  if (!spec.targets.build.empty()) check_requirements(request, tree, project);
-  if (request.profile && code.profile && request.doubts_profile)
-    refuse_foreign_profile(*request.profile, code.profile->stage, commands, spec.source);
 
-  const SourceMap sources = request.profile ? relocate(*request.profile, spec, commands, workspace) : SourceMap{};
+  const Relocation relocation = request.profile ? relocate(*request.profile, spec, commands, workspace) : Relocation{};
+  if (code.instrument) build_live_counters(commands, code, workspace);
+  if (project.has_external_projects) reach_sub_builds(spec, workspace, configuration.env);
   if (code.shares_front_end)
     prepare_sharing(workspace.shared, spec.front_end_cache, spec.front_end_bytes, configuration.env);
   CompilerCacheWatch compiler_cache(spec.launcher, workspace.runner, configuration.env);
   outputs.reads.add(compile(spec, configuration, commands, choice, workspace));
   append(outputs.findings, compiler_cache.finish(outputs.statistics));
+  if (project.has_external_projects) add_sub_builds(spec.targets, tree, commands);
+  if (commands.empty() && !code.as_is) throw_if_error(prove_compile_commands(commands, code, *workspace.toolchain));
   if (code.shares_front_end) outputs.statistics.set("front_end", sharing_statistics(commands));
 
   std::erase_if(tree.binaries, [](const Binary& binary) { return !is_file(binary.file); });
@@ -160,7 +181,7 @@ Outputs build(const BuildRequest& request, const Workspace& workspace) {
   append(outputs.findings, prove_binaries(tree, code, workspace.runner));
   throw_if_error(outputs.findings);
   if (request.profile && code.profile) {
-    Fit& fit = outputs.fit.emplace(measure_fit(request.profile->counts(), request.profile->kind, sources, commands));
+    Fit& fit = outputs.fit.emplace(fit_of(*request.profile, relocation, commands));
     fit.profile_from = code.profile->stage;
     append(outputs.findings, compare_architectures(*request.profile, code.profile->stage, tree));
   }

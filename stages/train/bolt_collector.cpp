@@ -9,7 +9,9 @@
 #include "driver/formats/fdata.hpp"
 #include "driver/tools/bolt.hpp"
 #include "driver/util/clock.hpp"
+#include "driver/util/machine.hpp"
 #include "driver/util/shell.hpp"
+#include "stages/train/census.hpp"
 #include "stages/train/collector.hpp"
 
 namespace pgo {
@@ -25,6 +27,11 @@ bool is_complete(const fs::path& file, pid_t writer) {
   // Whoever opens a leased file has the kernel signal the holder, and the default signal would end the driver.
   fcntl(descriptor.get(), F_SETSIG, SIGURG);
   return fcntl(descriptor.get(), F_SETLEASE, F_RDLCK) == 0 || (errno != EAGAIN && errno != EACCES);
+}
+
+// From "counts.123.fdata".
+std::optional<pid_t> writer_of(const fs::path& file) {
+  return parse_integer<pid_t>(replace_all(file.stem().extension().string(), ".", ""));
 }
 
 class BoltCollector : public Collector {
@@ -43,6 +50,8 @@ class BoltCollector : public Collector {
       append(all, bolt::runtime_flags(*workspace_.toolchain, training.bolt_runtime, original.file));
       append(all, training.bolt_flags);
       sums_[original.target];
+      open_to_all(inbox_ / original.target);
+      census_.watch(mirror_.select(original.target).file);
       files.push_back({original.file, mirror_.select(original.target).file, all});
     }
     for (const auto& outcome : bolt::rewrite(*workspace_.toolchain, workspace_.runner, bolt::Task::instrument, files))
@@ -62,6 +71,39 @@ class BoltCollector : public Collector {
     });
   }
 
+  void prepare(Command& /*command*/, size_t /*case_index*/) override { ++commands_; }
+
+  void job_running(const Job& /*job*/, const std::vector<Process*>& processes) override {
+    census_.look(processes);
+    if (training_.continuous && since_deadlock_check_.seconds() > 1) check_for_deadlock(processes);
+  }
+
+  std::optional<Trouble> trouble(bool failed) const override {
+    Trouble trouble{};
+    bool shares_pids = false;
+    for (const auto& [pid, entry] : census_.entries()) {
+      shares_pids = shares_pids || entry.in_own_namespace;
+      // The helper ends with its namespace, and does not wait for a daemon.
+      if (entry.in_own_namespace || entry.left_its_session) trouble.continuous_may_help = false;
+      if (training_.continuous ? entry.in_own_namespace || entry.left_its_session : !writers_.contains(pid))
+        trouble.lost_seconds += entry.seconds;
+    }
+    const bool forks = std::ranges::any_of(sums_, [](const auto& entry) { return entry.second.mentions("fork@PLT"); });
+    // In continuous mode, copies that start at the same moment can get the same file.
+    if (training_.may_sample && !forks && writers_.size() > commands_ * sums_.size())
+      trouble.continuous_may_help = false;
+
+    if (failed)
+      trouble.what = "the workload failed or left no counts under BOLT's instrumentation";
+    else if (shares_pids)
+      trouble.what = "processes in a namespace of their own overwrite each other's counts";
+    else if (trouble.lost_seconds > 0)
+      trouble.what = "some processes ended without writing their counts";
+    else if (forks && !training_.continuous)
+      trouble.what = "the program forks, and its children would lose their counts or repeat their parent's";
+    return trouble.what.empty() ? std::nullopt : std::optional(trouble);
+  }
+
   void batch_started(const std::vector<size_t>& cases) override {
     batch_ = cases;
     contribute(batch_, 0);
@@ -70,8 +112,7 @@ class BoltCollector : public Collector {
   void tick() override {
     for (auto& [target, sum] : sums_) {
       for (const auto& file : list_directory(inbox_ / target)) {
-        // "counts.123.fdata"
-        const auto writer = parse_integer<pid_t>(replace_all(file.stem().extension().string(), ".", ""));
+        const auto writer = writer_of(file);
         if (file.filename() == file_stem)
           fs::rename(file, fmt::format("{}-{}", file.string(), ++moved_aside_));
         else if (writer && is_complete(file, *writer))
@@ -101,7 +142,32 @@ class BoltCollector : public Collector {
   bool has_counts_of(const Binary& binary) const override { return !sums_.at(binary.target).empty(); }
 
  private:
+  // The helper waits until the program has been reaped, and a shell reaps it only once the helper has closed its
+  // output.
+  void check_for_deadlock(const std::vector<Process*>& commands) {
+    since_deadlock_check_ = {};
+    std::set<pid_t> zombies;
+    bool helper_holds_pipe = false;
+    for (const Process* command : commands) {
+      for (const pid_t pid : command->remaining()) {
+        if (contains(read_proc_file(fmt::format("/proc/{}/stat", pid)), ") Z ")) zombies.insert(pid);
+        for (const int output : {1, 2}) {
+          std::error_code closed;
+          const bool is_pipe =
+              fs::read_symlink(fmt::format("/proc/{}/fd/{}", pid, output), closed).string().starts_with("pipe:");
+          helper_holds_pipe = helper_holds_pipe || (is_pipe && is_helper(pid));
+        }
+      }
+    }
+    const std::set<pid_t> earlier = std::exchange(zombies_, zombies);
+    if (!helper_holds_pipe || std::ranges::none_of(zombies, [&](pid_t pid) { return earlier.contains(pid); })) return;
+    fail(codes::workload_failed,
+         "BOLT's helper process holds the program's stdout open, so the workload waits on that pipe for ever",
+         R"(Send the program's output to a file, or set "method": "steps" on this stage.)");
+  }
+
   void absorb(FdataSum& sum, const fs::path& file) {
+    if (const auto writer = writer_of(file)) writers_.insert(*writer);
     contribute(batch_, sum.add(file, training_.cases()[batch_.at(0)].weight));
     fs::remove(file);
   }
@@ -119,6 +185,11 @@ class BoltCollector : public Collector {
   std::map<std::string, FdataSum> sums_;
   std::vector<size_t> batch_;
   size_t moved_aside_ = 0;
+  size_t commands_ = 0;
+  Census census_;
+  std::set<pid_t> writers_;
+  Stopwatch since_deadlock_check_;
+  std::set<pid_t> zombies_;
 };
 
 }  // namespace

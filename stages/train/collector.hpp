@@ -16,7 +16,10 @@ struct TrainingRequest {
   std::string tree_stage;  // for messages
   ProfileKind kind = ProfileKind::ir;
   Method method = Method::instrument;
+  // For BOLT: counts are written as the program runs. For clang they always are, and this only forbids more at exit.
   bool continuous = false;
+  // The recipe leaves the method open, so another may be tried.
+  bool may_sample = false;
 
   // For sampling: the workload is repeated while more samples would help, within `budget` seconds in all.
   std::string converter = {};
@@ -30,6 +33,14 @@ struct TrainingRequest {
   const std::vector<Case>& cases() const { return bound.workload.cases; }
 };
 
+// Why another way of collecting might do better.
+struct Trouble {
+  std::string what;
+  bool continuous_may_help = true;
+  // The processor time of the processes whose counts did not arrive.
+  double lost_seconds = 0;
+};
+
 class Collector : public WorkloadHooks {
  public:
   // What the workload is to run.
@@ -38,6 +49,9 @@ class Collector : public WorkloadHooks {
   virtual bool wants_more() { return false; }
   // The counts are empty if nothing arrived.
   virtual ProfileData finish() = 0;
+  // For after the workload has run or failed.
+  virtual std::optional<Trouble> trouble(bool /*failed*/) const { return std::nullopt; }
+
   // Whether anything of the profile came from this binary.
   virtual bool has_counts_of(const Binary& binary) const = 0;
   // What to do about a program that ran and left nothing; empty for the advice that suits counters.
@@ -58,6 +72,12 @@ class Collector : public WorkloadHooks {
 
 // Each keeps its temporary files under "collecting" in the workspace.
 inline fs::path collecting_directory(const Workspace& workspace) { return workspace.directory / "collecting"; }
+// A workload may change its user.
+inline void open_to_all(const fs::path& directory) {
+  fs::create_directories(directory);
+  fs::permissions(directory, fs::perms::all);
+}
+
 std::unique_ptr<Collector> collect_counters(const TrainingRequest& training, const Workspace& workspace);
 std::unique_ptr<Collector> collect_bolt_counters(const TrainingRequest& training, const Workspace& workspace);
 std::unique_ptr<Collector> collect_samples(const TrainingRequest& training, const Workspace& workspace);

@@ -1,10 +1,12 @@
-// Collects clang's counters. Each case writes into a directory of its own, where the runtime merges processes as they
-// end (%m); when the case ends, the directory joins the queue to be merged. So disk use grows with neither.
+// Collects clang's counters. Each case has a directory of its own, where its processes add to a few shared files (see
+// caches/live-counters.c); when the case ends, the directory joins the queue to be merged. So disk use grows with
+// neither.
 #include <algorithm>
 
 #include "driver/build_system/targets.hpp"
 #include "driver/formats/elf.hpp"
 #include "driver/tools/log_excerpt.hpp"
+#include "stages/train/census.hpp"
 #include "stages/train/collector.hpp"
 #include "stages/train/merge_queue.hpp"
 
@@ -14,6 +16,7 @@ namespace {
 // Processes queue for a file at exit; a few files keep the queue short.
 constexpr int largest_pool = 4;
 constexpr size_t most_runtime_messages = 3;
+constexpr double shortest_loss = 0.05;
 
 class CounterCollector : public Collector {
  public:
@@ -26,16 +29,35 @@ class CounterCollector : public Collector {
         // The path is compiled into the binaries, so two trainings of one build must take turns with it.
         stray_lock_(lock_file(stray_.string() + ".lock", [&] { workspace.runner.progress().tick(); })),
         queue_(profdata_, kind_, workspace.directory / "merged.profdata") {
-    fresh_directory(stray_);
+    open_to_all(fresh_directory(stray_));
+    for (const auto& binary : training.tree.binaries) {
+      if (require_elf(binary.file).has_counters()) census_.watch(binary.file);
+    }
   }
 
   const Tree& subject() const override { return training_.tree; }
 
   void prepare(Command& command, size_t case_index) override {
     const int pool = training_.cases()[case_index].parallel ? std::min(workspace_.runner.jobs(), largest_pool) : 1;
-    fs::create_directories(directory_of(case_index));
-    command.env["LLVM_PROFILE_FILE"] =
-        directory_of(case_index) / fmt::format("%{}m{}.profraw", pool, training_.continuous ? "%c" : "");
+    open_to_all(directory_of(case_index));
+    command.env["LLVM_PROFILE_FILE"] = directory_of(case_index) / fmt::format("%{}m.profraw", pool);
+    command.env["PGO_DRIVER_COUNTERS"] = directory_of(case_index);
+    if (training_.continuous) command.env["PGO_DRIVER_NO_EXIT_WRITE"] = "1";
+  }
+
+  void job_running(const Job& /*job*/, const std::vector<Process*>& processes) override { census_.look(processes); }
+
+  std::optional<Trouble> trouble(bool failed) const override {
+    const auto has_death = [](const fs::path& directory) { return has_death_at_exit(directory); };
+    if (failed &&
+        (has_death_at_exit(stray_) || std::ranges::any_of(list_directory(collecting_directory(workspace_)), has_death)))
+      return Trouble{"a process died as it wrote its profile at exit"};
+    double lost = 0;
+    // A process that has only just started has not mapped its counters yet.
+    for (const auto& [pid, entry] : census_.entries())
+      lost += entry.has_live_counters || entry.seconds < shortest_loss ? 0 : entry.seconds;
+    if (failed || lost == 0) return std::nullopt;
+    return Trouble{"some processes could not open their profile", false, lost};
   }
 
   // The runtime only prints its failures, and the program exits 0.
@@ -43,12 +65,11 @@ class CounterCollector : public Collector {
     for (const auto& line : log_lines_with(log, {"LLVM Profile Error", "LLVM Profile Warning"})) {
       if (runtime_messages_.size() == most_runtime_messages || !runtime_messages_.insert(line).second) continue;
       const bool out_of_counters = contains(line, "static counters");
-      findings_.push_back(make_finding(
-          out_of_counters ? Severity::warning : Severity::error, codes::lost_counts,
-          "the profile runtime printed: " + shorten(line, 300),
+      findings_.push_back(warning(
+          codes::lost_counts, "the profile runtime printed: " + shorten(line, 300),
           out_of_counters
               ? fmt::format("Raise \"value_counters\" on the stage \"{}\".", training_.tree_stage)
-              : "The process could not add its counts. It must be able to write to the work directory: look "
+              : "The process could not add its value profiles. It must be able to write to the work directory: look "
                 "for a change of user, a sandbox or a limit on file size."));
     }
   }
@@ -63,11 +84,15 @@ class CounterCollector : public Collector {
     if (count > 0) contribute(cases, count);
     // The next batch writes into the same directory.
     queue_.flush();
+    open_to_all(stray_);
   }
 
   ProfileData finish() override {
     ProfileData profile{kind_};
     const fs::path& merged = queue_.flush();
+    append(findings_, queue_.findings());
+    // With nothing else left, the damage is what went wrong.
+    if (!is_file(merged) && !queue_.findings().empty()) findings_.back().severity = Severity::error;
     if (!is_file(merged)) return profile;
     build_ids_ = profdata_.build_ids(merged);
     CounterProfile read = profdata_.read({{merged}});
@@ -117,6 +142,7 @@ class CounterCollector : public Collector {
   fs::path stray_;
   Descriptor stray_lock_;
   MergeQueue queue_;
+  Census census_;
   Strings build_ids_;
   std::set<std::string> runtime_messages_;
 };

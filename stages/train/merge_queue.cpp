@@ -1,6 +1,7 @@
 #include "stages/train/merge_queue.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "driver/formats/raw_counters.hpp"
 
@@ -12,12 +13,40 @@ constexpr uint64_t cases_per_merge = 3;
 constexpr uint64_t floor_bytes = uint64_t{256} << 10U;
 constexpr uint64_t disk_block = 4096;
 
+constexpr const char* stray_write_fix =
+    "That is a memory error in the program: look for a stray write with -fsanitize=address. The other counts were "
+    "kept.";
+
+// As caches/live-counters.c writes it.
+struct LiveState {
+  uint64_t counters_offset = 0;
+  uint64_t exiting = 0;
+};
+
+LiveState state_of(fs::path file) {
+  const std::string bytes = read_tail(file.replace_extension(".state"), sizeof(LiveState));
+  LiveState state;
+  if (bytes.size() == sizeof state) std::memcpy(static_cast<void*>(&state), bytes.data(), sizeof state);
+  return state;
+}
+
+// Not a state file, nor a profile whose process was killed before it had finished the empty form.
+bool holds_counts(const fs::path& file) {
+  return file.extension() != ".state" && (file.extension() != ".counters" || state_of(file).counters_offset != 0);
+}
+
 }  // namespace
+
+bool has_death_at_exit(const fs::path& directory) {
+  return std::ranges::any_of(glob_files(directory, "*.state"),
+                             [](const fs::path& file) { return state_of(file).exiting != 0; });
+}
 
 uint64_t MergeQueue::add(const fs::path& directory, const Case& writer) {
   uint64_t sum = 0;
   uint64_t bytes = 0;
   for (const auto& file : list_directory(directory)) {
+    if (!holds_counts(file)) continue;
     const ProfileHeader header = read_profile_header(file);
     if (header.format == ProfileFormat::empty) continue;
     if (header.kind && header.kind != kind_) {
@@ -25,26 +54,54 @@ uint64_t MergeQueue::add(const fs::path& directory, const Case& writer) {
            fmt::format("{} left {}, where {} was due", writer.name, describe(*header.kind), describe(kind_)),
            "The workload also runs a program that was instrumented in another way. Use a plain build of that one.");
     }
-    sum = saturating_sum(sum, sum_of(file));
+    const Findings damage = findings_of([&] { sum = saturating_sum(sum, sum_of(file, writer)); });
+    if (!damage.empty()) {
+      drop(file, damage[0]);
+      continue;
+    }
     bytes += fs::file_size(file) + disk_block;
     waiting_.push_back({file, writer.weight});
   }
+  directories_.push_back(directory);
   waiting_bytes_ += bytes;
   if (bytes > 0 && waiting_bytes_ >= std::max(floor_bytes, cases_per_merge * bytes)) flush();
   return sum;
 }
 
 const fs::path& MergeQueue::flush() {
-  if (waiting_.empty()) return merged_;
-  std::vector<Profdata::Input> inputs = waiting_;
-  if (is_file(merged_)) inputs.push_back({merged_});
-  profdata_.merge(inputs, merged_);
-  for (const auto& input : std::exchange(waiting_, {})) remove_tree(input.file.parent_path());
+  const auto merge = [&](std::vector<Profdata::Input> inputs) {
+    if (is_file(merged_)) inputs.push_back({merged_});
+    profdata_.merge(inputs, merged_);
+  };
+  // One damaged file fails the whole merge, so then each is tried alone.
+  if (!waiting_.empty() && !succeeds([&] { merge(waiting_); })) {
+    for (const auto& input : waiting_) {
+      if (const Findings damage = findings_of([&] { merge({input}); }); !damage.empty()) drop(input.file, damage[0]);
+    }
+  }
+  for (const auto& directory : std::exchange(directories_, {})) remove_tree(directory);
+  waiting_.clear();
   waiting_bytes_ = 0;
   return merged_;
 }
 
-uint64_t MergeQueue::sum_of(const fs::path& file) const {
+void MergeQueue::drop(const fs::path& file, const Finding& cause) {
+  if (!cause.is(codes::corrupt_profile)) throw Failure(cause);
+  findings_.push_back(cause.as_evidence_for(warning(
+      codes::corrupt_profile, fmt::format("the raw profile {} is damaged, and was left out", file.filename().string()),
+      "Its process was killed while it wrote, or something overwrote it: look for a stray write with "
+      "-fsanitize=address.")));
+}
+
+uint64_t MergeQueue::sum_of(const fs::path& file, const Case& writer) {
+  if (sum_raw_counters(file).value_or(0) >= absurd_raw_count) {
+    if (const size_t cleared = clear_absurd_counters(file); cleared > 0) {
+      findings_.push_back(warning(codes::corrupt_profile,
+                                  fmt::format("{} left {} with a value that no run can reach, which now counts as 0",
+                                              writer.name, counted(cleared, "counter")),
+                                  stray_write_fix));
+    }
+  }
   if (const auto sum = sum_raw_counters(file)) return *sum;
   const CounterProfile read = profdata_.read({{file}});
   return total_count(kind_ == ProfileKind::cs ? read.context_sensitive : read.functions);

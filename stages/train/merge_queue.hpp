@@ -14,19 +14,28 @@ class MergeQueue {
       : profdata_(profdata), kind_(kind), merged_(std::move(merged)) {}
 
   // Takes over a directory that the case wrote into, and returns the sum of the counts there.
-  // Throws wrong-profile-kind or corrupt-profile.
+  // Throws wrong-profile-kind.
   uint64_t add(const fs::path& directory, const Case& writer);
   // Merges what waits, and removes its directories. The result is missing if nothing has arrived yet.
   const fs::path& flush();
 
+  // corrupt-profile as a warning, for what had to be left out.
+  const Findings& findings() const { return findings_; }
+
  private:
-  uint64_t sum_of(const fs::path& file) const;
+  uint64_t sum_of(const fs::path& file, const Case& writer);
+  void drop(const fs::path& file, const Finding& cause);
 
   const Profdata& profdata_;
   ProfileKind kind_;
   fs::path merged_;
   std::vector<Profdata::Input> waiting_;
+  Paths directories_;
   uint64_t waiting_bytes_ = 0;
+  Findings findings_;
 };
+
+// Whether a process died while it wrote its value profiles into this directory, as under a strict seccomp filter.
+bool has_death_at_exit(const fs::path& directory);
 
 }  // namespace pgo

@@ -1,17 +1,21 @@
 #include "stages/train/train.hpp"
 
-#include <algorithm>
-#include <bit>
-
 #include "driver/profile/conversion.hpp"
-#include "driver/util/clock.hpp"
-#include "driver/workload/binary_watch.hpp"
-#include "driver/workload/job_runner.hpp"
+#include "stages/train/training_run.hpp"
 
 namespace pgo {
 namespace {
 
-constexpr uint64_t most_passes = 128;
+// A smaller loss changes nothing in what is hot.
+constexpr double tolerable_loss = 0.02;
+
+struct Attempt {
+  TrainingRequest request;
+  Outputs outputs = {};
+  Findings failure = {};
+  std::optional<Trouble> trouble = {};
+  double lost_share = 0;
+};
 
 std::unique_ptr<Collector> make_collector(const TrainingRequest& request, const Workspace& workspace) {
   if (request.method != Method::instrument) return collect_samples(request, workspace);
@@ -19,136 +23,89 @@ std::unique_ptr<Collector> make_collector(const TrainingRequest& request, const 
                                            : collect_counters(request, workspace);
 }
 
-class TrainingRun {
- public:
-  TrainingRun(const TrainingRequest& training, const Workspace& workspace, Collector& collector)
-      : training_(training), workspace_(workspace), workload_(training.bound.workload), collector_(collector) {}
-
-  Outputs run() {
-    const Tree& subject = collector_.subject();
-    const std::vector<Job> jobs = make_jobs(training_.bound, &subject, workspace_);
-    BinaryWatch watch(training_.bound.others, subject, jobs);
-    run_passes(jobs, training_.budget);
-
-    // Asked before anything else opens the binaries.
-    append(outputs_.findings, watch.other_copies());
-    std::set<std::string> ran;
-    for (const auto& binary : subject.binaries) {
-      if (watch.may_have_run(binary)) ran.insert(binary.target);
-    }
-
-    workspace_.runner.progress().activity("merging the profile");
-    const ProfileData profile = collector_.finish();
-    append(outputs_.findings, collector_.findings());
-    throw_if_error(outputs_.findings);
-    check_counts(profile.counts, ran.empty() ? error(codes::empty_profile,
-                                                     fmt::format("the workload \"{}\" never ran a binary of \"{}\"",
-                                                                 workload_.name, training_.tree_stage),
-                                                     how_to_name_the_binary)
-                                             : error(codes::empty_profile,
-                                                     "the workload ran the program, but no counts arrived", advice()));
-    name_untrained_binaries(ran);
-    outputs_.statistics = collector_.statistics();
-    outputs_.profile.emplace(keep_profile(profile, workspace_)).parent = training_.tree.origin.profile.filename();
-    describe_contributions();
-    return outputs_;
+Attempt attempt(const TrainingRequest& request, const Workspace& workspace) {
+  Attempt result{request};
+  remove_tree(collecting_directory(workspace));
+  std::unique_ptr<Collector> collector;
+  result.failure = findings_of([&] { collector = make_collector(request, workspace); });
+  if (!collector) {
+    const Finding& cause = result.failure.at(0);
+    if (request.kind == ProfileKind::bolt && request.method == Method::instrument &&
+        (cause.is(codes::tool_failed) || cause.is(codes::tool_crashed)))
+      result.trouble = {"BOLT cannot instrument the program: " + cause.message, false};
+    return result;
   }
+  TrainingRun run(request, workspace, *collector);
+  result.failure = findings_of([&] { result.outputs = run.run(); });
+  const bool may_be_ours = std::ranges::any_of(result.failure, [&](const Finding& each) {
+    return each.is(codes::workload_failed) || each.is(codes::corrupt_profile) ||
+           (each.is(codes::empty_profile) && run.ran_a_binary());
+  });
+  if (result.failure.empty() || may_be_ours) result.trouble = collector->trouble(may_be_ours);
+  if (!result.trouble || !result.failure.empty() || result.trouble->lost_seconds == 0) return result;
+  result.lost_share = std::min(1.0, result.trouble->lost_seconds / run.processor_seconds());
+  if (result.lost_share < tolerable_loss) result.trouble.reset();
+  return result;
+}
 
- private:
-  std::string advice() const {
-    if (std::string own = collector_.advice_on_lost_counts(); !own.empty()) return own;
-    return training_.continuous ? "It must run the program's own code, and be able to write to the work directory."
-                                : "A program that is killed, or leaves through _exit or exec, writes no counts. Add "
-                                  "\"continuous\": true to this stage.";
-  }
+// The next way of collecting, if there is one that the trouble does not rule out.
+std::optional<TrainingRequest> alternative_to(const Attempt& last) {
+  if (!last.trouble) return std::nullopt;
+  TrainingRequest next = last.request;
+  if (!next.continuous && last.trouble->continuous_may_help)
+    next.continuous = true;
+  else if (next.may_sample && Obstacles::here(next.kind).steps().empty())
+    next.method = Method::steps;
+  else
+    return std::nullopt;
+  return next;
+}
 
-  void run_passes(const std::vector<Job>& jobs, double budget) {
-    Progress& progress = workspace_.runner.progress();
-    progress.activity("training");
-    const Stopwatch clock;
-    const WorkloadResult first = run_jobs(workload_, jobs, workspace_.runner, {}, &collector_);
-    outputs_.findings = first.findings;
-    cases_ = first.cases;
-    const bool repeatable = std::ranges::all_of(workload_.cases, &Case::repeatable);
-    for (; passes_ < most_passes; ++passes_) {
-      // Asking the collector ends a recording, which takes a while. So it is asked only when the passes have doubled.
-      if (std::has_single_bit(passes_) && !collector_.wants_more()) return;
-      const double seconds_per_pass = clock.seconds() / static_cast<double>(passes_);
-      if (clock.seconds() + seconds_per_pass > budget) return;
-      if (!repeatable) {
-        progress.note(
-            "more samples would help: if it is safe to run the workload again, set \"repeatable\": true on its cases");
-        return;
-      }
-      if (passes_ == 1) progress.activity("repeating the workload for more samples");
-      const WorkloadResult more = run_jobs(workload_, jobs, workspace_.runner, {.journal = false}, &collector_);
-      for (size_t i = 0; i < cases_.size(); ++i)
-        cases_[i] = {cases_[i].runs + more.cases[i].runs, cases_[i].seconds + more.cases[i].seconds};
-    }
-  }
-
-  void name_untrained_binaries(const std::set<std::string>& ran) {
-    for (const auto& binary : collector_.subject().optimized()) {
-      if (collector_.has_counts_of(binary)) continue;
-      const bool loaded = ran.contains(binary.target);
-      outputs_.findings.push_back(
-          warning(codes::untrained_binary,
-                  fmt::format("{} {}, so it will not be optimized", binary.target,
-                              loaded ? "ran, but left no counts" : "never ran in training"),
-                  loaded ? advice() : "Add a case that uses it, or leave it out of project.optimize."));
-    }
-  }
-
-  void describe_contributions() {
-    const auto weight = [&](const std::vector<size_t>& cases) { return workload_.cases[cases[0]].weight; };
-    double total = 0;
-    std::set<size_t> fruitful;
-    for (const auto& [cases, count] : collector_.contributions()) {
-      total += static_cast<double>(count) * static_cast<double>(weight(cases));
-      if (count > 0) fruitful.insert(cases.begin(), cases.end());
-    }
-    Strings barren;
-    for (const auto& [cases, count] : collector_.contributions()) {
-      Strings names;
-      CaseResult sum;
-      for (const size_t index : cases) {
-        names.push_back(workload_.cases[index].name);
-        sum = {sum.runs + cases_[index].runs, sum.seconds + cases_[index].seconds};
-        if (!fruitful.contains(index)) barren.push_back(names.back());
-      }
-      outputs_.statistics.member("cases").push(
-          Json::object({{"name", join_some(names)},
-                        {"runs", sum.runs},
-                        {"seconds", sum.seconds},
-                        {"samples", count},
-                        {"weight", weight(cases)},
-                        {"share", static_cast<double>(count) * static_cast<double>(weight(cases)) / total}}));
-    }
-    if (barren.empty()) return;
-    outputs_.findings.push_back(warning(codes::lost_counts, fmt::format("no counts came from {}", join_some(barren)),
-                                        "That is fine for a case that only prepares files. Otherwise: " + advice()));
-  }
-
-  const TrainingRequest& training_;
-  const Workspace& workspace_;
-  const Workload& workload_;
-  Collector& collector_;
-  Outputs outputs_;
-  std::vector<CaseResult> cases_;
-  uint64_t passes_ = 1;
-};
+std::string name_of(const TrainingRequest& request) {
+  if (request.method != Method::instrument) return fmt::format("the method \"{}\"", to_string(request.method));
+  return request.kind == ProfileKind::bolt ? "continuous mode" : "no writing at exit, and so no value profiles";
+}
 
 }  // namespace
 
 Outputs train(const TrainingRequest& request, const Workspace& workspace) {
-  Outputs outputs = TrainingRun(request, workspace, *make_collector(request, workspace)).run();
+  Attempt best = attempt(request, workspace);
+  std::string reason;
+  for (Attempt last = best; const auto next = alternative_to(last);) {
+    const std::string why = last.trouble.value_or(Trouble{}).what;
+    workspace.runner.progress().note(fmt::format("{}; training again with {}", why, name_of(*next)));
+    last = attempt(*next, workspace);
+    // If the workload fails without instrumentation too, that failure is the one to show.
+    if (!last.failure.empty() && (best.failure.empty() || !last.failure[0].is(codes::workload_failed))) continue;
+    best = last;
+    reason = why;
+  }
+  throw_if_error(best.failure);
   remove_tree(collecting_directory(workspace));
-  if (request.method == Method::samples) {
+
+  Outputs& outputs = best.outputs;
+  if (best.request.method != request.method) {
+    outputs.findings.push_back(note(codes::method_changed,
+                                    fmt::format("{}, so {} was used", reason, name_of(best.request)),
+                                    R"(To skip the first try, set "method": "steps" on this stage.)"));
+  }
+  if (best.trouble && best.lost_share > 0) {
+    outputs.findings.push_back(
+        warning(codes::lost_counts,
+                fmt::format("the counts of {} of the processor time may be lost: {}", format_percent(best.lost_share),
+                            best.trouble->what),
+                request.kind == ProfileKind::bolt
+                    ? R"(Set "method": "steps" on this stage, which needs nothing of the program.)"
+                    : "Each process must be able to write to the work directory when it starts. Look for a container, "
+                      "a chroot or a sandbox around it."));
+  }
+  if (request.method == Method::samples)
     outputs.findings.push_back(
         addresses_only(request.kind, request.kind == ProfileKind::bolt ? Severity::warning : Severity::note));
-  }
-  outputs.statistics.set("method", to_string(request.method));
-  return outputs;
+  outputs.statistics.set("method", to_string(best.request.method));
+  if (best.request.continuous) outputs.statistics.set("continuous", true);
+  if (!reason.empty()) outputs.statistics.set("method_reason", reason);
+  return std::move(outputs);
 }
 
 }  // namespace pgo

@@ -157,8 +157,9 @@ TEST_F(Bundles, EachIncidentEndsInItsFinding) {
   EXPECT_GE(recipes.size(), 5);
   for (const auto& file : recipes) {
     const Outcome outcome = driver({"run", file, "--json"});
-    EXPECT_NE(outcome.status, 0);
-    EXPECT_TRUE(stops(outcome, outcome.status, between(read_file(file), "// Ends in: ", "\n"))) << file;
+    const std::string ending(between(read_file(file), "// Ends in: ", "\n"));
+    EXPECT_EQ(outcome.status == 0, ending == "success") << file << outcome.err;
+    EXPECT_TRUE(outcome.status == 0 || stops(outcome, outcome.status, ending)) << file << outcome.err;
   }
 }
 

@@ -64,7 +64,7 @@ TEST_F(Injection, AFileThatOptsOutIsNamed) {
 TEST_F(Injection, CountersWithoutTheirRuntimeAreNamed) {
   add_to_project(R"(set(CMAKE_C_LINK_EXECUTABLE "<CMAKE_C_COMPILER> <OBJECTS> -o <TARGET>"))");
   // Without value sites, nothing refers to the runtime, and the link succeeds.
-  lean_recipe("pgo", R"({"stages": {"train": {"continuous": true}}})");
+  lean_recipe("pgo", R"({"stages": {"instrumented": {"instrument": "frontend"}}})");
   EXPECT_TRUE(stops(run(), 4, "flags-not-applied", "not the runtime that writes them"));
 }
 

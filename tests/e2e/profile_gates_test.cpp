@@ -39,14 +39,6 @@ TEST_F(ProfileGates, AWorkloadThatNeverRunsTheBinary) {
   EXPECT_FALSE(pgo_was_compiled());
 }
 
-TEST_F(ProfileGates, AProgramThatLeavesThroughExitIsToldTheCure) {
-  for (const char* builtin : {"pgo", "bolt"}) {
-    lean_recipe(builtin, R"({"workloads": {"train": {"run": ["${binary}", "_exit", "50000"]}}})");
-    EXPECT_TRUE(stops(run(), 4, "empty-profile", "\"continuous\": true")) << builtin;
-  }
-  EXPECT_FALSE(pgo_was_compiled());
-}
-
 TEST_F(ProfileGates, ThinProfilesAreJudgedAgainWithoutTrainingAgain) {
   const auto with_gates = [&](const std::string& gates) {
     lean_recipe(
@@ -64,17 +56,22 @@ TEST_F(ProfileGates, ThinProfilesAreJudgedAgainWithoutTrainingAgain) {
   EXPECT_EQ(read_file(path("runs")), "\n");
 }
 
-TEST_F(ProfileGates, WhatTheRuntimePrintsBecomesAFinding) {
-  lean_recipe("pgo", R"({"workloads": {"train": {"shell":
-      "\"$PGO_BINARY\" work 9; for f in \"$(dirname \"$LLVM_PROFILE_FILE\")\"/*; do truncate -s 200 \"$f\"; done; \"$PGO_BINARY\" work 50000; rm \"$f\""}}})");
-  EXPECT_TRUE(stops(run(), 4, "lost-counts", "LLVM Profile"));
+TEST_F(ProfileGates, ADamagedRawProfileCostsOnlyItsOwnCounts) {
+  lean_recipe(
+      "pgo",
+      R"({"workloads": {"train": [{"shell": "\"$PGO_BINARY\" work 9; truncate -s 200 \"$PGO_DRIVER_COUNTERS\"/*.profraw; \"$PGO_BINARY\" work 50000"},
+    {"shell": "\"$PGO_BINARY\" work 7; truncate -s 200 \"$PGO_DRIVER_COUNTERS\"/*.counters"}]}})");
+  const Outcome outcome = run({"--until", "train"});
+  ASSERT_TRUE(passes(outcome, {"corrupt-profile", "lost-counts"}));
+  EXPECT_THAT(text_of(outcome.findings()), HasSubstr("LLVM Profile"));
+  EXPECT_EQ(calls(outcome.profile("train")), 50009);
 }
 
 TEST_F(ProfileGates, ATruncatedProfileFromTraining) {
   lean_recipe(
       "pgo",
-      R"({"workloads": {"train": {"shell": "\"$PGO_BINARY\" work 50000; truncate -s 200 \"$(dirname \"$LLVM_PROFILE_FILE\")\"/*"}}})");
-  EXPECT_TRUE(stops(run(), 4, "corrupt-profile", ".profraw"));
+      R"({"workloads": {"train": {"shell": "\"$PGO_BINARY\" work 50000; truncate -s 200 \"$PGO_DRIVER_COUNTERS\"/*.profraw \"$PGO_DRIVER_COUNTERS\"/*.counters"}}})");
+  EXPECT_TRUE(stops(run(), 4, "corrupt-profile", "is damaged"));
   EXPECT_FALSE(pgo_was_compiled());
 }
 
@@ -82,6 +79,45 @@ TEST_F(ProfileGates, TrainingAnotherInstrumentedProgram) {
   make_other_program();
   lean_recipe("pgo", R"({"workloads": {"train": {"run": ["./other.bin"]}}})");
   EXPECT_TRUE(stops(run(), 4, "build-id-mismatch", "all of the profile"));
+}
+
+TEST_F(ProfileGates, CheckTakesEveryFormThatLlvmProfdataReads) {
+  write("bare.txt", "main\n7\n1\n50000\n");
+  write("capitals.txt", "# made by hand\n:IR\nmain\n7\n1\n50000\n");
+  write("samples.txt", "main:50000:1\n 1: 50000\n");
+  shell("llvm-profdata merge --sample --binary samples.txt -o plain.bin");
+  // gcov's form of the same samples: a header, a table of names, and one function with one line.
+  const auto words = [](const std::vector<uint32_t>& list) {
+    return std::string(reinterpret_cast<const char*>(list.data()), 4 * list.size());
+  };
+  write("samples.gcov", "adcg*704" + words({0, 0xaa000000, 0, 1, 2}) + "main" +
+                            words({0, 0xac000000, 0, 1, 1, 0, 0, 1, 0, 0x10000, 0, 50000, 0}));
+  for (const auto& [file, kind] : {std::pair{"bare.txt", "frontend"},
+                                   {"capitals.txt", "ir"},
+                                   {"plain.bin", "sample"},
+                                   {"samples.gcov", "sample"}}) {
+    const Outcome outcome = check({file});
+    EXPECT_TRUE(passes(outcome)) << file;
+    EXPECT_EQ(outcome.json["kind"].text(), kind) << file;
+    EXPECT_EQ(outcome.json["metrics"]["samples"].count(), 50000) << file;
+  }
+  make_raw_profile("coverage.profraw", "-fprofile-generate -mllvm -pgo-block-coverage");
+  EXPECT_TRUE(stops(check({"coverage.profraw"}), 4, "wrong-profile-kind", "a coverage profile"));
+  shell("cc --coverage *.c -o gcov-app; ./gcov-app work 9; mv *work.gcda work.data");
+  EXPECT_TRUE(stops(check({"work.data"}), 4, "wrong-profile-kind", "gcov"));
+}
+
+TEST_F(ProfileGates, CheckCountsAsPerfDoesInDirectoriesAndCompressedFiles) {
+  shell("clang -O2 -g -Wl,--build-id *.c -o app");
+  for (const char* options : {"--threads", "-z --buildid-mmap", "--threads -z --buildid-mmap"}) {
+    shell(fmt::format("rm -rf perf.data*; perf record -q {} -e cpu-clock:u -F 4000 ./app threads 30000000", options));
+    const Outcome outcome = check({"perf.data", "--binary", "app"});
+    EXPECT_EQ(outcome.status, 0) << options << outcome.err;
+    EXPECT_THAT(codes_of(outcome.findings()), Not(Contains("no-build-id"))) << options;
+    EXPECT_EQ(fmt::format("{}\n", outcome.json["metrics"]["samples"].count()),
+              shell("perf script -F ip,dso | grep -c '/app)'"))
+        << options;
+  }
 }
 
 TEST_F(ProfileGates, TrainingAnotherStagesBinary) {

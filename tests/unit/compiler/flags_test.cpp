@@ -52,10 +52,10 @@ TEST_F(SolvedFlags, OnlyTheBuildThatBoltReadsHasRelocations) {
   EXPECT_EQ(builds_with("-Wl,-q", "bolt", "{}"), "baseline");
 }
 
-TEST_F(SolvedFlags, OneContinuousTrainingTurnsValueProfilesOffForTheWholeChain) {
-  const std::string stages = R"({"cs-train": {"continuous": true}, "side": {"kind": "build", "profile": "train"}})";
-  EXPECT_EQ(builds_with("-disable-vp", "cspgo-bolt", stages), "instrumented cs-instrumented pgo side");
-  EXPECT_EQ(builds_with("-runtime-counter-relocation", "cspgo-bolt", stages), "cs-instrumented");
+TEST_F(SolvedFlags, ContinuousTrainingCostsNoValueProfiles) {
+  const std::string stages = R"({"cs-train": {"continuous": true}})";
+  EXPECT_EQ(builds_with("-disable-vp", "cspgo-bolt", stages), "");
+  EXPECT_EQ(builds_with("-runtime-counter-relocation", "cspgo-bolt", stages), "instrumented cs-instrumented");
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "stages/benchmark/time_samples.hpp"
+#include "driver/profile/time_samples.hpp"
 
 #include <algorithm>
 

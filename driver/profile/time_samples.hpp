@@ -1,4 +1,4 @@
-// Samples of a benchmark's workload, sorted by whose code they fell in.
+// Samples of a workload, sorted by whose code they fell in.
 #pragma once
 
 #include "driver/formats/function_table.hpp"

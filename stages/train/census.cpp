@@ -1,0 +1,45 @@
+#include "stages/train/census.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "driver/util/machine.hpp"
+
+namespace pgo {
+namespace {
+
+constexpr double share_for_looking = 0.05;
+
+size_t namespace_depth(const fs::path& process) {
+  return split_words(between(read_proc_file(process / "status"), "NSpid:", "\n")).size();
+}
+
+}  // namespace
+
+void Census::look(const std::vector<Process*>& commands) {
+  if (spent_ > share_for_looking * clock_.seconds()) return;
+  const Stopwatch looking;
+  for (const Process* command : commands) {
+    for (const pid_t pid : command->remaining()) look_at(pid);
+  }
+  spent_ += looking.seconds();
+}
+
+void Census::look_at(pid_t pid) {
+  const fs::path process = fmt::format("/proc/{}", pid);
+  const std::string maps = read_proc_file(process / "maps");
+  if (std::ranges::none_of(files_, [&](const std::string& file) { return contains(maps, " " + file + "\n"); })) return;
+  // After "pid (name)" come the state, the parent, the group, the session, and in places 11 and 12 the times.
+  const std::string stat = read_proc_file(process / "stat");
+  const auto fields = split_words(std::string_view(stat).substr(stat.rfind(')') + 1));
+  if (fields.size() < 13) return;
+  Entry& entry = entries_[pid];
+  entry.seconds = (parse_real(fields[11]).value_or(0) + parse_real(fields[12]).value_or(0)) /
+                  static_cast<double>(sysconf(_SC_CLK_TCK));
+  entry.has_live_counters = entry.has_live_counters || contains(maps, ".counters\n");
+  entry.in_own_namespace = entry.in_own_namespace || namespace_depth(process) > namespace_depth("/proc/self");
+  entry.left_its_session = parse_integer<pid_t>(fields[3]) == pid;
+}
+
+}  // namespace pgo

@@ -1,0 +1,37 @@
+// Which processes ran an instrumented file. Their counts should arrive, and this is how a loss shows.
+//
+// It looks at /proc now and then, so it misses processes that end within a few hundredths of a second.
+#pragma once
+
+#include "driver/util/clock.hpp"
+#include "driver/util/process.hpp"
+
+namespace pgo {
+
+class Census {
+ public:
+  struct Entry {
+    double seconds = 0;  // of processor time
+    bool has_live_counters = false;
+    // Its pid may be another process's too.
+    bool in_own_namespace = false;
+    bool left_its_session = false;
+  };
+
+  void watch(const fs::path& instrumented_file) { files_.push_back(fs::weakly_canonical(instrumented_file)); }
+
+  // It takes only a small part of the time, however often it is called.
+  void look(const std::vector<Process*>& commands);
+
+  const std::map<pid_t, Entry>& entries() const { return entries_; }
+
+ private:
+  void look_at(pid_t pid);
+
+  Strings files_;
+  Stopwatch clock_;
+  double spent_ = 0;
+  std::map<pid_t, Entry> entries_;
+};
+
+}  // namespace pgo
