@@ -31,6 +31,7 @@ class BoltStage : public Stage {
         stale_gate_(fields.object("gates", "stale_gates")) {
     traits_.only_produces = true;
     extra_flags_ = fields.texts("extra_flags");
+    excluded_ = read_bolt_exclusions(fields);
     for (const auto& extra : extra_flags_)
       std::erase_if(flags_, [&](const std::string& flag) { return option_name(flag) == option_name(extra); });
     fields.require("profile", R"(Name a train or import stage with "for": "bolt".)");
@@ -56,6 +57,7 @@ class BoltStage : public Stage {
                               "Name the build that will be delivered."));
     }
     links.use_toolchain_of(of_.stage);
+    append(excluded_, tree.bolt_exclusions);
     if (wants_smoke_test_ && profile.training != nullptr)
       links.use(smoke_test_.emplace(smoke_test_of(*profile.training)));
     tree.form = TreeOffer::Form::rewritten;
@@ -98,11 +100,13 @@ class BoltStage : public Stage {
       description.flags.push_back(
           {{no_padding}, InjectedFlag::Step::bolt, "aligning code to huge pages would add 6 MB to each file"});
     if (!extra_flags_.empty()) description.flags.push_back({extra_flags_, InjectedFlag::Step::bolt, "from the recipe"});
+    if (!excluded_.empty()) description.details.push_back("left alone: " + join_some(excluded_));
     return description;
   }
 
   void declare(const StageView& view, Inputs& inputs) const override {
     inputs.setting("the flags", all_flags());
+    if (!excluded_.empty()) inputs.setting("the exclusions", excluded_);
     if (smoke_test_) declare_workload(view.bind(*smoke_test_), view.find_tree(of_.stage), inputs);
   }
 
@@ -110,6 +114,7 @@ class BoltStage : public Stage {
     Outputs outputs = rewrite({.tree = view.tree(of_.stage),
                                .profile = view.profile(profile_.stage),
                                .flags = all_flags(),
+                               .excluded = excluded_,
                                .tree_stage = of_.stage,
                                .profile_stage = profile_.stage},
                               workspace);
@@ -141,6 +146,7 @@ class BoltStage : public Stage {
   Reference profile_;
   Strings flags_;
   Strings extra_flags_;
+  Strings excluded_;
   bool own_flags_;
   bool wants_smoke_test_;
   std::optional<Workload> smoke_test_;

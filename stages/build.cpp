@@ -97,6 +97,7 @@ class BuildStage : public Stage {
         .configuration = Json(std::vector<Json>{source, project_.targets, project_.optimize,
                                                 expand_all(project_.caches), expand_environment(project_.defines, {})})
                              .dump(),
+        .bolt_exclusions = project_.exclusions.bolt,
         .source = source};
     if (profile_) {
       offered_profile_ = links.profile(profile_->stage);
@@ -129,7 +130,8 @@ class BuildStage : public Stage {
     Strings parts{"clang", "clang++"};
     if (project_.use_lld) parts.emplace_back("ld.lld");
     if (code_.lto == "thin" || code_.lto == "full") append(parts, {"llvm-ar", "llvm-ranlib"});
-    if (profile_ && offered_profile_.kind != ProfileKind::frontend) parts.emplace_back("llvm-profdata");
+    if (profile_ && (offered_profile_.kind != ProfileKind::frontend || !project_.exclusions.profile_functions.empty()))
+      parts.emplace_back("llvm-profdata");
     if (code_.instrument && !project_.profile_runtime) parts.emplace_back(profile_runtime);
     return parts;
   }
@@ -171,6 +173,13 @@ class BuildStage : public Stage {
     if (!spec.toolchain_file.empty()) details.push_back("toolchain file: " + spec.toolchain_file.string());
     if (!spec.emulator.empty()) details.push_back("emulator: " + shell_join(spec.emulator));
     if (!spec.launcher.empty()) details.push_back("launcher: " + shell_join(spec.launcher));
+    const Exclusions& excluded = spec.code.exclusions;
+    if (!excluded.lto.empty()) details.push_back("without LTO: " + join_some(excluded.lto));
+    for (const Strings& names : {excluded.profile, excluded.profile_functions}) {
+      if (!names.empty()) details.push_back("left out of the profile: " + join_some(names));
+    }
+    if (!excluded.pass_files.empty())
+      details.push_back(fmt::format("no passes after number {}: {}", excluded.passes, join_some(excluded.pass_files)));
     for (const auto& cache : spec.caches) details.push_back("-C " + cache.string());
     for (const auto& [name, value] : spec.defines) details.push_back(fmt::format("-D{}={}", name, value));
     for (const auto& [name, value] : spec.env) {
@@ -189,6 +198,10 @@ class BuildStage : public Stage {
     inputs.setting("the environment", spec.env);
     inputs.setting("the flags", std::vector<Json>{code.flags, code.link_flags, code.lto,
                                                   code.instrument ? to_string(*code.instrument) : ""});
+    if (const Exclusions& excluded = code.exclusions; excluded.names_files() || !excluded.profile_functions.empty()) {
+      inputs.setting("the exclusions", std::vector<Json>{excluded.lto, excluded.profile, excluded.profile_functions,
+                                                         excluded.pass_files, excluded.passes});
+    }
     for (const auto& script : project_.scripts()) {
       for (const auto& file : cmake::with_includes(script.path(view.resolver(spec.source)))) inputs.file(file);
     }
@@ -263,6 +276,16 @@ class BuildStage : public Stage {
     return {};
   }
 
+  // Only those that bear on this build, so that a new exclusion in the project leaves the baseline as it is.
+  Exclusions exclusions_in_force() const {
+    if (code_.as_is) return {};
+    Exclusions excluded = project_.exclusions;
+    if (code_.lto == "off") excluded.lto.clear();
+    if (!profile_ && !code_.instrument) excluded.profile.clear();
+    if (!profile_) excluded.profile_functions.clear();
+    return excluded;
+  }
+
   BuildSpec spec_for(const StageView& view) const {
     const Resolver resolver = view.resolver(project_.source.path());
     BuildSpec spec{.source = project_.source.path(),
@@ -286,6 +309,7 @@ class BuildStage : public Stage {
     code.flags = expand_all(project_.flags, resolver);
     code.link_flags = expand_all(project_.link_flags, resolver);
     if (project_.profile_runtime) code.profile_runtime = project_.profile_runtime->path();
+    code.exclusions = exclusions_in_force();
     code.directory = view.directory;
     code.bundle_root = view.places.bundle_root;
 
@@ -301,7 +325,7 @@ class BuildStage : public Stage {
       if (is_made && !code.instrument)
         code.profile->untrained_targets = view.profile(profile_->stage).untrained_targets;
       code.profile->has_unique_names = is_made && view.profile(profile_->stage).has_unique_names;
-      if (is_made && view.profile(profile_->stage).depends_on_paths())
+      if (is_made && (view.profile(profile_->stage).depends_on_paths() || !code.exclusions.profile_functions.empty()))
         code.profile->file = view.directory / "profile" / fs::path(code.profile->file).filename();
     }
     return spec;

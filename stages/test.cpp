@@ -1,8 +1,10 @@
-// The `test` stage: a workload that must pass on a build.
+// The `test` stage: a workload that must pass on a build, and perhaps give out the same as on another.
 #include "driver/workload/binary_watch.hpp"
 #include "driver/workload/checks.hpp"
 #include "driver/workload/inputs.hpp"
 #include "driver/workload/job_runner.hpp"
+#include "driver/workload/score.hpp"
+#include "stages/benchmark/benchmark_runner.hpp"
 #include "stages/kinds.hpp"
 
 namespace pgo {
@@ -14,6 +16,12 @@ class TestStage : public Stage {
       : Stage(name, fields), workload_(read_stage_workload(fields)) {
     fields.require("of", "Name the stage whose binaries are tested.");
     of_ = read_subject(fields, "of").value_or(Reference{}).stage;
+    against_ = read_subject(fields, "against").value_or(Reference{}).stage;
+    score_pattern_ = read_score(fields).value_or(Score{}).pattern;
+    if (!against_.empty() && against_ == of_)
+      fields.complain("against", "names the stage that is tested", "Name the build whose output is right.");
+    if (against_.empty() && fields.has("score"))
+      fields.complain("score", "only says which lines are not compared", R"(Add "against", or remove "score".)");
     refuse_gates(fields);
   }
 
@@ -23,19 +31,27 @@ class TestStage : public Stage {
     return {};
   }
 
-  Demands demands(const Requirements& /*required*/) const override { Requirements required = workload_.requirements(name());
+  Demands demands(const Requirements& /*required*/) const override {
+    Requirements required = workload_.requirements(name());
     // A test may well be meant to pass only on this stage.
     required.workloads[name()] = nullptr;
-    return {{of_, required}}; }
+    Demands demands;
+    for (const auto& subject : subjects_) demands[subject] = required;
+    return demands;
+  }
   Strings tools() const override { return workload_.tools(); }
   Findings check_inputs(const Recipe& recipe) const override { return check_workload(workload_, recipe); }
-  Description describe(const StageView& /*view*/) const override { return {"test " + of_, describe_cases(workload_)}; }
+  Description describe(const StageView& /*view*/) const override {
+    return {"test " + of_ + (against_.empty() ? "" : " against " + against_), describe_cases(workload_)};
+  }
 
   void declare(const StageView& view, Inputs& inputs) const override {
-    declare_workload(view.bind(workload_), view.find_tree(of_), inputs);
+    for (const auto& subject : subjects_) declare_workload(view.bind(workload_), view.find_tree(subject), inputs);
+    if (!against_.empty()) inputs.setting("the stage's settings", std::vector<Json>{subjects_, score_pattern_});
   }
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {
+    if (!against_.empty()) return compare(view, workspace);
     const Tree& subject = view.tree(of_);
     const std::vector<Job> jobs = make_jobs(view.bind(workload_), &subject, workspace);
     workspace.runner.progress().activity("testing");
@@ -48,7 +64,26 @@ class TestStage : public Stage {
   }
 
  private:
+  Outputs compare(const StageView& view, const Workspace& workspace) const {
+    const BoundWorkload bound = view.bind(workload_);
+    const std::vector<NamedTree> sides{{against_, view.tree(against_)}, {of_, view.tree(of_)}};
+    BenchmarkRunner runner(bound, sides, score_pattern_, workspace);
+    workspace.runner.progress().activity("testing");
+    WorkloadHooks none;
+    Outputs outputs{.findings = runner.run_first(0, none).findings};
+    const WorkloadResult result = runner.run_first(1, none);
+    append(outputs.findings, result.findings);
+    append(outputs.findings, runner.compare_outputs());
+    throw_if_error(outputs.findings);
+    size_t runs = 0;
+    for (const auto& each : result.cases) runs += each.runs;
+    outputs.statistics.set("passed", runs);
+    return outputs;
+  }
+
   std::string of_;
+  std::string against_;
+  std::string score_pattern_;
   Workload workload_;
 };
 

@@ -54,6 +54,9 @@ class TrainStage : public Stage {
       fields.complain("method", "AutoFDO is made from samples",
                       R"(Choose auto, branches, steps or samples; or write "for": "pgo".)");
     }
+    excluded_ = read_bolt_exclusions(fields);
+    if (!excluded_.empty() && !for_bolt())
+      fields.complain("exclude", "is for BOLT's instrumentation", "Put it on the build stage.");
     if (!flags_.empty() && !(for_bolt() && may_instrument()))
       fields.complain("flags", "are for BOLT's instrumentation", "Compiler flags go on the build stage.");
   }
@@ -63,6 +66,7 @@ class TrainStage : public Stage {
     if (!of_.stage.empty()) {
       tree_ = links.tree(of_.stage);
       links.use_toolchain_of(of_.stage);
+      if (for_bolt()) append(excluded_, tree_.bolt_exclusions);
       if (tree_.emulated && for_bolt() && method_ == Method::automatic) method_ = Method::instrument;
       if (const auto problem = objection_to(tree_)) links.complain({*problem});
       if (for_pgo()) kind_ = tree_.instrumented.value_or(ProfileKind::ir);
@@ -149,6 +153,7 @@ class TrainStage : public Stage {
 
   void declare(const StageView& view, Inputs& inputs) const override {
     inputs.setting("the stage's settings", settings(default_budget));
+    if (!excluded_.empty()) inputs.setting("the exclusions", excluded_);
     declare_workload(view.bind(workload_), view.find_tree(of_.stage), inputs);
   }
 
@@ -172,7 +177,8 @@ class TrainStage : public Stage {
                              .overhead = overhead_,
                              .budget = budget_.value_or(default_budget),
                              .bolt_flags = flags_,
-                             .bolt_runtime = tree_.bolt_runtime},
+                             .bolt_runtime = tree_.bolt_runtime,
+                             .bolt_exclusions = excluded_},
                             workspace);
     if (method_ == Method::automatic && !outputs.statistics.has_key("method_reason"))
       outputs.statistics.set("method_reason", choice.reason);
@@ -234,6 +240,7 @@ class TrainStage : public Stage {
   double overhead_;
   bool continuous_;
   Strings flags_;
+  Strings excluded_;
   CoverageGates gates_;
 };
 

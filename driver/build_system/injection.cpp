@@ -43,6 +43,9 @@ Strings compile_launcher(const CodeOptions& code, const Workspace& workspace) {
   if (code.profile)
     options.push_back(
         fmt::format("--list={}", to_string(code.uses(ProfileKind::cs) ? ProfileKind::ir : code.profile->kind)));
+  // Also while nothing is excluded, so that the first exclusion does not change every command.
+  if (code.profile || code.instrument || !code.lto.empty() || code.exclusions.names_files())
+    options.push_back("--exclusions=" + code.exclusions_file().string());
   if (code.has_unique_names()) options.push_back(fmt::format("--optional={}", unique_names_flag));
   if (code.shares_front_end) {
     append(options, {"--share=" + front_end_directory(workspace.shared).string(),

@@ -169,6 +169,10 @@ WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const S
   if (with_profiles) written.contents.push_back(counted(add_profiles(session, result, bundle / "profiles"), "profile"));
   written.contents.push_back(fmt::format("tool versions, machine facts, findings, commands.sh and {}",
                                          counted(add_logs(work, result, redact, bundle / "run"), "log")));
+  if (is_folder(work.reproducer())) {
+    fs::copy(work.reproducer(), bundle / "reproducer", fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+    written.contents.emplace_back("the reproducer that `bisect` left, with objects or binaries of the program");
+  }
   if (!redact.withheld().empty()) {
     written.findings.push_back(note(
         codes::missing_input, fmt::format("params that may be secret are left out: {}", join(redact.withheld(), ", ")),

@@ -51,6 +51,12 @@ WorkDir find_work_dir(const Arguments& arguments) {
        "Name the recipe, or give --work-dir.");
 }
 
+// The old ones go first, so that a failure halfway leaves none of another run.
+void write_reports(const RunResult& result, const WorkDir& work) {
+  work.remove_reports();
+  for (const auto& [format, file] : work.reports()) write_file(file, format_report(result, format));
+}
+
 void print_findings(const Findings& findings) {
   for (const auto& finding : findings) print_to(STDERR_FILENO, format_finding(finding, Style::of(STDERR_FILENO)));
 }

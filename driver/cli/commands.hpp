@@ -17,6 +17,7 @@ struct Arguments {
   std::string profile_store;
   std::string front_end_cache;
   bool slurm = false;
+  bool fix = false;
   std::string against;
   std::optional<double> budget;
   size_t last_runs = 5;
@@ -47,6 +48,7 @@ struct Arguments {
 // A Failure that escapes is printed by main, as JSON too if that was asked for.
 ExitStatus run(const Arguments& arguments);
 ExitStatus plan(const Arguments& arguments);
+ExitStatus bisect(const Arguments& arguments);
 ExitStatus doctor(const Arguments& arguments);
 ExitStatus check(const Arguments& arguments);
 ExitStatus record(const Arguments& arguments);
@@ -65,6 +67,9 @@ Settings parse_settings(const Strings& texts);
 RunResult last_result(const WorkDir& work);
 // In one of the formats of `WorkDir::reports`.
 std::string format_report(const RunResult& result, std::string_view format);
+
+// All of `WorkDir::reports`.
+void write_reports(const RunResult& result, const WorkDir& work);
 
 // --llvm, with a directory made absolute.
 std::string llvm_wish(const Arguments& arguments);

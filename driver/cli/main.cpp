@@ -26,12 +26,19 @@ class CommandLine {
     add_init();
     CLI::App& running = command("run", "Run a recipe, going on from where it last stopped", run);
     add_run_options(running);
+    running.add_flag("--fix", arguments_.fix, "When an optimization breaks a stage, find a cure, apply it and go on")
+        ->excludes("--slurm");
     running.add_option("--job", arguments_.job)->group("");
     running.add_option("--rehearsal-job", arguments_.rehearsal_job)->group("");
     CLI::App& planning = command("plan", "Show each stage, its flags, and what would run and why", plan);
     add_run_options(planning);
     planning.add_option("--format", arguments_.format, "How to print it")
         ->check(CLI::IsMember({"text", "json", "dot"}));
+
+    CLI::App& bisecting = command("bisect", "Find the files, functions and pass that broke the last run", bisect);
+    add_recipe(bisecting);
+    add_llvm(bisecting);
+    add_jobs(bisecting);
 
     CLI::App& examining = command("doctor", "Show what this machine can do; with a recipe, rehearse it", doctor);
     add_recipe(examining);
@@ -161,12 +168,16 @@ class CommandLine {
         ->type_name("DIR|MAJOR");
   }
 
-  void add_run_options(CLI::App& to) {
-    add_recipe(to)->required();
-    add_llvm(to);
+  void add_jobs(CLI::App& to) {
     to.add_option("-j,--jobs", arguments_.jobs, "How many commands at once (default: the cores)")
         ->check(CLI::Range(1, 4096).description(""))
         ->type_name("N");
+  }
+
+  void add_run_options(CLI::App& to) {
+    add_recipe(to)->required();
+    add_llvm(to);
+    add_jobs(to);
     to.add_option("--reuse-profiles", arguments_.profile_store, "Keep profiles here, and skip training while they fit")
         ->type_name("DIR");
     to.add_option("--front-end-cache", arguments_.front_end_cache, "Keep parsed source files here, for the next run")

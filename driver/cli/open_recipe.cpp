@@ -39,10 +39,10 @@ Options options_from(const Arguments& arguments) {
 
 }  // namespace
 
-OpenRecipe::OpenRecipe(const Arguments& arguments, bool will_run) {
+OpenRecipe::OpenRecipe(const Arguments& arguments, bool will_run, const Json& cures) {
   Options options = options_from(arguments);
   if (Bundle::is_one(arguments.recipe)) {
-    open_bundle(arguments, will_run, options);
+    open_bundle(arguments, will_run, cures, options);
   } else if (arguments.is_job()) {
     // The file may have been edited since the run began, and the run judges by what it read then.
     Restored restored = restore_snapshot(load_json(WorkDir(options.work_dir).invocation()));
@@ -50,6 +50,7 @@ OpenRecipe::OpenRecipe(const Arguments& arguments, bool will_run) {
   } else {
     Document document = load_document(arguments.recipe);
     apply_overrides(arguments, document);
+    apply_patch(document.root, cures);
     recipe_ = std::make_unique<Recipe>(std::move(document), parse_settings(arguments.settings));
   }
   session_ = std::make_unique<Session>(*recipe_, stage_kinds(), options);
@@ -60,7 +61,7 @@ OpenRecipe::~OpenRecipe() {
   fs::current_path(first_directory_, gone);
 }
 
-void OpenRecipe::open_bundle(const Arguments& arguments, bool will_run, Options& options) {
+void OpenRecipe::open_bundle(const Arguments& arguments, bool will_run, const Json& cures, Options& options) {
   const WorkDir work = find_work_dir(arguments);
   options.work_dir = work.root();
   const fs::path kept = work.shared() / "bundle";
@@ -74,6 +75,7 @@ void OpenRecipe::open_bundle(const Arguments& arguments, bool will_run, Options&
     restored.settings.emplace_back(name, value);
   }
   apply_overrides(arguments, restored.document);
+  apply_patch(restored.document.root, cures);
   if (options.llvm.empty()) options.llvm = bundle_->preferred_llvm();
   options.profiles_pinned = options.profile_store.empty();
   if (options.profiles_pinned) options.profile_store = bundle_->profile_store();

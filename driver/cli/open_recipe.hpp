@@ -9,8 +9,8 @@ namespace pgo::cli {
 // A recipe, or a bundle's recipe, that has been read and found sound.
 class OpenRecipe {
  public:
-  // Unless it `will_run`, a bundle is unpacked only for the moment.
-  explicit OpenRecipe(const Arguments& arguments, bool will_run = false);
+  // Unless it `will_run`, a bundle is unpacked only for the moment. `cures` go on top of the recipe.
+  explicit OpenRecipe(const Arguments& arguments, bool will_run = false, const Json& cures = {});
   OpenRecipe(const OpenRecipe&) = delete;
   OpenRecipe& operator=(const OpenRecipe&) = delete;
   ~OpenRecipe();
@@ -19,7 +19,7 @@ class OpenRecipe {
   const Bundle* bundle() const { return bundle_.get(); }
 
  private:
-  void open_bundle(const Arguments& arguments, bool will_run, Options& options);
+  void open_bundle(const Arguments& arguments, bool will_run, const Json& cures, Options& options);
 
   fs::path first_directory_ = fs::current_path();
   std::unique_ptr<TemporaryDirectory> scratch_;

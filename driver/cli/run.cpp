@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "driver/cli/open_recipe.hpp"
+#include "driver/diagnosis/diagnosis.hpp"
 #include "driver/engine/pipeline.hpp"
 #include "driver/engine/slurm_executor.hpp"
 #include "driver/report/formats.hpp"
@@ -12,15 +13,45 @@
 namespace pgo::cli {
 namespace {
 
+// Unasked, trials may take as long as the failed stage did. Nobody minds this much.
+constexpr double least_seconds_for_trials = 15;
+constexpr size_t most_cures = 10;
+
+// What --fix has applied so far.
+struct Cures {
+  Json patch = Json::object();
+  Findings notes = {};
+  // The stages that had run when the last one was found.
+  Strings started = {};
+};
+
+// Ends a pass through the pipeline, so that the next can start with one more cure.
+struct Cured {};
+
+void investigate(const Arguments& arguments, Session& session, Finding& error, double stage_seconds, Cures& cures,
+                 Display& display) {
+  const bool may_cure = arguments.fix && cures.notes.size() < most_cures;
+  const Diagnosis diagnosis = diagnose(session, error, may_cure ? Depth::cure : Depth::change,
+                                       std::max(least_seconds_for_trials, stage_seconds), display);
+  error = diagnosis.error;
+  if (!may_cure || !diagnosis.culprit || error.cure.is_null()) return;
+  Finding applied =
+      note(codes::cure_applied, fmt::format("--fix {}, because {}", describe_cure(*diagnosis.culprit), error.message),
+           "Add the cure to the recipe, or the next run has to find it again.");
+  applied.stage = diagnosis.culprit->stage;
+  applied.cause = error.cause;
+  applied.cure = error.cure;
+  display.note(applied.message);
+  cures.notes.push_back(applied);
+  apply_patch(cures.patch, error.cure);
+  cures.started = {error.stage};
+  for (const auto& [stage, record] : session.records()) cures.started.push_back(stage);
+  throw Cured{};
+}
+
 std::unique_ptr<Display> make_display() {
   if (environment_value("GITHUB_ACTIONS") == "true") return std::make_unique<GitHubDisplay>(STDERR_FILENO);
   return std::make_unique<Display>(STDERR_FILENO, Style::is_terminal(STDERR_FILENO));
-}
-
-// The old ones go first, so that a failure halfway leaves none of another run.
-void write_reports(const RunResult& result, const WorkDir& work) {
-  work.remove_reports();
-  for (const auto& [format, file] : work.reports()) write_file(file, format_report(result, format));
 }
 
 // A report that cannot be written does not undo a run.
@@ -67,15 +98,13 @@ ExitStatus run_job(const Arguments& arguments) {
   return ExitStatus::done;
 }
 
-}  // namespace
-
-ExitStatus run(const Arguments& arguments) {
-  if (arguments.is_job()) return run_job(arguments);
+ExitStatus run_with(const Arguments& arguments, Cures& cures) {
   const fs::path here = fs::current_path();
   const fs::path step_summary = environment_value("GITHUB_STEP_SUMMARY").value_or("");
   const std::unique_ptr<Display> display = make_display();
   std::unique_ptr<OpenRecipe> recipe;
-  if (const Findings mistakes = findings_of([&] { recipe = std::make_unique<OpenRecipe>(arguments, true); });
+  if (const Findings mistakes =
+          findings_of([&] { recipe = std::make_unique<OpenRecipe>(arguments, true, cures.patch); });
       !mistakes.empty()) {
     const RunResult result{.recipe = fs::path(arguments.recipe).stem(), .findings = mistakes};
     for (const auto& finding : mistakes) display->found(finding);
@@ -87,6 +116,13 @@ ExitStatus run(const Arguments& arguments) {
 
   const std::unique_ptr<Executor> executor = make_executor(recipe->session(), *display);
   Pipeline pipeline(recipe->session(), *executor, *display);
+  pipeline.add_findings(cures.notes);
+  // Trials run here, and a cluster's login node is no place for builds.
+  if (!arguments.slurm) {
+    pipeline.on_failure([&](Finding& error, double seconds) {
+      investigate(arguments, recipe->session(), error, seconds, cures, *display);
+    });
+  }
   int signal = 0;
   try {
     pipeline.run();
@@ -95,6 +131,7 @@ ExitStatus run(const Arguments& arguments) {
   }
   fs::current_path(here);
   const RunResult& result = pipeline.result();
+  for (const auto& applied : cures.notes) display->found(applied);
   print_to(STDERR_FILENO, format_summary(result, Style::of(STDERR_FILENO)));
   publish(result, pipeline.has_work_dir() ? &recipe->session().work() : nullptr, step_summary);
   if (pipeline.has_work_dir()) keep_summary(result, recipe->session());
@@ -106,6 +143,21 @@ ExitStatus run(const Arguments& arguments) {
   if (arguments.json) print_output(arguments, json.dump(2) + "\n");
   if (signal != 0) die_by_signal(signal);
   return exit_status(result.findings);
+}
+
+}  // namespace
+
+ExitStatus run(const Arguments& arguments) {
+  if (arguments.is_job()) return run_job(arguments);
+  Arguments current = arguments;
+  for (Cures cures;;) {
+    try {
+      return run_with(current, cures);
+    } catch (const Cured&) {
+      // What has been redone once is not to be thrown away again.
+      std::erase_if(current.redo, [&](const std::string& stage) { return has(cures.started, stage); });
+    }
+  }
 }
 
 }  // namespace pgo::cli

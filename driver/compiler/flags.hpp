@@ -4,6 +4,7 @@
 #include "driver/formats/profile_kind.hpp"
 #include "driver/model/flag.hpp"
 #include "driver/model/requirements.hpp"
+#include "driver/recipe/exclusions.hpp"
 
 namespace pgo {
 
@@ -36,6 +37,7 @@ struct CodeOptions {
   bool shares_front_end = false;
 
   fs::path bundle_root = {};
+  Exclusions exclusions = {};
 
   // For the targets that the training never ran.
   CodeOptions without_profile() const {
@@ -53,6 +55,8 @@ struct CodeOptions {
   fs::path live_counters() const;
   // Whether static functions get names that tell their files apart, which sample profiles need.
   bool has_unique_names() const;
+  // Where the launcher learns which files are excluded from what.
+  fs::path exclusions_file() const { return directory / "exclusions.txt"; }
   fs::path lto_cache() const { return directory / "lto-cache"; }
 };
 

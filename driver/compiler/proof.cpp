@@ -91,7 +91,7 @@ class BinaryProof {
           "Look in its compile and link commands (ninja -t commands) for a flag that undoes the driver's. If it "
           "has no C or C++ code of its own, leave it out of project.optimize.");
     };
-    if (!facts_.has_counters()) return not_applied("has no profile counters");
+    if (!facts_.has_counters() && code_.exclusions.profile.empty()) return not_applied("has no profile counters");
     bool has_runtime = false;
     bool has_local_symbols = false;
     for_each_symbol(binary_.file, [&](const ElfSymbol& symbol) {
@@ -99,7 +99,7 @@ class BinaryProof {
       has_runtime = has_runtime || symbol.name == "__llvm_profile_write_file";
     });
     // The runtime's symbols are local, so stripping hides them. An empty profile will tell then.
-    if (has_local_symbols && !has_runtime) {
+    if (facts_.has_counters() && has_local_symbols && !has_runtime) {
       return not_applied("has counters, but not the runtime that writes them");
     }
 

@@ -69,6 +69,8 @@ void Pipeline::run_all() {
   Revisions revisions = find_revisions(session_, !worked_.empty());
   result_.sources = std::move(revisions.sources);
   report(revisions.findings);
+  // They are kept while there is a failure, so that a search can go on where it stopped.
+  if (!has_error(result_.findings) && session_.options().until.empty()) remove_tree(session_.work().trials());
 }
 
 void Pipeline::prepare() {
@@ -78,6 +80,7 @@ void Pipeline::prepare() {
                                format_bytes(free_disk(session_.work().root())), format_bytes(usable_memory())));
   }
   fs::remove(session_.work().result());
+  remove_tree(session_.work().reproducer());
   executor_.rehearse();
   Runner runner(session_.work().shared() / "logs", observer_, 1);
   for (const auto& [directory, checkout] : session_.recipe().checkouts()) git::check_out(runner, checkout, directory);
@@ -173,7 +176,20 @@ void Pipeline::conclude(const Stage& stage, const std::optional<Record>& record,
   }
   observer_.stage_ended(entry, number_of(stage), result_.stages.size());
   if (passed) append(findings, pass.reuse.store(stage));
-  report(in_stage(findings, stage.name()));
+  findings = in_stage(findings, stage.name());
+  investigate(findings, entry.seconds);
+  report(findings);
+}
+
+void Pipeline::investigate(Findings& findings, double stage_seconds) {
+  const auto failure = std::ranges::find(findings, Severity::error, &Finding::severity);
+  if (failure == findings.end() || !investigator_) return;
+  try {
+    investigator_(*failure, stage_seconds);
+  } catch (const Interrupted&) {
+    report(findings);
+    throw;
+  }
 }
 
 void Pipeline::report(const Findings& findings) {

@@ -14,6 +14,12 @@ class Pipeline {
 
   // Failures end up in the result. Only Interrupted is thrown, after the result is saved.
   void run();
+  // It sees a stage's first error before anybody else, and may add to it.
+  using Investigator = std::function<void(Finding& error, double stage_seconds)>;
+  void on_failure(Investigator investigator) { investigator_ = std::move(investigator); }
+  // For the result alone: they have been shown already.
+  void add_findings(const Findings& findings) { append(result_.findings, findings); }
+
   const RunResult& result() const { return result_; }
   // It stays locked for as long as the pipeline lives.
   bool has_work_dir() const { return lock_.get() >= 0; }
@@ -34,6 +40,7 @@ class Pipeline {
   std::optional<Record> kept_or_started(const Stage& stage);
   void end_task(const TaskResult& task, Pass& pass);
   void conclude(const Stage& stage, const std::optional<Record>& record, Findings findings, Pass& pass);
+  void investigate(Findings& findings, double stage_seconds);
   void report(const Findings& findings);
   void save();
   void finish();
@@ -43,6 +50,7 @@ class Pipeline {
   Session& session_;
   Executor& executor_;
   RunObserver& observer_;
+  Investigator investigator_;
   RunResult result_;
   std::map<std::string, size_t> numbers_;
   Stopwatch clock_;

@@ -5,6 +5,11 @@
 namespace pgo {
 namespace {
 
+WorkDir work_dir_for(const Recipe& recipe, const Options& options) {
+  const WorkDir work(options.work_dir.empty() ? WorkDir::default_parent() / recipe.name() : options.work_dir);
+  return options.is_trial ? work.for_trials() : work;
+}
+
 Recipe& with_checkouts_in(const WorkDir& work, Recipe& recipe) {
   recipe.keep_checkouts_in(work.shared() / "sources");
   return recipe;
@@ -16,7 +21,7 @@ Session::Session(Recipe& recipe, const StageKinds& kinds, Options options)
     : recipe_(recipe),
       kinds_(kinds),
       options_(std::move(options)),
-      work_(options_.work_dir.empty() ? WorkDir::default_parent() / recipe.name() : options_.work_dir),
+      work_(work_dir_for(recipe, options_)),
       graph_(with_checkouts_in(work_, recipe), kinds, options_.llvm),
       toolchains_(graph_),
       hashes_(load_json(work_.hashes())) {

@@ -22,6 +22,8 @@ struct Options {
   Strings job_command = {};
   fs::path job_directory = {};
   bool is_rehearsal = false;
+  // An experiment on a run that failed, whose stages it must not disturb.
+  bool is_trial = false;
 };
 
 class Session {

@@ -13,7 +13,14 @@ class WorkDir {
   static fs::path default_parent() { return "pgo-work"; }
 
   const fs::path& root() const { return root_; }
-  fs::path stage(const std::string& name) const { return root_ / "stages" / name; }
+  // The same directory, in which stages work apart from those of the run itself.
+  WorkDir for_trials() const {
+    WorkDir other = *this;
+    other.stages_ = trials() / "stages";
+    return other;
+  }
+
+  fs::path stage(const std::string& name) const { return stages_ / name; }
   fs::path record(const std::string& name) const { return stage(name) / "record.json"; }
   fs::path shared() const { return root_ / "shared"; }
   fs::path result() const { return root_ / "result.json"; }
@@ -27,6 +34,8 @@ class WorkDir {
   }
   fs::path invocation() const { return shared() / "invocation.json"; }
   fs::path rehearsals() const { return shared() / "rehearsals"; }
+  fs::path trials() const { return shared() / "trials"; }
+  fs::path reproducer() const { return shared() / "reproducer"; }
   fs::path history() const { return shared() / "runs"; }
   fs::path hashes() const { return shared() / "hashes.json"; }
 
@@ -44,6 +53,7 @@ class WorkDir {
   bool is_own_leftover(const fs::path& file) const;
 
   fs::path root_;
+  fs::path stages_ = root_ / "stages";
 };
 
 }  // namespace pgo

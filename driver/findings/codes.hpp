@@ -56,6 +56,8 @@ inline constexpr Code no_relocations{"no-relocations", ExitStatus::rejected};
 inline constexpr Code no_symbols{"no-symbols", ExitStatus::rejected};
 inline constexpr Code no_line_tables{"no-line-tables", ExitStatus::rejected};
 inline constexpr Code skipped_functions{"skipped-functions", ExitStatus::rejected};
+inline constexpr Code unknown_function{"unknown-function", ExitStatus::rejected};
+inline constexpr Code cure_applied{"cure-applied", ExitStatus::rejected};
 inline constexpr Code empty_profile{"empty-profile", ExitStatus::rejected};
 inline constexpr Code thin_profile{"thin-profile", ExitStatus::rejected};
 inline constexpr Code corrupt_profile{"corrupt-profile", ExitStatus::rejected};

@@ -14,6 +14,7 @@ Finding Finding::as_evidence_for(Finding conclusion) const {
   conclusion.command = command;
   conclusion.excerpt = excerpt;
   conclusion.log = log;
+  conclusion.workload = workload;
   return conclusion;
 }
 
@@ -27,6 +28,9 @@ Json Finding::to_json() const {
   if (!command.empty()) json.set("command", command);
   if (!excerpt.empty()) json.set("excerpt", excerpt);
   if (!log.empty()) json.set("log", log);
+  if (!workload.empty()) json.set("workload", workload);
+  if (!cause.empty()) json.set("cause", cause);
+  if (!cure.is_null()) json.set("cure", cure);
   return json;
 }
 
@@ -38,7 +42,10 @@ Finding Finding::from_json(const Json& json) {
                   .stage = json["stage"].text(),
                   .command = json["command"].text(),
                   .excerpt = json["excerpt"].text(),
-                  .log = json["log"].text()};
+                  .log = json["log"].text(),
+                  .workload = json["workload"].text(),
+                  .cause = json["cause"].text(),
+                  .cure = json["cure"]};
   for (const Severity severity : {Severity::note, Severity::warning}) {
     if (json["severity"].text() == to_string(severity)) finding.severity = severity;
   }

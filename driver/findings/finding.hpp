@@ -21,6 +21,10 @@ struct Finding {
   std::string command = {};
   std::string excerpt = {};
   fs::path log = {};
+  std::string workload = {};  // the one that failed
+  // What experiments have shown, and a piece of recipe with which the failure was gone.
+  std::string cause = {};
+  Json cure = {};
 
   bool is(const Code& other) const { return code == other.name; }
   // Another finding that rests on this one's command and log.

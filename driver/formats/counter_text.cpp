@@ -92,6 +92,25 @@ std::set<std::string> files_in_counter_text(const fs::path& file) {
   return files;
 }
 
+Strings drop_from_counter_text(const fs::path& file, const FunctionNames& functions) {
+  AtomicFile out(file);
+  Strings dropped;
+  bool in_record = false;
+  bool is_dropped = false;
+  for_each_line(file, [&](std::string_view line) {
+    if (line.empty()) {
+      in_record = is_dropped = false;
+    } else if (!in_record && !line.starts_with(':') && !line.starts_with('#')) {
+      in_record = true;
+      is_dropped = functions.includes(line);
+      if (is_dropped) dropped.emplace_back(line);
+    }
+    if (!is_dropped) out.write(fmt::format("{}\n", line));
+  });
+  out.commit();
+  return dropped;
+}
+
 void rename_files_in_counter_text(const fs::path& file, const std::map<std::string, Strings, std::less<>>& names) {
   AtomicFile out(file);
   // The function whose record is being read, under each of its new names, and the rest of that record.

@@ -22,6 +22,9 @@ std::string_view file_of_function(std::string_view profile_name);
 // Of all static functions and vtables, also those that are only the target of an indirect call.
 std::set<std::string> files_in_counter_text(const fs::path& file);
 
+// In place. Returns the functions that were dropped.
+Strings drop_from_counter_text(const fs::path& file, const FunctionNames& functions);
+
 // In place. A function whose file gets several names is listed once for each.
 void rename_files_in_counter_text(const fs::path& file, const std::map<std::string, Strings, std::less<>>& names);
 

@@ -12,6 +12,19 @@ std::string function_list_entry(std::string_view profile_name, uint64_t hash) {
   return fmt::format("{} {}", hash, profile_name);
 }
 
+std::string excluded_function_entry(std::string_view profile_name) {
+  return fmt::format("excluded {}", bare_symbol(profile_name));
+}
+
+std::string excluded_functions_in_ir(std::string_view ir) {
+  std::string list;
+  for (const auto line : split_lines(ir)) {
+    if (line.starts_with("define "))
+      list += excluded_function_entry(replace_all(between(line, " @", "("), "\"", "")) + "\n";
+  }
+  return list;
+}
+
 std::string take_traced_functions(std::string& messages) {
   std::string list;
   std::string others;

@@ -14,6 +14,10 @@ std::string take_traced_functions(std::string& messages);
 std::string functions_in_instrumented_ir(std::string_view ir);
 // The list for a sample profile: each line that has code, by its distance from the start of its function.
 std::string lines_in_ir(std::string_view ir);
+// The list for a file that is excluded from the profile. Its functions are neither fresh nor stale.
+std::string excluded_functions_in_ir(std::string_view ir);
+std::string excluded_function_entry(std::string_view profile_name);
+
 // How a list spells a function of a profile.
 std::string function_list_entry(std::string_view profile_name, uint64_t hash);
 

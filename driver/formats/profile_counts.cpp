@@ -97,11 +97,34 @@ std::string source_identifier(std::string_view profile_name) {
   return name.substr(name.find_last_of(":~") + 1);
 }
 
-bool is_named(std::string_view profile_name, std::string_view wanted) {
-  if (profile_name == wanted || bare_symbol(profile_name) == wanted) return true;
+namespace {
+
+Strings spellings_of(std::string_view profile_name) {
   const std::string readable = readable_name(profile_name);
   const std::string name = qualified_name(readable);
-  return readable == wanted || name == wanted || name.ends_with(fmt::format("::{}", wanted));
+  Strings spellings{std::string(profile_name), std::string(bare_symbol(profile_name)), readable, name};
+  for (size_t at = name.find("::"); at != std::string::npos; at = name.find("::", at + 2))
+    spellings.push_back(name.substr(at + 2));
+  return spellings;
+}
+
+}  // namespace
+
+bool is_named(std::string_view profile_name, std::string_view wanted) {
+  return has(spellings_of(profile_name), wanted);
+}
+
+bool FunctionNames::includes(std::string_view profile_name) const {
+  return !empty() && std::ranges::any_of(spellings_of(profile_name),
+                                         [&](const std::string& name) { return names_.contains(name); });
+}
+
+Strings FunctionNames::unknown_among(const Strings& profile_names) const {
+  std::set<std::string> left = names_;
+  for (size_t i = 0; i < profile_names.size() && !left.empty(); ++i) {
+    for (const auto& name : spellings_of(profile_names[i])) left.erase(name);
+  }
+  return {left.begin(), left.end()};
 }
 
 }  // namespace pgo

@@ -1,6 +1,8 @@
 // Any profile, boiled down to a count for each function: the form in which gates judge it.
 #pragma once
 
+#include <set>
+
 #include "driver/util/json.hpp"
 
 namespace pgo {
@@ -37,5 +39,19 @@ std::string readable_name(std::string_view profile_name);
 std::string source_identifier(std::string_view profile_name);
 // Whether a name that a person wrote (mangled, or qualified, with or without parameters) means this function.
 bool is_named(std::string_view profile_name, std::string_view wanted);
+
+// The same for many names at once.
+class FunctionNames {
+ public:
+  explicit FunctionNames(const Strings& names) : names_(names.begin(), names.end()) {}
+
+  bool empty() const { return names_.empty(); }
+  bool includes(std::string_view profile_name) const;
+  // The names that mean none of these functions.
+  Strings unknown_among(const Strings& profile_names) const;
+
+ private:
+  std::set<std::string> names_;
+};
 
 }  // namespace pgo

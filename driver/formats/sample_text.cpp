@@ -44,4 +44,25 @@ ProfileCounts read_sample_text(const fs::path& file) {
   return counts;
 }
 
+Strings drop_from_sample_text(const fs::path& file, const FunctionNames& functions) {
+  AtomicFile out(file);
+  Strings dropped;
+  size_t dropped_depth = SIZE_MAX;
+  for_each_line(file, [&](std::string_view line) {
+    const auto words = split_words(line);
+    const size_t depth = line.find_first_not_of(' ');
+    if (words.empty() || depth > dropped_depth) return;
+    const bool is_inlined = depth > 0 && words.size() > 1 && !parse_integer<uint64_t>(words[1]);
+    const std::string_view head = is_inlined ? words[1] : words[0];
+    const std::string_view name = head.substr(0, head.find(':'));
+    dropped_depth = (depth == 0 || is_inlined) && functions.includes(name) ? depth : SIZE_MAX;
+    if (dropped_depth == SIZE_MAX)
+      out.write(fmt::format("{}\n", line));
+    else
+      dropped.emplace_back(name);
+  });
+  out.commit();
+  return dropped;
+}
+
 }  // namespace pgo

@@ -9,4 +9,7 @@ namespace pgo {
 // Throws corrupt-profile.
 ProfileCounts read_sample_text(const fs::path& file);
 
+// In place, and also where they were inlined. Returns the functions that were dropped.
+Strings drop_from_sample_text(const fs::path& file, const FunctionNames& functions);
+
 }  // namespace pgo

@@ -2,13 +2,14 @@
 //
 //   pgo-launcher link [--keep-symbols] [--keep-build-id] -- COMMAND...
 //   pgo-launcher compile [--list=ir|frontend|sample] [--share=CACHE --bin=DIR --toolchain=HASH] [--optional=FLAG]
-//                        -- COMMAND...
+//                        [--exclusions=FILE] -- COMMAND...
 //
 // It runs once for each file, so it loads as little as it can.
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "driver/compiler/file_exclusions.hpp"
 #include "driver/compiler/link_flags.hpp"
 #include "driver/formats/function_list.hpp"
 #include "driver/launcher/shared_compile.hpp"
@@ -42,11 +43,18 @@ Strings front_end_command(const Strings& compile, bool instrumented) {
   return command;
 }
 
-int compile(const Strings& options, const Strings& command) {
+Treatment treatment_for(const Strings& options, const Strings& command) {
+  const auto flag = std::find(command.rbegin(), command.rend(), "-c");
+  if (flag == command.rend() || flag == command.rbegin()) return {};
+  return FileExclusions::load(option(options, "--exclusions")).treatment_of(*flag.base());
+}
+
+int compile(const Strings& options, const Strings& command, const Treatment& treatment) {
   const auto flag = std::find(command.rbegin(), command.rend(), "-o");
   if (flag == command.rend() || flag == command.rbegin() || has(command, "-emit-pch")) replace_process(command);
   const fs::path object = *flag.base();
-  const std::string list = option(options, "--list");
+  std::string list = option(options, "--list");
+  if (treatment.without_profile && !list.empty()) list = "excluded";
   const std::string bin = option(options, "--bin");
 
   const FrontEndCache cache(environment_value(front_end_cache_variable).value_or(option(options, "--share")));
@@ -59,7 +67,7 @@ int compile(const Strings& options, const Strings& command) {
   Captured result = in_halves ? *in_halves : capture(command);
   // Renaming static functions breaks an alias or an ifunc that names one.
   if (Strings without = command; result.status != 0 && !optional_flag.empty() && std::erase(without, optional_flag) > 0)
-    return compile(options, without);
+    return compile(options, without, treatment);
   std::string functions = take_traced_functions(result.messages);
   fmt::print(stdout, "{}", result.output);
   fmt::print(stderr, "{}", result.messages);
@@ -74,7 +82,10 @@ int compile(const Strings& options, const Strings& command) {
         capture(in_halves ? shared.disassemble_command() : front_end_command(plain, list == "frontend"));
     fmt::print(stderr, "{}", ir.messages);
     if (ir.status != 0) return ir.status;
-    functions = list == "frontend" ? functions_in_instrumented_ir(ir.output) : lines_in_ir(ir.output);
+    if (list == "excluded")
+      functions = excluded_functions_in_ir(ir.output);
+    else
+      functions = list == "frontend" ? functions_in_instrumented_ir(ir.output) : lines_in_ir(ir.output);
   }
   replace_file(function_list_of(object), functions);
   return 0;
@@ -88,7 +99,11 @@ int launch(const Strings& arguments) {
   }
   const Strings options(arguments.begin(), separator);
   Strings command(separator + 1, arguments.end());
-  if (has(options, "compile")) return compile(options, command);
+  if (has(options, "compile")) {
+    const Treatment treatment = treatment_for(options, command);
+    treatment.apply_to(command);
+    return compile(options, command, treatment);
+  }
   drop_harmful_link_flags(command, {has(options, "--keep-symbols"), has(options, "--keep-build-id")});
   replace_process(command);
 }

@@ -25,6 +25,8 @@ struct TreeOffer {
   std::string compilation = {};
   // Builds with the same configuration have the same targets.
   std::string configuration = {};
+  // The functions that BOLT is to leave alone.
+  Strings bolt_exclusions = {};
   fs::path source = {};  // empty for files that were built elsewhere
 };
 

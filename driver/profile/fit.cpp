@@ -41,6 +41,7 @@ Fit measure_fit(const ProfileCounts& profile, ProfileKind kind, const SourceMap&
   TextMap<bool> compiled;
   for (const auto& function : profile) {
     for (const auto& entry : list_entries_for(function, sources)) compiled[entry] = false;
+    compiled[excluded_function_entry(function.name)] = false;
   }
   size_t lists = 0;
   for (const auto& command : commands) {
@@ -68,6 +69,7 @@ Fit measure_fit(const ProfileCounts& profile, ProfileKind kind, const SourceMap&
   }
   Staleness staleness;
   for (const auto& entry : profile) {
+    if (compiled[excluded_function_entry(entry.name)] && !exists(entry)) continue;
     const auto lost = first_lost_line.find(entry.name);
     staleness.add(entry, exists(entry) && (lost == first_lost_line.end() || entry.hash < lost->second));
   }

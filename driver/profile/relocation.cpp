@@ -54,7 +54,8 @@ Json write_relocated_samples(const Profile& profile, const fs::path& output, con
 }
 
 Json write_relocated_counters(const fs::path& profile, const fs::path& output, BuildSources build,
-                              const std::vector<cmake::CompileCommand>& commands, const Workspace& workspace) {
+                              const std::vector<cmake::CompileCommand>& commands, bool has_sub_builds,
+                              const Workspace& workspace) {
   const fs::path directory = fresh_directory(output.parent_path());
   // Of these steps, a replay of the commands can repeat only the copy.
   Runner unjournaled(directory / "logs", workspace.runner.progress(), 1);
@@ -62,7 +63,7 @@ Json write_relocated_counters(const fs::path& profile, const fs::path& output, B
   const fs::path text = directory / "renaming.proftext";
   profdata.write_text({{profile}}, text);
   const std::set<std::string> profiled = files_in_counter_text(text);
-  add_unlisted_sources(profiled, build);
+  if (has_sub_builds) add_unlisted_sources(profiled, build);
   const SourceMap sources = map_sources(profiled, build);
   const SourceMap renamed = as_spelled_by(commands, sources);
   if (renamed.empty()) {
@@ -79,7 +80,8 @@ Json write_relocated_counters(const fs::path& profile, const fs::path& output, B
 }  // namespace
 
 Relocation relocate_profile(const Profile& profile, const fs::path& output, const fs::path& source_directory,
-                            const std::vector<cmake::CompileCommand>& commands, const Workspace& workspace) {
+                            const std::vector<cmake::CompileCommand>& commands, bool has_sub_builds,
+                            const Workspace& workspace) {
   BuildSources build{source_directory, workspace.directory / "build", {}};
   std::string request = workspace.hashes.of(profile.largest_file) + output.string();
   for (const auto& command : commands) {
@@ -93,7 +95,7 @@ Relocation relocate_profile(const Profile& profile, const fs::path& output, cons
   if (state["request"].text() != request || state["output"].text() != before) {
     state = profile.kind == ProfileKind::sample
                 ? write_relocated_samples(profile, output, build, workspace)
-                : write_relocated_counters(profile.largest_file, output, build, commands, workspace);
+                : write_relocated_counters(profile.largest_file, output, build, commands, has_sub_builds, workspace);
     state.set("output", workspace.hashes.of(output));
     state.set("request", request);
     write_file(state_file, state.dump());

@@ -15,6 +15,7 @@ struct Relocation {
 
 // Writes `output`, whose directory is this function's own. Does no work if the last call had the same arguments.
 Relocation relocate_profile(const Profile& profile, const fs::path& output, const fs::path& source_directory,
-                            const std::vector<cmake::CompileCommand>& commands, const Workspace& workspace);
+                            const std::vector<cmake::CompileCommand>& commands, bool has_sub_builds,
+                            const Workspace& workspace);
 
 }  // namespace pgo

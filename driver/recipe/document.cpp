@@ -103,7 +103,7 @@ void merge_into(Json& base, const Json& changes, Strings& path) {
     }
     path.pop_back();
   }
-  base.set_origin(changes.origin());
+  if (changes.origin().source) base.set_origin(changes.origin());
 }
 
 Json load(const RecipeFile& file, Strings chain, Findings& findings) {
@@ -142,6 +142,11 @@ Finding Location::complaint(std::string_view message, std::string fix, const Cod
   if (origin.source) place = origin.source->name + (origin.line > 0 ? fmt::format(":{}: ", origin.line) : ": ");
   if (!path.empty()) place += path + ": ";
   return error(code, place.append(message), std::move(fix));
+}
+
+void apply_patch(Json& root, const Json& patch) {
+  Strings path;
+  merge_into(root, patch, path);
 }
 
 Strings builtin_recipes() {

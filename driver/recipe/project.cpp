@@ -69,6 +69,9 @@ Project read_project(const Fields& project, const Fields& stage) {
   result.share_front_end = from("share_front_end").boolean("share_front_end").value_or(true);
   result.share_gib = from("share_gib").number("share_gib", 0, 1e6).value_or(result.share_gib);
   result.use_lld = from("linker").choice("linker", {"lld", "project"}) != "project";
+  // The project's exclusions name files and functions of the project's source.
+  if (const Exclusions common = read_exclusions(project); !stage.has("source")) result.exclusions = common;
+  result.exclusions.add(read_exclusions(stage));
   return result;
 }
 

@@ -1,7 +1,7 @@
 // The CMake project that a build stage builds: the recipe's "project", with the stage's own keys on top.
 #pragma once
 
-#include "driver/recipe/fields.hpp"
+#include "driver/recipe/exclusions.hpp"
 #include "driver/util/command.hpp"
 #include "driver/util/hash.hpp"
 
@@ -25,6 +25,7 @@ struct Project {
   bool use_lld = true;
   bool share_front_end = true;
   double share_gib = 8;
+  Exclusions exclusions;
   // Where to point when a target turns out not to exist.
   Location targets_at;
   Location optimize_at;

@@ -29,12 +29,16 @@ void GitHubDisplay::found(const Finding& finding) {
   end_group();
   // A line break in a name must not start a command of its own.
   Finding shown = finding;
-  for (std::string* text : {&shown.message, &shown.fix, &shown.command}) *text = replace_all(*text, "\n", " ");
+  for (std::string* text : {&shown.message, &shown.cause, &shown.fix, &shown.command})
+    *text = replace_all(*text, "\n", " ");
   Display::found(shown);
+  std::string text = finding.message;
+  if (!finding.cause.empty()) text += "\nCause: " + finding.cause;
+  text += "\nFix: " + finding.fix;
+  if (!finding.cure.is_null()) text += "\nCure: " + finding.cure.dump();
   print_to(descriptor_, fmt::format("::{} title={}{}::{}\n",
                                     finding.severity == Severity::note ? "notice" : to_string(finding.severity),
-                                    finding.code, finding.stage.empty() ? "" : " in " + finding.stage,
-                                    escaped(finding.message + "\nFix: " + finding.fix)));
+                                    finding.code, finding.stage.empty() ? "" : " in " + finding.stage, escaped(text)));
 }
 
 }  // namespace pgo

@@ -42,11 +42,14 @@ class Html : public Markup {
   void finding(const Finding& finding) override {
     add(R"(<div class="finding {0}"><p><strong>{0}[{1}]{2}</strong> {3}</p>)", to_string(finding.severity),
         finding.code, finding.stage.empty() ? "" : " in " + finding.stage, finding.message);
-    for (const std::string& text : {finding.command, finding.excerpt}) {
+    if (!finding.cause.empty()) add("<p><strong>Cause:</strong> {}</p>", finding.cause);
+    for (const std::string& text : {finding.excerpt, finding.command}) {
       if (!text.empty()) add("<pre>{}</pre>", text);
     }
     if (!finding.log.empty()) add("<p><strong>Log:</strong> <code>{}</code></p>", finding.log.string());
-    add("<p><strong>Fix:</strong> {}</p></div>", finding.fix);
+    add("<p><strong>Fix:</strong> {}</p>", finding.fix);
+    if (!finding.cure.is_null()) add("<pre>{}</pre>", finding.cure.dump());
+    add("</div>");
   }
 
  private:

@@ -62,9 +62,11 @@ std::string markdown_finding(const Finding& finding) {
   std::string text = fmt::format("**{} {}**{}: {}\n\n", to_string(finding.severity), escape_markdown(finding.code),
                                  finding.stage.empty() ? "" : " in " + escape_markdown(finding.stage),
                                  escape_markdown(finding.message));
+  if (!finding.cause.empty()) text += fmt::format("Cause: {}\n\n", escape_markdown(finding.cause));
   if (!finding.command.empty())
     text += markdown_code_block("$ " + finding.command + (finding.excerpt.empty() ? "" : "\n" + finding.excerpt));
-  return text + fmt::format("Fix: {}\n\n", escape_markdown(finding.fix));
+  text += fmt::format("Fix: {}\n\n", escape_markdown(finding.fix));
+  return finding.cure.is_null() ? text : text + markdown_code_block(finding.cure.dump());
 }
 
 std::string markdown_report(const RunResult& result) {

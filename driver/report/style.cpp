@@ -60,10 +60,12 @@ std::string format_finding(const Finding& finding, const Style& style) {
   if (finding.severity == Severity::warning) heading = style.yellow(label);
   std::string text = fmt::format("{}{}: {}\n", heading, finding.stage.empty() ? "" : " in " + finding.stage,
                                  printable(finding.message));
-  if (!finding.command.empty()) text += fmt::format("  {} {}\n", style.dim("command:"), printable(finding.command));
+  if (!finding.cause.empty()) text += fmt::format("  {} {}\n", style.bold("cause:"), printable(finding.cause));
   for (const auto line : split_lines(finding.excerpt)) text += fmt::format("  {} {}\n", style.dim("|"), line);
+  if (!finding.command.empty()) text += fmt::format("  {} {}\n", style.dim("command:"), printable(finding.command));
   if (!finding.log.empty()) text += fmt::format("  {} {}\n", style.dim("log:"), short_path(finding.log));
   if (!finding.fix.empty()) text += fmt::format("  {} {}\n", style.bold("fix:"), printable(finding.fix));
+  if (!finding.cure.is_null()) text += fmt::format("  {} {}\n", style.bold("cure:"), printable(finding.cure.dump()));
   return text;
 }
 

@@ -4,6 +4,7 @@
 #include <regex>
 
 #include "driver/formats/profile_counts.hpp"
+#include "driver/tools/bolt_selection.hpp"
 #include "driver/tools/log_excerpt.hpp"
 #include "driver/util/machine.hpp"
 
@@ -56,21 +57,6 @@ size_t side_by_side(Task task, const std::vector<Rewrite>& files, int jobs) {
   return std::clamp<size_t>(usable_memory() / 2 / largest, 1, std::min(files.size(), static_cast<size_t>(jobs)));
 }
 
-// LLVM 19 stops at these functions, and LLVM 22 passes over them in silence.
-Findings skip_unmovable_functions(const fs::path& input, Command& command) {
-  Strings skipped;
-  for (const auto& function : functions_with_relocated_labels(input)) {
-    command.argv.push_back(fmt::format("-skip-funcs={}(/.*)?", replace_all(function, "$", "[$]")));
-    skipped.push_back(readable_name(function));
-  }
-  if (skipped.empty()) return {};
-  return {warning(codes::skipped_functions,
-                  fmt::format("BOLT leaves {} in {} as it is, because of a computed goto in position-independent code",
-                              join_some(skipped), input.filename().string()),
-                  "If the function is hot and in an executable, build with "
-                  "\"flags\": [\"-fno-pie\"] and \"link_flags\": [\"-no-pie\"].")};
-}
-
 // Paths into this directory's neighbours, which are the other stages, become relative too.
 void run_in(const fs::path& directory, Command& command) {
   command.cwd = directory;
@@ -89,10 +75,10 @@ void run_in(const fs::path& directory, Command& command) {
                                               bad_value ? "the value of one of its options" : option[0]),
                                   "Change the stage's flags, or choose another release with --llvm.")));
   }
-  throw Failure(run.diagnose(error(codes::tool_failed,
-                                   run.exit.ok() ? "llvm-bolt wrote no program" : "llvm-bolt " + run.exit.describe(),
-                                   "If the error names a function, add -skip-funcs=NAME to the stage's flags. "
-                                   "Another release may do better (--llvm).")));
+  throw Failure(run.diagnose(
+      error(codes::tool_failed, run.exit.ok() ? "llvm-bolt wrote no program" : "llvm-bolt " + run.exit.describe(),
+            "If the error names a function, put it into the stage's \"exclude\": {\"bolt\": [...]}. "
+            "Another release may do better (--llvm).")));
 }
 
 }  // namespace
@@ -154,7 +140,7 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
   std::vector<Outcome> outcomes(files.size());
   std::vector<std::pair<std::string, Command>> commands;
   for (size_t i = 0; i < files.size(); ++i) {
-    const auto& [input, output, flags, directory] = files[i];
+    const auto& [input, output, flags, directory, excluded] = files[i];
     outcomes[i].findings = check_resources(task, input, output, runner.progress());
     // Without -relocs, a lack of relocations would quietly leave out most of the work.
     Command command{{toolchain.tool("llvm-bolt"), input, "-o", output, "-relocs",
@@ -162,7 +148,10 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
     append(command.argv, flags);
     const auto sets_verbosity = [](const auto& flag) { return has({"-v", "--v"}, flag.substr(0, flag.find('='))); };
     if (task == Task::optimize && std::ranges::none_of(flags, sets_verbosity)) command.argv.emplace_back("-v=1");
-    append(outcomes[i].findings, skip_unmovable_functions(input, command));
+    const fs::path list = runner.new_log(fmt::format("functions-{}", i)).replace_extension(".txt");
+    const Selection selection = select_functions(input, excluded, list);
+    append(command.argv, selection.flags);
+    append(outcomes[i].findings, selection.findings);
     if (!directory.empty()) run_in(directory, command);
     fs::remove(output);
     const bool is_namesake = std::ranges::count(names, names[i]) > 1;

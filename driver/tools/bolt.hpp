@@ -46,6 +46,7 @@ struct Rewrite {
   Strings flags;
   // If given, BOLT runs there and gets relative paths, since it writes its command line into the output.
   fs::path directory = {};
+  Strings excluded = {};  // functions, as a recipe names them
 };
 
 // Several run side by side where cores and memory allow. It warns beforehand if the machine looks too small, and steps

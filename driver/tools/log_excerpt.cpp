@@ -15,6 +15,21 @@ bool has_mark(std::string_view line, const Strings& marks) {
   return std::ranges::any_of(marks, [&](const auto& mark) { return contains(line, mark); });
 }
 
+constexpr const char* binary_output = "(binary output, which is only in the log)";
+
+// Text has no control characters but those that lay it out or colour it.
+bool has_control_character(std::string_view line) {
+  constexpr std::string_view harmless = "\t\r\f\b\a\x1b";
+  return std::ranges::any_of(
+      line, [&](char c) { return static_cast<unsigned char>(c) < ' ' && harmless.find(c) == std::string_view::npos; });
+}
+
+// Among binary data, a few printable bytes in a row are chance.
+bool is_plain_message(std::string_view line) {
+  constexpr size_t shortest = 12;
+  return line.size() >= shortest && std::ranges::all_of(line, [](unsigned char c) { return std::isprint(c) != 0; });
+}
+
 // "[12/40] Building ..."
 bool is_ninja_status(std::string_view line) { return line.starts_with('[') && contains(line.substr(0, 16), "/"); }
 
@@ -25,10 +40,18 @@ std::string log_excerpt(const fs::path& log) {
   const Strings marks{"error:",   "Error:",    "CMake Error",   "-ERROR",
                       "FAILED: ", "Assertion", "PLEASE submit", "***Failed"};
   Strings from_error;
+  bool after_failed_step = false;
+  bool is_binary = false;
+  for_each_line(log, [&](std::string_view line) { is_binary = is_binary || has_control_character(line); });
   std::deque<std::string> last;
   for_each_line(log, [&](std::string_view raw_line) {
     if (from_error.size() == excerpt_lines || trim(raw_line).empty()) return;
-    const std::string line = shorten(printable(raw_line), line_width);
+    // Ninja repeats the step's command, which would push the error out of sight.
+    const bool is_command = std::exchange(after_failed_step, raw_line.starts_with("FAILED: "));
+    if (is_command && raw_line.size() > line_width) return;
+    const std::string line =
+        is_binary && !is_plain_message(raw_line) ? binary_output : shorten(printable(raw_line), line_width);
+    if (line == binary_output && !last.empty() && last.back() == line) return;
     if (from_error.empty() ? has_mark(raw_line, marks) : !is_ninja_status(line)) from_error.push_back(line);
     last.push_back(line);
     if (last.size() > excerpt_lines) last.pop_front();

@@ -65,6 +65,7 @@ class JobRunner {
       if (!failure_.empty() && cores_.empty()) break;
       if (!failure_.empty()) next = end;
     }
+    for (auto& finding : failure_) finding.workload = workload_.name;
     throw_if_error(failure_);
   }
 

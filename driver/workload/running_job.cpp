@@ -40,7 +40,17 @@ bool log_matches(const fs::path& log, const std::string& pattern) {
 }
 
 bool is_crash(int signal) {
-  return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGABRT;
+  return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE || signal == SIGABRT ||
+         signal == SIGTRAP;
+}
+
+std::string advice_on(const Exit& exit) {
+  if (exit.start_error != 0) return "Check the program's path, its permissions and its #! line.";
+  // A shell passes on its child's signal as 128 plus the number.
+  if (is_crash(exit.status() - 128)) return "The program crashed: try the command under a debugger.";
+  if (exit.status() == 126 || exit.status() == 127) return "A program or a library was not found, or could not be run.";
+  return fmt::format("Try the command by hand. If this is expected, add {} to the case's \"exit_codes\".",
+                     exit.status());
 }
 
 }  // namespace
@@ -129,15 +139,11 @@ void RunningJob::await_work() {
   if (!worker_->exited()) {
     if (!case_.timeout || in_phase_.seconds() <= *case_.timeout) return;
     fail_work(fmt::format("was still running after {}", format_seconds(*case_.timeout)),
-              "Raise the case's \"timeout\": instrumented programs run several times slower.");
+              "If it was only slow, raise the case's \"timeout\".");
   }
   exit_ = worker_->exit();
   if (exit_.start_error != 0 || std::ranges::find(case_.exit_codes, exit_.status()) == case_.exit_codes.end()) {
-    fail_work(exit_.describe(), exit_.start_error != 0
-                                    ? "Check the program's path, its permissions and its #! line."
-                                    : fmt::format("Try the command by hand. If this is expected, add {} to the case's "
-                                                  "\"exit_codes\".",
-                                                  exit_.status()));
+    fail_work(exit_.describe(), advice_on(exit_));
   }
   if (case_.server && !server_->exited()) {
     // A sampler in front of the server must live to write its file.
@@ -169,11 +175,11 @@ bool RunningJob::await_end() {
 
   const double overdue = in_phase_.seconds() - case_.grace;
   if (overdue > 0 && !std::exchange(terminated_, true) && signal_all(SIGTERM) > 0) {
-    findings_.push_back(warning(
-        codes::left_running,
-        fmt::format("{}: processes still ran {} after {}, and were ended by force", case_.name,
-                    format_seconds(case_.grace), server_ ? "the server was told to stop" : "the command ended"),
-        "Let them end by themselves, or raise the case's \"grace\"."));
+    findings_.push_back(
+        warning(codes::left_running,
+                fmt::format("{}: processes still ran {} after {}, and were ended by force", case_.name,
+                            format_seconds(case_.grace), server_ ? "the server was told to stop" : "the command ended"),
+                "Let them end by themselves, or raise the case's \"grace\"."));
   }
   if (overdue > seconds_between_term_and_kill) signal_all(SIGKILL);
   return overdue > longest_wait_for_helpers;

@@ -45,10 +45,10 @@ void smoke_test(const BoundWorkload& bound, const Tree& tree, const Workspace& w
       [&] { run_jobs(bound.workload, jobs, workspace.runner, {.log_name = "smoke-test", .journal = false}); });
   if (findings.empty()) return;
   if (!findings[0].is(codes::workload_failed)) throw Failure(findings);
-  throw Failure(findings[0].as_evidence_for(
-      error(codes::broken_binary, "the result fails a run that passed in training: " + findings[0].message,
-            "If the workload cannot be run twice, or not from here, set \"smoke_test\": false on this stage. "
-            "Otherwise the binary is damaged: try fewer BOLT flags, no strip, or another LLVM release.")));
+  throw Failure(findings[0].as_evidence_for(error(
+      codes::broken_binary, "the result fails a run that passed in training: " + findings[0].message,
+      "Try the command by hand. If the workload cannot be run twice, or not from here, set \"smoke_test\": false on "
+      "this stage.")));
 }
 
 }  // namespace pgo

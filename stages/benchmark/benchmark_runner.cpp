@@ -42,10 +42,10 @@ WorkloadResult BenchmarkRunner::run(size_t index, bool first, WorkloadHooks* hoo
       findings_of([&] { result = run_jobs(workload_, side.jobs, workspace_.runner, options_for(side, first), hooks); });
   for (auto& finding : problems) {
     if (index == 0 || !finding.is(codes::workload_failed)) continue;
-    finding = finding.as_evidence_for(error(
-        codes::output_differs,
-        fmt::format("\"{}\" fails where \"{}\" does not: {}", side.stage, sides_[0].stage, finding.message),
-        "Optimization may have exposed undefined behaviour: try the program under -fsanitize=address,undefined."));
+    finding = finding.as_evidence_for(
+        error(codes::output_differs,
+              fmt::format("\"{}\" fails where \"{}\" does not: {}", side.stage, sides_[0].stage, finding.message),
+              "Try the command by hand."));
   }
   throw_if_error(problems);
   if (!score_pattern_.empty() && result.scores.empty()) {
@@ -127,15 +127,16 @@ Findings BenchmarkRunner::compare_outputs() {
   for (const auto& side : sides_) {
     const Strings differing = differences(side);
     if (differing.empty()) continue;
-    std::string fix =
-        "Optimization may have exposed undefined behaviour, or changed floating-point rounding. If the "
-        "difference is harmless, turn the gate same_output off.";
+    std::string fix = "Look at the difference";
     if (baseline.kept.contains(differing[0]) && side.kept.contains(differing[0])) {
-      fix += " To see it: " + shell_join({"diff", baseline.kept.at(differing[0]), side.kept.at(differing[0])});
+      fix += ": " + shell_join({"diff", baseline.kept.at(differing[0]), side.kept.at(differing[0])});
+    } else {
+      fix += " by running the workload on both.";
     }
     findings.push_back(error(
         codes::output_differs,
         fmt::format("\"{}\" and \"{}\" differ in the {}", side.stage, baseline.stage, join_some(differing, 3)), fix));
+    findings.back().workload = workload_.name;
   }
   return findings;
 }

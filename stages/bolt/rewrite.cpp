@@ -3,7 +3,9 @@
 #include "driver/build_system/mirror.hpp"
 #include "driver/profile/fit.hpp"
 #include "driver/profile/profile_data.hpp"
+#include "driver/recipe/exclusions.hpp"
 #include "driver/tools/bolt.hpp"
+#include "driver/tools/bolt_selection.hpp"
 #include "driver/workload/smoke_test.hpp"
 #include "stages/bolt/debug_info.hpp"
 #include "stages/bolt/opaque_functions.hpp"
@@ -41,7 +43,8 @@ std::vector<Match> match_binaries(const Tree& tree, const Profile& profile, Stal
 
 Outputs rewrite(const RewriteRequest& request, const Workspace& workspace) {
   Staleness staleness;
-  const std::vector<Match> matches = match_binaries(request.tree, request.profile, staleness);
+  const bool excludes_all = has(request.excluded, every_function);
+  const auto matches = excludes_all ? std::vector<Match>{} : match_binaries(request.tree, request.profile, staleness);
   Tree mirror = make_mirror(request.tree, workspace.directory / "tree", workspace.runner);
   std::vector<bolt::Rewrite> files;
   std::vector<DebugInput> inputs;
@@ -50,13 +53,16 @@ Outputs rewrite(const RewriteRequest& request, const Workspace& workspace) {
     files.push_back({input.file,
                      mirror.select(match.binary.target).file,
                      {"-data=" + match.profile.string()},
-                     workspace.directory});
+                     workspace.directory,
+                     request.excluded});
     append(files.back().flags, input.flags);
     append(files.back().flags, request.flags);
   }
   const auto outcomes = bolt::rewrite(*workspace.toolchain, workspace.runner, bolt::Task::optimize, files);
 
-  Outputs outputs;
+  Paths binaries;
+  for (const auto& binary : request.tree.optimized()) binaries.push_back(binary.file);
+  Outputs outputs{.findings = excludes_all ? Findings{} : bolt::check_excluded(request.excluded, binaries)};
   const fs::path& compiled_with = request.tree.origin.profile;
   const ProfileCounts compiler_counts = compiled_with.empty() ? ProfileCounts{} : counts_of(compiled_with);
   uint64_t functions = 0;
@@ -70,7 +76,7 @@ Outputs rewrite(const RewriteRequest& request, const Workspace& workspace) {
     functions += outcomes[i].profiled_functions;
     mirror.digest = hash_text(mirror.digest + workspace.hashes.of(files[i].output));
   }
-  if (functions == 0) {
+  if (functions == 0 && !excludes_all && (request.excluded.empty() || matches.empty())) {
     fail(codes::stale_profile,
          fmt::format("the profile from \"{}\" fits no function of \"{}\"", request.profile_stage, request.tree_stage),
          "It is of another program. Train this one, or import its own profile.");

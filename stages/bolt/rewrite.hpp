@@ -10,6 +10,7 @@ struct RewriteRequest {
   Tree tree;
   Profile profile;
   Strings flags;
+  Strings excluded = {};  // functions
   // The stages that made the two, for messages.
   std::string tree_stage;
   std::string profile_stage;

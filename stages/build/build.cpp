@@ -14,8 +14,10 @@
 #include "driver/formats/function_list.hpp"
 #include "driver/profile/fit.hpp"
 #include "driver/profile/relocation.hpp"
+#include "driver/profile/subset.hpp"
 #include "driver/tools/compiler_cache.hpp"
 #include "driver/tools/ninja.hpp"
+#include "stages/build/exclusions.hpp"
 
 namespace pgo {
 namespace {
@@ -67,13 +69,19 @@ void redo_objects_without_lists(const Commands& commands, const fs::path& build)
 }
 
 // Writes the profile where the flags say that it is.
-Relocation relocate(const Profile& profile, const BuildSpec& spec, const Commands& commands,
+Relocation relocate(const Profile& profile, const BuildSpec& spec, const Commands& commands, bool has_sub_builds,
                     const Workspace& workspace) {
-  if (!spec.code.profile || !profile.depends_on_paths()) return {};
-  Relocation relocation = relocate_profile(profile, spec.code.profile->file, spec.source, commands, workspace);
+  if (!spec.code.profile || !is_within(spec.code.profile->file, workspace.directory)) return {};
+  Relocation relocation =
+      relocate_profile(profile, spec.code.profile->file, spec.source, commands, has_sub_builds, workspace);
   if (relocation.replaced_output) {
     const fs::path build = workspace.directory / "build";
-    ninja::forget_outputs(build, ninja::built_outputs(build));
+    std::set<std::string> outputs = ninja::built_outputs(build);
+    const FileExclusions exclusions = file_exclusions_of(spec);
+    for (const auto& command : commands) {
+      if (exclusions.treatment_of(command.source).without_profile) outputs.erase(command.object);
+    }
+    ninja::forget_outputs(build, outputs);
     remove_tree(spec.code.lto_cache());
   }
   return relocation;
@@ -99,6 +107,7 @@ Findings check_commands(const BuildRequest& request, const cmake::Codemodel& pro
   append(findings, prove_link_commands(project, tree, code));
   throw_if_error(findings);
   if (project.has_external_projects) return findings;
+  check_exclusions(spec, commands);
   if (!spec.targets.build.empty()) check_requirements(request, tree, project);
   if (request.profile && code.profile && request.doubts_profile)
     refuse_foreign_profile(*request.profile, code.profile->stage, commands, spec.source);
@@ -136,7 +145,13 @@ Observations compile(const BuildSpec& spec, const cmake::Configuration& configur
     // ThinLTO's cache goes by the bitcode, and would serve the old bytes of a file that the assembler includes.
     if (tracker.has_assembler_includes()) remove_tree(spec.code.lto_cache());
     ReadWatch watch(watchable({spec.source}), is_work_directory, runner.progress());
-    runner.reporting_to(watch, [&] { run_ninja(configuration, choice, runner); });
+    try {
+      runner.reporting_to(watch, [&] { run_ninja(configuration, choice, runner); });
+    } catch (const Failure&) {
+      // The cache also keeps a module whose assembly had an error, and the next link would take it in silence.
+      remove_tree(spec.code.lto_cache());
+      throw;
+    }
     const Strings changed = tracker.update(watch.accesses().read);
     if (changed.empty() || runs == most_ninja_runs) return tracker.sources();
     runner.progress().note(describe_changes(changed) + " during the build, so it goes on");
@@ -154,6 +169,13 @@ Outputs build(const BuildRequest& request, const Workspace& workspace) {
   auto [configuration, configure_reads] = configure_build(spec, workspace);
   const cmake::Codemodel project = cmake::read_codemodel(configuration.build);
   Commands commands = cmake::read_compile_commands(configuration.build);
+  if (project.has_external_projects && have_exclusions_changed(spec)) {
+    // The objects of sub-builds cannot be picked out, so all start afresh.
+    remove_tree(configuration.build);
+    update_exclusions(spec, {});
+    return build(request, workspace);
+  }
+  update_exclusions(spec, commands);
   TargetChoice choice = choose_targets(spec.targets, project, code.required.components);
   Tree tree{configuration.build, spec.source, choice.binaries, spec.emulator};
 
@@ -162,7 +184,11 @@ Outputs build(const BuildRequest& request, const Workspace& workspace) {
   if (!usual_features.empty())
     append(outputs.findings, compare_features(usual_features, features_of(configuration.build), *workspace.toolchain));
 
-  const Relocation relocation = request.profile ? relocate(*request.profile, spec, commands, workspace) : Relocation{};
+  std::optional<Profile> profile = request.profile;
+  if (profile && !code.exclusions.profile_functions.empty())
+    profile = without_functions(*profile, code.exclusions.profile_functions, workspace, outputs.findings);
+  const Relocation relocation =
+      profile ? relocate(*profile, spec, commands, project.has_external_projects, workspace) : Relocation{};
   if (code.instrument) build_live_counters(commands, code, workspace);
   if (project.has_external_projects) reach_sub_builds(spec, workspace, configuration.env);
   if (code.shares_front_end)
@@ -170,7 +196,10 @@ Outputs build(const BuildRequest& request, const Workspace& workspace) {
   CompilerCacheWatch compiler_cache(spec.launcher, workspace.runner, configuration.env);
   outputs.reads.add(compile(spec, configuration, commands, choice, workspace));
   append(outputs.findings, compiler_cache.finish(outputs.statistics));
-  if (project.has_external_projects) add_sub_builds(spec.targets, tree, commands);
+  if (project.has_external_projects) {
+    add_sub_builds(spec.targets, tree, commands);
+    check_exclusions(spec, commands);
+  }
   if (commands.empty() && !code.as_is) throw_if_error(prove_compile_commands(commands, code, *workspace.toolchain));
   if (code.shares_front_end) outputs.statistics.set("front_end", sharing_statistics(commands));
 
@@ -180,10 +209,10 @@ Outputs build(const BuildRequest& request, const Workspace& workspace) {
   check_requirements(request, tree, project);
   append(outputs.findings, prove_binaries(tree, code, workspace.runner));
   throw_if_error(outputs.findings);
-  if (request.profile && code.profile) {
-    Fit& fit = outputs.fit.emplace(fit_of(*request.profile, relocation, commands));
+  if (profile && code.profile) {
+    Fit& fit = outputs.fit.emplace(fit_of(*profile, relocation, commands));
     fit.profile_from = code.profile->stage;
-    append(outputs.findings, compare_architectures(*request.profile, code.profile->stage, tree));
+    append(outputs.findings, compare_architectures(*profile, code.profile->stage, tree));
   }
 
   Contents contents = take_stock(tree.directory, workspace.hashes);

@@ -83,9 +83,8 @@ Findings compare_with_reference(const StagedTree& staged, const StagedTree& refe
     findings.push_back(
         warning(codes::install_differs,
                 fmt::format("beside that of \"{}\", {} {}", reference_stage, subject, join(differences, "; it ")),
-                "If the recipe gives the two builds different settings, that may be what you want. Otherwise LTO or "
-                "BOLT did it: "
-                "try \"lto\": \"off\", or install the stage before BOLT."));
+                "If the recipe gives the two builds different settings, that may be what you want. Otherwise "
+                "an optimization did it: `pgo-driver plan` shows the flags of both stages."));
   };
   Strings differences;
   describe_difference(file_names(staged), file_names(reference), "file", differences);
@@ -156,7 +155,7 @@ Findings check_limits(const Footprint& footprint, const InstallLimits& limits) {
   if (limits.bytes && footprint.bytes > *limits.bytes) {
     findings.push_back(error(codes::over_limit,
                              fmt::format("the tree takes {} bytes; max_size is {}", footprint.bytes, *limits.bytes),
-                             R"(Try "strip": true, or install the stage before BOLT. Nothing was replaced.)"));
+                             "Install less, or raise the limit. Nothing was replaced."));
   }
   if (!limits.glibc.empty() && version_numbers(footprint.glibc) > version_numbers(limits.glibc)) {
     findings.push_back(error(codes::over_limit,

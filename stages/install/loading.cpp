@@ -69,7 +69,7 @@ Findings check_programs_load(const StagedTree& staged, Runner& runner) {
               loading.run.exit.ok()
                   ? "If the library is the project's, install it too: check \"components\" and the install rules. If "
                     "it is another's, set CMAKE_INSTALL_RPATH_USE_LINK_PATH in project.defines. Nothing was replaced."
-                  : "Try without \"strip\", or with another LLVM release. Nothing was replaced."))};
+                  : "The loader refuses the file. Try another LLVM release with --llvm. Nothing was replaced."))};
   }
   return {};
 }

@@ -52,7 +52,7 @@ class BoltCollector : public Collector {
       sums_[original.target];
       open_to_all(inbox_ / original.target);
       census_.watch(mirror_.select(original.target).file);
-      files.push_back({original.file, mirror_.select(original.target).file, all});
+      files.push_back({original.file, mirror_.select(original.target).file, all, {}, training.bolt_exclusions});
     }
     for (const auto& outcome : bolt::rewrite(*workspace_.toolchain, workspace_.runner, bolt::Task::instrument, files))
       append(findings_, outcome.findings);

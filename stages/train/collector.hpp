@@ -29,6 +29,7 @@ struct TrainingRequest {
   // For BOLT's instrumentation.
   Strings bolt_flags = {};
   fs::path bolt_runtime = {};
+  Strings bolt_exclusions = {};
 
   const std::vector<Case>& cases() const { return bound.workload.cases; }
 };

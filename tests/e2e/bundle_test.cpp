@@ -35,7 +35,7 @@ class Bundles : public DriverTest {
 
 TEST_F(Bundles, AFailureComesBackWithTheFirstMachinesFilesGone) {
   write("data/amount", "5000");
-  write_script("data/start.sh", "exec \"$PGO_BINARY\" _exit \"$(cat \"$1\")\"");
+  write_script("data/start.sh", "cat \"$1\"");
   lean_recipe("pgo", fmt::format(R"({{"workloads": {{"train": {{"run": ["../data/start.sh", "{}"]}}}}}})",
                                  path("data/amount").string()));
   ASSERT_TRUE(stops(run_and_bundle("recipe.json"), 4, "empty-profile"));
@@ -43,7 +43,7 @@ TEST_F(Bundles, AFailureComesBackWithTheFirstMachinesFilesGone) {
   EXPECT_THAT(bundling_.out, AllOf(HasSubstr("**error empty-profile** in train"), HasSubstr("| LLVM | 22.")));
 
   const Outcome again = replay("run", {"--llvm", "19"});
-  EXPECT_TRUE(stops(again, 4, "empty-profile", "continuous"));
+  EXPECT_TRUE(stops(again, 4, "empty-profile"));
   EXPECT_THAT(again.err, HasSubstr("Reproduced: the same finding came back, empty-profile in train"));
   EXPECT_THAT(again.json["replay"]["differences"].keys(), ElementsAre("LLVM"));
 }
@@ -148,8 +148,11 @@ TEST_F(Bundles, ASourceCanBeAGitRevision) {
 // tests/stored holds what the first release wrote. It must open in every later one.
 TEST_F(Bundles, OneOfFormat1IsReplayed) {
   const Outcome outcome = driver({"run", fs::path(SOURCE_ROOT) / "tests/stored/bundle-1.tar.gz", "--json"});
-  EXPECT_TRUE(stops(outcome, 4, "empty-profile"));
-  EXPECT_TRUE(outcome.json["replay"]["reproduced"].boolean());
+  // Its program leaves through _exit, which lost the counts in that release.
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(outcome.with_status("ran"), "instrumented train pgo");
+  EXPECT_THAT(outcome.err,
+              HasSubstr("the bundle's run ended with empty-profile in train, and this one with no finding"));
 }
 
 TEST_F(Bundles, EachIncidentEndsInItsFinding) {

@@ -23,7 +23,7 @@ testing::AssertionResult passes(const Outcome& outcome, const std::set<std::stri
   const Strings found = codes_of(outcome.findings());
   std::set<std::string> seen(found.begin(), found.end());
   // These depend on the clock, and tiny programs have nothing to gain.
-  for (const char* timed : {"short-workload", "below-speedup", "small-gain"}) {
+  for (const char* timed : {"short-workload", "below-speedup", "small-gain", "over-budget"}) {
     if (!codes.contains(timed)) seen.erase(timed);
   }
   if (outcome.status == 0 && outcome.json["ok"].boolean() && seen == codes) return testing::AssertionSuccess();

@@ -117,7 +117,7 @@ TEST_F(Readers, GarbledElfFilesDoNoHarm) {
 
 TEST(FunctionLists, TraceLinesAreTakenOutOfTheMessages) {
   std::string messages = "a.c:1: warning: x\nFuncname=hot, Hash=42 in building /my src/a.c\n";
-  EXPECT_EQ(take_traced_functions(messages), "42 hot\n42 a.c;hot\n");
+  EXPECT_EQ(take_traced_functions(messages), "42 hot\n42 /my src/a.c;hot\n");
   EXPECT_EQ(messages, "a.c:1: warning: x\n");
   check_property([] {
     std::string text = garbled(

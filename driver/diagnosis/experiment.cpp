@@ -1,0 +1,45 @@
+#include "driver/diagnosis/experiment.hpp"
+
+#include "driver/engine/execution.hpp"
+#include "driver/recipe/snapshot.hpp"
+
+namespace pgo {
+
+Experiment::Experiment(Session& run, const Json& patch) {
+  Restored restored = restore_snapshot(run.recipe().snapshot());
+  restored.document.moved_to = run.recipe().moved_to();
+  apply_patch(restored.document.root, patch);
+  recipe_ = std::make_unique<Recipe>(std::move(restored.document), restored.settings);
+  const Options& usual = run.options();
+  session_ = std::make_unique<Session>(*recipe_, run.kinds(),
+                                       Options{.work_dir = run.work().root(),
+                                               .llvm = usual.llvm,
+                                               .jobs = usual.jobs,
+                                               .front_end_cache = usual.front_end_cache,
+                                               .is_trial = true});
+  session_->records() = run.records();
+}
+
+TaskResult Experiment::execute(const std::string& stage, Progress& progress) {
+  const Stage& definition = session_->graph().at(stage);
+  TaskResult result{&definition};
+  const Findings problems = findings_of([&] {
+    const Freshness freshness = check_freshness(*session_, definition, session_->view_of(definition));
+    result = execute_stage(*session_, definition, freshness, progress);
+  });
+  append(result.findings, problems);
+  if (const auto record = Record::load(session_->work().record(stage)); record && result.findings.empty())
+    session_->records()[stage] = *record;
+  return result;
+}
+
+Json stage_patch(const std::string& stage, const Json& keys) {
+  return Json::object({{"stages", Json::object({{stage, keys}})}});
+}
+
+Json combined(Json first, const Json& second) {
+  apply_patch(first, second);
+  return first;
+}
+
+}  // namespace pgo

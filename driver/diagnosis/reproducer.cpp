@@ -1,0 +1,237 @@
+#include "driver/diagnosis/reproducer.hpp"
+
+#include "driver/compiler/file_exclusions.hpp"
+#include "driver/diagnosis/parts.hpp"
+#include "driver/diagnosis/repeat_script.hpp"
+#include "driver/tools/log_excerpt.hpp"
+#include "driver/tools/ninja.hpp"
+#include "driver/util/shell.hpp"
+
+namespace pgo {
+namespace {
+
+class Reproducer {
+ public:
+  Reproducer(Session& run, const Suspect& suspect, const Culprit& culprit, const WorkDir& trials, Progress& progress)
+      : run_(run),
+        suspect_(suspect),
+        culprit_(culprit),
+        trials_(trials),
+        directory_(fresh_directory(run.work().reproducer())),
+        stage_(trials.stage(suspect.stage)),
+        toolchain_(*run.toolchains().of(run.graph().at(suspect.stage), run.records())),
+        runner_(trials.trials() / "logs", progress, 1),
+        script_(describe_cause(culprit, suspect.last_good)) {
+    script_.make_variable(toolchain_.bin(), "LLVM_BIN");
+    if (!run.graph().project_source().empty()) script_.make_variable(run.graph().project_source(), "PROJECT");
+  }
+
+  std::optional<fs::path> write(const TrialOutcome& outcome) {
+    const Strings& own = outcome.commands.at(suspect_.stage);
+    if (culprit_.change.name == changes::bolt)
+      add_bolt(own);
+    else
+      add_build(outcome.findings);
+    if (script_.is_empty()) {
+      remove_tree(directory_);
+      return std::nullopt;
+    }
+    add_check(outcome);
+    const fs::path file = directory_ / "repeat.sh";
+    write_file(file, script_.text());
+    fs::permissions(file, fs::perms::owner_exec, fs::perm_options::add);
+    if (runner_.inspect("repeat", {{file}}).exit.ok())
+      runner_.progress().note(
+          "the script ended well when it was tried: the fault is rare, or shows in a file that it does not compare");
+    return file;
+  }
+
+ private:
+  void keep(const fs::path& file, const fs::path& name) {
+    fs::create_directories((directory_ / name).parent_path());
+    fs::copy_file(file, directory_ / name, fs::copy_options::overwrite_existing);
+  }
+
+  // With the links by which the loader finds a library.
+  void keep_binaries(const Tree& tree, const fs::path& name) {
+    for (const auto& binary : tree.binaries) {
+      const fs::path place = name / binary.file.lexically_relative(tree.directory);
+      keep(binary.file, place);
+      for (const auto& link : list_directory(binary.file.parent_path())) {
+        std::error_code dangling;
+        if (fs::is_symlink(link) && fs::equivalent(link, binary.file, dangling))
+          fs::create_symlink(binary.file.filename(), directory_ / place.parent_path() / link.filename());
+      }
+    }
+  }
+
+  void keep_fdata(const fs::path& profile) {
+    const FunctionNames guilty(culprit_.functions);
+    AtomicFile out(directory_ / profile.filename());
+    for_each_line(profile, [&](std::string_view line) {
+      const auto words = split_words(line);
+      const bool is_record = words.size() > 3;
+      if (guilty.empty() || !is_record || guilty.includes(words[1]) || (words.size() > 4 && guilty.includes(words[4])))
+        out.write(fmt::format("{}\n", line));
+    });
+    out.commit();
+    script_.relocate(profile, profile.filename());
+  }
+
+  void add_bolt(const Strings& journal) {
+    const Tree& input = input_of_bolt(run_, suspect_.stage);
+    keep_binaries(input, "input");
+    script_.relocate(input.directory, "input");
+    if (const Profile* profile = profile_of(run_, suspect_.stage)) {
+      for (const auto& [target, file] : profile->files) keep_fdata(file);
+    }
+    const bool is_training = run_.graph().at(suspect_.stage).kind() == "train";
+    const fs::path tree = is_training ? "collecting/tree" : "tree";
+    // Of what BOLT's commands name in the stage's directory, only the output is not made before.
+    for (const char* inputs : {"logs/functions-*.txt", "inputs"}) {
+      for (const auto& file : glob_files(stage_, inputs)) keep(file, "stage" / file.lexically_relative(stage_));
+    }
+    script_.relocate(stage_, "stage");
+    const auto runs_bolt = [&](const std::string& line) {
+      return contains(line, toolchain_.tool("llvm-bolt").string());
+    };
+    if (std::ranges::none_of(journal, runs_bolt)) return;
+    script_.add(
+        fmt::format("rm -rf stage/{0} && mkdir -p stage/{0} stage/scratch && cp -a input/. stage/{0}", tree.string()));
+    for (const auto& line : journal) {
+      if (runs_bolt(line) || line.starts_with("mkdir ")) script_.add(replace_all(line, " -v=1", ""));
+    }
+  }
+
+  // Returns the object that the script will make.
+  std::string add_compile(const cmake::CompileCommand& command, size_t number) {
+    const std::string stem = fmt::format("{}-{}", number, command.source.stem().string());
+    const std::string preprocessed = stem + (command.source.extension() == ".c" ? ".i" : ".ii");
+    Strings flags;
+    for (size_t i = 0; i < command.arguments.size(); ++i) {
+      const bool is_trace = i + 1 < command.arguments.size() && command.arguments[i + 1] == "-pgo-trace-func-hash=";
+      if (is_trace || has({"-o", "-c", "-MF", "-MT"}, command.arguments[i]))
+        ++i;
+      else if (command.arguments[i] != "-MD")
+        flags.push_back(command.arguments[i]);
+    }
+    FileExclusions::load(stage_ / "exclusions.txt").treatment_of(command.source).apply_to(flags);
+    append(flags, {"-w", "-Qunused-arguments"});
+    Command preprocess{flags, {}, stage_ / "build"};
+    append(preprocess.argv, {"-E", command.source, "-o", directory_ / preprocessed});
+    require_success(runner_.inspect("preprocess", preprocess));
+    for (auto& flag : flags) {
+      if (!flag.starts_with("-fprofile-use=") && !flag.starts_with("-fprofile-sample-use=")) continue;
+      const fs::path profile = flag.substr(flag.find('=') + 1);
+      keep(profile, profile.filename());
+      script_.relocate(profile, profile.filename());
+    }
+    append(flags, {"-c", preprocessed, "-o", stem + ".o"});
+    script_.add(shell_join(flags));
+    return stem + ".o";
+  }
+
+  // lld packs a link's inputs, bitcode among them, with its command line.
+  void add_link(const fs::path& output, const std::map<fs::path, std::string>& objects) {
+    const std::string name = "link-" + output.filename().string();
+    const Strings lines = ninja::commands(runner_, stage_ / "build", {output});
+    if (lines.empty()) return;
+    const fs::path archive = directory_ / (name + ".tar");
+    runner_.inspect("link", {{"/bin/sh", "-c", lines.back()}, {{"LLD_REPRODUCE", archive}}, stage_ / "build"});
+    if (!is_file(archive)) return;
+    script_.add(shell_join({"tar", "xf", name + ".tar"}));
+    for (const auto& [original, remade] : objects) {
+      const std::string pattern = "*/" + original.lexically_relative(stage_).string();
+      script_.add(shell_join({"find", name, "-path", pattern, "-exec", "cp", remade, "{}", ";"}));
+    }
+    script_.add(shell_join({"mkdir", "-p", ("tree" / output).parent_path()}));
+    script_.add(fmt::format("(cd {} && {} @response.txt --thinlto-cache-dir= -o {})", shell_quote(name),
+                            shell_quote(toolchain_.tool("ld.lld").string()),
+                            shell_quote(("../tree" / output).string())));
+  }
+
+  void add_build(const Findings& findings) {
+    const fs::path source = run_.graph().offer_of(run_.graph().at(suspect_.stage)).tree.value_or(TreeOffer{}).source;
+    Strings failed;
+    for (const auto& line :
+         is_tool_failure(findings.at(0)) ? log_lines_with(findings[0].log, {"FAILED: "}, 1) : Strings{}) {
+      for (const auto word : split_words(line)) {
+        if (word != "FAILED:" && !word.starts_with("[code=") && failed.empty()) failed.emplace_back(word);
+      }
+    }
+    const BuildFiles files(source, stage_);
+    std::map<fs::path, std::string> objects;
+    for (const auto& command : files.commands_for(culprit_.files.empty() ? files.names() : culprit_.files)) {
+      const bool has_failed = has(failed, command.object.lexically_relative(stage_ / "build").string());
+      if (!has_failed && (culprit_.files.empty() || !is_file(command.object))) continue;
+      objects[command.object] = add_compile(command, objects.size() + 1);
+      if (has_failed) return;
+    }
+    if (!failed.empty()) add_link(failed[0], objects);
+    const auto record = Record::load(trials_.record(suspect_.stage));
+    if (!record) return;
+    const Tree& tree = require_figure(record->outputs.tree, "its binaries");
+    keep_binaries(tree, "tree");
+    script_.relocate(tree.directory, "tree");
+    for (const auto& binary : tree.optimized()) add_link(binary.file.lexically_relative(tree.directory), objects);
+  }
+
+  void add_check(const TrialOutcome& outcome) {
+    const auto error = std::ranges::find(outcome.findings, Severity::error, &Finding::severity);
+    if (error == outcome.findings.end() || !is_misbehaviour(*error)) return;
+    const fs::path check = trials_.stage(check_stage);
+    script_.relocate(check, "run");
+    if (!error->command.empty()) {
+      for (const auto& scratch : directories_named_in(error->command, {check, stage_}))
+        script_.add(shell_join({"mkdir", "-p", scratch}));
+      script_.add(error->command);
+      return;
+    }
+    // The program ends well, and gives out something else than the reference did.
+    const fs::path expected = check / "output" / suspect_.check["against"].text();
+    if (!is_folder(expected)) return;
+    fs::copy(expected, directory_ / "expected", fs::copy_options::recursive);
+    const std::string scratch = (check / "side-001/scratch/").string();
+    for (const auto& line : outcome.commands.at(check_stage)) {
+      const std::string_view rest = between(line, scratch, " ");
+      const std::string name = fmt::format("{}.txt", rest.substr(0, rest.find('\'')));
+      if (!rest.empty() && is_file(expected / name))
+        script_.add(fmt::format("{{ {}; }} > actual.txt\ndiff expected/{} actual.txt", line, name));
+    }
+  }
+
+  // The directories below `roots` that a command names, or that hold a file which it names.
+  static Paths directories_named_in(const std::string& command, const Paths& roots) {
+    Paths named;
+    for (const auto& root : roots) {
+      if (!is_folder(root)) continue;
+      for (const auto& entry : fs::recursive_directory_iterator(root)) {
+        if (entry.is_directory() && contains(command, entry.path().string())) named.push_back(entry.path());
+      }
+    }
+    return named;
+  }
+
+  Session& run_;
+  const Suspect& suspect_;
+  const Culprit& culprit_;
+  WorkDir trials_;
+  fs::path directory_;
+  fs::path stage_;
+  const Toolchain& toolchain_;
+  Runner runner_;
+  RepeatScript script_;
+};
+
+}  // namespace
+
+std::optional<fs::path> write_reproducer(Session& run, const Suspect& suspect, const Culprit& culprit, Trials& trials,
+                                         Progress& progress) {
+  if (has({changes::project, changes::front_end}, culprit.change.name)) return std::nullopt;
+  const TrialOutcome outcome = trials.perform(suspect.trial("the smallest that fails", culprit.smallest_failing));
+  if (outcome.verdict != TrialVerdict::fails || outcome.findings.empty()) return std::nullopt;
+  progress.activity("writing the reproducer");
+  return Reproducer(run, suspect, culprit, trials.work(), progress).write(outcome);
+}
+
+}  // namespace pgo
