@@ -180,6 +180,9 @@ class TrainStage : public Stage {
                              .bolt_runtime = tree_.bolt_runtime,
                              .bolt_exclusions = excluded_},
                             workspace);
+    // This converter drops the suffixes, and keeps the mangling that they bring to a static function in C.
+    if (outputs.profile && kind_ == ProfileKind::sample && converter_ == google_converter)
+      outputs.profile->has_unique_names = true;
     if (method_ == Method::automatic && !outputs.statistics.has_key("method_reason"))
       outputs.statistics.set("method_reason", choice.reason);
     return outputs;

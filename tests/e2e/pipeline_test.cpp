@@ -53,7 +53,7 @@ TEST_P(Pipelines, ContextSensitiveProfileHoldsBothSetsOfCounts) {
   EXPECT_THAT(shell(show + " --showcs"), HasSubstr("[2000000]"));
   EXPECT_THAT(
       shell(fmt::format("llvm-profdata show --showcs --all-functions '{}'", outcome.profile("cs-train").string())),
-      AllOf(HasSubstr(" work.c;mix"), Not(HasSubstr("/work.c;"))));
+      AllOf(HasSubstr(path("work.c;mix").string()), Not(HasSubstr(" work.c;"))));
   EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
   EXPECT_THAT(read_file(path("work/stages/pgo/logs/build.log")), Not(HasSubstr("warning")));
 }

@@ -22,7 +22,7 @@ int main(int argc, char** argv) {{
   unsigned x = argc;
   int wrong = 0;
   for (int i = 0; i < 20000; i++) {{ {} }}
-  for (volatile int i = 0; i < 1000; i++) wrong = broken();
+  for (volatile int i = 0; i < 20000; i++) wrong = broken();
   if (wrong && !strcmp(argv[1], "check")) abort();
   printf("%u %d\n", x, wrong);
 }}
