@@ -30,11 +30,12 @@ find_library(LIBELF elf REQUIRED)
 
 # The program carries these with it, so that it works wherever it is put.
 set(embedded
-    caches/inject.cmake caches/live-counters.c caches/sub-build.cmake caches/swap-in.cmake
+    caches/huge-code.c caches/huge-heap.c caches/inject.cmake caches/live-counters.c caches/sub-build.cmake
+    caches/swap-in.cmake
     caches/probe/CMakeLists.txt caches/probe/probe.c caches/probe/recipe.json
     docs/findings.md driver/report/report.css
     recipes/pgo.json recipes/bolt.json recipes/pgo-bolt.json recipes/cspgo-bolt.json recipes/autofdo.json
-    recipes/autofdo-bolt.json)
+    recipes/autofdo-bolt.json recipes/tuned.json)
 list(JOIN embedded "," embedded_list)
 add_custom_command(
   OUTPUT resources.cpp

@@ -6,6 +6,8 @@
 #
 #   PGO_DRIVER_COMPILE_OPTIONS, PGO_DRIVER_LINK_OPTIONS      one option each, such as "SHELL:-a -b"
 #   PGO_DRIVER_UNTRAINED_TARGETS, PGO_DRIVER_UNTRAINED_OPTIONS  targets that get these compile options instead
+#   PGO_DRIVER_PROGRAMS, PGO_DRIVER_PROGRAM_LINK_OPTIONS      executables that get these link options as well
+#   PGO_DRIVER_PROGRAM_OPTIONS                                for code that cannot end up in a shared library
 #   PGO_DRIVER_RUN_PATHS                                      a script that says which libraries installed targets need
 #   PGO_DRIVER_DEBUG_OPTION                                   added only where the project has no -g of its own
 #   PGO_DRIVER_PREFIX_OPTION                                  added only where the project maps no paths itself
@@ -122,6 +124,10 @@ function(_pgo_driver_inject directory)
         set(options "${PGO_DRIVER_UNTRAINED_OPTIONS}")
       endif()
       set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
+      get_target_property(is_pic ${target} POSITION_INDEPENDENT_CODE)
+      if(PGO_DRIVER_PROGRAM_OPTIONS AND (type STREQUAL "EXECUTABLE" OR NOT is_pic))
+        set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:C,CXX>:${PGO_DRIVER_PROGRAM_OPTIONS}>")
+      endif()
       _pgo_driver_launch(${target} COMPILER RULE_LAUNCH_COMPILE)
       # A superbuild expects its parts' files where it told them to go.
       if(NOT PGO_DRIVER_SUB_BUILD)
@@ -130,6 +136,9 @@ function(_pgo_driver_inject directory)
     endif()
     if(type MATCHES "^(EXECUTABLE|(SHARED|MODULE)_LIBRARY)$")
       set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS "$<$<LINK_LANGUAGE:C,CXX>:${PGO_DRIVER_LINK_OPTIONS}>")
+      if(PGO_DRIVER_PROGRAM_LINK_OPTIONS AND target IN_LIST PGO_DRIVER_PROGRAMS)
+        set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS "$<$<LINK_LANGUAGE:C,CXX>:${PGO_DRIVER_PROGRAM_LINK_OPTIONS}>")
+      endif()
       # A copy of the build tree must load its own libraries, not the originals.
       set_property(TARGET ${target} PROPERTY BUILD_RPATH_USE_ORIGIN ON)
       _pgo_driver_launch(${target} LINKER RULE_LAUNCH_LINK)

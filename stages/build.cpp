@@ -99,6 +99,7 @@ class BuildStage : public Stage {
                              .dump(),
         .bolt_exclusions = project_.exclusions.bolt,
         .source = source};
+    if (!code_.as_is) tree.request_for = [this](const StageView& view) { return request_for(view); };
     if (profile_) {
       offered_profile_ = links.profile(profile_->stage);
       tree.training = offered_profile_.training;
@@ -230,18 +231,7 @@ class BuildStage : public Stage {
   }
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {
-    BuildRequest request{.spec = spec_for(view), .required_of_peers = required_of_peers_};
-    const auto is_installed = [](const Requirements& required) { return !required.components.empty(); };
-    request.is_delivered = is_installed(code_.required) || std::ranges::any_of(required_of_peers_, is_installed);
-    if (profile_) {
-      request.profile = view.profile(profile_->stage);
-      request.doubts_profile = offered_profile_.training == nullptr && !stale_gate_.is_open();
-      if (code_.instrument == ProfileKind::cs && !request.spec.code.uses(ProfileKind::ir)) {
-        fail(codes::wrong_profile_kind,
-             fmt::format("\"cs\" builds on an IR profile, and \"{}\" gave another kind", profile_->stage),
-             "Import a profile of a build with -fprofile-generate.");
-      }
-    }
+    const BuildRequest request = request_for(view);
     if (!request.spec.code.shares_front_end && !code_.as_is && !view.places.front_end_cache.empty())
       workspace.runner.progress().note(name() +
                                        ": this build shares no front end, so --front-end-cache does not serve it");
@@ -274,6 +264,21 @@ class BuildStage : public Stage {
                     "Give both the same \"lto\".");
     }
     return {};
+  }
+
+  BuildRequest request_for(const StageView& view) const {
+    BuildRequest request{.spec = spec_for(view), .required_of_peers = required_of_peers_};
+    const auto is_installed = [](const Requirements& required) { return !required.components.empty(); };
+    request.is_delivered = is_installed(code_.required) || std::ranges::any_of(required_of_peers_, is_installed);
+    if (!profile_) return request;
+    request.profile = view.profile(profile_->stage);
+    request.doubts_profile = offered_profile_.training == nullptr && !stale_gate_.is_open();
+    if (code_.instrument == ProfileKind::cs && !request.spec.code.uses(ProfileKind::ir)) {
+      fail(codes::wrong_profile_kind,
+           fmt::format("\"cs\" builds on an IR profile, and \"{}\" gave another kind", profile_->stage),
+           "Import a profile of a build with -fprofile-generate.");
+    }
+    return request;
   }
 
   // Only those that bear on this build, so that a new exclusion in the project leaves the baseline as it is.

@@ -12,6 +12,7 @@ std::unique_ptr<Stage> make_train_stage(const std::string& name, const Fields& f
 std::unique_ptr<Stage> make_import_stage(const std::string& name, const Fields& fields);
 std::unique_ptr<Stage> make_bolt_stage(const std::string& name, const Fields& fields);
 std::unique_ptr<Stage> make_test_stage(const std::string& name, const Fields& fields);
+std::unique_ptr<Stage> make_tune_stage(const std::string& name, const Fields& fields);
 std::unique_ptr<Stage> make_benchmark_stage(const std::string& name, const Fields& fields);
 std::unique_ptr<Stage> make_install_stage(const std::string& name, const Fields& fields);
 std::unique_ptr<Stage> make_command_stage(const std::string& name, const Fields& fields);

@@ -6,7 +6,6 @@
 #include "driver/profile/import.hpp"
 #include "driver/tools/bolt.hpp"
 #include "driver/tools/converters.hpp"
-#include "driver/util/machine.hpp"
 #include "driver/workload/checks.hpp"
 #include "driver/workload/inputs.hpp"
 #include "stages/kinds.hpp"
@@ -19,16 +18,6 @@ constexpr double default_budget = 300;
 // The first release wrote this into its store keys for a budget that was not set.
 constexpr double first_release_budget = 120;
 constexpr double rehearsal_budget = 0.3;
-
-std::string lack_of_memory(const Tree& tree) {
-  for (const auto& binary : tree.optimized()) {
-    const uint64_t needed = bolt::estimate(bolt::Task::instrument, binary.file).memory;
-    if (needed <= usable_memory()) continue;
-    return fmt::format("instrumenting {} would take about {}, and this machine has {}", binary.target,
-                       format_bytes(needed), format_bytes(usable_memory()));
-  }
-  return "";
-}
 
 class TrainStage : public Stage {
  public:
@@ -160,7 +149,7 @@ class TrainStage : public Stage {
   Outputs run(const StageView& view, const Workspace& workspace) const override {
     const Tree& tree = view.tree(of_.stage);
     Obstacles obstacles = Obstacles::here(kind_);
-    obstacles.instrument = [&] { return lack_of_memory(tree); };
+    obstacles.instrument = [&] { return lack_of_memory_to_instrument(tree); };
     const Choice choice = choose_method(method_, kind_, obstacles);
     if (method_ == Method::automatic)
       workspace.runner.progress().note(

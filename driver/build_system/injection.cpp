@@ -15,10 +15,11 @@ std::string set_in_cache(std::string_view name, const Strings& values) {
   return fmt::format("set({} {} CACHE STRING \"\" FORCE)\n", name, cmake::quote(join(values, ";")));
 }
 
-Strings options(const InjectedFlags& flags, InjectedFlag::Step step) {
-  const Strings arguments = arguments_for(flags, step);
+Strings options(const Strings& arguments) {
   return arguments.empty() ? Strings{} : Strings{cmake::option_group(arguments)};
 }
+
+Strings options(const InjectedFlags& flags, InjectedFlag::Step step) { return options(arguments_for(flags, step)); }
 
 // CMake searches the prefix for packages, where a second run would find what the first one installed.
 std::string prefix_settings(const fs::path& prefix) {
@@ -107,6 +108,9 @@ std::string injection_script(const BuildSpec& spec, const fs::path& injector, co
          set_in_cache("PGO_DRIVER_DEBUG_OPTION", yielding(InjectedFlag::Unless::debug_info)) +
          set_in_cache("PGO_DRIVER_PREFIX_OPTION", yielding(InjectedFlag::Unless::prefix_map)) +
          set_in_cache("PGO_DRIVER_LINK_OPTIONS", options(flags, InjectedFlag::Step::link)) +
+         set_in_cache("PGO_DRIVER_PROGRAMS", code.programs) +
+         set_in_cache("PGO_DRIVER_PROGRAM_OPTIONS", options(code.program_flags)) +
+         set_in_cache("PGO_DRIVER_PROGRAM_LINK_OPTIONS", options(code.program_link_flags)) +
          set_in_cache("PGO_DRIVER_COMPILER_LAUNCHER", code.as_is ? Strings{} : compile_launcher(code, workspace)) +
          set_in_cache("PGO_DRIVER_LINKER_LAUNCHER", code.as_is ? Strings{} : link_launcher(code, workspace));
 }

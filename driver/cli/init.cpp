@@ -93,7 +93,7 @@ std::string recipe_text(const Arguments& arguments, const Survey& survey, const 
   });
   std::string text = "{\n  \"version\": 1,\n";
   if (is_plain_name(survey.name)) text += fmt::format("  \"name\": \"{}\",\n", survey.name);
-  text += runs_targets ? "  // Others: pgo, bolt, cspgo-bolt, autofdo, autofdo-bolt.\n"
+  text += runs_targets ? "  // Others: tuned, pgo, bolt, cspgo-bolt, autofdo, autofdo-bolt.\n"
                        : "  // Once the training runs the program itself, \"pgo-bolt\" gains more.\n";
   text +=
       fmt::format("  \"extends\": {},\n  \"project\": {{\n",

@@ -38,6 +38,10 @@ struct CodeOptions {
 
   fs::path bundle_root = {};
   Exclusions exclusions = {};
+  // What a shared library must never get. The link flags are for the executables in `programs`.
+  Strings program_flags = {};
+  Strings program_link_flags = {};
+  Strings programs = {};
 
   // For the targets that the training never ran.
   CodeOptions without_profile() const {

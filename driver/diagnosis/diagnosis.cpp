@@ -23,7 +23,8 @@ std::string identity_of(Session& run, const Finding& error) {
   const Stage& failed = run.graph().at(error.stage);
   std::string identity = run.recipe().snapshot().dump() + error.stage + error.code +
                          check_freshness(run, failed, run.view_of(failed)).key.to_json().dump();
-  for (const auto& source : run.recipe_inputs_of(failed).projects()) {
+  const Inputs inputs = run.recipe_inputs_of(failed);
+  for (const auto& source : inputs.projects()) {
     for (const auto& file : files_below(source, is_work_directory)) {
       if (is_code(file)) identity = hash_text(identity + file.string() + std::to_string(change_time(file)));
     }

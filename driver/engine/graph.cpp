@@ -39,6 +39,10 @@ class Graph::NodeLinks : public Links {
   void use(const Workload& workload) override {
     for (const auto& reference : workload.references) input(reference.stage, reference.wants);
   }
+  void use_inputs_of(const std::string& stage) override {
+    for (const auto& name : graph_.inputs_of(graph_.at(stage))) input(name, Reference::Wants::result);
+  }
+
   void use_toolchain_of(const std::string& stage) override {
     if (node_.stage->own_toolchain()) return;
     node_.toolchain = graph_.nodes_.at(stage).toolchain;

@@ -18,6 +18,7 @@ class Links {
   // For a workload that another stage read from the recipe: what its placeholders name becomes an input here too.
   virtual void use(const Workload& workload) = 0;
 
+  virtual void use_inputs_of(const std::string& stage) = 0;
   // Unless the stage names a toolchain of its own.
   virtual void use_toolchain_of(const std::string& stage) = 0;
   virtual const ToolchainSpec& toolchain() const = 0;

@@ -46,6 +46,7 @@ StageView Session::recipe_view_of(const Stage& stage) const {
                             .shared = work_.shared(),
                             .project_source = graph_.project_source(),
                             .front_end_cache = options_.front_end_cache,
+                            .profile_store = options_.profile_store,
                             .bundle_root = recipe_.moved_to()},
                  .directory = work_.stage(stage.name()),
                  .params = params_};
@@ -59,6 +60,7 @@ StageView Session::view_of(const Stage& stage) {
   for (auto& [name, outputs] : view.inputs) {
     if (const auto record = records_.find(name); record != records_.end()) outputs = &record->second.outputs;
   }
+  view.is_redone = has(options_.redo, stage.name());
   view.others.run_meanwhile = options_.slurm;
   view.others.trees = [this] {
     Trees trees;

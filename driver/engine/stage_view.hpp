@@ -12,6 +12,7 @@ struct RunPlaces {
   fs::path shared;                // for caches that all stages use
   fs::path project_source;        // of the recipe's own project
   fs::path front_end_cache = {};  // empty, unless parsed files are to outlive the work directory
+  fs::path profile_store = {};    // empty without one
   fs::path bundle_root = {};      // in a replayed bundle: the directory that stands for the first machine's root
 };
 
@@ -25,6 +26,7 @@ struct StageView {
   // By the name of the stage that made each. Null where it is not made yet, which happens only outside a run.
   std::map<std::string, const Outputs*> inputs = {};
   OtherStages others = {};
+  bool is_redone = false;  // by --redo
 
   // These throw std::logic_error for a stage that is no input.
   const Outputs* find(const std::string& stage) const;

@@ -7,6 +7,8 @@
 
 namespace pgo {
 
+struct BuildRequest;
+struct StageView;
 struct Workload;
 
 struct TreeOffer {
@@ -25,6 +27,9 @@ struct TreeOffer {
   std::string compilation = {};
   // Builds with the same configuration have the same targets.
   std::string configuration = {};
+  // How to build it again in another directory, for a stage that has the same inputs. Empty where flags cannot be
+  // added.
+  std::function<BuildRequest(const StageView&)> request_for = {};
   // The functions that BOLT is to leave alone.
   Strings bolt_exclusions = {};
   fs::path source = {};  // empty for files that were built elsewhere

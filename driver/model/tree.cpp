@@ -73,7 +73,8 @@ Json Tree::to_json() const {
                                                 {"has_install_rules", origin.has_install_rules},
                                                 {"install_inputs", origin.install_inputs},
                                                 {"install_prefix", origin.install_prefix},
-                                                {"splits_dwarf", origin.splits_dwarf}})}});
+                                                {"splits_dwarf", origin.splits_dwarf},
+                                                {"is_relinked_on_purpose", origin.is_relinked_on_purpose}})}});
 }
 
 Tree Tree::from_json(const Json& json) {
@@ -91,7 +92,8 @@ Tree Tree::from_json(const Json& json) {
                        .has_install_rules = origin["has_install_rules"].boolean(),
                        .install_inputs = origin["install_inputs"].paths(),
                        .install_prefix = origin["install_prefix"].text(),
-                       .splits_dwarf = origin["splits_dwarf"].boolean()}};
+                       .splits_dwarf = origin["splits_dwarf"].boolean(),
+                       .is_relinked_on_purpose = origin["is_relinked_on_purpose"].boolean()}};
   for (const auto& item : json["binaries"].items()) {
     tree.binaries.push_back(
         {item.text_at("target"), item.text_at("file"), item["executable"].boolean(), item["optimized"].boolean()});

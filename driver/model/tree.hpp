@@ -28,6 +28,8 @@ struct TreeOrigin {
   fs::path install_prefix = {};
   // Most of its debug information is in .dwo files beside the objects.
   bool splits_dwarf = false;
+  // The recipe allowed its programs to be linked in another way than the project would.
+  bool is_relinked_on_purpose = false;
 };
 
 struct Tree {

@@ -8,7 +8,7 @@
 namespace pgo {
 namespace {
 
-constexpr double left = 130;
+constexpr double left = 160;
 constexpr double right = 730;
 constexpr double width = 880;
 constexpr size_t most_dots = 400;
@@ -27,8 +27,20 @@ class Chart {
 
   void label(size_t row, std::string_view name, std::string_view value) {
     add(fmt::format(R"(<text x="{}" y="{}" text-anchor="end">{}</text>)", left - 12, y(row) + 4,
-                    escape_markup(shorten(name, 16))));
+                    escape_markup(shorten(name, 20))));
     add(fmt::format(R"(<text x="{}" y="{}">{}</text>)", right + 12, y(row) + 4, escape_markup(value)));
+  }
+
+  void interval(size_t row, const Speedup& speedup) {
+    const double low = x(speedup.low);
+    add(fmt::format(
+        R"(<rect class="bar" x="{:.1f}" y="{}" width="{:.1f}" height="6" rx="3"/><circle class="estimate" cx="{:.1f}" cy="{}" r="5"/>)",
+        low, y(row) - 3, x(speedup.high) - low, x(speedup.ratio), y(row)));
+  }
+
+  void ratio_axis() {
+    axis({0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1}, [](double ratio) { return fmt::format("{:.2f}x", ratio); });
+    rule(1, "even");
   }
 
   void rule(double value, const char* style) {
@@ -85,8 +97,7 @@ std::string speedup_chart(const Measurement& measurement) {
     most = std::max({most, stage.speedup.high, ratios.empty() ? 1 : ratios[ratios.size() - 1 - wild]});
   }
   Chart chart(stages.size(), 56, least - 0.02, most + 0.02);
-  chart.axis({0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1}, [](double ratio) { return fmt::format("{:.2f}x", ratio); });
-  chart.rule(1, "even");
+  chart.ratio_axis();
   for (size_t row = 0; row < stages.size(); ++row) {
     const Speedup& result = stages[row].speedup;
     chart.label(row, stages[row].stage, fmt::format("{:.2f}x", result.ratio));
@@ -95,12 +106,31 @@ std::string speedup_chart(const Measurement& measurement) {
       chart.add(fmt::format(R"(<circle class="round" cx="{:.1f}" cy="{:.1f}" r="2.5"/>)", chart.x(ratio),
                             chart.y(row) - 18 + static_cast<double>((++round * 14) % 37)));
     }
-    const double low = chart.x(result.low);
-    chart.add(fmt::format(
-        R"(<rect class="bar" x="{:.1f}" y="{}" width="{:.1f}" height="6" rx="3"/><circle class="estimate" cx="{:.1f}" cy="{}" r="5"/>)",
-        low, chart.y(row) - 3, chart.x(result.high) - low, chart.x(result.ratio), chart.y(row)));
+    chart.interval(row, result);
   }
   return chart.finish("Each small dot is a round. The bar is the 95% interval; right of the dashed line is faster.");
+}
+
+std::string lever_chart(const Json& results) {
+  std::vector<std::pair<Json, Speedup>> measured;
+  double least = 1;
+  double most = 1;
+  for (const auto& lever : results.items()) {
+    if (!lever.has_key("speedup")) continue;
+    const Speedup gain{lever["speedup"].number(), lever["low"].number(), lever["high"].number()};
+    measured.emplace_back(lever, gain);
+    least = std::min(least, gain.low);
+    most = std::max(most, gain.high);
+  }
+  if (measured.empty()) return "";
+  Chart chart(measured.size(), 24, least - 0.02, most + 0.02);
+  chart.ratio_axis();
+  for (size_t row = 0; row < measured.size(); ++row) {
+    const auto& [lever, gain] = measured[row];
+    chart.label(row, lever["name"].text(), fmt::format("{:.2f}x, {}", gain.ratio, lever["fate"].text()));
+    chart.interval(row, gain);
+  }
+  return chart.finish("What each lever gave. The bar is the 95% interval; right of the dashed line is faster.");
 }
 
 std::string timeline_chart(const RunResult& result) {

@@ -7,6 +7,9 @@ namespace pgo {
 
 // Of a benchmark: each round's ratio as a dot, under the estimate and its interval.
 std::string speedup_chart(const Measurement& measurement);
+// Of a tune stage's "results": what each lever gave, with its interval.
+std::string lever_chart(const Json& results);
+
 std::string timeline_chart(const RunResult& result);
 
 }  // namespace pgo

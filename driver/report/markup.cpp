@@ -106,6 +106,28 @@ void write_speedups(const RunResult& result, Markup& out) {
   }
 }
 
+void write_levers(const RunResult& result, Markup& out) {
+  for (const auto& stage : result.stages) {
+    const Json& metrics = stage.outputs.statistics;
+    if (metrics["results"].items().empty()) continue;
+    out.heading(2, fmt::format("Levers of {}", stage.name));
+    out.picture(lever_chart(metrics["results"]));
+    std::vector<Strings> rows;
+    for (const auto& lever : metrics["results"].items()) {
+      const Speedup speedup{lever["speedup"].number(), lever["low"].number(), lever["high"].number()};
+      const std::string& reason = lever["reason"].text();
+      rows.push_back({lever["name"].text(), lever.has_key("speedup") ? describe_speedup(speedup) : "",
+                      lever["fate"].text() + (reason.empty() ? "" : ": " + reason),
+                      has({"kept", "offered"}, lever["fate"].text()) ? lever["price"].text() : ""});
+    }
+    out.table({{"Lever", code}, {"Gain"}, {"Fate"}, {"Price"}}, rows);
+    out.paragraph(
+        fmt::format("Each gain is over the levers that had been kept before it. To skip the search, add \"levers\": {} "
+                    "to the stage.",
+                    metrics["levers"].dump()));
+  }
+}
+
 void write_stages(const RunResult& result, Markup& out) {
   if (result.stages.empty()) return;
   out.heading(2, "Stages");
@@ -201,8 +223,8 @@ std::string escape_markup(std::string_view text) {
 }
 
 void write_report(const RunResult& result, Markup& out) {
-  for (const auto write :
-       {write_verdict, write_findings, write_speedups, write_stages, write_profiles, write_sizes, write_flags})
+  for (const auto write : {write_verdict, write_findings, write_speedups, write_levers, write_stages, write_profiles,
+                           write_sizes, write_flags})
     write(result, out);
 }
 

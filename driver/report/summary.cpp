@@ -123,6 +123,10 @@ std::string describe_outcome(const RunResult& result, const StageResult& stage, 
   if (const std::string sharing = describe_sharing(statistics["front_end"]); !sharing.empty()) parts.push_back(sharing);
   if (outputs.fit && outputs.fit->stale_share >= 0.001)
     parts.push_back(format_percent(outputs.fit->stale_share) + " of its profile is stale");
+  if (const Strings levers = statistics["levers"].texts(); statistics.has_key("levers")) {
+    parts.push_back((levers.empty() ? "no lever" : join(levers, ", ")) +
+                    (statistics["chosen_by"].text() == "store" ? ", as stored" : ""));
+  }
   if (statistics["passed"].is_number()) parts.push_back(counted(statistics["passed"].count(), "run") + " passed");
   if (const Strings untrained = statistics["untrained_targets"].texts(); !untrained.empty())
     parts.push_back("not trained, so built without the profile: " + join_some(untrained, 3));

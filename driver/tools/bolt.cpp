@@ -57,12 +57,13 @@ size_t side_by_side(Task task, const std::vector<Rewrite>& files, int jobs) {
   return std::clamp<size_t>(usable_memory() / 2 / largest, 1, std::min(files.size(), static_cast<size_t>(jobs)));
 }
 
-// Paths into this directory's neighbours, which are the other stages, become relative too.
+// BOLT writes its command into the result, so paths into nearby directories become relative too.
 void run_in(const fs::path& directory, Command& command) {
   command.cwd = directory;
   for (auto& word : command.argv) {
     word = replace_all(word, directory.string() + "/", "");
     word = replace_all(word, directory.parent_path().string() + "/", "../");
+    word = replace_all(word, directory.parent_path().parent_path().string() + "/", "../../");
   }
 }
 

@@ -54,6 +54,18 @@ Speedup estimate_speedup(const std::vector<double>& reference, const std::vector
   return {std::exp(mean), std::exp(mean - reach), std::exp(mean + reach)};
 }
 
+double chance_of_luck(const std::vector<double>& reference, const std::vector<double>& candidate) {
+  std::vector<double> gains;
+  gains.reserve(reference.size());
+  for (size_t i = 0; i < reference.size(); ++i) gains.push_back(std::log(reference[i] / candidate.at(i)));
+  std::ranges::sort(gains, {}, [](double gain) { return std::abs(gain); });
+  double ranks_of_wins = 0;
+  for (size_t i = 0; i < gains.size(); ++i) ranks_of_wins += gains[i] > 0 ? static_cast<double>(i + 1) : 0;
+  const auto n = static_cast<double>(gains.size());
+  const double excess = ranks_of_wins - 0.5 - (n * (n + 1) / 4);
+  return std::erfc(excess / std::sqrt(n * (n + 1) * ((2 * n) + 1) / 12)) / 2;
+}
+
 std::optional<Timings> time_in_rounds(size_t sides, const TimingPlan& plan,
                                       const std::function<std::optional<Round>(const std::vector<size_t>&)>& measure,
                                       const std::function<void(size_t, size_t)>& expected) {

@@ -25,6 +25,10 @@ struct Speedup {
 // Needs two or more pairs.
 Speedup estimate_speedup(const std::vector<double>& reference, const std::vector<double>& candidate);
 
+// How likely the candidate would look this much faster if it were not, by Wilcoxon's signed-rank test. For few pairs it
+// errs on the high side.
+double chance_of_luck(const std::vector<double>& reference, const std::vector<double>& candidate);
+
 struct TimingPlan {
   size_t rounds = 0;        // exactly this many; 0 leaves it to the two limits below
   double precision = 0.01;  // enough when each interval is within this share of its ratio

@@ -41,7 +41,7 @@ std::vector<Match> match_binaries(const Tree& tree, const Profile& profile, Stal
 
 }  // namespace
 
-Outputs rewrite(const RewriteRequest& request, const Workspace& workspace) {
+Outputs rewrite(const RewriteRequest& request, const Workspace& workspace, Strings* opaque_functions) {
   Staleness staleness;
   const bool excludes_all = has(request.excluded, every_function);
   const auto matches = excludes_all ? std::vector<Match>{} : match_binaries(request.tree, request.profile, staleness);
@@ -74,6 +74,8 @@ Outputs rewrite(const RewriteRequest& request, const Workspace& workspace) {
                                                     {counts_of(matches[i].profile), compiler_counts}));
     staleness.add_misfit(matches[i].count * outcomes[i].stale_share);
     functions += outcomes[i].profiled_functions;
+    if (opaque_functions != nullptr)
+      std::ranges::copy(outcomes[i].opaque_functions, std::back_inserter(*opaque_functions));
     mirror.digest = hash_text(mirror.digest + workspace.hashes.of(files[i].output));
   }
   if (functions == 0 && !excludes_all && (request.excluded.empty() || matches.empty())) {

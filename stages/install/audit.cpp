@@ -57,10 +57,11 @@ Names properties_of(const ElfFacts& facts) {
   return names;
 }
 
-Strings compare_binaries(const fs::path& file, const fs::path& reference) {
+Strings compare_binaries(const fs::path& file, const fs::path& reference, bool is_relinked_on_purpose) {
   const auto ours = read_elf(file);
   const auto usual = read_elf(reference);
   if (!ours || !usual || !usual->linked || usual->is_debug_file) return {};
+  if (is_relinked_on_purpose && usual->has_interpreter) return {};
   Names properties = properties_of(*ours);
   // AutoFDO adds line tables, and that takes nothing from anyone.
   if (!properties_of(*usual).contains("debug information")) properties.erase("debug information");
@@ -91,7 +92,8 @@ Findings compare_with_reference(const StagedTree& staged, const StagedTree& refe
   report("the installed tree", differences);
   for (const auto& file : staged.files()) {
     const fs::path name = file.lexically_relative(staged.root);
-    report("the installed " + name.string(), compare_binaries(file, resolve(reference.root, name)));
+    report("the installed " + name.string(),
+           compare_binaries(file, resolve(reference.root, name), staged.is_relinked_on_purpose));
   }
   return findings;
 }

@@ -100,6 +100,7 @@ Outputs deliver(const DeliveryRequest& request, const Workspace& workspace) {
   workspace.runner.progress().activity("installing");
   StagedTree staged =
       stage_install(request.tree, request.prefix, options.components, workspace.directory / "staging", workspace);
+  staged.is_relinked_on_purpose = request.tree.origin.is_relinked_on_purpose;
   compile_bitcode(staged, request.tree.origin.build_directory, workspace);
   Outputs outputs{.findings = compare_with_references(request, staged, workspace)};
   append(outputs.findings, finish_binaries(request, staged, workspace));

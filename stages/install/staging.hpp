@@ -13,6 +13,8 @@ struct StagedTree {
   std::vector<Binary> binaries = {};
   // The installed files that are no longer as the project's rules left them, relative to `root`.
   std::set<fs::path> changed = {};
+  // As in the tree's origin.
+  bool is_relinked_on_purpose = false;
 
   // The regular files, without links to them.
   Paths files() const;

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "driver/tools/bolt.hpp"
 #include "driver/tools/perf.hpp"
 #include "driver/tools/sampler.hpp"
+#include "driver/util/machine.hpp"
 
 namespace pgo {
 namespace {
@@ -65,6 +67,16 @@ Choice choose_method(Method wish, ProfileKind kind, const Obstacles& obstacles) 
   // The need for memory is an estimate, so it is worth a try.
   if (kind == ProfileKind::bolt) return {instrument, "no method of sampling works here"};
   refuse(automatic, join(problems, "; "), kind, obstacles);
+}
+
+std::string lack_of_memory_to_instrument(const Tree& tree) {
+  for (const auto& binary : tree.optimized()) {
+    const uint64_t needed = bolt::estimate(bolt::Task::instrument, binary.file).memory;
+    if (needed <= usable_memory()) continue;
+    return fmt::format("instrumenting {} would take about {}, and this machine has {}", binary.target,
+                       format_bytes(needed), format_bytes(usable_memory()));
+  }
+  return "";
 }
 
 }  // namespace pgo

@@ -3,6 +3,7 @@
 
 #include "driver/findings/finding.hpp"
 #include "driver/formats/profile_kind.hpp"
+#include "driver/model/tree.hpp"
 
 namespace pgo {
 
@@ -30,5 +31,8 @@ struct Choice {
 
 // Throws no-branch-records or missing-tool, naming the methods that do work.
 Choice choose_method(Method wish, ProfileKind kind, const Obstacles& obstacles);
+
+// Why BOLT cannot instrument the tree on this machine; empty if it can.
+std::string lack_of_memory_to_instrument(const Tree& tree);
 
 }  // namespace pgo

@@ -31,6 +31,7 @@ constexpr const char* everything = R"({"version": 1, "params": {"A": {}}, "proje
              "train": {"kind": "train", "of": "build", "for": "bolt", "workload": "w", "gates": {}},
              "import": {"kind": "import", "files": ["a"]},
              "bolt": {"kind": "bolt", "profile": "train", "exclude": {}},
+             "tune": {"kind": "tune", "of": "build", "workload": "w", "gates": {}},
              "test": {"kind": "test", "of": "bolt", "workload": "w"},
              "benchmark": {"kind": "benchmark", "of": ["bolt"], "against": "build", "workload": "w", "gates": {},
                   "score": {"pattern": "(a) b"}},

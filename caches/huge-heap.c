@@ -1,0 +1,28 @@
+/* Linked into a program, this asks the kernel for transparent huge pages for the heap. It needs no variable. */
+#ifdef PGO_DRIVER_JEMALLOC
+
+const char* malloc_conf = "thp:always,metadata_thp:always";
+
+#else
+
+#include <malloc.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Advice holds only for addresses that exist, so glibc's heap is grown in advance. Untouched pages cost no memory. */
+__attribute__((constructor(101))) static void pgo_driver_huge_heap(void) {
+  enum { reserve = 1 << 30, usual_pad = 128 << 10, largest_from_heap = 32 << 20, page = 4096 };
+  const uintptr_t start = ((uintptr_t)sbrk(0) + page - 1) & ~(uintptr_t)(page - 1);
+  mallopt(M_MMAP_THRESHOLD, largest_from_heap);
+  mallopt(M_TRIM_THRESHOLD, INT32_MAX);
+  mallopt(M_TOP_PAD, reserve);
+  void* volatile growth = malloc(1 << 20);
+  mallopt(M_TOP_PAD, usual_pad);
+  const uintptr_t end = (uintptr_t)sbrk(0);
+  if (end > start) madvise((void*)start, end - start, MADV_HUGEPAGE);
+  free(growth);
+}
+
+#endif

@@ -1,0 +1,189 @@
+// The `tune` stage: tries levers on a build, and hands on the fastest tree.
+#include "stages/tune/tune.hpp"
+
+#include "driver/workload/checks.hpp"
+#include "driver/workload/inputs.hpp"
+#include "stages/kinds.hpp"
+
+namespace pgo {
+namespace {
+
+constexpr double default_budget = 600;
+// Of the budget, for one training of BOLT by samples.
+constexpr double sampling_share = 0.03;
+constexpr std::string_view march_prefix = "march=";
+
+std::optional<Strings> read_levers(const Fields& fields, const char* key, const Levers& levers) {
+  if (!fields.has(key)) return std::nullopt;
+  Strings known;
+  for (const auto& lever : levers) known.push_back(lever.name);
+  Strings names = fields.texts(key);
+  std::erase_if(names, [&](const std::string& name) {
+    if (!has(known, name)) fields.complain(key, fmt::format("there is no lever \"{}\"", name), suggest(name, known));
+    return !has(known, name);
+  });
+  return names;
+}
+
+class TuneStage : public Stage {
+ public:
+  TuneStage(const std::string& name, const Fields& fields)
+      : Stage(name, fields),
+        workload_(read_stage_workload(fields)),
+        budget_(fields.number("budget", 0, 1e6).value_or(default_budget)),
+        score_(read_score(fields)) {
+    traits_ = {.incremental = true, .only_produces = true, .measures_time = true};
+    fields.require("of", "Name the build to start from.");
+    of_ = read_subject(fields, "of").value_or(Reference{"", fields.where()});
+    const Levers levers = levers_for({});
+    read_allow(fields, levers);
+    tried_ = read_levers(fields, "try", levers);
+    pinned_ = read_levers(fields, "levers", levers);
+    check_pinned(fields, levers);
+    const Fields gates = fields.object("gates", "tune_gates");
+    limits_ = {gates.integer("max_memory", 1, uint64_t{1} << 50U), gates.integer("max_size", 1, uint64_t{1} << 50U)};
+  }
+
+  Offer connect(Links& links) override {
+    links.complain(check_profile_variable(workload_, true));
+    if (of_.stage.empty()) return {.tree = TreeOffer{TreeOffer::Form::rewritten}};
+    start_ = links.tree(of_.stage);
+    if (start_.form != TreeOffer::Form::built || start_.instrumented || !start_.request_for) {
+      throw Failure(of_.where.complaint(
+          fmt::format("tuning adds flags to a plain or optimized build, and \"{}\" is none", of_.stage),
+          "Name the build stage that uses the profile. Tuning tries BOLT by itself."));
+    }
+    if (start_.emulated)
+      throw Failure(of_.where.complaint("runs under an emulator, which cannot be timed", "Tune on the target."));
+    links.use_toolchain_of(of_.stage);
+    links.use_inputs_of(of_.stage);
+    links.use(training());
+    TreeOffer tree = start_;
+    tree.form = TreeOffer::Form::rewritten;
+    tree.training = &training();
+    return {.tree = tree};
+  }
+
+  Demands demands(const Requirements& required) const override {
+    Requirements own = workload_.requirements(name());
+    own.add(required);
+    return {{of_.stage, own}};
+  }
+
+  Strings tools() const override {
+    Strings parts{"clang", "clang++", "ld.lld", "llvm-ar", "llvm-ranlib", "llvm-profdata"};
+    append(parts, workload_.tools());
+    return parts;
+  }
+
+  Findings check_inputs(const Recipe& recipe) const override { return check_workload(workload_, recipe); }
+
+  Description describe(const StageView& /*view*/) const override {
+    if (pinned_)
+      return {fmt::format("make {} with {}", of_.stage, pinned_->empty() ? "no lever" : join(*pinned_, ", "))};
+    Strings names;
+    for (const auto& lever : levers_for({})) {
+      if (lever.is_allowed_by(allow_) && (!tried_ || has(*tried_, lever.name))) names.push_back(lever.name);
+    }
+    Description description{fmt::format("tune {} for {}", of_.stage, format_seconds(budget_)),
+                            describe_cases(workload_)};
+    description.details.push_back("levers: " + join(names, ", "));
+    return description;
+  }
+
+  void declare(const StageView& view, Inputs& inputs) const override {
+    inputs.setting("the stage's settings", std::vector<Json>{settings(), budget_, pinned_});
+    for (const Workload* workload : {&workload_, &training()})
+      declare_workload(view.bind(*workload), view.find_tree(of_.stage), inputs);
+  }
+
+  Outputs run(const StageView& view, const Workspace& workspace) const override {
+    const Tree& tree = view.tree(of_.stage);
+    const auto request_in = [&](const fs::path& directory) {
+      StageView elsewhere = view;
+      elsewhere.directory = directory;
+      return start_.request_for(elsewhere);
+    };
+    const BuildRequest usual = request_in(view.directory);
+    Inputs inputs;
+    declare(view, inputs);
+    TuneRequest request{.inputs = {request_in, tree, view.bind(training()), start_.bolt_exclusions, start_.bolt_runtime,
+                                   budget_ * sampling_share},
+                        .start = {&tree, view.toolchain, start_.lto,
+                                  usual.profile ? std::optional(usual.profile->kind) : std::nullopt, march_},
+                        .timing = {.bound = view.bind(workload_), .sides = {}, .score = score_},
+                        .limits = limits_,
+                        .budget = budget_,
+                        .allow = allow_,
+                        .tried = tried_,
+                        .pinned = pinned_,
+                        .may_reuse = !view.is_redone,
+                        .identity = hash_text(tree.digest + inputs.cache_key(workspace.hashes).to_json().dump())};
+    if (!view.places.profile_store.empty()) {
+      // Like a profile's key, it says nothing of the source or of this checkout's paths.
+      Strings targets;
+      for (const auto& binary : tree.optimized()) targets.push_back(binary.target);
+      const Json key(std::vector<Json>{view.recipe_name, name(), targets, workload_.name, start_.lto,
+                                       view.toolchain->major(), budget_, settings()});
+      request.stored_choice =
+          view.places.profile_store / "choices-v1" / (hash_text(key.dump()).substr(0, 32) + ".json");
+    }
+    return tune(request, workspace);
+  }
+
+ private:
+  const Workload& training() const { return start_.training != nullptr ? *start_.training : workload_; }
+
+  Json settings() const {
+    return std::vector<Json>{allow_, march_, tried_, limits_.memory, limits_.size, score_.value_or(Score{}).pattern};
+  }
+
+  void read_allow(const Fields& fields, const Levers& levers) {
+    Strings words;
+    for (const auto& lever : levers) {
+      for (const auto& word : lever.needs) add_once(words, word == "march" ? "march=NAME" : word);
+    }
+    for (const auto& word : fields.texts("allow")) {
+      const bool names_processor = word.starts_with(march_prefix) && word.size() > march_prefix.size();
+      if (names_processor)
+        march_ = word.substr(march_prefix.size());
+      else if (!has(words, word))
+        fields.complain("allow", fmt::format("\"{}\" is nothing that can be allowed", word), suggest(word, words));
+      allow_.push_back(names_processor ? "march" : word);
+    }
+  }
+
+  void check_pinned(const Fields& fields, const Levers& levers) const {
+    std::map<std::string, std::string> by_group;
+    for (const auto& name : pinned_.value_or(Strings{})) {
+      const Lever& lever = lever_named(levers, name);
+      if (!lever.is_allowed_by(allow_)) {
+        fields.complain(
+            "levers", fmt::format("\"{}\" is not allowed", name),
+            fmt::format("Add {} to \"allow\".", replace_all(join(lever.needs, " and "), "march", "march=NAME")));
+      }
+      if (const auto [rival, is_first] = by_group.try_emplace(lever.group, name); !is_first && !lever.group.empty())
+        fields.complain("levers", fmt::format(R"("{}" and "{}" exclude each other)", rival->second, name),
+                        "Keep one of the two.");
+    }
+  }
+
+  Reference of_;
+  TreeOffer start_;
+  Workload workload_;
+  double budget_;
+  std::optional<Score> score_;
+  Strings allow_;
+  std::string march_;
+  std::optional<Strings> tried_;
+  std::optional<Strings> pinned_;
+  TuningLimits limits_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> make_tune_stage(const std::string& name, const Fields& fields) {
+  return std::make_unique<TuneStage>(name, fields);
+}
+
+}  // namespace pgo

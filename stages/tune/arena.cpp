@@ -1,0 +1,207 @@
+#include "stages/tune/arena.hpp"
+
+#include "driver/util/clock.hpp"
+
+namespace pgo {
+namespace {
+
+constexpr int journal_version = 1;
+// A candidate with context-sensitive counters is built twice, and trained.
+constexpr double cost_of_counting = 2.2;
+
+std::string name_of(const Strings& candidate) { return candidate.empty() ? "the start" : join(candidate, "+"); }
+
+// The operations' own activities would drown out which candidate it is.
+class Quiet : public Progress {
+ public:
+  explicit Quiet(Progress& shown) : shown_(shown) {}
+  void advance(size_t done, size_t total) override { shown_.advance(done, total); }
+  void tick() override { shown_.tick(); }
+
+ private:
+  Progress& shown_;
+};
+
+void quietly(const std::string& activity, Runner& runner, const std::function<void()>& work) {
+  runner.progress().activity(activity);
+  Quiet quiet(runner.progress());
+  runner.reporting_to(quiet, work);
+}
+
+std::string describe_failure(const Finding& error) {
+  for (const auto line : split_lines(error.excerpt)) {
+    if (contains(line, "error:")) return fmt::format("{} ({})", error.message, shorten(line, 160));
+  }
+  return error.message;
+}
+
+}  // namespace
+
+RealArena::RealArena(ArenaRequest request, Maker& maker, const Workspace& workspace)
+    : request_(std::move(request)),
+      maker_(maker),
+      workspace_(workspace),
+      journal_(load_json(workspace.directory / "search.json")) {
+  if (journal_["version"].integer() == journal_version && journal_["identity"].text() == request_.identity) return;
+  journal_ = Json::object({{"version", journal_version}, {"identity", request_.identity}});
+  remove_tree(workspace.directory / "candidates");
+}
+
+fs::path RealArena::directory_of(const Strings& candidate) const {
+  // Names of one length, since the length of a path shifts the stack, and with it the speed.
+  return workspace_.directory / "candidates" / hash_text(name_of(candidate)).substr(0, 8);
+}
+
+Workspace RealArena::scratch() const {
+  Workspace other = workspace_;
+  other.directory = fresh_directory(workspace_.directory / "runs");
+  return other;
+}
+
+Json RealArena::step(const std::string& key, const std::function<Json()>& work) {
+  if (!journal_["steps"].has_key(key)) {
+    const Stopwatch clock;
+    Json result = work();
+    result.set("seconds", clock.seconds());
+    journal_.member("steps").set(key, result);
+    write_file(workspace_.directory / "search.json", journal_.dump());
+  }
+  spent_ += journal_["steps"][key]["seconds"].number();
+  return journal_["steps"][key];
+}
+
+void RealArena::begin() {
+  const Json first = step("begin", [&] {
+    const std::vector<NamedTree> sides{{name_of({}), request_.start}};
+    const Workspace place = scratch();
+    BenchmarkRunner runner(request_.timing.bound, sides, "", place);
+    WorkloadHooks none;
+    quietly("timing one run", workspace_.runner, [&] { runner.run_first(0, none); });
+    return Json::object();
+  });
+  seconds_per_run_ = first["seconds"].number();
+}
+
+Json RealArena::make_and_vet(const Strings& candidate, Outputs& outputs) {
+  const Findings problems =
+      findings_of([&] { outputs = maker_.make(variant_of(request_.levers, candidate), directory_of(candidate)); });
+  if (const auto error = std::ranges::find(problems, Severity::error, &Finding::severity); error != problems.end()) {
+    if (error->is(codes::disk_full) || error->is(codes::system_error)) throw Failure(problems);
+    return Json::object({{"objection", describe_failure(*error)}, {"misbehaved", error->is(codes::workload_failed)}});
+  }
+  VettingRequest request{request_.timing.bound, request_.timing.score.value_or(Score{}).pattern,
+                         request_.start,        require_figure(outputs.tree, "its binaries"),
+                         name_of(candidate),    {},
+                         request_.limits};
+  for (const auto& name : candidate) request.levers.push_back(&lever_named(request_.levers, name));
+  const Vetting vetting = vet(request, scratch());
+  return Json::object({{"objection", vetting.objection},
+                       {"misbehaved", vetting.misbehaved},
+                       {"tree", request.candidate.to_json()},
+                       {"peak", vetting.peak_bytes},
+                       {"start_peak", vetting.start_peak_bytes}});
+}
+
+std::string RealArena::prepare(const Strings& candidate) {
+  const std::string name = name_of(candidate);
+  if (const auto known = prepared_.find(name); known != prepared_.end()) return known->second["objection"].text();
+  const Json& result = prepared_[name] = step("make " + name, [&] {
+    Json made;
+    Outputs outputs;
+    quietly("making " + name, workspace_.runner, [&] { made = make_and_vet(candidate, outputs); });
+    return made;
+  });
+  const Variant variant = variant_of(request_.levers, candidate);
+  const bool compiled = compilations_.insert(variant.compilation()).second;
+  if (result["objection"].text().empty()) {
+    const char* kind = variant.bolt_flags ? "bolt" : "link";
+    seconds_by_kind_[compiled ? "compile" : kind] =
+        result["seconds"].number() / (compiled && variant.context_sensitive ? cost_of_counting : 1);
+  }
+  if (result["misbehaved"].boolean()) {
+    findings_.push_back(warning(
+        codes::lever_rejected, fmt::format("{} is out: {}", name, result["objection"].text()),
+        "It is not in the result. The fault may be the program's own: try it under -fsanitize=address,undefined."));
+  }
+  return result["objection"].text();
+}
+
+double RealArena::seconds_to_prepare(const Strings& candidate) const {
+  if (prepared_.contains(name_of(candidate))) return 0;
+  const auto seconds = [&](const char* kind) {
+    return seconds_by_kind_.contains(kind) ? seconds_by_kind_.at(kind) : 0;
+  };
+  const Variant variant = variant_of(request_.levers, candidate);
+  const double compile = seconds("compile") * (variant.context_sensitive ? cost_of_counting : 1);
+  const double building = compilations_.contains(variant.compilation()) ? seconds("link") : compile;
+  return building + (variant.bolt_flags ? std::max(seconds("bolt"), 4 * seconds_per_run_) : 0);
+}
+
+Timings RealArena::race(const std::vector<Strings>& candidates, size_t rounds) {
+  MeasureRequest timing = request_.timing;
+  timing.plan.rounds = rounds;
+  Strings names;
+  for (const auto& candidate : candidates) {
+    const std::string& name = names.emplace_back(name_of(candidate));
+    timing.sides.push_back({name, candidate.empty() ? request_.start : Tree::from_json(prepared_.at(name)["tree"])});
+  }
+  const Json result = step(fmt::format("race {}: {}", ++races_, join(names, " ")), [&] {
+    Json raced = Json::object();
+    const Findings problems = findings_of([&] {
+      Outputs outputs;
+      quietly(fmt::format("racing {}, {}", candidates.size() == 2 ? names[1] : counted(names.size() - 1, "lever"),
+                          counted(rounds, "round")),
+              workspace_.runner, [&] { outputs = measure(timing, scratch()); });
+      const Measurement& measurement = require_figure(outputs.measurement, "a measurement");
+      if (!timing.bound.workload.has_server()) throw_if_error(measurement.output_findings);
+      for (const auto& side : measurement.sides) raced.member("costs").push(measurement.costs(side));
+    });
+    const auto error = std::ranges::find(problems, Severity::error, &Finding::severity);
+    if (error != problems.end() && !error->is(codes::output_differs)) throw Failure(problems);
+    if (error != problems.end()) raced.set("complaint", error->message);
+    return raced;
+  });
+
+  // The complaint starts with the name of the side, in quotes.
+  if (const auto guilty = prepared_.find(std::string(between(result["complaint"].text(), "\"", "\"")));
+      guilty != prepared_.end()) {
+    guilty->second.set("objection", result["complaint"]);
+    findings_.push_back(
+        warning(codes::lever_rejected, fmt::format("{} is out: {}", guilty->first, result["complaint"].text()),
+                "It is not in the result. It passed once before, so look for a race or for uninitialized memory."));
+  }
+  Timings timings;
+  for (const auto& side : result["costs"].items()) {
+    timings.emplace_back();
+    for (const auto& cost : side.items()) timings.back().push_back(cost.number());
+  }
+  if (!timings.empty()) seconds_per_run_ = result["seconds"].number() / static_cast<double>(candidates.size() * rounds);
+  return timings;
+}
+
+Outputs RealArena::deliver(const Strings& candidate) {
+  Outputs outputs;
+  Json result;
+  quietly("finishing " + name_of(candidate), workspace_.runner, [&] { result = make_and_vet(candidate, outputs); });
+  if (const std::string& objection = result["objection"].text(); !objection.empty()) {
+    fail(codes::lever_rejected, fmt::format("{} cannot be delivered: {}", name_of(candidate), objection),
+         "Take the lever out of \"levers\", or search again with --redo.");
+  }
+  return outputs;
+}
+
+void RealArena::remove_all_but(const Strings& candidate) const {
+  for (const auto& directory : list_directory(workspace_.directory / "candidates")) {
+    if (directory != directory_of(candidate)) remove_tree(directory);
+  }
+  maker_.remove_builds_but(candidate.empty() ? std::nullopt : std::optional(variant_of(request_.levers, candidate)));
+  for (const char* name : {"runs", "search.json"}) remove_tree(workspace_.directory / name);
+}
+
+std::string RealArena::memory_of(const Strings& candidate) const {
+  const Json& result = prepared_.at(name_of(candidate));
+  return fmt::format("{} of memory in place of {}", format_bytes(result["peak"].count()),
+                     format_bytes(result["start_peak"].count()));
+}
+
+}  // namespace pgo

@@ -1,0 +1,65 @@
+// The search's candidates, really made and timed. Each step goes into a journal, from which an interrupted search is
+// replayed up to where it stopped.
+#pragma once
+
+#include "stages/benchmark/measure.hpp"
+#include "stages/tune/maker.hpp"
+#include "stages/tune/search.hpp"
+#include "stages/tune/vetting.hpp"
+
+namespace pgo {
+
+struct ArenaRequest {
+  const Levers& levers;
+  const Tree& start;
+  // With no sides and no plan.
+  MeasureRequest timing;
+  TuningLimits limits;
+  // Changes whenever an earlier search no longer holds.
+  std::string identity;
+};
+
+class RealArena : public Arena {
+ public:
+  RealArena(ArenaRequest request, Maker& maker, const Workspace& workspace);
+
+  std::string prepare(const Strings& candidate) override;
+  Timings race(const std::vector<Strings>& candidates, size_t rounds) override;
+  double seconds_spent() const override { return spent_; }
+  double seconds_per_run() const override { return seconds_per_run_; }
+  double seconds_to_prepare(const Strings& candidate) const override;
+
+  // Times one run of the start, on which all estimates rest.
+  void begin();
+  // Makes it once more, since its build directory may have served other candidates since. Throws if it is out.
+  Outputs deliver(const Strings& candidate);
+  // Frees the disk.
+  void remove_all_but(const Strings& candidate) const;
+
+  // lever-rejected, for each candidate that misbehaved.
+  const Findings& findings() const { return findings_; }
+  // Its peak memory beside the start's, in words.
+  std::string memory_of(const Strings& candidate) const;
+
+ private:
+  Json step(const std::string& key, const std::function<Json()>& work);
+  Json make_and_vet(const Strings& candidate, Outputs& outputs);
+  fs::path directory_of(const Strings& candidate) const;
+  Workspace scratch() const;
+
+  ArenaRequest request_;
+  Maker& maker_;
+  const Workspace& workspace_;
+  Json journal_;
+  double spent_ = 0;
+  double seconds_per_run_ = 1;
+  size_t races_ = 0;
+  // By the candidate's name: what `make_and_vet` gave.
+  std::map<std::string, Json> prepared_;
+  std::set<std::string> compilations_;
+  // The latest time that each kind of making took.
+  std::map<std::string, double> seconds_by_kind_;
+  Findings findings_;
+};
+
+}  // namespace pgo

@@ -1,0 +1,206 @@
+#include "stages/tune/search.hpp"
+
+namespace pgo {
+namespace {
+
+using Fate = LeverResult::Fate;
+
+// The chance that a search keeps any lever that does nothing. The duels share it.
+constexpr double risk = 0.04;
+// Merely moving code about changes its speed by some tenths of a percent.
+constexpr double least_gain = 1.005;
+constexpr double least_gain_to_offer = 1.02;
+
+// With fewer, not even winning every round would rule out luck.
+constexpr size_t first_duel_rounds = 14;
+constexpr size_t most_duel_rounds = 80;
+constexpr size_t most_heat_rounds = 10;
+
+// Of the budget.
+constexpr double share_for_single_levers = 0.35;
+constexpr double share_for_a_heat = 0.07;
+
+class Search {
+ public:
+  Search(const Levers& levers, const Strings& allow, double budget, Arena& arena)
+      : levers_(levers), allow_(allow), budget_(budget), arena_(arena) {
+    for (const auto& lever : levers) choice_.results.push_back({lever.name});
+  }
+
+  TuningChoice run() {
+    Strings contenders = race_singly(prepare_single_levers());
+    // BOLT works on what the others leave, so it comes last, and its gain alone says little.
+    for (const auto& lever : levers_) {
+      if (lever.variant.bolt_flags && lever.obstacle.empty()) contenders.push_back(lever.name);
+    }
+    const double risk_per_duel = risk / static_cast<double>(std::max<size_t>(1, contenders.size()));
+    for (size_t i = 0; i < contenders.size(); ++i) duel(contenders[i], contenders.size() - i, risk_per_duel);
+    return choice_;
+  }
+
+ private:
+  LeverResult& result_of(const std::string& name) {
+    return *std::ranges::find(choice_.results, name, &LeverResult::name);
+  }
+
+  void settle(const std::string& name, Fate fate, std::string reason = {}) {
+    result_of(name).fate = fate;
+    result_of(name).reason = std::move(reason);
+  }
+
+  void pass_over(const std::string& name) {
+    settle(name, Fate::untried, "the budget had no room for it");
+    choice_.ran_out_of_time = true;
+  }
+
+  bool is_in(const std::string& name, const Strings& candidate) {
+    std::string objection = arena_.prepare(candidate);
+    if (objection.empty()) return true;
+    settle(name, Fate::out, std::move(objection));
+    return false;
+  }
+
+  size_t rounds_within(double seconds, size_t sides) const {
+    return static_cast<size_t>(std::max(0.0, seconds) / (arena_.seconds_per_run() * static_cast<double>(sides)));
+  }
+
+  Strings prepare_single_levers() {
+    Strings made;
+    const bool has_time_for_a_duel = rounds_within(budget_ / 2, 2) >= first_duel_rounds;
+    for (const auto& lever : levers_) {
+      if (!lever.obstacle.empty())
+        settle(lever.name, Fate::untried, lever.obstacle);
+      else if (lever.variant.bolt_flags)
+        continue;
+      else if (!lever.is_allowed_by(allow_) && !lever.variant.compilation().empty())
+        settle(lever.name, Fate::untried, "it is not allowed");
+      else if (!has_time_for_a_duel || arena_.seconds_spent() + arena_.seconds_to_prepare({lever.name}) >
+                                           budget_ * (made.empty() ? 0.5 : share_for_single_levers))
+        pass_over(lever.name);
+      else if (is_in(lever.name, {lever.name}))
+        made.push_back(lever.name);
+    }
+    return made;
+  }
+
+  // Two heats, each of which drops the losers. Returns the allowed ones that are left, the best first.
+  Strings race_singly(Strings field) {
+    std::map<std::string, Timings> pairs;
+    for (const double needed : {1 / least_gain, least_gain}) {
+      Timings timings;
+      for (size_t before = SIZE_MAX; timings.empty() && !field.empty() && field.size() < before;) {
+        before = field.size();
+        std::vector<Strings> sides{{}};
+        for (const auto& name : field) sides.push_back({name});
+        timings = arena_.race(sides, std::clamp(rounds_within(budget_ * share_for_a_heat, sides.size()), fewest_rounds,
+                                                most_heat_rounds));
+        if (timings.empty()) std::erase_if(field, [&](const std::string& name) { return !is_in(name, {name}); });
+      }
+      if (timings.empty()) return {};
+      for (size_t i = 0; i < field.size(); ++i) {
+        Timings& pair = pairs[field[i]];
+        extend(pair, {timings[0], timings[i + 1]});
+        result_of(field[i]).speedup = estimate_speedup(pair[0], pair[1]);
+        settle(field[i], Fate::dropped, "it does not measurably pay");
+      }
+      std::erase_if(field, [&](const std::string& name) { return gain_of(name).ratio < needed; });
+    }
+    std::erase_if(field, [&](const std::string& name) {
+      if (lever_named(levers_, name).is_allowed_by(allow_)) return false;
+      if (gain_of(name).low > 1 && gain_of(name).ratio >= least_gain_to_offer)
+        settle(name, Fate::offered, "it is not allowed");
+      return true;
+    });
+    std::ranges::sort(field, std::greater(), [&](const std::string& name) { return gain_of(name).ratio; });
+    return field;
+  }
+
+  Speedup gain_of(const std::string& name) { return result_of(name).speedup.value_or(Speedup{}); }
+
+  static void extend(Timings& timings, const Timings& more) {
+    timings.resize(more.size());
+    for (size_t side = 0; side < more.size(); ++side)
+      timings[side].insert(timings[side].end(), more[side].begin(), more[side].end());
+  }
+
+  // The best candidate with this lever, in place of any other of its group.
+  Strings challenger_with(const Lever& lever) const {
+    Strings names;
+    for (const auto& other : levers_) {
+      const bool is_rival = !lever.group.empty() && other.group == lever.group;
+      if (other.name == lever.name || (has(choice_.levers, other.name) && !is_rival)) names.push_back(other.name);
+    }
+    return names;
+  }
+
+  // Its turn would take the time of levers that have something new to add.
+  bool is_outclassed(const Lever& lever) {
+    return !lever.variant.bolt_flags && !lever.group.empty() &&
+           std::ranges::any_of(choice_.levers, [&](const std::string& name) {
+             return lever_named(levers_, name).group == lever.group &&
+                    gain_of(lever.name).ratio < gain_of(name).ratio / least_gain_to_offer;
+           });
+  }
+
+  void duel(const std::string& name, size_t duels_left, double risk_per_duel) {
+    const Lever& lever = lever_named(levers_, name);
+    const Strings challenger = challenger_with(lever);
+    if (is_outclassed(lever)) {
+      settle(name, Fate::dropped, "another of its kind is faster");
+      return;
+    }
+    if (rounds_within(budget_ - arena_.seconds_spent() - arena_.seconds_to_prepare(challenger), 2) <
+        first_duel_rounds) {
+      pass_over(name);
+      return;
+    }
+    // A clear case ends after the first look. Each of the two looks gets half of the risk.
+    Timings timings;
+    for (size_t rounds = first_duel_rounds, looks = 0; looks < 2 && rounds >= fewest_rounds; ++looks) {
+      if (!is_in(name, challenger)) return;
+      const Timings more = arena_.race({choice_.levers, challenger}, rounds);
+      if (more.empty()) {
+        if (is_in(name, challenger)) settle(name, Fate::out, "the race failed");
+        return;
+      }
+      extend(timings, more);
+      const Speedup speedup = result_of(name).speedup.emplace(estimate_speedup(timings[0], timings[1]));
+      if (speedup.ratio >= least_gain && chance_of_luck(timings[0], timings[1]) <= risk_per_duel / 2) {
+        for (const auto& replaced : choice_.levers) {
+          if (!has(challenger, replaced)) settle(replaced, Fate::dropped, name + " is faster");
+        }
+        choice_.levers = challenger;
+        settle(name, Fate::kept);
+        return;
+      }
+      if (speedup.ratio < 1 || speedup.high < least_gain) break;
+      // Half of a fair share is left for making the later candidates.
+      const double fair_share = (budget_ - arena_.seconds_spent()) / static_cast<double>(duels_left);
+      rounds = std::min(rounds_within(duels_left == 1 ? fair_share : fair_share / 2, 2),
+                        most_duel_rounds - first_duel_rounds);
+    }
+    settle(name, Fate::dropped, "it does not measurably pay");
+  }
+
+  const Levers& levers_;
+  const Strings& allow_;
+  double budget_;
+  Arena& arena_;
+  TuningChoice choice_;
+};
+
+}  // namespace
+
+Json LeverResult::to_json() const {
+  constexpr std::array fates{"kept", "dropped", "offered", "out", "untried"};
+  Json json = Json::object({{"name", name}, {"fate", fates.at(static_cast<size_t>(fate))}, {"reason", reason}});
+  if (speedup)
+    json.set_all(Json::object({{"speedup", speedup->ratio}, {"low", speedup->low}, {"high", speedup->high}}));
+  return json;
+}
+
+TuningChoice search_levers(const Levers& levers, const Strings& allow, double budget, Arena& arena) {
+  return Search(levers, allow, budget, arena).run();
+}
+
+}  // namespace pgo

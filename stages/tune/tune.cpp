@@ -1,0 +1,134 @@
+#include "stages/tune/tune.hpp"
+
+#include "driver/build_system/mirror.hpp"
+
+namespace pgo {
+namespace {
+
+constexpr int choice_version = 1;
+
+class Tuning {
+ public:
+  Tuning(const TuneRequest& request, const Workspace& workspace)
+      : request_(request),
+        workspace_(workspace),
+        levers_(levers_for(request.start)),
+        maker_(request.inputs, workspace),
+        arena_({levers_, request.inputs.start, request.timing, request.limits, request.identity}, maker_, workspace) {}
+
+  Outputs run() {
+    if (request_.pinned) return deliver(*request_.pinned, Json::object({{"chosen_by", "recipe"}}));
+    if (auto outputs = deliver_stored_choice()) return std::move(*outputs);
+
+    arena_.begin();
+    Levers tried = levers_;
+    std::erase_if(tried, [&](const Lever& lever) { return request_.tried && !has(*request_.tried, lever.name); });
+    const TuningChoice choice = search_levers(tried, request_.allow, request_.budget, arena_);
+    Json results = Json::array();
+    for (const auto& result : choice.results)
+      results.push(result.to_json()).set("price", lever_named(levers_, result.name).price);
+    const Findings findings = findings_on(choice);
+    Outputs outputs = deliver(choice.levers, Json::object({{"chosen_by", "search"}, {"results", results}}));
+    append(outputs.findings, findings);
+    // A search that was cut short must not stand in for a whole one on every later night.
+    if (!request_.stored_choice.empty() && (!choice.ran_out_of_time || !choice.levers.empty())) {
+      Findings problems = findings_of([&] {
+        write_file(
+            request_.stored_choice,
+            Json::object({{"version", choice_version}, {"levers", choice.levers}, {"results", results}}).dump(1));
+      });
+      for (auto& problem : problems) problem.severity = Severity::warning;
+      append(outputs.findings, problems);
+    }
+    return outputs;
+  }
+
+ private:
+  Outputs deliver(const Strings& names, const Json& statistics) {
+    for (const auto& name : names) {
+      if (const std::string& obstacle = lever_named(levers_, name).obstacle; !obstacle.empty())
+        fail(codes::lever_rejected, fmt::format("{} cannot be used: {}", name, obstacle), "Take it out of \"levers\".");
+    }
+    Outputs outputs;
+    if (names.empty()) {
+      outputs.other_files = own_files_of(
+          outputs.tree.emplace(make_mirror(request_.inputs.start, workspace_.directory / "tree", workspace_.runner)));
+    } else {
+      remove_tree(workspace_.directory / "tree");
+      outputs = arena_.deliver(names);
+    }
+    arena_.remove_all_but(names);
+    const auto changes_linkage = [&](const std::string& name) {
+      return !variant_of(levers_, {name}).program_link_flags.empty();
+    };
+    if (outputs.tree) outputs.tree->origin.is_relinked_on_purpose = std::ranges::any_of(names, changes_linkage);
+    outputs.statistics.set("levers", names);
+    outputs.statistics.set_all(statistics);
+    return outputs;
+  }
+
+  std::optional<Outputs> deliver_stored_choice() {
+    const Json stored =
+        request_.may_reuse && !request_.stored_choice.empty() ? load_json(request_.stored_choice) : Json();
+    const Strings names = stored["levers"].texts();
+    const auto is_usable = [&](const std::string& name) {
+      const auto lever = std::ranges::find(levers_, name, &Lever::name);
+      return lever != levers_.end() && lever->is_allowed_by(request_.allow);
+    };
+    if (stored["version"].integer() != choice_version || !std::ranges::all_of(names, is_usable)) return std::nullopt;
+    Outputs outputs;
+    const Findings problems = findings_of(
+        [&] { outputs = deliver(names, Json::object({{"chosen_by", "store"}, {"results", stored["results"]}})); });
+    if (problems.empty()) return outputs;
+    if (!problems[0].is(codes::lever_rejected)) throw Failure(problems);
+    workspace_.runner.progress().note("searching again, as the stored choice " + problems[0].message);
+    return std::nullopt;
+  }
+
+  Findings findings_on(const TuningChoice& choice) const {
+    Findings findings = arena_.findings();
+    std::vector<LeverResult> offers = choice.results;
+    std::erase_if(offers, [](const LeverResult& result) { return result.fate != LeverResult::Fate::offered; });
+    std::ranges::sort(offers, std::greater(),
+                      [](const LeverResult& result) { return result.speedup.value_or(Speedup{}).ratio; });
+    Strings groups;
+    for (const auto& offer : offers) {
+      const Lever& lever = lever_named(levers_, offer.name);
+      if (!lever.group.empty() && has(groups, lever.group)) continue;
+      groups.push_back(lever.group);
+      const Speedup gain = offer.speedup.value_or(Speedup{});
+      Strings allow = request_.allow;
+      for (auto& word : allow) word = word == "march" ? "march=" + request_.start.march : word;
+      for (const auto& word : lever.needs) add_once(allow, word);
+      findings.push_back(
+          note(codes::lever_offered,
+               fmt::format("{} alone gives {:.2f}x (95%: {:.2f} to {:.2f}), and is not allowed. Its price: {}; {}",
+                           lever.name, gain.ratio, gain.low, gain.high, lever.price, arena_.memory_of({lever.name})),
+               fmt::format("To have it, add \"allow\": {} to this stage.", Json(allow).dump())));
+    }
+    Strings missed;
+    for (const auto& result : choice.results) {
+      if (contains(result.reason, "budget")) missed.push_back(result.name);
+    }
+    if (!missed.empty()) {
+      findings.push_back(make_finding(
+          choice.levers.empty() ? Severity::warning : Severity::note, codes::over_budget,
+          fmt::format("the budget of {} had no room for {}; one run takes {}", format_seconds(request_.budget),
+                      join_some(missed), format_seconds(arena_.seconds_per_run())),
+          "Raise this stage's \"budget\", or give it a \"workload\" that takes about a second."));
+    }
+    return findings;
+  }
+
+  const TuneRequest& request_;
+  const Workspace& workspace_;
+  Levers levers_;
+  Maker maker_;
+  RealArena arena_;
+};
+
+}  // namespace
+
+Outputs tune(const TuneRequest& request, const Workspace& workspace) { return Tuning(request, workspace).run(); }
+
+}  // namespace pgo

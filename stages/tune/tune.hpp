@@ -1,0 +1,28 @@
+// Finds the levers that pay for one build, or takes them as given, and makes the tree that has them.
+#pragma once
+
+#include "stages/tune/arena.hpp"
+
+namespace pgo {
+
+struct TuneRequest {
+  MakerInputs inputs;
+  StartingPoint start;
+  MeasureRequest timing;
+  TuningLimits limits = {};
+  double budget = 0;
+  Strings allow = {};  // "march" without its value
+  // The levers that the search may try; without a value, all.
+  std::optional<Strings> tried = {};
+  // With these, there is no search.
+  std::optional<Strings> pinned = {};
+  // Where a choice is kept for later runs; empty for nowhere. It is read only if it `may_reuse`.
+  fs::path stored_choice = {};
+  bool may_reuse = true;
+  // Changes whenever an interrupted search no longer holds.
+  std::string identity = {};
+};
+
+Outputs tune(const TuneRequest& request, const Workspace& workspace);
+
+}  // namespace pgo

@@ -1,0 +1,33 @@
+// How a candidate differs from the build that tuning starts from.
+#pragma once
+
+#include <optional>
+
+#include "driver/util/text.hpp"
+
+namespace pgo {
+
+struct Variant {
+  // These take a new compile.
+  Strings flags = {};
+  Strings program_flags = {};
+  std::string lto = {};
+  bool context_sensitive = false;
+  // In the functions whose jump tables BOLT could not follow.
+  bool without_jump_tables = false;
+
+  // These take only a new link.
+  Strings link_flags = {};
+  Strings program_link_flags = {};
+  // A file of caches/ to link into the programs, with the flags to compile it.
+  std::vector<Strings> helpers = {};
+
+  // On top of the usual ones. Without a value, BOLT does not run.
+  std::optional<Strings> bolt_flags = {};
+
+  void add(const Variant& more);
+  // Equal for variants that can share their objects. Empty for those of the start.
+  std::string compilation() const;
+};
+
+}  // namespace pgo

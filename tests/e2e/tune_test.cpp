@@ -1,0 +1,133 @@
+// The program prints a score that depends on how it was built, so that no test depends on a clock.
+#include "tests/support/driver_test.hpp"
+
+namespace pgo {
+namespace {
+
+constexpr const char* scored_program = R"(
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+int main(int argc, char** argv) {
+  char* volatile block = malloc(16 << 20);
+  memset(block, 1, 16 << 20);
+  const int has_glibc_malloc = malloc_usable_size(malloc(1)) == 24;
+  const int is_static = getauxval(AT_BASE) == 0;
+  volatile long sum = 0;
+  for (int i = 0; i < 50000; ++i) sum += i % 7;
+  if (argc > 1 && !strcmp(argv[1], "linger")) usleep(500000);
+  if (argc > 1 && !strcmp(argv[1], "fussy")) printf("static: %d\n", is_static);
+  printf("score %d\n", 100 + (has_glibc_malloc ? 0 : 50) + (is_static ? 20 : 0));
+  return 0;
+})";
+
+class Tune : public DriverTest {
+ protected:
+  void SetUp() override {
+    DriverTest::SetUp();
+    write("app.c", scored_program);
+    write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(scored C)\nadd_executable(app app.c)\n");
+  }
+
+  void tuned_recipe(const std::string& keys, const std::string& argument = "plain") const {
+    Json changes = json(R"sh({"stages": {"tune": {"score": {"pattern": "score (\\d+)"}},
+        "benchmark": {"score": {"pattern": "score (\\d+)"}}, "install": {"of": "tune"}}})sh");
+    changes.member("stages").member("tune").set_all(json(keys));
+    changes.member("workloads").member("train").set("run", Strings{"${binary}", argument});
+    recipe("tuned", changes.dump());
+  }
+
+  static Strings levers_of(const Outcome& outcome) { return outcome.stage("tune")["metrics"]["levers"].texts(); }
+  std::string installed_says() const { return shell("env -i work/install/bin/app"); }
+};
+
+TEST_F(Tune, InstallsTheWinnersTogether) {
+  tuned_recipe(R"({"allow": ["allocator", "static"], "try": ["jemalloc", "static", "full-lto"]})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_THAT(levers_of(outcome), ElementsAre("jemalloc", "static"));
+  EXPECT_EQ(installed_says(), "score 170\n");
+  EXPECT_NEAR(outcome.stage("benchmark")["metrics"]["tune"]["speedup"].number(), 1.7, 0.001);
+  EXPECT_THAT(read_file(path("work/report.html")), AllOf(HasSubstr("What each lever gave"), HasSubstr("full-lto")));
+  EXPECT_EQ(run().with_status("ran"), "");
+}
+
+TEST_F(Tune, OffersWhatIsNotAllowedAndLeavesItOut) {
+  tuned_recipe(R"({"try": ["mimalloc"]})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome, {"lever-offered"}));
+  EXPECT_THAT(text_of(outcome.findings()),
+              AllOf(HasSubstr("1.50x"), HasSubstr("MIT"), HasSubstr(R"("allow": ["allocator"])")));
+  EXPECT_EQ(installed_says(), "score 100\n");
+}
+
+TEST_F(Tune, ReportsAndDropsACandidateWhoseOutputDiffers) {
+  tuned_recipe(R"({"allow": ["static"], "try": ["static"]})", "fussy");
+  ASSERT_TRUE(passes(run(), {"lever-rejected"}));
+  EXPECT_EQ(installed_says(), "score 100\n");
+}
+
+TEST_F(Tune, GatesBoundTheSize) {
+  tuned_recipe(R"({"allow": ["static"], "try": ["static"], "gates": {"max_size": 100000}})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_THAT(levers_of(outcome), IsEmpty());
+  EXPECT_THAT(outcome.stage("tune")["metrics"]["results"].dump(), HasSubstr("max_size is 100000"));
+}
+
+TEST_F(Tune, ANightlyTakesTheStoredChoice) {
+  tuned_recipe(R"({"allow": ["allocator"], "try": ["tcmalloc"]})");
+  ASSERT_TRUE(passes(run({"--reuse-profiles", "store"})));
+  remove_tree(path("work"));
+  const Outcome night = run({"--reuse-profiles", "store"});
+  ASSERT_TRUE(passes(night));
+  EXPECT_EQ(night.stage("tune")["metrics"]["chosen_by"].text(), "store");
+  EXPECT_EQ(installed_says(), "score 150\n");
+}
+
+TEST_F(Tune, LeavesAProgramItsOwnAllocator) {
+  append_file(path("app.c"), "\nvoid* __libc_malloc(size_t);\nvoid* malloc(size_t n) { return __libc_malloc(n); }\n");
+  tuned_recipe(R"({"allow": ["allocator"], "levers": ["jemalloc"]})");
+  EXPECT_TRUE(stops(run(), 4, "lever-rejected", "own"));
+}
+
+TEST_F(Tune, PutsNoAllocatorIntoALibrary) {
+  write("core.c",
+        "#include <stdlib.h>\nvoid* kept;\n__attribute__((constructor)) void core(void) { kept = malloc(9); }\n");
+  add_to_project("add_library(core SHARED core.c)\ntarget_link_libraries(app -Wl,--no-as-needed core)");
+  tuned_recipe(R"({"allow": ["allocator", "no-interposition"], "levers": ["mimalloc", "no-interposition"]})");
+  const Outcome outcome = run({"--until", "tune"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(shell("llvm-readelf -d " + outcome.binary("tune").string()), HasSubstr("mimalloc"));
+  EXPECT_THAT(shell("llvm-readelf -d " + outcome.binary("tune", "core").string()), Not(HasSubstr("mimalloc")));
+}
+
+TEST_F(Tune, RefusesAPinnedLeverThatIsNotAllowed) {
+  tuned_recipe(R"({"levers": ["static"]})");
+  EXPECT_TRUE(stops(run(), 2, "invalid-recipe", "Add static"));
+}
+
+class TuneOnEachLlvm : public Tune, public testing::WithParamInterface<int> {
+ protected:
+  TuneOnEachLlvm() { llvm_ = GetParam(); }
+};
+RUN_ON_EACH_LLVM(TuneOnEachLlvm);
+
+TEST_P(TuneOnEachLlvm, PinnedLeversAreInTheInstalledFile) {
+  tuned_recipe(R"({"allow": ["huge-pages", "no-pie"],
+      "levers": ["huge-heap", "no-pie", "full-lto", "cs-pgo", "more-inlining", "aligned-code", "bolt-more-passes"]})",
+               "linger");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(outcome.stage("tune")["metrics"]["chosen_by"].text(), "recipe");
+  EXPECT_TRUE(is_bolted(path("work/install/bin/app")));
+  EXPECT_THAT(shell("llvm-readelf -hs work/install/bin/app"),
+              AllOf(HasSubstr("EXEC"), HasSubstr("pgo_driver_huge_heap")));
+  EXPECT_EQ(installed_says(), "score 100\n");
+}
+
+}  // namespace
+}  // namespace pgo
