@@ -31,7 +31,9 @@ find_library(LIBELF elf REQUIRED)
 # The program carries these with it, so that it works wherever it is put.
 set(embedded
     caches/huge-code.c caches/huge-heap.c caches/inject.cmake caches/live-counters.c caches/sub-build.cmake
-    caches/swap-in.cmake
+    caches/swap-in.cmake caches/trainer.cmake
+    caches/export/README.md caches/export/link-with-bolt.sh caches/export/pgo.cmake
+    caches/github/workflow.yml .github/actions/pgo-driver/action.yml
     caches/probe/CMakeLists.txt caches/probe/probe.c caches/probe/recipe.json
     docs/findings.md driver/report/report.css
     recipes/pgo.json recipes/bolt.json recipes/pgo-bolt.json recipes/cspgo-bolt.json recipes/autofdo.json
@@ -80,6 +82,11 @@ endif()
 install(TARGETS pgo-driver DESTINATION bin)
 install(TARGETS pgo-launcher DESTINATION libexec/pgo-driver)
 install(DIRECTORY recipes caches DESTINATION share/pgo-driver USE_SOURCE_PERMISSIONS PATTERN pgo-work EXCLUDE)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(PgoDriverConfigVersion.cmake COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+configure_file(caches/PgoDriverConfig.cmake . COPYONLY)
+install(FILES caches/PgoDriverConfig.cmake ${PROJECT_BINARY_DIR}/PgoDriverConfigVersion.cmake DESTINATION share/cmake/PgoDriver)
 
 install(FILES docs/pgo-driver.1 DESTINATION share/man/man1)
 install(FILES scripts/completion/pgo-driver.bash DESTINATION share/bash-completion/completions RENAME pgo-driver)

@@ -12,6 +12,7 @@
 #   PGO_DRIVER_DEBUG_OPTION                                   added only where the project has no -g of its own
 #   PGO_DRIVER_PREFIX_OPTION                                  added only where the project maps no paths itself
 #   PGO_DRIVER_COMPILER_LAUNCHER, PGO_DRIVER_LINKER_LAUNCHER  put in front of the project's own launchers
+#   PGO_DRIVER_TRAINER                                        a script that adds a program from outside: see trainer.cmake
 #   PGO_DRIVER_SUB_BUILD                                      true in an ExternalProject: see sub-build.cmake
 #   PGO_DRIVER_USER_INCLUDE                                   the CMAKE_PROJECT_INCLUDE that this file displaced
 
@@ -171,6 +172,10 @@ function(_pgo_driver_need_run_path target home directory)
 endfunction()
 
 function(_pgo_driver_finish)
+  get_property(trainer GLOBAL PROPERTY PGO_DRIVER_TRAINER_SOURCE)
+  if(trainer)
+    _pgo_driver_link_trainer("${trainer}")
+  endif()
   _pgo_driver_inject("${CMAKE_SOURCE_DIR}")
   if(PGO_DRIVER_SUB_BUILD)
     get_property(binaries GLOBAL PROPERTY PGO_DRIVER_BINARIES)
@@ -179,6 +184,10 @@ function(_pgo_driver_finish)
     include("${PGO_DRIVER_RUN_PATHS}" OPTIONAL)
   endif()
 endfunction()
+
+if(PGO_DRIVER_TRAINER)
+  include("${PGO_DRIVER_TRAINER}")
+endif()
 
 # Deferred twice, so as to come after the project's own deferred calls.
 cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL cmake_language DEFER CALL _pgo_driver_finish)

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "driver/build_system/preset.hpp"
 #include "driver/compiler/sharing.hpp"
 #include "driver/profile/gates.hpp"
 #include "driver/tools/cmake.hpp"
@@ -87,18 +88,18 @@ class BuildStage : public Stage {
   Offer connect(Links& links) override {
     links.complain(check_profile_variable(project_.env, true));
     const fs::path source = project_.source.path();
-    TreeOffer tree{
-        .build_stage = name(),
-        .instrumented = code_.instrument,
-        .lto = code_.lto,
-        .emulated = !project_.emulator.empty(),
-        .bolt_runtime = project_.bolt_runtime ? project_.bolt_runtime->path() : fs::path(),
-        .compilation = code_.as_is ? name() : Json(Strings{source, links.toolchain().key()}).dump(),
-        .configuration = Json(std::vector<Json>{source, project_.targets, project_.optimize,
-                                                expand_all(project_.caches), expand_environment(project_.defines, {})})
-                             .dump(),
-        .bolt_exclusions = project_.exclusions.bolt,
-        .source = source};
+    TreeOffer tree{.build_stage = name(),
+                   .instrumented = code_.instrument,
+                   .lto = code_.lto,
+                   .emulated = !project_.emulator.empty(),
+                   .bolt_runtime = project_.bolt_runtime ? project_.bolt_runtime->path() : fs::path(),
+                   .compilation = code_.as_is ? name() : Json(Strings{source, links.toolchain().key()}).dump(),
+                   .configuration =
+                       Json(std::vector<Json>{source, project_.targets, project_.optimize, expand_all(project_.caches),
+                                              expand_environment(project_.defines, {}), project_.preset})
+                           .dump(),
+                   .bolt_exclusions = project_.exclusions.bolt,
+                   .source = source};
     if (!code_.as_is) tree.request_for = [this](const StageView& view) { return request_for(view); };
     if (profile_) {
       offered_profile_ = links.profile(profile_->stage);
@@ -181,6 +182,8 @@ class BuildStage : public Stage {
     }
     if (!excluded.pass_files.empty())
       details.push_back(fmt::format("no passes after number {}: {}", excluded.passes, join_some(excluded.pass_files)));
+    if (!project_.preset.empty()) details.push_back("preset: " + project_.preset);
+    for (const auto& part : spec.trainer) details.push_back("trainer: " + part.string());
     for (const auto& cache : spec.caches) details.push_back("-C " + cache.string());
     for (const auto& [name, value] : spec.defines) details.push_back(fmt::format("-D{}={}", name, value));
     for (const auto& [name, value] : spec.env) {
@@ -207,6 +210,13 @@ class BuildStage : public Stage {
       for (const auto& file : cmake::with_includes(script.path(view.resolver(spec.source)))) inputs.file(file);
     }
 
+    for (const auto& part : spec.trainer) {
+      if (is_folder(part))
+        inputs.project(part);
+      else
+        inputs.file(part);
+    }
+    if (!spec.trainer.empty()) inputs.setting("the trainer", spec.trainer, Scope::local);
     inputs.setting("the configuration", std::vector<Json>{spec.source, spec.launcher, code.shares_front_end},
                    Scope::local);
     inputs.setting("the environment", cmake::inherited_search_paths(), Scope::local);
@@ -267,7 +277,7 @@ class BuildStage : public Stage {
   }
 
   BuildRequest request_for(const StageView& view) const {
-    BuildRequest request{.spec = spec_for(view), .required_of_peers = required_of_peers_};
+    BuildRequest request{.spec = spec_for(view), .required_of_peers = required_of_peers_, .stage = name()};
     const auto is_installed = [](const Requirements& required) { return !required.components.empty(); };
     request.is_delivered = is_installed(code_.required) || std::ranges::any_of(required_of_peers_, is_installed);
     if (!profile_) return request;
@@ -308,6 +318,9 @@ class BuildStage : public Stage {
       if (value) spec.defines[name] = *value;
     }
 
+    for (const auto& part : project_.trainer) spec.trainer.push_back(part.path());
+    // A source that is still to be fetched has no presets yet.
+    if (!project_.preset.empty() && is_file(spec.source / "CMakeLists.txt")) apply_preset(project_.preset, spec);
     if (code_.as_is) spec.env.merge(cmake::own_compiler_settings());
     CodeOptions& code = spec.code;
     code.use_lld = project_.use_lld;

@@ -152,8 +152,8 @@ class TrainStage : public Stage {
     obstacles.instrument = [&] { return lack_of_memory_to_instrument(tree); };
     const Choice choice = choose_method(method_, kind_, obstacles);
     if (method_ == Method::automatic)
-      workspace.runner.progress().note(
-          fmt::format("{}: method \"{}\": {}", name(), to_string(choice.method), choice.reason));
+      workspace.runner.progress().note(fmt::format("{}: using the method \"{}\", the best that this machine offers",
+                                                   name(), to_string(choice.method)));
 
     Outputs outputs = train({.bound = view.bind(workload_),
                              .tree = tree,

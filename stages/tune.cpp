@@ -99,6 +99,10 @@ class TuneStage : public Stage {
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {
     const Tree& tree = view.tree(of_.stage);
+    if (!tree.origin.static_libraries.empty()) {
+      throw Failure(of_.where.complaint("builds a static library, whose users choose how it is linked",
+                                        R"(Write "extends": "pgo".)"));
+    }
     const auto request_in = [&](const fs::path& directory) {
       StageView elsewhere = view;
       elsewhere.directory = directory;

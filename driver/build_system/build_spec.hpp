@@ -14,6 +14,9 @@ struct TargetSpec {
   Location optimize_at = {};
 };
 
+// In the build tree.
+inline constexpr const char* trainer_directory = "pgo-trainer";
+
 struct BuildSpec {
   fs::path source;
   TargetSpec targets = {};
@@ -29,6 +32,8 @@ struct BuildSpec {
   // The most that parsed files may take, and where they go if they are to outlive the work directory.
   uint64_t front_end_bytes = 0;
   fs::path front_end_cache = {};
+  // Source files, or one CMake project, that use the project's libraries.
+  Paths trainer = {};
 };
 
 }  // namespace pgo

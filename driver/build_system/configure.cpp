@@ -4,6 +4,7 @@
 #include "driver/build_system/contents.hpp"
 #include "driver/build_system/injection.hpp"
 #include "driver/build_system/run_paths.hpp"
+#include "driver/build_system/trainer.hpp"
 #include "driver/tools/cmake_project.hpp"
 #include "driver/util/resources.hpp"
 
@@ -46,7 +47,9 @@ cmake::Configuration configuration_of(const BuildSpec& spec, const Workspace& wo
 
   const fs::path injector = workspace.directory / "inject.cmake";
   scripts[injector] = embedded_files().at("caches/inject.cmake");
-  scripts[configuration.last_cache] = top_level_settings(spec, workspace) + injection_script(spec, injector, workspace);
+  const std::string trainer_settings = add_trainer_scripts(spec, workspace.directory, scripts);
+  scripts[configuration.last_cache] =
+      top_level_settings(spec, workspace) + trainer_settings + injection_script(spec, injector, workspace);
   return configuration;
 }
 

@@ -1,55 +1,111 @@
 #include "driver/build_system/survey.hpp"
 
-#include <algorithm>
+#include <regex>
 
-#include "driver/tools/cmake.hpp"
+#include "driver/build_system/configure.hpp"
+#include "driver/tools/cmake_presets.hpp"
 #include "driver/tools/cmake_project.hpp"
 
 namespace pgo {
 namespace {
 
-std::string lower_case(std::string text) {
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return text;
+bool mentions(const std::string& text, const char* words) {
+  return std::regex_search(text, std::regex(words, std::regex::icase));
 }
 
-bool looks_like_a_helper(const fs::path& relative_file) {
-  const std::string path = lower_case(relative_file);
-  return std::ranges::any_of(std::array{"test", "example", "sample", "bench", "fuzz", "demo", "_deps/", "third"},
-                             [&](const char* word) { return contains(path, word); });
+bool looks_like_a_helper(const fs::path& relative_path) {
+  return mentions(relative_path, "test|example|sample|bench|fuzz|demo|_deps/|third|3rd|vendor|extern");
+}
+
+bool equals_but_for_case(const std::string& a, const std::string& b) {
+  return std::ranges::equal(a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
+}
+
+Strings program_options_of(const fs::path& build) {
+  Strings options;
+  for (const auto& [name, entry] : cmake::read_cache(build)) {
+    if (has({"OFF", "FALSE", "NO", "0"}, entry.value) && !name.starts_with("CMAKE_") && !name.starts_with("CPACK_") &&
+        mentions(name, "(^|_)(test|example|program|tool|cli|app|bin|bench|misc|util|sample|exe|demo)"))
+      options.push_back(name);
+  }
+  return options;
 }
 
 }  // namespace
 
-Survey survey_project(const fs::path& source, const std::map<std::string, std::string>& defines,
-                      const Toolchain& toolchain, const fs::path& scratch, Runner& runner) {
-  cmake::Configuration configuration{source, scratch / "build", {}, defines, {}, cmake::clean_environment()};
-  configuration.defines.try_emplace("CMAKE_BUILD_TYPE", "Release");
-  configuration.use_toolchain(toolchain);
-  cmake::configure(runner, configuration);
-  const cmake::Codemodel project = cmake::read_codemodel(configuration.build);
+const SurveyedTarget* Survey::find(std::string_view target) const {
+  const auto found = std::ranges::find(targets, target, &SurveyedTarget::name);
+  return found == targets.end() ? nullptr : &*found;
+}
 
-  std::string tests;
-  for (const auto& file : glob_files(configuration.build, "**/CTestTestfile.cmake")) tests += read_file(file);
-  Survey survey;
-  survey.name = between(read_file(configuration.build / "CMakeCache.txt"), "\nCMAKE_PROJECT_NAME:STATIC=", "\n");
-  // Tests that are discovered after the build are only included here.
-  survey.has_tests = is_file(configuration.build / "CTestTestfile.cmake") &&
-                     (contains(tests, "\nadd_test(") || contains(tests, "\ninclude("));
-  const auto is_installed = [&](const std::string& name) {
-    return std::ranges::count(project.install_rules, name, &cmake::InstallRule::target) > 0;
-  };
-  for (const auto& [name, target] : project.targets) {
-    if (target.type == cmake::Target::Type::shared_library) survey.shared_libraries.push_back(name);
-    if (target.type != cmake::Target::Type::executable) continue;
-    const bool is_helper = looks_like_a_helper(target.file.lexically_relative(configuration.build)) &&
-                           !is_installed(name) && lower_case(name) != lower_case(survey.name);
-    (is_helper ? survey.helpers : survey.programs).push_back(name);
-    if (contains(tests, target.file.string() + "\"") || contains(tests, "/" + name + "["))
-      survey.tested.push_back(name);
+Strings Survey::names(const std::function<bool(const SurveyedTarget&)>& fits) const {
+  Strings found;
+  for (const auto& target : targets) {
+    if (fits(target)) found.push_back(target.name);
   }
-  std::ranges::sort(survey.programs, {}, [&](const std::string& name) {
-    return std::tuple(!is_installed(name), lower_case(name) != lower_case(survey.name), name);
+  return found;
+}
+
+fs::path find_build_files(const fs::path& directory) {
+  if (is_file(directory / "CMakeLists.txt")) return directory;
+  Strings found;
+  for (const char* pattern : {"*/CMakeLists.txt", "*/*/CMakeLists.txt", "*/*/*/CMakeLists.txt"}) {
+    for (const auto& file : found.empty() ? glob_files(directory, pattern, is_work_directory) : Paths{}) {
+      const fs::path place = file.parent_path().lexically_relative(directory);
+      if (!looks_like_a_helper(place) && !mentions(place, "contrib") &&
+          mentions(read_file(file, 100'000), R"((^|\n)[ \t]*project[ \t]*\()"))
+        found.push_back(place);
+    }
+  }
+  const auto is_for_cmake = [](const std::string& place) { return mentions(place, "cmake"); };
+  if (std::ranges::count_if(found, is_for_cmake) == 1) std::erase_if(found, std::not_fn(is_for_cmake));
+  if (found.size() == 1) return directory / found[0];
+  fail(codes::missing_input, fmt::format("{} has no CMakeLists.txt", directory.string()),
+       found.empty() ? "Name the directory of the project's top CMakeLists.txt."
+                     : fmt::format("Name one of these directories: {}.", join_some(found)));
+}
+
+std::string release_preset(const fs::path& source) {
+  Strings names = cmake::list_presets(source);
+  std::erase_if(names, [&](const std::string& name) {
+    std::map<std::string, std::string> variables;
+    succeeds([&] { variables = cmake::resolve_preset(source, name).variables; });
+    return variables["CMAKE_BUILD_TYPE"] != "Release" ||
+           mentions(name, "san|cov|fuzz|tidy|win|msvc|mingw|mac|ios|android|wasm");
+  });
+  const auto plain =
+      std::ranges::find_if(names, [](const std::string& name) { return equals_but_for_case(name, "release"); });
+  if (plain != names.end()) return *plain;
+  return names.size() == 1 ? names[0] : "";
+}
+
+Survey survey_project(const BuildSpec& spec, const Workspace& workspace) {
+  using Kind = SurveyedTarget::Kind;
+  const fs::path build = configure_build(spec, workspace).configuration.build;
+  const cmake::Codemodel project = cmake::read_codemodel(build);
+  std::string tests;
+  for (const auto& file : glob_files(build, "**/CTestTestfile.cmake")) tests += read_file(file);
+
+  Survey survey{.name = cmake::read_cache(build)["CMAKE_PROJECT_NAME"].value,
+                .program_options = program_options_of(build)};
+  // Tests that are discovered after the build are only included here.
+  survey.has_tests =
+      is_file(build / "CTestTestfile.cmake") && (contains(tests, "\nadd_test(") || contains(tests, "\ninclude("));
+  for (const auto& [name, target] : project.targets) {
+    if (target.type == cmake::Target::Type::other && !target.is_static_library()) continue;
+    SurveyedTarget found{
+        .name = name, .is_installed = !target.destinations.empty(), .links = project.dependencies_of(name)};
+    if (target.type != cmake::Target::Type::executable)
+      found.kind = target.is_static_library() ? Kind::static_library : Kind::shared_library;
+    found.is_helper = !equals_but_for_case(name, survey.name) &&
+                      (looks_like_a_helper(target.source_directory) ||
+                       (!found.is_installed && looks_like_a_helper(target.file.lexically_relative(build))));
+    found.is_run_by_tests = contains(tests, target.file.string() + "\"") || contains(tests, "/" + name + "[");
+    survey.targets.push_back(found);
+  }
+  std::ranges::sort(survey.targets, {}, [&](const SurveyedTarget& target) {
+    return std::tuple(target.is_helper, !target.is_installed, target.kind,
+                      !equals_but_for_case(target.name, survey.name), target.name);
   });
   return survey;
 }

@@ -1,25 +1,44 @@
-// What a first look at a CMake project shows.
+// What a first look at a project shows.
 #pragma once
 
-#include "driver/tools/runner.hpp"
-#include "driver/tools/toolchain.hpp"
+#include "driver/build_system/build_spec.hpp"
+#include "driver/tools/workspace.hpp"
 
 namespace pgo {
 
-struct Survey {
+struct SurveyedTarget {
+  enum class Kind : uint8_t { program, shared_library, static_library };
+
   std::string name;
-  // The likeliest first: installed ones, and one named after the project.
-  Strings programs;
-  // Executables that look like tests, examples or benchmarks.
-  Strings helpers;
-  Strings shared_libraries;
-  // Executables that a test runs.
-  Strings tested;
-  bool has_tests = false;
+  Kind kind = Kind::program;
+  bool is_installed = false;
+  // It looks like a test, an example, a benchmark or another project's code.
+  bool is_helper = false;
+  bool is_run_by_tests = false;
+  // The project's libraries that it uses.
+  Strings links = {};
 };
 
-// Configures the project in `scratch`. Throws build-failed.
-Survey survey_project(const fs::path& source, const std::map<std::string, std::string>& defines,
-                      const Toolchain& toolchain, const fs::path& scratch, Runner& runner);
+struct Survey {
+  std::string name;
+  // The likeliest products first: installed ones, and one named after the project.
+  std::vector<SurveyedTarget> targets = {};
+  bool has_tests = false;
+  // Those that are off, and sound as if they would build programs.
+  Strings program_options = {};
+
+  // Null if there is none.
+  const SurveyedTarget* find(std::string_view target) const;
+  Strings names(const std::function<bool(const SurveyedTarget&)>& fits) const;
+};
+
+// The directory itself if it has build files, or else the one below it that has the project's. Throws missing-input.
+fs::path find_build_files(const fs::path& directory);
+
+// The one preset that is clearly for releases; empty if there is none, or several.
+std::string release_preset(const fs::path& source);
+
+// Configures the project in the workspace. Throws build-failed.
+Survey survey_project(const BuildSpec& spec, const Workspace& workspace);
 
 }  // namespace pgo

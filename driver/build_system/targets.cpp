@@ -14,13 +14,13 @@ bool means_many(const std::string& name) { return name == "all" || name.ends_wit
 void check_names(const Strings& names, const Location& where, const cmake::Codemodel& project, bool must_be_binary) {
   Strings known;
   for (const auto& [name, target] : project.targets) {
-    if (!must_be_binary || target.type != Type::other) known.push_back(name);
+    if (!must_be_binary || target.type != Type::other || target.is_static_library()) known.push_back(name);
   }
   for (const auto& name : names) {
     if (has(known, name) || (means_many(name) && !must_be_binary)) continue;
-    throw Failure(where.complaint(fmt::format("the project has no {} named \"{}\"",
-                                              must_be_binary ? "executable or shared library" : "target", name),
-                                  suggest(name, known)));
+    throw Failure(where.complaint(
+        fmt::format("the project has no {} named \"{}\"", must_be_binary ? "executable or library" : "target", name),
+        suggest(name, known)));
   }
 }
 
@@ -37,6 +37,55 @@ Strings with_shared_libraries(const Strings& names, const cmake::Codemodel& proj
     for (const auto& dependency : project.targets.at(found[i]).dependencies) add(dependency, true);
   }
   return found;
+}
+
+bool is_outside_trainer(const cmake::Target& target) {
+  return target.type == Type::executable && target.build_directory.string().starts_with(trainer_directory);
+}
+
+// A static library is the product if `optimize` names it, or if the targets have nothing else to optimize.
+Strings static_products(const TargetSpec& wanted, const cmake::Codemodel& project) {
+  Strings names = wanted.optimize.value_or(wanted.build);
+  if (!wanted.optimize && (!with_shared_libraries(names, project).empty() || std::ranges::any_of(names, means_many)))
+    return {};
+  std::erase_if(names, [&](const std::string& name) {
+    return !project.targets.contains(name) || !project.targets.at(name).is_static_library();
+  });
+  return names;
+}
+
+bool links_any(const std::string& program, const Strings& libraries, const cmake::Codemodel& project) {
+  return std::ranges::any_of(project.dependencies_of(program),
+                             [&](const std::string& name) { return has(libraries, name); });
+}
+
+// Those from outside. Without any, static libraries are trained by whatever links them, unless programs are named.
+Strings unnamed_trainers(const Strings& named, const Strings& products, const cmake::Codemodel& project) {
+  Strings outside;
+  Strings users;
+  for (const auto& [name, target] : project.targets) {
+    if (is_outside_trainer(target)) outside.push_back(name);
+    if (target.type == Type::executable && links_any(name, products, project)) users.push_back(name);
+  }
+  return !outside.empty() || !with_shared_libraries(named, project).empty() ? outside : users;
+}
+
+void add_static_products(const Strings& products, const TargetSpec& wanted, const cmake::Codemodel& project,
+                         TargetChoice& choice) {
+  for (const auto& name : products) {
+    choice.static_libraries.push_back(project.targets.at(name).file);
+    choice.parts_of_static_libraries.push_back(name);
+    for (const auto& part : project.dependencies_of(name)) {
+      if (project.targets.at(part).is_linked_in) choice.parts_of_static_libraries.push_back(part);
+    }
+  }
+  for (auto& binary : choice.binaries) {
+    if (!binary.executable || has(wanted.optimize.value_or(Strings{}), binary.target)) continue;
+    // A static library's counters are in the program that links it.
+    const bool holds_product = links_any(binary.target, products, project);
+    binary.is_trainer = holds_product || is_outside_trainer(project.targets.at(binary.target));
+    if (binary.is_trainer) binary.optimized = holds_product;
+  }
 }
 
 void add_installed(const Components& components, const cmake::Codemodel& project, TargetChoice& choice,
@@ -111,13 +160,18 @@ TargetChoice choose_targets(const TargetSpec& wanted, const cmake::Codemodel& pr
     for (const auto& [name, target] : project.targets) named.push_back(name);
   }
   append(named, optimize);
+  const Strings products = static_products(wanted, project);
+  const Strings trainers = unnamed_trainers(named, products, project);
+  append(named, trainers);
   for (const auto& name : with_shared_libraries(named, project)) {
     const cmake::Target& target = project.targets.at(name);
     choice.binaries.push_back(
         {name, target.file, target.type == Type::executable, !wanted.optimize || has(optimize, name)});
   }
 
+  add_static_products(products, wanted, project, choice);
   Strings extra = optimize;
+  append(extra, trainers);
   add_installed(components, project, choice, extra);
   choice.to_build = wanted.build.empty() ? Strings{"all"} : wanted.build;
   for (const auto& name : extra) add_once(choice.to_build, name);

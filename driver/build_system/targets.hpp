@@ -15,6 +15,9 @@ struct TargetChoice {
   std::vector<Binary> binaries;
   // The files and directories that the install rules will copy, and that no target makes.
   Paths installed_sources;
+  // Those that are the product, and the targets that their code comes from.
+  Paths static_libraries;
+  Strings parts_of_static_libraries;
 };
 
 // The targets with code of their own that went into no program or library with one of these build ids.

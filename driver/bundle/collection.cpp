@@ -79,6 +79,24 @@ void Collection::leave_out(const fs::path& path, std::string_view why) {
                               "Whoever replays the bundle needs it at the same path."));
 }
 
+bool Collection::is_withheld(const fs::path& file, const fs::path& root) {
+  const bool leaves = !is_within(fs::weakly_canonical(file), fs::weakly_canonical(root));
+  const auto is_hidden = [&](const fs::path& path, const fs::path& from) {
+    return std::ranges::any_of(path.lexically_relative(from),
+                               [](const fs::path& part) { return part.string().starts_with('.'); }) &&
+           !git::ask(path.parent_path(), {"ls-files", "--error-unmatch", path});
+  };
+  if (!leaves && !is_hidden(file, root) && !is_hidden(fs::weakly_canonical(file), fs::weakly_canonical(root)))
+    return false;
+  if (withheld_.insert(file).second) {
+    findings_.push_back(warning(codes::missing_input,
+                                fmt::format("{} is left out, as it may be secret: it is {}", file.string(),
+                                            leaves ? "a link out of its tree" : "hidden, and git does not track it"),
+                                "If the run needs it and it is no secret, pass it with --include."));
+  }
+  return true;
+}
+
 void Collection::copy(const fs::path& file, const fs::path& root) {
   if (fs::exists(fs::symlink_status(place_of(file)))) return;
   fs::create_directories(place_of(file).parent_path());
@@ -86,7 +104,7 @@ void Collection::copy(const fs::path& file, const fs::path& root) {
                              is_within(fs::weakly_canonical(file), fs::weakly_canonical(root));
   if (is_inner_link)
     fs::copy_symlink(file, place_of(file));
-  else if (is_file(file))
+  else if (is_file(file) && (!fs::is_symlink(file) || !is_withheld(file, root)))
     fs::copy_file(file, place_of(file));
 }
 
@@ -121,6 +139,8 @@ void Collection::add_revision(const fs::path& top, const std::string& address, J
 
 void Collection::add_source(const fs::path& directory) {
   if (is_of_the_system(directory) || !is_folder(directory)) return;
+  const fs::path top = resolve(directory, trim(git::ask(directory, {"rev-parse", "--show-cdup"}).value_or("")));
+  trees_.push_back(top);
   Json& source = sources_.push(git::describe(directory).to_json());
   if (is_covered(directory) || is_file(place_of(directory / "CMakeLists.txt"))) return;
   if (source["revision"].is_null()) {
@@ -128,7 +148,6 @@ void Collection::add_source(const fs::path& directory) {
     return;
   }
   // A project may reach above its own directory, as llvm/ does.
-  const fs::path top = resolve(directory, trim(git::ask(directory, {"rev-parse", "--show-cdup"}).value_or("")));
   if (copy_if_small(top, files_by_git(top))) return;
   const std::string address =
       without_credentials(std::string(trim(git::ask(top, {"config", "remote.origin.url"}).value_or(""))));
@@ -141,6 +160,13 @@ void Collection::add_source(const fs::path& directory) {
 void Collection::add_file(const fs::path& file) {
   if (!is_file(file) || is_of_the_system(file) || fs::exists(place_of(file))) return;
   if (is_covered(file) && git::ask(file.parent_path(), {"ls-files", "--error-unmatch", file})) return;
+  const auto tree = std::ranges::find_if(trees_, [&](const fs::path& each) { return is_within(file, each); });
+  const fs::path elsewhere = is_within(file, fs::current_path()) ? fs::current_path() : "/";
+  if (!is_withheld(file, tree == trees_.end() ? elsewhere : *tree)) add_requested_file(file);
+}
+
+void Collection::add_requested_file(const fs::path& file) {
+  if (fs::exists(place_of(file))) return;
   if (loose_bytes_ + fs::file_size(file) > largest_loose_total) {
     leave_out(file, "the files come to over 512 MiB");
     return;

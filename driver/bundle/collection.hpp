@@ -14,7 +14,9 @@ class Collection {
 
   // A small tree goes in whole. A large one goes by its git revision and a patch.
   void add_source(const fs::path& directory);
+  // Unless it may be secret: a hidden file that git does not track, or a link out of its tree.
   void add_file(const fs::path& file);
+  void add_requested_file(const fs::path& file);
   void add_directory(const fs::path& directory);
 
   // The paths that mean something else after unpacking.
@@ -31,6 +33,8 @@ class Collection {
   void add_revision(const fs::path& top, const std::string& address, Json& source);
   void copy(const fs::path& file, const fs::path& root);
   void leave_out(const fs::path& path, std::string_view why);
+  // Says so, if it is.
+  bool is_withheld(const fs::path& file, const fs::path& root);
 
   fs::path bundle_;
   Strings moved_;
@@ -39,6 +43,8 @@ class Collection {
   Findings findings_;
   uint64_t loose_bytes_ = 0;
   Paths cloned_;
+  Paths trees_;
+  std::set<fs::path> withheld_;
 };
 
 }  // namespace pgo

@@ -29,9 +29,7 @@ std::string name_of(const Json& finding) {
 }  // namespace
 
 bool Bundle::is_one(const std::string& recipe) {
-  return !has(builtin_recipes(), recipe) && is_file(recipe) &&
-         (read_file(recipe, 2) == "\x1f\x8b" || contains(read_file(recipe, 263), {"ustar\0", 6}) ||
-          contains(read_file(recipe, 265), {"ustar  \0", 8}));
+  return !has(builtin_recipes(), recipe) && is_file(recipe) && is_archive(recipe);
 }
 
 std::string Bundle::work_name(const fs::path& file) {

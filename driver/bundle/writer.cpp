@@ -7,6 +7,7 @@
 #include "driver/bundle/collection.hpp"
 #include "driver/bundle/layout.hpp"
 #include "driver/bundle/machine_facts.hpp"
+#include "driver/bundle/redactor.hpp"
 #include "driver/engine/reuse.hpp"
 #include "driver/recipe/snapshot.hpp"
 #include "driver/report/formats.hpp"
@@ -17,79 +18,6 @@ namespace pgo {
 namespace {
 
 constexpr size_t longest_log = 256 * size_t{1024};
-
-bool suggests_secret(std::string_view name) {
-  return std::ranges::any_of(std::array{"TOKEN", "SECRET", "PASSWORD", "PASSWD", "_KEY", "CREDENTIAL", "AUTH"},
-                             [&](const char* word) { return contains(name, word); });
-}
-
-// For variables that were set for the run, and are not set now.
-std::string without_secret_variables(std::string_view text) {
-  Strings lines;
-  for (const auto line : split(text, '\n')) {
-    const std::string_view name = line.substr(0, line.find('='));
-    const bool is_secret = name != line && !contains(name, " ") && suggests_secret(name);
-    lines.push_back(is_secret ? fmt::format("{0}=[{0}]", name) : std::string(line));
-  }
-  return join(lines, "\n");
-}
-
-// Values that may be secret: those from the environment, and params with a telling name.
-class Redactor {
- public:
-  // Takes them out of the snapshot. A param that names a file or a directory stays, since that goes in too.
-  explicit Redactor(Json& snapshot) {
-    Json kept = Json::object();
-    for (const auto& name : snapshot["settings"].keys()) {
-      const std::string& value = snapshot["settings"][name].text();
-      const fs::path path = fs::path(snapshot["cwd"].text()) / value;
-      if ((!has(snapshot["from_environment"].texts(), name) && !suggests_secret(name)) || is_file(path) ||
-          is_folder(path)) {
-        kept.set(name, value);
-        continue;
-      }
-      withheld_.push_back(name);
-      if (value.size() >= 4) hide(name, value);
-    }
-    snapshot.set("settings", kept);
-    // A workload may have printed these.
-    for (const auto& line : Command{}.full_environment()) {
-      const std::string name = line.substr(0, line.find('='));
-      const std::string value = line.substr(name.size() + 1);
-      if (!value.empty() && !name.starts_with("PGO_")) names_[line] = fmt::format("{0}=[{0}]", name);
-      // Wider than for params, since hiding too much here does not hinder a replay.
-      if (value.size() >= 8 && (suggests_secret(name) || contains(name, "PASS") || contains(name, "KEY")))
-        hide(name, value);
-    }
-  }
-
-  const Strings& withheld() const { return withheld_; }
-
-  std::string operator()(std::string text) const {
-    for (const auto& [value, name] : names_) text = replace_all(text, value, name);
-    return without_secret_variables(text);
-  }
-
-  Json operator()(const Json& json) const {
-    if (json.items().empty()) return json.is_string() ? Json((*this)(json.text())) : json;
-    Json result;
-    for (size_t i = 0; i < json.items().size(); ++i) {
-      if (json.is_object())
-        result.set(json.keys()[i], (*this)(json.items()[i]));
-      else
-        result.push((*this)(json.items()[i]));
-    }
-    return result;
-  }
-
- private:
-  void hide(const std::string& name, const std::string& value) {
-    for (const std::string& form : {value, replace_all(value, "'", "'\\''")}) names_[form] = fmt::format("[{}]", name);
-  }
-
-  std::map<std::string, std::string, std::greater<>> names_;
-  Strings withheld_;
-};
 
 void collect_inputs(const Session& session, Collection& collection) {
   std::set<fs::path> projects;
@@ -146,10 +74,18 @@ std::string issue_text(const RunResult& result, const Json& machine, const fs::p
 
 }  // namespace
 
-WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const StageKinds& kinds, bool with_profiles,
-                           const fs::path& file) {
+WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const StageKinds& kinds,
+                           const BundleOptions& options, const fs::path& file) {
   Json snapshot = load_json(work.invocation());
   Restored restored = restore_snapshot(snapshot);
+  Paths included;
+  for (const auto& name : options.included) {
+    if (is_file(name))
+      included.push_back(resolve(fs::current_path(), name));
+    else if (!snapshot["recipe"]["params"].has_key(name))
+      fail(codes::invalid_usage, fmt::format("--include {}: that is neither a param nor a file", name),
+           "Name one that `bundle` has left out.");
+  }
   // Paths from the command line mean what they meant then.
   if (is_folder(restored.cwd)) fs::current_path(restored.cwd);
   Recipe recipe(std::move(restored.document), restored.settings);
@@ -158,15 +94,17 @@ WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const S
   const TemporaryDirectory scratch;
   const fs::path& bundle = scratch.path();
   Collection collection(bundle);
+  for (const auto& each : included) collection.add_requested_file(each);
   collect_inputs(session, collection);
-  const Redactor redact(snapshot);
+  const Redactor redact(snapshot, options.included);
   const Json outcome = redact(result.to_json());
   const Json machine = machine_facts(result);
   WrittenBundle written{{"the recipe, flattened, with its params"},
                         issue_text(RunResult::from_json(outcome), machine, file),
                         collection.findings()};
   append(written.contents, collection.contents());
-  if (with_profiles) written.contents.push_back(counted(add_profiles(session, result, bundle / "profiles"), "profile"));
+  if (options.with_profiles)
+    written.contents.push_back(counted(add_profiles(session, result, bundle / "profiles"), "profile"));
   written.contents.push_back(fmt::format("tool versions, machine facts, findings, commands.sh and {}",
                                          counted(add_logs(work, result, redact, bundle / "run"), "log")));
   if (is_folder(work.reproducer())) {
@@ -176,7 +114,7 @@ WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const S
   if (!redact.withheld().empty()) {
     written.findings.push_back(note(
         codes::missing_input, fmt::format("params that may be secret are left out: {}", join(redact.withheld(), ", ")),
-        "Whoever replays the bundle passes them with --set."));
+        "Whoever replays the bundle passes them with --set. To send one along, add --include NAME."));
   }
 
   write_file(bundle / "recipe.json", snapshot.dump(2) + "\n");

@@ -20,7 +20,8 @@ ExitStatus bundle(const Arguments& arguments) {
   if (fs::exists(file) && !(is_file(file) && (fs::is_empty(file) || Bundle::is_one(file)))) {
     fail(codes::foreign_file, fmt::format("{} exists, and is not a bundle", name), "Name another file with -o.");
   }
-  const WrittenBundle written = write_bundle(work, result, stage_kinds(), arguments.with_profiles, file);
+  const WrittenBundle written =
+      write_bundle(work, result, stage_kinds(), {arguments.with_profiles, arguments.included}, file);
 
   std::string listing = fmt::format("Wrote {} ({}). It holds:\n", name, format_bytes(fs::file_size(file)));
   for (const auto& line : written.contents) listing += fmt::format("  {}\n", printable(line));

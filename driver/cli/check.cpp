@@ -107,7 +107,7 @@ std::string describe_checked(const ProfileData& profile, const Checked& checked,
   if (checked.fit) text += fmt::format("{} of it does not fit the binary.\n", format_percent(checked.fit->stale_share));
   std::vector<Strings> rows;
   for (const auto& function : checked.coverage.hottest)
-    rows.push_back({fmt::format("{:>6}", format_percent(function.share)), shorten(printable(function.name), 110)});
+    rows.push_back({fmt::format("{:>6}", format_percent(function.share)), printable(brief_name(function.name))});
   return text + (by_file ? "Hottest files:\n" : "Hottest functions:\n") + format_table(rows);
 }
 

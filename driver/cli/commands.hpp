@@ -19,6 +19,7 @@ struct Arguments {
   bool slurm = false;
   bool fix = false;
   std::string against;
+  std::string preset;
   std::optional<double> budget;
   size_t last_runs = 5;
   // Given to the jobs of a run on a cluster.
@@ -33,13 +34,18 @@ struct Arguments {
   double overhead = 1;
   bool quiet = false;
   bool with_profiles = false;
+  Strings included;
+  std::string stage;
+  bool check = false;
 
-  // Of `init`.
+  // Of `init`; the directory also of `export`.
   std::string directory = ".";
   Strings targets;
   std::string train;
   std::string test;
   std::string extends;
+  Strings trainer;
+  std::string ci;
   bool yes = false;
 
   bool is_job() const { return !job.empty() || !rehearsal_job.empty(); }
@@ -59,7 +65,11 @@ ExitStatus compare(const Arguments& arguments);
 ExitStatus init(const Arguments& arguments);
 ExitStatus report(const Arguments& arguments);
 ExitStatus bundle(const Arguments& arguments);
+ExitStatus export_profiles(const Arguments& arguments);
 ExitStatus clean(const Arguments& arguments);
+
+// `run`, with `patch` on top of the recipe.
+ExitStatus run_patched(const Arguments& arguments, const Json& patch);
 
 // Throws invalid-usage.
 Settings parse_settings(const Strings& texts);

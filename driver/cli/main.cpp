@@ -40,6 +40,7 @@ class CommandLine {
     add_llvm(bisecting);
     add_jobs(bisecting);
 
+    add_export();
     CLI::App& examining = command("doctor", "Show what this machine can do; with a recipe, rehearse it", doctor);
     add_recipe(examining);
     add_llvm(examining);
@@ -74,6 +75,9 @@ class CommandLine {
         ->check(CLI::IsMember({"html", "markdown", "junit", "manifest"}));
     CLI::App& bundling = command("bundle", "Pack the last run, so that another machine can repeat it", bundle);
     bundling.add_flag("--profiles", arguments_.with_profiles, "Include the profiles, which a replay then uses");
+    repeatable(
+        bundling.add_option("--include", arguments_.included, "A param or a file that is left out as it may be secret"))
+        ->type_name("NAME|FILE");
     CLI::App& comparing =
         command("compare", "Show a work directory's runs side by side, with what changed between them", compare);
     comparing.add_option("--last", arguments_.last_runs, "How many runs to show (default: 5)")
@@ -158,9 +162,32 @@ class CommandLine {
         ->check(CLI::IsMember(builtin_recipes()));
     repeatable(to.add_option("-D,--define", arguments_.settings, "A CMake option of the project"))
         ->type_name("NAME=VALUE");
+    repeatable(to.add_option("--trainer", arguments_.trainer,
+                             "What runs a library: a program of the project, or your own source"))
+        ->type_name("TARGET|FILE|DIR");
+    to.add_option("--ci", arguments_.ci, "Also write a workflow for this CI service")->check(CLI::IsMember({"github"}));
+    add_preset(to);
     to.add_flag("-y,--yes", arguments_.yes, "Ask nothing");
     to.add_option("-o,--output", arguments_.output, "The file to write (default: DIR/pgo.json)")->type_name("FILE");
     add_llvm(to);
+  }
+
+  void add_export() {
+    CLI::App& to =
+        command("export", "Write the last run's profiles and flags, for plain CMake builds to use", export_profiles);
+    add_recipe(to);
+    to.add_option("-o,--output", arguments_.directory, "The directory to write, which you then commit")
+        ->type_name("DIR")
+        ->required();
+    to.add_option("--stage", arguments_.stage, "The stage to export (default: the installed one)")->type_name("STAGE");
+    to.add_flag("--check", arguments_.check, "Write nothing, and measure how stale the directory's profile has become");
+    add_preset(to);
+    add_llvm(to);
+    add_jobs(to);
+  }
+
+  void add_preset(CLI::App& to) {
+    to.add_option("--preset", arguments_.preset, "A CMake configure preset of the project")->type_name("NAME");
   }
 
   void add_llvm(CLI::App& to) {
@@ -187,6 +214,7 @@ class CommandLine {
     to.add_option("--budget", arguments_.budget, "How long a benchmark may take")
         ->check(CLI::Range(0.0, 1e6).description(""))
         ->type_name("SECONDS");
+    add_preset(to);
     to.add_flag("--slurm", arguments_.slurm, "Run each stage as a Slurm job");
     to.add_option("--until", arguments_.until, "Stop after this stage")->type_name("STAGE");
     repeatable(to.add_option("--redo", arguments_.redo, "Run this stage afresh, even if nothing changed"))

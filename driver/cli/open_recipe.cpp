@@ -14,6 +14,7 @@ Strings job_command(const Arguments& arguments) {
   for (const auto& [option, value] : {std::pair{"--llvm=", arguments.llvm},
                                       {"--until=", arguments.until},
                                       {"--against=", arguments.against},
+                                      {"--preset=", arguments.preset},
                                       {"--budget=", arguments.budget ? fmt::to_string(*arguments.budget) : ""},
                                       {"--front-end-cache=", arguments.front_end_cache}}) {
     if (!value.empty()) argv.push_back(option + value);

@@ -45,6 +45,7 @@ void compare_against(const std::string& against, Json& stages) {
 
 void apply_overrides(const Arguments& arguments, Document& document) {
   if (!arguments.against.empty()) compare_against(arguments.against, document.root.member("stages"));
+  if (!arguments.preset.empty()) document.root.member("project").set("preset", Rehearsal::literal(arguments.preset));
   if (!arguments.budget) return;
   Json& stages = document.root.member("stages");
   for (const auto& name : benchmarks_for("--budget", stages)) {

@@ -57,7 +57,8 @@ std::unique_ptr<Display> make_display() {
 // A report that cannot be written does not undo a run.
 void publish(const RunResult& result, const WorkDir* work, const fs::path& step_summary) {
   Findings problems = findings_of([&] {
-    if (!step_summary.empty()) append_file(step_summary, markdown_report(result));
+    if (!step_summary.empty())
+      append_file(step_summary, as_step_summary(markdown_report(result), read_tail(step_summary, SIZE_MAX).size()));
   });
   append(problems, findings_of([&] {
            if (work == nullptr) return;
@@ -146,6 +147,11 @@ ExitStatus run_with(const Arguments& arguments, Cures& cures) {
 }
 
 }  // namespace
+
+ExitStatus run_patched(const Arguments& arguments, const Json& patch) {
+  Cures cures{patch};
+  return run_with(arguments, cures);
+}
 
 ExitStatus run(const Arguments& arguments) {
   if (arguments.is_job()) return run_job(arguments);

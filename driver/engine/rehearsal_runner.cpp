@@ -52,7 +52,10 @@ fs::path RehearsalRunner::marker_of(const Rehearsal& rehearsal, const Toolchain&
       if (value.text().starts_with('/')) identity += hashes.of(value.text());
     }
   }
-  return directory_ / (hash_text(identity).substr(0, 16) + ".passed");
+  const std::string elsewhere = environment_value("PGO_DRIVER_REHEARSALS").value_or("");
+  // A work directory belongs to one release of the driver at a time, and another place may serve several.
+  if (!elsewhere.empty()) identity += hashes.of(own_executable());
+  return (elsewhere.empty() ? directory_ : fs::path(elsewhere)) / (hash_text(identity).substr(0, 16) + ".passed");
 }
 
 void RehearsalRunner::rehearse_for(const Stage& stage) {

@@ -92,6 +92,23 @@ std::string readable_name(std::string_view profile_name) {
   return text ? text.get() : symbol;
 }
 
+std::string brief_name(std::string_view readable) {
+  constexpr size_t longest = 60;
+  if (readable.size() <= longest) return std::string(readable);
+  // The brackets in an operator's name enclose nothing.
+  std::string text(readable);
+  std::string symbol;
+  if (const size_t at = text.rfind("operator"); at != std::string::npos) {
+    const size_t start = at + std::string_view("operator").size();
+    const size_t end =
+        text.substr(start).starts_with("()") ? start + 2 : text.find_first_not_of("<>[]=!+-*/%&|^~", start);
+    symbol = text.substr(start, end - start);
+    text.replace(start, end - start + (text.substr(std::min(end, text.size())).starts_with(" <") ? 1 : 0), "\1");
+  }
+  const std::string name = replace_all(qualified_name(text), "\1", symbol);
+  return name.size() <= longest ? name : "..." + name.substr(name.size() - longest + 3);
+}
+
 std::string source_identifier(std::string_view profile_name) {
   const std::string name = qualified_name(readable_name(profile_name));
   return name.substr(name.find_last_of(":~") + 1);

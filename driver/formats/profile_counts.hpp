@@ -35,6 +35,8 @@ std::string_view bare_symbol(std::string_view profile_name);
 // The ".__uniq.123" that -funique-internal-linkage-names adds to a static function. Empty if there is none.
 std::string_view unique_suffix(std::string_view profile_name);
 std::string readable_name(std::string_view profile_name);
+// A readable name that fits a message: if it is long, it loses its types and template arguments.
+std::string brief_name(std::string_view readable);
 // The word that the source code uses: "ns::Parser<int>::run(int)" gives "run".
 std::string source_identifier(std::string_view profile_name);
 // Whether a name that a person wrote (mangled, or qualified, with or without parameters) means this function.

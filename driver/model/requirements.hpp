@@ -28,7 +28,8 @@ struct Requirements {
   // Install components ("" for all), likewise.
   std::map<std::string, Location> components = {};
 
-  // The workloads that will run on it, by the stage that runs each. Null for one that is not to be tried on another build.
+  // The workloads that will run on it, by the stage that runs each. Null for one that is not to be tried on another
+  // build.
   std::map<std::string, const Workload*> workloads = {};
   // Where the build will be installed.
   std::optional<Template> prefix = {};

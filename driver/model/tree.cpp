@@ -58,7 +58,8 @@ Json Tree::to_json() const {
     list.push(Json::object({{"target", binary.target},
                             {"file", binary.file},
                             {"executable", binary.executable},
-                            {"optimized", binary.optimized}}));
+                            {"optimized", binary.optimized},
+                            {"trainer", binary.is_trainer}}));
   }
   return Json::object({{"directory", directory},
                        {"source", source},
@@ -74,7 +75,9 @@ Json Tree::to_json() const {
                                                 {"install_inputs", origin.install_inputs},
                                                 {"install_prefix", origin.install_prefix},
                                                 {"splits_dwarf", origin.splits_dwarf},
-                                                {"is_relinked_on_purpose", origin.is_relinked_on_purpose}})}});
+                                                {"is_relinked_on_purpose", origin.is_relinked_on_purpose},
+                                                {"static_libraries", origin.static_libraries},
+                                                {"optimization", origin.optimization.to_json()}})}});
 }
 
 Tree Tree::from_json(const Json& json) {
@@ -93,10 +96,12 @@ Tree Tree::from_json(const Json& json) {
                        .install_inputs = origin["install_inputs"].paths(),
                        .install_prefix = origin["install_prefix"].text(),
                        .splits_dwarf = origin["splits_dwarf"].boolean(),
-                       .is_relinked_on_purpose = origin["is_relinked_on_purpose"].boolean()}};
+                       .is_relinked_on_purpose = origin["is_relinked_on_purpose"].boolean(),
+                       .static_libraries = origin["static_libraries"].paths(),
+                       .optimization = Optimization::from_json(origin["optimization"])}};
   for (const auto& item : json["binaries"].items()) {
-    tree.binaries.push_back(
-        {item.text_at("target"), item.text_at("file"), item["executable"].boolean(), item["optimized"].boolean()});
+    tree.binaries.push_back({item.text_at("target"), item.text_at("file"), item["executable"].boolean(),
+                             item["optimized"].boolean(), item["trainer"].boolean()});
   }
   return tree;
 }

@@ -1,6 +1,7 @@
 // A tree of binaries that workloads can run: a build directory, its rewritten mirror, or an installation.
 #pragma once
 
+#include "driver/model/optimization.hpp"
 #include "driver/recipe/document.hpp"
 
 namespace pgo {
@@ -10,6 +11,8 @@ struct Binary {
   fs::path file;
   bool executable = true;
   bool optimized = true;
+  // It only drives the libraries that are the product.
+  bool is_trainer = false;
 };
 
 // The build that a tree came from. A rewritten tree keeps that of its input.
@@ -30,6 +33,9 @@ struct TreeOrigin {
   bool splits_dwarf = false;
   // The recipe allowed its programs to be linked in another way than the project would.
   bool is_relinked_on_purpose = false;
+  // Those that are the product. Their code runs inside the trainers.
+  Paths static_libraries = {};
+  Optimization optimization = {};
 };
 
 struct Tree {

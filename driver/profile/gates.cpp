@@ -79,7 +79,7 @@ Findings StaleGate::judge(const Fit& fit) const {
   std::string message = fmt::format("{} of the profile's counts no longer fit the code", format_percent(share));
   if (share > limit) message += fmt::format(" (max_stale is {})", limit);
   Strings names;
-  for (const auto& function : fit.stale_functions) names.push_back(shorten(function.name, 60));
+  for (const auto& function : fit.stale_functions) names.push_back(brief_name(function.name));
   if (names.size() > 3) names.resize(3);
   if (!names.empty()) message += "; most are in " + join(names, ", ");
   return {make_finding(share > limit ? Severity::error : Severity::warning, codes::stale_profile, message,

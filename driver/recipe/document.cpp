@@ -90,11 +90,32 @@ bool replaces_whole(const Strings& path) {
          (path.back() == "toolchain" && (in_stage || path.size() == 1));
 }
 
+// The keys of one kind of stage mean nothing to another.
+bool changes_kind(const Strings& path, const Json& stage, const Json& changes) {
+  return path.size() == 2 && path[0] == "stages" && changes["kind"].is_string() && stage["kind"].is_string() &&
+         changes["kind"].text() != stage["kind"].text();
+}
+
+// Such a stage may still remove the keys of the old kind, and keeps its gates and its place in the order.
+void replace_stage(Json& stage, const Json& changes) {
+  Json other = Json::object();
+  for (const char* key : {"after", "toolchain", "resources", "description", "gates", "for", "converter"}) {
+    if (stage.has_key(key) && !changes.has_key(key)) other.set(key, stage[key]);
+  }
+  for (const auto& key : changes.keys()) {
+    if (!changes[key].is_null()) other.set(key, changes[key]);
+  }
+  other.set_origin(changes.origin());
+  stage = std::move(other);
+}
+
 void merge_into(Json& base, const Json& changes, Strings& path) {
   for (const auto& key : changes.keys()) {
     path.push_back(key);
     Json& target = base.member(key);
-    if (target.is_object() && changes[key].is_object() && !replaces_whole(path)) {
+    if (changes_kind(path, target, changes[key])) {
+      replace_stage(target, changes[key]);
+    } else if (target.is_object() && changes[key].is_object() && !replaces_whole(path)) {
       merge_into(target, changes[key], path);
     } else if (path == Strings{"stages"} && target.is_object() && changes[key].is_null()) {
       target = Json::object();
@@ -104,6 +125,20 @@ void merge_into(Json& base, const Json& changes, Strings& path) {
     path.pop_back();
   }
   if (changes.origin().source) base.set_origin(changes.origin());
+}
+
+// An instrumented build was there for its training. If an import has taken that one's place, nothing needs the build.
+void drop_unused_instrumented_builds(const Json& before, const Json& changes, Json& stages) {
+  for (const auto& name : changes.keys()) {
+    const std::string& build = before[name]["of"].text();
+    if (!changes_kind({"stages", name}, before[name], changes[name]) || stages[build]["instrument"].is_null() ||
+        changes.has_key(build))
+      continue;
+    const bool is_named = std::ranges::any_of(stages.items(), [&](const Json& stage) {
+      return contains(stage.dump(), Json(build).dump()) || contains(stage.dump(), "${" + build + ".");
+    });
+    if (!is_named) stages.set(build, {});
+  }
 }
 
 Json load(const RecipeFile& file, Strings chain, Findings& findings) {
@@ -128,8 +163,10 @@ Json load(const RecipeFile& file, Strings chain, Findings& findings) {
   // Two recipes must not share a work directory just because one extends the other.
   merged.set("name", {});
   merged.set("description", {});
-  Strings path;
-  merge_into(merged, own, path);
+  const Json inherited_stages = merged["stages"];
+  apply_patch(merged, own);
+  if (merged["stages"].is_object())
+    drop_unused_instrumented_builds(inherited_stages, own["stages"], merged.member("stages"));
   return merged;
 }
 

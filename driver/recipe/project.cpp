@@ -1,5 +1,7 @@
 #include "driver/recipe/project.hpp"
 
+#include "driver/tools/cmake_presets.hpp"
+
 namespace pgo {
 namespace {
 
@@ -53,6 +55,17 @@ Project read_project(const Fields& project, const Fields& stage) {
   result.targets_at = from("targets").where("targets");
   if (from("optimize").has("optimize")) result.optimize = from("optimize").texts("optimize");
   result.optimize_at = from("optimize").where("optimize");
+  // The project's preset and trainer mean nothing to a stage that builds another source.
+  const auto unless_other_source = [&](std::string_view key) -> const Fields& {
+    const Fields& usual = from(key);
+    return stage.has("source") ? stage : usual;
+  };
+  result.preset = unless_other_source("preset").text("preset").value_or("");
+  result.preset_at = unless_other_source("preset").where("preset");
+  if (const Fields& holder = unless_other_source("trainer"); holder.raw("trainer").is_array())
+    result.trainer = holder.patterns("trainer", Allow::params);
+  else if (const auto one = holder.pattern("trainer", Allow::params))
+    result.trainer = {*one};
   result.caches = from("caches").patterns("caches", Allow::stages);
   result.defines = merged("defines");
   result.env = merged("env");
@@ -101,6 +114,16 @@ Findings check_project(const Project& project, const Recipe& recipe) {
                                             "Correct the path. It starts at the directory of the recipe file.", code));
   };
   for (const auto& script : project.scripts()) require(script, codes::missing_input);
+  for (const auto& part : project.trainer) {
+    if (project.trainer.size() == 1 && is_folder(part.path()))
+      append(findings, check_source(part, recipe));
+    else
+      require(part, codes::missing_input);
+  }
+  if (!project.preset.empty() && is_file(project.source.path() / "CMakeLists.txt")) {
+    for (const auto& problem : findings_of([&] { cmake::resolve_preset(project.source.path(), project.preset); }))
+      findings.push_back(project.preset_at.complaint(problem.message, problem.fix));
+  }
   for (const auto& runtime : {project.profile_runtime, project.bolt_runtime}) {
     if (runtime) require(*runtime, codes::missing_tool);
   }
@@ -124,6 +147,8 @@ std::string first_release_project_key(const Project& project, const std::string&
       identity.member(key).set(name, value.value_or(""));
   }
   for (const auto& script : project.scripts()) identity.member("scripts").push(hashes.of(script.path()));
+  // That release had neither, so none of its profiles fits a project that has one.
+  if (!project.preset.empty() || !project.trainer.empty()) identity.set("later", true);
   return identity.dump();
 }
 

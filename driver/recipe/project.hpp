@@ -11,6 +11,8 @@ struct Project {
   Template source;
   Strings targets;
   std::optional<Strings> optimize;
+  std::string preset;
+  Templates trainer;
   Templates caches;
   TemplateMap defines;
   TemplateMap env;
@@ -29,6 +31,7 @@ struct Project {
   // Where to point when a target turns out not to exist.
   Location targets_at;
   Location optimize_at;
+  Location preset_at;
 
   // The caches and the toolchain file.
   Templates scripts() const;

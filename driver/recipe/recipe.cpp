@@ -59,6 +59,8 @@ void Recipe::read_params(const Settings& settings) {
     Param& param = params_[name];
     param.help = entry.literal("help").value_or("");
     param.env = entry.literal("env").value_or("");
+    // Only a bundle has a use for it.
+    entry.boolean("public");
     if (const Json& given = entry.raw("default"); given.is_object() || given.is_array()) {
       entry.complain("default", "must be a string, a number or a boolean", "Write one value.");
     } else if (!given.is_null()) {

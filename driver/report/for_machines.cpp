@@ -21,7 +21,8 @@ std::string junit_report(const RunResult& result) {
   size_t skipped = 0;
   for (size_t i = 0; i < stages.size(); ++i) {
     std::string body;
-    std::string output = describe_outcome(result, stages[i]) + "\n";
+    std::string output = describe_outcome(stages[i]) + "\n";
+    if (const std::string gain = describe_gain(result, stages[i].name); !gain.empty()) output += gain + "\n";
     for (const auto& finding : result.findings) {
       if (place_of(finding) != i) continue;
       const std::string text = format_finding(finding, {});

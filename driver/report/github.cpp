@@ -9,6 +9,17 @@ std::string escaped(std::string_view text) {
 
 }  // namespace
 
+std::string as_step_summary(std::string markdown, size_t used) {
+  constexpr size_t limit = size_t{1} << 20U;
+  constexpr std::string_view ending = "\n\nThe rest does not fit here, and is in report.html.\n";
+  if (used + markdown.size() <= limit) return markdown;
+  if (used + ending.size() > limit) return "";
+  const size_t room = limit - used - ending.size();
+  const size_t last_line = markdown.rfind('\n', room);
+  markdown.resize(last_line == std::string::npos ? 0 : last_line);
+  return markdown.append(ending);
+}
+
 void GitHubDisplay::end_group() {
   if (std::exchange(in_group_, false)) print_to(descriptor_, "::endgroup::\n");
 }

@@ -5,6 +5,9 @@
 
 namespace pgo {
 
+// GitHub drops a step's whole summary if it is over 1 MiB. `used` is what the step has written already.
+std::string as_step_summary(std::string markdown, size_t used);
+
 class GitHubDisplay : public Display {
  public:
   explicit GitHubDisplay(int descriptor) : Display(descriptor, false), descriptor_(descriptor) {}
@@ -13,6 +16,8 @@ class GitHubDisplay : public Display {
   void stage_started(const std::string& name, size_t number, size_t total, std::string_view reason) override;
   void stage_ended(const StageResult& result, size_t number, size_t total) override;
   void found(const Finding& finding) override;
+  // A line break in a name must not start a command of its own.
+  void note(std::string_view text) override { Display::note(replace_all(text, "\n", " ")); }
 
  private:
   void end_group();

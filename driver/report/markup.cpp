@@ -69,12 +69,12 @@ void write_breakdown(const Breakdown& breakdown, Markup& out) {
 
   rows.clear();
   for (const auto& function : breakdown.untrained)
-    rows.push_back({format_percent(function.share), shorten(function.name, 300)});
+    rows.push_back({format_percent(function.share), brief_name(function.name)});
   if (!rows.empty()) out.table({{"Share", share}, {"Hot here, and missed by the training", code}}, rows);
   rows.clear();
   for (const auto& [name, before, after] : breakdown.changes)
     rows.push_back(
-        {shorten(name, 300), format_run_time(before), format_run_time(after), after < before ? "less" : "more"});
+        {brief_name(name), format_run_time(before), format_run_time(after), after < before ? "less" : "more"});
   if (rows.empty()) return;
   out.table({{"Functions whose time changed", code},
              {breakdown.before.stage, number},
@@ -136,9 +136,10 @@ void write_stages(const RunResult& result, Markup& out) {
   for (const auto& stage : result.stages) {
     const bool worked = stage.status == Status::ran || stage.status == Status::failed;
     rows.push_back({stage.name, std::string(to_string(stage.status)), worked ? format_seconds(stage.seconds) : "",
-                    stage.peak_bytes > 0 ? format_bytes(stage.peak_bytes) : "", describe_outcome(result, stage)});
+                    stage.peak_bytes > 0 ? format_bytes(stage.peak_bytes) : "", describe_gain(result, stage.name),
+                    describe_outcome(stage)});
   }
-  out.table({{"Stage"}, {"Status"}, {"Time", number}, {"Peak memory", number}, {"Result"}}, rows);
+  out.table({{"Stage"}, {"Status"}, {"Time", number}, {"Peak memory", number}, {"Speed-up"}, {"Result"}}, rows);
 }
 
 void write_profiles(const RunResult& result, Markup& out) {
@@ -155,14 +156,14 @@ void write_profiles(const RunResult& result, Markup& out) {
       const auto& fit = user.outputs.fit;
       if (!fit || fit->profile_from != stage.name) continue;
       Strings lost;
-      for (const auto& function : fit->stale_functions) lost.push_back(shorten(function.name, 60));
+      for (const auto& function : fit->stale_functions) lost.push_back(brief_name(function.name));
       text += fmt::format(" In {}, {} of it is stale{}.", user.name, format_percent(fit->stale_share),
                           lost.empty() ? "" : ": " + join_some(lost, 3));
     }
     out.paragraph(text);
     std::vector<Strings> rows;
     for (const auto& function : coverage.hottest)
-      rows.push_back({format_percent(function.share), shorten(function.name, 300)});
+      rows.push_back({format_percent(function.share), brief_name(function.name)});
     out.table({{"Share", share}, {"Hottest functions", code}}, rows);
     rows.clear();
     for (const auto& each : metrics["cases"].items()) {

@@ -8,6 +8,7 @@ namespace {
 
 std::string status_cell(const RunResult& result, const StageResult& stage, const Style& style) {
   if (stage.name == result.running) return style.yellow("started");
+  if (!result.running.empty() && stage.status == Status::skipped && stage.reason.empty()) return style.dim("waiting");
   const std::string_view word = to_string(stage.status);
   if (stage.status == Status::failed) return style.red(word);
   return stage.status == Status::ran ? style.green(word) : style.dim(word);
@@ -19,11 +20,8 @@ std::string describe_sharing(const Json& sharing) {
   const uint64_t reused = sharing["reused"].count();
   if (reused + direct == 0) return "";
   const std::string files = counted(reused + direct + sharing["parsed"].count(), "file");
-  const std::string reasons = join_some(sharing["direct"].keys(), 2);
-  // A first build has nothing to reuse, and the reasons are not why.
-  if (reused == 0) return fmt::format("{} of {} cannot share the front end ({})", format_count(direct), files, reasons);
-  const std::string text = fmt::format("front end shared for {} of {}", format_count(reused), files);
-  return direct == 0 ? text : fmt::format("{} ({} cannot: {})", text, format_count(direct), reasons);
+  // Why the others were parsed again is in the result's metrics. It is nothing for the user to mend.
+  return reused == 0 ? "" : fmt::format("front end shared for {} of {}", format_count(reused), files);
 }
 
 std::string format_measurement(const Headline& headline, const Style& style) {
@@ -108,15 +106,15 @@ const Measurement* measurement_of(const RunResult& result, const std::string& st
   return nullptr;
 }
 
-std::string describe_outcome(const RunResult& result, const StageResult& stage, bool with_headline) {
+std::string describe_gain(const RunResult& result, const std::string& stage) {
+  const Measurement* measurement = measurement_of(result, stage);
+  return measurement == nullptr ? "" : describe_speedup(measurement->find(stage)->speedup);
+}
+
+std::string describe_outcome(const StageResult& stage) {
   const Outputs& outputs = stage.outputs;
   const Json& statistics = outputs.statistics;
   Strings parts;
-  // The headline's measurement has a table of its own.
-  const auto headline = headline_of(result);
-  if (const Measurement* measurement = measurement_of(result, stage.name);
-      measurement != nullptr && (with_headline || !headline || measurement != &headline->measurement))
-    parts.push_back(describe_speedup(measurement->find(stage.name)->speedup));
   if (outputs.profile) parts.push_back(describe_coverage(outputs.profile->coverage));
   if (statistics["reused"].boolean()) parts.emplace_back("from the store");
   if (stage.status == Status::skipped && !stage.reason.empty()) parts.push_back(stage.reason);
@@ -157,17 +155,23 @@ std::string describe_verdict(const RunResult& result) {
 
 std::string format_summary(const RunResult& result, const Style& style) {
   std::vector<Strings> rows{{style.dim("stage"), style.dim("status"), style.dim("time"), style.dim("result")}};
-  const StageResult* last_with_binaries = nullptr;
+  const StageResult* last_product = nullptr;
   for (const auto& stage : result.stages) {
     const bool took_time = stage.status != Status::skipped && stage.status != Status::cached && stage.seconds > 0;
     rows.push_back({stage.name, status_cell(result, stage, style), took_time ? format_seconds(stage.seconds) : "",
-                    describe_outcome(result, stage, false)});
-    if (stage.outputs.tree) last_with_binaries = &stage;
+                    describe_outcome(stage)});
+    if (stage.outputs.tree || stage.outputs.profile) last_product = &stage;
   }
   const bool started =
       std::ranges::any_of(result.stages, [](const auto& stage) { return stage.status != Status::skipped; });
   std::string text = started ? "\n" + format_table(rows) + "\n" : "";
-  if (const auto headline = headline_of(result)) text += format_measurement(*headline, style);
+  const auto headline = headline_of(result);
+  for (const auto& stage : result.stages) {
+    const auto& measurement = stage.outputs.measurement;
+    if (!measurement || measurement->sides.empty()) continue;
+    const bool is_headline = headline && &headline->measurement == &*measurement;
+    text += format_measurement({*measurement, is_headline ? headline->side : measurement->sides.back()}, style);
+  }
   const std::string verdict = describe_verdict(result);
   text += result.ok() ? style.bold(verdict) : style.red(verdict);
   if (const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity);
@@ -175,13 +179,18 @@ std::string format_summary(const RunResult& result, const Style& style) {
     text += style.dim(fmt::format(" More: pgo-driver explain {}", failure->code));
   }
   text += "\n";
-  if (!result.ok() || last_with_binaries == nullptr) return text;
+  if (!result.ok() || last_product == nullptr) return text;
 
   std::vector<Strings> files;
-  const Outputs& outputs = last_with_binaries->outputs;
-  const Tree& tree = require_figure(outputs.tree, "its binaries");
-  for (const auto& binary : tree.optimized()) files.push_back({binary.target, short_path(binary.file)});
-  if (files.size() > 10) files = {{last_with_binaries->name, short_path(tree.directory)}};
+  const Outputs& outputs = last_product->outputs;
+  if (!outputs.tree)
+    return text + format_table({{"profile", short_path(require_figure(outputs.profile, "its profile").largest_file)}});
+  const Tree& tree = *outputs.tree;
+  for (const auto& binary : tree.optimized()) {
+    if (!binary.is_trainer) files.push_back({binary.target, short_path(binary.file)});
+  }
+  for (const auto& library : tree.origin.static_libraries) files.push_back({"library", short_path(library)});
+  if (files.size() > 10) files = {{last_product->name, short_path(tree.directory)}};
   if (outputs.installation && !outputs.installation->archive.empty())
     files.push_back({"archive", short_path(outputs.installation->archive)});
   for (const auto& package : outputs.installation ? outputs.installation->packages : Paths{})

@@ -24,7 +24,9 @@ std::string describe_coverage(const Coverage& coverage);
 // The run's last measurement that compared the stage; null if there is none.
 const Measurement* measurement_of(const RunResult& result, const std::string& stage);
 // What a stage's metrics come to, in a few words.
-std::string describe_outcome(const RunResult& result, const StageResult& stage, bool with_headline = true);
+std::string describe_outcome(const StageResult& stage);
+// Empty if no benchmark timed the stage.
+std::string describe_gain(const RunResult& result, const std::string& stage);
 // One line: done, failed or under way.
 std::string describe_verdict(const RunResult& result);
 

@@ -151,7 +151,7 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
     if (task == Task::optimize && std::ranges::none_of(flags, sets_verbosity)) command.argv.emplace_back("-v=1");
     const fs::path list = runner.new_log(fmt::format("functions-{}", i)).replace_extension(".txt");
     const Selection selection = select_functions(input, excluded, list);
-    append(command.argv, selection.flags);
+    append(command.argv, outcomes[i].selection_flags = selection.flags);
     append(outcomes[i].findings, selection.findings);
     if (!directory.empty()) run_in(directory, command);
     fs::remove(output);

@@ -34,6 +34,8 @@ struct Outcome {
   uint64_t profiled_functions = 0;
   // Those whose indirect jumps it could not follow, as `bare_symbol` spells them.
   std::set<std::string, std::less<>> opaque_functions;
+  // Those that kept it away from some functions.
+  Strings selection_flags;
   Findings findings;
 };
 

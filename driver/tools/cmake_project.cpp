@@ -18,6 +18,8 @@ Target read_target(const Json& json, const fs::path& build) {
   if (type == "EXECUTABLE") target.type = Target::Type::executable;
   if (type == "SHARED_LIBRARY" || type == "MODULE_LIBRARY") target.type = Target::Type::shared_library;
   if (!json["artifacts"].items().empty()) target.file = resolve(build, json["artifacts"].items()[0]["path"].text());
+  target.source_directory = json["paths"]["source"].text();
+  target.build_directory = json["paths"]["build"].text();
   target.is_linked_in = type == "STATIC_LIBRARY" || type == "OBJECT_LIBRARY";
   for (const auto& source : json["sources"].items()) {
     if (source.has_key("compileGroupIndex")) target.sources.insert(source["path"].text());

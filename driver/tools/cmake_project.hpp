@@ -20,6 +20,11 @@ struct Target {
   std::set<std::string> sources;
   // The directories that it is installed into, as the project wrote them.
   Paths destinations;
+  // Where it is defined, from the top of the source and of the build.
+  fs::path source_directory;
+  fs::path build_directory;
+
+  bool is_static_library() const { return is_linked_in && file.extension() == ".a"; }
 };
 
 struct InstallRule {

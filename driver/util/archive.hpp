@@ -20,7 +20,10 @@ struct ArchiveError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Unpacks a .tar or .tar.gz into an empty directory. Throws ArchiveError, and leaves the directory empty, for one that
+// Of a kind that `write_archive` writes.
+bool is_archive(const fs::path& file);
+
+// Unpacks one into an empty directory. Throws ArchiveError, and leaves the directory empty, for one that
 // is damaged, is past the limits, or would reach outside.
 void unpack_archive(const fs::path& file, const fs::path& directory, ArchiveLimits limits);
 

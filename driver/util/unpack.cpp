@@ -14,13 +14,19 @@
 namespace pgo {
 namespace {
 
+int open_tar(archive* in, const fs::path& file) {
+  archive_read_support_format_tar(in);
+  archive_read_support_filter_gzip(in);
+  archive_read_support_filter_xz(in);
+  archive_read_support_filter_zstd(in);
+  return archive_read_open_filename(in, file.c_str(), size_t{1} << 16U);
+}
+
 class Unpacker {
  public:
   Unpacker(const fs::path& file, const fs::path& directory, ArchiveLimits limits)
       : directory_(fs::canonical(directory)), limits_(limits), left_(limits) {
-    archive_read_support_format_tar(in());
-    archive_read_support_filter_gzip(in());
-    check(archive_read_open_filename(in(), file.c_str(), size_t{1} << 16U));
+    check(open_tar(in(), file));
   }
 
   void unpack() {
@@ -94,6 +100,13 @@ class Unpacker {
 };
 
 }  // namespace
+
+bool is_archive(const fs::path& file) {
+  const std::unique_ptr<archive, decltype(&archive_read_free)> in{archive_read_new(), archive_read_free};
+  // A damaged one counts too, if it is compressed, so that it is refused as what it is.
+  return open_tar(in.get(), file) == ARCHIVE_OK || archive_filter_count(in.get()) > 1 ||
+         has_archive_ending(file.string());
+}
 
 void unpack_archive(const fs::path& file, const fs::path& directory, ArchiveLimits limits) {
   try {

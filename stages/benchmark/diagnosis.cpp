@@ -99,7 +99,7 @@ std::vector<FunctionChange> changes_between(const Measurement& measurement, cons
 
 std::string names_of(const HotFunctions& functions) {
   Strings names;
-  for (const auto& function : functions | std::views::take(3)) names.push_back(shorten(function.name, 60));
+  for (const auto& function : functions | std::views::take(3)) names.push_back(brief_name(function.name));
   return join(names, ", ");
 }
 

@@ -17,7 +17,7 @@ Findings judge_opaque_functions(const std::set<std::string, std::less<>>& opaque
     if (share < hot_share) continue;
     Strings names;
     for (const auto& function : hottest(missed, missed.size()))
-      names.push_back(shorten(readable_name(function.name), 60));
+      names.push_back(brief_name(readable_name(function.name)));
     return {warning(codes::skipped_functions,
                     fmt::format("BOLT cannot follow the jumps of {} in {}, and leaves {} of what ran as it is",
                                 join_some(names, 2), target, format_percent(share)),

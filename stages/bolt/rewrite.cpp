@@ -74,6 +74,9 @@ Outputs rewrite(const RewriteRequest& request, const Workspace& workspace, Strin
                                                     {counts_of(matches[i].profile), compiler_counts}));
     staleness.add_misfit(matches[i].count * outcomes[i].stale_share);
     functions += outcomes[i].profiled_functions;
+    Optimization::Rewrite& step =
+        mirror.origin.optimization.rewrites[matches[i].binary.target] = {matches[i].profile, request.flags};
+    append(step.flags, outcomes[i].selection_flags);
     if (opaque_functions != nullptr)
       std::ranges::copy(outcomes[i].opaque_functions, std::back_inserter(*opaque_functions));
     mirror.digest = hash_text(mirror.digest + workspace.hashes.of(files[i].output));

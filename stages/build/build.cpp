@@ -18,6 +18,7 @@
 #include "driver/tools/compiler_cache.hpp"
 #include "driver/tools/ninja.hpp"
 #include "stages/build/exclusions.hpp"
+#include "stages/build/optimization.hpp"
 
 namespace pgo {
 namespace {
@@ -38,10 +39,16 @@ void check_requirements(const BuildRequest& request, const Tree& tree, const cma
       fail(codes::invalid_recipe, fmt::format("{} is to make a package, and the project does not include(CPack)", *by),
            "Turn its packaging on through project.defines, or use \"archive\" instead of \"package\".");
     }
+    if (const std::string* by = required.asker_of(Need::relocations);
+        by != nullptr && std::ranges::any_of(tree.optimized(), &Binary::is_trainer)) {
+      throw Failure(request.spec.targets.build_at.complaint(
+          fmt::format("the product is a static library, and {} needs a linked file to rewrite", *by),
+          R"(Write "extends": "pgo", or build the library as a shared one.)"));
+    }
     if (!required.needs.empty() && tree.optimized().empty()) {
       throw Failure(request.spec.targets.build_at.complaint(
           "no executable or shared library is among the targets, so there is nothing to optimize",
-          "Name the program that your workloads run."));
+          "Name the program that your workloads run. For a static library, that can be a \"trainer\" of your own."));
     }
   }
 }
@@ -51,7 +58,7 @@ void refuse_foreign_profile(const Profile& profile, const std::string& stage, co
   const ProfileCounts counts = by_function(profile.counts());
   if (!is_of_another_program(counts, commands, source)) return;
   Strings names;
-  for (const auto& function : hot_functions(counts, 3)) names.push_back(shorten(function.name, 60));
+  for (const auto& function : hot_functions(counts, 3)) names.push_back(brief_name(function.name));
   fail(codes::stale_profile,
        fmt::format("the profile from \"{}\" is of another program: this source does not mention its functions ({})",
                    stage, join(names, ", ")),
@@ -160,7 +167,7 @@ Observations compile(const BuildSpec& spec, const cmake::Configuration& configur
 
 }  // namespace
 
-Outputs build(const BuildRequest& request, const Workspace& workspace) {
+Outputs build(BuildRequest request, const Workspace& workspace) {
   const BuildSpec& spec = request.spec;
   const CodeOptions& code = spec.code;
   const Features usual_features = request.is_delivered && !code.as_is && spec.toolchain_file.empty()
@@ -169,6 +176,8 @@ Outputs build(const BuildRequest& request, const Workspace& workspace) {
   auto [configuration, configure_reads] = configure_build(spec, workspace);
   const cmake::Codemodel project = cmake::read_codemodel(configuration.build);
   Commands commands = cmake::read_compile_commands(configuration.build);
+  TargetChoice choice = choose_targets(spec.targets, project, code.required.components);
+  exclude_trainers(choice, commands, request.spec.code.exclusions);
   if (project.has_external_projects && have_exclusions_changed(spec)) {
     // The objects of sub-builds cannot be picked out, so all start afresh.
     remove_tree(configuration.build);
@@ -176,7 +185,6 @@ Outputs build(const BuildRequest& request, const Workspace& workspace) {
     return build(request, workspace);
   }
   update_exclusions(spec, commands);
-  TargetChoice choice = choose_targets(spec.targets, project, code.required.components);
   Tree tree{configuration.build, spec.source, choice.binaries, spec.emulator};
 
   Outputs outputs{.reads = std::move(configure_reads),
@@ -230,6 +238,8 @@ Outputs build(const BuildRequest& request, const Workspace& workspace) {
                  .splits_dwarf = std::ranges::any_of(
                      commands, [](const auto& command) { return has(command.arguments, "-gsplit-dwarf"); })};
   append(tree.origin.install_inputs, contents.install_scripts);
+  tree.origin.static_libraries = choice.static_libraries;
+  if (!code.as_is) tree.origin.optimization = optimization_of(request, commands, *workspace.toolchain);
   if (code.profile && !code.profile->untrained_targets.empty())
     outputs.statistics.set("untrained_targets", built_among(code.profile->untrained_targets, project));
   outputs.tree = std::move(tree);

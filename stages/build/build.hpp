@@ -17,10 +17,11 @@ struct BuildRequest {
   std::vector<Requirements> required_of_peers = {};
   // It, or a build of the same configuration, will be installed.
   bool is_delivered = false;
+  std::string stage = {};
 };
 
 // Goes on from what an earlier call left in the workspace. The outputs have a tree, and with a profile, its fit.
-Outputs build(const BuildRequest& request, const Workspace& workspace);
+Outputs build(BuildRequest request, const Workspace& workspace);
 
 // Why an earlier build must be brought up to date, although none of the files that it read has changed.
 std::optional<std::string> pending_work(const Tree& tree);

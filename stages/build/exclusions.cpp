@@ -8,6 +8,19 @@ FileExclusions file_exclusions_of(const BuildSpec& spec) {
   return {spec.code.exclusions, spec.source, spec.code.directory / "build"};
 }
 
+void exclude_trainers(const TargetChoice& choice, const std::vector<cmake::CompileCommand>& commands,
+                      Exclusions& exclusions) {
+  std::set<std::string> of_trainers;
+  std::set<std::string> of_others;
+  for (const auto& command : commands) {
+    const auto binary = std::ranges::find(choice.binaries, command.target(), &Binary::target);
+    (binary != choice.binaries.end() && binary->is_trainer ? of_trainers : of_others).insert(command.source);
+    if (has(choice.parts_of_static_libraries, command.target())) exclusions.lto.push_back(command.source);
+  }
+  std::ranges::set_difference(of_trainers, of_others, std::back_inserter(exclusions.profile));
+  exclusions.lto.insert(exclusions.lto.end(), of_trainers.begin(), of_trainers.end());
+}
+
 bool have_exclusions_changed(const BuildSpec& spec) {
   return read_tail(spec.code.exclusions_file(), SIZE_MAX) != file_exclusions_of(spec).to_text();
 }

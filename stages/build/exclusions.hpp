@@ -2,12 +2,18 @@
 #pragma once
 
 #include "driver/build_system/build_spec.hpp"
+#include "driver/build_system/targets.hpp"
 #include "driver/compiler/file_exclusions.hpp"
 #include "driver/tools/cmake_project.hpp"
 
 namespace pgo {
 
 FileExclusions file_exclusions_of(const BuildSpec& spec);
+
+// A library's users get no profile for their own code, and no LTO with a static library. Neither does a trainer, so
+// that the benchmark times just what is delivered.
+void exclude_trainers(const TargetChoice& choice, const std::vector<cmake::CompileCommand>& commands,
+                      Exclusions& exclusions);
 
 // Whether the last build in the directory had other rules.
 bool have_exclusions_changed(const BuildSpec& spec);

@@ -115,6 +115,10 @@ Outputs deliver(const DeliveryRequest& request, const Workspace& workspace) {
   Tree installed{request.destdir.empty() ? request.prefix : resolve(request.destdir, request.prefix.relative_path()),
                  request.tree.source, staged.binaries, request.tree.emulator};
   for (auto& binary : installed.binaries) binary.file = resolve(installed.directory, binary.file);
+  for (const auto& file : staged.files()) {
+    if (std::ranges::count(request.tree.origin.static_libraries, file.filename(), &fs::path::filename) > 0)
+      installed.origin.static_libraries.push_back(installed.directory / file.lexically_relative(staged.root));
+  }
   std::erase_if(installed.binaries, [&](const Binary& binary) {
     return request.destdir.empty() && !is_within(binary.file, installed.directory);
   });

@@ -57,12 +57,22 @@ void take_optimized_binaries(const Tree& tree, StagedTree& staged, const Workspa
   }
 }
 
+void copy_static_libraries(const Tree& tree, const StagedTree& staged, Runner& runner) {
+  const Paths installed = staged.files();
+  for (const auto& library : tree.origin.static_libraries) {
+    if (std::ranges::count(installed, library.filename(), &fs::path::filename) > 0) continue;
+    fs::create_directories(staged.root / "lib");
+    fs::copy_file(library, staged.root / "lib" / library.filename());
+    runner.journal(shell_join({"install", "-D", "-m", "644", library, staged.root / "lib" / library.filename()}));
+  }
+}
+
 void copy_binaries(const Tree& tree, StagedTree& staged, Runner& runner) {
   // Programs find the project's libraries through $ORIGIN, so where there are any, the layout must stay.
   const bool keep_layout = !std::ranges::all_of(tree.binaries, &Binary::executable);
   staged.binaries.clear();
   for (Binary binary : tree.binaries) {
-    if (binary.executable && !binary.optimized) continue;
+    if (binary.is_trainer || (binary.executable && !binary.optimized)) continue;
     const fs::path from = binary.file;
     binary.file = keep_layout ? from.lexically_relative(tree.directory) : "bin" / from.filename();
     const fs::path to = staged.root / binary.file;
@@ -96,6 +106,7 @@ StagedTree stage_install(const Tree& tree, const fs::path& prefix, const Strings
   }
   if (components.empty() && std::ranges::none_of(staged.binaries, &Binary::optimized))
     copy_binaries(tree, staged, workspace.runner);
+  if (components.empty()) copy_static_libraries(tree, staged, workspace.runner);
   return staged;
 }
 

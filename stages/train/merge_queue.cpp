@@ -50,6 +50,8 @@ uint64_t MergeQueue::add(const fs::path& directory, const Case& writer) {
     const ProfileHeader header = read_profile_header(file);
     if (header.format == ProfileFormat::empty) continue;
     if (header.kind && header.kind != kind_) {
+      // A program whose files are all excluded still has the runtime, which then takes itself for the front end's.
+      if (header.kind == ProfileKind::frontend && sum_of(file, writer) == 0 && fs::remove(file)) continue;
       fail(codes::wrong_profile_kind,
            fmt::format("{} left {}, where {} was due", writer.name, describe(*header.kind), describe(kind_)),
            "The workload also runs a program that was instrumented in another way. Use a plain build of that one.");

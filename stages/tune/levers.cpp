@@ -45,7 +45,7 @@ Levers heap_levers(const StartingPoint& start, const Linkage& linkage) {
 
   Lever both = lever_named(levers, "jemalloc");
   both.name = "jemalloc-huge-pages";
-  both.variant.helpers = {{"huge-heap.c", "-DPGO_DRIVER_JEMALLOC"}};
+  both.variant.helpers = {{"huge-heap.c", "PGO_DRIVER_JEMALLOC"}};
   both.needs.emplace_back("huge-pages");
   both.price += fmt::format("; {}", huge_page_price);
   both.obstacle = first_of({both.obstacle, no_huge_pages});

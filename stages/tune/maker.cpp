@@ -51,15 +51,18 @@ Workspace Maker::in(const fs::path& directory) const {
 }
 
 fs::path Maker::compile_helper(const Strings& helper) const {
-  const std::string_view text = embedded_files().at("caches/" + helper.at(0));
-  const fs::path source = workspace_.directory / "helpers" / helper[0];
-  fs::path object = source.parent_path() / (short_hash(join(helper, " ").append(text)) + ".o");
+  std::string text;
+  for (const auto& macro : helper | std::views::drop(1)) text += fmt::format("#define {}\n", macro);
+  text += embedded_files().at("caches/" + helper.at(0));
+  // An export takes the source that lies beside the object.
+  const fs::path source = workspace_.directory / "helpers" / (short_hash(text) + "-" + helper[0]);
+  fs::path object = fs::path(source).replace_extension(".o");
   if (is_file(object)) return object;
   write_file(source, text);
-  Command command{
-      {workspace_.toolchain->tool("clang"), "-O2", "-fPIC", "-c", helper[0], "-o", object}, {}, source.parent_path()};
-  command.argv.insert(command.argv.end(), helper.begin() + 1, helper.end());
-  workspace_.runner.require("helper", command);
+  workspace_.runner.require(
+      "helper", {{workspace_.toolchain->tool("clang"), "-O2", "-fPIC", "-c", source.filename(), "-o", object},
+                 {},
+                 source.parent_path()});
   return object;
 }
 

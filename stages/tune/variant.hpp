@@ -19,7 +19,7 @@ struct Variant {
   // These take only a new link.
   Strings link_flags = {};
   Strings program_link_flags = {};
-  // A file of caches/ to link into the programs, with the flags to compile it.
+  // A file of caches/ to link into the programs, and the macros to define in it.
   std::vector<Strings> helpers = {};
 
   // On top of the usual ones. Without a value, BOLT does not run.

@@ -9,10 +9,7 @@ namespace {
 
 class Adoption : public DriverTest {
  protected:
-  Outcome run_written_recipe() const {
-    edit("pgo.json", "\"workloads\"", R"("stages": {"benchmark": {"rounds": 2}}, "workloads")");
-    return driver({"run", "pgo.json", "--json"});
-  }
+  Outcome run_written_recipe() const { return driver({"run", "pgo.json", "--json", "--budget", "0"}); }
 };
 
 TEST_F(Adoption, ThePackageWorksFromAnywhereForAUserWhoIsNotRoot) {
@@ -26,13 +23,16 @@ TEST_F(Adoption, ThePackageWorksFromAnywhereForAUserWhoIsNotRoot) {
                     HasSubstr("recipes/schema.json"), HasSubstr("caches/llvm-common.cmake")));
   write_script("session", R"(export PATH="$PWD/moved here/bin:$PATH" HOME=$PWD/project
     cd project && pgo-driver init --train 'work 20000000' --test 'work 7000000' --extends autofdo-bolt &&
-    sed -i 's/"workloads"/"stages": {"benchmark": {"rounds": 2}}, &/' pgo.json && pgo-driver plan clang-bolt-pgo > /dev/null && pgo-driver run pgo.json --json)");
+    pgo-driver plan clang-bolt-pgo > /dev/null && pgo-driver run pgo.json --json --budget 0)");
   shell("mkdir project && mv *.c *.h *.txt project && chmod -R a+rX . && chmod a+x session && chmod a+w project");
+  shares_rehearsals_ = false;
   const Outcome outcome =
       execute(geteuid() == 0 ? Strings{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "./session"}
                              : Strings{"./session"});
   ASSERT_TRUE(passes(outcome));
-  EXPECT_TRUE(is_bolted(path("project/pgo-work/sample/install/bin/app")));
+  EXPECT_TRUE(is_bolted(outcome.binary("bolt")));
+  EXPECT_EQ(shell("project/pgo-work/sample/install/bin/app work 9"),
+            shell(outcome.binary("as-is").string() + " work 9"));
 
   const auto complete = [&](const std::string& words) {
     return shell(fmt::format(
@@ -74,7 +74,7 @@ TEST_F(Adoption, InitTrainsOnTheTestsAndOverwritesNothing) {
   ASSERT_TRUE(passes(result, {"benchmark-on-training"}));
   EXPECT_EQ(calls(result.profile("train")), 60000);
   EXPECT_TRUE(stops(driver({"init", "--json"}), 2, "foreign-file", "pgo.json"));
-  EXPECT_THAT(read_file(path("pgo.json")), HasSubstr("rounds"));
+  EXPECT_THAT(read_file(path("pgo.json")), HasSubstr("ctest"));
   EXPECT_TRUE(stops(driver({"init", "--json", "-o", "other.json", "--target", "ap"}), 2, "invalid-usage", "app"));
 }
 
@@ -85,8 +85,62 @@ TEST_F(Adoption, InitAsksOnATerminal) {
   write("amount", "9");
   const Outcome outcome = run_written_recipe();
   ASSERT_TRUE(passes(outcome));
-  EXPECT_TRUE(is_bolted(outcome.binary("install", "zebra")));
+  EXPECT_TRUE(is_bolted(outcome.binary("bolt", "zebra")));
   EXPECT_EQ(calls(outcome.profile("train")), 40000);
+}
+
+TEST_F(Adoption, InitFindsTheBuildFilesThePresetAndTheInputs) {
+  shell("mkdir -p build/cmake corpus && rm CMakeLists.txt && for n in 1 2 3 4; do echo ${n}0000 > corpus/$n; done");
+  write("reader.c", R"(#include <stdio.h>
+    __attribute__((noinline)) int counted(int n) { return n % 7; }
+    int main(int argc, char** argv) { int n, sum = 0; if (fscanf(fopen(argv[1], "r"), "%d", &n) != 1) return 1;
+                                      while (n--) sum += counted(n); return printf("%d\n", sum + FAST) < 0; })");
+  write("build/cmake/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.21)\nproject(demo C)\noption(DEMO_BUILD_TOOLS \"\" OFF)\n"
+        "add_executable(a_checker ../../reader.c)\nadd_executable(reader ../../reader.c)\ninstall(TARGETS reader)\n"
+        "add_compile_definitions(FAST=${FAST}$ENV{MORE})\n");
+  write("build/cmake/base.json", R"({"version": 4, "configurePresets": [{"name": "base", "hidden": true,
+      "generator": "Unix Makefiles", "binaryDir": "out", "environment": {"MORE": "+1"},
+      "cacheVariables": {"FAST": "1", "CMAKE_C_COMPILER": "gcc"}}]})");
+  write("build/cmake/CMakePresets.json", R"({"version": 4, "include": ["base.json"], "configurePresets": [
+      {"name": "debug", "inherits": "base", "cacheVariables": {"CMAKE_BUILD_TYPE": "Debug"}},
+      {"name": "ship", "inherits": "base", "cacheVariables": {"CMAKE_BUILD_TYPE": "Release"}},
+      {"name": "elsewhere", "inherits": "ship", "condition": false}]})");
+  const Outcome outcome =
+      driver({"init", "--train", "corpus", "--extends", "pgo", "-o", "ci/pgo.json", "--ci", "github"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("\"ship\""), HasSubstr("DEMO_BUILD_TOOLS"), HasSubstr("held back")));
+  EXPECT_THAT(read_file(path("ci/.github/workflows/pgo.yml")), HasSubstr("recipe: \"pgo.json\""));
+  const Outcome result = driver({"run", "ci/pgo.json", "--json", "--budget", "0"});
+  ASSERT_TRUE(passes(result));
+  EXPECT_EQ(calls(result.profile("train")), 10000 + 20000 + 30000);
+  EXPECT_EQ(shell("pgo-work/demo/install/bin/reader corpus/1"), "29996\n");
+  EXPECT_FALSE(fs::exists(path("build/cmake/out")));
+  EXPECT_TRUE(stops(driver({"run", "ci/pgo.json", "--json", "--preset", "shop"}), 2, "invalid-recipe", "\"ship\""));
+}
+
+TEST_F(Adoption, AnImportCanReplaceTheTrainingInPlace) {
+  lean_recipe("pgo");
+  fs::copy_file(run({"--until", "train"}).profile("train"), path("kept.profdata"));
+  remove_tree(path("work"));
+  lean_recipe("pgo", R"({"stages": {"train": {"kind": "import", "files": ["kept.profdata"]}}})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(outcome.with_status("ran"), "train pgo");
+}
+
+TEST_F(Adoption, TheCMakePackageGivesATargetWithTheBuildsSettings) {
+  write("short.json", R"({"version": 1, "extends": "pgo", "stages": {"benchmark": null}})");
+  add_to_project(
+      "find_package(PgoDriver REQUIRED)\n"
+      "pgo_driver_add_target(TARGETS app TRAIN work 40000 RECIPE short.json EXPORT pgo)\n"
+      "set(NAME app CACHE STRING \"\")\nset_target_properties(app PROPERTIES OUTPUT_NAME \"${NAME}\")");
+  shell(
+      fmt::format("cmake --install {} --prefix prefix && cmake -S . -B build -DCMAKE_PREFIX_PATH=$PWD/prefix "
+                  "'-DNAME=my app' && cmake --build build --target pgo",
+                  BUILD_ROOT));
+  EXPECT_TRUE(is_program(path("build/pgo-driver/pgo/install/bin/my app")));
+  EXPECT_THAT(read_file(path("pgo/data/counters.proftext")), HasSubstr("\n40000\n"));
 }
 
 class Reports : public DriverTest {
@@ -129,7 +183,7 @@ TEST_F(Reports, AGoodRunShowsItsGainProfilesSizesAndFlags) {
 TEST_F(Reports, AFailedRunHasOneTooAndItsTextStaysText) {
   write_script(
       "fail.sh",
-      R"(printf '</pre><script>document.title="ran"</script><img src=x> ``` \377\001 error:\n::error::forged\n'; exit 3)");
+      R"(printf '</pre><script>document.title="ran"</script><img src=x> ``` error:\n\377\001\n::error::forged\n'; exit 3)");
   lean_recipe(
       "pgo", R"({"name": "<b>&", "workloads": {"train": {"name": "<i>|\n::stop-commands::x", "run": ["./fail.sh"]}}})");
   const Outcome outcome = run({}, {{"GITHUB_ACTIONS", "true"}});

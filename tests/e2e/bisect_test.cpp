@@ -96,7 +96,9 @@ TEST_P(BisectOnEachLlvm, NamesOneFunctionUnderBolt) {
 
 TEST_F(Bisect, CopesWithACheckThatFailsOnlySometimes) {
   plant(lto_fault, 5, 2);
-  write_script("sometimes.sh", R"(echo >> runs; [ $(($(wc -l < runs) % 3)) = 1 ] || exec "$PGO_BINARY" work; exec "$PGO_BINARY" check)");
+  write_script(
+      "sometimes.sh",
+      R"(echo >> runs; [ $(($(wc -l < runs) % 3)) = 1 ] || exec "$PGO_BINARY" work; exec "$PGO_BINARY" check)");
   write("recipe.json", R"({"version": 1, "project": {"targets": ["app"]},
       "workloads": {"test": {"run": ["./sometimes.sh"]}},
       "stages": {"thin": {"kind": "build", "lto": "thin"}, "check": {"kind": "test", "of": "thin", "workload": "test"}}})");

@@ -77,6 +77,29 @@ TEST_F(Bundles, HoldNothingFromTheEnvironment) {
   EXPECT_TRUE(stops(replay("run", {"--set", "ACCOUNT=mine"}), 1, "workload-failed", "status 9"));
 }
 
+TEST_F(Bundles, WhatMayBeSecretGoesInOnlyOnRequestAndEveryCompressionOpens) {
+  shell(
+      "mkdir project && mv *.* project && echo leak-link > outside && cd project && ln -s ../outside linked.ini && "
+      "echo leak-hidden > .rc");
+  write("project/pgo.json", R"({"version": 1, "params": {"A": {"default": "usual"}, "B": {"public": true}},
+      "project": {"targets": ["app"]}, "stages": {"build": {"kind": "build"},
+      "own": {"kind": "command", "run": ["true", "${A}", "${B}", ".rc", "linked.ini"]}}})");
+  const auto in_project = [&](const std::string& text) {
+    return shell(fmt::format("cd project && {} {}", driver_program().string(), text));
+  };
+  const auto leaks = [&](const std::string& file) {
+    return shell("tar xOf " + file + " | grep -ao 'leak-[a-z]*' | sort -u | xargs");
+  };
+  in_project("run pgo.json --set A=leak-param --set B=leak-public");
+  in_project("bundle -o ../report.tar.xz");
+  EXPECT_EQ(leaks("report.tar.xz"), "leak-public\n");
+  EXPECT_TRUE(stops(driver({"run", "report.tar.xz", "--json"}), 2, "invalid-recipe", "--set A="));
+  in_project("bundle -o ../all.tar --include A --include .rc --include linked.ini");
+  EXPECT_EQ(leaks("all.tar"), "leak-hidden leak-link leak-param leak-public\n");
+  in_project("bundle -o ../all.tar.zst --include A");
+  EXPECT_EQ(driver({"plan", "all.tar.zst"}).status, 0);
+}
+
 TEST_F(Bundles, PlanShowsEveryCommandAndRunsNone) {
   write_script("tools.d/bin/clang", fmt::format("touch {}\necho 22.0.0", path("ran").string()));
   write(

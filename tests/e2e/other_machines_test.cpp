@@ -66,6 +66,7 @@ class WithServer : public DriverTest {
 
 class Slurm : public WithServer {
  protected:
+  Slurm() { shares_rehearsals_ = false; }
   void SetUp() override {
     DriverTest::SetUp();
     server_ = std::make_unique<Process>(

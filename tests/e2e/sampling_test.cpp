@@ -44,7 +44,7 @@ TEST_P(Sampling, AutoFdoThenBoltFromSoftwareBranchRecords) {
       fmt::format(R"({{"workloads": {{"train": {}}}, "stages": {{"bolt-train": {{"method": "steps"}}}}}})", long_run));
   const Outcome outcome = run({}, without_branch_records());
   ASSERT_TRUE(passes(outcome));
-  EXPECT_THAT(outcome.err, HasSubstr("train: method \"steps\": this processor"));
+  EXPECT_THAT(outcome.err, HasSubstr("train: using the method \"steps\""));
   EXPECT_EQ(outcome.stage("autofdo")["metrics"]["stale"].number(), 0);
   EXPECT_LT(outcome.stage("bolt")["metrics"]["stale"].number(), 0.01);
   EXPECT_GT(calls(outcome.profile("bolt-train")), 1000);

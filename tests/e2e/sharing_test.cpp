@@ -229,8 +229,7 @@ set_source_files_properties(fast.c PROPERTIES COMPILE_OPTIONS -ffast-math))");
   EXPECT_THAT(outcome.stage("second")["metrics"]["front_end"]["direct"].keys(),
               testing::UnorderedElementsAre("__DATE__ or __TIME__", "profile macros", "unknown flag -ffast-math",
                                             "precompiled header"));
-  EXPECT_THAT(outcome.err, HasSubstr("4 of 6 files cannot share the front end ("));
-  EXPECT_THAT(outcome.err, HasSubstr("front end shared for 2 of 6 files (4 cannot: "));
+  EXPECT_THAT(outcome.err, HasSubstr("front end shared for 2 of 6 files"));
 }
 
 TEST_F(SharingTest, ChainsWithAUsersLauncherKeepsToItsLimitAndSurvivesDamage) {

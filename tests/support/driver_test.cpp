@@ -57,6 +57,7 @@ Outcome DriverTest::execute(Strings argv, const Environment& env) const {
                   path(),
                   {},
                   logs.path() / "out"};
+  command.env["PGO_DRIVER_REHEARSALS"] = shares_rehearsals_ ? BUILD_ROOT "/rehearsals" : "";
   overlay(command.env, env);
   Process process(command, logs.path() / "err");
   while (!process.exited()) Process::wait({&process}, 1);
@@ -121,6 +122,7 @@ fs::path DriverTest::copy_toolchain() {
       fs::create_symlink(entry, path("llvm") / part / entry.filename());
   }
   toolchain_ = path("llvm");
+  shares_rehearsals_ = false;
   return toolchain_;
 }
 

@@ -59,6 +59,8 @@ class DriverTest : public InDirectory {
 
   int llvm_ = 22;
   std::string toolchain_;
+  // A rehearsal takes a third of a test's time, and most tests have the same few.
+  bool shares_rehearsals_ = true;
 };
 
 // For what depends on how the tools behave.

@@ -14,10 +14,11 @@ Paths product_sources() {
 }
 
 TEST(Structure, EachFolderIncludesOnlyThoseBeforeIt) {
-  const Strings layers{"driver/util",         "driver/findings",  "driver/formats", "driver/tools",   "driver/recipe",
-                       "driver/model",        "driver/workload",  "driver/engine",  "driver/profile", "driver/compiler",
-                       "driver/build_system", "driver/diagnosis", "driver/report",  "driver/bundle",  "driver/sampler",
-                       "driver/launcher",     "stages",           "driver/cli"};
+  const Strings layers{
+      "driver/util",         "driver/findings",  "driver/formats",  "driver/tools",   "driver/recipe",
+      "driver/model",        "driver/workload",  "driver/engine",   "driver/profile", "driver/compiler",
+      "driver/build_system", "driver/diagnosis", "driver/report",   "driver/bundle",  "driver/export",
+      "driver/init",         "driver/sampler",   "driver/launcher", "stages",         "driver/cli"};
   const auto layer_of = [&](std::string_view name) {
     return std::ranges::find_if(layers, [&](const auto& layer) { return name.starts_with(layer + "/"); });
   };

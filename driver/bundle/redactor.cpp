@@ -1,0 +1,87 @@
+#include "driver/bundle/redactor.hpp"
+
+#include <regex>
+
+#include "driver/util/command.hpp"
+
+namespace pgo {
+namespace {
+
+// Shorter ones occur by chance all over a log.
+constexpr size_t shortest_hidden_param = 4;
+constexpr size_t shortest_hidden_variable = 8;
+
+bool is_path(const fs::path& path) { return is_file(path) || is_folder(path); }
+
+bool is_harmless_variable(const std::string& name, const std::string& value) {
+  return has({"USER", "LOGNAME", "HOSTNAME", "LANG", "TERM"}, name) ||
+         (value.starts_with('/') && is_path(value.substr(0, value.find(':'))));
+}
+
+}  // namespace
+
+Redactor::Redactor(Json& snapshot, const Strings& included) {
+  Json kept = Json::object();
+  for (const auto& name : snapshot["settings"].keys()) {
+    const std::string& value = snapshot["settings"][name].text();
+    const Json& param = snapshot["recipe"]["params"][name];
+    const bool is_default = value == (param["default"].is_string() ? param["default"].text() : param["default"].dump());
+    if (param["public"].boolean() || has(included, name) || is_default ||
+        is_path(fs::path(snapshot["cwd"].text()) / value)) {
+      kept.set(name, value);
+      published_.push_back(value);
+      continue;
+    }
+    withheld_.push_back(name);
+    if (value.size() >= shortest_hidden_param) hide(name, value);
+  }
+  snapshot.set("settings", kept);
+  // A replay must ask for the value, and not take another in silence.
+  for (const auto& name : withheld_) snapshot.member("recipe").member("params").member(name).set("default", {});
+  hide_environment();
+}
+
+void Redactor::hide(const std::string& name, const std::string& value) {
+  for (const std::string& form : {value, replace_all(value, "'", "'\\''")}) names_[form] = fmt::format("[{}]", name);
+}
+
+// A workload may have printed it.
+void Redactor::hide_environment() {
+  for (const auto& line : Command{}.full_environment()) {
+    const std::string name = line.substr(0, line.find('='));
+    const std::string value = line.substr(name.size() + 1);
+    if (value.size() >= shortest_hidden_variable && !is_harmless_variable(name, value) && !has(published_, value))
+      hide(name, value);
+  }
+}
+
+std::string Redactor::operator()(std::string text) const {
+  for (const auto& [value, name] : names_) text = replace_all(text, value, name);
+  // Lines as `env` prints them, of variables that may no longer be set.
+  static const std::regex assignment("(export |declare -x )?([A-Za-z_][A-Za-z0-9_]*)=");
+  Strings lines;
+  for (const auto line : split(text, '\n')) {
+    std::cmatch match;
+    const std::string_view start = line.substr(0, 200);
+    const bool is_variable =
+        std::regex_search(start.begin(), start.end(), match, assignment, std::regex_constants::match_continuous);
+    lines.push_back(is_variable ? fmt::format("{}[{}]", match.str(0), match.str(2)) : std::string(line));
+  }
+  return join(lines, "\n");
+}
+
+Json Redactor::operator()(const Json& json) const {
+  if (json.items().empty()) return json.is_string() ? Json((*this)(json.text())) : json;
+  Json result;
+  for (size_t i = 0; i < json.items().size(); ++i) {
+    // A replay compares these, and they are the driver's own words or the recipe's.
+    const bool is_fixed = json.is_object() && has({"code", "severity", "stage", "kind", "status"}, json.keys()[i]);
+    if (json.is_object())
+      result.set(json.keys()[i], is_fixed ? json.items()[i] : (*this)(json.items()[i]));
+    else
+      result.push((*this)(json.items()[i]));
+  }
+  return result;
+}
+
+}  // namespace pgo

@@ -1,0 +1,29 @@
+// Keeps secrets out of a bundle. No name or look tells a secret, so a value stays out unless it is known to be
+// harmless.
+#pragma once
+
+#include "driver/util/json.hpp"
+
+namespace pgo {
+
+class Redactor {
+ public:
+  // Takes the params' values out of the snapshot, but for those that name a file, are "public", or are `included`.
+  Redactor(Json& snapshot, const Strings& included);
+
+  const Strings& withheld() const { return withheld_; }
+  // Without those values, and without those of this process's environment.
+  std::string operator()(std::string text) const;
+  Json operator()(const Json& json) const;
+
+ private:
+  void hide(const std::string& name, const std::string& value);
+  void hide_environment();
+
+  // A value comes before those that it starts with.
+  std::map<std::string, std::string, std::greater<>> names_;
+  Strings withheld_;
+  Strings published_;
+};
+
+}  // namespace pgo

@@ -1,0 +1,85 @@
+#include "driver/init/first_recipe.hpp"
+
+#include "driver/recipe/recipe.hpp"
+
+namespace pgo {
+namespace {
+
+std::string literal(std::string_view text) { return replace_all(text, "${", "$${"); }
+
+// As people write it, with spaces.
+std::string on_one_line(const Json& value) {
+  Strings parts;
+  for (size_t i = 0; i < value.items().size(); ++i)
+    parts.push_back((value.is_object() ? Json(value.keys()[i]).dump() + ": " : "") + on_one_line(value.items()[i]));
+  if (parts.empty()) return value.dump();
+  return value.is_object() ? "{ " + join(parts, ", ") + " }" : "[" + join(parts, ", ") + "]";
+}
+
+std::string member(const char* key, const Json& value, const std::string& comment = "") {
+  return fmt::format("{}    \"{}\": {}", comment.empty() ? "" : "    // " + comment + "\n", key, on_one_line(value));
+}
+
+std::string section(const char* key, const Strings& members) {
+  return fmt::format("  \"{}\": {{\n{}\n  }}", key, join(members, ",\n"));
+}
+
+Strings project_members(const FirstRecipe& recipe, const Survey& survey) {
+  const FirstChoices& choices = recipe.choices;
+  const auto relative = [&](const fs::path& path) {
+    return literal(path.lexically_relative(recipe.file.parent_path()).string());
+  };
+  Strings members{member("source", relative(recipe.source))};
+  if (!recipe.preset.empty()) members.push_back(member("preset", literal(recipe.preset)));
+  Strings targets = choices.targets;
+  if (!choices.trainer_target.empty()) targets.push_back(choices.trainer_target);
+  const Strings others = survey.names([&](const auto& each) { return !each.is_helper && !has(targets, each.name); });
+  members.push_back(
+      member("targets", targets, others.empty() ? "" : fmt::format("The project also has: {}.", join_some(others, 8))));
+  if (!choices.trainer_target.empty())
+    members.push_back(
+        member("optimize", choices.targets,
+               fmt::format("{} only runs the library, for the training and the benchmark.", choices.trainer_target)));
+  Strings sources;
+  for (const auto& path : choices.trainer_sources) sources.push_back(relative(path));
+  if (!sources.empty()) members.push_back(member("trainer", sources));
+  Json defines = Json::object();
+  for (const auto& [name, value] : recipe.defines) defines.set(name, literal(value));
+  if (!recipe.defines.empty()) members.push_back(member("defines", defines));
+  return members;
+}
+
+Strings workload_members(const FirstRecipe& recipe) {
+  if (recipe.choices.by_tests && recipe.workloads.test.is_null()) {
+    return {
+        member("train", recipe.workloads.train,
+               R"(Tests dwell on rare cases. A real job trains better: { "run": ["${binary}", "typical-input"] })")};
+  }
+  const std::string train = member("train", recipe.workloads.train,
+                                   "Make it like the real work: code that does not run here is optimized as cold.");
+  const std::string why = "The gain is measured on this. Other input than the training's keeps the figure honest.";
+  if (!recipe.workloads.test.is_null()) return {train, member("test", recipe.workloads.test, why)};
+  return {train, fmt::format("    // {}\n    // \"test\": {{ \"run\": [\"${{binary}}\", \"other-input\"] }}", why)};
+}
+
+Strings stage_members(const std::string& extends) {
+  Strings built = load_document(extends).root["stages"]["benchmark"]["of"].texts();
+  Strings timed{"baseline"};
+  append(timed, built);
+  return {member("as-is", Json::object({{"kind", "build"}, {"as_is", true}}),
+                 "The project as it builds today. The gain is measured against this."),
+          member("benchmark", Json::object({{"of", timed}, {"against", "as-is"}})),
+          member("install", Json::object({{"of", built}}), "The simplest of these that no other measurably beats.")};
+}
+
+}  // namespace
+
+std::string recipe_text(const FirstRecipe& recipe, const Survey& survey) {
+  return fmt::format(
+      "{{\n  \"version\": 1,\n{}  // The built-in pipelines: {}.\n  \"extends\": {},\n{},\n{},\n{}\n}}\n",
+      is_plain_name(survey.name) ? fmt::format("  \"name\": \"{}\",\n", survey.name) : "",
+      join(builtin_recipes(), ", "), Json(recipe.extends).dump(), section("project", project_members(recipe, survey)),
+      section("workloads", workload_members(recipe)), section("stages", stage_members(recipe.extends)));
+}
+
+}  // namespace pgo

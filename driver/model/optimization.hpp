@@ -1,0 +1,40 @@
+// What was done to make a tree fast, in terms that a build without the driver can repeat.
+#pragma once
+
+#include "driver/util/json.hpp"
+
+namespace pgo {
+
+struct Optimization {
+  // Files of one target that an exclusion treats alike.
+  struct Exception {
+    std::string target;
+    Strings flags;
+    Paths files;
+  };
+  struct Rewrite {
+    fs::path profile;
+    Strings flags;
+  };
+
+  std::string build_stage = {};  // empty if the driver added no flag
+  int llvm = 0;
+  // With the paths of this build.
+  fs::path profile = {};
+  Strings compile_flags = {};
+  Strings link_flags = {};
+  Strings untrained_targets = {};
+  Strings untrained_flags = {};
+  Strings programs = {};
+  Strings program_flags = {};
+  Strings program_link_flags = {};
+  std::vector<Exception> exceptions = {};
+  // By target.
+  std::map<std::string, Rewrite> rewrites = {};
+
+  bool uses_profile() const { return !profile.empty() || !rewrites.empty(); }
+  Json to_json() const;
+  static Optimization from_json(const Json& json);
+};
+
+}  // namespace pgo
