@@ -41,6 +41,7 @@ RealArena::RealArena(ArenaRequest request, Maker& maker, const Workspace& worksp
     : request_(std::move(request)),
       maker_(maker),
       workspace_(workspace),
+      timing_runner_(workspace.directory / "runs/logs", workspace.runner.progress(), workspace.runner.jobs()),
       journal_(load_json(workspace.directory / "search.json")) {
   if (journal_["version"].integer() == journal_version && journal_["identity"].text() == request_.identity) return;
   journal_ = Json::object({{"version", journal_version}, {"identity", request_.identity}});
@@ -52,10 +53,9 @@ fs::path RealArena::directory_of(const Strings& candidate) const {
   return workspace_.directory / "candidates" / hash_text(name_of(candidate)).substr(0, 8);
 }
 
-Workspace RealArena::scratch() const {
-  Workspace other = workspace_;
-  other.directory = fresh_directory(workspace_.directory / "runs");
-  return other;
+Workspace RealArena::scratch() {
+  return {fresh_directory(workspace_.directory / "runs"), workspace_.shared, workspace_.toolchain, timing_runner_,
+          workspace_.hashes};
 }
 
 Json RealArena::step(const std::string& key, const std::function<Json()>& work) {
@@ -151,7 +151,7 @@ Timings RealArena::race(const std::vector<Strings>& candidates, size_t rounds) {
       Outputs outputs;
       quietly(fmt::format("racing {}, {}", candidates.size() == 2 ? names[1] : counted(names.size() - 1, "lever"),
                           counted(rounds, "round")),
-              workspace_.runner, [&] { outputs = measure(timing, scratch()); });
+              timing_runner_, [&] { outputs = measure(timing, scratch()); });
       const Measurement& measurement = require_figure(outputs.measurement, "a measurement");
       if (!timing.bound.workload.has_server()) throw_if_error(measurement.output_findings);
       for (const auto& side : measurement.sides) raced.member("costs").push(measurement.costs(side));

@@ -45,11 +45,13 @@ class RealArena : public Arena {
   Json step(const std::string& key, const std::function<Json()>& work);
   Json make_and_vet(const Strings& candidate, Outputs& outputs);
   fs::path directory_of(const Strings& candidate) const;
-  Workspace scratch() const;
+  Workspace scratch();
 
   ArenaRequest request_;
   Maker& maker_;
   const Workspace& workspace_;
+  // For timed runs. Their logs must lie in their own directory, or the sides would seem to write to a shared file.
+  Runner timing_runner_;
   Json journal_;
   double spent_ = 0;
   double seconds_per_run_ = 1;

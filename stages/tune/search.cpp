@@ -33,8 +33,13 @@ class Search {
     for (const auto& lever : levers_) {
       if (lever.variant.bolt_flags && lever.obstacle.empty()) contenders.push_back(lever.name);
     }
+    // Whatever time is left then goes to the levers that had none at first.
+    const size_t promising = contenders.size();
+    append(contenders, std::exchange(passed_over_, {}));
     const double risk_per_duel = risk / static_cast<double>(std::max<size_t>(1, contenders.size()));
-    for (size_t i = 0; i < contenders.size(); ++i) duel(contenders[i], contenders.size() - i, risk_per_duel);
+    for (size_t i = 0; i < contenders.size(); ++i)
+      duel(contenders[i], i < promising ? promising - i : 2, risk_per_duel);
+    choice_.ran_out_of_time = !passed_over_.empty();
     return choice_;
   }
 
@@ -50,7 +55,7 @@ class Search {
 
   void pass_over(const std::string& name) {
     settle(name, Fate::untried, "the budget had no room for it");
-    choice_.ran_out_of_time = true;
+    if (lever_named(levers_, name).is_allowed_by(allow_)) passed_over_.push_back(name);
   }
 
   bool is_in(const std::string& name, const Strings& candidate) {
@@ -135,7 +140,7 @@ class Search {
 
   // Its turn would take the time of levers that have something new to add.
   bool is_outclassed(const Lever& lever) {
-    return !lever.variant.bolt_flags && !lever.group.empty() &&
+    return !lever.variant.bolt_flags && !lever.group.empty() && result_of(lever.name).speedup &&
            std::ranges::any_of(choice_.levers, [&](const std::string& name) {
              return lever_named(levers_, name).group == lever.group &&
                     gain_of(lever.name).ratio < gain_of(name).ratio / least_gain_to_offer;
@@ -187,6 +192,7 @@ class Search {
   double budget_;
   Arena& arena_;
   TuningChoice choice_;
+  Strings passed_over_;
 };
 
 }  // namespace

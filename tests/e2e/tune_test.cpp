@@ -70,6 +70,22 @@ TEST_F(Tune, ReportsAndDropsACandidateWhoseOutputDiffers) {
   EXPECT_EQ(installed_says(), "score 100\n");
 }
 
+// Sides that take turns need many times as many rounds.
+TEST_F(Tune, TheSidesOfARaceShareACore) {
+  write("app.c", R"(#define _GNU_SOURCE
+      #include <sched.h>
+      #include <stdio.h>
+      int main(void) {
+        cpu_set_t cores;
+        sched_getaffinity(0, sizeof cores, &cores);
+        for (volatile int i = 0; i < 30000000; ++i) {}
+        return CPU_COUNT(&cores) == 1 && !fopen("pinned", "w");
+      })");
+  lean_recipe("tuned", R"({"stages": {"tune": {"allow": ["static"], "try": ["static"], "budget": 20}}})");
+  ASSERT_TRUE(passes(run()));
+  EXPECT_TRUE(is_file(path("pinned")));
+}
+
 TEST_F(Tune, GatesBoundTheSize) {
   tuned_recipe(R"({"allow": ["static"], "try": ["static"], "gates": {"max_size": 100000}})");
   const Outcome outcome = run();
