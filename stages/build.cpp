@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "driver/build_system/build_system.hpp"
 #include "driver/build_system/preset.hpp"
 #include "driver/compiler/sharing.hpp"
 #include "driver/profile/gates.hpp"
@@ -69,6 +70,7 @@ class BuildStage : public Stage {
                       R"(Write "instrument": "cs", or remove "profile".)");
     }
     code_.as_is = fields.boolean("as_is").value_or(false);
+    check_keys_for_system(fields);
     if (code_.as_is) {
       for (const char* key : {"instrument", "profile", "lto", "flags", "link_flags"}) {
         if (fields.has(key))
@@ -88,6 +90,7 @@ class BuildStage : public Stage {
   Offer connect(Links& links) override {
     links.complain(check_profile_variable(project_.env, true));
     const fs::path source = project_.source.path();
+    if (!code_.as_is && links.toolchain().is_gcc()) use_gcc(links);
     TreeOffer tree{.build_stage = name(),
                    .instrumented = code_.instrument,
                    .lto = code_.lto,
@@ -138,7 +141,12 @@ class BuildStage : public Stage {
     return parts;
   }
 
-  Findings check_inputs(const Recipe& recipe) const override { return check_project(project_, recipe); }
+  Findings check_inputs(const Recipe& recipe) const override {
+    Findings findings = check_project(project_, recipe);
+    append(findings, objections_to_requirements());
+    append(findings, check_build_tools(project_.system(), project_.source.path()));
+    return findings;
+  }
 
   Findings check_machine() const override {
     Findings findings = cmake::check_installation();
@@ -156,7 +164,9 @@ class BuildStage : public Stage {
     const auto profile = profile_ ? rehearsal.find(profile_->stage) : std::nullopt;
     if (profile) stage.set("profile", *profile);
     if (code_.instrument)
-      stage.set("instrument", code_.instrument == ProfileKind::cs && !profile ? "ir" : to_string(*code_.instrument));
+      stage.set("instrument", code_.is_gcc || (code_.instrument == ProfileKind::cs && !profile)
+                                  ? "ir"
+                                  : to_string(*code_.instrument));
     if (!code_.lto.empty()) stage.set("lto", code_.lto);
     add_probe_keys(project_, stage);
     rehearsal.add(name(), stage);
@@ -182,6 +192,10 @@ class BuildStage : public Stage {
     }
     if (!excluded.pass_files.empty())
       details.push_back(fmt::format("no passes after number {}: {}", excluded.passes, join_some(excluded.pass_files)));
+    if (spec.system != SystemKind::cmake)
+      details.push_back(fmt::format("with {}, through a compiler wrapper", to_string(spec.system)));
+    if (!spec.configure_args.empty()) details.push_back("configure: " + shell_join(spec.configure_args));
+    if (!spec.goals.empty()) details.push_back("goals: " + shell_join(spec.goals));
     if (!project_.preset.empty()) details.push_back("preset: " + project_.preset);
     for (const auto& part : spec.trainer) details.push_back("trainer: " + part.string());
     for (const auto& cache : spec.caches) details.push_back("-C " + cache.string());
@@ -200,6 +214,8 @@ class BuildStage : public Stage {
     inputs.setting("the configuration",
                    std::vector<Json>{spec.defines, spec.caches, spec.toolchain_file, spec.emulator});
     inputs.setting("the environment", spec.env);
+    if (spec.system != SystemKind::cmake)
+      inputs.setting("the build system", std::vector<Json>{to_string(spec.system), spec.configure_args, spec.goals});
     inputs.setting("the flags", std::vector<Json>{code.flags, code.link_flags, code.lto,
                                                   code.instrument ? to_string(*code.instrument) : ""});
     if (const Exclusions& excluded = code.exclusions; excluded.names_files() || !excluded.profile_functions.empty()) {
@@ -261,12 +277,62 @@ class BuildStage : public Stage {
   }
 
  private:
+  void check_keys_for_system(const Fields& fields) const {
+    const SystemKind system = project_.system();
+    const auto refuse_if = [&](bool is_wrong, const char* key, const char* fix) {
+      if (is_wrong) fields.complain("", fmt::format("\"{}\" does not go with {}", key, to_string(system)), fix);
+    };
+    if (system == SystemKind::cmake) {
+      // A source that is still to be fetched has not shown its build system yet.
+      const bool is_known = project_.named_system || is_folder(project_.source.path());
+      refuse_if(is_known && !project_.configure_args.empty(), "configure_args",
+                R"(Use "defines", or name another "system".)");
+      refuse_if(is_known && !project_.goals.empty(), "goals", R"(Use "targets", or name another "system".)");
+      return;
+    }
+    refuse_if(system == SystemKind::make && !project_.configure_args.empty(), "configure_args",
+              R"(Give Make's variables in "defines".)");
+    refuse_if(!project_.caches.empty(), "caches", R"(Use "defines" or "configure_args".)");
+    refuse_if(!project_.preset.empty(), "preset", R"(Use "defines" or "configure_args".)");
+    refuse_if(!project_.trainer.empty(), "trainer", R"(Name a program of the project among the "targets".)");
+    refuse_if(project_.toolchain_file.has_value(), "toolchain_file", "Cross builds need CMake.");
+  }
+
+  void use_gcc(Links& links) {
+    code_.is_gcc = true;
+    project_.use_lld = project_.share_front_end = false;
+    const auto refuse = [&](std::string_view what, const char* fix) {
+      links.complain({where().complaint(fmt::format("GCC has no {}", what), fix)});
+    };
+    if (code_.instrument && code_.instrument != ProfileKind::ir)
+      refuse("context-sensitive or front-end instrumentation", R"(Write "extends": "pgo-bolt", or build with clang.)");
+    if (!project_.exclusions.pass_files.empty())
+      refuse("limit on its passes", R"(Exclude the file from "lto" or from the "profile".)");
+    if (profile_ && links.profile(profile_->stage).kind == ProfileKind::sample)
+      refuse("use for the driver's sample profiles", R"(Write "extends": "pgo-bolt", or build with clang.)");
+    if (code_.instrument) code_.instrument = ProfileKind::gcc;
+  }
+
+  Findings objections_to_requirements() const {
+    if (project_.system() == SystemKind::cmake) return {};
+    Findings findings;
+    if (const std::string* by = code_.required.asker_of(Need::cpack))
+      findings.push_back(where().complaint(fmt::format("{} is to make a package, which takes CMake's CPack", *by),
+                                           R"(Use "archive" or "destdir".)"));
+    for (const auto& [component, at] : code_.required.components) {
+      if (!component.empty()) findings.push_back(at.complaint("only CMake has install components", "Remove the key."));
+    }
+    return findings;
+  }
+
   Findings objections_to(const Reference& profile, const ProfileOffer& offered) const {
     const auto refuse = [&](std::string_view problem, std::string fix) -> Findings {
       return {profile.where.complaint(
           fmt::format("\"{}\" makes {}, {}", profile.stage, pgo::describe(offered.kind), problem), std::move(fix))};
     };
     if (offered.kind == ProfileKind::bolt) return refuse("which the compiler cannot use", "Give it to a bolt stage.");
+    if (offered.training != nullptr && has_counters(offered.kind) && (offered.kind == ProfileKind::gcc) != code_.is_gcc)
+      return refuse("which only the compiler that made it can use", "Give both builds the same \"toolchain\".");
     if (code_.instrument == ProfileKind::cs && offered.kind != ProfileKind::ir)
       return refuse("and \"cs\" builds on an IR profile", R"(Train a build with "instrument": "ir" first.)");
     if (offered.kind == ProfileKind::cs && offered.trained_lto != code_.lto) {
@@ -282,6 +348,12 @@ class BuildStage : public Stage {
     request.is_delivered = is_installed(code_.required) || std::ranges::any_of(required_of_peers_, is_installed);
     if (!profile_) return request;
     request.profile = view.profile(profile_->stage);
+    if ((request.profile->kind == ProfileKind::gcc) != code_.is_gcc) {
+      fail(codes::wrong_profile_kind,
+           fmt::format("\"{}\" gave {}, which {} cannot use", profile_->stage, pgo::describe(request.profile->kind),
+                       code_.is_gcc ? "GCC" : "clang"),
+           "Set \"toolchain\" to the compiler that made the profile.");
+    }
     request.doubts_profile = offered_profile_.training == nullptr && !stale_gate_.is_open();
     if (code_.instrument == ProfileKind::cs && !request.spec.code.uses(ProfileKind::ir)) {
       fail(codes::wrong_profile_kind,
@@ -319,6 +391,9 @@ class BuildStage : public Stage {
     }
 
     for (const auto& part : project_.trainer) spec.trainer.push_back(part.path());
+    spec.system = project_.system();
+    spec.configure_args = expand_all(project_.configure_args, resolver);
+    spec.goals = project_.goals;
     // A source that is still to be fetched has no presets yet.
     if (!project_.preset.empty() && is_file(spec.source / "CMakeLists.txt")) apply_preset(project_.preset, spec);
     if (code_.as_is) spec.env.merge(cmake::own_compiler_settings());
@@ -331,7 +406,7 @@ class BuildStage : public Stage {
     code.directory = view.directory;
     code.bundle_root = view.places.bundle_root;
 
-    code.shares_front_end = has_sibling_ && project_.share_front_end &&
+    code.shares_front_end = has_sibling_ && spec.system == SystemKind::cmake && project_.share_front_end &&
                             (view.toolchain == nullptr || !view.toolchain->has_configuration_file());
     if (profile_) {
       // What an import holds is known only once it has run.
@@ -343,7 +418,8 @@ class BuildStage : public Stage {
       if (is_made && !code.instrument)
         code.profile->untrained_targets = view.profile(profile_->stage).untrained_targets;
       code.profile->has_unique_names = is_made && view.profile(profile_->stage).has_unique_names;
-      if (is_made && (view.profile(profile_->stage).depends_on_paths() || !code.exclusions.profile_functions.empty()))
+      if (is_made && !code.is_gcc &&
+          (view.profile(profile_->stage).depends_on_paths() || !code.exclusions.profile_functions.empty()))
         code.profile->file = view.directory / "profile" / fs::path(code.profile->file).filename();
     }
     return spec;

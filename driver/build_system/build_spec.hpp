@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/compiler/flags.hpp"
+#include "driver/tools/build_files.hpp"
 #include "driver/util/command.hpp"
 
 namespace pgo {
@@ -34,6 +35,10 @@ struct BuildSpec {
   fs::path front_end_cache = {};
   // Source files, or one CMake project, that use the project's libraries.
   Paths trainer = {};
+  SystemKind system = SystemKind::cmake;
+  // Outside CMake.
+  Strings configure_args = {};
+  Strings goals = {};
 };
 
 }  // namespace pgo

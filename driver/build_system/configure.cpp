@@ -44,6 +44,7 @@ cmake::Configuration configuration_of(const BuildSpec& spec, const Workspace& wo
   overlay(configuration.env, spec.env);
   // An instrumented code generator that runs during the build is no training.
   configuration.env["LLVM_PROFILE_FILE"] = "/dev/null";
+  if (spec.code.is_gcc) configuration.env["GCOV_PREFIX"] = workspace.directory / "generator-counts";
 
   const fs::path injector = workspace.directory / "inject.cmake";
   scripts[injector] = embedded_files().at("caches/inject.cmake");

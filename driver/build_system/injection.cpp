@@ -9,8 +9,6 @@
 namespace pgo {
 namespace {
 
-fs::path launcher_of(const Workspace& workspace) { return workspace.shared / "pgo-launcher"; }
-
 std::string set_in_cache(std::string_view name, const Strings& values) {
   return fmt::format("set({} {} CACHE STRING \"\" FORCE)\n", name, cmake::quote(join(values, ";")));
 }
@@ -39,8 +37,17 @@ Strings launcher_command(const Workspace& workspace, Strings start, const String
   return start;
 }
 
+}  // namespace
+
+fs::path launcher_of(const Workspace& workspace) { return workspace.shared / "pgo-launcher"; }
+
 Strings compile_launcher(const CodeOptions& code, const Workspace& workspace) {
   Strings options;
+  if (code.is_gcc) {
+    options = {"--gcc=" + (code.directory / "build").string(), "--profile=" + code.split_profile().string(),
+               "--exclusions=" + code.exclusions_file().string()};
+    return launcher_command(workspace, {"compile"}, options);
+  }
   if (code.profile)
     options.push_back(
         fmt::format("--list={}", to_string(code.uses(ProfileKind::cs) ? ProfileKind::ir : code.profile->kind)));
@@ -61,8 +68,6 @@ Strings link_launcher(const CodeOptions& code, const Workspace& workspace) {
   if (code.required.has(Need::build_id)) options.emplace_back("--keep-build-id");
   return launcher_command(workspace, {"link"}, options);
 }
-
-}  // namespace
 
 std::string compiler_identity(const Workspace& workspace) {
   return workspace.toolchain->identity("clang", workspace.hashes) +

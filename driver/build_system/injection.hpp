@@ -12,6 +12,10 @@ std::string compiler_identity(const Workspace& workspace);
 // Puts a copy of pgo-launcher among the shared files. The commands name the copy, so nothing is rebuilt when the driver
 // moves or is upgraded.
 void install_launcher(const Workspace& workspace);
+fs::path launcher_of(const Workspace& workspace);
+// What goes in front of a compile and of a link; empty if the launcher would have nothing to do.
+Strings compile_launcher(const CodeOptions& code, const Workspace& workspace);
+Strings link_launcher(const CodeOptions& code, const Workspace& workspace);
 
 // A script for `cmake -C`. `injector` is where caches/inject.cmake will be.
 std::string top_level_settings(const BuildSpec& spec, const Workspace& workspace);

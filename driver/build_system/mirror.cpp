@@ -49,6 +49,7 @@ class Mirror {
       const std::string text = read_file(file);
       append_file(copy, contains(text, {"\0", 1}) ? text : replace_all(text, from_.string(), to_.string()));
       fs::permissions(copy, fs::status(file).permissions());
+      fs::last_write_time(copy, fs::last_write_time(file));
     }
   }
 

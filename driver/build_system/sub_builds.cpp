@@ -12,7 +12,7 @@ namespace pgo {
 void reach_sub_builds(const BuildSpec& spec, const Workspace& workspace, Environment& env) {
   constexpr const char* variable = "CMAKE_TOOLCHAIN_FILE";
   // In a cross build, some sub-builds are for the host, and nothing says which.
-  if (spec.code.as_is || !spec.toolchain_file.empty() || spec.env.contains(variable)) return;
+  if (spec.code.as_is || spec.code.is_gcc || !spec.toolchain_file.empty() || spec.env.contains(variable)) return;
   const fs::path injection = workspace.directory / "sub-injection.cmake";
   const fs::path toolchain_file = workspace.directory / "sub-build.cmake";
   write_if_changed(injection, injection_script(spec, workspace.directory / "inject.cmake", workspace));

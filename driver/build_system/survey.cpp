@@ -3,6 +3,7 @@
 #include <regex>
 
 #include "driver/build_system/configure.hpp"
+#include "driver/build_system/wrapped_build.hpp"
 #include "driver/tools/cmake_presets.hpp"
 #include "driver/tools/cmake_project.hpp"
 
@@ -31,6 +32,35 @@ Strings program_options_of(const fs::path& build) {
   return options;
 }
 
+void rank_targets(Survey& survey) {
+  std::ranges::sort(survey.targets, {}, [&](const SurveyedTarget& target) {
+    return std::tuple(target.is_helper, !target.is_installed, target.kind,
+                      !equals_but_for_case(target.name, survey.name), target.name);
+  });
+}
+
+Survey survey_by_building(BuildSpec spec, const Workspace& workspace) {
+  spec.code.flags = {"-O0", "-g0", "-w"};
+  spec.code.directory = workspace.directory;
+  const WrappedBuild built = run_wrapped_build(spec, workspace);
+  Survey survey{.name = spec.source.filename(), .has_tests = !built.test_command.empty()};
+  const cmake::Codemodel project = built.log.project({});
+  for (const auto& [name, target] : project.targets) {
+    const bool is_installed =
+        built.install.names.contains(target.file.filename()) || built.install.names.contains(name + ".la");
+    survey.targets.push_back(
+        {.name = name,
+         .kind = target.type == cmake::Target::Type::executable ? SurveyedTarget::Kind::program
+                                                                : SurveyedTarget::Kind::shared_library,
+         .is_installed = is_installed,
+         .is_helper =
+             !is_installed && looks_like_a_helper(target.file.lexically_relative(workspace.directory / "build")),
+         .links = target.dependencies});
+  }
+  rank_targets(survey);
+  return survey;
+}
+
 }  // namespace
 
 const SurveyedTarget* Survey::find(std::string_view target) const {
@@ -46,8 +76,12 @@ Strings Survey::names(const std::function<bool(const SurveyedTarget&)>& fits) co
   return found;
 }
 
-fs::path find_build_files(const fs::path& directory) {
-  if (is_file(directory / "CMakeLists.txt")) return directory;
+fs::path find_build_files(const fs::path& directory, std::optional<SystemKind> wanted) {
+  const SystemKind system = wanted.value_or(SystemKind::cmake);
+  if (has_build_files(directory, system)) return directory;
+  if (system != SystemKind::cmake)
+    fail(codes::missing_input, fmt::format("{} has no {}", directory.string(), main_build_file(system)),
+         "Name the directory that holds it.");
   Strings found;
   for (const char* pattern : {"*/CMakeLists.txt", "*/*/CMakeLists.txt", "*/*/*/CMakeLists.txt"}) {
     for (const auto& file : found.empty() ? glob_files(directory, pattern, is_work_directory) : Paths{}) {
@@ -59,9 +93,13 @@ fs::path find_build_files(const fs::path& directory) {
   }
   const auto is_for_cmake = [](const std::string& place) { return mentions(place, "cmake"); };
   if (std::ranges::count_if(found, is_for_cmake) == 1) std::erase_if(found, std::not_fn(is_for_cmake));
+  // A CMake project further down may be a part of this one, unless its directory is named for CMake.
+  if (!wanted && detect_system(directory) && (found.size() != 1 || !is_for_cmake(found[0]))) return directory;
   if (found.size() == 1) return directory / found[0];
-  fail(codes::missing_input, fmt::format("{} has no CMakeLists.txt", directory.string()),
-       found.empty() ? "Name the directory of the project's top CMakeLists.txt."
+  fail(codes::missing_input,
+       fmt::format("{} has no CMakeLists.txt{}", directory.string(),
+                   wanted ? "" : ", meson.build, configure or Makefile"),
+       found.empty() ? "Name the directory of the project's top build file."
                      : fmt::format("Name one of these directories: {}.", join_some(found)));
 }
 
@@ -81,6 +119,7 @@ std::string release_preset(const fs::path& source) {
 
 Survey survey_project(const BuildSpec& spec, const Workspace& workspace) {
   using Kind = SurveyedTarget::Kind;
+  if (spec.system != SystemKind::cmake) return survey_by_building(spec, workspace);
   const fs::path build = configure_build(spec, workspace).configuration.build;
   const cmake::Codemodel project = cmake::read_codemodel(build);
   std::string tests;
@@ -103,10 +142,7 @@ Survey survey_project(const BuildSpec& spec, const Workspace& workspace) {
     found.is_run_by_tests = contains(tests, target.file.string() + "\"") || contains(tests, "/" + name + "[");
     survey.targets.push_back(found);
   }
-  std::ranges::sort(survey.targets, {}, [&](const SurveyedTarget& target) {
-    return std::tuple(target.is_helper, !target.is_installed, target.kind,
-                      !equals_but_for_case(target.name, survey.name), target.name);
-  });
+  rank_targets(survey);
   return survey;
 }
 

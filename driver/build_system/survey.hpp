@@ -33,12 +33,13 @@ struct Survey {
 };
 
 // The directory itself if it has build files, or else the one below it that has the project's. Throws missing-input.
-fs::path find_build_files(const fs::path& directory);
+fs::path find_build_files(const fs::path& directory, std::optional<SystemKind> wanted);
 
 // The one preset that is clearly for releases; empty if there is none, or several.
 std::string release_preset(const fs::path& source);
 
-// Configures the project in the workspace. Throws build-failed.
+// Configures the project in the workspace. Outside CMake it also builds it, since nothing else shows what it links.
+// Throws build-failed.
 Survey survey_project(const BuildSpec& spec, const Workspace& workspace);
 
 }  // namespace pgo

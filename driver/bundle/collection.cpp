@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/engine/work_dir.hpp"
+#include "driver/tools/build_files.hpp"
 #include "driver/tools/git.hpp"
 #include "driver/util/machine.hpp"
 
@@ -142,7 +143,7 @@ void Collection::add_source(const fs::path& directory) {
   const fs::path top = resolve(directory, trim(git::ask(directory, {"rev-parse", "--show-cdup"}).value_or("")));
   trees_.push_back(top);
   Json& source = sources_.push(git::describe(directory).to_json());
-  if (is_covered(directory) || is_file(place_of(directory / "CMakeLists.txt"))) return;
+  if (is_covered(directory) || detect_system(place_of(directory))) return;
   if (source["revision"].is_null()) {
     if (!copy_if_small(directory, plain_files(directory))) leave_out(directory, "it is over 32 MiB, and not in git");
     return;

@@ -57,7 +57,9 @@ Findings check_fit(const ProfileData& profile, const Paths& binaries, LazyToolch
   if (profile.kind != ProfileKind::bolt) {
     // Inlined functions leave no symbol, so only a complete miss means anything.
     ProfileCounts executed = hottest(profile.counts, SIZE_MAX);
-    std::erase_if(executed, [](const FunctionCount& function) { return function.name == "main"; });
+    std::erase_if(executed, [](const FunctionCount& function) {
+      return function.name == "main" || function.name.starts_with('#');
+    });
     if (executed.empty() || std::ranges::any_of(executed, is_defined)) return {};
     const bool all_static = std::ranges::all_of(
         executed, [](const FunctionCount& function) { return bare_symbol(function.name) != function.name; });

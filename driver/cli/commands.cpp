@@ -28,7 +28,8 @@ RunResult last_result(const WorkDir& work) {
 }
 
 std::string llvm_wish(const Arguments& arguments) {
-  return arguments.llvm.empty() || parse_integer<int>(arguments.llvm)
+  return arguments.llvm.empty() || parse_integer<int>(arguments.llvm) ||
+                 (names_gcc(arguments.llvm) && !contains(arguments.llvm, "/"))
              ? arguments.llvm
              : resolve(fs::current_path(), arguments.llvm).string();
 }

@@ -46,6 +46,9 @@ struct Arguments {
   std::string extends;
   Strings trainer;
   std::string ci;
+  std::string system;
+  std::string configure_args;
+  Strings goals;
   bool yes = false;
 
   bool is_job() const { return !job.empty() || !rehearsal_job.empty(); }

@@ -13,6 +13,8 @@
 namespace pgo::cli {
 namespace {
 
+constexpr std::array optional_programs{"meson", "make", "autoconf", "automake", "gcc"};
+
 struct Ability {
   const char* name;
   Strings parts;
@@ -49,10 +51,13 @@ std::string format_survey(const Json& machine, const Json& toolchains, const Sty
       fmt::format("{}, {}, {} of memory, {} of disk free here\n", machine["architecture"].text(),
                   counted(machine["cores"].count(), "core"), format_bytes(machine["memory_bytes"].count()),
                   format_bytes(machine["free_disk_bytes"].count()));
-  for (const char* program : {"cmake", "ninja"}) {
+  for (const char* program : {"cmake", "ninja"})
     text +=
         fmt::format("{} {}\n", program, machine[program].is_null() ? style.red("is missing") : machine[program].text());
-  }
+  for (const char* program : optional_programs)
+    text += fmt::format("{} {}\n", program,
+                        machine[program].is_null() ? style.dim("is not installed; only some projects need it")
+                                                   : machine[program].text());
   for (const auto& method : machine["methods"].keys()) {
     const Json& answer = machine["methods"][method];
     text += fmt::format("method {}: {}\n", method,
@@ -93,7 +98,9 @@ ExitStatus doctor(const Arguments& arguments) {
                                {"cores", usable_cores()},
                                {"memory_bytes", usable_memory()},
                                {"free_disk_bytes", free_disk(".")}});
-  for (const char* program : {"cmake", "ninja"}) {
+  Strings programs{"cmake", "ninja"};
+  programs.insert(programs.end(), optional_programs.begin(), optional_programs.end());
+  for (const auto& program : programs) {
     const auto version = version_in(query_program({program, "--version"}).value_or(""));
     machine.set(program, version ? Json(*version) : Json());
   }

@@ -53,6 +53,7 @@ Trees finished_trees(const WorkDir& work, const RunResult& result) {
 
 Toolchain toolchain_of(const RunResult& result, int major) {
   for (const auto& used : result.toolchains) {
+    if (used.is_gcc && version_numbers(used.version).front() == major) return Toolchain::choose(used.directory, {});
     if (auto toolchain = Toolchain::at(used.directory); toolchain && toolchain->major() == major)
       return std::move(*toolchain);
   }
@@ -82,7 +83,7 @@ Json patch_for_check(const Document& recipe, const Optimization& exported) {
     patch.set(exported.build_stage, Json::object());
     patch.set("rewritten", user);
   } else {
-    import.set("for", exported.profile.extension() == ".proftext" ? "pgo" : "autofdo");
+    import.set("for", exported.profile.stem() == "counters" ? "pgo" : "autofdo");
     import.member("files").push(Rehearsal::literal(exported.profile.string()));
     patch.set(exported.build_stage, user);
   }
@@ -123,11 +124,15 @@ ExitStatus export_profiles(const Arguments& arguments) {
                                     shell_join({"pgo-driver", "run", recipe}), command});
   uint64_t bytes = 0;
   for (const auto& file : files) bytes += fs::file_size(file);
-  print_to(STDERR_FILENO, fmt::format("Exported the stage {} to {} ({}). Commit it, and add this after project() in "
-                                      "CMakeLists.txt:\n  include({})\n"
-                                      "To see later how stale it has become:\n  {} --check\n",
-                                      stage, short_path(directory), format_bytes(bytes),
-                                      Json((directory / "pgo.cmake").lexically_relative(tree.source)).dump(), command));
+  const std::string use = tree.origin.system == SystemKind::cmake
+                              ? fmt::format("add this after project() in CMakeLists.txt:\n  include({})",
+                                            Json((directory / "pgo.cmake").lexically_relative(tree.source)).dump())
+                              : "build with the flags that its flags.sh prints, as its README.md shows.";
+  print_to(
+      STDERR_FILENO,
+      fmt::format(
+          "Exported the stage {} to {} ({}). Commit it, and {}\nTo see later how stale it has become:\n  {} --check\n",
+          stage, short_path(directory), format_bytes(bytes), use, command));
   if (arguments.json) print_json({}, {}, Json::object({{"directory", directory}, {"stage", stage}, {"files", files}}));
   return ExitStatus::done;
 }

@@ -1,6 +1,7 @@
 // `init`: a first recipe for a project.
 #include <unistd.h>
 
+#include "driver/build_system/build_system.hpp"
 #include "driver/build_system/preset.hpp"
 #include "driver/cli/commands.hpp"
 #include "driver/init/first_recipe.hpp"
@@ -9,6 +10,7 @@
 #include "driver/tools/cmake.hpp"
 #include "driver/tools/cmake_presets.hpp"
 #include "driver/util/interrupt.hpp"
+#include "driver/util/machine.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo::cli {
@@ -99,16 +101,21 @@ std::string choose_preset(const Arguments& arguments, const fs::path& source) {
 }
 
 Survey take_survey(const Arguments& arguments, const FirstRecipe& recipe) {
-  say(fmt::format("Configuring {} in a temporary directory.",
+  say(fmt::format("{} {} in a temporary directory.", recipe.system == SystemKind::cmake ? "Configuring" : "Building",
                   recipe.source == fs::current_path() ? "the project" : short_path(recipe.source)));
   const TemporaryDirectory scratch;
   Progress silent;
-  Runner runner(scratch.path(), silent, 1);
+  Runner runner(scratch.path(), silent, usable_cores());
   FileHashes hashes;
   Survey survey;
   Findings problems = findings_of([&] {
     const Toolchain toolchain = Toolchain::choose(llvm_wish(arguments), {"clang", "clang++"});
-    BuildSpec spec{.source = recipe.source, .defines = recipe.defines, .code = {.use_lld = false}};
+    BuildSpec spec{.source = recipe.source,
+                   .defines = recipe.defines,
+                   .code = {.use_lld = false, .is_gcc = toolchain.is_gcc()},
+                   .system = recipe.system,
+                   .configure_args = recipe.configure_args,
+                   .goals = recipe.goals};
     if (!recipe.preset.empty()) apply_preset(recipe.preset, spec);
     survey = survey_project(spec, {scratch.path(), scratch.path(), &toolchain, runner, hashes});
   });
@@ -125,10 +132,15 @@ Survey take_survey(const Arguments& arguments, const FirstRecipe& recipe) {
 Strings write_recipe(const Arguments& arguments, const fs::path& directory, const fs::path& file) {
   FirstRecipe recipe{};
   recipe.file = file;
-  recipe.source = find_build_files(directory);
+  recipe.source = find_build_files(directory, system_named(arguments.system));
+  recipe.system = system_named(arguments.system).value_or(detect_system(recipe.source).value_or(SystemKind::cmake));
+  recipe.toolchain = names_gcc(arguments.llvm) ? llvm_wish(arguments) : "";
+  recipe.configure_args = shell_split(arguments.configure_args);
+  recipe.goals = arguments.goals;
   throw_if_error(cmake::check_installation());
+  throw_if_error(check_build_tools(recipe.system, recipe.source));
   for (const auto& [name, value] : parse_settings(arguments.settings)) recipe.defines[name] = value;
-  recipe.preset = choose_preset(arguments, recipe.source);
+  if (recipe.system == SystemKind::cmake) recipe.preset = choose_preset(arguments, recipe.source);
   const Survey survey = take_survey(arguments, recipe);
   print_survey(survey);
 
@@ -139,7 +151,11 @@ Strings write_recipe(const Arguments& arguments, const fs::path& directory, cons
   const auto first_program = std::ranges::find_first_of(choices.targets, programs);
   recipe.workloads = typed_workloads(choices.train, choices.test, programs.size() > 1 ? *first_program : "",
                                      fs::current_path(), file.parent_path());
-  if (choices.by_tests) recipe.workloads.train = Json::object({{"ctest", Json::object()}});
+  if (choices.by_tests)
+    recipe.workloads.train = recipe.system == SystemKind::cmake ? Json::object({{"ctest", Json::object()}})
+                                                                : Json::object({{"tests", true}});
+  // Those test suites cannot be relied on to run the files that BOLT wrote.
+  if (choices.by_tests && recipe.system != SystemKind::cmake && arguments.extends.empty()) recipe.extends = "pgo";
   write_file(file, recipe_text(recipe, survey));
   say(fmt::format("It optimizes {}{}.", join_some(choices.targets),
                   choices.trainer_target.empty()

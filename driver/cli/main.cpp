@@ -10,7 +10,7 @@ namespace {
 
 using Handler = ExitStatus (*)(const Arguments&);
 
-constexpr const char* footer = R"(A first try, in a CMake project:
+constexpr const char* footer = R"(A first try, in your project:
   pgo-driver init && pgo-driver run pgo.json
 
 Exit status: 0 done, 1 a build, tool or workload failed, 2 bad command line or recipe,
@@ -151,7 +151,7 @@ class CommandLine {
   }
 
   void add_init() {
-    CLI::App& to = command("init", "Look at a CMake project, and write a first recipe for it", init);
+    CLI::App& to = command("init", "Look at a project, and write a first recipe for it", init);
     to.add_option("DIR", arguments_.directory, "The project (default: here)");
     repeatable(to.add_option("--target", arguments_.targets, "A target to optimize (default: the main program)"))
         ->type_name("NAME");
@@ -160,11 +160,16 @@ class CommandLine {
     to.add_option("--test", arguments_.test, "Its arguments for the benchmark")->type_name("ARGUMENTS");
     to.add_option("--extends", arguments_.extends, "The built-in to start from")
         ->check(CLI::IsMember(builtin_recipes()));
-    repeatable(to.add_option("-D,--define", arguments_.settings, "A CMake option of the project"))
+    repeatable(to.add_option("-D,--define", arguments_.settings, "An option or a variable of the project's build"))
         ->type_name("NAME=VALUE");
     repeatable(to.add_option("--trainer", arguments_.trainer,
                              "What runs a library: a program of the project, or your own source"))
         ->type_name("TARGET|FILE|DIR");
+    to.add_option("--system", arguments_.system, "The build system (default: the first of these that the project has)")
+        ->check(CLI::IsMember(system_names()));
+    to.add_option("--configure-args", arguments_.configure_args, "For configure or meson setup")
+        ->type_name("ARGUMENTS");
+    repeatable(to.add_option("--goal", arguments_.goals, "What make is to build"))->type_name("NAME");
     to.add_option("--ci", arguments_.ci, "Also write a workflow for this CI service")->check(CLI::IsMember({"github"}));
     add_preset(to);
     to.add_flag("-y,--yes", arguments_.yes, "Ask nothing");
@@ -191,8 +196,8 @@ class CommandLine {
   }
 
   void add_llvm(CLI::App& to) {
-    to.add_option("--llvm", arguments_.llvm, "The LLVM to use (default: the newest complete one)")
-        ->type_name("DIR|MAJOR");
+    to.add_option("--llvm,--toolchain", arguments_.llvm, "The LLVM to use (default: the newest complete one), or a GCC")
+        ->type_name("DIR|MAJOR|gcc");
   }
 
   void add_jobs(CLI::App& to) {
@@ -221,7 +226,7 @@ class CommandLine {
         ->type_name("STAGE");
   }
 
-  CLI::App app_{"Builds CMake projects with PGO, LTO and BOLT from a recipe, and checks every step.", "pgo-driver"};
+  CLI::App app_{"Builds C and C++ projects with PGO, LTO and BOLT from a recipe, and checks every step.", "pgo-driver"};
   Arguments arguments_;
   std::map<std::string, Handler> handlers_;
   ExitStatus status_ = ExitStatus::done;

@@ -1,5 +1,6 @@
 #include "driver/compiler/flags.hpp"
 
+#include "driver/compiler/gcc_flags.hpp"
 #include "driver/util/hash.hpp"
 #include "driver/util/resources.hpp"
 
@@ -33,11 +34,10 @@ class FlagList {
       add(compile, {fmt::format("-fmacro-prefix-map={}/=/", code_.bundle_root.string())},
           "__FILE__ as it was where the bundle was made");
     }
-    add_lto();
-    if (code_.instrument) add_instrumentation(*code_.instrument);
-    if (code_.profile && has_counters(code_.profile->kind)) add_counter_profile(*code_.profile);
-
-    if (code_.profile && code_.profile->kind == ProfileKind::sample) add_sample_profile(*code_.profile);
+    if (code_.is_gcc)
+      std::ranges::copy(gcc_flags(code_), std::back_inserter(flags_));
+    else
+      add_clang_flags();
     add_for_later_stages();
     return flags_;
   }
@@ -61,6 +61,13 @@ class FlagList {
     if (contains(join(code_.flags, " "), option) || contains(join(code_.link_flags, " "), option)) return;
     add(compile, {"-mllvm", option}, reason);
     if (may_have_lto()) add(link, {"-Wl,-plugin-opt=" + option}, at_link_time);
+  }
+
+  void add_clang_flags() {
+    add_lto();
+    if (code_.instrument) add_instrumentation(*code_.instrument);
+    if (code_.profile && has_counters(code_.profile->kind)) add_counter_profile(*code_.profile);
+    if (code_.profile && code_.profile->kind == ProfileKind::sample) add_sample_profile(*code_.profile);
   }
 
   void add_lto() {
@@ -147,7 +154,13 @@ class FlagList {
 
 fs::path CodeOptions::live_counters() const {
   return directory /
-         fmt::format("live-counters-{}.o", hash_text(embedded_files().at("caches/live-counters.c")).substr(0, 8));
+         fmt::format("live-counters-{}.o",
+                     hash_text(embedded_files().at(fmt::format("caches/{}", live_counters_source()))).substr(0, 8));
+}
+
+fs::path CodeOptions::split_profile() const {
+  if (!profile) return {};
+  return directory / "profile" / hash_text(profile->file + Json(exclusions.profile_functions).dump()).substr(0, 16);
 }
 
 // The names must be spelled as the profile has them.

@@ -42,6 +42,7 @@ struct CodeOptions {
   Strings program_flags = {};
   Strings program_link_flags = {};
   Strings programs = {};
+  bool is_gcc = false;
 
   // For the targets that the training never ran.
   CodeOptions without_profile() const {
@@ -55,12 +56,16 @@ struct CodeOptions {
 
   // Where an instrumented program writes if it is started without LLVM_PROFILE_FILE.
   fs::path stray_profiles() const { return directory / "stray-profiles"; }
-  // The object made of caches/live-counters.c. Its name changes with that file, so that Ninja links again.
+  // The file in caches/ that keeps counts from being lost.
+  const char* live_counters_source() const { return is_gcc ? "gcov-rescue.c" : "live-counters.c"; }
+  // The object made of it. Its name changes with that file, so that Ninja links again.
   fs::path live_counters() const;
   // Whether static functions get names that tell their files apart, which sample profiles need.
   bool has_unique_names() const;
   // Where the launcher learns which files are excluded from what.
   fs::path exclusions_file() const { return directory / "exclusions.txt"; }
+  // Where the launcher finds a GCC profile. Its name changes with the profile, so that Ninja compiles again.
+  fs::path split_profile() const;
   fs::path lto_cache() const { return directory / "lto-cache"; }
 };
 

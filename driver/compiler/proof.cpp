@@ -33,6 +33,7 @@ bool is_compiler_of(const Toolchain& toolchain, const fs::path& program) {
 
 // The step of the target's link rule that edits the binary, if there is one.
 std::string stripping_step(const Tree& build, const Binary& binary, Runner& runner) {
+  if (build.origin.system != SystemKind::cmake) return "";
   const Strings lines = ninja::commands(runner, build.directory, {binary.file.lexically_relative(build.directory)});
   const std::string steps = replace_all(lines.empty() ? "" : lines.back(), " && ", "\n");
   for (const auto step : split_lines(steps)) {
@@ -91,7 +92,9 @@ class BinaryProof {
           "Look in its compile and link commands (ninja -t commands) for a flag that undoes the driver's. If it "
           "has no C or C++ code of its own, leave it out of project.optimize.");
     };
-    if (!facts_.has_counters() && code_.exclusions.profile.empty()) return not_applied("has no profile counters");
+    // GCC's counters have no section of their own, but each object names its file.
+    const bool has_counters = code_.is_gcc ? contains(read_file(binary_.file), ".gcda") : facts_.has_counters();
+    if (!has_counters && code_.exclusions.profile.empty()) return not_applied("has no profile counters");
     bool has_runtime = false;
     bool has_local_symbols = false;
     for_each_symbol(binary_.file, [&](const ElfSymbol& symbol) {

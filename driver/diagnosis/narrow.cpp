@@ -44,6 +44,8 @@ class Narrowing {
   void in_build(bool wants_pass) {
     const Stage& stage = run_.graph().at(suspect_.stage);
     const Toolchain& toolchain = *run_.toolchains().of(stage, run_.records());
+    // The searches among passes rest on an option of LLVM's.
+    if (toolchain.is_gcc() && is(changes::compiler)) return;
     const BuildFiles files(run_.graph().offer_of(stage).tree.value_or(TreeOffer{}).source,
                            run_.work().stage(stage.name()));
     Parts parts{"file", files.names(), sparing_from(is(changes::lto) ? "lto" : "profile"),
@@ -57,7 +59,7 @@ class Narrowing {
     if (is(changes::profile)) in_profile(files, found.first_fault, toolchain);
     if (is(changes::compiler))
       in_optimizer(found.spared);
-    else if (wants_pass)
+    else if (wants_pass && !toolchain.is_gcc())
       name_pass(found.first_fault);
   }
 
@@ -117,8 +119,12 @@ class Narrowing {
     if (profile == nullptr) return;
     Progress silence;
     Runner runner(run_.work().trials() / "logs", silence, 1);
-    const Strings functions =
-        functions_in(*profile, {run_.work().trials(), run_.work().shared(), &toolchain, runner, run_.hashes()});
+    Strings functions;
+    if (toolchain.is_gcc())
+      std::ranges::transform(profile->counts(), std::back_inserter(functions), &FunctionCount::name);
+    else
+      functions =
+          functions_in(*profile, {run_.work().trials(), run_.work().shared(), &toolchain, runner, run_.hashes()});
     const Json setting = culprit_.smallest_failing;
     culprit_.functions =
         search({"function", files.compiled_in(guilty, functions), sparing_from("profile_functions")}, setting)

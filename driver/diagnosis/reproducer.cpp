@@ -228,6 +228,11 @@ class Reproducer {
 std::optional<fs::path> write_reproducer(Session& run, const Suspect& suspect, const Culprit& culprit, Trials& trials,
                                          Progress& progress) {
   if (has({changes::project, changes::front_end}, culprit.change.name)) return std::nullopt;
+  // It is made of Ninja's commands and LLVM's bitcode.
+  const Stage& stage = run.graph().at(suspect.stage);
+  const std::string build = run.graph().offer_of(stage).tree.value_or(TreeOffer{}).build_stage;
+  if (run.graph().toolchain_of(stage).is_gcc() || is_file(run.work().stage(build) / "wrapper.json"))
+    return std::nullopt;
   const TrialOutcome outcome = trials.perform(suspect.trial("the smallest that fails", culprit.smallest_failing));
   if (outcome.verdict != TrialVerdict::fails || outcome.findings.empty()) return std::nullopt;
   progress.activity("writing the reproducer");

@@ -41,7 +41,9 @@ std::vector<Change> changes_to_build(Session& run, const std::string& name, cons
   if (flags.empty()) return found;
   if (tree.lto != "off" && (!tree.lto.empty() || is_compiled_for_lto(run.work().stage(name) / "build")))
     found.push_back(
-        {changes::lto, tree.lto == "thin" ? "ThinLTO" : "link-time optimization", plainly_or_by_file("lto", "off")});
+        {changes::lto,
+         tree.lto == "thin" && !run.graph().toolchain_of(stage).is_gcc() ? "ThinLTO" : "link-time optimization",
+         plainly_or_by_file("lto", "off")});
   if (tree.instrumented)
     found.push_back(
         {changes::instrumentation, "the instrumentation", excluding(run, name, "profile", {every_file}), false});
@@ -100,7 +102,7 @@ std::optional<Culprit> find_change_to_build(Session& run, const Suspect& suspect
   }
   const Toolchain* toolchain = run.toolchains().of(run.graph().at(suspect.stage), run.records());
   if (own_build != TrialVerdict::passes || toolchain == nullptr) return std::nullopt;
-  return blame(suspect, {changes::compiler, "clang " + toolchain->version()});
+  return blame(suspect, {changes::compiler, (toolchain->is_gcc() ? "GCC " : "clang ") + toolchain->version()});
 }
 
 }  // namespace

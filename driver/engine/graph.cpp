@@ -159,7 +159,9 @@ void Graph::assign_toolchains(const std::string& llvm) {
   Uses uses;
   const ToolchainSpec general = read_toolchain(recipe_.fields(uses)).value_or(ToolchainSpec{});
   if (llvm.empty()) complain(uses.unset_params);
-  const ToolchainSpec installed{llvm.empty() ? general.installed : llvm};
+  // Beside GCC, LLVM only provides BOLT.
+  const std::string prefix = general.is_gcc() && !names_gcc(llvm) ? general.installed + "\n" : "";
+  const ToolchainSpec installed{llvm.empty() ? general.installed : prefix + llvm};
   // The stage that builds the toolchain, and those that it waits for, need another.
   const auto before_toolchain = general.built_by ? ancestors_of(general.built_by->stage) : std::set<std::string>{};
   for (auto& [name, node] : nodes_) {

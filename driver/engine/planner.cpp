@@ -12,7 +12,8 @@ std::string describe_toolchain(Session& session, const Stage& stage, const Toolc
   if (stage.tools().empty()) return "";
   if (const auto& builder = session.graph().toolchain_of(stage).built_by) return "built by " + builder->stage;
   return toolchain == nullptr ? "not found"
-                              : fmt::format("LLVM {} in {}", toolchain->version(), toolchain->root().string());
+                              : fmt::format("{} in {}", toolchain->name(),
+                                            toolchain->tool("clang").parent_path().parent_path().string());
 }
 
 // `changing` holds the earlier stages that will or may run. Their old records stand in for the new ones.

@@ -71,14 +71,16 @@ void RehearsalRunner::rehearse_for(const Stage& stage) {
   if (is_file(passed)) return;
 
   const Stopwatch clock;
-  progress_.activity(fmt::format("rehearsing with LLVM {}", toolchain.version()));
+  progress_.activity(fmt::format("rehearsing with {}", toolchain.name()));
   throw_if_error(toolchain.mismatched(parts));
   if (rehearsal.stages().keys().empty()) return;
   const fs::path directory = fresh_directory(directory_ / stage.name());
   Recipe recipe(rehearsal.prepare(directory / "source"), {});
-  Session session(
-      recipe, session_.kinds(),
-      {.work_dir = directory / "work", .llvm = toolchain.bin(), .jobs = session_.options().jobs, .is_rehearsal = true});
+  Session session(recipe, session_.kinds(),
+                  {.work_dir = directory / "work",
+                   .llvm = toolchain.wish(),
+                   .jobs = session_.options().jobs,
+                   .is_rehearsal = true});
   TickOnly quiet(progress_);
   const std::unique_ptr<Executor> executor = make_executor(session, quiet);
   Pipeline nested(session, *executor, quiet);
@@ -86,7 +88,8 @@ void RehearsalRunner::rehearse_for(const Stage& stage) {
   throw_if_error(as_rehearsal_failure(nested.result().findings, toolchain));
   remove_tree(directory);
   write_file(passed, "");
-  progress_.note(fmt::format("rehearsal passed with LLVM {} in {} ({})", toolchain.version(), toolchain.root().string(),
+  progress_.note(fmt::format("rehearsal passed with {} in {} ({})", toolchain.name(),
+                             toolchain.tool("clang").parent_path().parent_path().string(),
                              format_seconds(clock.seconds())));
 }
 

@@ -35,6 +35,8 @@ struct StageResult {
 struct UsedToolchain {
   std::string version;
   fs::path directory;
+  bool is_gcc = false;
+
   bool operator==(const UsedToolchain&) const = default;
 };
 

@@ -1,14 +1,16 @@
 #include "driver/export/export.hpp"
 
+#include "driver/formats/gcov.hpp"
 #include "driver/profile/unique_names.hpp"
 #include "driver/tools/profdata.hpp"
 #include "driver/util/resources.hpp"
+#include "driver/util/shell.hpp"
 
 namespace pgo {
 namespace {
 
 constexpr int export_version = 1;
-constexpr std::array own_names{"pgo.cmake", "link-with-bolt.sh", "README.md", "data", "export.json"};
+constexpr std::array own_names{"pgo.cmake", "flags.sh", "link-with-bolt.sh", "README.md", "data", "export.json"};
 
 // The build files may lie in a subdirectory of the checkout. Only a directory as high as /home is shared by chance.
 fs::path checkout_of(const fs::path& source, const std::set<std::string>& files) {
@@ -34,7 +36,10 @@ class Exporter {
   fs::path write() {
     fs::create_directories(out_ / "data");
     Optimization exported = made_;
-    if (!made_.profile.empty()) exported.profile = has_samples() ? write_samples() : write_counters();
+    if (!made_.profile.empty() && made_.is_gcc)
+      write_gcda_files(exported);
+    else if (!made_.profile.empty())
+      exported.profile = has_samples() ? write_samples() : write_counters();
     for (Strings* flags :
          {&exported.compile_flags, &exported.link_flags, &exported.untrained_flags, &exported.program_flags})
       make_portable(*flags);
@@ -53,11 +58,58 @@ class Exporter {
     Json json = Json::object({{"version", export_version}, {"root", root_.lexically_relative(request_.tree.source)}});
     json.set_all(exported.to_json());
     write_file(out_ / "export.json", json.dump(2) + "\n");
-    write_scripts();
+    if (is_for_cmake())
+      write_scripts();
+    else
+      write_flags_script(exported);
     return out_;
   }
 
  private:
+  bool is_for_cmake() const { return request_.tree.origin.system == SystemKind::cmake; }
+  static std::string_view embedded(const std::string& name) { return embedded_files().at("caches/export/" + name); }
+
+  // GCC finds each by the object's path in the build, with "#" for "/".
+  void write_gcda_files(Optimization& exported) const {
+    const GcovProfile profile = GcovProfile::load(made_.profile);
+    for (const auto& [object, functions] : profile.objects)
+      write_file(out_ / "data" / (replace_all(object, "/", "#") + ".gcda"), profile.gcda_of(functions));
+    exported.profile = add_data(made_.profile, fmt::format("counters{}", gcov_text_ending));
+    // The macro changes with the profile, which is what makes a build compile again.
+    append(exported.compile_flags, {"-fprofile-use=@EXPORT@/data", "-fprofile-prefix-path=@BUILD@",
+                                    "-DPGO_PROFILE_" + made_.profile.stem().string()});
+  }
+
+  // Other build systems get no more than flags, so the profile must be ready for clang as it is.
+  void write_flags_script(Optimization exported) {
+    if (!made_.is_gcc && !exported.profile.empty()) {
+      Strings merge{request_.toolchain.tool("llvm-profdata"), "merge", out_ / exported.profile, "-o",
+                    out_ / "data/profile.profdata"};
+      if (has_samples()) merge.emplace_back("--sample");
+      runner_.require("merge", {merge});
+    }
+    const auto words = [](Strings flags, const Strings& more) {
+      append(flags, more);
+      std::string text = shell_quote(replace_all(join(flags, " "), "@PROFILE@", "@EXPORT@/data/profile.profdata"));
+      for (const auto& [mark, variable] : {std::pair{"@EXPORT@", "here"}, {"@BUILD@", "build"}, {"@ROOT@", "build"}})
+        text = replace_all(text, mark, fmt::format("'\"${}\"'", variable));
+      return text;
+    };
+    const Strings fat = !made_.is_gcc && contains(join(exported.compile_flags, " "), "-flto")
+                            ? Strings{"-ffat-lto-objects"}
+                            : Strings{};
+    const std::string script = replace_all(embedded("flags.sh"), "'@COMPILE@'", words(exported.compile_flags, fat));
+    write_file(out_ / "flags.sh", replace_all(script, "'@LINK@'", words(exported.link_flags, fat)));
+    write_file(
+        out_ / "README.md",
+        fmt::format(
+            fmt::runtime(embedded("README-flags.md")),
+            fmt::arg("compiler", fmt::format("{} {}", made_.is_gcc ? "GCC" : "clang", made_.llvm)),
+            fmt::arg("script",
+                     shell_quote((request_.directory / "flags.sh").lexically_relative(request_.tree.source).string())),
+            fmt::arg("run", request_.run_command), fmt::arg("export", request_.export_command)));
+  }
+
   bool has_samples() const { return has(made_.compile_flags, "-fprofile-sample-use=" + made_.profile.string()); }
 
   std::string portable_path(std::string_view text) const {
@@ -92,7 +144,12 @@ class Exporter {
     const fs::path name = "data/counters.proftext";
     AtomicFile out(out_ / name);
     for_each_line(text_, [&](std::string_view line) {
-      if (!line.starts_with('#')) out.write(portable_path(line) + "\n");
+      // Meson names sources from its build directory, which is usually just below the source directory.
+      const std::string from_build =
+          request_.tree.source.lexically_relative(request_.tree.origin.build_directory).string() + "/";
+      const bool is_mesons = request_.tree.origin.system == SystemKind::meson && line.starts_with(from_build);
+      if (!line.starts_with('#'))
+        out.write((is_mesons ? fmt::format("../{}", line.substr(from_build.size())) : portable_path(line)) + "\n");
     });
     out.commit();
     return name;
@@ -110,7 +167,6 @@ class Exporter {
   }
 
   void write_scripts() const {
-    const auto embedded = [](const std::string& name) { return embedded_files().at("caches/export/" + name); };
     write_file(out_ / "pgo.cmake", embedded("pgo.cmake"));
     if (!made_.rewrites.empty()) write_file(out_ / "link-with-bolt.sh", embedded("link-with-bolt.sh"));
     write_file(

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "driver/formats/fdata.hpp"
+#include "driver/formats/gcov.hpp"
 #include "driver/formats/perf_text.hpp"
 #include "driver/formats/sample_tally.hpp"
 
@@ -85,21 +86,22 @@ ProfileHeader text_header(std::string_view text) {
 }  // namespace
 
 std::string_view to_string(ProfileKind kind) {
-  constexpr std::array names{"ir", "cs", "frontend", "sample", "bolt"};
+  constexpr std::array names{"ir", "cs", "frontend", "sample", "bolt", "gcc"};
   return names.at(static_cast<size_t>(kind));
 }
 
 std::optional<ProfileKind> profile_kind_named(std::string_view name) {
   using enum ProfileKind;
-  for (const ProfileKind kind : {ir, cs, frontend, sample, bolt}) {
+  for (const ProfileKind kind : {ir, cs, frontend, sample, bolt, gcc}) {
     if (to_string(kind) == name) return kind;
   }
   return std::nullopt;
 }
 
 std::string_view describe(ProfileKind kind) {
-  constexpr std::array names{"an IR profile", "a context-sensitive profile", "a front-end profile", "a sample profile",
-                             "a BOLT profile"};
+  constexpr std::array names{"an IR profile",       "a context-sensitive profile",
+                             "a front-end profile", "a sample profile",
+                             "a BOLT profile",      "a GCC profile"};
   return names.at(static_cast<size_t>(kind));
 }
 
@@ -114,6 +116,9 @@ std::string_view describe(ProfileFormat format) {
                              "a text profile (.proftext)",
                              "a sample profile (AutoFDO)",
                              "a BOLT profile (.fdata)",
+                             "a GCC profile (.gcda)",
+                             "GCC's list of functions (.gcno)",
+                             "a GCC profile (.gccprofile)",
                              "a perf recording (perf.data)",
                              "the output of perf script",
                              "a perf recording as text (PERFTEXT)",
@@ -134,8 +139,9 @@ ProfileHeader read_profile_header(const fs::path& file) {
     return {ProfileFormat::sample, ProfileKind::sample};
   if (magic == memory_profile_magic) return unusable("a memory profile (MemProf)");
   if (start.starts_with("CTXP")) return unusable("a contextual profile");
-  if (start.starts_with("adcg") || start.starts_with("oncg"))
-    return unusable("a file of gcov's, from GCC or from --coverage");
+  if (start.starts_with("adcg")) return {ProfileFormat::gcda, ProfileKind::gcc};
+  if (start.starts_with("oncg")) return {ProfileFormat::gcno};
+  if (without_byte_order_mark(start).starts_with(gcov_text_mark)) return {ProfileFormat::gcov_text, ProfileKind::gcc};
   return text_header(without_byte_order_mark(start));
 }
 

@@ -5,13 +5,13 @@
 
 namespace pgo {
 
-enum class ProfileKind : uint8_t { ir, cs, frontend, sample, bolt };
+enum class ProfileKind : uint8_t { ir, cs, frontend, sample, bolt, gcc };
 
 std::string_view to_string(ProfileKind kind);
 std::optional<ProfileKind> profile_kind_named(std::string_view name);
 // "an IR profile"
 std::string_view describe(ProfileKind kind);
-// Whether it holds clang's counters, for -fprofile-use.
+// Whether it holds a compiler's counters, for -fprofile-use.
 bool has_counters(ProfileKind kind);
 
 enum class ProfileFormat : uint8_t {
@@ -23,6 +23,9 @@ enum class ProfileFormat : uint8_t {
   counter_text,
   sample,
   fdata,
+  gcda,
+  gcno,
+  gcov_text,
   perf_data,
   perf_script,
   perftext,

@@ -30,6 +30,9 @@ Strings project_members(const FirstRecipe& recipe, const Survey& survey) {
     return literal(path.lexically_relative(recipe.file.parent_path()).string());
   };
   Strings members{member("source", relative(recipe.source))};
+  if (recipe.system != SystemKind::cmake) members.push_back(member("system", to_string(recipe.system)));
+  if (!recipe.configure_args.empty()) members.push_back(literal(member("configure_args", recipe.configure_args)));
+  if (!recipe.goals.empty()) members.push_back(literal(member("goals", recipe.goals)));
   if (!recipe.preset.empty()) members.push_back(member("preset", literal(recipe.preset)));
   Strings targets = choices.targets;
   if (!choices.trainer_target.empty()) targets.push_back(choices.trainer_target);
@@ -76,10 +79,12 @@ Strings stage_members(const std::string& extends) {
 
 std::string recipe_text(const FirstRecipe& recipe, const Survey& survey) {
   return fmt::format(
-      "{{\n  \"version\": 1,\n{}  // The built-in pipelines: {}.\n  \"extends\": {},\n{},\n{},\n{}\n}}\n",
+      "{{\n  \"version\": 1,\n{}  // The built-in pipelines: {}.\n  \"extends\": {},\n{}{},\n{},\n{}\n}}\n",
       is_plain_name(survey.name) ? fmt::format("  \"name\": \"{}\",\n", survey.name) : "",
-      join(builtin_recipes(), ", "), Json(recipe.extends).dump(), section("project", project_members(recipe, survey)),
-      section("workloads", workload_members(recipe)), section("stages", stage_members(recipe.extends)));
+      join(builtin_recipes(), ", "), Json(recipe.extends).dump(),
+      recipe.toolchain.empty() ? "" : fmt::format("  \"toolchain\": {},\n", Json(recipe.toolchain).dump()),
+      section("project", project_members(recipe, survey)), section("workloads", workload_members(recipe)),
+      section("stages", stage_members(recipe.extends)));
 }
 
 }  // namespace pgo

@@ -10,6 +10,10 @@ struct FirstRecipe {
   fs::path file;
   std::string extends;
   fs::path source;
+  SystemKind system;
+  std::string toolchain;
+  Strings configure_args;
+  Strings goals;
   std::string preset;
   std::map<std::string, std::string> defines;
   FirstChoices choices;

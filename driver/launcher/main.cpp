@@ -4,6 +4,9 @@
 //   pgo-launcher compile [--list=ir|frontend|sample] [--share=CACHE --bin=DIR --toolchain=HASH] [--optional=FLAG]
 //                        [--exclusions=FILE] -- COMMAND...
 //
+//   pgo-launcher compile --gcc=BUILD [--profile=DIR] [--exclusions=FILE] -- COMMAND...
+//   pgo-launcher wrap COMPILER... -- ARGUMENTS...
+//
 // It runs once for each file, so it loads as little as it can.
 #include <fmt/format.h>
 
@@ -12,7 +15,9 @@
 #include "driver/compiler/file_exclusions.hpp"
 #include "driver/compiler/link_flags.hpp"
 #include "driver/formats/function_list.hpp"
+#include "driver/launcher/gcc_compile.hpp"
 #include "driver/launcher/shared_compile.hpp"
+#include "driver/launcher/wrapper.hpp"
 #include "driver/util/command.hpp"
 
 namespace pgo {
@@ -46,13 +51,16 @@ Strings front_end_command(const Strings& compile, bool instrumented) {
 Treatment treatment_for(const Strings& options, const Strings& command) {
   const auto flag = std::find(command.rbegin(), command.rend(), "-c");
   if (flag == command.rend() || flag == command.rbegin()) return {};
-  return FileExclusions::load(option(options, "--exclusions")).treatment_of(*flag.base());
+  return FileExclusions::load(option(options, "--exclusions")).treatment_of(fs::absolute(*flag.base()));
 }
 
 int compile(const Strings& options, const Strings& command, const Treatment& treatment) {
   const auto flag = std::find(command.rbegin(), command.rend(), "-o");
   if (flag == command.rend() || flag == command.rbegin() || has(command, "-emit-pch")) replace_process(command);
   const fs::path object = *flag.base();
+  if (const std::string build = option(options, "--gcc"); !build.empty())
+    return compile_with_gcc(command, object, build, object.extension() == ".gch" ? "" : option(options, "--profile"),
+                            treatment);
   std::string list = option(options, "--list");
   if (treatment.without_profile && !list.empty()) list = "excluded";
   const std::string bin = option(options, "--bin");
@@ -93,6 +101,8 @@ int compile(const Strings& options, const Strings& command, const Treatment& tre
 
 int launch(const Strings& arguments) {
   const auto separator = std::ranges::find(arguments, "--");
+  if (separator != arguments.end() && arguments[0] == "wrap")
+    return wrap_compiler({arguments.begin() + 1, separator}, {separator + 1, arguments.end()});
   if (separator == arguments.end() || separator + 1 == arguments.end()) {
     fmt::print(stderr, "pgo-launcher is a helper of pgo-driver, and is not meant to be run by hand.\n");
     return 2;

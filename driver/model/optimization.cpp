@@ -14,7 +14,8 @@ constexpr std::array lists{std::pair{"compile_flags", &Optimization::compile_fla
 }  // namespace
 
 Json Optimization::to_json() const {
-  Json json = Json::object({{"build_stage", build_stage}, {"llvm", llvm}, {"profile", profile}});
+  Json json = Json::object(
+      {{"build_stage", build_stage}, {"compiler", is_gcc ? "GNU" : "Clang"}, {"llvm", llvm}, {"profile", profile}});
   for (const auto& [key, list] : lists) json.set(key, this->*list);
   json.set("exceptions", Json::array());
   for (const auto& each : exceptions)
@@ -29,6 +30,7 @@ Json Optimization::to_json() const {
 Optimization Optimization::from_json(const Json& json) {
   Optimization result{json["build_stage"].text(), static_cast<int>(json["llvm"].integer()), json["profile"].text()};
   for (const auto& [key, list] : lists) result.*list = json[key].texts();
+  result.is_gcc = json["compiler"].text() == "GNU";
   for (const auto& each : json["exceptions"].items())
     result.exceptions.push_back({each["target"].text(), each["flags"].texts(), each["files"].paths()});
   for (const auto& target : json["rewrites"].keys())

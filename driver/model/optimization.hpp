@@ -18,7 +18,7 @@ struct Optimization {
   };
 
   std::string build_stage = {};  // empty if the driver added no flag
-  int llvm = 0;
+  int llvm = 0;                  // the compiler's major version
   // With the paths of this build.
   fs::path profile = {};
   Strings compile_flags = {};
@@ -31,6 +31,8 @@ struct Optimization {
   std::vector<Exception> exceptions = {};
   // By target.
   std::map<std::string, Rewrite> rewrites = {};
+
+  bool is_gcc = false;
 
   bool uses_profile() const { return !profile.empty() || !rewrites.empty(); }
   Json to_json() const;

@@ -77,7 +77,11 @@ Json Tree::to_json() const {
                                                 {"splits_dwarf", origin.splits_dwarf},
                                                 {"is_relinked_on_purpose", origin.is_relinked_on_purpose},
                                                 {"static_libraries", origin.static_libraries},
-                                                {"optimization", origin.optimization.to_json()}})}});
+                                                {"optimization", origin.optimization.to_json()},
+                                                {"system", to_string(origin.system)},
+                                                {"install_command", origin.install_command},
+                                                {"test_command", origin.test_command},
+                                                {"environment", origin.environment}})}});
 }
 
 Tree Tree::from_json(const Json& json) {
@@ -98,7 +102,11 @@ Tree Tree::from_json(const Json& json) {
                        .splits_dwarf = origin["splits_dwarf"].boolean(),
                        .is_relinked_on_purpose = origin["is_relinked_on_purpose"].boolean(),
                        .static_libraries = origin["static_libraries"].paths(),
-                       .optimization = Optimization::from_json(origin["optimization"])}};
+                       .optimization = Optimization::from_json(origin["optimization"]),
+                       .system = system_named(origin["system"].text()).value_or(SystemKind::cmake),
+                       .install_command = origin["install_command"].texts(),
+                       .test_command = origin["test_command"].texts(),
+                       .environment = origin["environment"].text_members()}};
   for (const auto& item : json["binaries"].items()) {
     tree.binaries.push_back({item.text_at("target"), item.text_at("file"), item["executable"].boolean(),
                              item["optimized"].boolean(), item["trainer"].boolean()});

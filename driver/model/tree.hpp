@@ -3,6 +3,7 @@
 
 #include "driver/model/optimization.hpp"
 #include "driver/recipe/document.hpp"
+#include "driver/tools/build_files.hpp"
 
 namespace pgo {
 
@@ -36,6 +37,11 @@ struct TreeOrigin {
   // Those that are the product. Their code runs inside the trainers.
   Paths static_libraries = {};
   Optimization optimization = {};
+  SystemKind system = SystemKind::cmake;
+  // Outside CMake: what to run in the build directory, and with which variables. The install takes DESTDIR as one more.
+  Strings install_command = {};
+  Strings test_command = {};
+  std::map<std::string, std::string> environment = {};
 };
 
 struct Tree {

@@ -102,7 +102,9 @@ bool is_of_another_program(const ProfileCounts& profile, const std::vector<cmake
   std::set<std::string, std::less<>> unseen;
   for (const auto& function : profile) {
     const std::string name = source_identifier(function.name);
-    if (name != "main" && !name.starts_with('_') && !name.starts_with("operator") && !name.empty()) unseen.insert(name);
+    if (name != "main" && !function.name.starts_with('#') && !name.starts_with('_') && !name.starts_with("operator") &&
+        !name.empty())
+      unseen.insert(name);
   }
   const auto all = static_cast<double>(unseen.size());
   const auto mentions_enough = [&](const fs::path& file) {

@@ -4,6 +4,7 @@
 
 #include "driver/formats/elf.hpp"
 #include "driver/formats/fdata.hpp"
+#include "driver/formats/gcov.hpp"
 #include "driver/formats/perf_data.hpp"
 #include "driver/profile/conversion.hpp"
 #include "driver/profile/recordings.hpp"
@@ -30,6 +31,8 @@ Sorted sort_out(const ImportRequest& request, Findings& findings) {
     // The file "data" stands for its whole directory.
     if (is_perf_thread_file(file)) continue;
     const ProfileHeader header = read_profile_header(file);
+    // It is read along with its .gcda file.
+    if (header.format == ProfileFormat::gcno && request.files.size() > 1) continue;
     if (!header.unusable.empty()) {
       fail(codes::wrong_profile_kind, fmt::format("{} is {}", file.string(), header.unusable),
            "The file may well be sound, but no stage can use it. Give a profile of -fprofile-generate, a sample "
@@ -62,6 +65,9 @@ Sorted sort_out(const ImportRequest& request, Findings& findings) {
     fail(codes::wrong_profile_kind, "the files mix front-end and IR profiles, which count different things",
          "Use files from one kind of instrumented build.");
   }
+  if (sorted.kinds.contains(ProfileKind::gcc) && sorted.kinds.size() > 1)
+    fail(codes::wrong_profile_kind, "the files mix profiles of GCC and of clang",
+         "Use files from one kind of instrumented build.");
   const std::string message = fmt::format("{} {} empty", join_some(empty), empty.size() == 1 ? "is" : "are");
   if (!sorted.files.empty() && !sorted.recordings.empty()) {
     fail(codes::wrong_profile_kind,
@@ -108,6 +114,21 @@ ProfileData import_fdata(const ImportRequest& request, const Sorted& sorted, Run
   sum.write(merged);
   runner.journal("# merge the imported files, as merge-fdata does");
   return {ProfileKind::bolt, {{"", merged}}, read_fdata_counts(merged)};
+}
+
+ProfileData import_gcov(const ImportRequest& request, const Sorted& sorted) {
+  GcovProfile sum;
+  for (const auto& file : sorted.files) {
+    // With -fprofile-generate=DIR, GCC puts the object's whole path into the name, with "#" for "/".
+    const fs::path object = fs::path(replace_all(file.string(), "#", "/")).replace_extension();
+    if (read_profile_header(file).format == ProfileFormat::gcda)
+      sum.add_gcda(file, fs::path(file).replace_extension(".gcno"), object);
+    else
+      sum.add(GcovProfile::load(file));
+  }
+  const fs::path merged = request.directory / fmt::format("merged{}", gcov_text_ending);
+  write_file(merged, sum.to_text());
+  return {ProfileKind::gcc, {{"", merged}}, sum.counts()};
 }
 
 void check_build_ids(const ProfileData& profile, const Paths& binaries, Findings& findings) {
@@ -158,6 +179,8 @@ ProfileData import_profiles(const ImportRequest& request, Runner& runner, Findin
     profile = import_recordings(sorted.recordings, request, runner, findings);
   else if (sorted.kinds.contains(ProfileKind::bolt))
     profile = import_fdata(request, sorted, runner);
+  else if (sorted.kinds.contains(ProfileKind::gcc))
+    profile = import_gcov(request, sorted);
   else if (sorted.kinds.contains(ProfileKind::sample))
     profile = merge_sample_profiles(sorted.files, request.directory, request.toolchain(), runner);
   else

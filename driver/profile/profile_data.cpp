@@ -48,7 +48,8 @@ Profile keep_profile(const ProfileData& data, const Workspace& workspace) {
     sync_file(file);
     fs::rename(file, kept);
     // The driver merges samples and BOLT's counts itself, so a replay of the commands keeps this run's profile.
-    workspace.runner.journal((has_counters(data.kind) ? "" : "# ") + shell_join({"mv", file, kept}));
+    workspace.runner.journal((has_counters(data.kind) && data.kind != ProfileKind::gcc ? "" : "# ") +
+                             shell_join({"mv", file, kept}));
     save_counts(counts_file_of(kept), data.files.size() == 1 ? data.counts : read_fdata_counts(kept));
     profile.files[target] = kept;
     if (profile.largest_file.empty() || fs::file_size(kept) > fs::file_size(profile.largest_file))

@@ -55,11 +55,14 @@ Project read_project(const Fields& project, const Fields& stage) {
   result.targets_at = from("targets").where("targets");
   if (from("optimize").has("optimize")) result.optimize = from("optimize").texts("optimize");
   result.optimize_at = from("optimize").where("optimize");
-  // The project's preset and trainer mean nothing to a stage that builds another source.
+  // Some of the project's keys mean nothing to a stage that builds another source.
   const auto unless_other_source = [&](std::string_view key) -> const Fields& {
     const Fields& usual = from(key);
     return stage.has("source") ? stage : usual;
   };
+  result.named_system = system_named(unless_other_source("system").choice("system", system_names()).value_or(""));
+  result.configure_args = unless_other_source("configure_args").patterns("configure_args", Allow::stages);
+  result.goals = unless_other_source("goals").texts("goals");
   result.preset = unless_other_source("preset").text("preset").value_or("");
   result.preset_at = unless_other_source("preset").where("preset");
   if (const Fields& holder = unless_other_source("trainer"); holder.raw("trainer").is_array())
@@ -94,20 +97,26 @@ Templates Project::scripts() const {
   return all;
 }
 
-Findings check_source(const Template& source, const Recipe& recipe) {
+SystemKind Project::system() const {
+  return named_system ? *named_system : detect_system(source.path()).value_or(SystemKind::cmake);
+}
+
+Findings check_source(const Template& source, const Recipe& recipe, SystemKind system) {
   const fs::path directory = source.path();
-  if (is_file(directory / "CMakeLists.txt") || recipe.is_checkout_pending(directory)) return {};
-  std::string fix = "Name the directory that holds the project's top CMakeLists.txt.";
+  if (has_build_files(directory, system) || recipe.is_checkout_pending(directory)) return {};
+  std::string fix =
+      "Name the directory that holds the project's top CMakeLists.txt, meson.build, configure or Makefile.";
   if (!source.params.empty()) {
     fix = fmt::format("Pass --set {}=DIR. {}", source.params[0], recipe.params().at(source.params[0]).help);
   }
   return {source.where.complaint(
-      fmt::format("{} {}", directory.string(), is_folder(directory) ? "has no CMakeLists.txt" : "does not exist"), fix,
-      codes::missing_input)};
+      fmt::format("{} {}", directory.string(),
+                  is_folder(directory) ? fmt::format("has no {}", main_build_file(system)) : "does not exist"),
+      fix, codes::missing_input)};
 }
 
 Findings check_project(const Project& project, const Recipe& recipe) {
-  Findings findings = check_source(project.source, recipe);
+  Findings findings = check_source(project.source, recipe, project.system());
   const auto require = [&](const Template& file, const Code& code) {
     if (!file.placeholders().empty() || is_file(file.path()) || recipe.is_checkout_pending(file.path())) return;
     findings.push_back(file.where.complaint(file.path().string() + " does not exist",
@@ -147,8 +156,9 @@ std::string first_release_project_key(const Project& project, const std::string&
       identity.member(key).set(name, value.value_or(""));
   }
   for (const auto& script : project.scripts()) identity.member("scripts").push(hashes.of(script.path()));
-  // That release had neither, so none of its profiles fits a project that has one.
-  if (!project.preset.empty() || !project.trainer.empty()) identity.set("later", true);
+  // That release knew none of these, so none of its profiles fits.
+  if (!project.preset.empty() || !project.trainer.empty() || project.system() != SystemKind::cmake)
+    identity.set("later", true);
   return identity.dump();
 }
 
@@ -169,6 +179,8 @@ std::optional<ToolchainSpec> read_toolchain(const Fields& fields) {
   const auto value = fields.pattern("toolchain", Allow::params);
   if (!value) return std::nullopt;
   const std::string text = value->expand();
+  if (names_gcc(text) && (!contains(text, "/") || !fields.recipe().moved_to().empty()))
+    return ToolchainSpec{fs::path(text).filename()};
   // Another machine's directory means nothing here, and `plan` must not run a "clang" that came with the recipe.
   if (!fields.recipe().moved_to().empty() && !parse_integer<int>(text)) return ToolchainSpec{};
   return ToolchainSpec{text.empty() || parse_integer<int>(text) ? text : value->path().string()};

@@ -1,7 +1,9 @@
-// The CMake project that a build stage builds: the recipe's "project", with the stage's own keys on top.
+// The project that a build stage builds: the recipe's "project", with the stage's own keys on top.
 #pragma once
 
 #include "driver/recipe/exclusions.hpp"
+#include "driver/tools/build_files.hpp"
+#include "driver/tools/toolchain.hpp"
 #include "driver/util/command.hpp"
 #include "driver/util/hash.hpp"
 
@@ -11,6 +13,11 @@ struct Project {
   Template source;
   Strings targets;
   std::optional<Strings> optimize;
+  // As the recipe names it, or as the source's files tell.
+  SystemKind system() const;
+  std::optional<SystemKind> named_system;
+  Templates configure_args;
+  Strings goals;
   std::string preset;
   Templates trainer;
   Templates caches;
@@ -44,8 +51,8 @@ Findings check_project(const Project& project, const Recipe& recipe);
 std::string first_release_project_key(const Project& project, const std::string& lto, FileHashes& hashes);
 // The directory of a "source" key, or of the file that would have written it.
 Template read_source(const Fields& fields, Allow allow);
-// missing-input unless the directory holds a CMake project.
-Findings check_source(const Template& source, const Recipe& recipe);
+// missing-input unless the directory holds the files of that build system.
+Findings check_source(const Template& source, const Recipe& recipe, SystemKind system = SystemKind::cmake);
 Environment expand_environment(const TemplateMap& env, const Resolver& resolver);
 
 // What "toolchain" asks for. Both are empty for the newest complete LLVM.
@@ -55,6 +62,7 @@ struct ToolchainSpec {
 
   // The same for all stages that share a toolchain.
   std::string key() const { return built_by ? "stage " + built_by->stage : installed; }
+  bool is_gcc() const { return names_gcc(installed); }
   bool is_same(const ToolchainSpec& other) const { return key() == other.key(); }
 };
 

@@ -28,7 +28,8 @@ void write_verdict(const RunResult& result, Markup& out) {
   Strings facts;
   const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity);
   facts.push_back(failure != result.findings.end() ? failure->message + "." : describe_verdict(result));
-  for (const auto& toolchain : result.toolchains) facts.push_back(fmt::format("LLVM {}.", toolchain.version));
+  for (const auto& toolchain : result.toolchains)
+    facts.push_back(fmt::format("{} {}.", toolchain.is_gcc ? "GCC" : "LLVM", toolchain.version));
   for (const auto& source : result.sources) {
     if (!source.commit.empty())
       facts.push_back(fmt::format("Revision {}{}.", source.commit.substr(0, 12), source.modified ? ", modified" : ""));

@@ -1,6 +1,7 @@
 #include "driver/tools/toolchain.hpp"
 
 #include <algorithm>
+#include <regex>
 #include <set>
 
 #include "driver/formats/elf.hpp"
@@ -8,6 +9,17 @@
 
 namespace pgo {
 namespace {
+
+// Its .gcda files have another layout before.
+constexpr int oldest_gcc = 12;
+
+// What takes the place of "gcc" in the name of the program that stands in for a part; empty if none does.
+std::string_view gcc_stand_in(std::string_view part) {
+  if (part == "clang++") return "g++";
+  if (part == "llvm-ar") return "gcc-ar";
+  if (part == "llvm-ranlib") return "gcc-ranlib";
+  return has({"clang", "ld.lld", "llvm-profdata", profile_runtime}, part) ? "gcc" : "";
+}
 
 // Where clang really lives, for a link in /usr/bin as for a directory of its own.
 std::optional<fs::path> real_bin(const fs::path& clang) {
@@ -78,7 +90,36 @@ std::vector<Toolchain> Toolchain::discover() {
   return found;
 }
 
+bool names_gcc(std::string_view wish) {
+  const fs::path first = wish.substr(0, wish.find('\n'));
+  return std::regex_search(first.filename().string(), std::regex("(^|-)gcc(-[0-9.]+)?$")) &&
+         !(first.has_parent_path() && is_folder(first));
+}
+
+Toolchain Toolchain::choose_gcc(const std::string& name, const std::string& llvm_wish, const Strings& parts) {
+  const fs::path gcc = contains(name, "/") ? fs::path(name) : find_program(name).value_or("");
+  const auto version = version_in(gcc.empty() ? "" : query_program({gcc, "-dumpfullversion"}).value_or(""));
+  if (!version || version_numbers(*version).front() < oldest_gcc) {
+    fail(codes::missing_tool,
+         version ? fmt::format("GCC {} is too old", *version) : fmt::format("{} is no GCC that runs", name),
+         fmt::format("Install GCC {} or later (Debian, Ubuntu: apt install g++), or name it by its path.", oldest_gcc));
+  }
+  Strings of_llvm = parts;
+  std::erase_if(of_llvm, [](const std::string& part) { return !gcc_stand_in(part).empty(); });
+  Toolchain toolchain("", "");
+  const auto add_llvm = [&] { toolchain = choose(llvm_wish, of_llvm); };
+  if (of_llvm.empty())
+    succeeds(add_llvm);
+  else
+    add_llvm();
+  toolchain.gcc_ = gcc;
+  toolchain.gcc_version_ = *version;
+  return toolchain;
+}
+
 Toolchain Toolchain::choose(const std::string& wish, const Strings& parts) {
+  if (names_gcc(wish))
+    return choose_gcc(wish.substr(0, wish.find('\n')), std::string(between(wish, "\n", "\n")), parts);
   const auto major = parse_integer<int>(wish);
   if (!wish.empty() && !major) {
     if (auto toolchain = at(wish)) return *toolchain;
@@ -102,11 +143,19 @@ Toolchain Toolchain::choose(const std::string& wish, const Strings& parts) {
                    major.value_or(19)));
 }
 
-int Toolchain::major() const { return version_numbers(version_).front(); }
+int Toolchain::major() const { return version_numbers(version()).front(); }
+
+int Toolchain::llvm_major() const { return version_numbers(version_).front(); }
+
+fs::path Toolchain::tool(std::string_view name) const {
+  if (!is_gcc() || gcc_stand_in(name).empty()) return bin_ / name;
+  std::string file = gcc_.filename();
+  return gcc_.parent_path() / file.replace(file.rfind("gcc"), 3, gcc_stand_in(name));
+}
 
 std::optional<fs::path> Toolchain::find(std::string_view part) const {
   Paths found;
-  if (part == profile_runtime) {
+  if (part == profile_runtime && !is_gcc()) {
     found = glob_files(root(), fmt::format("lib*/clang/{}*/lib/*/libclang_rt.profile*.a", major()));
   } else if (part == bolt_runtime) {
     found = glob_files(root(), "lib*/libbolt_rt_instr.a");
@@ -122,11 +171,12 @@ bool Toolchain::has_configuration_file() const {
 }
 
 std::string Toolchain::package_of(std::string_view part) const {
-  if (part == profile_runtime) return fmt::format("libclang-rt-{}-dev", major());
-  if (part == bolt_runtime) return fmt::format("libbolt-{}-dev", major());
-  if (part == "ld.lld") return fmt::format("lld-{}", major());
-  if (contains(part, "bolt")) return fmt::format("bolt-{}", major());
-  return fmt::format("{}-{}", part.starts_with("clang") ? "clang" : "llvm", major());
+  if (is_gcc() && !gcc_stand_in(part).empty()) return fmt::format("g++-{}", major());
+  if (part == profile_runtime) return fmt::format("libclang-rt-{}-dev", llvm_major());
+  if (part == bolt_runtime) return fmt::format("libbolt-{}-dev", llvm_major());
+  if (part == "ld.lld") return fmt::format("lld-{}", llvm_major());
+  if (contains(part, "bolt")) return fmt::format("bolt-{}", llvm_major());
+  return fmt::format("{}-{}", part.starts_with("clang") ? "clang" : "llvm", llvm_major());
 }
 
 std::optional<std::string> Toolchain::version_of(std::string_view program) const {
@@ -152,6 +202,11 @@ Findings Toolchain::missing(const Strings& parts) const {
   Findings findings;
   for (const auto& part : std::set(parts.begin(), parts.end())) {
     if (find(part)) continue;
+    if (is_gcc() && !gcc_stand_in(part).empty()) {
+      findings.push_back(error(codes::missing_tool, fmt::format("{} has no {}", name(), tool(part).string()),
+                               fmt::format("Install it (Debian, Ubuntu: apt install {}).", package_of(part))));
+      continue;
+    }
     findings.push_back(
         error(codes::missing_tool, fmt::format("LLVM {} in {} has no {}", version_, root().string(), part),
               fmt::format("Install it (Debian, Ubuntu: apt install {}), or choose another LLVM with --llvm.",
@@ -163,9 +218,9 @@ Findings Toolchain::missing(const Strings& parts) const {
 Findings Toolchain::mismatched(const Strings& parts) const {
   Findings findings;
   for (const char* program : {"clang++", "ld.lld", "llvm-profdata", "llvm-profgen", "llvm-bolt"}) {
-    if (!has(parts, program) || !find(program)) continue;
+    if (!has(parts, program) || !find(program) || (is_gcc() && !gcc_stand_in(program).empty())) continue;
     const auto version = version_of(program);
-    if (version && (version->empty() || version_numbers(*version).front() == major())) continue;
+    if (version && (version->empty() || version_numbers(*version).front() == llvm_major())) continue;
     findings.push_back(error(
         codes::mismatched_tools,
         version ? fmt::format("{} is version {}, but clang beside it is {}", tool(program).string(), *version, version_)

@@ -43,6 +43,28 @@ Strings ctest_arguments(const Case& each, const Ctest& ctest, const Tree& build,
   return argv;
 }
 
+// In a rewritten tree, Make must find everything up to date, or it would link over the rewritten files.
+void use_own_test_command(const Case& each, const Tree& build, Command& command) {
+  const TreeOrigin& origin = build.origin;
+  const bool is_mirror = build.directory != origin.build_directory;
+  if (origin.test_command.empty())
+    throw Failure(each.where.complaint("the project has no tests: it knows neither `make check` nor `make test`",
+                                       R"(Give the case a command to "run".)"));
+  if (const Ctest filter = each.ctest.value_or(Ctest{}); !(filter.match + filter.exclude + filter.label).empty())
+    throw Failure(each.where.complaint("only ctest can choose among tests",
+                                       R"(Write "tests": true, or "run" the command yourself.)"));
+  if (is_mirror && origin.system == SystemKind::meson)
+    throw Failure(
+        each.where.complaint("`meson test` runs only the files that Meson linked, not those of BOLT or of tuning",
+                             R"(Give the case a command to "run", or extend "pgo".)"));
+  for (const auto& binary : is_mirror ? build.binaries : std::vector<Binary>{})
+    fs::last_write_time(binary.file,
+                        fs::last_write_time(origin.build_directory / binary.file.lexically_relative(build.directory)));
+  command.argv = origin.test_command;
+  command.cwd = build.directory;
+  command.env.insert(origin.environment.begin(), origin.environment.end());
+}
+
 void add_emulator(Command& command, const Tree* build) {
   if (build == nullptr || build->emulator.empty()) return;
   const fs::path program = command.program().value_or("").lexically_normal();
@@ -94,7 +116,10 @@ std::vector<Job> make_jobs(const BoundWorkload& bound, const Tree* subject, cons
         Job job = make_job(each, bound, subject, workspace.directory / "scratch" / std::to_string(jobs.size()));
         job.case_index = index;
         job.repetition = repetition;
-        if (each.ctest) job.command.argv = ctest_arguments(each, *each.ctest, *subject, workspace.runner.jobs());
+        if (each.ctest && subject->origin.system != SystemKind::cmake)
+          use_own_test_command(each, *subject, job.command);
+        else if (each.ctest)
+          job.command.argv = ctest_arguments(each, *each.ctest, *subject, workspace.runner.jobs());
         if (each.replay) step.apply_to(job);
         add_emulator(job.command, subject);
         jobs.push_back(std::move(job));

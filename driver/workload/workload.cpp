@@ -129,7 +129,7 @@ bool is_safe_to_repeat(const Case& each) {
 }
 
 Case read_case(const Fields& fields) {
-  require_one_form(fields, {"run", "shell", "serve", "ctest", "ninja_commands"});
+  require_one_form(fields, {"run", "shell", "serve", "ctest", "tests", "ninja_commands"});
   Case result = read_common_keys(fields);
   result.name = fields.text("name").value_or("");
   result.repeat = fields.integer("repeat", 1, 100'000).value_or(1);
@@ -145,6 +145,8 @@ Case read_case(const Fields& fields) {
     if (fields.has(key) && !result.server)
       fields.complain(key, "belongs to a server", "Add \"serve\", or remove the key.");
   }
+  if (fields.boolean("tests") == false) fields.complain("tests", "can only be true", "Remove the case.");
+  if (fields.has("tests")) result.ctest.emplace();
   if (fields.has("ctest")) {
     const Fields ctest = fields.object("ctest", "ctest");
     result.ctest = {ctest.text("match").value_or(""), ctest.text("exclude").value_or(""),
@@ -189,7 +191,9 @@ std::string Case::describe() const {
     return join(parts, " ");
   };
   if (server) return fmt::format("serve {}, for the client {}", line(run), line(server->client));
-  if (ctest) return ctest->match.empty() ? "ctest" : "ctest -R " + shell_quote(ctest->match);
+  if (ctest)
+    return ctest->match.empty() ? "the project's tests (ctest, meson test or make check)"
+                                : "ctest -R " + shell_quote(ctest->match);
   if (!replay) return line(run);
   return fmt::format("replay {} {}{} commands of {} in {}",
                      replay->limit > 0 ? fmt::format("up to {}", replay->limit) : "the",

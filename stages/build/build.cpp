@@ -8,17 +8,17 @@
 #include "driver/build_system/source_tracker.hpp"
 #include "driver/build_system/sub_builds.hpp"
 #include "driver/build_system/targets.hpp"
+#include "driver/build_system/wrapped_build.hpp"
 #include "driver/compiler/proof.hpp"
 #include "driver/compiler/runtimes.hpp"
 #include "driver/compiler/sharing.hpp"
 #include "driver/formats/function_list.hpp"
 #include "driver/profile/fit.hpp"
-#include "driver/profile/relocation.hpp"
-#include "driver/profile/subset.hpp"
 #include "driver/tools/compiler_cache.hpp"
 #include "driver/tools/ninja.hpp"
 #include "stages/build/exclusions.hpp"
 #include "stages/build/optimization.hpp"
+#include "stages/build/profile_use.hpp"
 
 namespace pgo {
 namespace {
@@ -75,29 +75,14 @@ void redo_objects_without_lists(const Commands& commands, const fs::path& build)
   ninja::forget_outputs(build, objects);
 }
 
-// Writes the profile where the flags say that it is.
-Relocation relocate(const Profile& profile, const BuildSpec& spec, const Commands& commands, bool has_sub_builds,
-                    const Workspace& workspace) {
-  if (!spec.code.profile || !is_within(spec.code.profile->file, workspace.directory)) return {};
-  Relocation relocation =
-      relocate_profile(profile, spec.code.profile->file, spec.source, commands, has_sub_builds, workspace);
-  if (relocation.replaced_output) {
-    const fs::path build = workspace.directory / "build";
-    std::set<std::string> outputs = ninja::built_outputs(build);
-    const FileExclusions exclusions = file_exclusions_of(spec);
-    for (const auto& command : commands) {
-      if (exclusions.treatment_of(command.source).without_profile) outputs.erase(command.object);
-    }
-    ninja::forget_outputs(build, outputs);
-    remove_tree(spec.code.lto_cache());
+void redo_what_used_the_profile(const BuildSpec& spec, const Commands& commands, const fs::path& build) {
+  std::set<std::string> outputs = ninja::built_outputs(build);
+  const FileExclusions exclusions = file_exclusions_of(spec);
+  for (const auto& command : commands) {
+    if (exclusions.treatment_of(command.source).without_profile) outputs.erase(command.object);
   }
-  return relocation;
-}
-
-Fit fit_of(const Profile& profile, const Relocation& relocation, const Commands& commands) {
-  ProfileCounts counts = profile.counts();
-  for (auto& function : counts) function.name = with_new_suffixes(function.name, relocation.suffixes);
-  return measure_fit(counts, profile.kind, relocation.sources, commands);
+  ninja::forget_outputs(build, outputs);
+  remove_tree(spec.code.lto_cache());
 }
 
 // All that the commands alone can show is checked before anything is compiled.
@@ -165,12 +150,64 @@ Observations compile(const BuildSpec& spec, const cmake::Configuration& configur
   }
 }
 
+// Here the commands and the targets are known only once the build has run.
+Outputs build_through_wrapper(const BuildRequest& request, const Workspace& workspace) {
+  const BuildSpec& spec = request.spec;
+  const CodeOptions& code = spec.code;
+  Outputs outputs;
+  const ProfileInUse profile(request, {}, false, workspace, outputs.findings);
+  if (code.instrument) build_live_counters({}, code, workspace);
+  const FileExclusions before = FileExclusions::load(code.exclusions_file());
+  const FileExclusions now = file_exclusions_of(spec);
+  write_if_changed(code.exclusions_file(), now.to_text());
+  WrappedBuild built = run_wrapped_build(spec, workspace, [&](const cmake::CompileCommand& command) {
+    return before.treatment_of(command.source) != now.treatment_of(command.source) ||
+           (code.profile && !is_file(function_list_of(command.object)));
+  });
+  const Commands& commands = built.log.compiles;
+  if (commands.empty()) {
+    fail(codes::flags_not_applied, "the build compiled no C or C++ file through the driver's wrapper",
+         "It must call its compiler as $(CC), or by a plain name such as gcc. If it builds nothing by default, name "
+         "project.goals.");
+  }
+  Strings wanted = spec.targets.build;
+  append(wanted, spec.targets.optimize.value_or(Strings{}));
+  const cmake::Codemodel project = built.log.project(wanted);
+  Tree tree{workspace.directory / "build", spec.source, choose_targets(spec.targets, project, {}).binaries,
+            spec.emulator};
+  tree.origin = {.build_directory = tree.directory,
+                 .has_install_rules = !built.install.command.empty(),
+                 .install_prefix = spec.install_prefix,
+                 .system = spec.system,
+                 .install_command = built.install.command,
+                 .test_command = built.test_command,
+                 .environment = built.environment};
+  append(outputs.findings, check_optimization_level(commands));
+  append(outputs.findings, prove_link_commands(project, tree, code));
+  check_exclusions(spec, commands);
+  check_requirements(request, tree, project);
+  append(outputs.findings, prove_binaries(tree, code, workspace.runner));
+  throw_if_error(outputs.findings);
+  profile.account(commands, tree, outputs);
+  if (!code.as_is) tree.origin.optimization = optimization_of(request, commands, *workspace.toolchain);
+
+  outputs.reads = std::move(built.reads);
+  tree.digest = hash_text(outputs.reads.to_json().dump());
+  for (const auto& [name, target] : project.targets) {
+    outputs.other_files.push_back(target.file);
+    tree.digest = hash_text(tree.digest + workspace.hashes.of(target.file));
+  }
+  outputs.tree = std::move(tree);
+  return outputs;
+}
+
 }  // namespace
 
 Outputs build(BuildRequest request, const Workspace& workspace) {
+  if (request.spec.system != SystemKind::cmake) return build_through_wrapper(request, workspace);
   const BuildSpec& spec = request.spec;
   const CodeOptions& code = spec.code;
-  const Features usual_features = request.is_delivered && !code.as_is && spec.toolchain_file.empty()
+  const Features usual_features = request.is_delivered && !code.as_is && !code.is_gcc && spec.toolchain_file.empty()
                                       ? default_features(spec, workspace)
                                       : Features{};
   auto [configuration, configure_reads] = configure_build(spec, workspace);
@@ -192,11 +229,8 @@ Outputs build(BuildRequest request, const Workspace& workspace) {
   if (!usual_features.empty())
     append(outputs.findings, compare_features(usual_features, features_of(configuration.build), *workspace.toolchain));
 
-  std::optional<Profile> profile = request.profile;
-  if (profile && !code.exclusions.profile_functions.empty())
-    profile = without_functions(*profile, code.exclusions.profile_functions, workspace, outputs.findings);
-  const Relocation relocation =
-      profile ? relocate(*profile, spec, commands, project.has_external_projects, workspace) : Relocation{};
+  const ProfileInUse profile(request, commands, !project.has_external_projects, workspace, outputs.findings);
+  if (profile.has_replaced_its_file()) redo_what_used_the_profile(spec, commands, configuration.build);
   if (code.instrument) build_live_counters(commands, code, workspace);
   if (project.has_external_projects) reach_sub_builds(spec, workspace, configuration.env);
   if (code.shares_front_end)
@@ -217,11 +251,6 @@ Outputs build(BuildRequest request, const Workspace& workspace) {
   check_requirements(request, tree, project);
   append(outputs.findings, prove_binaries(tree, code, workspace.runner));
   throw_if_error(outputs.findings);
-  if (profile && code.profile) {
-    Fit& fit = outputs.fit.emplace(fit_of(*profile, relocation, commands));
-    fit.profile_from = code.profile->stage;
-    append(outputs.findings, compare_architectures(*profile, code.profile->stage, tree));
-  }
 
   Contents contents = take_stock(tree.directory, workspace.hashes);
   outputs.other_files = std::move(contents.files);
@@ -229,15 +258,13 @@ Outputs build(BuildRequest request, const Workspace& workspace) {
   tree.digest = contents.digest;
   tree.origin = {.build_directory = tree.directory,
                  .targets = choice.to_build,
-                 .profile = request.profile ? request.profile->largest_file : fs::path(),
-                 .trained_functions = request.profile ? counts_file_of(request.profile->largest_file) : fs::path(),
-                 .stray_profiles = code.instrument ? code.stray_profiles() : fs::path(),
                  .has_install_rules = !project.install_rules.empty(),
                  .install_inputs = choice.installed_sources,
                  .install_prefix = cmake::read_cache(tree.directory)["CMAKE_INSTALL_PREFIX"].value,
                  .splits_dwarf = std::ranges::any_of(
                      commands, [](const auto& command) { return has(command.arguments, "-gsplit-dwarf"); })};
   append(tree.origin.install_inputs, contents.install_scripts);
+  profile.account(commands, tree, outputs);
   tree.origin.static_libraries = choice.static_libraries;
   if (!code.as_is) tree.origin.optimization = optimization_of(request, commands, *workspace.toolchain);
   if (code.profile && !code.profile->untrained_targets.empty())
@@ -247,6 +274,7 @@ Outputs build(BuildRequest request, const Workspace& workspace) {
 }
 
 std::optional<std::string> pending_work(const Tree& tree) {
+  if (tree.origin.system != SystemKind::cmake) return std::nullopt;
   if (const auto header = SourceTracker::find_new_header(tree.directory)) return short_path(*header) + " is new";
   return ninja::pending_work(tree.directory, tree.origin.targets);
 }

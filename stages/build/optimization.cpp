@@ -10,7 +10,7 @@ Strings portable_flags(const CodeOptions& code, InjectedFlag::Step step) {
   std::erase_if(flags, [](const InjectedFlag& flag) {
     const std::string& last = flag.arguments.back();
     return last == "-pgo-trace-func-hash=" || last == unique_names_flag || last == "-Wl,-q" ||
-           last.starts_with("--thinlto-cache-dir=") ||
+           last == "-ftest-coverage" || last.starts_with("--thinlto-cache-dir=") ||
            (last.starts_with("-fmacro-prefix-map=") && last.ends_with("/=/"));
   });
   return arguments_for(flags, step);
@@ -24,9 +24,10 @@ std::vector<Optimization::Exception> exceptions_of(const BuildSpec& spec,
     const Treatment treatment = exclusions.treatment_of(command.source);
     Strings flags;
     if (treatment.without_lto) flags.emplace_back("-fno-lto");
-    if (treatment.without_profile) append(flags, {"-fno-profile-use", "-fno-profile-sample-use"});
+    if (treatment.without_profile)
+      append(flags, {"-fno-profile-use", spec.code.is_gcc ? "-fno-branch-probabilities" : "-fno-profile-sample-use"});
     Strings more;
-    treatment.apply_to(more);
+    if (!spec.code.is_gcc) treatment.apply_to(more);
     append(flags, more);
     if (!flags.empty()) groups[{command.target(), flags}].push_back(command.source);
   }
@@ -52,7 +53,8 @@ Optimization optimization_of(const BuildRequest& request, const std::vector<cmak
           .programs = code.programs,
           .program_flags = code.program_flags,
           .program_link_flags = code.program_link_flags,
-          .exceptions = exceptions_of(request.spec, commands)};
+          .exceptions = exceptions_of(request.spec, commands),
+          .is_gcc = code.is_gcc};
 }
 
 }  // namespace pgo

@@ -6,12 +6,21 @@
 #include "driver/tools/cmake.hpp"
 #include "driver/util/shell.hpp"
 #include "stages/install/binary_edits.hpp"
+#include "stages/install/run_paths.hpp"
 
 namespace pgo {
 namespace {
 
 void run_rules(const Tree& tree, const fs::path& prefix, const Strings& components, const fs::path& top,
                const Workspace& workspace) {
+  if (tree.origin.system != SystemKind::cmake) {
+    Command command{tree.origin.install_command, cmake::clean_environment(), tree.origin.build_directory};
+    overlay(command.env, {tree.origin.environment.begin(), tree.origin.environment.end()});
+    command.env["DESTDIR"] = top;
+    if (tree.origin.system != SystemKind::meson) command.argv.push_back("DESTDIR=" + top.string());
+    workspace.runner.require("install", command);
+    return;
+  }
   for (const auto& component : components.empty() ? Strings{""} : components) {
     const size_t before = files_below(top).size();
     cmake::install(workspace.runner, tree.origin.build_directory, prefix, top, component, cmake::clean_environment());
@@ -44,6 +53,13 @@ void take_optimized_binaries(const Tree& tree, StagedTree& staged, const Workspa
   }
   for (const auto& binary : tree.binaries) {
     const auto original = read_elf(tree.origin.build_directory / binary.file.lexically_relative(tree.directory));
+    // libtool links some files again as it installs them.
+    if (original && tree.origin.system == SystemKind::autotools && !by_build_id.contains(original->build_id)) {
+      for (const auto& file : staged.files()) {
+        if (file.filename() == binary.file.filename() && read_elf(file))
+          by_build_id[original->build_id].push_back(file);
+      }
+    }
     const auto installed = original ? by_build_id.find(original->build_id) : by_build_id.end();
     if (installed == by_build_id.end()) continue;
     for (const auto& file : installed->second) {
@@ -107,6 +123,7 @@ StagedTree stage_install(const Tree& tree, const fs::path& prefix, const Strings
   if (components.empty() && std::ranges::none_of(staged.binaries, &Binary::optimized))
     copy_binaries(tree, staged, workspace.runner);
   if (components.empty()) copy_static_libraries(tree, staged, workspace.runner);
+  if (tree.origin.system != SystemKind::cmake) replace_wrapper_run_paths(staged, prefix, workspace);
   return staged;
 }
 

@@ -80,6 +80,7 @@ inline void open_to_all(const fs::path& directory) {
 }
 
 std::unique_ptr<Collector> collect_counters(const TrainingRequest& training, const Workspace& workspace);
+std::unique_ptr<Collector> collect_gcc_counters(const TrainingRequest& training, const Workspace& workspace);
 std::unique_ptr<Collector> collect_bolt_counters(const TrainingRequest& training, const Workspace& workspace);
 std::unique_ptr<Collector> collect_samples(const TrainingRequest& training, const Workspace& workspace);
 

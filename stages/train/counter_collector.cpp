@@ -103,8 +103,9 @@ class CounterCollector : public Collector {
       profile.counts = profdata_.read({{merged}}).functions;
     }
     profile.files[""] = merged;
-    profile.untrained_targets =
-        untrained_targets(cmake::read_codemodel(training_.tree.origin.build_directory), build_ids_);
+    if (training_.tree.origin.system == SystemKind::cmake)
+      profile.untrained_targets =
+          untrained_targets(cmake::read_codemodel(training_.tree.origin.build_directory), build_ids_);
     check_origin();
     return profile;
   }

@@ -19,6 +19,7 @@ struct Attempt {
 
 std::unique_ptr<Collector> make_collector(const TrainingRequest& request, const Workspace& workspace) {
   if (request.method != Method::instrument) return collect_samples(request, workspace);
+  if (request.kind == ProfileKind::gcc) return collect_gcc_counters(request, workspace);
   return request.kind == ProfileKind::bolt ? collect_bolt_counters(request, workspace)
                                            : collect_counters(request, workspace);
 }

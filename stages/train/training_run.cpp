@@ -19,7 +19,8 @@ Outputs TrainingRun::run() {
   const std::vector<Job> jobs = make_jobs(training_.bound, &subject, workspace_);
   BinaryWatch watch(training_.bound.others, subject, jobs);
   std::optional<ForeignCodeWatch> foreign_code;
-  if (has_counters(training_.kind)) foreign_code.emplace(subject, workspace_);
+  if (has_counters(training_.kind) && training_.kind != ProfileKind::gcc && subject.origin.system == SystemKind::cmake)
+    foreign_code.emplace(subject, workspace_);
   run_passes(jobs, training_.budget);
 
   // Asked before anything else opens the binaries.

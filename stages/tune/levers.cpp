@@ -114,17 +114,21 @@ Levers linkage_levers(const Linkage& linkage) {
   };
 }
 
+std::string needs_clang(const StartingPoint& start) {
+  return unless(start.toolchain == nullptr || !start.toolchain->is_gcc(), "it needs clang");
+}
+
 Levers compiler_levers(const StartingPoint& start) {
   const bool has_lto = start.lto == "thin" || start.lto == "full";
   return {
       {.name = "full-lto",
        .variant = {.lto = "full"},
        .group = "lto",
-       .obstacle = unless(start.lto != "full", "the build has it")},
+       .obstacle = first_of({needs_clang(start), unless(start.lto != "full", "the build has it")})},
       {.name = "thin-lto",
        .variant = {.lto = "thin"},
        .group = "lto",
-       .obstacle = unless(start.lto != "thin", "the build has it")},
+       .obstacle = first_of({needs_clang(start), unless(start.lto != "thin", "the build has it")})},
       {.name = "march",
        .variant = {.flags = {"-march=" + start.march}},
        .needs = {"march"},
@@ -133,7 +137,9 @@ Levers compiler_levers(const StartingPoint& start) {
       {.name = "cs-pgo",
        .variant = {.context_sensitive = true},
        .obstacle = unless(start.profile == ProfileKind::ir, "the build has no plain IR profile")},
-      {.name = "more-inlining", .variant = llvm_option("-hot-callsite-threshold=9000", has_lto)},
+      {.name = "more-inlining",
+       .variant = llvm_option("-hot-callsite-threshold=9000", has_lto),
+       .obstacle = needs_clang(start)},
       {.name = "aligned-code", .variant = {.flags = {"-falign-functions=64", "-falign-loops=32"}}},
   };
 }
@@ -147,7 +153,7 @@ Levers bolt_levers(const StartingPoint& start) {
       {.name = "bolt-no-jump-tables",
        .variant = {.without_jump_tables = true, .bolt_flags = Strings{}},
        .group = "bolt",
-       .obstacle = missing},
+       .obstacle = first_of({missing, needs_clang(start)})},
       {.name = "bolt-more-passes", .variant = {.bolt_flags = more}, .group = "bolt", .obstacle = missing},
   };
 }

@@ -104,7 +104,7 @@ TEST_F(ProfileGates, CheckTakesEveryFormThatLlvmProfdataReads) {
   make_raw_profile("coverage.profraw", "-fprofile-generate -mllvm -pgo-block-coverage");
   EXPECT_TRUE(stops(check({"coverage.profraw"}), 4, "wrong-profile-kind", "a coverage profile"));
   shell("cc --coverage *.c -o gcov-app; ./gcov-app work 9; mv *work.gcda work.data");
-  EXPECT_TRUE(stops(check({"work.data"}), 4, "wrong-profile-kind", "gcov"));
+  EXPECT_EQ(check({"work.data"}).json["kind"].text(), "gcc");
 }
 
 TEST_F(ProfileGates, CheckCountsAsPerfDoesInDirectoriesAndCompressedFiles) {

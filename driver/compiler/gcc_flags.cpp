@@ -1,0 +1,42 @@
+#include "driver/compiler/gcc_flags.hpp"
+
+namespace pgo {
+
+InjectedFlags gcc_flags(const CodeOptions& code) {
+  using enum InjectedFlag::Step;
+  InjectedFlags flags;
+  const bool has_lto = code.lto == "thin" || code.lto == "full";
+  if (code.lto == "off") flags.push_back({{"-fno-lto"}, both, "\"lto\" is off"});
+  if (has_lto) {
+    flags.push_back({{"-flto=auto"}, both, "optimize across files"});
+    flags.push_back({{"-ffat-lto-objects"}, compile, "any archiver and any linker can then use a static library"});
+  }
+  if (code.instrument) {
+    flags.push_back({{"-fprofile-generate"}, both, "count what runs"});
+    if (code.atomic)
+      flags.push_back(
+          {{"-fprofile-update=prefer-atomic"}, compile, "threads would lose counts (\"atomic\": false is faster)"});
+    flags.push_back({{code.live_counters(), "-Wl,--wrap=_exit,--wrap=_Exit"},
+                     link,
+                     "writes the counts also at a signal or at _exit"});
+  }
+  if (code.profile) {
+    flags.push_back({{"-fprofile-use", "-fprofile-correction"}, both, "the profile from " + code.profile->stage});
+    flags.push_back(
+        {{"-Wno-missing-profile", "-Wno-coverage-mismatch"}, compile, "the max_stale gate judges mismatches"});
+  }
+  if (code.instrument || code.profile) {
+    flags.push_back(
+        {{"--param=profile-func-internal-id=1"}, compile, "a function's number must not depend on its file's path"});
+    flags.push_back({{"-ftest-coverage"}, compile, "lists the functions by name, to match them with the profile"});
+  }
+  if (code.instrument || code.profile || has_lto)
+    flags.push_back({{"-Wno-error"}, both, "GCC finds new warnings in code that it inlines otherwise"});
+  if (const std::string* by = code.required.asker_of(Need::relocations))
+    flags.push_back({{"-fno-reorder-blocks-and-partition"},
+                     both,
+                     fmt::format("{} cannot handle functions that GCC has split", *by)});
+  return flags;
+}
+
+}  // namespace pgo

@@ -1,0 +1,47 @@
+// GCC's profiles, as release 12 and later write them.
+//
+// Each object file has a .gcda with its counters, and a .gcno with the names of its functions. The driver keeps all of
+// a program's in one text file.
+#pragma once
+
+#include "driver/formats/profile_counts.hpp"
+
+namespace pgo {
+
+inline constexpr std::string_view gcov_text_mark = ":gcc-profile ";
+inline constexpr const char* gcov_text_ending = ".gccprofile";
+
+struct GcovFunction {
+  uint32_t ident = 0;
+  uint32_t line_checksum = 0;
+  uint32_t flow_checksum = 0;
+  // Without a .gcno, it is made up, and starts with "#".
+  std::string name = {};
+  // By the tag of their kind.
+  std::map<uint32_t, std::vector<uint64_t>> counters = {};
+};
+using GcovFunctions = std::vector<GcovFunction>;
+
+// Without counters. These all throw corrupt-profile or profile-version-mismatch.
+GcovFunctions read_gcno(const fs::path& file);
+
+struct GcovProfile {
+  uint32_t version = 0;  // GCC's own stamp
+  // Of the whole program, also in a profile that holds only a part. GCC judges by it what is hot.
+  uint64_t largest_count = 0;
+  // By the object's path in the build, without its ending.
+  std::map<std::string, GcovFunctions> objects = {};
+
+  // A missing `gcno` is fine. Returns the sum of the counts that it read.
+  uint64_t add_gcda(const fs::path& gcda, const fs::path& gcno, const std::string& object, uint64_t weight = 1);
+  void add(const GcovProfile& more);
+  ProfileCounts counts() const;
+  int gcc_major() const;
+
+  // The bytes of a .gcda file for these functions of the profile.
+  std::string gcda_of(const GcovFunctions& functions) const;
+  std::string to_text() const;
+  static GcovProfile load(const fs::path& text_file);
+};
+
+}  // namespace pgo

@@ -1,0 +1,39 @@
+#include "driver/launcher/gcc_compile.hpp"
+
+#include "driver/compiler/gcc_profile.hpp"
+#include "driver/formats/function_list.hpp"
+#include "driver/launcher/capture.hpp"
+#include "driver/util/command.hpp"
+
+namespace pgo {
+
+int compile_with_gcc(Strings command, const fs::path& object, const fs::path& build, const fs::path& split_profile,
+                     const Treatment& treatment) {
+  const fs::path name = fs::weakly_canonical(fs::absolute(object)).lexically_relative(build);
+  // Otherwise the clock goes into the object.
+  command.push_back("-frandom-seed=" + name.string());
+  std::erase(command, "-Qunused-arguments");
+  if (split_profile.empty()) replace_process(command);
+
+  const fs::path counts = fs::path(object).replace_extension(".gcda");
+  const fs::path notes = fs::path(object).replace_extension(".gcno");
+  GccProfilePart part(split_profile, name);
+  const auto compile = [&] {
+    for (const auto& file : {counts, notes}) fs::remove(file);
+    if (const std::string bytes = part.gcda(); !bytes.empty()) append_file(counts, bytes);
+    return capture(command);
+  };
+  Captured result = compile();
+  const GcovFunctions compiled = result.status == 0 && is_file(notes) ? read_gcno(notes) : GcovFunctions{};
+  if (part.renumber(compiled) && !treatment.without_profile) result = compile();
+  fmt::print(stdout, "{}", result.output);
+  fmt::print(stderr, "{}", result.messages);
+  std::string list = part.function_list();
+  for (const auto& function : treatment.without_profile ? compiled : GcovFunctions{})
+    list += excluded_function_entry(function.name) + "\n";
+  fs::remove(function_list_of(object));
+  if (result.status == 0) append_file(function_list_of(object), list);
+  return result.status;
+}
+
+}  // namespace pgo

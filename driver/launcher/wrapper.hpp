@@ -1,0 +1,10 @@
+#pragma once
+
+#include "driver/util/text.hpp"
+
+namespace pgo {
+
+// Stands in for `compiler`, adds the stage's flags to the call, and logs it. Returns its exit status.
+int wrap_compiler(const Strings& compiler, const Strings& arguments);
+
+}  // namespace pgo

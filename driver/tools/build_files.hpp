@@ -1,0 +1,20 @@
+// Telling a project's build system by its files.
+#pragma once
+
+#include "driver/util/files.hpp"
+
+namespace pgo {
+
+// In the order in which they are preferred.
+enum class SystemKind : uint8_t { cmake, meson, autotools, make };
+
+const Strings& system_names();
+const std::string& to_string(SystemKind system);
+std::optional<SystemKind> system_named(std::string_view name);
+
+// The one to name in a message.
+const char* main_build_file(SystemKind system);
+bool has_build_files(const fs::path& directory, SystemKind system);
+std::optional<SystemKind> detect_system(const fs::path& directory);
+
+}  // namespace pgo

@@ -1,0 +1,31 @@
+#include "stages/install/run_paths.hpp"
+
+#include "driver/compiler/wrapper_settings.hpp"
+#include "driver/formats/elf.hpp"
+#include "driver/tools/cmake.hpp"
+
+namespace pgo {
+
+void replace_wrapper_run_paths(StagedTree& staged, const fs::path& prefix, const Workspace& workspace) {
+  const Paths all = files_below(staged.root);
+  for (const auto& file : staged.files()) {
+    const ElfFacts facts = read_elf(file).value_or(ElfFacts{});
+    const std::string old = facts.run_path.value_or("");
+    if (!contains(old, run_path_mark)) continue;
+    Strings entries;
+    for (const auto& needed : facts.needed) {
+      const auto library = std::ranges::find(all, fs::path(needed), &fs::path::filename);
+      if (library != all.end())
+        add_once(entries, ("$ORIGIN" / library->parent_path().lexically_relative(file.parent_path())).string());
+    }
+    for (const auto entry : split(old, ':')) {
+      const bool is_covered = !entries.empty() && is_within(entry, prefix);
+      if (!entry.empty() && !entry.ends_with(run_path_mark) && !is_covered) add_once(entries, std::string(entry));
+    }
+    cmake::set_run_path(workspace.runner, file, entries.empty() ? std::nullopt : std::optional(join(entries, ":")),
+                        workspace.directory / (file.filename().string() + "-own-run-path.cmake"));
+    staged.changed.insert(file.lexically_relative(staged.root));
+  }
+}
+
+}  // namespace pgo

@@ -1,0 +1,100 @@
+// Collects GCC's counters. Each case has a directory of its own, under which GCC's runtime repeats each object's path.
+#include "driver/formats/gcov.hpp"
+#include "stages/train/collector.hpp"
+
+namespace pgo {
+namespace {
+
+class GcovCollector : public Collector {
+ public:
+  GcovCollector(const TrainingRequest& training, const Workspace& workspace)
+      : training_(training),
+        workspace_(workspace),
+        build_(training.tree.origin.build_directory),
+        // A process that has lost its environment writes beside the objects, so two trainings must take turns.
+        stray_lock_(lock_file(training.tree.origin.stray_profiles.string() + ".lock",
+                              [&] { workspace.runner.progress().tick(); })) {
+    for (const auto& file : files_in(build_)) fs::remove(file);
+  }
+
+  const Tree& subject() const override { return training_.tree; }
+
+  void prepare(Command& command, size_t case_index) override {
+    open_to_all(directory_of(case_index));
+    command.env["GCOV_PREFIX"] = directory_of(case_index);
+    command.env["GCOV_PREFIX_STRIP"] = std::nullopt;
+  }
+
+  void case_ended(size_t case_index) override {
+    contribute({case_index}, take(directory_of(case_index) / build_.relative_path(), case_index));
+    remove_tree(directory_of(case_index));
+  }
+
+  void batch_ended(const std::vector<size_t>& cases) override {
+    if (const uint64_t count = take(build_, cases[0]); count > 0) contribute(cases, count);
+  }
+
+  ProfileData finish() override {
+    if (profile_.objects.empty()) return {ProfileKind::gcc};
+    const fs::path merged = workspace_.directory / fmt::format("merged{}", gcov_text_ending);
+    write_file(merged, profile_.to_text());
+    return {ProfileKind::gcc, {{"", merged}}, profile_.counts()};
+  }
+
+  // A binary holds the path of each .gcda file that it writes.
+  bool has_counts_of(const Binary& binary) const override {
+    const std::string bytes = read_file(binary.file);
+    return std::ranges::any_of(counted_, [&](const fs::path& name) { return contains(bytes, name.string()); });
+  }
+
+  std::string advice_on_lost_counts() const override {
+    return "GCC writes its counts as a process ends. That must not be by SIGKILL or a crash, nor inside a sandbox that "
+           "forbids opening "
+           "files. With clang, counts survive all of these.";
+  }
+
+ private:
+  fs::path directory_of(size_t case_index) const {
+    return collecting_directory(workspace_) / std::to_string(case_index);
+  }
+
+  static Paths files_in(const fs::path& directory) {
+    Paths files = is_folder(directory) ? files_below(directory) : Paths{};
+    std::erase_if(files, [](const fs::path& file) { return file.extension() != ".gcda"; });
+    return files;
+  }
+
+  // `directory` is laid out like the build. Returns the sum of its counts.
+  uint64_t take(const fs::path& directory, size_t case_index) {
+    uint64_t sum = 0;
+    for (const auto& file : files_in(directory)) {
+      const fs::path name = file.lexically_relative(directory);
+      Findings damage = findings_of([&] {
+        const uint64_t count =
+            profile_.add_gcda(file, (build_ / name).replace_extension(".gcno"), fs::path(name).replace_extension(),
+                              training_.cases()[case_index].weight);
+        if (count > 0) counted_.insert(name.filename());
+        sum = saturating_sum(sum, count);
+      });
+      for (auto& finding : damage) finding.severity = Severity::warning;
+      append(findings_, damage);
+      fs::remove(file);
+    }
+    return sum;
+  }
+
+  const TrainingRequest& training_;
+  const Workspace& workspace_;
+  fs::path build_;
+  Descriptor stray_lock_;
+  GcovProfile profile_;
+  std::set<fs::path> counted_;
+};
+
+}  // namespace
+
+std::unique_ptr<Collector> collect_gcc_counters(const TrainingRequest& training, const Workspace& workspace) {
+  return std::make_unique<GcovCollector>(training, workspace);
+}
+
+}  // namespace pgo

@@ -1,0 +1,158 @@
+// Each build system with each compiler, and what is particular to GCC or to the compiler wrapper.
+#include "tests/support/driver_test.hpp"
+
+namespace pgo {
+namespace {
+
+class OtherBuilds : public DriverTest {
+ protected:
+  // In project/, so that the user's tree can be told from the test's own files.
+  void set_up_project(const std::string& system, const std::string& compiler, const std::string& builtin,
+                      const std::string& more = "{}") {
+    shell(fmt::format("mkdir project && mv *.c *.h project && cp {}/tests/projects/build-systems/* project",
+                      SOURCE_ROOT));
+    if (system != "make") fs::remove(path("project/Makefile"));
+    Json changes = json(more);
+    changes.member("project").set_all(Json::object({{"source", "project"}, {"system", system}}));
+    if (compiler == "gcc") changes.set("toolchain", "gcc");
+    changes.member("stages").set_all(Json::object({{"benchmark", {}}, {"baseline", {}}}));
+    recipe(builtin, changes.dump());
+  }
+
+  // By either compiler's profile.
+  uint64_t counted_calls(const fs::path& profile) const {
+    if (profile.extension() != ".gccprofile") return calls(profile);
+    const std::string count =
+        shell("awk '$1 == \"function\" && $5 == \"counted\" { getline; n += $3 } END { print n }' " + profile.string());
+    return parse_integer<uint64_t>(trim(count)).value_or(0);
+  }
+};
+
+using Combination = std::tuple<std::string, std::string>;
+
+class EachCombination : public OtherBuilds, public testing::WithParamInterface<Combination> {};
+INSTANTIATE_TEST_SUITE_P(BuildSystems, EachCombination,
+                         testing::Values(Combination{"cmake", "gcc"}, Combination{"meson", "clang"},
+                                         Combination{"meson", "gcc"}, Combination{"autotools", "clang"},
+                                         Combination{"autotools", "gcc"}, Combination{"make", "clang"},
+                                         Combination{"make", "gcc"}),
+                         [](const auto& each) { return std::get<0>(each.param) + "_" + std::get<1>(each.param); });
+
+TEST_P(EachCombination, GoesThroughPgoAndBoltAndRerunsOnlyWhatChanged) {
+  const auto& [system, compiler] = GetParam();
+  set_up_project(system, compiler, "pgo-bolt");
+  const std::string files = shell("find project | sort");
+  // libtool's second library is not what the workload runs.
+  const std::set<std::string> findings =
+      system == "autotools" ? std::set<std::string>{"untrained-binary"} : std::set<std::string>{};
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome, findings));
+  EXPECT_EQ(counted_calls(outcome.profile("train")), 50000);
+  EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
+  EXPECT_EQ(shell("find project | sort"), files);
+  EXPECT_TRUE(is_bolted(glob_files(path("work/install"), "**/libcore.so").at(0)));
+  const std::string answer = shell("cp -a work/install moved && moved/bin/app work 9");
+  EXPECT_THAT(shell("ldd moved/bin/app | grep libcore"), HasSubstr("/moved/"));
+  EXPECT_EQ(run().with_status("ran"), "");
+
+  const std::string object_times = "find work/stages/instrumented/build -name 'work*.o' -printf '%T@\\n'";
+  const std::string before = shell(object_times);
+  edit("project/app.c", "\"%u\\n\", work(times)", "\"new %u\\n\", work(times)");
+  ASSERT_TRUE(passes(run(), findings));
+  EXPECT_EQ(shell("work/install/bin/app work 9"), "new " + answer);
+  EXPECT_EQ(shell(object_times), before);
+}
+
+TEST_F(OtherBuilds, MakeIsNotTrustedWithAHeaderAndItsCheckIsAWorkload) {
+  set_up_project("make", "clang", "pgo-bolt", R"({"workloads": {"train": {"tests": true}}})");
+  // What the user's own build has left must not pass for up to date.
+  shell("make -C project");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(counted_calls(outcome.profile("train")), 40000);
+  EXPECT_THAT(read_file(outcome.profile("bolt-train")), Not(IsEmpty()));
+  append_file(path("project/sample.h"), "#error seen\n");
+  EXPECT_TRUE(stops(run({"--until", "instrumented"}), 1, "build-failed", "seen"));
+}
+
+TEST_F(OtherBuilds, AnInstallRuleThatIgnoresDestdirIsNotRun) {
+  set_up_project("make", "clang", "pgo");
+  edit("project/Makefile", "$(DESTDIR)$(PREFIX)", path("system").string());
+  edit("project/Makefile", "CC = gcc", "CC = /usr/bin/gcc");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_FALSE(fs::exists(path("system")));
+  EXPECT_THAT(shell(outcome.binary("install").string() + " work 9"), Not(IsEmpty()));
+}
+
+TEST_F(OtherBuilds, GccKeepsTheCountsOfThreadsForksAndServers) {
+  set_up_project("cmake", "gcc", "pgo", R"({"workloads": {"train": [
+      {"run": ["${binary}", "threads", "100000"]}, {"run": ["${binary}", "children", "1000"], "weight": 2},
+      {"run": ["env", "-i", "${binary}", "_exit", "7"]},
+      {"serve": ["${binary}", "serve", "0", "${scratch}/port"], "ready": {"log": "listening"},
+       "client": ["${binary}", "ask", "30000", "${scratch}/port"]}]}})");
+  const Outcome outcome = run({"--until", "train"});
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(counted_calls(outcome.profile("train")), 400000 + (2 * 4000) + 7 + 30000);
+}
+
+TEST_F(OtherBuilds, AGccProfileFitsAnEditedCheckoutElsewhereAndCanBeExported) {
+  set_up_project("cmake", "gcc", "pgo", R"({"stages": {"pgo": {"lto": "off"}, "install": null}})");
+  const auto is_counted = [&](const fs::path& build) {
+    // GCC puts what the profile calls hot into a section of its own.
+    return shell(fmt::format(
+               "llvm-objdump -t {}/CMakeFiles/core.dir/work.c.o | grep -w -e mix -e counted | grep -c text.hot || true",
+               build.string())) == "2\n";
+  };
+  ASSERT_TRUE(passes(run({"--reuse-profiles", "store"})));
+  ASSERT_EQ(driver({"export", "--work-dir", "work", "-o", "project/pgo"}).status, 0);
+  shell(
+      "rm -r work && mv project other && cmake -S other -B plain -DCMAKE_BUILD_TYPE=Release "
+      "-DCMAKE_PROJECT_INCLUDE=$PWD/other/pgo/pgo.cmake && cmake --build plain");
+  EXPECT_TRUE(is_counted("plain"));
+
+  // A new first function shifts the numbers of all others.
+  edit("other/work.c", "#include \"sample.h\"", "#include \"sample.h\"\nint added(int n) { return n + 1; }");
+  edit("recipe.json", "\"source\": \"project\"", "\"source\": \"other\"");
+  const Outcome outcome = run({"--reuse-profiles", "store"});
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_TRUE(outcome.stage("train")["metrics"]["reused"].boolean());
+  EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
+  EXPECT_TRUE(is_counted("work/stages/pgo/build"));
+}
+
+TEST_F(OtherBuilds, GccsOwnFilesCanBeCheckedAndImported) {
+  shell("gcc -O3 -DNDEBUG -fprofile-generate -c *.c && gcc -fprofile-generate *.o -o by-hand && ./by-hand work 50000");
+  EXPECT_EQ(driver({"check", "work.gcda", "--json"}).json["kind"].text(), "gcc");
+  lean_recipe("pgo", R"({"toolchain": "gcc", "stages": {"train": {"kind": "import", "files": ["*.gcda"]}}})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
+  edit("recipe.json", "\"toolchain\": \"gcc\"", "\"toolchain\": 22");
+  EXPECT_TRUE(stops(run(), 4, "wrong-profile-kind", "clang cannot use"));
+}
+
+TEST_F(OtherBuilds, InitAndExportKnowMake) {
+  set_up_project("make", "gcc", "pgo");
+  shell("cd project && rm CMakeLists.txt meson.build configure.ac");
+  ASSERT_EQ(driver({"init", "project", "--toolchain", "gcc", "--extends", "pgo", "--train", "work 50000", "--test",
+                    "work 9999"})
+                .status,
+            0);
+  ASSERT_TRUE(passes(driver({"run", "project/pgo.json", "--json", "--budget", "0"})));
+  ASSERT_EQ(driver({"export", "-o", "project/pgo"}).status, 0);
+  EXPECT_THAT(
+      shell("cd project && make work.o CFLAGS=\"-O2 -fPIC $(sh pgo/flags.sh compile)\" && llvm-objdump -h work.o"),
+      HasSubstr("text.hot"));
+}
+
+TEST_F(OtherBuilds, PlanRefusesWhatACombinationCannotDo) {
+  set_up_project("meson", "gcc", "cspgo-bolt", R"({"project": {"preset": "release"}})");
+  EXPECT_THAT(text_of(driver({"plan", "recipe.json", "--json"}).findings()),
+              HasSubstr("\"preset\" does not go with meson"));
+  edit("recipe.json", "\"release\"", "null");
+  EXPECT_TRUE(stops(driver({"plan", "recipe.json", "--json"}), 2, "invalid-recipe", "GCC has no context-sensitive"));
+}
+
+}  // namespace
+}  // namespace pgo
