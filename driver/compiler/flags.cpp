@@ -34,6 +34,8 @@ class FlagList {
       add(compile, {fmt::format("-fmacro-prefix-map={}/=/", code_.bundle_root.string())},
           "__FILE__ as it was where the bundle was made");
     }
+    if (code_.is_gcc && has_lto() && !flags_.empty() && flags_.back().unless == InjectedFlag::Unless::prefix_map)
+      add(link, flags_.back().arguments, "the same, for the code that GCC generates at link time");
     if (code_.is_gcc)
       std::ranges::copy(gcc_flags(code_), std::back_inserter(flags_));
     else

@@ -73,7 +73,7 @@ class GcovCollector : public Collector {
         const uint64_t count =
             profile_.add_gcda(file, (build_ / name).replace_extension(".gcno"), fs::path(name).replace_extension(),
                               training_.cases()[case_index].weight);
-        if (count > 0) counted_.insert(name.filename());
+        counted_.insert(name.filename());
         sum = saturating_sum(sum, count);
       });
       for (auto& finding : damage) finding.severity = Severity::warning;

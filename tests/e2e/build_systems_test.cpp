@@ -42,11 +42,8 @@ TEST_P(EachCombination, GoesThroughPgoAndBoltAndRerunsOnlyWhatChanged) {
   const auto& [system, compiler] = GetParam();
   set_up_project(system, compiler, "pgo-bolt");
   const std::string files = shell("find project | sort");
-  // libtool's second library is not what the workload runs.
-  const std::set<std::string> findings =
-      system == "autotools" ? std::set<std::string>{"untrained-binary"} : std::set<std::string>{};
   const Outcome outcome = run();
-  ASSERT_TRUE(passes(outcome, findings));
+  ASSERT_TRUE(passes(outcome));
   EXPECT_EQ(counted_calls(outcome.profile("train")), 50000);
   EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
   EXPECT_EQ(shell("find project | sort"), files);
@@ -58,7 +55,7 @@ TEST_P(EachCombination, GoesThroughPgoAndBoltAndRerunsOnlyWhatChanged) {
   const std::string object_times = "find work/stages/instrumented/build -name 'work*.o' -printf '%T@\\n'";
   const std::string before = shell(object_times);
   edit("project/app.c", "\"%u\\n\", work(times)", "\"new %u\\n\", work(times)");
-  ASSERT_TRUE(passes(run(), findings));
+  ASSERT_TRUE(passes(run()));
   EXPECT_EQ(shell("work/install/bin/app work 9"), "new " + answer);
   EXPECT_EQ(shell(object_times), before);
 }
