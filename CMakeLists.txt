@@ -13,6 +13,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra $<$<BOOL:${PGO_DRIVER_WERROR}>:-Werror>)
+add_compile_definitions($<$<BOOL:${PGO_DRIVER_TESTS}>:_GLIBCXX_ASSERTIONS>)
 # The program mostly waits for others, so -O3 would only lengthen the build.
 add_compile_options($<$<CONFIG:Release>:-O2>)
 # GCC 12 sees overlap and overflow in ordinary string concatenation (its bugs 105329 and 105651).

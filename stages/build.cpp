@@ -263,6 +263,7 @@ class BuildStage : public Stage {
                                        ": this build shares no front end, so --front-end-cache does not serve it");
     Outputs outputs = build(request, workspace);
     std::vector<BoundWorkload> trials;
+    trials.reserve(trials_.size());
     for (const Workload* workload : trials_) trials.push_back(view.bind(*workload));
     try_workloads(trials, require_figure(outputs.tree, "its binaries"), workspace);
     return outputs;

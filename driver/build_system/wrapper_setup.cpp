@@ -25,8 +25,8 @@ Strings own_compiler(const std::string& name, const Environment& env) {
 }
 
 std::string name_for(const fs::path& file, bool is_library, const Strings& wanted, const cmake::Codemodel& programs) {
-  const std::string name = file.filename();
-  const std::string stem = name.substr(0, name.find(".so"));
+  std::string name = file.filename();
+  std::string stem = name.substr(0, name.find(".so"));
   if (!is_library) return name;
   for (const std::string& alias : {name, stem + ".so", stem + ".la", stem.starts_with("lib") ? stem.substr(3) : stem}) {
     if (has(wanted, alias) && !programs.targets.contains(alias)) return alias;

@@ -26,7 +26,7 @@ std::string identity_of(Session& run, const Finding& error) {
   const Inputs inputs = run.recipe_inputs_of(failed);
   for (const auto& source : inputs.projects()) {
     for (const auto& file : files_below(source, is_work_directory)) {
-      if (is_code(file)) identity = hash_text(identity + file.string() + std::to_string(change_time(file)));
+      if (is_code(file)) identity += fmt::format("{} {}", file.string(), change_time(file));
     }
   }
   return hash_text(identity);

@@ -37,7 +37,7 @@ class Reproducer {
       return std::nullopt;
     }
     add_check(outcome);
-    const fs::path file = directory_ / "repeat.sh";
+    fs::path file = directory_ / "repeat.sh";
     write_file(file, script_.text());
     fs::permissions(file, fs::perms::owner_exec, fs::perm_options::add);
     if (runner_.inspect("repeat", {{file}}).exit.ok())

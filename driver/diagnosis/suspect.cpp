@@ -108,7 +108,7 @@ std::optional<Suspect> find_suspect(Session& run, const Finding& error, size_t r
     }
   }
   if (!runs_bolt) return std::nullopt;
-  const Suspect suspect{failed.name(), {}, candidates.empty() ? "" : candidates.back()};
+  Suspect suspect{failed.name(), {}, candidates.empty() ? "" : candidates.back()};
   if (rounds > 1) trials.calibrate(suspect.trial("", Json::object()));
   return suspect;
 }

@@ -81,7 +81,7 @@ class Exporter {
   }
 
   // Other build systems get no more than flags, so the profile must be ready for clang as it is.
-  void write_flags_script(Optimization exported) {
+  void write_flags_script(const Optimization& exported) {
     if (!made_.is_gcc && !exported.profile.empty()) {
       Strings merge{request_.toolchain.tool("llvm-profdata"), "merge", out_ / exported.profile, "-o",
                     out_ / "data/profile.profdata"};

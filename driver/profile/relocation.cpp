@@ -86,7 +86,7 @@ Relocation relocate_profile(const Profile& profile, const fs::path& output, cons
   std::string request = workspace.hashes.of(profile.largest_file) + output.string();
   for (const auto& command : commands) {
     build.files.insert(command.source);
-    request = hash_text(request + join(command.arguments, " "));
+    request = hash_text(request.append(join(command.arguments, " ")));
   }
 
   const fs::path state_file = output.parent_path() / "relocation.json";

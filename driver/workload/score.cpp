@@ -19,7 +19,7 @@ std::optional<std::string> figure_in(std::string_view line, const std::regex& pa
 std::optional<Score> read_score(const Fields& stage) {
   if (!stage.has("score")) return std::nullopt;
   const Fields fields = stage.object("score", "score");
-  const Score score{fields.literal("pattern").value_or(""), fields.boolean("higher_is_better").value_or(true)};
+  Score score{fields.literal("pattern").value_or(""), fields.boolean("higher_is_better").value_or(true)};
   constexpr const char* example = R"(Put the figure in parentheses, as in "([0-9.]+) requests/s".)";
   if (!fields.require("pattern", example)) return score;
   try {
