@@ -14,8 +14,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra $<$<BOOL:${PGO_DRIVER_WERROR}>:-Werror>)
 add_compile_definitions($<$<BOOL:${PGO_DRIVER_TESTS}>:_GLIBCXX_ASSERTIONS>)
-# The program mostly waits for others, so -O3 would only lengthen the build.
-add_compile_options($<$<CONFIG:Release>:-O2>)
+# The program mostly waits for others, so more optimization would only lengthen the build.
+add_compile_options($<$<CONFIG:Release>:-O1>)
 # GCC 12 sees overlap and overflow in ordinary string concatenation (its bugs 105329 and 105651).
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread)
@@ -74,6 +74,8 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND ZYDIS)
   file(GLOB sampler_sources CONFIGURE_DEPENDS driver/sampler/*.cpp)
   add_executable(pgo-sampler ${sampler_sources})
   target_link_libraries(pgo-sampler PRIVATE pgo ${ZYDIS} Threads::Threads)
+  # This one does compute: it follows the sampled program's instructions.
+  target_compile_options(pgo-sampler PRIVATE $<$<CONFIG:Release>:-O2>)
   add_dependencies(pgo-driver pgo-sampler)
   install(TARGETS pgo-sampler DESTINATION libexec/pgo-driver)
 else()
