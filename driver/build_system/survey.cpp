@@ -34,8 +34,10 @@ Strings program_options_of(const fs::path& build) {
 
 void rank_targets(Survey& survey) {
   std::ranges::sort(survey.targets, {}, [&](const SurveyedTarget& target) {
-    return std::tuple(target.is_helper, !target.is_installed, target.kind,
-                      !equals_but_for_case(target.name, survey.name), target.name);
+    // A name that comes from a directory may go on with a version.
+    const bool is_namesake =
+        equals_but_for_case(target.name, survey.name) || survey.name.starts_with(target.name + "-");
+    return std::tuple(target.is_helper, !target.is_installed, target.kind, !is_namesake, target.name);
   });
 }
 
