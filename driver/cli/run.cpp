@@ -119,7 +119,7 @@ ExitStatus run_with(const Arguments& arguments, Cures& cures) {
   Pipeline pipeline(recipe->session(), *executor, *display);
   pipeline.add_findings(cures.notes);
   // Trials run here, and a cluster's login node is no place for builds.
-  if (!arguments.slurm) {
+  if (!arguments.slurm && (arguments.fix || environment_value("PGO_DRIVER_NO_TRIALS").value_or("").empty())) {
     pipeline.on_failure([&](Finding& error, double seconds) {
       investigate(arguments, recipe->session(), error, seconds, cures, *display);
     });

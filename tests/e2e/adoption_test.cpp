@@ -186,6 +186,7 @@ TEST_F(Reports, AFailedRunHasOneTooAndItsTextStaysText) {
       R"(printf '</pre><script>document.title="ran"</script><img src=x> ``` error:\n\377\001\n::error::forged\n'; exit 3)");
   lean_recipe(
       "pgo", R"({"name": "<b>&", "workloads": {"train": {"name": "<i>|\n::stop-commands::x", "run": ["./fail.sh"]}}})");
+  runs_trials_ = true;
   const Outcome outcome = run({}, {{"GITHUB_ACTIONS", "true"}});
   ASSERT_TRUE(stops(outcome, 1, "workload-failed"));
   EXPECT_THAT(rendered(), AllOf(HasSubstr("<h1>Stopped in train: workload-failed"), HasSubstr("&lt;script&gt;"),

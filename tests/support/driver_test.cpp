@@ -58,6 +58,7 @@ Outcome DriverTest::execute(Strings argv, const Environment& env) const {
                   {},
                   logs.path() / "out"};
   command.env["PGO_DRIVER_REHEARSALS"] = shares_rehearsals_ ? BUILD_ROOT "/rehearsals" : "";
+  command.env["PGO_DRIVER_NO_TRIALS"] = runs_trials_ ? "" : "1";
   overlay(command.env, env);
   Process process(command, logs.path() / "err");
   while (!process.exited()) Process::wait({&process}, 1);

@@ -61,6 +61,8 @@ class DriverTest : public InDirectory {
   std::string toolchain_;
   // A rehearsal takes a third of a test's time, and most tests have the same few.
   bool shares_rehearsals_ = true;
+  // Most tests of a failure have no use for the builds that look for its cause.
+  bool runs_trials_ = false;
 };
 
 // For what depends on how the tools behave.

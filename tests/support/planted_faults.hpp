@@ -29,6 +29,7 @@ inline constexpr const char* bolt_fault =
 // The program calls `broken`, and prints the answer. With the argument "check" it aborts if that is true.
 class PlantedFault : public DriverTest {
  protected:
+  PlantedFault() { runs_trials_ = true; }
   // The fault is in the file part<place>.c. Each other part has one function.
   void plant(std::string_view fault, int parts = 3, int place = 1) const;
   // The stage "check" tests `stage`.
