@@ -149,6 +149,9 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
     append(command.argv, flags);
     const auto sets_verbosity = [](const auto& flag) { return has({"-v", "--v"}, flag.substr(0, flag.find('='))); };
     if (task == Task::optimize && std::ranges::none_of(flags, sets_verbosity)) command.argv.emplace_back("-v=1");
+    // BOLT's threads would mix up the lines that name the functions which it cannot follow.
+    if (task == Task::optimize && !contains(join(flags, " "), "-sequential-disassembly"))
+      command.argv.emplace_back("-sequential-disassembly");
     const fs::path list = runner.new_log(fmt::format("functions-{}", i)).replace_extension(".txt");
     const Selection selection = select_functions(input, excluded, list);
     append(command.argv, outcomes[i].selection_flags = selection.flags);
