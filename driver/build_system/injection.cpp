@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "driver/build_system/run_paths.hpp"
-#include "driver/compiler/sharing.hpp"
 #include "driver/tools/cmake.hpp"
 
 namespace pgo {
@@ -28,9 +27,7 @@ std::string prefix_settings(const fs::path& prefix) {
       cmake::quote(prefix.string()));
 }
 
-// Empty if the launcher would have nothing to do.
 Strings launcher_command(const Workspace& workspace, Strings start, const Strings& options) {
-  if (options.empty()) return {};
   start.insert(start.begin(), launcher_of(workspace));
   append(start, options);
   start.emplace_back("--");
@@ -42,36 +39,18 @@ Strings launcher_command(const Workspace& workspace, Strings start, const String
 fs::path launcher_of(const Workspace& workspace) { return workspace.shared / "pgo-launcher"; }
 
 Strings compile_launcher(const CodeOptions& code, const Workspace& workspace) {
-  Strings options;
-  if (code.is_gcc) {
-    options = {"--gcc=" + (code.directory / "build").string(), "--profile=" + code.split_profile().string(),
-               "--exclusions=" + code.exclusions_file().string()};
-    return launcher_command(workspace, {"compile"}, options);
-  }
-  if (code.profile)
-    options.push_back(
-        fmt::format("--list={}", to_string(code.uses(ProfileKind::cs) ? ProfileKind::ir : code.profile->kind)));
-  // Also while nothing is excluded, so that the first exclusion does not change every command.
-  if (code.profile || code.instrument || !code.lto.empty() || code.exclusions.names_files())
-    options.push_back("--exclusions=" + code.exclusions_file().string());
-  if (code.has_unique_names()) options.push_back(fmt::format("--optional={}", unique_names_flag));
-  if (code.shares_front_end) {
-    append(options, {"--share=" + front_end_directory(workspace.shared).string(),
-                     "--toolchain=" + hash_text(compiler_identity(workspace)).substr(0, 16)});
-  }
-  return launcher_command(workspace, {"compile", "--bin=" + workspace.toolchain->bin().string()}, options);
+  if (code.as_is) return launcher_command(workspace, {"job"}, {});
+  // The exclusions are named even while there are none, so that the first one does not change every command.
+  return launcher_command(workspace, {"compile", "--exclusions=" + code.exclusions_file().string()},
+                          code.compiler().launcher_options(code, workspace));
 }
 
 Strings link_launcher(const CodeOptions& code, const Workspace& workspace) {
+  if (code.as_is) return launcher_command(workspace, {"job"}, {});
   Strings options;
   if (code.needs_symbols()) options.emplace_back("--keep-symbols");
   if (code.required.has(Need::build_id)) options.emplace_back("--keep-build-id");
   return launcher_command(workspace, {"link"}, options);
-}
-
-std::string compiler_identity(const Workspace& workspace) {
-  return workspace.toolchain->identity("clang", workspace.hashes) +
-         workspace.toolchain->identity("ld.lld", workspace.hashes);
 }
 
 void install_launcher(const Workspace& workspace) {
@@ -116,8 +95,8 @@ std::string injection_script(const BuildSpec& spec, const fs::path& injector, co
          set_in_cache("PGO_DRIVER_PROGRAMS", code.programs) +
          set_in_cache("PGO_DRIVER_PROGRAM_OPTIONS", options(code.program_flags)) +
          set_in_cache("PGO_DRIVER_PROGRAM_LINK_OPTIONS", options(code.program_link_flags)) +
-         set_in_cache("PGO_DRIVER_COMPILER_LAUNCHER", code.as_is ? Strings{} : compile_launcher(code, workspace)) +
-         set_in_cache("PGO_DRIVER_LINKER_LAUNCHER", code.as_is ? Strings{} : link_launcher(code, workspace));
+         set_in_cache("PGO_DRIVER_COMPILER_LAUNCHER", compile_launcher(code, workspace)) +
+         set_in_cache("PGO_DRIVER_LINKER_LAUNCHER", link_launcher(code, workspace));
 }
 
 }  // namespace pgo

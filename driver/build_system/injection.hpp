@@ -6,14 +6,11 @@
 
 namespace pgo {
 
-// Changes when the compiler or the linker does.
-std::string compiler_identity(const Workspace& workspace);
-
 // Puts a copy of pgo-launcher among the shared files. The commands name the copy, so nothing is rebuilt when the driver
 // moves or is upgraded.
 void install_launcher(const Workspace& workspace);
 fs::path launcher_of(const Workspace& workspace);
-// What goes in front of a compile and of a link; empty if the launcher would have nothing to do.
+// What goes in front of a compile and of a link.
 Strings compile_launcher(const CodeOptions& code, const Workspace& workspace);
 Strings link_launcher(const CodeOptions& code, const Workspace& workspace);
 

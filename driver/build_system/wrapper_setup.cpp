@@ -59,8 +59,8 @@ Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace) {
   }
   // By name alone, since Make cannot quote a path. Some Makefiles go by that name.
   const bool is_clang = !code.as_is && !code.is_gcc;
-  if (!code.as_is || env["CC"]) env["CC"] = code.as_is ? "cc" : (is_clang ? "clang" : "gcc");
-  if (!code.as_is || env["CXX"]) env["CXX"] = code.as_is ? "c++" : (is_clang ? "clang++" : "g++");
+  if (!code.as_is || env["CC"]) env["CC"] = code.as_is ? "cc" : code.compiler().c_name();
+  if (!code.as_is || env["CXX"]) env["CXX"] = code.as_is ? "c++" : code.compiler().cxx_name();
   // The system's tools cannot read this release's bitcode.
   for (const std::string name : {"ar", "nm", "ranlib"}) {
     if (is_clang && workspace.toolchain->find("llvm-" + name))
@@ -77,18 +77,17 @@ Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace) {
 }
 
 WrapperSettings wrapper_settings(const CodeOptions& code, const Workspace& workspace) {
-  WrapperSettings settings{workspace.directory / "build", workspace.directory / "commands.jsonl"};
+  WrapperSettings settings{workspace.directory / "build", workspace.directory / "commands.jsonl",
+                           compile_launcher(code, workspace), link_launcher(code, workspace)};
   if (code.as_is) return settings;
   const InjectedFlags flags = derive_flags(code);
   for (const auto& flag : flags) {
     if (flag.unless != InjectedFlag::Unless::never) append(settings.yielding_flags, flag.arguments);
   }
-  settings.compile_launcher = compile_launcher(code, workspace);
-  settings.link_launcher = link_launcher(code, workspace);
   settings.compile_flags = arguments_for(flags, InjectedFlag::Step::compile);
   settings.link_flags = arguments_for(flags, InjectedFlag::Step::link);
   // A Makefile often gives its compile flags to the link too.
-  if (!code.is_gcc) settings.link_flags.emplace_back("-Qunused-arguments");
+  append(settings.link_flags, code.compiler().flags_to_allow_unused());
   settings.program_flags = code.program_flags;
   settings.program_link_flags = code.program_link_flags;
   settings.programs = code.programs;

@@ -1,6 +1,7 @@
 // The flags of a build, derived from what it is and from what later stages require of it.
 #pragma once
 
+#include "driver/compiler/compiler.hpp"
 #include "driver/formats/profile_kind.hpp"
 #include "driver/model/flag.hpp"
 #include "driver/model/requirements.hpp"
@@ -44,6 +45,10 @@ struct CodeOptions {
   Strings programs = {};
   bool is_gcc = false;
 
+  const Compiler& compiler() const { return is_gcc ? Compiler::gcc() : Compiler::clang(); }
+  bool has_lto() const { return lto == "thin" || lto == "full"; }
+  // The flag that hides the build directory; empty if there can be none.
+  std::string prefix_map() const;
   // For the targets that the training never ran.
   CodeOptions without_profile() const {
     CodeOptions plain = *this;
@@ -56,9 +61,7 @@ struct CodeOptions {
 
   // Where an instrumented program writes if it is started without LLVM_PROFILE_FILE.
   fs::path stray_profiles() const { return directory / "stray-profiles"; }
-  // The file in caches/ that keeps counts from being lost.
-  const char* live_counters_source() const { return is_gcc ? "gcov-rescue.c" : "live-counters.c"; }
-  // The object made of it. Its name changes with that file, so that Ninja links again.
+  // The object of the compiler's counter runtime. Its name changes with that file, so that Ninja links again.
   fs::path live_counters() const;
   // Whether static functions get names that tell their files apart, which sample profiles need.
   bool has_unique_names() const;

@@ -92,9 +92,8 @@ class BinaryProof {
           "Look in its compile and link commands (ninja -t commands) for a flag that undoes the driver's. If it "
           "has no C or C++ code of its own, leave it out of project.optimize.");
     };
-    // GCC's counters have no section of their own, but each object names its file.
-    const bool has_counters = code_.is_gcc ? contains(read_file(binary_.file), ".gcda") : facts_.has_counters();
-    if (!has_counters && code_.exclusions.profile.empty()) return not_applied("has no profile counters");
+    if (!code_.compiler().is_instrumented(binary_.file) && code_.exclusions.profile.empty())
+      return not_applied("has no profile counters");
     bool has_runtime = false;
     bool has_local_symbols = false;
     for_each_symbol(binary_.file, [&](const ElfSymbol& symbol) {

@@ -9,8 +9,8 @@ namespace pgo {
 
 void build_live_counters(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
                          const Workspace& workspace) {
-  const fs::path source = workspace.directory / code.live_counters_source();
-  write_if_changed(source, embedded_files().at(fmt::format("caches/{}", code.live_counters_source())));
+  const fs::path source = workspace.directory / code.compiler().counter_runtime();
+  write_if_changed(source, embedded_files().at(fmt::format("caches/{}", code.compiler().counter_runtime())));
   Command command{{workspace.toolchain->tool("clang"), "-O2", "-fPIC", "-w", "-c", source, "-o", code.live_counters()}};
   for (const auto& flag : commands.empty() ? Strings{} : commands[0].arguments) {
     const auto starts = [&](const char* prefix) { return flag.starts_with(prefix); };

@@ -24,8 +24,7 @@ std::vector<Optimization::Exception> exceptions_of(const BuildSpec& spec,
     const Treatment treatment = exclusions.treatment_of(command.source);
     Strings flags;
     if (treatment.without_lto) flags.emplace_back("-fno-lto");
-    if (treatment.without_profile)
-      append(flags, {"-fno-profile-use", spec.code.is_gcc ? "-fno-branch-probabilities" : "-fno-profile-sample-use"});
+    if (treatment.without_profile) append(flags, spec.code.compiler().flags_against_the_profile());
     Strings more;
     if (!spec.code.is_gcc) treatment.apply_to(more);
     append(flags, more);

@@ -1,0 +1,134 @@
+#include "driver/compiler/flags.hpp"
+#include "driver/compiler/sharing.hpp"
+#include "driver/formats/elf.hpp"
+
+namespace pgo {
+namespace {
+
+using enum InjectedFlag::Step;
+
+constexpr const char* at_link_time = "the same, for the passes that run at link time";
+
+class ClangFlags {
+ public:
+  explicit ClangFlags(const CodeOptions& code) : code_(code) {}
+
+  InjectedFlags derive() {
+    add_lto();
+    if (code_.instrument) add_instrumentation(*code_.instrument);
+    if (code_.profile && has_counters(code_.profile->kind)) add_counter_profile(*code_.profile);
+    if (code_.profile && code_.profile->kind == ProfileKind::sample) add_sample_profile(*code_.profile);
+    return flags_;
+  }
+
+ private:
+  // Where the recipe leaves it open, the project may turn LTO on itself. Only lld accepts LTO's options without it.
+  bool may_have_lto() const { return code_.has_lto() || (code_.lto.empty() && code_.use_lld); }
+
+  void add(InjectedFlag::Step step, Strings arguments, std::string reason) {
+    flags_.push_back({std::move(arguments), step, std::move(reason)});
+  }
+
+  // Under LTO, context-sensitive counters are placed and read inside the linker.
+  void add_llvm_option(const std::string& option, const std::string& reason) {
+    add(compile, {"-mllvm", option}, reason);
+    const bool context_sensitive = code_.instrument == ProfileKind::cs || code_.uses(ProfileKind::cs);
+    if (may_have_lto() && context_sensitive) add(link, {"-Wl,-plugin-opt=" + option}, at_link_time);
+  }
+  // A matter of taste, so it gives way to a recipe that sets the same option.
+  void add_tuning(const std::string& option, const std::string& reason) {
+    if (contains(join(code_.flags, " "), option) || contains(join(code_.link_flags, " "), option)) return;
+    add(compile, {"-mllvm", option}, reason);
+    if (may_have_lto()) add(link, {"-Wl,-plugin-opt=" + option}, at_link_time);
+  }
+
+  void add_lto() {
+    if (code_.lto == "off") add(both, {"-fno-lto"}, "\"lto\" is off");
+    if (code_.has_lto()) add(both, {"-flto=" + code_.lto}, "optimize across files");
+    if (code_.lto == "thin" && code_.use_lld) {
+      add(link, {"-Xlinker", "--thinlto-cache-dir=" + code_.lto_cache().string()}, "a relink redoes only what changed");
+    }
+  }
+
+  void add_instrumentation(ProfileKind kind) {
+    const std::string place = code_.stray_profiles();
+    const std::string reason = "count what runs; the path serves workloads that clear their environment";
+    if (kind == ProfileKind::frontend)
+      add(both, {fmt::format("-fprofile-instr-generate={}/%m.profraw", place)}, reason);
+    else
+      add(both, {(kind == ProfileKind::cs ? "-fcs-profile-generate=" : "-fprofile-generate=") + place}, reason);
+
+    if (!code_.profile_runtime.empty()) {
+      add(link, {"-noprofilelib", "-Wl,--whole-archive", code_.profile_runtime, "-Wl,--no-whole-archive"},
+          "the profile runtime that the recipe names");
+    }
+    if (code_.atomic)
+      add(compile, {"-fprofile-update=atomic"}, "threads would lose counts (\"atomic\": false is faster)");
+    if (code_.atomic && kind == ProfileKind::cs) {
+      add_llvm_option("-instrprof-atomic-counter-update-all",
+                      "context-sensitive counters do not heed -fprofile-update");
+    }
+    add_llvm_option("-runtime-counter-relocation", "lets the counters live in a file");
+    add(link, {code_.live_counters()}, "puts them there, so that they survive a kill, _exit or a sandbox");
+    if (kind != ProfileKind::frontend) {
+      add_llvm_option(fmt::format("-vp-counters-per-site={}", code_.value_counters),
+                      "room for the targets of indirect calls");
+    }
+  }
+
+  void add_counter_profile(const ProfileUse& profile) {
+    add(both, {"-fprofile-use=" + profile.file}, "the profile from " + profile.stage);
+    add(compile,
+        {"-Wno-error=backend-plugin", "-Wno-error=profile-instr-out-of-date", "-Wno-error=profile-instr-unprofiled"},
+        "the max_stale gate judges mismatches, not the project's -Werror");
+    if (profile.kind != ProfileKind::frontend) {
+      add(compile, {"-mllvm", "-pgo-trace-func-hash="},
+          "lists each function's hash, to measure how much of the profile fits");
+    }
+  }
+
+  void add_sample_profile(const ProfileUse& profile) {
+    add(both, {"-fprofile-sample-use=" + profile.file}, "the profile from " + profile.stage);
+    add(compile, {"-fsample-profile-use-profi"}, "infer the counts of blocks that no sample hit");
+    if (may_have_lto()) add(link, {"-Wl,-plugin-opt=-sample-profile-use-profi"}, at_link_time);
+    add_tuning("-enable-ext-tsp-block-placement", "lay out blocks in a way that bears inexact counts");
+    add_tuning("-inline-enable-cost-benefit-analysis", "weigh hot calls as instrumented PGO does");
+    add(compile, {"-Wno-error=backend-plugin"}, "the max_stale gate judges mismatches, not the project's -Werror");
+  }
+
+  const CodeOptions& code_;
+  InjectedFlags flags_;
+};
+
+class Clang : public Compiler {
+ public:
+  const char* c_name() const override { return "clang"; }
+  const char* cxx_name() const override { return "clang++"; }
+  InjectedFlags flags(const CodeOptions& code) const override { return ClangFlags(code).derive(); }
+  const char* counter_runtime() const override { return "live-counters.c"; }
+  bool is_instrumented(const fs::path& binary) const override { return require_elf(binary).has_counters(); }
+  Strings flags_against_the_profile() const override { return {"-fno-profile-use", "-fno-profile-sample-use"}; }
+  Strings flags_to_allow_unused() const override { return {"-Qunused-arguments"}; }
+
+  Strings launcher_options(const CodeOptions& code, const Workspace& workspace) const override {
+    Strings options{"--bin=" + workspace.toolchain->bin().string()};
+    if (code.profile)
+      options.push_back(
+          fmt::format("--list={}", to_string(code.uses(ProfileKind::cs) ? ProfileKind::ir : code.profile->kind)));
+    if (code.has_unique_names()) options.push_back(fmt::format("--optional={}", unique_names_flag));
+    if (code.shares_front_end) {
+      append(options, {"--share=" + front_end_directory(workspace.shared).string(),
+                       "--toolchain=" + hash_text(compiler_identity(workspace)).substr(0, 16)});
+    }
+    return options;
+  }
+};
+
+}  // namespace
+
+const Compiler& Compiler::clang() {
+  static const Clang instance;
+  return instance;
+}
+
+}  // namespace pgo
