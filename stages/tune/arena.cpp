@@ -6,7 +6,7 @@ namespace pgo {
 namespace {
 
 constexpr int journal_version = 1;
-// A candidate with context-sensitive counters is built twice, and trained.
+// A candidate with a profile of its own is built twice, and trained.
 constexpr double cost_of_counting = 2.2;
 
 std::string name_of(const Strings& candidate) { return candidate.empty() ? "the start" : join(candidate, "+"); }
@@ -116,7 +116,8 @@ std::string RealArena::prepare(const Strings& candidate) {
   if (result["objection"].text().empty()) {
     const char* kind = variant.bolt_flags ? "bolt" : "link";
     seconds_by_kind_[compiled ? "compile" : kind] =
-        result["seconds"].number() / (compiled && variant.context_sensitive ? cost_of_counting : 1);
+        result["seconds"].number() /
+        (compiled && (variant.context_sensitive || variant.with_gcc) ? cost_of_counting : 1);
   }
   if (result["misbehaved"].boolean()) {
     findings_.push_back(warning(
@@ -132,7 +133,7 @@ double RealArena::seconds_to_prepare(const Strings& candidate) const {
     return seconds_by_kind_.contains(kind) ? seconds_by_kind_.at(kind) : 0;
   };
   const Variant variant = variant_of(request_.levers, candidate);
-  const double compile = seconds("compile") * (variant.context_sensitive ? cost_of_counting : 1);
+  const double compile = seconds("compile") * (variant.context_sensitive || variant.with_gcc ? cost_of_counting : 1);
   const double building = compilations_.contains(variant.compilation()) ? seconds("link") : compile;
   return building + (variant.bolt_flags ? std::max(seconds("bolt"), 4 * seconds_per_run_) : 0);
 }

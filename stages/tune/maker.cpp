@@ -99,6 +99,10 @@ BuildRequest Maker::request_for(const Variant& variant, const fs::path& director
     if (binary.executable && (binary.optimized || !variant.program_flags.empty()))
       code.programs.push_back(binary.target);
   }
+  if (variant.with_gcc) {
+    code.is_gcc = true;
+    code.use_lld = code.shares_front_end = false;
+  }
   if (!variant.lto.empty()) code.lto = variant.lto;
   if (variant.without_jump_tables)
     append(code.flags, {"-mllvm", "-forceattrs-csv-path=" + list_of_opaque_functions(variant).string()});
@@ -107,17 +111,33 @@ BuildRequest Maker::request_for(const Variant& variant, const fs::path& director
   return request;
 }
 
-Profile Maker::context_sensitive_profile(const Variant& variant) {
+Outputs Maker::build_with(const Variant& variant, const BuildRequest& request, const fs::path& directory) {
+  Workspace place = in(directory);
+  if (variant.with_gcc) {
+    if (!gcc_) gcc_ = Toolchain::choose("gcc\n" + workspace_.toolchain->wish(), {});
+    place.toolchain = &*gcc_;
+  }
+  return build(request, place);
+}
+
+// For the variants that cannot use the start's profile as it is.
+Profile Maker::own_profile(const Variant& variant) {
+  const ProfileKind kind = variant.with_gcc ? ProfileKind::gcc : ProfileKind::cs;
   const fs::path directory = build_directory(variant).string() + "-counting";
   return kept_profile(directory / "training", inputs_.start.digest, [&] {
     BuildRequest request = request_for(compiled_part(variant), directory);
-    request.spec.code.instrument = ProfileKind::cs;
+    request.spec.code.instrument = kind;
+    if (variant.with_gcc) {
+      request.profile.reset();
+      request.spec.code.profile.reset();
+      request.spec.code.lto.clear();
+    }
     if (auto& profile = request.spec.code.profile) profile->untrained_targets.clear();
-    const Outputs counting = build(request, in(directory));
+    const Outputs counting = build_with(variant, request, directory);
     return train({.bound = inputs_.training,
                   .tree = require_figure(counting.tree, "its binaries"),
                   .tree_stage = stage_in_messages,
-                  .kind = ProfileKind::cs,
+                  .kind = kind,
                   .method = Method::instrument},
                  in(directory / "training"));
   });
@@ -126,12 +146,12 @@ Profile Maker::context_sensitive_profile(const Variant& variant) {
 Outputs Maker::build_variant(const Variant& variant) {
   const fs::path directory = build_directory(variant);
   BuildRequest request = request_for(variant, directory);
-  if (auto& use = request.spec.code.profile; use && variant.context_sensitive) {
-    const Profile& profile = request.profile.emplace(context_sensitive_profile(variant));
+  if (auto& use = request.spec.code.profile; use && (variant.context_sensitive || variant.with_gcc)) {
+    const Profile& profile = request.profile.emplace(own_profile(variant));
     use->kind = profile.kind;
-    use->file = directory / "profile" / profile.largest_file.filename();
+    use->file = variant.with_gcc ? profile.largest_file : directory / "profile" / profile.largest_file.filename();
   }
-  return build(request, in(directory));
+  return build_with(variant, request, directory);
 }
 
 Profile Maker::bolt_profile(const Tree& tree, const fs::path& directory) {
@@ -158,6 +178,8 @@ Profile Maker::bolt_profile(const Tree& tree, const fs::path& directory) {
 }
 
 Outputs Maker::make(const Variant& variant, const fs::path& directory) {
+  if (variant.with_gcc && variant.needs_clang())
+    fail(codes::lever_rejected, "it has both GCC and a lever that needs clang", "Do without one of the two.");
   Outputs built = build_variant(variant);
   const Tree tree = require_figure(built.tree, "its binaries");
   if (!variant.bolt_flags) {

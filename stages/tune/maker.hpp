@@ -36,12 +36,15 @@ class Maker {
   BuildRequest request_for(const Variant& variant, const fs::path& directory);
   fs::path compile_helper(const Strings& helper) const;
   fs::path list_of_opaque_functions(const Variant& variant);
-  Profile context_sensitive_profile(const Variant& variant);
+  // Builds in `directory`, with the variant's compiler.
+  Outputs build_with(const Variant& variant, const BuildRequest& request, const fs::path& directory);
+  Profile own_profile(const Variant& variant);
   Outputs build_variant(const Variant& variant);
   Profile bolt_profile(const Tree& tree, const fs::path& directory);
 
   MakerInputs inputs_;
   const Workspace& workspace_;
+  std::optional<Toolchain> gcc_;
 };
 
 }  // namespace pgo

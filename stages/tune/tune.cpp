@@ -59,7 +59,8 @@ class Tuning {
     }
     arena_.remove_all_but(names);
     const auto changes_linkage = [&](const std::string& name) {
-      return !variant_of(levers_, {name}).program_link_flags.empty();
+      const Variant variant = variant_of(levers_, {name});
+      return variant.with_gcc || !variant.program_link_flags.empty();
     };
     if (outputs.tree) outputs.tree->origin.is_relinked_on_purpose = std::ranges::any_of(names, changes_linkage);
     outputs.statistics.set("levers", names);

@@ -13,6 +13,8 @@ struct Variant {
   Strings program_flags = {};
   std::string lto = {};
   bool context_sensitive = false;
+  // With a profile of GCC's own making, where the start has one.
+  bool with_gcc = false;
   // In the functions whose jump tables BOLT could not follow.
   bool without_jump_tables = false;
 
@@ -26,6 +28,7 @@ struct Variant {
   std::optional<Strings> bolt_flags = {};
 
   void add(const Variant& more);
+  bool needs_clang() const { return context_sensitive || without_jump_tables || has(flags, "-mllvm"); }
   // Equal for variants that can share their objects. Empty for those of the start.
   std::string compilation() const;
 };
