@@ -144,6 +144,35 @@ Strings untrained_targets(const cmake::Codemodel& project, const Strings& build_
   return untrained;
 }
 
+Strings build_tools(const TargetChoice& choice, const cmake::Codemodel& project) {
+  Strings awaited;
+  for (const auto& [name, target] : project.targets) {
+    if (target.sources.empty()) continue;
+    for (const auto& dependency : target.dependencies) add_once(awaited, dependency);
+  }
+  // A generator is often behind a custom target.
+  for (size_t i = 0; i < awaited.size(); ++i) {
+    const auto target = project.targets.find(awaited[i]);
+    if (target == project.targets.end() || !target->second.sources.empty()) continue;
+    for (const auto& dependency : target->second.dependencies) add_once(awaited, dependency);
+  }
+
+  std::set<std::string> of_tools;
+  std::set<std::string> of_others;
+  for (const auto& [name, target] : project.targets) {
+    const bool is_wanted = has(choice.to_build, name) || std::ranges::count(choice.binaries, name, &Binary::target) > 0;
+    if (target.type == Type::other && !(is_wanted && target.is_linked_in)) continue;
+    auto& side = target.type == Type::executable && !is_wanted && has(awaited, name) ? of_tools : of_others;
+    side.insert(name);
+    for (const auto& part : project.dependencies_of(name)) {
+      if (project.targets.at(part).is_linked_in) side.insert(part);
+    }
+  }
+  Strings tools;
+  std::ranges::set_difference(of_tools, of_others, std::back_inserter(tools));
+  return tools;
+}
+
 TargetChoice choose_targets(const TargetSpec& wanted, const cmake::Codemodel& project, const Components& components) {
   check_names(wanted.build, wanted.build_at, project, false);
   Strings optimize = wanted.optimize.value_or(Strings{});

@@ -23,6 +23,9 @@ struct TargetChoice {
 // The targets with code of their own that went into no program or library with one of these build ids.
 Strings untrained_targets(const cmake::Codemodel& project, const Strings& build_ids);
 
+// The programs that are built only for other targets' sake, such as code generators, and the libraries of theirs alone.
+Strings build_tools(const TargetChoice& choice, const cmake::Codemodel& project);
+
 // Throws invalid-recipe for a name that the project does not have.
 TargetChoice choose_targets(const TargetSpec& wanted, const cmake::Codemodel& project, const Components& components);
 

@@ -63,11 +63,14 @@ class ClangFlags {
           "the profile runtime that the recipe names");
     }
     if (code_.atomic)
-      add(compile, {"-fprofile-update=atomic"}, "threads would lose counts (\"atomic\": false is faster)");
+      add(compile, {"-fprofile-update=atomic"},
+          "threads would lose counts; unless the recipe asks for it, a program with one thread does without");
     if (code_.atomic && kind == ProfileKind::cs) {
       add_llvm_option("-instrprof-atomic-counter-update-all",
                       "context-sensitive counters do not heed -fprofile-update");
     }
+    if (!code_.atomic)
+      add_llvm_option("-do-counter-promotion=false", "a counter in a register would be lost at _exit or a kill");
     add_llvm_option("-runtime-counter-relocation", "lets the counters live in a file");
     add(link, {code_.live_counters()}, "puts them there, so that they survive a kill, _exit or a sandbox");
     if (kind != ProfileKind::frontend) {

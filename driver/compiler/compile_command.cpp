@@ -4,6 +4,7 @@
 
 #include "driver/tools/cmake_project.hpp"
 #include "driver/util/machine.hpp"
+#include "driver/util/shell.hpp"
 
 namespace pgo {
 namespace {
@@ -15,39 +16,63 @@ bool is_listed(std::string_view word, std::string_view list) {
   });
 }
 
+constexpr std::string_view takes_value =
+    "-D -U -I -isystem -iquote -idirafter -isysroot -include -include-pch -imacros -x -o -MF -MT -MQ -mllvm -Xclang "
+    "-target --sysroot --param";
+// The back end must not get these, or has no use for them.
 constexpr std::string_view preprocessing_flags =
-    "-D* -U* -I* -isystem* -iquote* -idirafter* -include -nostdinc -nostdinc++ -stdlib=*";
-constexpr std::string_view takes_value = "-D -U -I -isystem -iquote -idirafter -include -o -MF -MT -mllvm -Xclang";
+    "-D* -U* -I* -isystem* -iquote* -idirafter* -isysroot* -include -imacros -nostdinc -nostdinc++ -nostdlibinc "
+    "-stdlib=* -Wp,-D* -Wp,-U* -x -fpch-instantiate-templates -fno-pch-instantiate-templates";
 constexpr std::string_view back_end_flags =
     "-fprofile-generate=* -fcs-profile-generate=* -fprofile-update=* -fsample-profile-use-profi "
     "-Wno-error=backend-plugin -Wno-error=profile-instr-*";
+// Any other option of LLVM's goes to both halves.
 constexpr std::string_view back_end_options =
     "-vp-counters-per-site=* -static-func-full-module-prefix=* -disable-vp -runtime-counter-relocation "
-    "-instrprof-atomic-counter-update-all -pgo-trace-func-hash= -enable-ext-tsp-block-placement* "
-    "-inline-enable-cost-benefit-analysis*";
+    "-instrprof-atomic-counter-update-all -do-counter-promotion=* -pgo-trace-func-hash= "
+    "-enable-ext-tsp-block-placement* -inline-enable-cost-benefit-analysis* -hot-callsite-threshold=* "
+    "-forceattrs-csv-path=*";
+constexpr std::string_view lto_flags = "-flto -flto=* -fno-lto -ffat-lto-objects -fno-fat-lto-objects";
 constexpr std::string_view harmless_flags =
-    "-O -O0 -O1 -O2 -O3 -Os -Oz -Og -W* -w -std=* -ansi -pedantic -pedantic-errors -pipe -pthread -Qunused-arguments "
-    "-g -g0 -g1 -g2 -g3 -ggdb -ggdb3 -gdwarf-4 -gdwarf-5 -gline-tables-only -fdebug-default-version=* "
-    "--target=* --sysroot=* --gcc-toolchain=* -ffile-prefix-map=* -fdebug-prefix-map=* -fmacro-prefix-map=* "
-    "-fPIC -fPIE -fdiagnostics-color* -ftemplate-* -fconstexpr-* -ferror-limit=* -fmessage-length=* -fvisibility* "
-    "-fstack-protector* -fcf-protection* -ffp-contract=off -ffp-contract=on -ftls-model=* -fprofile-sample-use=* "
-    "-m32 -m64 -march=* -mtune=* -mcpu=* -mbranch-protection=*";
+    "-O -O0 -O1 -O2 -O3 -Os -Oz -Og -Ofast -W* -w -std=* -ansi -pedantic -pedantic-errors -pipe -pthread "
+    "-Qunused-arguments -g -g0 -g1 -g2 -g3 -ggdb* -gdwarf -gdwarf-* -gline-tables-only -gmlt -gz -gz=* "
+    "-gcolumn-info -gno-column-info -fdebug-default-version=* --target=* -target --sysroot* --gcc-toolchain=* --param* "
+    "-ffile-prefix-map=* -fdebug-prefix-map=* -fmacro-prefix-map=* -fPIC -fPIE -fno-PIC -fno-PIE -fdiagnostics-* "
+    "-ftemplate-* -fconstexpr-* -fbracket-depth=* -ferror-limit=* -fmessage-length=* -fvisibility* -fstack-protector* "
+    "-fcf-protection* -ffp-contract=* -ffp-model=* -ftls-model=* -fprofile-sample-use=* -falign-* -fexcess-precision=* "
+    "-ftrivial-auto-var-init=* -fstrict-flex-arrays=* -fzero-call-used-regs=* -m*";
+// Clang hands these to the back end through the language options, which it does not set up for bitcode.
+constexpr std::string_view harmful_flags = "-mthread-model* -module* -Wa,* -Wp,* -Wl,*";
 // These come with and without "no-".
 constexpr std::string_view harmless_features =
-    "pic pie exceptions rtti common builtin builtin-* plt strict-aliasing strict-overflow wrapv omit-frame-pointer "
-    "function-sections data-sections semantic-interposition signed-char unsigned-char math-errno trapping-math "
+    "pic pie exceptions cxx-exceptions rtti common builtin builtin-* plt strict-aliasing strict-overflow strict-enums "
+    "wrapv omit-frame-pointer function-sections data-sections semantic-interposition signed-char unsigned-char "
     "unwind-tables asynchronous-unwind-tables stack-protector stack-clash-protection unroll-loops color-diagnostics "
     "diagnostics-show-option threadsafe-statics delete-null-pointer-checks sized-deallocation aligned-allocation "
-    "char8_t debug-info-for-profiling standalone-debug limit-debug-info ident unique-internal-linkage-names";
-constexpr std::string_view harmless_machine_features =
-    "sse* ssse3 avx* bmi* fma popcnt lzcnt aes pclmul crc32 f16c cx16 omit-leaf-frame-pointer";
+    "char8_t debug-info-for-profiling standalone-debug limit-debug-info ident unique-internal-linkage-names "
+    "math-errno trapping-math fast-math finite-math-only unsafe-math-optimizations associative-math reciprocal-math "
+    "signed-zeros honor-infinities honor-nans approx-func rounding-math vectorize slp-vectorize tree-vectorize "
+    "inline-functions optimize-sibling-calls jump-tables merge-all-constants short-enums ms-extensions gnu89-inline "
+    "operator-names permissive coroutines openmp openmp-simd";
+constexpr std::string_view compiler_caches = "ccache sccache distcc icecc buildcache";
 
 bool is_harmless(std::string_view flag) {
-  if (is_listed(flag, "-Wa,* -Wp,* -Wl,*")) return false;
+  if (is_listed(flag, harmful_flags)) return flag == "-Wa,--noexecstack";
   if (is_listed(flag, harmless_flags)) return true;
-  if (!is_listed(flag, "-f* -m*")) return false;
-  const std::string_view feature = flag.substr(flag.substr(2).starts_with("no-") ? 5 : 2);
-  return is_listed(feature, flag[1] == 'f' ? harmless_features : harmless_machine_features);
+  return flag.starts_with("-f") && is_listed(flag.substr(flag.starts_with("-fno-") ? 5 : 2), harmless_features);
+}
+
+// Whether multiplications and additions may be fused at will is such a language option too. It matters only where
+// this compile makes the machine code, for a processor that can fuse them.
+bool depends_on_fusion(const SplitCompile& split) {
+  const auto any_is = [&](std::string_view list) {
+    return std::ranges::any_of(split.shared, [&](const std::string& flag) { return is_listed(flag, list); });
+  };
+  const bool emits_bitcode = !split.lto.empty() && !has(split.lto, "-fno-lto") && !has(split.lto, "-ffat-lto-objects");
+  return !emits_bitcode &&
+         any_is(
+             "-Ofast -ffast-math -funsafe-math-optimizations -ffp-contract=fast* -ffp-model=fast -ffp-model=aggr*") &&
+         (host_architecture() != "x86_64" || any_is("-march=* -mfma* -mavx512* -mavx10* --target=* -target"));
 }
 
 std::string describe_obstacle(const Strings& flag) {
@@ -58,22 +83,37 @@ std::string describe_obstacle(const Strings& flag) {
   return "unknown flag " + (text.starts_with('@') ? "@FILE" : text.substr(0, text.find('=')));
 }
 
+// For what CMake passes by -Xclang. False if it is not known.
+bool place_front_end_flag(const Strings& flag, SplitCompile& split) {
+  if (flag.at(1) == "-emit-pch")
+    split.makes_header = true;
+  else if (flag[1] == "-include-pch")
+    split.precompiled_header = flag.back();
+  else if (is_listed(flag[1], "-include -fno-pch-timestamp"))
+    append(split.preprocessing, flag);
+  else
+    return false;
+  return true;
+}
+
 // False if it is not known.
 bool place_flag(const Strings& flag, bool has_ir_profile, SplitCompile& split) {
   const std::string& name = flag.front();
   const std::string& value = flag.back();
+  if (name == "-Xclang") return flag.size() > 1 && place_front_end_flag(flag, split);
   if (name == "-o") {
     split.object = value;
-  } else if (is_listed(name, "-MD -MT -MF")) {
+  } else if (is_listed(name, "-MD -MT -MQ -MF")) {
     if (name == "-MF") split.depfile = value;
     append(split.dependency_flags, flag);
   } else if (is_listed(name, back_end_flags) || (name == "-mllvm" && is_listed(value, back_end_options)) ||
              (has_ir_profile && name.starts_with("-fprofile-use="))) {
     append(split.back_end, flag);
-  } else if (is_listed(name, "-flto -flto=thin -flto=full -fno-lto")) {
-    split.lto = flag;
+  } else if (is_listed(name, lto_flags)) {
+    append(split.lto, flag);
   } else if (is_listed(name, preprocessing_flags)) {
     append(split.preprocessing, flag);
+    if (name == "-x") return is_listed(value, "c c++ c-header c++-header");
     // Clang takes a precompiled header that lies beside a forced include.
     return !name.starts_with("-isystem-") &&
            (name != "-include" || (!fs::exists(value + ".pch") && !fs::exists(value + ".gch")));
@@ -90,6 +130,17 @@ bool place_flag(const Strings& flag, bool has_ir_profile, SplitCompile& split) {
   return true;
 }
 
+// An option with its value, which after -Xclang takes a second -Xclang.
+Strings take_flag(Strings::const_iterator& word, Strings::const_iterator end) {
+  Strings flag{*word++};
+  if (is_listed(flag[0], takes_value) && word != end) flag.push_back(*word++);
+  if (flag[0] == "-Xclang" && is_listed(flag.back(), "-include -include-pch") && end - word >= 2) {
+    append(flag, {word[0], word[1]});
+    word += 2;
+  }
+  return flag;
+}
+
 Strings concatenated(std::initializer_list<Strings> parts) {
   Strings all;
   for (const auto& part : parts) append(all, part);
@@ -98,26 +149,46 @@ Strings concatenated(std::initializer_list<Strings> parts) {
 
 }  // namespace
 
+Strings expand_response_files(const Strings& command) {
+  Strings expanded;
+  for (const auto& word : command) {
+    const bool is_response_file = word.starts_with('@') && !word.ends_with(".modmap") && is_file(word.substr(1));
+    const Strings words = is_response_file ? shell_split(read_file(word.substr(1))) : Strings{word};
+    // A shell would take these for operators, and the compiler does not.
+    const bool has_operator =
+        std::ranges::any_of(words, [](const std::string& each) { return is_listed(each, "; & | < > ( )"); });
+    append(expanded, has_operator ? Strings{word} : words);
+  }
+  return expanded;
+}
+
 SplitCompile split_compile(const Strings& command, const fs::path& bin, bool has_ir_profile) {
   SplitCompile split;
   auto word =
       std::ranges::find_if(command, [&](const auto& each) { return each == bin / "clang" || each == bin / "clang++"; });
   if (word == command.end()) return {"another compiler"};
   split.compiler = {command.begin(), ++word};
+  while (word != command.end()) {
+    const Strings flag = take_flag(word, command.end());
+    if (!place_flag(flag, has_ir_profile, split)) return {describe_obstacle(flag)};
+  }
+  if (split.makes_header) split.compiler = {split.compiler.back()};
   for (const auto& launcher : split.compiler) {
     // They would not cache or distribute the half that starts from bitcode.
-    const std::string name = fs::path(launcher).filename();
-    if (is_listed(name, "ccache sccache distcc icecc buildcache")) return {name + " takes whole compiles"};
-  }
-  while (word != command.end()) {
-    Strings flag{*word++};
-    if (is_listed(flag[0], takes_value) && word != command.end()) flag.push_back(*word++);
-    if (!place_flag(flag, has_ir_profile, split)) return {describe_obstacle(flag)};
+    if (const std::string name = fs::path(launcher).filename(); is_listed(name, compiler_caches))
+      return {name + " takes whole compiles"};
   }
   if (!cmake::is_c_family_source(split.source)) return {"not C or C++"};
   if (split.object.empty() || split.depfile.empty() || !has(split.dependency_flags, "-MD") || !has(command, "-c"))
     return {"no depfile"};
+  // The preprocessor reads the header as text, so the command must name that too.
+  if (!split.precompiled_header.empty() && !has(split.preprocessing, "-include")) return {"precompiled header"};
+  if (depends_on_fusion(split)) return {"fast math with fused instructions"};
   return split;
+}
+
+Strings SplitCompile::header_command() const {
+  return concatenated({compiler, preprocessing, shared, back_end, lto, {"-Xclang", "-emit-pch", "-c", source}});
 }
 
 Strings SplitCompile::preprocess_command() const {
@@ -132,12 +203,14 @@ Strings SplitCompile::preprocess_command() const {
 // -flto-unit is all that LTO asks of the front end: marks on vtables, which other builds pass over.
 // The order of each value's uses steers the optimizer, so it must be kept.
 Strings SplitCompile::front_end_command(const fs::path& bitcode) const {
-  return concatenated({compiler,
-                       preprocessing,
-                       shared,
-                       back_end,
-                       {"-emit-llvm", "-Xclang", "-disable-llvm-passes", "-Xclang", "-emit-llvm-uselists", "-Xclang",
-                        "-flto-unit", "-o", bitcode, "-c", source}});
+  return concatenated(
+      {compiler,
+       precompiled_header.empty() ? Strings{} : Strings{"-Xclang", "-include-pch", "-Xclang", precompiled_header},
+       preprocessing,
+       shared,
+       back_end,
+       {"-emit-llvm", "-Xclang", "-disable-llvm-passes", "-Xclang", "-emit-llvm-uselists", "-Xclang", "-flto-unit",
+        "-o", bitcode, "-c", source}});
 }
 
 Strings SplitCompile::back_end_command(const fs::path& bitcode) const {

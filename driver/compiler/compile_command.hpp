@@ -1,7 +1,7 @@
 // A clang command, taken apart into what its front end and its back end see.
 //
-// Only flags that are known to survive the split are accepted. -ffast-math, for one, reaches the back end through the
-// language options, which clang does not set up for bitcode.
+// Only flags that are known to survive the split are accepted. Asking clang by -### would not do: it passes the same
+// options for bitcode as for source, and then ignores those that are language options.
 #pragma once
 
 #include "driver/util/files.hpp"
@@ -20,9 +20,15 @@ struct SplitCompile {
   std::string source = {};
   std::string object = {};
   std::string depfile = {};
+  // The one that the file uses, if any.
+  std::string precompiled_header = {};
+  // The object is itself a precompiled header.
+  bool makes_header = false;
 
   // Writes the depfile, and prints the text.
   Strings preprocess_command() const;
+  // Without its output.
+  Strings header_command() const;
   Strings front_end_command(const fs::path& bitcode) const;
   Strings back_end_command(const fs::path& bitcode) const;
   Strings disassemble_command(const fs::path& bitcode) const;
@@ -33,6 +39,9 @@ struct SplitCompile {
   // Whether the object is free of the build directory's name, even where headers from there are read.
   bool is_prefix_mapped(const fs::path& build) const;
 };
+
+// With the words of each @FILE in its place. Module maps stay as they are.
+Strings expand_response_files(const Strings& command);
 
 // `bin` is the toolchain's directory. `has_ir_profile` says that -fprofile-use is known not to concern the front end.
 SplitCompile split_compile(const Strings& command, const fs::path& bin, bool has_ir_profile);

@@ -14,14 +14,15 @@ void erase_flags(Strings& command, const Strings& prefixes) {
 }  // namespace
 
 void Treatment::apply_to(Strings& compile_command) const {
-  if (without_lto) erase_flags(compile_command, {"-flto", "-fwhole-program-vtables", "-fvirtual-function-elimination"});
-  if (without_profile) {
+  if (without_lto || is_build_tool)
+    erase_flags(compile_command, {"-flto", "-fwhole-program-vtables", "-fvirtual-function-elimination"});
+  if (without_profile || is_build_tool) {
     erase_flags(compile_command, {"-fprofile-use", "-fprofile-sample-use", "-fprofile-generate",
                                   "-fcs-profile-generate", "-fprofile-instr-generate"});
   }
   if (pass_limit) append(compile_command, {"-mllvm", fmt::format("-opt-bisect-limit={}", *pass_limit)});
   // The flags that only refine the erased ones would fail a project's -Werror.
-  if (without_lto || without_profile) compile_command.emplace_back("-Qunused-arguments");
+  if (without_lto || without_profile || is_build_tool) compile_command.emplace_back("-Qunused-arguments");
 }
 
 void FileExclusions::Patterns::add(const std::string& pattern) {
@@ -47,6 +48,7 @@ FileExclusions::FileExclusions(const Exclusions& exclusions, const fs::path& sou
   for (const auto& pattern : exclusions.lto) lto_.add(pattern);
   for (const auto& pattern : exclusions.profile) profile_.add(pattern);
   for (const auto& pattern : exclusions.pass_files) passes_.add(pattern);
+  for (const auto& pattern : exclusions.build_tools) build_tools_.add(pattern);
 }
 
 FileExclusions FileExclusions::load(const fs::path& file) {
@@ -61,13 +63,15 @@ FileExclusions FileExclusions::load(const fs::path& file) {
     if (key == "lto") rules.lto_.add(value);
     if (key == "profile") rules.profile_.add(value);
     if (key == "passes") rules.passes_.add(value);
+    if (key == "tool") rules.build_tools_.add(value);
   });
   return rules;
 }
 
 std::string FileExclusions::to_text() const {
   std::string text;
-  for (const auto& [key, patterns] : {std::pair{"lto", &lto_}, {"profile", &profile_}, {"passes", &passes_}}) {
+  for (const auto& [key, patterns] :
+       {std::pair{"lto", &lto_}, {"profile", &profile_}, {"passes", &passes_}, {"tool", &build_tools_}}) {
     for (const auto& pattern : patterns->all()) text += fmt::format("{} {}\n", key, pattern);
   }
   if (text.empty()) return text;
@@ -86,7 +90,8 @@ Treatment FileExclusions::treatment_of(const fs::path& file) const {
   const Strings names = names_of(file);
   return {.without_lto = !lto_.matching(names).empty(),
           .without_profile = !profile_.matching(names).empty(),
-          .pass_limit = passes_.matching(names).empty() ? std::nullopt : std::optional(pass_limit_)};
+          .pass_limit = passes_.matching(names).empty() ? std::nullopt : std::optional(pass_limit_),
+          .is_build_tool = !build_tools_.matching(names).empty()};
 }
 
 Strings FileExclusions::unmatched(const Paths& files) const {

@@ -16,6 +16,8 @@ struct Treatment {
   // Neither instrumented, nor compiled with a profile.
   bool without_profile = false;
   std::optional<uint64_t> pass_limit = {};
+  // It is compiled as in a plain build, so that all builds can share its object.
+  bool is_build_tool = false;
 
   bool operator==(const Treatment&) const = default;
   void apply_to(Strings& compile_command) const;
@@ -56,6 +58,7 @@ class FileExclusions {
   Patterns lto_;
   Patterns profile_;
   Patterns passes_;
+  Patterns build_tools_;
   uint64_t pass_limit_ = 0;
 };
 

@@ -14,6 +14,8 @@ class FrontEndCache {
   explicit FrontEndCache(fs::path directory) : directory_(std::move(directory)) {}
 
   fs::path bitcode(const std::string& key) const { return directory_ / (key + ".bc"); }
+  // A launcher locks a byte of it, by its key, for as long as it parses.
+  fs::path turns() const { return directory_ / "turns"; }
   // What the front end printed, if the key is there.
   std::optional<std::string> find(const std::string& key) const;
   // Moves or copies the file in. False if there is no room.

@@ -110,7 +110,10 @@ class Reproducer {
     Strings flags;
     for (size_t i = 0; i < command.arguments.size(); ++i) {
       const bool is_trace = i + 1 < command.arguments.size() && command.arguments[i + 1] == "-pgo-trace-func-hash=";
-      if (is_trace || has({"-o", "-c", "-MF", "-MT"}, command.arguments[i]))
+      // The command names the header's text as well.
+      if (i + 1 < command.arguments.size() && command.arguments[i + 1] == "-include-pch")
+        i += 3;
+      else if (is_trace || has({"-o", "-c", "-MF", "-MT"}, command.arguments[i]))
         ++i;
       else if (command.arguments[i] != "-MD")
         flags.push_back(command.arguments[i]);

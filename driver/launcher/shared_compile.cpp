@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "driver/formats/function_list.hpp"
+#include "driver/launcher/precompiled_header.hpp"
 #include "driver/util/command.hpp"
 #include "driver/util/hash.hpp"
 
@@ -68,24 +69,53 @@ std::optional<std::string> SharedCompile::hash_of_files() {
   return all;
 }
 
-std::optional<std::string> SharedCompile::front_end_messages() {
+std::optional<std::string> SharedCompile::find_key() {
+  const std::string header =
+      split_.precompiled_header.empty() ? "" : PrecompiledHeader(split_.precompiled_header).key();
+  if (header.empty() != split_.precompiled_header.empty()) return give_up("precompiled header");
   const Captured text = capture(split_.preprocess_command());
   if (contains(text.messages, "-Wdate-time]")) return give_up("__DATE__ or __TIME__");
   if (text.status != 0) return give_up("an error");
-  const auto files = hash_of_files();
-  if (!files) return std::nullopt;
-  std::string identity = toolchain_ + split_.front_end_identity(build_) + *files + hash_text(text.output);
+  files_ = hash_of_files();
+  if (!files_) return std::nullopt;
+  std::string identity = toolchain_ + split_.front_end_identity(build_) + *files_ + hash_text(text.output) + header;
   if (split_.defines_path(build_) && has_pragma_that_may_expand(text.output)) identity += build_;
-  const std::string key = hash_text(identity);
+  return hash_text(identity);
+}
+
+// The cache holds only a mark that the header compiles, since a precompiled header is tied to its directory.
+std::optional<Captured> SharedCompile::make_header(const std::string& key) {
+  const PrecompiledHeader header(split_.object);
+  Strings command = split_.header_command();
+  if (const auto stored = cache_.find(key)) {
+    header.describe(key, command);
+    header.defer();
+    how_ = front_end_reused;
+    return Captured{0, "", replace_all(*stored, build_mark, build_.string())};
+  }
+  append(command, {"-o", split_.object});
+  const Captured made = capture(command);
+  if (made.status != 0) return give_up("an error");
+  header.describe(key, split_.header_command());
+  append_file(own_bitcode(), "");
+  cache_.add(key, own_bitcode(), replace_all(made.messages, build_.string(), build_mark));
+  how_ = front_end_parsed;
+  return made;
+}
+
+std::optional<std::string> SharedCompile::front_end_messages(const std::string& key) {
+  // Another build may be parsing the same file just now.
+  const Descriptor turn = slot_.wait_for_turn(cache_.turns(), parse_integer<off_t>(key.substr(0, 7), 16).value_or(0));
 
   bitcode_ = cache_.bitcode(key);
   if (const auto stored = cache_.find(key)) {
     how_ = front_end_reused;
     return replace_all(*stored, build_mark, build_.string());
   }
+  PrecompiledHeader(split_.precompiled_header).complete(slot_);
   const Captured parsed = capture(split_.front_end_command(own_bitcode()));
   if (parsed.status != 0) return give_up("an error");
-  if (hash_of_files() != files) return give_up("a file changed meanwhile");
+  if (hash_of_files() != files_) return give_up("a file changed meanwhile");
   how_ = front_end_parsed;
   if (!cache_.add(key, own_bitcode(), replace_all(parsed.messages, build_.string(), build_mark))) {
     bitcode_ = own_bitcode();
@@ -94,13 +124,24 @@ std::optional<std::string> SharedCompile::front_end_messages() {
   return parsed.messages;
 }
 
-std::optional<Captured> SharedCompile::run() {
+std::optional<Captured> SharedCompile::run(bool shares_object) {
   if (!how_.empty()) return std::nullopt;
   if (environment_value("CCC_OVERRIDE_OPTIONS")) return give_up("CCC_OVERRIDE_OPTIONS");
-  const auto messages = front_end_messages();
+  const auto key = find_key();
+  if (!key) return std::nullopt;
+  if (split_.makes_header) return make_header(*key);
+  const auto messages = front_end_messages(*key);
   if (!messages) return std::nullopt;
+
+  const std::string object_key = hash_text(*key + "object");
+  std::error_code gone;
+  if (shares_object && cache_.find(object_key) &&
+      fs::copy_file(cache_.bitcode(object_key), split_.object, fs::copy_options::overwrite_existing, gone))
+    return Captured{0, "", *messages};
   Captured result = capture(split_.back_end_command(bitcode_));
   if (result.status != 0 || !is_worded_as_usual(result.messages)) return give_up("a diagnostic from the back end");
+  if (shares_object && how_ == front_end_parsed && fs::copy_file(split_.object, own_bitcode(), gone))
+    cache_.add(object_key, own_bitcode(), "");
   result.messages = *messages + replace_all(result.messages, bitcode_.string(), split_.source);
   return result;
 }

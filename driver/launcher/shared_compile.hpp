@@ -7,20 +7,26 @@
 #include "driver/compiler/compile_command.hpp"
 #include "driver/compiler/front_end_cache.hpp"
 #include "driver/launcher/capture.hpp"
+#include "driver/util/job_slots.hpp"
 
 namespace pgo {
 
 class SharedCompile {
  public:
   // `toolchain` changes when the compiler does.
-  SharedCompile(SplitCompile split, FrontEndCache cache, std::string toolchain)
-      : split_(std::move(split)), cache_(std::move(cache)), toolchain_(std::move(toolchain)), how_(split_.obstacle) {}
+  SharedCompile(SplitCompile split, FrontEndCache cache, std::string toolchain, JobSlot& slot)
+      : split_(std::move(split)),
+        cache_(std::move(cache)),
+        toolchain_(std::move(toolchain)),
+        slot_(slot),
+        how_(split_.obstacle) {}
   SharedCompile(const SharedCompile&) = delete;
   SharedCompile& operator=(const SharedCompile&) = delete;
   ~SharedCompile();
 
   // Nothing if the file must be compiled directly, which is also how errors get their usual wording.
-  std::optional<Captured> run();
+  // With `shares_object`, the back end's result is the same in every build, and is shared too.
+  std::optional<Captured> run(bool shares_object);
   // For the object's note.
   const std::string& how() const { return how_; }
   // After a run that succeeded: prints the front end's result as text.
@@ -29,14 +35,18 @@ class SharedCompile {
  private:
   // These set `how_`, and return nothing, where sharing is not safe.
   std::optional<std::string> hash_of_files();
-  std::optional<std::string> front_end_messages();
+  std::optional<std::string> find_key();
+  std::optional<std::string> front_end_messages(const std::string& key);
+  std::optional<Captured> make_header(const std::string& key);
   std::nullopt_t give_up(std::string reason);
   fs::path own_bitcode() const { return split_.object + ".front-end.bc"; }
 
   SplitCompile split_;
   FrontEndCache cache_;
   std::string toolchain_;
+  JobSlot& slot_;
   std::string how_;
+  std::optional<std::string> files_;
   fs::path build_ = fs::current_path();
   fs::path bitcode_;
 };

@@ -18,6 +18,8 @@ struct Exclusions {
   Strings bolt = {};
 
   Location where = {};
+  // The sources of programs that only run during the build. The driver finds these itself.
+  Strings build_tools = {};
 
   bool names_files() const { return !lto.empty() || !profile.empty() || !pass_files.empty(); }
   // Adds what a stage says to what the project says.

@@ -215,6 +215,7 @@ Outputs build(BuildRequest request, const Workspace& workspace) {
   Commands commands = cmake::read_compile_commands(configuration.build);
   TargetChoice choice = choose_targets(spec.targets, project, code.required.components);
   exclude_trainers(choice, commands, request.spec.code.exclusions);
+  if (!code.as_is) exclude_build_tools(build_tools(choice, project), commands, request.spec.code.exclusions);
   if (project.has_external_projects && have_exclusions_changed(spec)) {
     // The objects of sub-builds cannot be picked out, so all start afresh.
     remove_tree(configuration.build);

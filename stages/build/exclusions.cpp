@@ -21,6 +21,19 @@ void exclude_trainers(const TargetChoice& choice, const std::vector<cmake::Compi
   exclusions.lto.insert(exclusions.lto.end(), of_trainers.begin(), of_trainers.end());
 }
 
+void exclude_build_tools(const Strings& tools, const std::vector<cmake::CompileCommand>& commands,
+                         Exclusions& exclusions) {
+  std::set<std::string> of_tools;
+  std::set<std::string> of_others;
+  for (const auto& command : commands) {
+    // Another target may use the same precompiled header.
+    const bool is_header = has(command.arguments, "-emit-pch");
+    (has(tools, command.target()) && !is_header ? of_tools : of_others).insert(command.source);
+  }
+  exclusions.build_tools.clear();
+  std::ranges::set_difference(of_tools, of_others, std::back_inserter(exclusions.build_tools));
+}
+
 bool have_exclusions_changed(const BuildSpec& spec) {
   return read_tail(spec.code.exclusions_file(), SIZE_MAX) != file_exclusions_of(spec).to_text();
 }

@@ -15,6 +15,10 @@ FileExclusions file_exclusions_of(const BuildSpec& spec);
 void exclude_trainers(const TargetChoice& choice, const std::vector<cmake::CompileCommand>& commands,
                       Exclusions& exclusions);
 
+// Counts of theirs would be thrown away, so they are built plainly. A file that another target compiles too is not.
+void exclude_build_tools(const Strings& tools, const std::vector<cmake::CompileCommand>& commands,
+                         Exclusions& exclusions);
+
 // Whether the last build in the directory had other rules.
 bool have_exclusions_changed(const BuildSpec& spec);
 

@@ -22,6 +22,7 @@ std::vector<Optimization::Exception> exceptions_of(const BuildSpec& spec,
   std::map<std::pair<std::string, Strings>, Paths> groups;
   for (const auto& command : commands) {
     const Treatment treatment = exclusions.treatment_of(command.source);
+    if (treatment.is_build_tool) continue;
     Strings flags;
     if (treatment.without_lto) flags.emplace_back("-fno-lto");
     if (treatment.without_profile) append(flags, spec.code.compiler().flags_against_the_profile());

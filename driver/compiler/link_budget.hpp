@@ -1,0 +1,14 @@
+// Keeps a link within the run's cores and memory.
+#pragma once
+
+#include "driver/util/text.hpp"
+
+namespace pgo {
+
+// An estimate from the size of its input files.
+int gibibytes_to_link(const Strings& command);
+
+// LTO would otherwise start a thread for each core of the machine. A number of the project's own stays.
+void limit_lto_threads(Strings& command, int threads);
+
+}  // namespace pgo

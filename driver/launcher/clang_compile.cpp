@@ -1,0 +1,118 @@
+#include "driver/launcher/clang_compile.hpp"
+
+#include <fmt/format.h>
+
+#include "driver/formats/function_list.hpp"
+#include "driver/launcher/precompiled_header.hpp"
+#include "driver/launcher/shared_compile.hpp"
+#include "driver/util/command.hpp"
+
+namespace pgo {
+namespace {
+
+constexpr const char* options_behind_ccache = "PGO_DRIVER_BEHIND_CCACHE";
+
+void replace_file(const fs::path& file, std::string_view text) {
+  fs::remove(file);
+  append_file(file, text);
+}
+
+SharedCompile shared_compile_of(const LauncherOptions& options, const Strings& command, JobSlot& slot) {
+  return {split_compile(command, options.value("--bin"), options.value("--list") == "ir"),
+          FrontEndCache(environment_value(front_end_cache_variable).value_or(options.value("--share"))),
+          options.value("--toolchain"), slot};
+}
+
+// False if the command is not ccache's, or the user has put distcc or the like behind it.
+bool get_behind_ccache(const LauncherOptions& options, const Strings& command) {
+  if (fs::path(command.at(0)).filename() != "ccache") return false;
+  const Captured prefix = capture({command[0], "--get-config", "prefix_command"});
+  if (prefix.status != 0 || !trim(prefix.output).empty()) return false;
+  // By name, since ccache splits its prefix at spaces.
+  const fs::path launcher = own_executable();
+  setenv("CCACHE_PREFIX", launcher.filename().c_str(), 1);
+  setenv("PATH", (environment_value("PATH").value_or("") + ":" + launcher.parent_path().string()).c_str(), 1);
+  setenv(options_behind_ccache, join(options.words, "\n").c_str(), 1);
+  return true;
+}
+
+// Only IR profiles have a trace option. For the others, the list is read from what the front end alone gives.
+Strings front_end_command(const Strings& compile, const fs::path& bin, bool instrumented) {
+  // Past the user's launcher, to which this would be a compile that it cannot cache or distribute.
+  auto word = std::ranges::find_if(compile, [&](const auto& each) { return fs::path(each).parent_path() == bin; });
+  Strings command;
+  for (word = word == compile.end() ? compile.begin() : word; word < compile.end(); ++word) {
+    if (*word == "-o" || *word == "-MF" || *word == "-MT")
+      ++word;
+    else if (*word != "-c" && *word != "-MD" && !word->starts_with("-fprofile-use="))
+      command.push_back(*word);
+  }
+  if (instrumented) command.emplace_back("-fprofile-instr-generate");
+  append(command, {"-w", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-"});
+  return command;
+}
+
+std::string functions_in(const std::string& ir, std::string_view list) {
+  if (list == "excluded") return excluded_functions_in_ir(ir);
+  return list == "frontend" ? functions_in_instrumented_ir(ir) : lines_in_ir(ir);
+}
+
+}  // namespace
+
+int compile_with_clang(const LauncherOptions& options, const Strings& command, const Treatment& treatment,
+                       JobSlot& slot) {
+  const fs::path object = word_after(command, "-o");
+  const bool makes_header = has(command, "-emit-pch");
+  if (makes_header) PrecompiledHeader(object).forget_description();
+  std::string list = makes_header ? "" : options.value("--list");
+  // No function of a build tool is in the profile, so its list is empty.
+  if (!list.empty() && treatment.is_build_tool) list = "ir";
+  if (!list.empty() && treatment.without_profile) list = "excluded";
+
+  SharedCompile shared = shared_compile_of(options, command, slot);
+  const bool shares = !options.value("--share").empty();
+  const std::optional<Captured> in_halves = shares ? shared.run(treatment.is_build_tool) : std::nullopt;
+  if (shares)
+    replace_file(sharing_note_of(object),
+                 !in_halves && get_behind_ccache(options, command) ? "ccache had it" : shared.how());
+  if (!in_halves) PrecompiledHeader::used_by(command).complete(slot);
+
+  const std::string optional_flag = options.value("--optional");
+  if (!in_halves && list.empty() && optional_flag.empty()) replace_process(command);
+  Captured result = in_halves ? *in_halves : capture(command);
+  // Renaming static functions breaks an alias or an ifunc that names one.
+  if (Strings without = command; result.status != 0 && !optional_flag.empty() && std::erase(without, optional_flag) > 0)
+    return compile_with_clang(options, without, treatment, slot);
+  std::string functions = take_traced_functions(result.messages);
+  fmt::print(stdout, "{}", result.output);
+  fmt::print(stderr, "{}", result.messages);
+  if (result.status != 0 || list.empty()) return result.status;
+
+  if (list != "ir") {
+    const Captured ir = capture(in_halves ? shared.disassemble_command()
+                                          : front_end_command(command, options.value("--bin"), list == "frontend"));
+    fmt::print(stderr, "{}", ir.messages);
+    if (ir.status != 0) return ir.status;
+    functions = functions_in(ir.output, list);
+  }
+  replace_file(function_list_of(object), functions);
+  return 0;
+}
+
+std::optional<int> compile_for_ccache(const Strings& command) {
+  const auto text = environment_value(options_behind_ccache);
+  if (!text || command.empty()) return std::nullopt;
+  const auto words = split_lines(*text);
+  // The first call holds the slot.
+  JobSlot slot(std::nullopt);
+  SharedCompile shared = shared_compile_of({{words.begin(), words.end()}}, command, slot);
+  const std::optional<Captured> result = shared.run(false);
+  if (const std::string object = word_after(command, "-o"); is_file(sharing_note_of(object)))
+    replace_file(sharing_note_of(object), shared.how());
+  if (!result) replace_process(command);
+  fmt::print(stdout, "{}", result->output);
+  fmt::print(stderr, "{}", result->messages);
+  return result->status;
+}
+
+}  // namespace pgo

@@ -1,0 +1,42 @@
+// One budget of cores and memory for all the processes of a run, whichever build tool starts them.
+//
+// A slot is a lock on one byte of a file. Such a lock survives an exec, is not passed on to children, and ends with its
+// process, so no slot is ever lost.
+#pragma once
+
+#include <optional>
+
+#include "driver/util/files.hpp"
+
+namespace pgo {
+
+struct JobSlots {
+  fs::path file;
+  int cores = 1;
+  int gibibytes = 1;
+
+  // Puts them into this process's environment, for its descendants.
+  void publish() const;
+  // Takes them out of it, since a job's own children work within its slot.
+  static std::optional<JobSlots> take_published();
+  bool has_idle_core() const;
+};
+
+// A core and some memory, for as long as it lives. A process can hold only one.
+class JobSlot {
+ public:
+  // Waits until they are free. Without slots, nothing is limited.
+  explicit JobSlot(std::optional<JobSlots> slots, int gibibytes = 1);
+
+  // Locks a byte of another file. While some other process has that, the slot is free for others.
+  Descriptor wait_for_turn(const fs::path& file, off_t byte);
+
+ private:
+  void take();
+
+  std::optional<JobSlots> slots_;
+  int gibibytes_;
+  Descriptor file_;
+};
+
+}  // namespace pgo
