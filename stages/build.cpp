@@ -57,7 +57,7 @@ class BuildStage : public Stage {
         project_(read_project(fields.recipe().fields(fields.uses()).object("project", "project"), fields)),
         profile_(fields.reference("profile", Reference::Wants::profile)),
         stale_gate_(fields.object("gates", "stale_gates")) {
-    traits_ = {.incremental = true, .only_produces = true};
+    traits_ = {.incremental = true, .only_produces = true, .load = Traits::Load::job_slots};
     code_.instrument = profile_kind_named(fields.choice("instrument", {"ir", "cs", "frontend"}).value_or(""));
     code_.lto = fields.choice("lto", {"off", "thin", "full"}).value_or("");
     code_.atomic = fields.boolean("atomic").value_or(true);

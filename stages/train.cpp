@@ -33,6 +33,9 @@ class TrainStage : public Stage {
         flags_(fields.texts("flags")),
         gates_(fields) {
     traits_ = {.only_produces = true, .storable = true};
+    if (std::ranges::none_of(workload_.cases,
+                             [](const Case& each) { return each.parallel || each.server || each.ctest; }))
+      traits_.load = Traits::Load::one_core;
     fields.require("of", "Name the build to train.");
     of_ = read_subject(fields, "of").value_or(Reference{});
     if (method_ == Method::automatic && (for_pgo() || (for_bolt() && !flags_.empty()))) method_ = Method::instrument;

@@ -68,7 +68,7 @@ void discard_objects_of_other_tools(const BuildSpec& spec, const fs::path& build
   write_file(file, identity);
 }
 
-Observations run_cmake(const cmake::Configuration& configuration, const Workspace& workspace) {
+ConfiguredBuild run_cmake(const cmake::Configuration& configuration, const Workspace& workspace) {
   const fs::path trace = workspace.directory / "configure-trace.json";
   // The trace shows what CMake reads. The watch shows what the programs read that CMake runs.
   ReadWatch watch(watchable({configuration.source}), is_work_directory, workspace.runner.progress());
@@ -88,7 +88,7 @@ Observations run_cmake(const cmake::Configuration& configuration, const Workspac
   for (const char* name : {"build.ninja", "CMakeFiles/rules.ninja", "compile_commands.json"})
     add(configuration.build / name);
   reads.add(Observations::Kind::listing, configuration.build / ".cmake/api/v1/reply", workspace.hashes);
-  return reads;
+  return {configuration, std::move(reads), !watch.accesses().written.empty()};
 }
 
 // Returns whether they changed.
@@ -123,21 +123,25 @@ ConfiguredBuild configure_build(const BuildSpec& spec, const Workspace& workspac
   const bool is_whole = remove_leftovers(configuration.build);
   if (is_whole && state["request"].text() == request) {
     Observations reads = Observations::from_json(state["reads"]);
-    if (reads.changed(workspace.hashes).empty()) return {configuration, std::move(reads)};
+    if (reads.changed(workspace.hashes).empty())
+      return {configuration, std::move(reads), state["wrote_into_source"].boolean()};
   }
 
   fs::remove(state_file);
   const RemovedFiles removed = remove_all_but_objects(configuration.build);
-  Observations reads = run_cmake(configuration, workspace);
+  ConfiguredBuild configured = run_cmake(configuration, workspace);
   if (update_run_paths(spec, configuration.build)) {
     // Some projects give another result from a filled cache.
     remove_all_but_objects(configuration.build);
-    reads = run_cmake(configuration, workspace);
+    configured.reads = run_cmake(configuration, workspace).reads;
   }
-  reads.add(Observations::Kind::file, run_paths_script(workspace.directory), workspace.hashes);
+  configured.reads.add(Observations::Kind::file, run_paths_script(workspace.directory), workspace.hashes);
   reconcile_after_configure(configuration.build, removed);
-  write_file(state_file, Json::object({{"request", request}, {"reads", reads.to_json()}}).dump());
-  return {configuration, std::move(reads)};
+  write_file(state_file, Json::object({{"request", request},
+                                       {"reads", configured.reads.to_json()},
+                                       {"wrote_into_source", configured.wrote_into_source}})
+                             .dump());
+  return configured;
 }
 
 }  // namespace pgo

@@ -14,6 +14,8 @@ namespace pgo {
 struct ConfiguredBuild {
   cmake::Configuration configuration;
   Observations reads;
+  // Then another build's configuring could change files under this one's feet.
+  bool wrote_into_source = false;
 };
 
 // The build directory is "build" in the workspace. Throws build-failed.

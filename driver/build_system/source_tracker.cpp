@@ -143,6 +143,11 @@ Strings SourceTracker::update(const std::set<fs::path>& also_read) {
   return changed;
 }
 
+bool SourceTracker::generates_outside_its_directory() const {
+  return std::ranges::any_of(generated_,
+                             [&](const std::string& file) { return !is_within(resolve(build_, file), build_); });
+}
+
 void SourceTracker::save() const {
   write_file(headers_file(build_), headers_.to_json().dump());
   write_file(state_file(build_), Json::object({{"sources", sources_.to_json()},

@@ -26,12 +26,14 @@ class Builder {
     if (!goes_on) start_afresh();
 
     ReadWatch watch({compiled_source()}, is_work_directory, workspace_.runner.progress());
+    Progress& progress = workspace_.runner.progress();
     workspace_.runner.reporting_to(watch, [&] {
       watch.activity("configuring");
       if (!goes_on) system_.configure(site_);
       // An interrupted build can go on from here, as long as no file changes.
       save_state(false);
       watch.activity("building");
+      if (system_.builds_in_source() || watch.accesses().written.empty()) progress.allow_others();
       site_.env[wrapper_variable] = settings_file();
       system_.build(site_);
     });

@@ -58,9 +58,7 @@ ExitStatus bisect(const Arguments& arguments) {
   // Paths from the run's command line mean what they meant then.
   if (is_folder(restored.cwd)) fs::current_path(restored.cwd);
   Recipe recipe(std::move(restored.document), restored.settings);
-  Session session(
-      recipe, stage_kinds(),
-      {.work_dir = work.root(), .llvm = llvm, .jobs = arguments.jobs > 0 ? arguments.jobs : usable_cores()});
+  Session session(recipe, stage_kinds(), {.work_dir = work.root(), .llvm = llvm, .jobs = jobs_of(arguments)});
   if (!is_open_to_trials(session, *failure)) {
     fail(codes::invalid_usage,
          fmt::format("the last run ended with {}, which undoing optimizations cannot explain", failure->code),

@@ -27,6 +27,12 @@ RunResult last_result(const WorkDir& work) {
   return RunResult::from_json(json);
 }
 
+int jobs_of(const Arguments& arguments) {
+  // With distcc, the jobs do not use this machine's memory.
+  if (arguments.jobs > 0 && arguments.memory == 0) return arguments.jobs;
+  return jobs_within_memory(arguments.jobs > 0 ? arguments.jobs : usable_cores());
+}
+
 std::string llvm_wish(const Arguments& arguments) {
   return arguments.llvm.empty() || parse_integer<int>(arguments.llvm) ||
                  (names_gcc(arguments.llvm) && !contains(arguments.llvm, "/"))

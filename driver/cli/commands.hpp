@@ -12,6 +12,7 @@ struct Arguments {
   std::string work_dir;
   std::string llvm;
   int jobs = 0;
+  uint64_t memory = 0;  // in bytes
   std::string until;
   Strings redo;
   std::string profile_store;
@@ -84,6 +85,8 @@ std::string format_report(const RunResult& result, std::string_view format);
 // All of `WorkDir::reports`.
 void write_reports(const RunResult& result, const WorkDir& work);
 
+// From -j, --memory and the machine.
+int jobs_of(const Arguments& arguments);
 // --llvm, with a directory made absolute.
 std::string llvm_wish(const Arguments& arguments);
 // From --work-dir, from the recipe's name, or the only one there is. Throws invalid-usage.

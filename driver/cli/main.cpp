@@ -4,6 +4,7 @@
 #include "driver/cli/commands.hpp"
 #include "driver/report/style.hpp"
 #include "driver/util/interrupt.hpp"
+#include "driver/util/machine.hpp"
 
 namespace pgo::cli {
 namespace {
@@ -15,6 +16,26 @@ constexpr const char* footer = R"(A first try, in your project:
 
 Exit status: 0 done, 1 a build, tool or workload failed, 2 bad command line or recipe,
 3 this machine cannot run the recipe, 4 a gate rejected a binary, a profile or a result.)";
+
+// Turns "1.5G" into its number of bytes. Returns what is wrong with it.
+std::string size_in_bytes(std::string& text) {
+  std::string converted = text;
+  try {
+    CLI::AsNumberWithUnit(std::map<std::string, double>{{"m", mebibyte},
+                                                        {"mb", mebibyte},
+                                                        {"mib", mebibyte},
+                                                        {"g", gibibyte},
+                                                        {"gb", gibibyte},
+                                                        {"gib", gibibyte},
+                                                        {"t", 1024.0 * gibibyte}})(converted);
+  } catch (const CLI::ValidationError&) {
+    converted.clear();
+  }
+  const double bytes = parse_real(converted).value_or(0);
+  if (bytes < mebibyte || bytes > 1e18) return fmt::format("\"{}\" is no size; write it as 14G or 512M", text);
+  text = fmt::format("{:.0f}", bytes);
+  return "";
+}
 
 class CommandLine {
  public:
@@ -128,6 +149,7 @@ class CommandLine {
       std::cerr << app_.help();
       return ExitStatus::bad_input;
     }
+    if (arguments_.memory > 0) limit_memory(arguments_.memory);
     arguments_.json = arguments_.json || arguments_.format == "json";
     return handlers_.at(app_.get_subcommands()[0]->get_name())(arguments_);
   }
@@ -204,6 +226,9 @@ class CommandLine {
     to.add_option("-j,--jobs", arguments_.jobs, "How many commands at once (default: the cores)")
         ->check(CLI::Range(1, 4096).description(""))
         ->type_name("N");
+    to.add_option("--memory", arguments_.memory, "How much memory the run may use, such as 14G (default: all there is)")
+        ->transform(CLI::Validator(size_in_bytes, ""))
+        ->type_name("SIZE");
   }
 
   void add_run_options(CLI::App& to) {

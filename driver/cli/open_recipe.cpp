@@ -28,12 +28,13 @@ Options options_from(const Arguments& arguments) {
   };
   return {.work_dir = absolute(arguments.work_dir),
           .llvm = llvm_wish(arguments),
-          .jobs = arguments.jobs > 0 ? arguments.jobs : usable_cores(),
+          .jobs = jobs_of(arguments),
           .until = arguments.until,
           .redo = arguments.redo,
           .profile_store = absolute(arguments.profile_store),
           .front_end_cache = absolute(arguments.front_end_cache),
           .slurm = arguments.slurm,
+          .job_memory = arguments.memory,
           .job_command = job_command(arguments),
           .job_directory = fs::current_path()};
 }

@@ -42,6 +42,10 @@ TaskResult execute_stage(Session& session, const Stage& stage, const Freshness& 
     const StageView view = session.view_of(stage);
     const Workspace workspace{view.directory, view.places.shared, view.toolchain, runner, session.hashes()};
     prepare_directory(session, stage, freshness);
+    // Both reach the builds that a build starts.
+    fs::create_directories(workspace.shared);
+    session.job_slots(stage).publish();
+    setenv("CMAKE_BUILD_PARALLEL_LEVEL", std::to_string(runner.jobs()).c_str(), 1);
 
     Record record;
     Findings problems = findings_of([&] { record = run_watched(stage, view, workspace, freshness.inputs); });

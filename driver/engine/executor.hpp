@@ -13,6 +13,8 @@ struct Task {
   // Its place among all stages, for the display.
   size_t number;
   size_t total;
+  // Some other stage could start as well.
+  bool has_peers = false;
 };
 
 struct TaskResult {
@@ -21,6 +23,9 @@ struct TaskResult {
   // On looking closer, the stage had nothing to do.
   bool nothing_redone = false;
   Strings commands = {};
+
+  Json to_json() const;
+  static TaskResult from_json(const Stage& stage, const Json& json);
 };
 
 class Executor {
@@ -32,11 +37,13 @@ class Executor {
   // Tries the toolchains that are installed already on a tiny program. Throws what went wrong.
   virtual void rehearse() = 0;
 
-  virtual bool can_start() const = 0;
+  virtual bool can_start(const Stage& stage) const = 0;
   virtual void start(const Task& task) = 0;
   virtual bool is_idle() const = 0;
-  // For the next task to end.
-  virtual TaskResult wait() = 0;
+  // For the next task to end. It may return earlier, with nothing, so that another can be started.
+  virtual std::optional<TaskResult> wait() = 0;
+  // After a failure. Returns the stages that it stopped.
+  virtual std::vector<const Stage*> wind_down() = 0;
   virtual void cancel() = 0;
 };
 

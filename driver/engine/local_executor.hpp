@@ -1,8 +1,13 @@
-// Runs stages in this process, one at a time.
+// Runs stages on this machine. One that has the machine to itself runs in this process. Another joins those that are
+// running only once they have left a core idle for a while.
 #pragma once
+
+#include <list>
 
 #include "driver/engine/executor.hpp"
 #include "driver/engine/rehearsal_runner.hpp"
+#include "driver/engine/stage_process.hpp"
+#include "driver/util/clock.hpp"
 
 namespace pgo {
 
@@ -14,18 +19,22 @@ class LocalExecutor : public Executor {
 
   Findings check() const override;
   void rehearse() override;
-  bool can_start() const override { return is_idle(); }
-  // Returns only when the task has ended.
+  bool can_start(const Stage& stage) const override;
   void start(const Task& task) override;
-  bool is_idle() const override { return ended_.empty(); }
-  TaskResult wait() override;
-  void cancel() override { ended_.clear(); }
+  bool is_idle() const override { return !ended_ && running_.empty(); }
+  std::optional<TaskResult> wait() override;
+  std::vector<const Stage*> wind_down() override;
+  void cancel() override { wind_down(); }
 
  private:
   Session& session_;
   RunObserver& observer_;
   RehearsalRunner rehearsals_;
-  std::vector<TaskResult> ended_;
+  // Of the task that ran in this process.
+  std::optional<TaskResult> ended_;
+  // In the order in which they started.
+  std::list<StageProcess> running_;
+  Stopwatch idle_core_;
 };
 
 }  // namespace pgo

@@ -86,16 +86,17 @@ void Pipeline::prepare() {
   for (const auto& [directory, checkout] : session_.recipe().checkouts()) git::check_out(runner, checkout, directory);
 }
 
-// Tasks that are under way when another fails are left to finish, so that their work is kept.
 void Pipeline::run_pass(Pass& pass) {
   for (;;) {
-    const bool may_start = !pass.must_repeat && !has_error(result_.findings) && executor_.can_start();
-    if (const Stage* next = may_start ? pass.scheduler.take_ready() : nullptr)
+    const bool may_start = !pass.must_repeat && !has_error(result_.findings);
+    if (const Stage* next =
+            may_start ? pass.scheduler.take_ready([&](const Stage& each) { return executor_.can_start(each); })
+                      : nullptr)
       start(*next, pass);
-    else if (!executor_.is_idle())
-      end_task(executor_.wait(), pass);
-    else
+    else if (executor_.is_idle())
       return;
+    else if (const auto task = executor_.wait())
+      end_task(*task, pass);
   }
 }
 
@@ -116,12 +117,31 @@ void Pipeline::start(const Stage& stage, Pass& pass) {
   began_[stage.name()] = clock_.seconds();
   if (!worked_.contains(stage.name())) entry.reason.clear();
   std::optional<Record> record;
-  const Findings findings =
-      findings_of([&] { record = pass.reuse.is_hit(stage) ? pass.reuse.restore(stage) : kept_or_started(stage); });
+  const Findings findings = findings_of(
+      [&] { record = pass.reuse.is_hit(stage) ? pass.reuse.restore(stage) : kept_or_started(stage, pass); });
   if (record || !findings.empty()) conclude(stage, record, findings, pass);
 }
 
-std::optional<Record> Pipeline::kept_or_started(const Stage& stage) {
+void Pipeline::estimate_time_left(const Pass& pass) {
+  if (!earlier_seconds_) {
+    earlier_seconds_.emplace();
+    for (const Stage* stage : session_.selected()) {
+      if (!pass.scheduler.is_finished(*stage))
+        (*earlier_seconds_)[stage->name()] = load_json(session_.work().record(stage->name()))["seconds"].number();
+    }
+  }
+  double left = 0;
+  for (const Stage* stage : session_.selected()) {
+    if (pass.scheduler.is_finished(*stage) || pass.reuse.is_pruned(*stage) || pass.reuse.is_hit(*stage)) continue;
+    const double earlier = (*earlier_seconds_)[stage->name()];
+    // Nothing is known of a stage that has never finished.
+    if (earlier == 0) return;
+    left += std::max(0.0, earlier - (began_.contains(stage->name()) ? clock_.seconds() - began_.at(stage->name()) : 0));
+  }
+  observer_.time_left(left);
+}
+
+std::optional<Record> Pipeline::kept_or_started(const Stage& stage, const Pass& pass) {
   StageResult& entry = entry_of(stage);
   const StageView view = session_.view_of(stage);
   if (!stage.tools().empty()) result_.add_toolchain(*view.toolchain);
@@ -134,7 +154,8 @@ std::optional<Record> Pipeline::kept_or_started(const Stage& stage) {
   entry.outputs = {};
   result_.running = stage.name();
   if (clock_.seconds() >= next_save_) save();
-  executor_.start({stage, freshness, number_of(stage), result_.stages.size()});
+  estimate_time_left(pass);
+  executor_.start({stage, freshness, number_of(stage), result_.stages.size(), pass.scheduler.has_ready()});
   return std::nullopt;
 }
 
@@ -164,7 +185,10 @@ void Pipeline::conclude(const Stage& stage, const std::optional<Record>& record,
     entry.started = began_[stage.name()];
     entry.seconds = seconds;
   }
-  if (pass.reuse.invalidate_if_stale(stage, findings)) {
+  const bool needs_other_input =
+      !findings.empty() && findings[0].is(codes::needs_atomic_counters) && sent_back_.insert(stage.name()).second;
+  if (needs_other_input) observer_.note(fmt::format("{}: {}, so it is built again", stage.name(), findings[0].message));
+  if (needs_other_input || pass.reuse.invalidate_if_stale(stage, findings)) {
     entry.status = Status::skipped;
     pass.must_repeat = true;
     return;
@@ -176,6 +200,10 @@ void Pipeline::conclude(const Stage& stage, const std::optional<Record>& record,
   }
   observer_.stage_ended(entry, number_of(stage), result_.stages.size());
   if (passed) append(findings, pass.reuse.store(stage));
+  for (const Stage* stopped : passed ? std::vector<const Stage*>{} : executor_.wind_down()) {
+    entry_of(*stopped).status = Status::skipped;
+    entry_of(*stopped).reason = fmt::format("stopped, as {} failed", stage.name());
+  }
   findings = in_stage(findings, stage.name());
   investigate(findings, entry.seconds);
   report(findings);

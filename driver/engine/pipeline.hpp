@@ -25,7 +25,8 @@ class Pipeline {
   bool has_work_dir() const { return lock_.get() >= 0; }
 
  private:
-  // One walk through the stages. Another follows if a stored profile turns out not to fit.
+  // One walk through the stages. Another follows if a stored profile turns out not to fit, or a training needs another
+  // build.
   struct Pass {
     Scheduler scheduler;
     Reuse& reuse;
@@ -37,7 +38,8 @@ class Pipeline {
   void run_pass(Pass& pass);
   void start(const Stage& stage, Pass& pass);
   // The kept record if it is up to date; otherwise the stage goes to the executor.
-  std::optional<Record> kept_or_started(const Stage& stage);
+  std::optional<Record> kept_or_started(const Stage& stage, const Pass& pass);
+  void estimate_time_left(const Pass& pass);
   void end_task(const TaskResult& task, Pass& pass);
   void conclude(const Stage& stage, const std::optional<Record>& record, Findings findings, Pass& pass);
   void investigate(Findings& findings, double stage_seconds);
@@ -58,6 +60,10 @@ class Pipeline {
   // Stages that did work in this run, in any pass.
   std::set<std::string> worked_;
   std::map<std::string, double> began_;
+  // How long each stage took when it last did work.
+  std::optional<std::map<std::string, double>> earlier_seconds_;
+  // Stages that have had the earlier ones checked again.
+  std::set<std::string> sent_back_;
   double next_save_ = 0;
 };
 

@@ -19,8 +19,13 @@ bool Scheduler::is_ready(const Stage& stage) const {
   return true;
 }
 
-const Stage* Scheduler::take_ready() {
-  const auto next = std::ranges::find_if(waiting_, [&](const Stage* stage) { return is_ready(*stage); });
+bool Scheduler::has_ready() const {
+  return std::ranges::any_of(waiting_, [&](const Stage* stage) { return is_ready(*stage); });
+}
+
+const Stage* Scheduler::take_ready(const std::function<bool(const Stage&)>& can_start) {
+  const auto next = std::ranges::find_if(
+      waiting_, [&](const Stage* stage) { return (!can_start || can_start(*stage)) && is_ready(*stage); });
   if (next == waiting_.end()) return nullptr;
   const Stage* stage = *next;
   waiting_.erase(next);

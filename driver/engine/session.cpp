@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "driver/util/machine.hpp"
+
 namespace pgo {
 namespace {
 
@@ -61,7 +63,8 @@ StageView Session::view_of(const Stage& stage) {
     if (const auto record = records_.find(name); record != records_.end()) outputs = &record->second.outputs;
   }
   view.is_redone = has(options_.redo, stage.name());
-  view.others.run_meanwhile = options_.slurm;
+  view.others.run_meanwhile = others_run_meanwhile_;
+  view.others.run_elsewhere = options_.slurm;
   view.others.trees = [this] {
     Trees trees;
     for (const auto& [name, record] : records_) {
@@ -76,6 +79,12 @@ Inputs Session::recipe_inputs_of(const Stage& stage) const {
   Inputs inputs;
   stage.declare(recipe_view_of(stage), inputs);
   return inputs;
+}
+
+JobSlots Session::job_slots(const Stage& stage) const {
+  // On a cluster, each stage has a machine to itself.
+  return {work_.shared() / (options_.slurm ? "job-slots-" + stage.name() : "job-slots"), options_.jobs,
+          std::max(options_.jobs, static_cast<int>(usable_memory() / gibibyte))};
 }
 
 Resources Session::estimate() const {

@@ -4,6 +4,7 @@
 #include "driver/engine/record.hpp"
 #include "driver/engine/toolchains.hpp"
 #include "driver/engine/work_dir.hpp"
+#include "driver/util/job_slots.hpp"
 
 namespace pgo {
 
@@ -18,6 +19,8 @@ struct Options {
   bool profiles_pinned = false;
   fs::path front_end_cache = {};
   bool slurm = false;
+  // The most that a cluster's job may ask for; 0 for no limit.
+  uint64_t job_memory = 0;
   // How a cluster's job starts this run again, and where.
   Strings job_command = {};
   fs::path job_directory = {};
@@ -39,6 +42,10 @@ class Session {
   Toolchains& toolchains() { return toolchains_; }
   FileHashes& hashes() { return hashes_; }
   Records& records() { return records_; }
+  // In a process that does one stage's work while others go on.
+  void expect_other_stages() { others_run_meanwhile_ = true; }
+  JobSlots job_slots(const Stage& stage) const;
+
   // The stages up to --until.
   const std::vector<const Stage*>& selected() const { return selected_; }
 
@@ -63,6 +70,7 @@ class Session {
   Records records_;
   WorkloadParams params_;
   std::vector<const Stage*> selected_;
+  bool others_run_meanwhile_ = options_.slurm;
 };
 
 }  // namespace pgo

@@ -5,9 +5,12 @@
 #include "driver/engine/execution.hpp"
 #include "driver/engine/rehearsal_runner.hpp"
 #include "driver/tools/slurm.hpp"
+#include "driver/util/machine.hpp"
 
 namespace pgo {
 namespace {
+
+constexpr uint64_t memory_per_compile = 3 * gibibyte / 2;
 
 fs::path job_file(const Session& session, const Stage& stage, const char* ending) {
   return session.work().shared() / "jobs" / (stage.name() + ending);
@@ -24,6 +27,11 @@ slurm::Request request_for(const Session& session, const Stage& stage, bool rehe
   }
   request.cores = wanted.cores > 0 ? wanted.cores : session.options().jobs;
   request.memory = wanted.memory;
+  // A recipe's estimate for a build cannot know how many compiles will run at once.
+  if (request.memory > 0 && stage.traits().load == Traits::Load::job_slots)
+    request.memory = std::max(request.memory, static_cast<uint64_t>(request.cores) * memory_per_compile);
+  if (const uint64_t limit = session.options().job_memory; limit > 0)
+    request.memory = std::min(request.memory > 0 ? request.memory : limit, limit);
   request.minutes = wanted.minutes;
   request.exclusive = wanted.exclusive.value_or(stage.traits().measures_time);
   return request;
@@ -43,7 +51,7 @@ void SlurmExecutor::rehearse() {
     if (session_.toolchains().is_built(*stage) || stage->tools().empty()) continue;
     if (submitted.insert(rehearsal_group_of(session_, *stage)).second) submit(*stage, true);
   }
-  while (!is_idle()) throw_if_error(wait().findings);
+  while (!is_idle()) throw_if_error(wait().value_or(TaskResult{}).findings);
 }
 
 void SlurmExecutor::start(const Task& task) {
@@ -58,6 +66,7 @@ void SlurmExecutor::submit(const Stage& stage, bool rehearsal_only) {
   Strings argv = session_.options().job_command;
   append(argv, {"--work-dir", session_.work().root(), "-j", std::to_string(request.cores),
                 rehearsal_only ? "--rehearsal-job" : "--job", stage.name()});
+  if (request.memory > 0) argv.push_back(fmt::format("--memory={}", request.memory));
   ToolRun run{slurm::job_command(request, argv), job_file(session_, stage, ".log"), {}};
   run.command.cwd = session_.options().job_directory;
   fs::remove(job_file(session_, stage, ".json"));
@@ -69,11 +78,10 @@ TaskResult SlurmExecutor::collect(SubmittedJob& job) const {
   job.run.exit = job.process->exit();
   const Json outcome = load_json(job_file(session_, *job.stage, ".json"));
   if (outcome.is_null()) return {job.stage, {slurm::explain_loss(job.run)}};
-  return {job.stage, findings_from_json(outcome["findings"]), outcome["nothing_redone"].boolean(),
-          outcome["commands"].texts()};
+  return TaskResult::from_json(*job.stage, outcome);
 }
 
-TaskResult SlurmExecutor::wait() {
+std::optional<TaskResult> SlurmExecutor::wait() {
   Strings names;
   std::vector<Process*> processes;
   for (const auto& job : jobs_) {
@@ -111,10 +119,7 @@ void work_as_job(Session& session, const std::string& name, bool rehearsal_only,
          }));
   // Slurm signals all of a job's processes, so a child's death may be the first sign of a cancellation.
   if (!result.findings.empty()) Process::wait({}, 1);
-  write_file(job_file(session, stage, ".json"), Json::object({{"findings", to_json(result.findings)},
-                                                              {"nothing_redone", result.nothing_redone},
-                                                              {"commands", result.commands}})
-                                                    .dump());
+  write_file(job_file(session, stage, ".json"), result.to_json().dump());
 }
 
 }  // namespace pgo

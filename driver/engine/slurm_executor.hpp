@@ -14,10 +14,12 @@ class SlurmExecutor : public Executor {
 
   Findings check() const override;
   void rehearse() override;
-  bool can_start() const override { return true; }
+  bool can_start(const Stage& /*stage*/) const override { return true; }
   void start(const Task& task) override;
   bool is_idle() const override { return jobs_.empty(); }
-  TaskResult wait() override;
+  std::optional<TaskResult> wait() override;
+  // The jobs cost no time on this machine, so they are left to finish, and their work is kept.
+  std::vector<const Stage*> wind_down() override { return {}; }
   void cancel() override { jobs_.clear(); }
 
  private:

@@ -42,6 +42,14 @@ struct Traits {
   bool writes_anywhere = false;
   // It needs a quiet machine, and may come out otherwise the next time.
   bool measures_time = false;
+
+  // What it takes of this machine, and so what can run beside it.
+  enum class Load : uint8_t {
+    everything,
+    job_slots,  // a build, whose jobs each wait for a slot
+    one_core,   // a workload that runs one command at a time
+  };
+  Load load = Load::everything;
 };
 
 class Stage {

@@ -49,7 +49,15 @@ std::string Display::status_line(size_t bar_width) const {
         (last_advance_ * static_cast<double>(total_) / static_cast<double>(done_)) - in_activity_.seconds();
     if (left >= 1) line += fmt::format(", about {} left", format_seconds(left));
   }
+  if (const double left = expected_end_.value_or(0) - in_run_.seconds(); left >= 1)
+    line += fmt::format("; the run needs about {} more", format_seconds(left));
   return line;
+}
+
+void Display::time_left(double seconds) {
+  if (!expected_end_)
+    note(fmt::format("about {} left for the whole run, going by the last one", format_seconds(seconds)));
+  expected_end_ = in_run_.seconds() + seconds;
 }
 
 void Display::tick() {
@@ -68,7 +76,8 @@ void Display::stage_started(const std::string& name, size_t number, size_t total
   activity_ = "starting";
   done_ = total_ = 0;
   in_stage_ = {};
-  if (reason != "first run") print(style_.dim(fmt::format("{}: {}", stage_, printable(reason))) + "\n");
+  if (!reason.empty() && reason != "first run")
+    print(style_.dim(fmt::format("{}: {}", stage_, printable(reason))) + "\n");
 }
 
 void Display::stage_ended(const StageResult& result, size_t number, size_t total) {

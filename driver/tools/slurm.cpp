@@ -30,6 +30,11 @@ Findings check_request(const Request& request) {
 }
 
 Findings check_installation() {
+  if (find_program("srun") && environment_value("SLURM_JOB_ID")) {
+    return {warning(codes::job_failed,
+                    "this is a Slurm job already, so the stages become steps of it, and get only its nodes",
+                    "To use other partitions or more nodes, run pgo-driver outside sbatch and salloc.")};
+  }
   if (find_program("srun")) return {};
   return {error(codes::missing_tool, "srun is not on PATH",
                 "Run this on a node that can submit Slurm jobs, or leave out --slurm.")};
@@ -60,6 +65,9 @@ Finding explain_loss(const ToolRun& run) {
     return lost("ran out of memory", "Raise the stage's resources.memory_gib, and run again.");
   if (logged({"CANCELLED", "has been revoked", "Force Terminated", "step aborted"}))
     return lost("was cancelled", "Run again.");
+  if (logged({"Unable to create step"}))
+    return lost("does not fit into the allocation that pgo-driver runs in",
+                "Enlarge that, or run outside sbatch and salloc.");
   if (logged({"Unable to allocate", "Unable to contact", "configuration"})) return refusal(run);
   return lost("left no result: srun " + run.exit.describe(),
               "pgo-driver, the recipe and the work directory must be at the same paths on every node.");

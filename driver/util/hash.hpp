@@ -21,6 +21,11 @@ class FileHashes {
   std::string of(const fs::path& path);
   // What was asked about, for the next run.
   const Json& to_save() const { return used_; }
+  // Takes over what another process would have saved.
+  void add(const Json& saved) {
+    entries_.set_all(saved);
+    used_.set_all(saved);
+  }
 
  private:
   Json entries_;

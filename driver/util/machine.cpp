@@ -10,6 +10,8 @@
 namespace pgo {
 namespace {
 
+uint64_t memory_limit = UINT64_MAX;
+
 // The first words of a file in this process's control group and in each one above it.
 std::vector<Strings> cgroup_settings(const char* name) {
   const fs::path root = "/sys/fs/cgroup";
@@ -68,7 +70,13 @@ uint64_t usable_memory() {
       bytes = std::min(bytes, parse_integer<uint64_t>(words.front()).value_or(bytes));
     }
   }
-  return bytes;
+  return std::min(bytes, memory_limit);
+}
+
+void limit_memory(uint64_t bytes) { memory_limit = bytes; }
+
+int jobs_within_memory(int jobs) {
+  return static_cast<int>(std::clamp<uint64_t>(usable_memory() / gibibyte, 1, static_cast<uint64_t>(jobs)));
 }
 
 uint64_t free_disk(const fs::path& path) {

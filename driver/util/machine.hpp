@@ -12,6 +12,10 @@ int usable_cores();
 // The numbers of the cores that this process may run on.
 std::vector<int> allowed_cores();
 uint64_t usable_memory();
+// From now on, `usable_memory` is no more than this.
+void limit_memory(uint64_t bytes);
+// As many of them as can each have a gibibyte, and at least one.
+int jobs_within_memory(int jobs);
 // On the file system where `path` is, or would be created.
 uint64_t free_disk(const fs::path& path);
 // For files under /proc, whose process may end at any moment. These are then empty.

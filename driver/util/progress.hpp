@@ -13,6 +13,8 @@ class Progress {
   virtual void advance(size_t /*done*/, size_t /*total*/) {}
   // A line worth keeping on the screen.
   virtual void note(std::string_view /*text*/) {}
+  // From here on, other work may go on beside this.
+  virtual void allow_others() {}
   // Called often while waiting.
   virtual void tick() {}
 };

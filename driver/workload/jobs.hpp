@@ -19,6 +19,7 @@ using WorkloadParams = std::map<std::string, WorkloadParam>;
 struct OtherStages {
   std::function<Trees()> trees = [] { return Trees(); };
   bool run_meanwhile = false;
+  bool run_elsewhere = false;
 };
 
 // A workload with all that it needs to run on any tree.

@@ -126,13 +126,14 @@ void run_ninja(const cmake::Configuration& configuration, TargetChoice& choice, 
 
 // Returns the files that the build read.
 Observations compile(const BuildSpec& spec, const cmake::Configuration& configuration, const Commands& commands,
-                     TargetChoice& choice, const Workspace& workspace) {
+                     TargetChoice& choice, bool wrote_into_source, const Workspace& workspace) {
   Runner& runner = workspace.runner;
   runner.progress().activity("building");
   if (spec.code.required.has(Need::test_programs)) add_once(choice.to_build, "all");
   if (spec.code.profile) redo_objects_without_lists(commands, configuration.build);
   SourceTracker tracker(configuration.build, commands, workspace);
   tracker.update();
+  if (!wrote_into_source && !tracker.generates_outside_its_directory()) runner.progress().allow_others();
   for (int runs = 1;; ++runs) {
     // ThinLTO's cache goes by the bitcode, and would serve the old bytes of a file that the assembler includes.
     if (tracker.has_assembler_includes()) remove_tree(spec.code.lto_cache());
@@ -210,7 +211,7 @@ Outputs build(BuildRequest request, const Workspace& workspace) {
   const Features usual_features = request.is_delivered && !code.as_is && !code.is_gcc && spec.toolchain_file.empty()
                                       ? default_features(spec, workspace)
                                       : Features{};
-  auto [configuration, configure_reads] = configure_build(spec, workspace);
+  auto [configuration, configure_reads, wrote_into_source] = configure_build(spec, workspace);
   const cmake::Codemodel project = cmake::read_codemodel(configuration.build);
   Commands commands = cmake::read_compile_commands(configuration.build);
   TargetChoice choice = choose_targets(spec.targets, project, code.required.components);
@@ -237,7 +238,7 @@ Outputs build(BuildRequest request, const Workspace& workspace) {
   if (code.shares_front_end)
     prepare_sharing(workspace.shared, spec.front_end_cache, spec.front_end_bytes, configuration.env);
   CompilerCacheWatch compiler_cache(spec.launcher, workspace.runner, configuration.env);
-  outputs.reads.add(compile(spec, configuration, commands, choice, workspace));
+  outputs.reads.add(compile(spec, configuration, commands, choice, wrote_into_source, workspace));
   append(outputs.findings, compiler_cache.finish(outputs.statistics));
   if (project.has_external_projects) {
     add_sub_builds(spec.targets, tree, commands);

@@ -1,0 +1,113 @@
+#include "driver/engine/stage_process.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "driver/engine/execution.hpp"
+#include "driver/workload/notes.hpp"
+
+namespace pgo {
+namespace {
+
+// Sends each report as a line of JSON.
+class Reporter : public Progress {
+ public:
+  explicit Reporter(int pipe) : pipe_(pipe) {}
+
+  void activity(std::string_view what) override { send(Json::object({{"activity", printable(what)}})); }
+  void advance(size_t done, size_t total) override { send(Json::object({{"done", done}, {"total", total}})); }
+  void note(std::string_view text) override { send(Json::object({{"note", printable(text)}})); }
+  void allow_others() override { send(Json::object({{"allows_others", true}})); }
+  void send(const Json& report) const { write_all(pipe_, report.dump() + "\n", "a pipe"); }
+
+ private:
+  int pipe_;
+};
+
+void work(Session& session, const Task& task, Reporter reporter) {
+  session.expect_other_stages();
+  const bool runs_workload = task.stage.traits().load == Traits::Load::one_core;
+  const Descriptor turn = runs_workload ? wait_to_run_workloads(session.work().shared()) : Descriptor();
+  const JobSlot slot(runs_workload ? std::optional(session.job_slots(task.stage)) : std::nullopt);
+  if (runs_workload) reporter.allow_others();
+  const TaskResult result = execute_stage(session, task.stage, task.freshness, reporter);
+  reporter.send(Json::object({{"result", result.to_json()}, {"hashes", session.hashes().to_save()}}));
+}
+
+}  // namespace
+
+StageProcess::StageProcess(Session& session, const Task& task)
+    : session_(session),
+      stage_(task.stage),
+      number_(task.number),
+      total_(task.total),
+      reason_(task.freshness.reason.value_or("")) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot start", stage_.name());
+  reports_ = Descriptor(ends[0]);
+  const Descriptor writing_end(ends[1]);
+  fcntl(reports_.get(), F_SETFL, O_NONBLOCK);
+  fs::create_directories(session.work().shared());
+  session.job_slots(stage_).publish();
+
+  const pid_t parent = getpid();
+  pid_ = fork();
+  if (pid_ < 0) throw_errno("cannot start", stage_.name());
+  if (pid_ > 0) return;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  reports_ = Descriptor();
+  // Nothing may unwind into the parent's frames.
+  try {
+    if (getppid() == parent) work(session, task, Reporter(writing_end.get()));
+  } catch (...) {
+    _exit(1);
+  }
+  _exit(0);
+}
+
+StageProcess::~StageProcess() {
+  kill(pid_, SIGTERM);
+  // It may be waiting for room in the pipe.
+  fcntl(reports_.get(), F_SETFL, 0);
+  std::array<char, 4096> ignored{};
+  while (!result_ && read(reports_.get(), ignored.data(), ignored.size()) > 0) {
+  }
+  waitpid(pid_, nullptr, 0);
+}
+
+void StageProcess::read_reports(RunObserver& observer) {
+  std::array<char, 65536> block{};
+  ssize_t size = 0;
+  while ((size = read(reports_.get(), block.data(), block.size())) > 0)
+    unread_.append(block.data(), static_cast<size_t>(size));
+  for (size_t end = 0; (end = unread_.find('\n')) != std::string::npos; unread_.erase(0, end + 1))
+    handle(parse_json(unread_.substr(0, end)).value, observer);
+  if (size != 0 || result_) return;
+  result_ = {&stage_,
+             {error(codes::system_error, "the process that ran the stage was killed",
+                    "If memory ran out, give --memory a lower limit. The stage goes on where it stopped.")}};
+}
+
+void StageProcess::handle(const Json& report, RunObserver& observer) {
+  if (report.has_key("activity")) activity_ = report["activity"].text();
+  if (report.has_key("activity") && is_shown_) observer.activity(activity_);
+  if (report.has_key("done") && is_shown_) observer.advance(report["done"].count(), report["total"].count());
+  if (report.has_key("note")) observer.note(report["note"].text());
+  if (report.has_key("allows_others")) allows_others_ = true;
+  if (!report.has_key("result")) return;
+  session_.hashes().add(report["hashes"]);
+  result_ = TaskResult::from_json(stage_, report["result"]);
+}
+
+void StageProcess::show(RunObserver& observer) {
+  if (std::exchange(is_shown_, true)) return;
+  observer.stage_started(stage_.name(), number_, total_, std::exchange(reason_, ""));
+  if (!activity_.empty()) observer.activity(activity_);
+}
+
+}  // namespace pgo
