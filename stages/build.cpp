@@ -12,7 +12,9 @@
 #include "driver/util/resources.hpp"
 #include "driver/util/shell.hpp"
 #include "driver/workload/checks.hpp"
+#include "driver/workload/notes.hpp"
 #include "driver/workload/trial.hpp"
+#include "stages/build/atomic_counters.hpp"
 #include "stages/kinds.hpp"
 #include "stages/rehearsal.hpp"
 
@@ -61,6 +63,7 @@ class BuildStage : public Stage {
     code_.instrument = profile_kind_named(fields.choice("instrument", {"ir", "cs", "frontend"}).value_or(""));
     code_.lto = fields.choice("lto", {"off", "thin", "full"}).value_or("");
     code_.atomic = fields.boolean("atomic").value_or(true);
+    chooses_atomics_ = !fields.has("atomic");
     code_.value_counters = fields.integer("value_counters", 1, 255).value_or(default_value_counters);
     if (code_.instrument == ProfileKind::cs && !profile_) {
       fields.complain("instrument", "context-sensitive counters go into a build that uses a first profile",
@@ -128,6 +131,14 @@ class BuildStage : public Stage {
       has_sibling_ = has_sibling_ || offered->compilation == tree.compilation;
     }
     trials_ = workloads_to_try(solution, name());
+    for (const auto& [other, solved] : solution) {
+      if (solved.offer.profile && solved.offer.profile->training != nullptr &&
+          solved.offer.profile->trained_stage == name())
+        trainings_.push_back(solved.offer.profile->training);
+    }
+    // Only clang's counters can tell a training that they were shared, and an emulator has threads of its own.
+    chooses_atomics_ = chooses_atomics_ && code_.instrument && !code_.is_gcc && project_.emulator.empty() &&
+                       !trainings_.empty() && code_.required.components.empty();
   }
 
   Strings tools() const override {
@@ -167,6 +178,7 @@ class BuildStage : public Stage {
       stage.set("instrument", code_.is_gcc || (code_.instrument == ProfileKind::cs && !profile)
                                   ? "ir"
                                   : to_string(*code_.instrument));
+    if (code_.instrument) stage.set("atomic", code_.atomic);
     if (!code_.lto.empty()) stage.set("lto", code_.lto);
     add_probe_keys(project_, stage);
     rehearsal.add(name(), stage);
@@ -252,16 +264,29 @@ class BuildStage : public Stage {
     }
   }
 
-  std::optional<std::string> outdated(const StageView& /*view*/, const Outputs& earlier) const override {
-    return pending_work(require_figure(earlier.tree, "its binaries"));
+  std::optional<std::string> outdated(const StageView& view, const Outputs& earlier) const override {
+    const Tree& tree = require_figure(earlier.tree, "its binaries");
+    if (tree.origin.expects_one_thread &&
+        (!chooses_atomics_ || is_known_to_need_atomics(trainings_, view.places.shared)))
+      return "it needs atomic counters";
+    return pending_work(tree);
   }
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {
-    const BuildRequest request = request_for(view);
+    BuildRequest request = request_for(view);
+    if (chooses_atomics_)
+      request.spec.code.atomic =
+          is_likely_to_need_atomics(trainings_, request.spec.source, !view.others.run_elsewhere, workspace);
+    std::vector<Descriptor> announcements;
+    announcements.reserve(trials_.size());
+    for (const Workload* workload : trials_)
+      announcements.push_back(WorkloadNotes(workspace.shared, *workload).announce_trial());
     if (!request.spec.code.shares_front_end && !code_.as_is && !view.places.front_end_cache.empty())
       workspace.runner.progress().note(name() +
                                        ": this build shares no front end, so --front-end-cache does not serve it");
     Outputs outputs = build(request, workspace);
+    if (outputs.tree) outputs.tree->origin.expects_one_thread = chooses_atomics_ && !request.spec.code.atomic;
+    if (code_.instrument) outputs.statistics.set("atomic", request.spec.code.atomic);
     std::vector<BoundWorkload> trials;
     trials.reserve(trials_.size());
     for (const Workload* workload : trials_) trials.push_back(view.bind(*workload));
@@ -434,6 +459,9 @@ class BuildStage : public Stage {
   ProfileOffer offered_profile_;
   std::optional<Template> prefix_;
   std::vector<const Workload*> trials_;
+  std::vector<const Workload*> trainings_;
+  // The recipe leaves it open whether the counters are atomic.
+  bool chooses_atomics_ = false;
   std::vector<Requirements> required_of_peers_;
   // Whether another stage compiles the same source with the same compiler.
   bool has_sibling_ = false;

@@ -81,7 +81,8 @@ Json Tree::to_json() const {
                                                 {"system", to_string(origin.system)},
                                                 {"install_command", origin.install_command},
                                                 {"test_command", origin.test_command},
-                                                {"environment", origin.environment}})}});
+                                                {"environment", origin.environment},
+                                                {"expects_one_thread", origin.expects_one_thread}})}});
 }
 
 Tree Tree::from_json(const Json& json) {
@@ -106,7 +107,8 @@ Tree Tree::from_json(const Json& json) {
                        .system = system_named(origin["system"].text()).value_or(SystemKind::cmake),
                        .install_command = origin["install_command"].texts(),
                        .test_command = origin["test_command"].texts(),
-                       .environment = origin["environment"].text_members()}};
+                       .environment = origin["environment"].text_members(),
+                       .expects_one_thread = origin["expects_one_thread"].boolean()}};
   for (const auto& item : json["binaries"].items()) {
     tree.binaries.push_back({item.text_at("target"), item.text_at("file"), item["executable"].boolean(),
                              item["optimized"].boolean(), item["trainer"].boolean()});

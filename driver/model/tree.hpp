@@ -42,6 +42,8 @@ struct TreeOrigin {
   Strings install_command = {};
   Strings test_command = {};
   std::map<std::string, std::string> environment = {};
+  // The driver chose counters that are not atomic, so a training must check that nothing shares them.
+  bool expects_one_thread = false;
 };
 
 struct Tree {

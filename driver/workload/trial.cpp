@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "driver/util/clock.hpp"
-#include "driver/workload/job_runner.hpp"
+#include "driver/workload/census.hpp"
+#include "driver/workload/notes.hpp"
+#include "driver/workload/time_limit.hpp"
 
 namespace pgo {
 namespace {
@@ -11,23 +12,21 @@ namespace {
 // Mistakes of this kind show at once.
 constexpr double longest_trial = 2;
 
-struct LongEnough {};
-
-class TrialLimit : public WorkloadHooks {
+class TrialWatch : public TimeLimit {
  public:
-  explicit TrialLimit(const Workload& workload) : workload_(workload) {}
+  TrialWatch(const Workload& workload, const Tree& tree) : TimeLimit(workload, longest_trial) {
+    for (const auto& binary : tree.binaries) census_.watch(binary.file);
+  }
 
-  // A script or a server that is stopped halfway could leave its files in a state that fails the real run.
-  void job_running(const Job& job, const std::vector<Process*>& /*processes*/) override {
-    if (clock_.seconds() > longest_trial && workload_.cases[job.case_index].repeatable) throw LongEnough{};
+  double tick_seconds() const override { return 0.005; }
+  void job_running(const Job& job, const std::vector<Process*>& processes) override {
+    census_.look(processes);
+    TimeLimit::job_running(job, processes);
   }
-  void prepare(Command& /*command*/, size_t /*case_index*/) override {
-    if (clock_.seconds() > longest_trial) throw LongEnough{};
-  }
+  bool saw_concurrency() const { return census_.saw_threads() || census_.saw_forks(); }
 
  private:
-  const Workload& workload_;
-  Stopwatch clock_;
+  Census census_;
 };
 
 // False if not all of it ran.
@@ -37,18 +36,14 @@ bool try_workload(BoundWorkload bound, const Tree& tree, const Workspace& worksp
   if (std::ranges::any_of(workload.cases, [](const Case& each) { return each.ctest || each.replay; })) return false;
   for (auto& each : workload.cases) each.repeat = 1;
   workspace.runner.progress().activity(fmt::format("trying the workload \"{}\"", workload.name));
-  TrialLimit limit(workload);
-  try {
-    Findings problems = findings_of([&] {
-      run_jobs(workload, make_jobs(bound, &tree, workspace), workspace.runner, {.log_name = "trial", .journal = false},
-               &limit);
-    });
-    for (auto& problem : problems) problem.fix += " This was a trial on the first build, which is kept.";
-    throw_if_error(problems);
-  } catch (const LongEnough&) {
-    return false;
-  }
-  return true;
+  TrialWatch watch(workload, tree);
+  bool is_whole = false;
+  Findings problems =
+      findings_of([&] { is_whole = watch.run(make_jobs(bound, &tree, workspace), workspace.runner, "trial"); });
+  for (auto& problem : problems) problem.fix += " This was a trial on the first build, which is kept.";
+  throw_if_error(problems);
+  WorkloadNotes(workspace.shared, workload).set_concurrent(watch.saw_concurrency());
+  return is_whole;
 }
 
 }  // namespace
@@ -59,6 +54,7 @@ void try_workloads(const std::vector<BoundWorkload>& workloads, const Tree& tree
   const fs::path marker = workspace.directory / "tried";
   const std::string identity = hash_text(join(cases, "\n"));
   if (workloads.empty() || read_tail(marker, identity.size()) == identity) return;
+  const Descriptor turn = wait_to_run_workloads(workspace.shared);
   // A later workload may read what an earlier one writes.
   for (const auto& bound : workloads) {
     if (!try_workload(bound, tree, workspace)) break;

@@ -11,7 +11,7 @@
 #include "driver/util/clock.hpp"
 #include "driver/util/machine.hpp"
 #include "driver/util/shell.hpp"
-#include "stages/train/census.hpp"
+#include "driver/workload/census.hpp"
 #include "stages/train/collector.hpp"
 
 namespace pgo {

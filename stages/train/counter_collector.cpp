@@ -6,7 +6,8 @@
 #include "driver/build_system/targets.hpp"
 #include "driver/formats/elf.hpp"
 #include "driver/tools/log_excerpt.hpp"
-#include "stages/train/census.hpp"
+#include "driver/workload/census.hpp"
+#include "driver/workload/notes.hpp"
 #include "stages/train/collector.hpp"
 #include "stages/train/merge_queue.hpp"
 
@@ -45,7 +46,12 @@ class CounterCollector : public Collector {
     if (training_.continuous) command.env["PGO_DRIVER_NO_EXIT_WRITE"] = "1";
   }
 
-  void job_running(const Job& /*job*/, const std::vector<Process*>& processes) override { census_.look(processes); }
+  void job_running(const Job& /*job*/, const std::vector<Process*>& processes) override {
+    census_.look(processes);
+    were_shared_ = were_shared_ || census_.saw_threads();
+    // Any other workload runs to its end, so that it leaves its files fit for the next run.
+    if (std::ranges::all_of(training_.cases(), &Case::repeatable)) require_exact_counters();
+  }
 
   std::optional<Trouble> trouble(bool failed) const override {
     const auto has_death = [](const fs::path& directory) { return has_death_at_exit(directory); };
@@ -75,6 +81,7 @@ class CounterCollector : public Collector {
   }
 
   void case_ended(size_t case_index) override {
+    were_shared_ = were_shared_ || has_shared_counters(directory_of(case_index)) || has_shared_counters(stray_);
     contribute({case_index}, queue_.add(directory_of(case_index), training_.cases()[case_index]));
   }
 
@@ -88,6 +95,7 @@ class CounterCollector : public Collector {
   }
 
   ProfileData finish() override {
+    require_exact_counters();
     ProfileData profile{kind_};
     const fs::path& merged = queue_.flush();
     append(findings_, queue_.findings());
@@ -116,6 +124,14 @@ class CounterCollector : public Collector {
   fs::path directory_of(size_t case_index) const {
     return collecting_directory(workspace_) / std::to_string(case_index);
   }
+  void require_exact_counters() const {
+    if (!were_shared_ || !training_.tree.origin.expects_one_thread) return;
+    WorkloadNotes(workspace_.shared, training_.bound.workload).set_concurrent(true);
+    fail(codes::needs_atomic_counters,
+         fmt::format("the workload has threads or forks, and \"{}\" has no atomic counters", training_.tree_stage),
+         fmt::format(R"(Set "atomic": true on the stage "{}".)", training_.tree_stage));
+  }
+
   // Any instrumented program that the workload runs inherits the variable, and writes here too.
   void check_origin() {
     Strings foreign = build_ids_;
@@ -144,6 +160,7 @@ class CounterCollector : public Collector {
   Descriptor stray_lock_;
   MergeQueue queue_;
   Census census_;
+  bool were_shared_ = false;
   Strings build_ids_;
   std::set<std::string> runtime_messages_;
 };

@@ -21,6 +21,7 @@ constexpr const char* stray_write_fix =
 struct LiveState {
   uint64_t counters_offset = 0;
   uint64_t exiting = 0;
+  uint64_t is_shared = 0;
 };
 
 LiveState state_of(fs::path file) {
@@ -40,6 +41,11 @@ bool holds_counts(const fs::path& file) {
 bool has_death_at_exit(const fs::path& directory) {
   return std::ranges::any_of(glob_files(directory, "*.state"),
                              [](const fs::path& file) { return state_of(file).exiting != 0; });
+}
+
+bool has_shared_counters(const fs::path& directory) {
+  return std::ranges::any_of(glob_files(directory, "*.state"),
+                             [](const fs::path& file) { return state_of(file).is_shared != 0; });
 }
 
 uint64_t MergeQueue::add(const fs::path& directory, const Case& writer) {

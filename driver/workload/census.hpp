@@ -1,4 +1,4 @@
-// Which processes ran an instrumented file. Their counts should arrive, and this is how a loss shows.
+// Which processes ran a file, and how. This is how a loss of counts shows, and a need for atomic counters.
 //
 // It looks at /proc now and then, so it misses processes that end within a few hundredths of a second.
 #pragma once
@@ -16,14 +16,18 @@ class Census {
     // Its pid may be another process's too.
     bool in_own_namespace = false;
     bool left_its_session = false;
+    bool has_threads = false;
+    pid_t parent = 0;
   };
 
-  void watch(const fs::path& instrumented_file) { files_.push_back(fs::weakly_canonical(instrumented_file)); }
+  void watch(const fs::path& file) { files_.push_back(fs::weakly_canonical(file)); }
 
   // It takes only a small part of the time, however often it is called.
   void look(const std::vector<Process*>& commands);
 
   const std::map<pid_t, Entry>& entries() const { return entries_; }
+  bool saw_threads() const;
+  bool saw_forks() const;
 
  private:
   void look_at(pid_t pid);

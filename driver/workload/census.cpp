@@ -1,4 +1,4 @@
-#include "stages/train/census.hpp"
+#include "driver/workload/census.hpp"
 
 #include <unistd.h>
 
@@ -30,16 +30,26 @@ void Census::look_at(pid_t pid) {
   const fs::path process = fmt::format("/proc/{}", pid);
   const std::string maps = read_proc_file(process / "maps");
   if (std::ranges::none_of(files_, [&](const std::string& file) { return contains(maps, " " + file + "\n"); })) return;
-  // After "pid (name)" come the state, the parent, the group, the session, and in places 11 and 12 the times.
+  // After "pid (name)" come the state, the parent, the group, the session, in places 11 and 12 the times, and in 17 the
+  // threads.
   const std::string stat = read_proc_file(process / "stat");
   const auto fields = split_words(std::string_view(stat).substr(stat.rfind(')') + 1));
-  if (fields.size() < 13) return;
+  if (fields.size() < 18) return;
   Entry& entry = entries_[pid];
   entry.seconds = (parse_real(fields[11]).value_or(0) + parse_real(fields[12]).value_or(0)) /
                   static_cast<double>(sysconf(_SC_CLK_TCK));
   entry.has_live_counters = entry.has_live_counters || contains(maps, ".counters\n");
   entry.in_own_namespace = entry.in_own_namespace || namespace_depth(process) > namespace_depth("/proc/self");
   entry.left_its_session = parse_integer<pid_t>(fields[3]) == pid;
+  entry.has_threads = entry.has_threads || fields[17] != "1";
+  entry.parent = parse_integer<pid_t>(fields[1]).value_or(0);
+}
+
+bool Census::saw_threads() const { return std::ranges::any_of(entries_ | std::views::values, &Entry::has_threads); }
+
+bool Census::saw_forks() const {
+  return std::ranges::any_of(entries_ | std::views::values,
+                             [&](const Entry& each) { return entries_.contains(each.parent); });
 }
 
 }  // namespace pgo
