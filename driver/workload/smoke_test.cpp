@@ -3,9 +3,40 @@
 #include <algorithm>
 
 #include "driver/formats/elf.hpp"
-#include "driver/workload/job_runner.hpp"
+#include "driver/util/read_watch.hpp"
+#include "driver/workload/notes.hpp"
+#include "driver/workload/time_limit.hpp"
 
 namespace pgo {
+namespace {
+
+// A rewrite that breaks a program nearly always breaks its start.
+constexpr double longest_smoke_test = 5;
+
+fs::path marker_of(const Workload& workload, const Tree& tree, const Workspace& workspace) {
+  Strings identity = describe_cases(workload);
+  for (const auto& binary : tree.binaries) identity.push_back(workspace.hashes.of(binary.file));
+  return workspace.shared / "smoke-tests" / hash_text(join(identity, "\n")).substr(0, 32);
+}
+
+// The first command of each of the cases from `first` to `last`.
+Findings run_cases(BoundWorkload bound, size_t first, size_t last, const Tree& tree, const Workspace& workspace,
+                   const Environment& env) {
+  std::vector<Case>& cases = bound.workload.cases;
+  cases = {cases.begin() + static_cast<ptrdiff_t>(first), cases.begin() + static_cast<ptrdiff_t>(last) + 1};
+  std::vector<Job> jobs = make_jobs(bound, &tree, workspace);
+  jobs.erase(std::ranges::unique(jobs, {}, &Job::case_index).begin(), jobs.end());
+  for (auto& job : jobs) {
+    overlay(job.command.env, env);
+    if (job.client) overlay(job.client->env, env);
+  }
+  workspace.runner.progress().activity("checking that it runs");
+  return findings_of([&] {
+    TimeLimit(bound.workload, first == last ? longest_smoke_test : 1e9).run(jobs, workspace.runner, "smoke-test");
+  });
+}
+
+}  // namespace
 
 void check_edited_binary(const fs::path& original, const fs::path& edited) {
   const ElfFacts before = require_elf(original);
@@ -29,20 +60,34 @@ void check_edited_binary(const fs::path& original, const fs::path& edited) {
 }
 
 Workload smoke_test_of(const Workload& training) {
-  Workload first{training.name, {training.cases.at(0)}, training.references};
-  first.cases[0].repeat = 1;
-  return first;
+  Workload once = training;
+  for (auto& each : once.cases) each.repeat = 1;
+  return once;
+}
+
+bool has_passed_smoke_test(const Workload& workload, const Tree& tree, const Workspace& workspace) {
+  return is_file(marker_of(workload, tree, workspace));
 }
 
 void smoke_test(const BoundWorkload& bound, const Tree& tree, const Workspace& workspace, const Environment& env) {
-  std::vector<Job> jobs = make_jobs(bound, &tree, workspace);
-  jobs.resize(1);
-  overlay(jobs[0].command.env, env);
-  if (auto& client = jobs[0].client) overlay(client->env, env);
-
-  workspace.runner.progress().activity("checking that it runs");
-  const Findings findings = findings_of(
-      [&] { run_jobs(bound.workload, jobs, workspace.runner, {.log_name = "smoke-test", .journal = false}); });
+  const size_t quickest = WorkloadNotes(workspace.shared, bound.workload).quickest_case();
+  ReadWatch watch(
+      {tree.directory, tree.origin.build_directory},
+      [](const fs::path& folder) { return folder.filename() == "CMakeFiles"; }, workspace.runner.progress());
+  Findings findings;
+  workspace.runner.reporting_to(watch, [&] {
+    findings = run_cases(bound, quickest, quickest, tree, workspace, env);
+    // It may need what the cases before it write.
+    if (!findings.empty() && quickest > 0) findings = run_cases(bound, 0, quickest, tree, workspace, env);
+  });
+  const auto is_program_of_tree = [&](const fs::path& file) {
+    return std::ranges::any_of(tree.binaries,
+                               [&](const Binary& binary) { return binary.executable && binary.file == file; });
+  };
+  // A watch that has not even seen the program has not worked.
+  const std::set<fs::path>& read = watch.accesses().read;
+  if (findings.empty() && !read.empty() && std::ranges::all_of(read, is_program_of_tree))
+    write_file(marker_of(bound.workload, tree, workspace), "");
   if (findings.empty()) return;
   if (!findings[0].is(codes::workload_failed)) throw Failure(findings);
   throw Failure(findings[0].as_evidence_for(error(

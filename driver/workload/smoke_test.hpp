@@ -8,10 +8,13 @@ namespace pgo {
 // Throws broken-binary unless `edited` is as sound a file as `original` was.
 void check_edited_binary(const fs::path& original, const fs::path& edited);
 
-// The part of a training workload that is run again on an edited tree.
+// A training workload, as it is run again on an edited tree.
 Workload smoke_test_of(const Workload& training);
 
-// Runs the workload's first command on the tree. Throws broken-binary.
+// Whether the same programs have passed it, without reading anything else of their tree. They then run anywhere.
+bool has_passed_smoke_test(const Workload& workload, const Tree& tree, const Workspace& workspace);
+
+// Runs the workload's quickest command on the tree, for a few seconds at most. Throws broken-binary.
 void smoke_test(const BoundWorkload& bound, const Tree& tree, const Workspace& workspace, const Environment& env = {});
 
 }  // namespace pgo

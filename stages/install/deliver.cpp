@@ -64,6 +64,7 @@ Findings try_in_place(const DeliveryRequest& request, const StagedTree& staged, 
   for (auto& binary : subject.binaries) {
     if (const Binary* delivered = installed.find(binary.target)) binary.file = delivered->file;
   }
+  if (has_passed_smoke_test(request.smoke_test->workload, subject, workspace)) return findings;
   const bool needs_help = !findings.empty() || !request.destdir.empty();
   smoke_test(*request.smoke_test, subject, workspace,
              needs_help ? library_path_for(staged, installed.directory) : Environment{});

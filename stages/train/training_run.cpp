@@ -5,6 +5,7 @@
 
 #include "driver/util/clock.hpp"
 #include "driver/workload/binary_watch.hpp"
+#include "driver/workload/notes.hpp"
 #include "stages/train/foreign_code.hpp"
 
 namespace pgo {
@@ -103,6 +104,11 @@ void TrainingRun::describe_contributions() {
     total += static_cast<double>(count) * static_cast<double>(weight(cases));
     if (count > 0) fruitful.insert(cases.begin(), cases.end());
   }
+  std::map<std::string, double> seconds;
+  for (const size_t index : fruitful)
+    seconds[workload_.cases[index].name] = cases_[index].seconds / static_cast<double>(cases_[index].runs);
+  WorkloadNotes(workspace_.shared, workload_).set_seconds(seconds);
+
   Strings barren;
   for (const auto& [cases, count] : collector_.contributions()) {
     Strings names;
