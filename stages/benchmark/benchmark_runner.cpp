@@ -1,6 +1,10 @@
 #include "stages/benchmark/benchmark_runner.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <random>
 
 #include "driver/util/shell.hpp"
 #include "driver/workload/binary_watch.hpp"
@@ -97,6 +101,21 @@ std::optional<std::vector<WorkloadResult>> BenchmarkRunner::run_on_shared_core(c
     if (is_news(sides_[side], results[side])) return std::nullopt;
   }
   return results;
+}
+
+void BenchmarkRunner::reload_binaries() const {
+  Paths files;
+  for (const auto& side : sides_) {
+    for (const auto& binary : side.tree.optimized()) files.push_back(binary.file);
+  }
+  for (const auto& file : files) {
+    const Descriptor descriptor(file, O_RDONLY);
+    fdatasync(descriptor.get());
+    posix_fadvise(descriptor.get(), 0, 0, POSIX_FADV_DONTNEED);
+  }
+  // In another order each time, or each would get back the pages that it gave up.
+  std::ranges::shuffle(files, std::mt19937(std::random_device()()));
+  for (const auto& file : files) for_each_block(file, [](std::string_view) {});
 }
 
 Strings BenchmarkRunner::differences(const Side& side) const {

@@ -26,6 +26,9 @@ class BenchmarkRunner {
 
   // output-differs for a side that disagrees with a steady baseline; unstable-output where the baseline wavers.
   Findings compare_outputs();
+  // Where a file's pages lie in memory changes its speed by a percent or so. Moved before each round, they add noise
+  // that the interval shows, and no longer favour one side.
+  void reload_binaries() const;
 
  private:
   struct Side {

@@ -122,6 +122,7 @@ class Benchmark {
 
   std::optional<Round> run_round(const std::vector<size_t>& order) {
     const Stopwatch clock;
+    runner_.reload_binaries();
     const auto results = measurement_.method.shares_core ? run_on_shared_core(order) : run_in_turn(order);
     if (!results) return std::nullopt;
     Round round{{}, clock.seconds()};
