@@ -1,6 +1,7 @@
 #include "driver/workload/checks.hpp"
 
 #include "driver/formats/profile_pattern.hpp"
+#include "driver/workload/compile_database.hpp"
 
 namespace pgo {
 namespace {
@@ -33,7 +34,11 @@ void check_case(const Case& each, bool is_first, const Recipe& recipe, Findings&
   }
   check_program(each.run, each, findings);
   if (each.server) check_program(each.server->client, each, findings);
-  if (each.replay && is_known(each.replay->source)) append(findings, check_source(each.replay->source, recipe));
+  if (each.replay && is_known(each.replay->source)) {
+    const fs::path database = each.replay->database();
+    append(findings, database.empty() ? check_source(each.replay->source, recipe)
+                                      : findings_of([&] { read_compile_database(database); }));
+  }
   // A later case may read what an earlier one writes.
   if (!is_first) return;
   if (each.input && is_known(*each.input) && !fs::exists(each.input->path())) {

@@ -2,6 +2,7 @@
 
 #include "driver/model/observations.hpp"
 #include "driver/tools/cmake_project.hpp"
+#include "driver/workload/compile_database.hpp"
 
 namespace pgo {
 namespace {
@@ -121,6 +122,19 @@ std::map<std::string, std::string> params_read(const WorkloadParams& params, std
   return values;
 }
 
+// Like a replayed project's sources, these are no reason to give up a stored profile.
+void declare_database(const fs::path& database, Inputs& inputs) {
+  inputs.file(database, Scope::local);
+  Paths sources;
+  // If it cannot be read, the checks say so.
+  succeeds([&] {
+    for (const auto& step : read_compile_database(database))
+      sources.push_back(resolve(step.directory, step.arguments.back()));
+  });
+  inputs.file_group("sources in " + database.string(), sources);
+  inputs.watch(database.parent_path());
+}
+
 Paths sources_below(const fs::path& directory) {
   static const Strings endings{".h", ".hh", ".hpp", ".inc", ".def", ".td", ".in", ".cmake"};
   Paths files = files_below(directory, holds_no_inputs);
@@ -145,7 +159,10 @@ void declare_workload(const BoundWorkload& bound, const Tree* subject, Inputs& i
     named.merge(named_files(each, resolver));
     for (const auto& file : files_in_named_directories(each, resolver)) inputs.file(file);
     if (!contains(each.cwd.expand(resolver), "${")) inputs.directory(each.cwd.path(resolver));
-    if (each.replay && !contains(each.replay->source.expand(resolver), "${"))
+    if (!each.replay || contains(each.replay->source.expand(resolver), "${")) continue;
+    if (const fs::path database = each.replay->database(resolver); !database.empty())
+      declare_database(database, inputs);
+    else
       replayed.insert(each.replay->source.path(resolver));
   }
   inputs.setting(label, settings);

@@ -6,6 +6,7 @@
 #include "driver/tools/cmake_project.hpp"
 #include "driver/tools/ninja.hpp"
 #include "driver/util/shell.hpp"
+#include "driver/workload/compile_database.hpp"
 
 namespace pgo {
 namespace {
@@ -40,10 +41,20 @@ void swap_in_tool(ReplayStep& step, const Replay& replay, const Tree& subject) {
     step.arguments.push_back("--ld-path=" + (is_file(named) && fs::equivalent(named, tool) ? named : tool).string());
     return;
   }
-  if (step.arguments[0].ends_with("++")) step.arguments.insert(step.arguments.begin() + 1, "--driver-mode=g++");
+  if (contains(fs::path(step.arguments[0]).filename().string(), "++"))
+    step.arguments.insert(step.arguments.begin() + 1, "--driver-mode=g++");
   step.arguments[0] = tool;
   // Each copy of the compiler has its own headers, whose paths must not make objects differ.
   step.arguments.push_back(fmt::format("-ffile-prefix-map={}=/compiler", subject.directory.string()));
+}
+
+std::vector<ReplayStep> select_steps(const std::vector<ReplayStep>& all, const Replay& replay) {
+  std::vector<ReplayStep> steps;
+  for (const size_t index : spread_selection(all.size(), replay.files, replay.limit)) steps.push_back(all[index]);
+  if (!steps.empty()) return steps;
+  throw Failure(replay.source.where.complaint(
+      fmt::format("the project has no {} command to replay", replay.links ? "link" : "C or C++ compile"),
+      "Name other targets, or take all files."));
 }
 
 }  // namespace
@@ -90,6 +101,13 @@ std::vector<size_t> spread_selection(size_t count, std::string_view files, size_
 std::vector<ReplayStep> prepare_replay(const Replay& replay, const Resolver& resolver, const Tree& tool_tree,
                                        const Workspace& workspace) {
   Runner& runner = workspace.runner;
+  if (const fs::path database = replay.database(resolver); !database.empty()) {
+    std::vector<ReplayStep> steps =
+        select_steps(replay.links ? std::vector<ReplayStep>{} : read_compile_database(database), replay);
+    fit_for_clang(steps, workspace.toolchain->tool("clang"), runner);
+    for (auto& step : steps) swap_in_tool(step, replay, tool_tree);
+    return steps;
+  }
   const cmake::Configuration configuration = configuration_of(replay, resolver, workspace);
   const fs::path& tree = configuration.build;
   // On a cluster, two stages may want the same tree at once.
@@ -111,18 +129,12 @@ std::vector<ReplayStep> prepare_replay(const Replay& replay, const Resolver& res
   const auto subject = [&](const ReplayStep& step) { return replay.links ? step.output : step.arguments.back(); };
   std::ranges::sort(all, {}, [&](const ReplayStep& step) { return std::pair(subject(step), step.output); });
   all.erase(std::ranges::unique(all, {}, subject).begin(), all.end());
-  std::vector<ReplayStep> steps;
+  std::vector<ReplayStep> steps = select_steps(all, replay);
   Strings outputs;
-  for (const size_t index : spread_selection(all.size(), replay.files, replay.limit)) {
-    ReplayStep& step = steps.emplace_back(all[index]);
+  for (auto& step : steps) {
     step.directory = tree;
     swap_in_tool(step, replay, tool_tree);
     outputs.push_back(step.output);
-  }
-  if (steps.empty()) {
-    throw Failure(replay.source.where.complaint(
-        fmt::format("the project has no {} command to replay", replay.links ? "link" : "C or C++ compile"),
-        "Name other targets, or take all files."));
   }
   ninja::build(runner, tree, ninja::direct_inputs(runner, tree, outputs), configuration.env);
   return steps;

@@ -100,6 +100,11 @@ Server read_server(const Fields& fields) {
   return server;
 }
 
+void read_selection(const Fields& fields, Replay& replay) {
+  replay.limit = fields.integer("limit", 1, 1'000'000).value_or(0);
+  replay.files = fields.choice("files", {"all", "even", "odd"}).value_or("all");
+}
+
 Replay read_replay(const Fields& fields) {
   Replay replay;
   fields.require("source", "Name the CMake project whose commands are replayed.");
@@ -107,12 +112,30 @@ Replay read_replay(const Fields& fields) {
   fields.pattern_map("defines", Allow::stages, replay.defines);
   replay.caches = fields.patterns("caches", Allow::stages);
   replay.targets = fields.texts("targets");
-  replay.limit = fields.integer("limit", 1, 1'000'000).value_or(0);
-  replay.files = fields.choice("files", {"all", "even", "odd"}).value_or("all");
+  read_selection(fields, replay);
   replay.links = fields.has("linker");
   if (fields.has("compiler") && replay.links) fields.complain("linker", "excludes \"compiler\"", "Use two cases.");
   replay.tool = fields.text(replay.links ? "linker" : "compiler").value_or("");
   fields.uses().binaries.emplace_back(Placeholder{.target = replay.tool}, fields.where());
+  return replay;
+}
+
+Replay read_database_replay(const Fields& owner) {
+  Replay replay;
+  replay.wants_database = true;
+  replay.files = "all";
+  if (owner.raw("compile_commands").is_string()) {
+    replay.source = owner.pattern("compile_commands", Allow::stages).value_or(Template{});
+  } else {
+    const Fields fields = owner.object("compile_commands", "compile_commands");
+    // "source" is the key of ninja_commands, so that one can be turned into the other.
+    if (fields.has("file") == fields.has("source"))
+      fields.complain("", "must name one compile database", R"(Write "file": "build/compile_commands.json".)");
+    replay.source = fields.pattern(fields.has("file") ? "file" : "source", Allow::stages).value_or(Template{});
+    read_selection(fields, replay);
+    replay.tool = fields.text("compiler").value_or("");
+  }
+  owner.uses().binaries.emplace_back(Placeholder{.target = replay.tool}, owner.where("compile_commands"));
   return replay;
 }
 
@@ -129,12 +152,12 @@ bool is_safe_to_repeat(const Case& each) {
 }
 
 Case read_case(const Fields& fields) {
-  require_one_form(fields, {"run", "shell", "serve", "ctest", "tests", "ninja_commands"});
+  require_one_form(fields, {"run", "shell", "serve", "ctest", "tests", "ninja_commands", "compile_commands"});
   Case result = read_common_keys(fields);
   result.name = fields.text("name").value_or("");
   result.repeat = fields.integer("repeat", 1, 100'000).value_or(1);
   result.weight = fields.integer("weight", 1, 1'000'000).value_or(1);
-  result.parallel = fields.boolean("parallel").value_or(fields.has("ninja_commands"));
+  result.parallel = fields.boolean("parallel").value_or(fields.has("ninja_commands") || fields.has("compile_commands"));
   if (fields.has("serve")) {
     result.run = read_arguments(fields, "serve");
     result.server = read_server(fields);
@@ -153,20 +176,34 @@ Case read_case(const Fields& fields) {
                     ctest.text("label").value_or("")};
   }
   if (fields.has("ninja_commands")) result.replay = read_replay(fields.object("ninja_commands", "ninja_commands"));
+  if (fields.has("compile_commands")) result.replay = read_database_replay(fields);
   result.repeatable = fields.boolean("repeatable").value_or(is_safe_to_repeat(result));
   return result;
 }
 
-bool is_switched_on(const Fields& fields) {
-  const auto param = fields.literal("when");
-  if (!param) return true;
+// Whether the param that the key names has a value; nothing without the key.
+std::optional<bool> has_value(const Fields& fields, const char* key) {
+  const auto param = fields.literal(key);
+  if (!param) return std::nullopt;
   if (!fields.recipe().params().contains(*param)) {
-    fields.complain("when", fmt::format("there is no param {}", *param), "Name a param, without \"${}\".");
+    fields.complain(key, fmt::format("there is no param {}", *param), "Name a param, without \"${}\".");
   }
   return !fields.recipe().param_text(*param).value_or("").empty();
 }
 
+bool is_switched_on(const Fields& fields) {
+  const bool is_wanted = has_value(fields, "when").value_or(true);
+  return !has_value(fields, "unless").value_or(false) && is_wanted;
+}
+
 }  // namespace
+
+fs::path Replay::database(const Resolver& resolver) const {
+  const fs::path path = source.path(resolver);
+  if (!is_folder(path)) return wants_database || is_file(path) ? path : fs::path();
+  const fs::path inside = path / "compile_commands.json";
+  return wants_database || (is_file(inside) && !is_file(path / "CMakeLists.txt")) ? inside : fs::path();
+}
 
 Strings Case::words(const Resolver& resolver) const {
   Strings all = expand_all(run, resolver);

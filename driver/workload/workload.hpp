@@ -32,6 +32,10 @@ struct Replay {
   std::string files;  // "all", "even" or "odd"
   std::string tool;   // the target under test
   bool links = false;
+  bool wants_database = false;
+
+  // The compile database to replay; empty if the source is a CMake project.
+  fs::path database(const Resolver& resolver = {}) const;
 };
 
 struct Case {

@@ -24,7 +24,8 @@ bool fits_schema(const Json& recipe) {
 
 // One object of every kind.
 constexpr const char* everything = R"({"version": 1, "params": {"A": {}}, "project": {"source": {"git": "a"}},
-  "workloads": {"w": [{"serve": ["a"], "client": ["b"], "ready": {"port": 1}}, {"ctest": {}}, {"ninja_commands": {"source": "."}}]},
+  "workloads": {"w": [{"serve": ["a"], "client": ["b"], "ready": {"port": 1}}, {"ctest": {}}, {"ninja_commands": {"source": "."}},
+                      {"compile_commands": {"file": "a"}}]},
   "stages": {"host": {"kind": "build", "resources": {}},
              "build": {"kind": "build", "gates": {}, "exclude": {"passes": {"files": ["a"]}},
                        "toolchain": {"stage": "host"}},

@@ -1,0 +1,117 @@
+#include "driver/workload/compile_database.hpp"
+
+#include <algorithm>
+
+#include "driver/tools/cmake_project.hpp"
+#include "driver/util/shell.hpp"
+
+namespace pgo {
+namespace {
+
+// These would write into the user's tree.
+bool names_an_output(const std::string& word) {
+  return has({"-o", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics"}, word);
+}
+
+bool asks_for_more_files(const std::string& word) {
+  return has({"-MD", "-MMD", "-MP"}, word) || word.starts_with("-Wp,-M") || word.starts_with("-MF") ||
+         word.starts_with("-save-temps") || (word.starts_with("-o") && word.ends_with(".o"));
+}
+
+std::optional<ReplayStep> step_of(const Json& entry, const fs::path& base) {
+  ReplayStep step{.arguments = {}, .output = {}, .directory = resolve(base, entry["directory"].text())};
+  const fs::path source = resolve(step.directory, entry["file"].text());
+  const Strings words = entry.has_key("arguments") ? entry["arguments"].texts() : shell_split(entry["command"].text());
+  if (!cmake::is_c_family_source(source) || !has(words, "-c") || has(words, "-emit-pch") || has(words, "c++-header") ||
+      has(words, "c-header"))
+    return std::nullopt;
+
+  std::string as_named = source;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    if (step.arguments.empty() && has({"ccache", "sccache", "distcc", "icecc"}, fs::path(word).filename().string()))
+      continue;
+    if (names_an_output(word) || word == "-include-pch")
+      ++i;
+    else if (word == "-Xclang" && i + 1 < words.size() && words[i + 1] == "-include-pch")
+      i += 3;
+    else if (!word.starts_with('-') && resolve(step.directory, word) == source)
+      as_named = word;
+    else if (!asks_for_more_files(word))
+      step.arguments.push_back(word);
+  }
+  step.arguments.push_back(as_named);
+  step.output = source.string() + ".o";
+  return step;
+}
+
+// "aarch64-linux-gnu" for aarch64-linux-gnu-gcc-12.
+std::string target_in_name(const fs::path& compiler) {
+  const std::string name = compiler.filename();
+  const size_t end = std::min(name.find("-gcc"), name.find("-g++"));
+  return end == std::string::npos ? "" : name.substr(0, end);
+}
+
+// As clang words it: "unknown argument: '-fconserve-stack'", or "unsupported option '-mrecord-mcount' for target".
+Strings refused_options(const ReplayStep& step, const fs::path& clang, Runner& runner) {
+  Command question{step.arguments, {}, step.directory};
+  question.argv[0] = clang;
+  question.argv.emplace_back("-###");
+  Strings options;
+  for_each_line(runner.inspect("options", question).log, [&](std::string_view line) {
+    if (!contains(line, "error: unknown argument") && !contains(line, "error: unsupported")) return;
+    // "unsupported argument 'x' to option '-mfoo='" has the two parts the other way round.
+    const std::string first(between(line, "'", "'"));
+    options.push_back(std::string(between(line, "to option '", "'")) + first);
+  });
+  return options;
+}
+
+}  // namespace
+
+std::vector<ReplayStep> read_compile_database(const fs::path& file) {
+  Json entries;
+  std::string problem = is_file(file) ? "is not a list of commands" : "does not exist";
+  try {
+    if (is_file(file)) entries = parse_json(read_file(file)).value;
+  } catch (const JsonError& mistake) {
+    problem = fmt::format("is not JSON (line {}: {})", mistake.line, mistake.what());
+  }
+  if (!entries.is_array()) {
+    fail(codes::missing_input, fmt::format("the compile database {} {}", file.string(), problem),
+         "Name a compile_commands.json. CMake and Meson write one, Linux has `make compile_commands.json`, and `bear` "
+         "records any build.");
+  }
+  std::map<std::string, ReplayStep> by_source;
+  for (const auto& entry : entries.items()) {
+    if (auto step = step_of(entry, file.parent_path())) by_source.try_emplace(step->output, *step);
+  }
+  const auto steps = by_source | std::views::values;
+  return {steps.begin(), steps.end()};
+}
+
+void fit_for_clang(std::vector<ReplayStep>& steps, const fs::path& clang, Runner& runner) {
+  std::set<std::string> asked;
+  Strings refused;
+  for (auto& step : steps) {
+    Strings& words = step.arguments;
+    // Another compiler warns of other things.
+    words.insert(words.end() - 1, {"-w", "-Qunused-arguments"});
+    if (const std::string target = target_in_name(words[0]); !target.empty())
+      words.insert(words.begin() + 1, "--target=" + target);
+    bool has_new_option = false;
+    for (const auto& word : words) {
+      if (word.starts_with('-') && !word.starts_with("-D") && !word.starts_with("-I") && asked.insert(word).second)
+        has_new_option = true;
+    }
+    // Clang looks at the values of options only once it knows them all.
+    for (size_t known = SIZE_MAX; known != refused.size();) {
+      known = refused.size();
+      std::erase_if(words, [&](const std::string& word) { return has(refused, word); });
+      for (const auto& option : has_new_option ? refused_options(step, clang, runner) : Strings{})
+        add_once(refused, option);
+    }
+  }
+}
+
+}  // namespace pgo
