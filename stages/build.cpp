@@ -4,7 +4,9 @@
 #include <algorithm>
 
 #include "driver/build_system/build_system.hpp"
+#include "driver/build_system/llvm_checkout.hpp"
 #include "driver/build_system/preset.hpp"
+#include "driver/build_system/trim.hpp"
 #include "driver/compiler/sharing.hpp"
 #include "driver/profile/gates.hpp"
 #include "driver/tools/cmake.hpp"
@@ -72,10 +74,13 @@ class BuildStage : public Stage {
       fields.complain("instrument", "clang cannot use a profile and make the same kind in one build",
                       R"(Write "instrument": "cs", or remove "profile".)");
     }
+    code_.huge_heap = fields.boolean("huge_heap").value_or(false);
     code_.as_is = fields.boolean("as_is").value_or(false);
+    if (code_.huge_heap && project_.optimize.value_or(project_.targets).empty())
+      fields.complain("huge_heap", "needs to know the programs that get it", "Name them in \"targets\".");
     check_keys_for_system(fields);
     if (code_.as_is) {
-      for (const char* key : {"instrument", "profile", "lto", "flags", "link_flags"}) {
+      for (const char* key : {"instrument", "profile", "lto", "flags", "link_flags", "huge_heap"}) {
         if (fields.has(key))
           fields.complain(key, "adds flags, and an \"as_is\" build gets none",
                           "Remove the key. \"defines\" and \"env\" still apply.");
@@ -154,6 +159,10 @@ class BuildStage : public Stage {
 
   Findings check_inputs(const Recipe& recipe) const override {
     Findings findings = check_project(project_, recipe);
+    if (project_.is_llvm && findings.empty() && is_folder(project_.source.path())) {
+      const auto names = project_.defines | std::views::keys;
+      findings = check_llvm_checkout(project_.source.path(), {names.begin(), names.end()});
+    }
     append(findings, objections_to_requirements());
     append(findings, check_build_tools(project_.system(), project_.source.path()));
     return findings;
@@ -208,6 +217,7 @@ class BuildStage : public Stage {
       details.push_back(fmt::format("with {}, through a compiler wrapper", to_string(spec.system)));
     if (!spec.configure_args.empty()) details.push_back("configure: " + shell_join(spec.configure_args));
     if (!spec.goals.empty()) details.push_back("goals: " + shell_join(spec.goals));
+    if (code_.huge_heap) details.push_back("huge pages for the heap of " + join_some(spec.code.programs));
     if (!project_.preset.empty()) details.push_back("preset: " + project_.preset);
     for (const auto& part : spec.trainer) details.push_back("trainer: " + part.string());
     for (const auto& cache : spec.caches) details.push_back("-C " + cache.string());
@@ -248,6 +258,7 @@ class BuildStage : public Stage {
     inputs.setting("the configuration", std::vector<Json>{spec.source, spec.launcher, code.shares_front_end},
                    Scope::local);
     inputs.setting("the environment", cmake::inherited_search_paths(), Scope::local);
+    if (code.huge_heap) inputs.setting("the flags", code.program_link_flags, Scope::local);
     inputs.setting("the prefix", spec.install_prefix, Scope::local);
     if (code.profile) inputs.setting("the untrained targets", code.profile->untrained_targets, Scope::local);
     inputs.setting("what is required of it", code.required.to_json(), Scope::local);
@@ -293,6 +304,8 @@ class BuildStage : public Stage {
     try_workloads(trials, require_figure(outputs.tree, "its binaries"), workspace);
     return outputs;
   }
+
+  void free_disk(const Outputs& outputs) const override { trim_build(require_figure(outputs.tree, "its binaries")); }
 
   Findings judge(const Outputs& outputs) const override {
     return profile_ ? stale_gate_.judge(require_figure(outputs.fit, "the stale share")) : Findings{};
@@ -431,6 +444,10 @@ class BuildStage : public Stage {
     code.exclusions = exclusions_in_force();
     code.directory = view.directory;
     code.bundle_root = view.places.bundle_root;
+    if (code.huge_heap) {
+      code.programs = project_.optimize.value_or(project_.targets);
+      code.program_link_flags = {code.object_of(huge_heap_source)};
+    }
 
     code.shares_front_end = has_sibling_ && spec.system == SystemKind::cmake && project_.share_front_end &&
                             (view.toolchain == nullptr || !view.toolchain->has_configuration_file());

@@ -70,6 +70,7 @@ ExitStatus init(const Arguments& arguments);
 ExitStatus report(const Arguments& arguments);
 ExitStatus bundle(const Arguments& arguments);
 ExitStatus export_profiles(const Arguments& arguments);
+ExitStatus pack(const Arguments& arguments);
 ExitStatus clean(const Arguments& arguments);
 
 // `run`, with `patch` on top of the recipe.

@@ -41,6 +41,8 @@ Json survey(const Toolchain& toolchain) {
     for (const auto& part : parts) {
       if (!toolchain.find(part)) add_once(packages, toolchain.package_of(part));
     }
+    if (!toolchain.is_gcc() && toolchain.major() < oldest_llvm)
+      packages = {fmt::format("LLVM {} or later", oldest_llvm)};
     lacking.set(name, Json::object({{"ok", packages.empty()}, {"install", packages}}));
   }
   return Json::object({{"version", toolchain.version()}, {"directory", toolchain.root()}, {"abilities", lacking}});
@@ -115,6 +117,8 @@ ExitStatus doctor(const Arguments& arguments) {
     std::vector<Toolchain> found = arguments.llvm.empty() ? Toolchain::discover() : std::vector<Toolchain>{};
     if (found.empty()) found.push_back(Toolchain::choose(llvm_wish(arguments), {}));
     for (const auto& toolchain : found) toolchains.push(survey(toolchain));
+    // The first is the newest.
+    throw_if_error(found.front().missing({"clang"}));
   });
   if (!arguments.json) print_output(arguments, format_survey(machine, toolchains, Style::of(STDOUT_FILENO)));
 

@@ -106,6 +106,7 @@ class CommandLine {
         ->type_name("N");
 
     for (CLI::App* each : {&command("status", "Show how the last run went", status), &comparing, &reporting, &bundling,
+                           &command("pack", "Write a work directory as one file, for another job to go on from", pack),
                            &command("clean", "Remove what the driver made in a work directory", clean)}) {
       add_recipe(*each);
       each->add_option("-o,--output", arguments_.output, "Write to a file")->type_name("FILE");

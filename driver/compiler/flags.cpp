@@ -68,11 +68,9 @@ class FlagList {
 
 }  // namespace
 
-fs::path CodeOptions::live_counters() const {
-  return directory /
-         fmt::format(
-             "live-counters-{}.o",
-             hash_text(embedded_files().at(fmt::format("caches/{}", compiler().counter_runtime()))).substr(0, 8));
+fs::path CodeOptions::object_of(const fs::path& source) const {
+  return directory / fmt::format("{}-{}.o", source.stem().string(),
+                                 hash_text(embedded_files().at("caches/" + source.string())).substr(0, 8));
 }
 
 std::string CodeOptions::prefix_map() const {

@@ -44,6 +44,8 @@ struct CodeOptions {
   Strings program_link_flags = {};
   Strings programs = {};
   bool is_gcc = false;
+  // The programs link `huge_heap_source`.
+  bool huge_heap = false;
 
   const Compiler& compiler() const { return is_gcc ? Compiler::gcc() : Compiler::clang(); }
   bool has_lto() const { return lto == "thin" || lto == "full"; }
@@ -61,8 +63,9 @@ struct CodeOptions {
 
   // Where an instrumented program writes if it is started without LLVM_PROFILE_FILE.
   fs::path stray_profiles() const { return directory / "stray-profiles"; }
-  // The object of the compiler's counter runtime. Its name changes with that file, so that Ninja links again.
-  fs::path live_counters() const;
+  // What a file of caches/ is compiled to. The name changes with that file, so that Ninja links again.
+  fs::path object_of(const fs::path& source) const;
+  fs::path live_counters() const { return object_of(compiler().counter_runtime()); }
   // Whether static functions get names that tell their files apart, which sample profiles need.
   bool has_unique_names() const;
   // Where the launcher learns which files are excluded from what.
@@ -72,6 +75,7 @@ struct CodeOptions {
   fs::path lto_cache() const { return directory / "lto-cache"; }
 };
 
+inline constexpr const char* huge_heap_source = "huge-heap.c";
 inline constexpr const char* unique_names_flag = "-funique-internal-linkage-names";
 
 InjectedFlags derive_flags(const CodeOptions& options);

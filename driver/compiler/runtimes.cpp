@@ -7,11 +7,14 @@
 
 namespace pgo {
 
-void build_live_counters(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
-                         const Workspace& workspace) {
-  const fs::path source = workspace.directory / code.compiler().counter_runtime();
-  write_if_changed(source, embedded_files().at(fmt::format("caches/{}", code.compiler().counter_runtime())));
-  Command command{{workspace.toolchain->tool("clang"), "-O2", "-fPIC", "-w", "-c", source, "-o", code.live_counters()}};
+namespace {
+
+void build_runtime(const std::string& name, const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
+                   const Workspace& workspace) {
+  // An export takes the source that lies beside the object.
+  const fs::path source = code.object_of(name).replace_extension(".c");
+  write_if_changed(source, embedded_files().at("caches/" + name));
+  Command command{{workspace.toolchain->tool("clang"), "-O2", "-fPIC", "-w", "-c", source, "-o", code.object_of(name)}};
   for (const auto& flag : commands.empty() ? Strings{} : commands[0].arguments) {
     const auto starts = [&](const char* prefix) { return flag.starts_with(prefix); };
     if (std::ranges::any_of(std::array{"--target=", "--sysroot=", "--gcc-toolchain=", "-m32", "-mx32",
@@ -19,7 +22,15 @@ void build_live_counters(const std::vector<cmake::CompileCommand>& commands, con
                             starts))
       command.argv.push_back(flag);
   }
-  workspace.runner.require("live-counters", command);
+  workspace.runner.require(fs::path(name).stem().string(), command);
+}
+
+}  // namespace
+
+void build_runtimes(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
+                    const Workspace& workspace) {
+  if (code.instrument) build_runtime(code.compiler().counter_runtime(), commands, code, workspace);
+  if (code.huge_heap) build_runtime(huge_heap_source, commands, code, workspace);
 }
 
 Findings check_profile_runtime(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,

@@ -8,9 +8,9 @@
 
 namespace pgo {
 
-// Compiles the driver's addition to the profile runtime, for the same target as the commands.
-void build_live_counters(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
-                         const Workspace& workspace);
+// Compiles those files of caches/ that the build links, for the same target as the commands.
+void build_runtimes(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
+                    const Workspace& workspace);
 
 // missing-tool, if the runtime is absent or is for another architecture than the commands compile for.
 Findings check_profile_runtime(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,

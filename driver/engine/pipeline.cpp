@@ -122,6 +122,13 @@ void Pipeline::start(const Stage& stage, Pass& pass) {
   if (record || !findings.empty()) conclude(stage, record, findings, pass);
 }
 
+void Pipeline::free_disk_if_short() {
+  if (session_.records().empty() || session_.estimate().disk <= free_disk(session_.work().root())) return;
+  if (!std::exchange(was_short_of_disk_, true))
+    observer_.note("the disk is short, so the objects of finished builds are removed");
+  for (const auto& [name, record] : session_.records()) session_.graph().at(name).free_disk(record.outputs);
+}
+
 void Pipeline::estimate_time_left(const Pass& pass) {
   if (!earlier_seconds_) {
     earlier_seconds_.emplace();
@@ -154,6 +161,7 @@ std::optional<Record> Pipeline::kept_or_started(const Stage& stage, const Pass& 
   entry.outputs = {};
   result_.running = stage.name();
   if (clock_.seconds() >= next_save_) save();
+  free_disk_if_short();
   estimate_time_left(pass);
   executor_.start({stage, freshness, number_of(stage), result_.stages.size(), pass.scheduler.has_ready()});
   return std::nullopt;

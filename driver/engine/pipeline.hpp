@@ -40,6 +40,7 @@ class Pipeline {
   // The kept record if it is up to date; otherwise the stage goes to the executor.
   std::optional<Record> kept_or_started(const Stage& stage, const Pass& pass);
   void estimate_time_left(const Pass& pass);
+  void free_disk_if_short();
   void end_task(const TaskResult& task, Pass& pass);
   void conclude(const Stage& stage, const std::optional<Record>& record, Findings findings, Pass& pass);
   void investigate(Findings& findings, double stage_seconds);
@@ -64,6 +65,7 @@ class Pipeline {
   std::optional<std::map<std::string, double>> earlier_seconds_;
   // Stages that have had the earlier ones checked again.
   std::set<std::string> sent_back_;
+  bool was_short_of_disk_ = false;
   double next_save_ = 0;
 };
 

@@ -51,7 +51,8 @@ Findings check_disk(const Session& session) {
   return {warning(codes::low_resources,
                   fmt::format("the recipe expects to fill {} of disk, and {} is free", format_bytes(needed),
                               format_bytes(available)),
-                  "Free some space, or put --work-dir on a larger disk.")};
+                  "The run will remove the objects of finished builds, which may be enough. Otherwise put --work-dir "
+                  "on a larger disk.")};
 }
 
 }  // namespace

@@ -97,6 +97,9 @@ class Stage {
   // The gates. They also judge kept outputs, so changing one reruns nothing.
   virtual Findings judge(const Outputs& /*outputs*/) const { return {}; }
 
+  // Removes what only a rerun of this stage could use. Its record must go on holding.
+  virtual void free_disk(const Outputs& /*outputs*/) const {}
+
   // Its part of the key under which the first release stored a profile. A new kind of stage has none.
   virtual std::string first_release_key(const StageView& /*view*/, FileHashes& /*hashes*/) const { return ""; }
 

@@ -62,6 +62,7 @@ Project read_project(const Fields& project, const Fields& stage) {
   };
   result.named_system = system_named(unless_other_source("system").choice("system", system_names()).value_or(""));
   result.configure_args = unless_other_source("configure_args").patterns("configure_args", Allow::stages);
+  result.is_llvm = unless_other_source("checks").choice("checks", {"llvm", "none"}) == "llvm";
   result.goals = unless_other_source("goals").texts("goals");
   result.preset = unless_other_source("preset").text("preset").value_or("");
   result.preset_at = unless_other_source("preset").where("preset");

@@ -32,6 +32,8 @@ struct Project {
   std::optional<Template> bolt_runtime;
   Strings launcher;
   bool use_lld = true;
+  // The source is LLVM's, and is to be checked as that.
+  bool is_llvm = false;
   bool share_front_end = true;
   double share_gib = 8;
   Exclusions exclusions;

@@ -62,11 +62,12 @@ void add_to_history(const fs::path& directory, const RunResult& result, const Js
   const uint64_t number = files.empty() ? 1 : parse_integer<uint64_t>(files.back().stem().string()).value_or(0) + 1;
   const Json last = files.empty() ? Json() : load_json(files.back());
   const Conditions conditions = conditions_of(result, snapshot);
+  const std::time_t now = std::time(nullptr);
   write_file(directory / fmt::format("{:08}.json", number),
              Json::object(
                  {{"version", summary_version},
                   {"number", number},
-                  {"ended", fmt::format("{:%F %R}", fmt::localtime(std::time(nullptr)))},
+                  {"ended", fmt::format("{:%F %R}", *std::localtime(&now))},
                   {"conditions", conditions},
                   {"changes",
                    last.is_null() ? Strings{} : changes_between(last["conditions"].text_members(), conditions, result)},

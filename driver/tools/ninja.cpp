@@ -44,6 +44,11 @@ void build(Runner& runner, const fs::path& directory, const Strings& targets, co
   build.env["NINJA_STATUS"] = std::nullopt;
   const ToolRun run = runner.run("build", build, [&](const fs::path& log) { report_progress(log, runner.progress()); });
   if (run.exit.ok()) return;
+  if (!log_lines_with(run.log, {"CLANG_SCAN_DEPS-NOTFOUND"}, 1).empty()) {
+    throw Failure(run.blame(error(
+        codes::missing_tool, "CMake looks for C++20 modules with clang-scan-deps, which this LLVM lacks",
+        R"(Install it (Debian, Ubuntu: apt install clang-tools-N, for release N), or set "CMAKE_CXX_SCAN_FOR_MODULES": "OFF" in project.defines.)")));
+  }
   throw Failure(run.diagnose(
       error(codes::build_failed, "the build failed", "Mend the error and run again: the build goes on from here.")));
 }

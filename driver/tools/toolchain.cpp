@@ -21,6 +21,14 @@ std::string_view gcc_stand_in(std::string_view part) {
   return has({"clang", "ld.lld", "llvm-profdata", profile_runtime}, part) ? "gcc" : "";
 }
 
+std::string how_to_install(int major) {
+  return fmt::format(
+      "Install LLVM {0} (Debian, Ubuntu: apt install clang-{0} clang-tools-{0} lld-{0} llvm-{0} bolt-{0} "
+      "libbolt-{0}-dev "
+      "libclang-rt-{0}-dev), or name its directory with --llvm.",
+      major);
+}
+
 // Where clang really lives, for a link in /usr/bin as for a directory of its own.
 std::optional<fs::path> real_bin(const fs::path& clang) {
   if (!is_program(clang)) return std::nullopt;
@@ -131,16 +139,15 @@ Toolchain Toolchain::choose(const std::string& wish, const Strings& parts) {
   for (const auto& toolchain : discover()) {
     if (major && toolchain.major() != *major)
       others.push_back(toolchain.version());
-    else if (!best || toolchain.missing(parts).size() < best->missing(parts).size())
+    else if (!best ||
+             (toolchain.major() >= oldest_llvm && toolchain.missing(parts).size() < best->missing(parts).size()))
       best = toolchain;
   }
   if (best) return *best;
   fail(codes::missing_tool,
        fmt::format("{} was not found{}", major ? "LLVM " + wish : "clang",
                    others.empty() ? "" : "; this machine has " + join(others, ", ")),
-       fmt::format("Install it (Debian, Ubuntu: apt install clang-{0} lld-{0} llvm-{0} bolt-{0} libbolt-{0}-dev "
-                   "libclang-rt-{0}-dev), or name its directory with --llvm.",
-                   major.value_or(19)));
+       how_to_install(major.value_or(19)));
 }
 
 int Toolchain::major() const { return version_numbers(version()).front(); }
@@ -199,6 +206,13 @@ std::string Toolchain::identity(std::string_view part, FileHashes& hashes) const
 }
 
 Findings Toolchain::missing(const Strings& parts) const {
+  const auto is_of_llvm = [&](const std::string& part) { return !is_gcc() || gcc_stand_in(part).empty(); };
+  if (std::ranges::any_of(parts, is_of_llvm) && llvm_major() < oldest_llvm) {
+    return Findings(1, error(codes::missing_tool,
+                             fmt::format("LLVM {} in {} is too old: pgo-driver needs {} or later", version_,
+                                         root().string(), oldest_llvm),
+                             how_to_install(19)));
+  }
   Findings findings;
   for (const auto& part : std::set(parts.begin(), parts.end())) {
     if (find(part)) continue;

@@ -11,6 +11,9 @@ namespace pgo {
 inline constexpr const char* profile_runtime = "profile runtime";
 inline constexpr const char* bolt_runtime = "BOLT runtime";
 
+// Earlier releases name static functions otherwise in their profiles.
+inline constexpr int oldest_llvm = 18;
+
 // Whether a wish for a toolchain, such as "gcc-12" or a path, asks for GCC.
 bool names_gcc(std::string_view wish);
 
@@ -48,6 +51,7 @@ class Toolchain {
   // Changes when the part does, or a library of this toolchain that it loads.
   std::string identity(std::string_view part, FileHashes& hashes) const;
 
+  // Also if the release is too old, since none of its parts will then do.
   Findings missing(const Strings& parts) const;
   // Programs that do not start, or that are of another release than clang.
   Findings mismatched(const Strings& parts) const;

@@ -8,6 +8,7 @@
 #include "driver/build_system/source_tracker.hpp"
 #include "driver/build_system/sub_builds.hpp"
 #include "driver/build_system/targets.hpp"
+#include "driver/build_system/trim.hpp"
 #include "driver/build_system/wrapped_build.hpp"
 #include "driver/compiler/proof.hpp"
 #include "driver/compiler/runtimes.hpp"
@@ -157,7 +158,7 @@ Outputs build_through_wrapper(const BuildRequest& request, const Workspace& work
   const CodeOptions& code = spec.code;
   Outputs outputs;
   const ProfileInUse profile(request, {}, false, workspace, outputs.findings);
-  if (code.instrument) build_live_counters({}, code, workspace);
+  build_runtimes({}, code, workspace);
   const FileExclusions before = FileExclusions::load(code.exclusions_file());
   const FileExclusions now = file_exclusions_of(spec);
   write_if_changed(code.exclusions_file(), now.to_text());
@@ -211,12 +212,15 @@ Outputs build(BuildRequest request, const Workspace& workspace) {
   const Features usual_features = request.is_delivered && !code.as_is && !code.is_gcc && spec.toolchain_file.empty()
                                       ? default_features(spec, workspace)
                                       : Features{};
+  forget_trimming(workspace.directory / "build");
   auto [configuration, configure_reads, wrote_into_source] = configure_build(spec, workspace);
   const cmake::Codemodel project = cmake::read_codemodel(configuration.build);
   Commands commands = cmake::read_compile_commands(configuration.build);
   TargetChoice choice = choose_targets(spec.targets, project, code.required.components);
   exclude_trainers(choice, commands, request.spec.code.exclusions);
-  if (!code.as_is) exclude_build_tools(build_tools(choice, project), commands, request.spec.code.exclusions);
+  // A change of exclusions would restart all the sub-builds.
+  if (!code.as_is && !project.has_external_projects)
+    exclude_build_tools(build_tools(choice, project), commands, request.spec.code.exclusions);
   if (project.has_external_projects && have_exclusions_changed(spec)) {
     // The objects of sub-builds cannot be picked out, so all start afresh.
     remove_tree(configuration.build);
@@ -233,7 +237,7 @@ Outputs build(BuildRequest request, const Workspace& workspace) {
 
   const ProfileInUse profile(request, commands, !project.has_external_projects, workspace, outputs.findings);
   if (profile.has_replaced_its_file()) redo_what_used_the_profile(spec, commands, configuration.build);
-  if (code.instrument) build_live_counters(commands, code, workspace);
+  build_runtimes(commands, code, workspace);
   if (project.has_external_projects) reach_sub_builds(spec, workspace, configuration.env);
   if (code.shares_front_end)
     prepare_sharing(workspace.shared, spec.front_end_cache, spec.front_end_bytes, configuration.env);
@@ -278,6 +282,7 @@ Outputs build(BuildRequest request, const Workspace& workspace) {
 std::optional<std::string> pending_work(const Tree& tree) {
   if (tree.origin.system != SystemKind::cmake) return std::nullopt;
   if (const auto header = SourceTracker::find_new_header(tree.directory)) return short_path(*header) + " is new";
+  if (is_trimmed(tree.directory)) return std::nullopt;
   return ninja::pending_work(tree.directory, tree.origin.targets);
 }
 

@@ -91,7 +91,7 @@ BuildRequest Maker::request_for(const Variant& variant, const fs::path& director
   append(code.flags, variant.flags);
   append(code.link_flags, variant.link_flags);
   code.program_flags = variant.program_flags;
-  code.program_link_flags = variant.program_link_flags;
+  append(code.program_link_flags, variant.program_link_flags);
   for (const auto& helper : variant.helpers)
     code.program_link_flags.insert(code.program_link_flags.begin(), compile_helper(helper));
   for (const auto& binary : inputs_.start.binaries) {
