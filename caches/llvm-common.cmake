@@ -18,6 +18,10 @@ set(LLVM_USE_LINKER lld CACHE STRING "")
 # With the revision in the binary, every commit would relink everything, and no two checkouts would give equal objects.
 set(LLVM_APPEND_VC_REV OFF CACHE BOOL "")
 
+# With ON, LLVM would do without them in silence, and the toolchain could not read compressed sections or profiles.
+set(LLVM_ENABLE_ZLIB FORCE_ON CACHE STRING "")
+set(LLVM_ENABLE_ZSTD FORCE_ON CACHE STRING "")
+
 # With tests on, building the runtimes drags in opt, lli and more.
 set(LLVM_INCLUDE_TESTS OFF CACHE BOOL "")
 set(LLVM_INCLUDE_EXAMPLES OFF CACHE BOOL "")
@@ -25,7 +29,8 @@ set(LLVM_INCLUDE_BENCHMARKS OFF CACHE BOOL "")
 set(LLVM_INCLUDE_DOCS OFF CACHE BOOL "")
 set(LLVM_ENABLE_BINDINGS OFF CACHE BOOL "")
 
-# By the machine's total memory. LLVM_RAM_PER_LINK_JOB goes by what is free at the moment of configuring.
+# For builds by hand: pgo-driver itself also keeps links within --memory. It goes by the machine's total memory, while
+# LLVM_RAM_PER_LINK_JOB goes by what is free at the moment of configuring.
 if(NOT DEFINED link_job_mib)
   set(link_job_mib 4096)
 endif()
@@ -33,5 +38,8 @@ cmake_host_system_information(RESULT total_mib QUERY TOTAL_PHYSICAL_MEMORY)
 math(EXPR link_jobs "${total_mib} / ${link_job_mib}")
 if(link_jobs LESS 1)
   set(link_jobs 1)
+endif()
+if(DEFINED most_link_jobs AND link_jobs GREATER most_link_jobs)
+  set(link_jobs ${most_link_jobs})
 endif()
 set(LLVM_PARALLEL_LINK_JOBS ${link_jobs} CACHE STRING "")

@@ -9,8 +9,13 @@ set(COMPILER_RT_DEFAULT_TARGET_ONLY ON CACHE BOOL "")
 
 # Programs and their headers, without LLVM's own libraries.
 set(LLVM_INSTALL_TOOLCHAIN_ONLY ON CACHE BOOL "")
+# LLVM's own list lacks llvm-readelf and llvm-addr2line.
+set(LLVM_TOOLCHAIN_TOOLS llvm-addr2line llvm-ar llvm-cov llvm-cxxfilt llvm-dlltool llvm-dwp llvm-lib llvm-mca llvm-ml llvm-nm
+    llvm-objcopy llvm-objdump llvm-pdbutil llvm-profdata llvm-ranlib llvm-rc llvm-readelf llvm-readobj llvm-size
+    llvm-strings llvm-strip llvm-symbolizer CACHE STRING "")
 
 # A ThinLTO link uses every core by itself, and far more memory.
 set(link_job_mib 16384)
+set(most_link_jobs 2)
 
 include("${CMAKE_CURRENT_LIST_DIR}/llvm-common.cmake")

@@ -41,7 +41,7 @@ foreach(name clang++ clang-cpp)
 endforeach()
 foreach(name lib/clang lib/LLVMgold.so lib/libbolt_rt_instr.a include/c++ bin/ld.lld bin/llvm-ar bin/llvm-ranlib
              bin/llvm-nm bin/llvm-objcopy bin/llvm-strip bin/llvm-profdata bin/llvm-profgen bin/llvm-bolt
-             bin/clang-scan-deps)
+             bin/clang-scan-deps bin/llvm-symbolizer bin/llvm-cov)
   if(EXISTS "${LLVM_HOME}/${name}")
     add_link(${name} "${LLVM_HOME}/${name}")
   endif()

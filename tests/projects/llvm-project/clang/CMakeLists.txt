@@ -11,7 +11,8 @@ add_custom_command(OUTPUT ${LLVM_BINARY_DIR}/${resources}/include/stddef.h
 add_custom_target(clang-resource-headers DEPENDS ${LLVM_BINARY_DIR}/${resources}/include/stddef.h)
 install(DIRECTORY ${LLVM_BINARY_DIR}/${resources}/include DESTINATION ${resources} COMPONENT clang-resource-headers)
 
-llvm_add_tool(CLANG clang driver.cpp DEPENDS clang-resource-headers)
+add_forwarding_tool(CLANG clang-scan-deps)
+llvm_add_tool(CLANG clang PARTIAL_SOURCES_INTENDED driver.cpp DEPENDS clang-resource-headers)
 set_target_properties(clang PROPERTIES VERSION ${LLVM_VERSION_MAJOR})
 target_link_libraries(clang PRIVATE clangSema LLVMSupport)
 foreach(link clang++ clang-cl clang-cpp)

@@ -1,11 +1,21 @@
-# Upstream, each of these is a sub-build whose target is always out of date.
+# As upstream, each of these is a sub-build that is always out of date, and is installed by a script that ignores errors.
+include(ExternalProject)
 set(directory lib/clang/${LLVM_VERSION_MAJOR}/lib/linux)
-function(add_runtime target library)
-  set(name ${directory}/libclang_rt.${library}-${CMAKE_SYSTEM_PROCESSOR}.a)
-  add_custom_target(${target} DEPENDS clang
-                    COMMAND ${CMAKE_COMMAND} -E copy_if_different ${real}/${name} ${LLVM_BINARY_DIR}/${name})
-  install(FILES ${LLVM_BINARY_DIR}/${name} DESTINATION ${directory} COMPONENT ${target})
+function(add_runtime target)
+  set(build ${CMAKE_CURRENT_BINARY_DIR}/${target}-bins)
+  string(REPLACE ";" "," libraries "${ARGN}")
+  ExternalProject_Add(${target} SOURCE_DIR ${CMAKE_CURRENT_SOURCE_DIR}/lib BINARY_DIR ${build} DEPENDS clang
+                      CMAKE_ARGS -DFROM=${real}/${directory} -DTO=${LLVM_BINARY_DIR}/${directory} -DDIRECTORY=${directory}
+                                 -DLIBRARIES=${libraries}
+                      BUILD_ALWAYS ON INSTALL_COMMAND "")
+  install(CODE "execute_process(COMMAND \${CMAKE_COMMAND} -DCMAKE_INSTALL_PREFIX=\${CMAKE_INSTALL_PREFIX}
+                                        -P ${build}/cmake_install.cmake)" COMPONENT ${target})
 endfunction()
+
 add_runtime(builtins builtins)
-add_runtime(runtimes profile)
+if(DEFINED COMPILER_RT_BUILD_SANITIZERS AND NOT COMPILER_RT_BUILD_SANITIZERS)
+  add_runtime(runtimes profile)
+else()
+  add_runtime(runtimes profile asan asan_static)
+endif()
 add_dependencies(runtimes builtins)

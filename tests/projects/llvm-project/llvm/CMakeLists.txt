@@ -3,7 +3,7 @@ project(LLVM C CXX ASM)
 set(CMAKE_CXX_STANDARD 17)
 set(real /usr/lib/llvm-19)
 
-set(LLVM_VERSION_MAJOR 19)
+include(../cmake/Modules/LLVMVersion.cmake)
 set(LLVM_MAIN_SRC_DIR ${CMAKE_CURRENT_SOURCE_DIR})
 set(LLVM_BINARY_DIR ${CMAKE_CURRENT_BINARY_DIR})
 set(LLVM_RUNTIME_OUTPUT_INTDIR ${LLVM_BINARY_DIR}/bin)
@@ -23,12 +23,15 @@ include(GNUInstallDirs)
 include(HandleLLVMOptions)
 include(AddLLVM)
 include(TableGen)
-# Upstream, these two are installed by macros of their own.
-list(APPEND LLVM_TOOLCHAIN_TOOLS clang lld)
+# Upstream, these are installed by macros of their own.
+list(APPEND LLVM_TOOLCHAIN_TOOLS clang clang-scan-deps lld)
+# As upstream from release 23 on, there is a precompiled header, and every C++ file gets this flag.
+string(APPEND CMAKE_CXX_FLAGS " -Xclang -fno-pch-timestamp")
 include_directories(${LLVM_MAIN_SRC_DIR} ${LLVM_BINARY_DIR})
 add_compile_definitions(REAL_BIN="${real}/bin/")
 
 add_llvm_library(LLVMSupport PARTIAL_SOURCES_INTENDED forward.cpp)
+target_precompile_headers(LLVMSupport PRIVATE forward.h)
 
 # add_tablegen links this library.
 add_library(LLVMTableGen INTERFACE)
@@ -48,15 +51,20 @@ endfunction()
 add_generated_library(LLVMCore)
 add_generated_library(LLVMAnalysis)
 
+# The tools share one object, which keeps the tests short.
+add_library(tool OBJECT tool.cpp)
 macro(add_forwarding_tool project name)
-  llvm_add_tool(${project} ${name} PARTIAL_SOURCES_INTENDED ${LLVM_MAIN_SRC_DIR}/tool.cpp)
+  llvm_add_tool(${project} ${name} PARTIAL_SOURCES_INTENDED $<TARGET_OBJECTS:tool>)
   target_link_libraries(${name} PRIVATE LLVMSupport)
 endmacro()
-foreach(tool llvm-ar llvm-nm llvm-objcopy llvm-profdata llvm-profgen)
+foreach(tool llvm-ar llvm-as llvm-cov llvm-cxxfilt llvm-dis llvm-nm llvm-objcopy llvm-objdump llvm-profdata llvm-profgen
+             llvm-readobj llvm-size llvm-strings llvm-symbolizer)
   add_forwarding_tool(LLVM ${tool})
 endforeach()
 add_llvm_tool_symlink(llvm-ranlib llvm-ar)
 add_llvm_tool_symlink(llvm-strip llvm-objcopy)
+add_llvm_tool_symlink(llvm-readelf llvm-readobj)
+add_llvm_tool_symlink(llvm-addr2line llvm-symbolizer)
 add_llvm_utility(FileCheck PARTIAL_SOURCES_INTENDED tool.cpp)
 target_link_libraries(FileCheck PRIVATE LLVMSupport)
 
