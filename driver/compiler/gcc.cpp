@@ -18,9 +18,9 @@ InjectedFlags gcc_flags(const CodeOptions& code) {
     if (code.atomic)
       flags.push_back(
           {{"-fprofile-update=prefer-atomic"}, compile, "threads would lose counts (\"atomic\": false is faster)"});
-    flags.push_back({{code.live_counters(), "-Wl,--wrap=_exit,--wrap=_Exit"},
+    flags.push_back({{code.live_counters(), "-Wl,--wrap=_exit,--wrap=_Exit,--wrap=open,--wrap=fclose"},
                      link,
-                     "writes the counts also at a signal or at _exit"});
+                     "writes the counts also at a signal, at _exit and in a sandbox"});
   }
   if (code.profile) {
     flags.push_back({{"-fprofile-use", "-fprofile-correction"}, both, "the profile from " + code.profile->stage});

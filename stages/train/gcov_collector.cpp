@@ -23,10 +23,13 @@ class GcovCollector : public Collector {
     open_to_all(directory_of(case_index));
     command.env["GCOV_PREFIX"] = directory_of(case_index);
     command.env["GCOV_PREFIX_STRIP"] = std::nullopt;
+    command.env["PGO_DRIVER_SPOOL"] = spool_of(case_index);
+    append_file(spool_of(case_index), "");
   }
 
   void case_ended(size_t case_index) override {
     contribute({case_index}, take(directory_of(case_index) / build_.relative_path(), case_index));
+    take_spool(case_index);
     remove_tree(directory_of(case_index));
   }
 
@@ -48,14 +51,35 @@ class GcovCollector : public Collector {
   }
 
   std::string advice_on_lost_counts() const override {
-    return "GCC writes its counts as a process ends. That must not be by SIGKILL or a crash, nor inside a sandbox that "
-           "forbids opening "
-           "files. With clang, counts survive all of these.";
+    return "GCC writes its counts as a process ends. That must not be by SIGKILL or a crash, nor under a seccomp "
+           "filter that "
+           "forbids opening files. With clang, counts survive all of these.";
   }
 
  private:
   fs::path directory_of(size_t case_index) const {
     return collecting_directory(workspace_) / std::to_string(case_index);
+  }
+
+  fs::path spool_of(size_t case_index) const { return directory_of(case_index) / "spool"; }
+
+  // What caches/gcov-rescue.c wrote for processes that could not open their files.
+  void take_spool(size_t case_index) {
+    const std::string spool = read_tail(spool_of(case_index), SIZE_MAX);
+    const fs::path directory = directory_of(case_index) / build_.relative_path();
+    for (std::string_view rest = spool; contains(rest, "\n");) {
+      const std::string_view line = rest.substr(0, rest.find('\n'));
+      const size_t size = parse_integer<size_t>(line.substr(0, line.find(' '))).value_or(0);
+      const fs::path file = fs::path(between(line, " ", "\n")).lexically_normal();
+      rest.remove_prefix(line.size() + 1);
+      if (size == 0 || size > rest.size()) return;
+      if (is_within(file, directory)) {
+        fs::create_directories(file.parent_path());
+        append_file(file, rest.substr(0, size));
+        contribute({case_index}, take(directory, case_index));
+      }
+      rest.remove_prefix(size);
+    }
   }
 
   static Paths files_in(const fs::path& directory) {

@@ -93,6 +93,25 @@ TEST_F(OtherBuilds, GccKeepsTheCountsOfThreadsForksAndServers) {
   EXPECT_EQ(counted_calls(outcome.profile("train")), 400000 + (2 * 4000) + 7 + 30000);
 }
 
+TEST_F(OtherBuilds, GccKeepsTheCountsOfAProcessThatCanOpenNoFile) {
+  // As under Landlock, which not every kernel has.
+  append_file(path("app.c"), R"(
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+__attribute__((constructor)) static void enter_sandbox(void) {
+  struct sock_filter rules[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0), BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_openat, 0, 1),
+                                BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EACCES), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)};
+  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules})) abort();
+})");
+  lean_recipe("pgo", R"({"toolchain": "gcc", "workloads": {"train": {"run": ["${binary}", "children", "20000"]}}})");
+  const Outcome outcome = run({"--until", "train"});
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(counted_calls(outcome.profile("train")), 80000);
+}
+
 TEST_F(OtherBuilds, AGccProfileFitsAnEditedCheckoutElsewhereAndCanBeExported) {
   set_up_project("cmake", "gcc", "pgo", R"({"stages": {"pgo": {"lto": "off"}, "install": null}})");
   const auto is_counted = [&](const fs::path& build) {
