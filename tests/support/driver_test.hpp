@@ -32,7 +32,9 @@ class DriverTest : public InDirectory {
   void SetUp() override;
 
   fs::path llvm_bin() const { return fmt::format("/usr/lib/llvm-{}/bin", llvm_); }
-  static fs::path driver_program() { return fs::path(BUILD_ROOT) / "pgo-driver"; }
+  static fs::path driver_program() {
+    return environment_value("PGO_DRIVER_UNDER_TEST").value_or(BUILD_ROOT "/pgo-driver");
+  }
 
   Outcome execute(Strings argv, const Environment& env = {}) const;
   // Must succeed. Returns stdout.
