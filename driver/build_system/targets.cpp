@@ -162,7 +162,9 @@ Strings build_tools(const TargetChoice& choice, const cmake::Codemodel& project)
   for (const auto& [name, target] : project.targets) {
     const bool is_wanted = has(choice.to_build, name) || std::ranges::count(choice.binaries, name, &Binary::target) > 0;
     if (target.type == Type::other && !(is_wanted && target.is_linked_in)) continue;
-    auto& side = target.type == Type::executable && !is_wanted && has(awaited, name) ? of_tools : of_others;
+    auto& side = target.type == Type::executable && !is_wanted && target.destinations.empty() && has(awaited, name)
+                     ? of_tools
+                     : of_others;
     side.insert(name);
     for (const auto& part : project.dependencies_of(name)) {
       if (project.targets.at(part).is_linked_in) side.insert(part);

@@ -34,6 +34,7 @@ class ClangRecipes : public DriverTest {
     EXPECT_EQ(fs::read_symlink(path(name) / "bin/clang"), "clang-19");
     EXPECT_TRUE(is_bolted(path(name) / "bin/clang++"));
     EXPECT_TRUE(is_bolted(path(name) / "bin/ld.lld"));
+    EXPECT_THAT(shell(name + "/bin/llvm-readelf --version"), HasSubstr("LLVM"));
     shell(fmt::format("mkdir scratch && PGO_SCRATCH=scratch {}/recipes/clang/smoke-test.sh {}/bin", SOURCE_ROOT,
                       path(name).string()));
   }
@@ -43,7 +44,7 @@ TEST_F(ClangRecipes, TheBootstrap) {
   const Outcome outcome = bootstrap("clang-bolt-pgo");
   ASSERT_TRUE(passes(without_size_warnings(outcome)));
   EXPECT_EQ(outcome.with_status("ran"),
-            "stage1 instrumented train pgo bolt-train bolt smoke-test benchmark install installed-test");
+            "stage1 instrumented train pgo bolt-train bolt smoke-test link-benchmark benchmark install installed-test");
   EXPECT_THAT(outcome.err,
               testing::ContainsRegex("stage1: done.*rehearsal passed with LLVM [0-9.]+ in [^ ]*/stages/stage1/build"));
   EXPECT_THAT(read_file(path("work/stages/pgo/build/compile_commands.json")),
@@ -63,17 +64,31 @@ TEST_F(ClangRecipes, TheBootstrap) {
 }
 
 TEST_F(ClangRecipes, WithTheInstalledLlvmInPlaceOfStage1) {
-  const Outcome outcome = bootstrap("clang-bolt-pgo-host");
+  // The sample, as a build with GCC would list it.
+  Json database = Json::array();
+  for (const char* file : {"app.c", "server.c", "work.c"}) {
+    database.push(Json::object(
+        {{"directory", path()},
+         {"file", file},
+         {"command",
+          fmt::format("gcc -Wp,-MMD,{0}.d -O2 -Werror -fconserve-stack -mrecord-mcount -c -o {0}.o {0}", file)}}));
+  }
+  write("compile_commands.json", database.dump());
+  const Outcome outcome = bootstrap("clang-bolt-pgo-host", {"--set", "TRAINING_SOURCE=compile_commands.json"});
+  EXPECT_EQ(outcome.stage("train")["metrics"]["cases"].items().at(0)["name"].text(), "compile-yours");
+  EXPECT_THAT(glob_files(path(), "*.c.*"), IsEmpty());
   ASSERT_TRUE(passes(without_size_warnings(outcome)));
-  EXPECT_EQ(outcome.with_status("ran"),
-            "tablegen instrumented train pgo bolt-train bolt smoke-test benchmark install installed-test");
+  EXPECT_EQ(
+      outcome.with_status("ran"),
+      "tablegen instrumented train pgo bolt-train bolt smoke-test link-benchmark benchmark install installed-test");
   expect_delivered_toolchain(outcome, "clang-bolt-pgo-host");
 }
 
 TEST_F(ClangRecipes, WithAutoFdo) {
   const Outcome outcome = bootstrap("clang-autofdo", {"--set", "TRAINING_SECONDS=10"});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_EQ(outcome.with_status("ran"), "stage1 sampled train autofdo smoke-test benchmark install installed-test");
+  EXPECT_EQ(outcome.with_status("ran"),
+            "stage1 sampled train autofdo smoke-test link-benchmark benchmark install installed-test");
   EXPECT_LT(outcome.stage("autofdo")["metrics"]["stale"].number(), 0.01);
 }
 
@@ -85,6 +100,36 @@ TEST_F(ClangRecipes, WithoutACheckoutItSaysHowToGetOne) {
   const Outcome plan = driver({"plan", shipped("clang-bolt-pgo")}, unset);
   EXPECT_EQ(plan.status, 0);
   EXPECT_THAT(plan.out, AllOf(HasSubstr("toolchain: built by stage1"), HasSubstr("expected: about")));
+}
+
+TEST_F(ClangRecipes, ACheckoutThatCannotWorkIsRefusedBeforeAnyBuild) {
+  fs::copy(stand_in(), path("llvm-project"), fs::copy_options::recursive);
+  const auto run_copy = [&] { return bootstrap("clang-bolt-pgo", {"--set", "LLVM_SOURCE=llvm-project"}); };
+  edit("llvm-project/cmake/Modules/LLVMVersion.cmake", " 19)", " 17)");
+  EXPECT_TRUE(stops(run_copy(), 3, "missing-tool", "LLVM 17"));
+  edit("llvm-project/cmake/Modules/LLVMVersion.cmake", " 17)", " 24)");
+  EXPECT_TRUE(stops(run_copy(), 3, "missing-tool", "LLVM 24 needs CMake 3.31"));
+  EXPECT_FALSE(fs::exists(path("work")));
+}
+
+TEST_F(ClangRecipes, AnOldToolchainIsRefusedByName) {
+  copy_toolchain();
+  fs::remove(path("llvm/bin/clang"));
+  write_script("llvm/bin/clang", "echo 14.0.6");
+  lean_recipe("pgo");
+  EXPECT_TRUE(stops(run(), 3, "missing-tool", "needs 18 or later"));
+  EXPECT_TRUE(stops(driver({"doctor", "--json", "--llvm", toolchain_}), 3, "missing-tool", "LLVM 14.0.6"));
+}
+
+TEST_F(ClangRecipes, ACxx20ProjectBuildsAndSharesUnderAnyCMake) {
+  write("CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.21...3.31)\nproject(new CXX)\nadd_executable(app app.cpp)\n"
+        "target_compile_features(app PRIVATE cxx_std_20)\n");
+  write("app.cpp", "int main() { for (volatile int i = 0; i < 50000; i = i + 1) {} }\n");
+  lean_recipe("pgo");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(outcome.stage("pgo")["metrics"]["front_end"]["reused"].count(), 1);
 }
 
 TEST_F(ClangRecipes, TheCachesWorkByHand) {

@@ -123,6 +123,69 @@ TEST_P(SharingWithPromotedStatics, OnlyTheHashesInTheirNamesMayDiffer) {
   }
 }
 
+TEST_P(Sharing, APrecompiledHeaderIsBuiltOnceAndRealFlagsChangeNothing) {
+  write("common.hpp", "#include <cstdio>\ntemplate <typename T> T scaled(T x) { return (x * 3) + (x / 7); }\n");
+  append_file(
+      path("sum.cpp"),
+      "float mean(const float* all, int n) { float sum = 0; while (n--) sum += scaled(all[n]); return sum; }\n");
+  add_to_project(
+      "target_precompile_headers(app PRIVATE common.hpp)\nset(CMAKE_NINJA_FORCE_RESPONSE_FILE ON)\n"
+      "target_compile_options(app PRIVATE -g -ffast-math -mavx2 -ffat-lto-objects \"SHELL:-mllvm -inline-deferral\" "
+      "\"SHELL:-Xclang -fno-pch-timestamp\" -Wp,-D_FORTIFY_SOURCE=2)");
+  std::map<std::string, std::string> direct;
+  Outcome outcome;
+  for (const bool shared : {false, true}) {
+    recipe("pgo",
+           fmt::format(R"({{"project": {{"share_front_end": {}}}, "stages": {{"benchmark": null, "install": null}}}})",
+                       shared));
+    remove_tree(path("work/stages"));
+    ASSERT_TRUE(passes(outcome = run()));
+    for (const char* stage : {"baseline", "instrumented", "pgo"})
+      EXPECT_EQ(direct.try_emplace(stage, hash_file(outcome.binary(stage))).first->second,
+                hash_file(outcome.binary(stage)))
+          << stage;
+  }
+  EXPECT_EQ(outcome.stage("pgo")["metrics"]["front_end"]["reused"].count(), 3);
+  const fs::path header = glob_files(path("work/stages/pgo"), "**/*.pch").at(0);
+  EXPECT_EQ(fs::file_size(header), 0);
+  EXPECT_EQ(run().with_status("ran"), "");
+}
+
+TEST_F(SharingTest, APrecompiledHeaderThatWasPutOffIsBuiltWhenAFileNeedsIt) {
+  write("common.hpp", "#define DEFINED_TOO 1\n");
+  append_file(path("main.cpp"), "const char* home = HOME;\nint one = DEFINED_TOO;\n");
+  append_file(path("sum.cpp"), "const char* date = __DATE__;\n");
+  add_to_project(
+      "target_precompile_headers(app PRIVATE common.hpp)\n"
+      "target_compile_definitions(app PRIVATE HOME=\"${CMAKE_BINARY_DIR}\")");
+  two_builds();
+  EXPECT_EQ(second_build(), "1 2 3, 1 shared");
+  EXPECT_EQ(run().with_status("ran"), "");
+}
+
+TEST_F(SharingTest, WhatCcacheLacksIsStillParsedOnce) {
+  recipe("pgo", R"({"project": {"launcher": "ccache"}, "stages": {"benchmark": null, "install": null}})");
+  const Environment cache{{"CCACHE_DIR", path("ccache")}};
+  const Outcome cold = run({}, cache);
+  ASSERT_TRUE(passes(cold));
+  EXPECT_EQ(cold.stage("pgo")["metrics"]["front_end"]["reused"].count(), 2);
+  EXPECT_EQ(run({"--redo", "pgo"}, cache).stage("pgo")["metrics"]["front_end"]["direct"]["ccache had it"].count(), 2);
+}
+
+TEST_F(SharingTest, AGeneratorIsCompiledOnceAndNeverInstrumented) {
+  write("generator.c", "#include <stdio.h>\nint main(void) { return puts(\"int made;\") < 0; }\n");
+  add_to_project(
+      "add_executable(generator generator.c)\nadd_custom_command(OUTPUT made.c COMMAND generator > made.c)\n"
+      "target_sources(app PRIVATE made.c)");
+  write_script("spy", fmt::format("echo \"$@\" >> '{}'\nexec \"$@\"", path("spied").string()));
+  recipe("pgo", fmt::format(R"({{"project": {{"launcher": "{}"}}, "stages": {{"benchmark": null, "install": null}}}})",
+                            path("spy").string()));
+  ASSERT_TRUE(passes(run()));
+  EXPECT_EQ(shell("grep -c -e '-o CMakeFiles/generator.dir/generator.c.o ' spied"), "1\n");
+  EXPECT_THAT(read_file(path("work/stages/instrumented/build/CMakeFiles/generator.dir/generator.c.o")),
+              Not(HasSubstr("__llvm_prf")));
+}
+
 TEST_P(Sharing, ACacheServesTheNextNightAndGivesTheSameBinaries) {
   recipe("pgo", R"({"project": {"flags": ["-g"]}, "stages": {"benchmark": null, "install": null}})");
   // How many files the first build took from the cache, and the optimized program.
@@ -216,20 +279,17 @@ TEST_F(SharingTest, WhatIsNotSafeCompilesDirectlyAndSaysWhy) {
   write("date.c", "const char* date = __DATE__;\n");
   write("macro.c", "#ifdef __LLVM_INSTR_PROFILE_GENERATE\nint instrumented;\n#endif\n");
   write("fast.c", "float half(float x) { return x / 2; }\n");
-  write("precompiled.c", "int other;\n");
   write("plain.s", ".section .note.GNU-stack,\"\",@progbits\n");
   add_to_project(R"(enable_language(ASM)
-add_library(precompiled OBJECT precompiled.c)
-target_precompile_headers(precompiled PRIVATE <stdio.h>)
-target_sources(app PRIVATE date.c macro.c fast.c plain.s $<TARGET_OBJECTS:precompiled>)
-set_source_files_properties(fast.c PROPERTIES COMPILE_OPTIONS -ffast-math))");
+target_sources(app PRIVATE date.c macro.c fast.c plain.s)
+set_source_files_properties(fast.c PROPERTIES COMPILE_OPTIONS "-ffast-math;-mfma"))");
   two_builds();
   const Outcome outcome = run();
   ASSERT_TRUE(passes(outcome));
-  EXPECT_THAT(outcome.stage("second")["metrics"]["front_end"]["direct"].keys(),
-              testing::UnorderedElementsAre("__DATE__ or __TIME__", "profile macros", "unknown flag -ffast-math",
-                                            "precompiled header"));
-  EXPECT_THAT(outcome.err, HasSubstr("front end shared for 2 of 6 files"));
+  EXPECT_THAT(
+      outcome.stage("second")["metrics"]["front_end"]["direct"].keys(),
+      testing::UnorderedElementsAre("__DATE__ or __TIME__", "profile macros", "fast math with fused instructions"));
+  EXPECT_THAT(outcome.err, HasSubstr("front end shared for 2 of 5 files"));
 }
 
 TEST_F(SharingTest, ChainsWithAUsersLauncherKeepsToItsLimitAndSurvivesDamage) {

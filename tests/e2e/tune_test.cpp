@@ -55,6 +55,16 @@ TEST_F(Tune, InstallsTheWinnersTogether) {
   EXPECT_EQ(run().with_status("ran"), "");
 }
 
+TEST_F(Tune, RacesGccAgainstClangIfBothAreAllowed) {
+  edit("app.c", "  printf(\"score", "#ifndef __clang__\n  return puts(\"score 130\") < 0;\n#endif\n  printf(\"score");
+  tuned_recipe(R"({"allow": ["gcc"], "try": ["gcc"]})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_THAT(levers_of(outcome), ElementsAre("gcc"));
+  EXPECT_EQ(installed_says(), "score 130\n");
+  EXPECT_THAT(glob_files(path("work/stages/tune"), "**/app.c.gcda"), Not(IsEmpty()));
+}
+
 TEST_F(Tune, OffersWhatIsNotAllowedAndLeavesItOut) {
   tuned_recipe(R"({"try": ["mimalloc"]})");
   const Outcome outcome = run();

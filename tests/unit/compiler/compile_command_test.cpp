@@ -39,12 +39,24 @@ TEST(CompileCommand, NativeCodeIsTiedToItsProcessor) {
 }
 
 TEST(CompileCommand, WhatIsNotKnownToBeSafeIsAnObstacle) {
-  for (const char* flag : {"-Ofast", "-ffp-contract=fast", "-fsanitize=address", "-mllvm -inline-threshold=9",
-                           "-Wa,--x", "-gsplit-dwarf", "-fmodules", "-x c", "@missing", "b.cpp"}) {
+  for (const char* flag : {"-Ofast -march=haswell", "-ffp-contract=fast -mfma", "-fsanitize=address",
+                           "-mthread-model single", "-Wa,--x", "-gsplit-dwarf", "-fmodules", "-x cuda", "-Xclang -load",
+                           "-Xclang -include-pch -Xclang a.pch", "@missing", "b.cpp"}) {
     EXPECT_NE(split_line(flag).obstacle, "") << flag;
   }
   EXPECT_EQ(split_line("-O2", "/usr/bin/ccache").obstacle, "ccache takes whole compiles");
   EXPECT_EQ(split_line("-O2 -fno-exceptions -fPIC -mavx2 -std=c++20", "env A=1").obstacle, "");
+}
+
+TEST(CompileCommand, FusionMattersOnlyWhereTheCompileMakesMachineCode) {
+  EXPECT_EQ(split_line("-ffast-math -march=haswell -flto=thin").obstacle, "");
+  EXPECT_NE(split_line("-ffast-math -march=haswell -flto=thin -ffat-lto-objects").obstacle, "");
+}
+
+TEST(CompileCommand, AnOptionOfLlvmsReachesBothHalves) {
+  const SplitCompile split = split_line("-mllvm -inline-deferral");
+  EXPECT_THAT(split.back_end_command("a.bc"), Contains("-inline-deferral"));
+  EXPECT_NE(split.front_end_identity("/one"), split_line("").front_end_identity("/one"));
 }
 
 TEST(CompileCommand, DepfilesHaveEscapes) {
