@@ -1,5 +1,7 @@
-# Builds an optimized clang each night. Copy it to .github/workflows/ in a repository of your own.
-# It assumes runners on which pgo-driver and LLVM are installed, and that all check out to the same path.
+# Builds an optimized clang each night on GitHub's hosted runners. Copy it to .github/workflows/ in a repository of your own,
+# and set the repository variable PGO_DRIVER_REPOSITORY to the git address of pgo-driver.
+#
+# A job may take 6 hours, so each of the three builds gets one. They run in turn, and hand on the work directory.
 name: Optimized toolchain
 
 on:
@@ -11,60 +13,78 @@ permissions:
   contents: read
 
 jobs:
-  compile:
-    runs-on: [self-hosted, linux]
-    timeout-minutes: 720
-    steps:
+  stage1:
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 360
+    env:
+      UNTIL: stage1
+    steps: &steps
+      - name: Install pgo-driver and LLVM
+        env:
+          REPOSITORY: ${{ vars.PGO_DRIVER_REPOSITORY }}
+        run: |
+          apt-get update && apt-get install -y git ca-certificates zstd
+          git clone --depth 1 -- "$REPOSITORY" /opt/pgo-driver
+          /opt/pgo-driver/scripts/setup clang && /opt/pgo-driver/scripts/build
+          cmake --install /opt/pgo-driver/build
       - uses: actions/checkout@v4
         with:
           repository: llvm/llvm-project
+          ref: llvmorg-22.1.8
           path: llvm-project
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache@v4
         with:
           path: profiles
-          key: profiles-${{ github.run_id }}
+          key: profiles-${{ github.run_id }}-${{ env.UNTIL }}
           restore-keys: profiles-
-      - run: pgo-driver run clang-bolt-pgo --work-dir work --reuse-profiles profiles --until pgo
-      # The source goes along, and in this format, because Ninja compares times to the nanosecond.
-      - run: tar --format=posix --zstd -cf state.tar.zst llvm-project work profiles
-      - uses: actions/upload-artifact@v4
+      - if: env.UNTIL != 'stage1'
+        uses: actions/download-artifact@v4
         with:
-          name: state
-          path: state.tar.zst
+          name: work
+      - if: env.UNTIL != 'stage1'
+        run: tar -xf work.tar.zst && rm work.tar.zst
+      - run: pgo-driver run clang-bolt-pgo --work-dir work --memory 14G --reuse-profiles profiles --until "$UNTIL"
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: report-${{ env.UNTIL }}
+          path: |
+            work/report.html
+            work/junit.xml
+      - if: env.UNTIL != 'installed-test'
+        run: pgo-driver pack --work-dir work -o work.tar.zst
+      - if: env.UNTIL != 'installed-test'
+        uses: actions/upload-artifact@v4
+        with:
+          name: work
+          path: work.tar.zst
+          overwrite: true
           compression-level: 0
           retention-days: 1
-      - uses: actions/upload-artifact@v4
-        if: failure()
-        with:
-          name: report
-          path: work/report.html
-
-  finish:
-    needs: compile
-    runs-on: [self-hosted, linux]
-    timeout-minutes: 720
-    steps:
-      - uses: actions/download-artifact@v4
-        with:
-          name: state
-      - run: rm -rf llvm-project work profiles && tar -xf state.tar.zst
-      - run: pgo-driver run clang-bolt-pgo --work-dir work --reuse-profiles profiles
-      - uses: actions/cache/save@v4
-        if: always()
-        with:
-          path: profiles
-          key: profiles-${{ github.run_id }}
-      - uses: actions/upload-artifact@v4
+      - if: env.UNTIL == 'installed-test'
+        uses: actions/upload-artifact@v4
         with:
           name: toolchain
           path: |
             work/clang-bolt-pgo.tar.gz
             work/clang-bolt-pgo.tar.gz.sha256
             work/manifest.json
-      - uses: actions/upload-artifact@v4
-        if: always()
-        with:
-          name: report
-          path: |
-            work/report.html
-            work/junit.xml
+
+  train:
+    needs: stage1
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 360
+    env:
+      UNTIL: train
+    steps: *steps
+
+  optimize:
+    needs: train
+    runs-on: ubuntu-latest
+    container: debian:12
+    timeout-minutes: 360
+    env:
+      UNTIL: installed-test
+    steps: *steps
