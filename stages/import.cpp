@@ -16,7 +16,7 @@ Paths find_files(const Templates& patterns, const Resolver& resolver, Findings& 
     files.insert(matches.begin(), matches.end());
     if (!matches.empty() || (!resolver && !pattern.placeholders().empty())) continue;
     unmatched.push_back(pattern.where.complaint(fmt::format("no file matches {}", pattern.path(resolver).string()),
-                                                "Mend the path.", codes::missing_input));
+                                                "Correct the path.", codes::missing_input));
   }
   return {files.begin(), files.end()};
 }

@@ -163,7 +163,7 @@ void BuildSite::require(const char* step, const Strings& argv) const {
   if (run.exit.ok()) return;
   throw Failure(run.diagnose(
       error(codes::build_failed, fmt::format("{} {} in {}", argv[0], run.exit.describe(), spec.source.string()),
-            "Mend the error. Options for the project go in the recipe's project.configure_args and project.defines.")));
+            "Fix the error. Options for the project go in the recipe's project.configure_args and project.defines.")));
 }
 
 std::optional<std::string> BuildSite::ask(const char* name, const Strings& argv) const {

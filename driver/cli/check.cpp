@@ -29,7 +29,7 @@ Paths existing_files(const Strings& names) {
   for (const auto& name : names) {
     const Paths found = is_folder(name) ? files_below(name) : Paths{name};
     if (found.empty() || !is_file(found[0]))
-      fail(codes::missing_input, fmt::format("there is no file at {}", name), "Mend the path.");
+      fail(codes::missing_input, fmt::format("there is no file at {}", name), "Correct the path.");
     for (const auto& file : found) files.push_back(resolve(fs::current_path(), file));
   }
   return files;

@@ -122,7 +122,7 @@ Survey take_survey(const Arguments& arguments, const FirstRecipe& recipe) {
   for (auto& problem : problems) {
     problem.log.clear();
     if (problem.is(codes::build_failed))
-      problem.fix = "Mend the error. Options for the project are passed with -D NAME=VALUE.";
+      problem.fix = "Fix the error. Options for the project are passed with -D NAME=VALUE.";
   }
   throw_if_error(problems);
   return survey;

@@ -31,7 +31,7 @@ ExitStatus record(const Arguments& arguments) {
 ExitStatus convert(const Arguments& arguments) {
   const fs::path input = resolve(fs::current_path(), arguments.files.at(0));
   if (!is_file(input))
-    fail(codes::missing_input, fmt::format("there is no file at {}", input.string()), "Mend the path.");
+    fail(codes::missing_input, fmt::format("there is no file at {}", input.string()), "Correct the path.");
   if (const ProfileFormat format = read_profile_header(input).format; format != ProfileFormat::perf_data) {
     fail(codes::wrong_profile_kind, fmt::format("{} is {}", input.string(), describe(format)),
          "Give the perf.data that `perf record` wrote.");

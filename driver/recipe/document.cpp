@@ -60,7 +60,7 @@ Json parse(const RecipeFile& file, Findings& findings) {
     parsed = parse_json(std::move(text), file.source);
   } catch (const JsonError& problem) {
     throw Failure(
-        at(problem.line).complaint(problem.what(), "Mend the JSON. Comments and trailing commas are allowed."));
+        at(problem.line).complaint(problem.what(), "Correct the JSON. Comments and trailing commas are allowed."));
   }
   if (!parsed.value.is_object()) {
     throw Failure(

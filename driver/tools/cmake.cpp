@@ -148,7 +148,7 @@ void configure(Runner& runner, const Configuration& configuration, const fs::pat
   if (run.exit.ok()) return;
   throw Failure(run.diagnose(error(codes::build_failed,
                                    fmt::format("CMake could not configure {}", configuration.source.string()),
-                                   "Mend the error. Options for the project go in the recipe's project.defines.")));
+                                   "Fix the error. Options for the project go in the recipe's project.defines.")));
 }
 
 void install(Runner& runner, const fs::path& build, const fs::path& prefix, const fs::path& staging,

@@ -50,7 +50,7 @@ void build(Runner& runner, const fs::path& directory, const Strings& targets, co
         R"(Install it (Debian, Ubuntu: apt install clang-tools-N, for release N), or set "CMAKE_CXX_SCAN_FOR_MODULES": "OFF" in project.defines.)")));
   }
   throw Failure(run.diagnose(
-      error(codes::build_failed, "the build failed", "Mend the error and run again: the build goes on from here.")));
+      error(codes::build_failed, "the build failed", "Fix the error and run again: the build goes on from here.")));
 }
 
 void regenerate(Runner& runner, const fs::path& directory, const Environment& env) {
@@ -59,7 +59,7 @@ void regenerate(Runner& runner, const fs::path& directory, const Environment& en
   const ToolRun run = runner.inspect("configure", regenerate);
   if (run.exit.ok()) return;
   throw Failure(run.diagnose(
-      error(codes::build_failed, "CMake could not configure the changed project", "Mend the error, and run again.")));
+      error(codes::build_failed, "CMake could not configure the changed project", "Fix the error, and run again.")));
 }
 
 std::optional<std::string> pending_work(const fs::path& directory, const Strings& targets) {

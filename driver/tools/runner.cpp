@@ -45,7 +45,7 @@ Finding ToolRun::diagnose(Finding finding) const {
   }
   if (exit.start_error != 0) {
     return blame(error(codes::missing_tool, fmt::format("{} {}", command.argv[0], exit.describe()),
-                       "Install it, or mend its permissions. `pgo-driver doctor` lists what is needed."));
+                       "Install it, or correct its permissions. `pgo-driver doctor` lists what is needed."));
   }
   // Ninja and clang outlive a child that dies, and only say so.
   if (exit.signal == SIGKILL || logged({"unable to execute command: Killed", "LLVM ERROR: out of memory",
@@ -75,7 +75,7 @@ void require_success(const ToolRun& run) {
   if (run.exit.ok()) return;
   const std::string tool = fs::path(run.command.argv.at(0)).filename();
   throw Failure(run.diagnose(error(codes::tool_failed, fmt::format("{} {}", tool, run.exit.describe()),
-                                   "Mend what the tool complains of, and run again.")));
+                                   "Fix what the tool complains of, and run again.")));
 }
 
 void Runner::reporting_to(Progress& progress, const std::function<void()>& work) {

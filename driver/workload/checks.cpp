@@ -21,7 +21,8 @@ void check_program(const Templates& command, const Case& each, Findings& finding
       program ? program->lexically_normal().string() + " does not exist" : fmt::format("\"{}\" is not on PATH", name);
   if (program && is_file(*program)) problem = program->lexically_normal().string() + " is not executable";
   findings.push_back(command[0].where.complaint(
-      problem, "Install the program or mend its path. The project's own program is ${binary}; a script here is ./NAME.",
+      problem,
+      "Install the program or correct its path. The project's own program is ${binary}; a script here is ./NAME.",
       codes::missing_input));
 }
 
@@ -42,13 +43,13 @@ void check_case(const Case& each, bool is_first, const Recipe& recipe, Findings&
   // A later case may read what an earlier one writes.
   if (!is_first) return;
   if (each.input && is_known(*each.input) && !fs::exists(each.input->path())) {
-    findings.push_back(each.input->where.complaint(each.input->path().string() + " does not exist", "Mend the path.",
+    findings.push_back(each.input->where.complaint(each.input->path().string() + " does not exist", "Correct the path.",
                                                    codes::missing_input));
   }
   for (const auto& pattern : each.inputs) {
     if (!is_known(pattern) || !glob_files(pattern.base, pattern.expand()).empty()) continue;
     Finding finding = pattern.where.complaint(fmt::format("no file matches {}", pattern.path().string()),
-                                              "Mend the pattern: changes to the files that it means go unnoticed.",
+                                              "Correct the pattern: changes to the files that it means go unnoticed.",
                                               codes::missing_input);
     finding.severity = Severity::warning;
     findings.push_back(finding);

@@ -115,7 +115,7 @@ void JobLedger::require_outputs(const StartedJob& started) const {
     if (!written_since(file, may_be_old ? ChangeTimes{} : before).empty() || (may_be_old && fs::exists(file))) continue;
     fail(codes::workload_failed,
          fmt::format("{}: the command succeeded, but did not make {}", case_of(job).name, file.string()),
-         "Mend the command or \"outputs\". A relative path starts at the command's cwd.");
+         "Correct the command or \"outputs\". A relative path starts at the command's cwd.");
   }
 }
 

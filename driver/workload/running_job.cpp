@@ -62,7 +62,7 @@ RunningJob::RunningJob(Job job, const Case& definition, WorkloadHooks& hooks, fs
   if (job_.client) hooks_.prepare(*job_.client, job_.case_index);
   for (const fs::path& needed : {work().cwd, work().input}) {
     if (needed.empty() || fs::exists(needed)) continue;
-    throw Failure(case_.where.complaint(needed.string() + " does not exist", "Mend the case's cwd or stdin.",
+    throw Failure(case_.where.complaint(needed.string() + " does not exist", "Correct the case's cwd or stdin.",
                                         codes::missing_input));
   }
   if (!case_.server) {

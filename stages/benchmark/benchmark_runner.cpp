@@ -70,7 +70,7 @@ WorkloadResult BenchmarkRunner::run_first(size_t side, WorkloadHooks& hooks) {
   for (const auto& [what, digest] : result.observed) {
     if (side > 0 || digest != not_written) continue;
     result.findings.push_back(error(codes::workload_failed, fmt::format("the output {} was not written", what),
-                                    "Mend \"outputs\": a relative path starts at the case's cwd."));
+                                    "Correct \"outputs\": a relative path starts at the case's cwd."));
   }
   throw_if_error(result.findings);
   return result;
