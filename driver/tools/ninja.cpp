@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "driver/tools/log_excerpt.hpp"
+
 namespace pgo::ninja {
 namespace {
 
