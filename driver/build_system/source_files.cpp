@@ -19,18 +19,11 @@ bool holds_build_products(const fs::path& directory) {
          is_file(directory / "CMakeCache.txt") || is_folder(directory / "meson-private");
 }
 
-std::set<std::string> listed_by_git(const fs::path& source, const Strings& options) {
-  Strings arguments{"ls-files", "-z"};
-  append(arguments, options);
-  const std::string answer = git::ask(source, arguments).value_or("");
-  const auto names = split(answer, '\0');
-  return {names.begin(), names.end()};
-}
-
 }  // namespace
 
 SourceFiles list_source_files(const fs::path& source, FileHashes& hashes) {
-  const auto tracked = listed_by_git(source, {"--recurse-submodules"});
+  const Strings listed = git::tracked_files(source);
+  const std::set tracked(listed.begin(), listed.end());
   SourceFiles files;
   for (auto entry = fs::recursive_directory_iterator(source, fs::directory_options::skip_permission_denied);
        entry != fs::end(entry); ++entry) {

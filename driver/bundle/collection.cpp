@@ -34,20 +34,18 @@ bool is_wanted(const fs::path& root, const fs::path& file) {
   return !file.string().ends_with(".bundle.tar.gz");
 }
 
-Paths listed_by_git(const fs::path& directory, bool tracked) {
-  const std::string answer = git::ask(directory, tracked ? Strings{"ls-files", "-z", "--recurse-submodules"}
-                                                         : Strings{"ls-files", "-z", "--others", "--exclude-standard"})
-                                 .value_or("");
+Paths wanted_untracked_files(const fs::path& directory) {
   Paths files;
-  for (const auto name : split(answer, '\0')) {
-    if (!name.empty() && (tracked || is_wanted(directory, directory / name))) files.push_back(directory / name);
+  for (const auto& name : git::untracked_files(directory)) {
+    if (is_wanted(directory, directory / name)) files.push_back(directory / name);
   }
   return files;
 }
 
 Paths files_by_git(const fs::path& directory) {
-  Paths files = listed_by_git(directory, true);
-  std::ranges::copy(listed_by_git(directory, false), std::back_inserter(files));
+  Paths files;
+  for (const auto& name : git::tracked_files(directory)) files.push_back(directory / name);
+  std::ranges::copy(wanted_untracked_files(directory), std::back_inserter(files));
   return files;
 }
 
@@ -133,7 +131,7 @@ void Collection::add_revision(const fs::path& top, const std::string& address, J
   contents_.push_back(
       fmt::format("the revision {} of {}{}", base.substr(0, 12), address,
                   patch.empty() ? "" : fmt::format(", with local changes ({})", format_bytes(patch.size()))));
-  for (const auto& file : listed_by_git(top, false)) add_file(file);
+  for (const auto& file : wanted_untracked_files(top)) add_file(file);
   cloned_.push_back(top);
   moved_.push_back(top);
 }

@@ -18,9 +18,8 @@ std::string describe_sharing(const Json& sharing) {
   uint64_t direct = 0;
   for (const auto& count : sharing["direct"].items()) direct += count.count();
   const uint64_t reused = sharing["reused"].count();
-  if (reused + direct == 0) return "";
   const std::string files = counted(reused + direct + sharing["parsed"].count(), "file");
-  // Why the others were parsed again is in the result's metrics. It is nothing for the user to mend.
+  // Why the others were parsed again is in the result's metrics. It is nothing for the user to fix.
   return reused == 0 ? "" : fmt::format("front end shared for {} of {}", format_count(reused), files);
 }
 

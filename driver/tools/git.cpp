@@ -18,7 +18,20 @@ std::string head_of(const fs::path& directory) {
   return std::string(trim(ask(directory, {"rev-parse", "HEAD"}).value_or("")));
 }
 
+Strings list_files(const fs::path& directory, Strings options) {
+  options.insert(options.begin(), {"ls-files", "-z"});
+  const std::string answer = ask(directory, options).value_or("");
+  const auto names = split(answer, '\0');
+  Strings files(names.begin(), names.end());
+  std::erase(files, "");
+  return files;
+}
+
 }  // namespace
+
+Strings tracked_files(const fs::path& directory) { return list_files(directory, {"--recurse-submodules"}); }
+
+Strings untracked_files(const fs::path& directory) { return list_files(directory, {"--others", "--exclude-standard"}); }
 
 std::optional<std::string> ask(const fs::path& directory, const Strings& arguments) {
   const TemporaryDirectory scratch;
