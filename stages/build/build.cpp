@@ -9,7 +9,6 @@
 #include "driver/build_system/sub_builds.hpp"
 #include "driver/build_system/targets.hpp"
 #include "driver/build_system/trim.hpp"
-#include "driver/build_system/wrapped_build.hpp"
 #include "driver/compiler/proof.hpp"
 #include "driver/compiler/runtimes.hpp"
 #include "driver/compiler/sharing.hpp"
@@ -17,9 +16,11 @@
 #include "driver/profile/fit.hpp"
 #include "driver/tools/compiler_cache.hpp"
 #include "driver/tools/ninja.hpp"
+#include "stages/build/checks.hpp"
 #include "stages/build/exclusions.hpp"
 #include "stages/build/optimization.hpp"
 #include "stages/build/profile_use.hpp"
+#include "stages/build/through_wrapper.hpp"
 
 namespace pgo {
 namespace {
@@ -28,31 +29,6 @@ namespace {
 constexpr int most_ninja_runs = 3;
 
 using Commands = std::vector<cmake::CompileCommand>;
-
-void check_requirements(const BuildRequest& request, const Tree& tree, const cmake::Codemodel& project) {
-  std::vector<Requirements> all = request.required_of_peers;
-  all.push_back(request.spec.code.required);
-  for (const auto& required : all) {
-    for (const auto& [target, where] : required.binaries) tree.select(target, where);
-    choose_targets(request.spec.targets, project, required.components);
-    if (const std::string* by = required.asker_of(Need::cpack);
-        by != nullptr && !is_file(tree.directory / "CPackConfig.cmake")) {
-      fail(codes::invalid_recipe, fmt::format("{} is to make a package, and the project does not include(CPack)", *by),
-           "Turn its packaging on through project.defines, or use \"archive\" instead of \"package\".");
-    }
-    if (const std::string* by = required.asker_of(Need::relocations);
-        by != nullptr && std::ranges::any_of(tree.optimized(), &Binary::is_trainer)) {
-      throw Failure(request.spec.targets.build_at.complaint(
-          fmt::format("the product is a static library, and {} needs a linked file to rewrite", *by),
-          R"(Write "extends": "pgo", or build the library as a shared one.)"));
-    }
-    if (!required.needs.empty() && tree.optimized().empty()) {
-      throw Failure(request.spec.targets.build_at.complaint(
-          "no executable or shared library is among the targets, so there is nothing to optimize",
-          "Name the program that your workloads run. For a static library, that can be a \"trainer\" of your own."));
-    }
-  }
-}
 
 void refuse_foreign_profile(const Profile& profile, const std::string& stage, const Commands& commands,
                             const fs::path& source) {
@@ -150,57 +126,6 @@ Observations compile(const BuildSpec& spec, const cmake::Configuration& configur
     if (changed.empty() || runs == most_ninja_runs) return tracker.sources();
     runner.progress().note(describe_changes(changed) + " during the build, so it goes on");
   }
-}
-
-// Here the commands and the targets are known only once the build has run.
-Outputs build_through_wrapper(const BuildRequest& request, const Workspace& workspace) {
-  const BuildSpec& spec = request.spec;
-  const CodeOptions& code = spec.code;
-  Outputs outputs;
-  const ProfileInUse profile(request, {}, false, workspace, outputs.findings);
-  build_runtimes({}, code, workspace);
-  const FileExclusions before = FileExclusions::load(code.exclusions_file());
-  const FileExclusions now = file_exclusions_of(spec);
-  write_if_changed(code.exclusions_file(), now.to_text());
-  WrappedBuild built = run_wrapped_build(spec, workspace, [&](const cmake::CompileCommand& command) {
-    return before.treatment_of(command.source) != now.treatment_of(command.source) ||
-           (code.profile && !is_file(function_list_of(command.object)));
-  });
-  const Commands& commands = built.log.compiles;
-  if (commands.empty()) {
-    fail(codes::flags_not_applied, "the build compiled no C or C++ file through the driver's wrapper",
-         "It must call its compiler as $(CC), or by a plain name such as gcc. If it builds nothing by default, name "
-         "project.goals.");
-  }
-  Strings wanted = spec.targets.build;
-  append(wanted, spec.targets.optimize.value_or(Strings{}));
-  const cmake::Codemodel project = built.log.project(wanted);
-  Tree tree{workspace.directory / "build", spec.source, choose_targets(spec.targets, project, {}).binaries,
-            spec.emulator};
-  tree.origin = {.build_directory = tree.directory,
-                 .has_install_rules = !built.install.command.empty(),
-                 .install_prefix = spec.install_prefix,
-                 .system = spec.system,
-                 .install_command = built.install.command,
-                 .test_command = built.test_command,
-                 .environment = built.environment};
-  append(outputs.findings, check_optimization_level(commands));
-  append(outputs.findings, prove_link_commands(project, tree, code));
-  check_exclusions(spec, commands);
-  check_requirements(request, tree, project);
-  append(outputs.findings, prove_binaries(tree, code, workspace.runner));
-  throw_if_error(outputs.findings);
-  profile.account(commands, tree, outputs);
-  if (!code.as_is) tree.origin.optimization = optimization_of(request, commands, *workspace.toolchain);
-
-  outputs.reads = std::move(built.reads);
-  tree.digest = hash_text(outputs.reads.to_json().dump());
-  for (const auto& [name, target] : project.targets) {
-    outputs.other_files.push_back(target.file);
-    tree.digest = hash_text(tree.digest + workspace.hashes.of(target.file));
-  }
-  outputs.tree = std::move(tree);
-  return outputs;
 }
 
 }  // namespace

@@ -1,0 +1,32 @@
+#include "stages/build/checks.hpp"
+
+#include "driver/build_system/targets.hpp"
+
+namespace pgo {
+
+void check_requirements(const BuildRequest& request, const Tree& tree, const cmake::Codemodel& project) {
+  std::vector<Requirements> all = request.required_of_peers;
+  all.push_back(request.spec.code.required);
+  for (const auto& required : all) {
+    for (const auto& [target, where] : required.binaries) tree.select(target, where);
+    choose_targets(request.spec.targets, project, required.components);
+    if (const std::string* by = required.asker_of(Need::cpack);
+        by != nullptr && !is_file(tree.directory / "CPackConfig.cmake")) {
+      fail(codes::invalid_recipe, fmt::format("{} is to make a package, and the project does not include(CPack)", *by),
+           "Turn its packaging on through project.defines, or use \"archive\" instead of \"package\".");
+    }
+    if (const std::string* by = required.asker_of(Need::relocations);
+        by != nullptr && std::ranges::any_of(tree.optimized(), &Binary::is_trainer)) {
+      throw Failure(request.spec.targets.build_at.complaint(
+          fmt::format("the product is a static library, and {} needs a linked file to rewrite", *by),
+          R"(Write "extends": "pgo", or build the library as a shared one.)"));
+    }
+    if (!required.needs.empty() && tree.optimized().empty()) {
+      throw Failure(request.spec.targets.build_at.complaint(
+          "no executable or shared library is among the targets, so there is nothing to optimize",
+          "Name the program that your workloads run. For a static library, that can be a \"trainer\" of your own."));
+    }
+  }
+}
+
+}  // namespace pgo
