@@ -12,6 +12,8 @@ namespace {
 
 // A rewrite that breaks a program nearly always breaks its start.
 constexpr double longest_smoke_test = 5;
+// A quicker test is worth repeating on the same bytes, because a program can work in one directory and fail in another.
+constexpr double seconds_worth_saving = 2;
 
 fs::path marker_of(const Workload& workload, const Tree& tree, const Workspace& workspace) {
   Strings identity = describe_cases(workload);
@@ -75,7 +77,8 @@ void smoke_test(const BoundWorkload& bound, const Tree& tree, const Workspace& w
       {tree.directory, tree.origin.build_directory},
       [](const fs::path& folder) { return folder.filename() == "CMakeFiles"; }, workspace.runner.progress());
   Findings findings;
-  workspace.runner.reporting_to(watch, [&] {
+const Stopwatch stopwatch;
+workspace.runner.reporting_to(watch, [&] {
     findings = run_cases(bound, quickest, quickest, tree, workspace, env);
     // It may need what the cases before it write.
     if (!findings.empty() && quickest > 0) findings = run_cases(bound, 0, quickest, tree, workspace, env);
@@ -86,7 +89,7 @@ void smoke_test(const BoundWorkload& bound, const Tree& tree, const Workspace& w
   };
   // A watch that has not even seen the program has not worked.
   const std::set<fs::path>& read = watch.accesses().read;
-  if (findings.empty() && !read.empty() && std::ranges::all_of(read, is_program_of_tree))
+  if (findings.empty() && stopwatch.seconds() >= seconds_worth_saving && !read.empty() && std::ranges::all_of(read, is_program_of_tree))
     write_file(marker_of(bound.workload, tree, workspace), "");
   if (findings.empty()) return;
   if (!findings[0].is(codes::workload_failed)) throw Failure(findings);

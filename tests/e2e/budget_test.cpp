@@ -81,10 +81,10 @@ TEST_F(Budget, AShortDiskAndAPackedDirectoryKeepTheFinishedStages) {
   EXPECT_THAT(shell("work/install/bin/app work 1"), testing::StartsWith("new "));
 }
 
-TEST_F(Budget, TheSmokeTestTakesTheQuickestCaseAndOnlyOnce) {
+TEST_F(Budget, TheSmokeTestTakesTheQuickestCaseAndASlowOneIsNotRepeated) {
   recipe("bolt", R"({"stages": {"benchmark": null}, "workloads": {"train": [
     {"shell": "\"$PGO_BINARY\" work 50000; sleep 1; echo slow $PGO_BINARY >> runs"},
-    {"shell": "\"$PGO_BINARY\" work 500; echo quick $PGO_BINARY >> runs"}]}})");
+    {"shell": "\"$PGO_BINARY\" work 500; case $PGO_BINARY in */bolt/*) sleep 2;; esac; echo quick $PGO_BINARY >> runs"}]}})");
   ASSERT_TRUE(passes(run()));
   EXPECT_EQ(shell("grep -e /bolt/ -e /install/ runs | cut -d ' ' -f 1"), "quick\n");
 }
