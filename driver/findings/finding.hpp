@@ -22,12 +22,12 @@ struct Finding {
   std::string excerpt = {};
   fs::path log = {};
   std::string workload = {};  // the one that failed
-  // What experiments have shown, and a piece of recipe with which the failure was gone.
+  // Set by the diagnosis: the cause that it found, and a recipe patch with which the stage passed.
   std::string cause = {};
   Json cure = {};
 
   bool is(const Code& other) const { return code == other.name; }
-  // Another finding that rests on this one's command and log.
+  // Returns `conclusion` with this finding's stage, command and log attached.
   Finding as_evidence_for(Finding conclusion) const;
   Json to_json() const;
   static Finding from_json(const Json& json);
@@ -44,7 +44,7 @@ void append(Findings& list, const Findings& more);
 bool has_error(const Findings& findings);
 // Gives the stage's name to the findings that have none yet.
 Findings in_stage(Findings findings, const std::string& stage);
-// That of the first error.
+// The exit status of the first error.
 ExitStatus exit_status(const Findings& findings);
 Json to_json(const Findings& findings);
 Findings findings_from_json(const Json& list);

@@ -19,7 +19,7 @@ CounterProfile read_counter_text(const fs::path& file);
 // The "src/a.c" of "src/a.c;f", which is how a profile names a static function. Empty for any other name.
 std::string_view file_of_function(std::string_view profile_name);
 
-// Of all static functions and vtables, also those that are only the target of an indirect call.
+// The source files in the names of static functions and vtables, including mere targets of indirect calls.
 std::set<std::string> files_in_counter_text(const fs::path& file);
 
 // In place. Returns the functions that were dropped.

@@ -16,7 +16,7 @@ struct ElfFacts {
   std::string architecture;  // as `uname -m` spells it
   bool linked = false;       // an executable or a shared library, not an object file
   bool has_interpreter = false;
-  bool executable_stack = true;  // so it is when the file does not say
+  bool executable_stack = true;  // the default for a file without PT_GNU_STACK
   std::string build_id;
   uint64_t code_size = 0;
   Strings sections;
@@ -40,7 +40,7 @@ struct ElfFacts {
   bool has_debug_info() const { return has_section(".debug_info"); }
   bool has_counters() const { return has_section("__llvm_prf_cnts"); }
   bool was_bolted() const { return has_section(".note.bolt_info"); }
-  // Of code at this offset in the file; 0 if there is none.
+  // The address of the code at this file offset; 0 if there is no code there.
   uint64_t address_of(uint64_t file_offset) const;
 };
 
@@ -49,7 +49,7 @@ std::optional<ElfFacts> read_elf(const fs::path& path);
 // For a file that must be a program or a shared library. Throws unsuitable-binary.
 ElfFacts require_elf(const fs::path& path);
 
-// That of the first object in a static library; empty if there is none.
+// The architecture of the first object in a static library; empty if there is none.
 std::string archive_architecture(const fs::path& path);
 
 struct ElfSymbol {
@@ -61,7 +61,7 @@ struct ElfSymbol {
   bool is_weak = false;
 };
 
-// Functions into whose middle the dynamic loader is told to point, as for the table of a computed goto.
+// Functions that a dynamic relocation points into the middle of, as the table of a computed goto does.
 Strings functions_with_relocated_labels(const fs::path& path);
 
 enum class SymbolTable : uint8_t {

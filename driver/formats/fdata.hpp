@@ -27,7 +27,7 @@ class FdataSum {
  public:
   // Returns the file's own total count. Throws corrupt-profile or wrong-profile-kind.
   uint64_t add(const fs::path& file, uint64_t weight = 1);
-  // The 1 says that the name is a symbol's.
+  // In fdata, a "1" in front of a name marks it as a symbol.
   bool mentions(const std::string& symbol) const { return symbols_.contains("1 " + symbol); }
   bool empty() const { return records_.empty(); }
   // Sorted, so that equal counts give equal files.

@@ -15,19 +15,19 @@ struct GcovFunction {
   uint32_t ident = 0;
   uint32_t line_checksum = 0;
   uint32_t flow_checksum = 0;
-  // Without a .gcno, it is made up, and starts with "#".
+  // Without a .gcno file, the name is made up and starts with "#".
   std::string name = {};
-  // By the tag of their kind.
+  // Keyed by GCC's tag for the kind of counter.
   std::map<uint32_t, std::vector<uint64_t>> counters = {};
 };
 using GcovFunctions = std::vector<GcovFunction>;
 
-// Without counters. These all throw corrupt-profile or profile-version-mismatch.
+// Returns the functions without counters. The readers here throw corrupt-profile or profile-version-mismatch.
 GcovFunctions read_gcno(const fs::path& file);
 
 struct GcovProfile {
   uint32_t version = 0;  // GCC's own stamp
-  // Of the whole program, also in a profile that holds only a part. GCC judges by it what is hot.
+  // The whole program's largest count, even in a partial profile. GCC uses it to decide what is hot.
   uint64_t largest_count = 0;
   // By the object's path in the build, without its ending.
   std::map<std::string, GcovFunctions> objects = {};

@@ -137,7 +137,7 @@ class Reader {
     return static_cast<uint64_t>(std::popcount(event_.sample_type & fields));
   }
 
-  // Other records end in some of a sample's fields.
+  // Records that are not samples end with some of a sample's fields, among them the time.
   uint64_t time_of(std::string_view body) const {
     if (event_.sample_id_all == 0 || !holds(PERF_SAMPLE_TIME)) return 0;
     const uint64_t size =

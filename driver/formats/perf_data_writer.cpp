@@ -68,7 +68,7 @@ void PerfDataWriter::map(uint32_t pid, const Mapping& mapping) {
 }
 
 void PerfDataWriter::sample(const Sample& sample, uint32_t thread) {
-  // There is no telling, so each branch counts as predicted: perf2bolt insists on one or the other.
+  // perf2bolt needs each branch marked as predicted or mispredicted. That is unknown here, so all are predicted.
   constexpr uint64_t predicted = 2;
   std::string body = bytes_of(sample.address, sample.pid, thread, sample.time, uint64_t{sample.branches.size()});
   for (const auto& [from, to] : sample.branches) body += bytes_of(from, to, predicted);

@@ -95,7 +95,7 @@ std::string readable_name(std::string_view profile_name) {
 std::string brief_name(std::string_view readable) {
   constexpr size_t longest = 60;
   if (readable.size() <= longest) return std::string(readable);
-  // The brackets in an operator's name enclose nothing.
+  // Hide an operator's symbol for a moment, or the "<" of operator< would be read as an opening bracket.
   std::string text(readable);
   std::string symbol;
   if (const size_t at = text.rfind("operator"); at != std::string::npos) {

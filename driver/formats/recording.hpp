@@ -51,7 +51,7 @@ class AddressSpaces {
  private:
   struct ProcessHistory {
     std::multimap<uint64_t, Mapping> mappings;  // by time
-    std::map<uint64_t, uint32_t> births;        // by time: the parent, or 0 for an exec
+    std::map<uint64_t, uint32_t> births;        // by time: the parent's pid for a fork, or 0 for an exec
   };
 
   std::map<uint32_t, ProcessHistory> processes_;

@@ -45,7 +45,7 @@ void write_for_profgen(const BinarySamples& binary, const fs::path& file) {
 }
 
 void write_for_create_llvm_prof(const BinarySamples& binary, const fs::path& file) {
-  // It counts from the first segment's address.
+  // create_llvm_prof takes addresses relative to the first segment.
   const uint64_t base = binary.facts.segments.empty() ? 0 : binary.facts.segments[0].address;
   AtomicFile out(file);
   write_pairs(out, ranges_of(binary), "-", base);
@@ -67,7 +67,7 @@ void write_preaggregated(const BinarySamples& binary, const fs::path& file) {
   AtomicFile out(file);
   for (const auto& [pair, count] : branches_of(binary, false))
     out.write(fmt::format("B {} {} {} 0\n", place(pair.first), place(pair.second), count));
-  // "f" tells a return to the head of a block from a jump to it.
+  // "f" marks a range that was entered from another function, so that BOLT can tell a return from a jump.
   for (const auto& [run, count] : runs)
     out.write(fmt::format("{} {:x} {:x} {}\n", run[0] == 0 ? 'F' : 'f', run[1], run[2], count));
   out.commit();

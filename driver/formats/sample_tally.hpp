@@ -52,7 +52,7 @@ class SampleTally {
   const std::map<std::string, SeenFile>& seen_files() const { return seen_files_; }
   uint64_t observations() const;
   bool has_branches() const { return has_branches_; }
-  // The share of observations that were made only once. By Good and Turing, so much is still unseen.
+  // The share of observations that occurred only once. This is the Good-Turing estimate of what is still unseen.
   double unseen_share() const;
 
  private:

@@ -25,7 +25,7 @@ double stale_share_in(const fs::path& log) {
   return stale.empty() ? 0 : parse_real(stale[0]).value_or(0) / std::max(1.0, parse_real(stale[1]).value_or(1));
 }
 
-// Only -v=1 names them.
+// BOLT names these functions only with -v=1.
 std::set<std::string, std::less<>> opaque_functions_in(const fs::path& log) {
   std::set<std::string, std::less<>> names;
   for_each_line(log, [&](std::string_view line) {
@@ -107,7 +107,7 @@ Strings instrumentation_flags(const fs::path& fdata, bool continuous) {
   if (!continuous) {
     flags.emplace_back("-instrumentation-file-append-pid");
   } else {
-    // Unless told not to, each write clears the counters, and an idle last second leaves an empty file.
+    // By default each write clears the counters, so an idle last second would leave an empty file.
     append(flags,
            {"-instrumentation-sleep-time=1", "-instrumentation-no-counters-clear", "-instrumentation-wait-forks"});
   }
@@ -178,7 +178,7 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
 double stale_share(const Toolchain& toolchain, Runner& runner, const fs::path& binary, const fs::path& fdata) {
   const ToolRun run =
       runner.inspect("fit", {{toolchain.tool("llvm-bolt"), binary, "-data=" + fdata.string(), "-o", "/dev/null"}});
-  // The figure comes before the rewriting, which may well fail for reasons of its own.
+  // BOLT prints this figure before it rewrites, so a later failure does not matter here.
   if (log_lines_with(run.log, {"non-empty execution profile"}).empty()) explain_failure(run, toolchain);
   return stale_share_in(run.log);
 }

@@ -32,9 +32,9 @@ Strings runtime_flags(const Toolchain& toolchain, const fs::path& named, const f
 struct Outcome {
   double stale_share = 0;  // of the counts that BOLT found a function for
   uint64_t profiled_functions = 0;
-  // Those whose indirect jumps it could not follow, as `bare_symbol` spells them.
+  // The functions whose indirect jumps BOLT could not follow, as `bare_symbol` spells them.
   std::set<std::string, std::less<>> opaque_functions;
-  // Those that kept it away from some functions.
+  // The flags that made BOLT skip some functions.
   Strings selection_flags;
   Findings findings;
 };
@@ -51,8 +51,8 @@ struct Rewrite {
   Strings excluded = {};  // functions, as a recipe names them
 };
 
-// Several run side by side where cores and memory allow. It warns beforehand if the machine looks too small, and steps
-// around functions that this release cannot move.
+// Rewrites the files, several at once where cores and memory allow. It warns beforehand if the machine looks too small,
+// and skips functions that this release of BOLT cannot move.
 std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task task, const std::vector<Rewrite>& files);
 
 }  // namespace pgo::bolt

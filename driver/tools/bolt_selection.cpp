@@ -6,7 +6,7 @@
 namespace pgo::bolt {
 namespace {
 
-// BOLT tries each name to skip as a regular expression on each function. Names to keep are only looked up.
+// BOLT matches each name to skip against every function as a regex. Beyond this many, a list to keep is faster.
 constexpr size_t most_names_to_skip = 64;
 
 std::string skip_flag(std::string_view symbol) {

@@ -12,7 +12,7 @@ const Strings& system_names();
 const std::string& to_string(SystemKind system);
 std::optional<SystemKind> system_named(std::string_view name);
 
-// The one to name in a message.
+// The build file that messages name for this system.
 const char* main_build_file(SystemKind system);
 bool has_build_files(const fs::path& directory, SystemKind system);
 std::optional<SystemKind> detect_system(const fs::path& directory);

@@ -19,7 +19,7 @@ Paths with_includes(const fs::path& script);
 
 // Unsets the variables through which a shell would silently change a build, such as CFLAGS.
 Environment clean_environment();
-// Those of them that choose the compiler and its flags, as this process got them.
+// The variables that choose the compiler and its flags, with the values that this process inherited.
 Environment own_compiler_settings();
 // The compilers and the linker that CMake would take by itself, given these changes to the environment.
 Paths default_tools(const Environment& env);

@@ -10,7 +10,8 @@ CompilerCacheWatch::CompilerCacheWatch(const Strings& launcher, Runner& runner, 
   if (name_ == "ccache") env["CCACHE_STATSLOG"] = log_;
   if (name_ == "distcc") overlay(env, {{"DISTCC_LOG", log_}, {"DISTCC_VERBOSE", "1"}});
   if (name_ != "sccache") return;
-  // A server that the build started would end with it, and take its figures along. This fails if one runs already.
+  // Start the server here: one that the build starts ends with the build, and its statistics are lost. If a server
+  // already runs, this command fails harmlessly.
   server_ = std::make_unique<Process>(Command{{program_, "--start-server"}, env_}, log_);
   while (!server_->exited()) Process::wait({server_.get()}, 0.1);
   before_ = ask_sccache();

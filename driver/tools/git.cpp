@@ -4,7 +4,8 @@ namespace pgo::git {
 namespace {
 
 Command command_in(const fs::path& directory, const Strings& arguments) {
-  // Without the first option, `git status` writes to the user's repository. The variables come from a calling hook.
+  // --no-optional-locks keeps `git status` from writing to the user's repository. The GIT_ variables are unset because
+  // a git hook that calls the driver would pass on its own.
   Command command{{"git", "--no-optional-locks", "-C", directory},
                   {{"GIT_TERMINAL_PROMPT", "0"},
                    {"GIT_DIR", std::nullopt},

@@ -62,7 +62,7 @@ std::string log_excerpt(const fs::path& log) {
 bool is_runaway_log(const fs::path& log) {
   constexpr uintmax_t suspicious_size = uintmax_t{32} << 20U;
   constexpr size_t tail_size = 65536;
-  // The tail begins and ends in the middle of a line.
+  // This allows for the partial lines at both ends of the tail.
   constexpr size_t most_distinct_lines = 6;
   std::error_code missing;
   if (fs::file_size(log, missing) < suspicious_size || missing) return false;

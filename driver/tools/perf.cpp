@@ -126,7 +126,8 @@ const Probe& probe_samples() {
 }
 
 Recording::Recording(Runner& runner, const Event& event, double overhead, const fs::path& file) : runner_(runner) {
-  // perf starts its own command once it is attached, and stops when that ends: `cat` on a pipe tells both.
+  // perf starts its command once it has attached, and stops when that ends. With `cat` on a pipe as the command, the
+  // driver sees when recording starts, and stops it by closing the pipe.
   const fs::path pipe = file.string() + ".pipe";
   fs::remove(pipe);
   if (mkfifo(pipe.c_str(), 0600) != 0) throw_errno("cannot create", pipe);
@@ -179,7 +180,7 @@ void read(const fs::path& file, const SampleVisitor& visit, Runner& runner) {
 void convert_to_perftext(const fs::path& perf_data, const fs::path& output, Runner& runner) {
   // `perf buildid-list` exits 0 on a file that was cut short.
   read_perf_data(perf_data, [](const AddressSpaces&, const Sample&) {});
-  // perf repeats every sample in each list of events, and readers pass over them.
+  // perf prints every sample again in each list of events. Readers ignore those lines, so they are dropped.
   const auto events = [&](const std::string& kind) {
     const fs::path all = ask(runner, kind, {"script", "--show-" + kind + "-events", "--no-itrace", "-G"}, perf_data);
     AtomicFile only(all);

@@ -109,7 +109,7 @@ class PrefixUpdate {
       if (!is_within(file, prefix_)) continue;
       std::error_code not_empty;
       if (is_present(old)) {
-        // By a second name, so that an undo which is itself cut short can be repeated.
+        // Move a new link and keep the backup, so that an interrupted undo can be repeated.
         const fs::path copy = temporary_name_for(old);
         link_or_copy(old, copy);
         move(copy, file);
@@ -154,7 +154,7 @@ Descriptor lock_prefix(const fs::path& prefix) {
     fs::create_directories(prefix);
     Descriptor lock(prefix, O_RDONLY | O_DIRECTORY);
     while (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) Process::wait({}, 0.05);
-    // A first install that failed has removed the directory meanwhile.
+    // Try again if a failed first install removed the directory during the wait.
     if (std::error_code gone; fs::equivalent(fmt::format("/proc/self/fd/{}", lock.get()), prefix, gone)) return lock;
   }
 }

@@ -10,7 +10,7 @@ namespace pgo {
 
 namespace {
 
-// Left alone, such a tool would fill the disk.
+// Stops a tool that prints the same lines without end, before it fills the disk.
 void stop_if_runaway(const ToolRun& run, std::unique_ptr<Process>& process) {
   if (!is_runaway_log(run.log)) return;
   process.reset();
@@ -47,7 +47,7 @@ Finding ToolRun::diagnose(Finding finding) const {
     return blame(error(codes::missing_tool, fmt::format("{} {}", command.argv[0], exit.describe()),
                        "Install it, or correct its permissions. `pgo-driver doctor` lists what is needed."));
   }
-  // Ninja and clang outlive a child that dies, and only say so.
+  // When a child of Ninja or clang is killed, only the log shows it.
   if (exit.signal == SIGKILL || logged({"unable to execute command: Killed", "LLVM ERROR: out of memory",
                                         "std::bad_alloc", "FAILED: [code=137]"})) {
     return blame(error(codes::tool_crashed,

@@ -36,7 +36,7 @@ class Runner {
   // Runs a command that makes part of the result, and so belongs in the journal.
   ToolRun run(std::string_view log_name, const Command& command,
               const std::function<void(const fs::path&)>& watch = {});
-  // Runs a command that only looks.
+  // Runs a command that only gathers information, and so stays out of the journal.
   ToolRun inspect(std::string_view log_name, const Command& command,
                   const std::function<void(const fs::path&)>& watch = {});
   // As `run` for each, `width` at a time. Once one has failed no more start, so there may be fewer results.
@@ -47,11 +47,11 @@ class Runner {
   void journal(std::string line) { journal_.push_back(std::move(line)); }
   const Strings& journal() const { return journal_; }
   void count_memory(const Exit& exit) { peak_bytes_ = std::max(peak_bytes_, exit.peak_bytes); }
-  // Of the largest single process.
+  // The peak memory of the largest single process.
   uint64_t peak_bytes() const { return peak_bytes_; }
 
  private:
-  // The output of a command that only looks is data, and may well be long and uniform.
+  // `may_run_away` stops a command that prints without end. It is off for `inspect`, whose output may be long.
   ToolRun wait_for(const Command& command, const fs::path& log, const std::function<void(const fs::path&)>& watch,
                    bool may_run_away);
 

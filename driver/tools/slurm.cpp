@@ -20,7 +20,7 @@ Findings check_request(const Request& request) {
   const TemporaryDirectory scratch;
   Progress silent;
   const ToolRun run = Runner(scratch.path(), silent, 1).inspect("srun", job_command(request, {"--test-only", "true"}));
-  // Nodes that are merely down or busy give other words.
+  // These messages mean that the job can never run. Nodes that are only down or busy give other messages.
   const Strings never{"configuration is not available", "Invalid ",         "invalid ",
                       "can not be satisfied",           "limit is invalid", "More processors requested"};
   if (run.exit.ok() || log_lines_with(run.log, never, 1).empty()) return {};

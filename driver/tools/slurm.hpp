@@ -8,7 +8,7 @@ namespace pgo::slurm {
 struct Request {
   std::string name;
   int cores = 1;
-  uint64_t memory = 0;  // these three leave it to the cluster when empty
+  uint64_t memory = 0;  // for these three, zero or empty means the cluster's default
   uint64_t minutes = 0;
   std::string constraint = {};
   std::string partition = {};

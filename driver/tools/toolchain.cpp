@@ -10,7 +10,7 @@
 namespace pgo {
 namespace {
 
-// Its .gcda files have another layout before.
+// Earlier releases write .gcda files in another layout.
 constexpr int oldest_gcc = 12;
 
 // What takes the place of "gcc" in the name of the program that stands in for a part; empty if none does.
@@ -76,7 +76,7 @@ std::vector<int> version_numbers(std::string_view version) {
 std::optional<Toolchain> Toolchain::at(const fs::path& directory) {
   for (const fs::path& place : {directory / "bin", directory}) {
     if (!is_program(place / "clang")) continue;
-    // A directory with all the tools is taken at its word; a lone link leads to where they are.
+    // A directory that has the other tools too is used as it is. A lone link to clang is followed to find them.
     const bool complete = is_program(place / "llvm-ar") && !fs::equivalent(place, "/usr/bin");
     const fs::path bin = complete ? fs::canonical(place) : real_bin(place / "clang").value_or(fs::canonical(place));
     const auto answer = query_program({bin / "clang", "-dumpversion"});
@@ -196,7 +196,7 @@ std::string Toolchain::identity(std::string_view part, FileHashes& hashes) const
   const auto file = find(part);
   if (!file) return "missing";
   std::string contents = hashes.of(*file);
-  // A runtime is an archive, and a tool may be a script.
+  // The part may not be ELF: a runtime is an archive, and a tool may be a script.
   const auto facts = read_elf(*file);
   for (const auto& library : facts ? facts->needed : Strings{}) {
     const fs::path own_copy = root() / "lib" / library;

@@ -11,22 +11,22 @@ namespace pgo {
 inline constexpr const char* profile_runtime = "profile runtime";
 inline constexpr const char* bolt_runtime = "BOLT runtime";
 
-// Earlier releases name static functions otherwise in their profiles.
+// Earlier releases spell the names of static functions differently in their profiles.
 inline constexpr int oldest_llvm = 18;
 
-// Whether a wish for a toolchain, such as "gcc-12" or a path, asks for GCC.
+// Whether a toolchain request, such as "gcc-12" or a path, asks for GCC.
 bool names_gcc(std::string_view wish);
 
-// It may also be GCC, with an LLVM beside it for BOLT. Parts keep their LLVM names, and GCC's programs stand in for the
-// compiler, the linker, the archiver and the profile tools.
+// A toolchain may also be GCC, with an LLVM beside it for BOLT. Parts keep their LLVM names, and GCC's programs stand
+// in for the compiler, the linker, the archiver and the profile tools.
 class Toolchain {
  public:
   // `directory` holds clang, or a bin/ that does.
   static std::optional<Toolchain> at(const fs::path& directory);
   // Those in the distributions' versioned directories and on PATH, newest first.
   static std::vector<Toolchain> discover();
-  // `wish` is a directory, a major version, or empty for the newest that has all of `parts`. Or it names GCC, perhaps
-  // with such a wish on a second line. Throws missing-tool.
+  // `wish` is a directory, a major version, or empty for the newest LLVM that has all of `parts`. It may instead name
+  // GCC, with an optional second line that chooses the LLVM in the same way. Throws missing-tool.
   static Toolchain choose(const std::string& wish, const Strings& parts);
 
   const fs::path& bin() const { return bin_; }
@@ -37,13 +37,14 @@ class Toolchain {
   bool is_gcc() const { return !gcc_.empty(); }
   // "LLVM 19.1.7", "GCC 12.2.0"
   std::string name() const { return (is_gcc() ? "GCC " : "LLVM ") + version(); }
-  // For which `choose` gives this toolchain.
+  // The text for which `choose` returns this toolchain.
   std::string wish() const { return is_gcc() ? gcc_.string() + "\n" + bin_.string() : bin_.string(); }
 
-  // In its real directory and under its own name: perf2bolt and clang++ go by the name, BOLT by the directory.
+  // The tool's path, in its real directory and under its own name. perf2bolt and clang++ act by the name that they are
+  // called under, and BOLT finds its runtime from its directory.
   fs::path tool(std::string_view name) const;
   std::optional<fs::path> find(std::string_view part) const;
-  // Such a file adds flags that no command shows.
+  // A clang configuration file (*.cfg) adds flags that no command line shows.
   bool has_configuration_file() const;
   std::string package_of(std::string_view part) const;
   // What the program says its version is.
@@ -51,7 +52,7 @@ class Toolchain {
   // Changes when the part does, or a library of this toolchain that it loads.
   std::string identity(std::string_view part, FileHashes& hashes) const;
 
-  // Also if the release is too old, since none of its parts will then do.
+  // An error for each part that is absent, or a single error if the release is too old.
   Findings missing(const Strings& parts) const;
   // Programs that do not start, or that are of another release than clang.
   Findings mismatched(const Strings& parts) const;

@@ -20,7 +20,7 @@ struct ArchiveError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Of a kind that `write_archive` writes.
+// Whether the file is an archive in a format that `write_archive` writes.
 bool is_archive(const fs::path& file);
 
 // Unpacks one into an empty directory. Throws ArchiveError, and leaves the directory empty, for one that

@@ -25,7 +25,7 @@ struct Command {
   fs::path cwd = {};
   fs::path input = {};           // stdin; nothing by default
   fs::path output = {};          // stdout; the log by default
-  std::optional<int> core = {};  // the only one that it may run on
+  std::optional<int> core = {};  // the only core that it may run on
 
   // NAME=value lines, as the program will see them.
   Strings full_environment() const;

@@ -39,7 +39,7 @@ void for_each_block(const fs::path& path, const std::function<void(std::string_v
 // Returns whether the last line was complete. Lines are cut at 1 MiB, and lose their CR.
 bool for_each_line(const fs::path& path, const std::function<void(std::string_view)>& visit);
 
-// An unused name beside `path`, under which its next contents can be prepared.
+// Returns an unused name beside `path`. New contents are written there first, and then renamed to `path`.
 fs::path temporary_name_for(const fs::path& path);
 bool is_temporary_name(const fs::path& path);
 
@@ -83,7 +83,7 @@ int64_t change_time(const fs::path& path);
 bool is_file(const fs::path& path);
 bool is_folder(const fs::path& path);
 bool is_program(const fs::path& path);
-// In the directory, or in the one where it would be created.
+// Whether files can be created in the directory. If it does not exist, its nearest existing parent is tested.
 bool can_write_in(const fs::path& directory);
 std::optional<fs::path> find_program(std::string_view name, std::string_view search_path);
 std::optional<fs::path> find_program(std::string_view name);

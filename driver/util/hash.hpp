@@ -7,7 +7,7 @@ namespace pgo {
 
 std::string to_hex(std::string_view bytes);
 std::string hash_text(std::string_view text);
-// As one decimal number, which is how clang spells the hash of a file's path.
+// The MD5 hash as one decimal number, which is how clang spells the hash of a file's path.
 std::string md5_in_decimal(std::string_view text);
 std::string hash_file(const fs::path& path);
 
@@ -19,9 +19,9 @@ class FileHashes {
 
   // "missing" for what is not a regular file.
   std::string of(const fs::path& path);
-  // What was asked about, for the next run.
+  // The entries that this run used, to be saved for the next run.
   const Json& to_save() const { return used_; }
-  // Takes over what another process would have saved.
+  // Merges in the entries of another process's `to_save`.
   void add(const Json& saved) {
     entries_.set_all(saved);
     used_.set_all(saved);

@@ -1,4 +1,4 @@
-// Turns Ctrl-C and its kin into an exception, so that destructors stop the children.
+// Turns SIGINT, SIGTERM and SIGHUP into an exception, so that destructors stop the children.
 #pragma once
 
 namespace pgo {

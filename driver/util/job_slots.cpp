@@ -20,13 +20,13 @@ struct flock one_byte(short type, off_t byte) {
   return {.l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1, .l_pid = 0};
 }
 
-// False only if another process has it. A file system without locks limits nothing.
+// Returns false only if another process holds the lock. So a file system without locks limits nothing.
 bool try_lock(const Descriptor& file, off_t byte, short type = F_WRLCK) {
   const struct flock lock = one_byte(type, byte);
   return fcntl(file.get(), F_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
-// A byte that the process holds already counts again, so each pass gathers more.
+// Waits until it holds `wanted` of the `count` bytes. Locks from earlier passes are kept, and count again.
 void lock_some(const Descriptor& file, off_t first, int count, int wanted) {
   for (;; usleep(pause_microseconds)) {
     throw_if_interrupted();

@@ -15,9 +15,9 @@ struct JobSlots {
   int cores = 1;
   int gibibytes = 1;
 
-  // Puts them into this process's environment, for its descendants.
+  // Puts these settings into this process's environment, for its descendants.
   void publish() const;
-  // Takes them out of it, since a job's own children work within its slot.
+  // Reads the settings and removes them from the environment, since a job's own children work within its slot.
   static std::optional<JobSlots> take_published();
   bool has_idle_core() const;
 };
@@ -25,10 +25,10 @@ struct JobSlots {
 // A core and some memory, for as long as it lives. A process can hold only one.
 class JobSlot {
  public:
-  // Waits until they are free. Without slots, nothing is limited.
+  // Waits until a core and the memory are free. Without `slots`, nothing is limited.
   explicit JobSlot(std::optional<JobSlots> slots, int gibibytes = 1);
 
-  // Locks a byte of another file. While some other process has that, the slot is free for others.
+  // Locks a byte of another file. While it waits for that lock, it gives up its slot so that other jobs can run.
   Descriptor wait_for_turn(const fs::path& file, off_t byte);
 
  private:

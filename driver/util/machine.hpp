@@ -14,11 +14,11 @@ std::vector<int> allowed_cores();
 uint64_t usable_memory();
 // From now on, `usable_memory` is no more than this.
 void limit_memory(uint64_t bytes);
-// As many of them as can each have a gibibyte, and at least one.
+// Lowers `jobs` until each job can have a gibibyte of memory. The result is at least one.
 int jobs_within_memory(int jobs);
 // On the file system where `path` is, or would be created.
 uint64_t free_disk(const fs::path& path);
-// For files under /proc, whose process may end at any moment. These are then empty.
+// These read under /proc, where a process may end at any moment. They then return an empty result.
 std::string read_proc_file(const fs::path& file);
 Paths proc_entries(const fs::path& directory);
 

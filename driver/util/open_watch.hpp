@@ -11,7 +11,7 @@ namespace pgo {
 class OpenWatch {
  public:
   explicit OpenWatch(const Paths& files);
-  // False where the kernel has no watches to give: then nothing is known.
+  // False if the kernel ran out of inotify watches. The other answers then mean nothing.
   bool works() const { return works_; }
   bool was_opened(const fs::path& file);
   // True only if it is certain that no process was started from the file, although something may have read it.

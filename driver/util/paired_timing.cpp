@@ -42,7 +42,7 @@ Speedup estimate_speedup(const std::vector<double>& reference, const std::vector
   const auto margin = static_cast<ptrdiff_t>(cut);
   const double mean = std::accumulate(logs.begin() + margin, logs.end() - margin, 0.0) / kept;
 
-  // The spread of a trimmed mean comes from the sample with its tails pulled in, not cut off.
+  // The spread of a trimmed mean comes from the winsorized sample, whose tails are clamped and not removed.
   const double lowest = logs[cut];
   const double highest = logs[count - cut - 1];
   for (double& value : logs) value = std::clamp(value, lowest, highest);

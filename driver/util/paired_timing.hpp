@@ -36,7 +36,7 @@ struct TimingPlan {
   uint64_t seed = 0;
 };
 
-// With fewer, an interval says next to nothing. So many are run even if that breaks the budget.
+// An interval from fewer rounds is useless, so this many are run even if that exceeds the budget.
 inline constexpr size_t fewest_rounds = 3;
 
 struct Round {
@@ -47,8 +47,8 @@ struct Round {
 // Costs by side, then by round. Side 0 is the reference. The caller warms up.
 using Timings = std::vector<std::vector<double>>;
 
-// `measure` gets the order of the sides. If it has no answer, there is no result at all.
-// `expected` is told, before each round, how many are done and how many there may be.
+// `measure` runs one round in the given order of sides. If it returns nothing, so does this function. Before each
+// round, `expected` is told how many rounds are done and how many there may be.
 std::optional<Timings> time_in_rounds(
     size_t sides, const TimingPlan& plan,
     const std::function<std::optional<Round>(const std::vector<size_t>& order)>& measure,

@@ -42,7 +42,7 @@ class Process {
   // Sleeps until one of the processes has news, or the time is up. Throws Interrupted.
   static void wait(const std::vector<Process*>& processes, double seconds);
 
-  // Of the command itself; its descendants may run on.
+  // Whether the command itself has exited. Its descendants may still run.
   bool exited() const { return exited_; }
   const Exit& exit() const { return exit_; }
   bool all_ended() const { return all_ended_; }

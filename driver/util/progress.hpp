@@ -13,7 +13,7 @@ class Progress {
   virtual void advance(size_t /*done*/, size_t /*total*/) {}
   // A line worth keeping on the screen.
   virtual void note(std::string_view /*text*/) {}
-  // From here on, other work may go on beside this.
+  // Tells the engine that other stages may now run beside this work.
   virtual void allow_others() {}
   // Called often while waiting.
   virtual void tick() {}

@@ -103,7 +103,7 @@ class Unpacker {
 
 bool is_archive(const fs::path& file) {
   const std::unique_ptr<archive, decltype(&archive_read_free)> in{archive_read_new(), archive_read_free};
-  // A damaged one counts too, if it is compressed, so that it is refused as what it is.
+  // A damaged compressed file counts too, so that it is reported as a damaged archive and not as a wrong file.
   return open_tar(in.get(), file) == ARCHIVE_OK || archive_filter_count(in.get()) > 1 ||
          has_archive_ending(file.string());
 }
