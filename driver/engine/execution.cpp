@@ -9,7 +9,7 @@ void prepare_directory(const Session& session, const Stage& stage, const Freshne
   const fs::path directory = session.work().stage(stage.name());
   fs::remove(session.work().record(stage.name()));
   if (!stage.traits().incremental || has(session.options().redo, stage.name())) remove_tree(directory);
-  // A build system would take a file that was tampered with for its own work.
+  // Remove changed outputs, or the build system would take them for up to date.
   for (const auto& file : freshness.damaged) {
     if (is_within(file, directory)) fs::remove(file);
   }
@@ -42,7 +42,7 @@ TaskResult execute_stage(Session& session, const Stage& stage, const Freshness& 
     const StageView view = session.view_of(stage);
     const Workspace workspace{view.directory, view.places.shared, view.toolchain, runner, session.hashes()};
     prepare_directory(session, stage, freshness);
-    // Both reach the builds that a build starts.
+    // The job slots and this variable also limit nested builds.
     fs::create_directories(workspace.shared);
     session.job_slots(stage).publish();
     setenv("CMAKE_BUILD_PARALLEL_LEVEL", std::to_string(runner.jobs()).c_str(), 1);

@@ -20,7 +20,7 @@ struct Task {
 struct TaskResult {
   const Stage* stage;
   Findings findings = {};  // empty if it succeeded
-  // On looking closer, the stage had nothing to do.
+  // The stage ran, but found nothing to rebuild.
   bool nothing_redone = false;
   Strings commands = {};
 

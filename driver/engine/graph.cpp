@@ -127,7 +127,7 @@ void Graph::read_stages(const StageKinds& kinds) {
   for (const auto& name : names) {
     if (!is_plain_name(name))
       all.complain(name, "is not a valid name for a stage", "Use up to 64 letters, digits, - and _.");
-    // Until its kind is known, so are its keys.
+    // Its keys cannot be checked until its kind is known.
     const Fields untyped = all.map(name);
     const bool has_kind = untyped.require("kind", fmt::format("Add one of: {}.", join(kind_names, ", ")));
     const auto kind = has_kind ? untyped.choice("kind", kind_names) : std::nullopt;
@@ -218,7 +218,7 @@ void Graph::sort() {
   if (!stuck.empty()) report_cycle(stuck);
 }
 
-// Each stuck stage waits for another, so following them must come round.
+// Each stuck stage waits for another, so following them must end in a cycle.
 void Graph::report_cycle(const std::set<std::string>& stuck) {
   Strings path;
   Location where;

@@ -12,7 +12,7 @@ namespace {
 
 using Load = Traits::Load;
 
-// A shorter gap is over before another stage has got going.
+// A core must be idle for this long, since a shorter gap would be over before another stage has started.
 constexpr double seconds_of_idleness = 1.5;
 constexpr int poll_milliseconds = 50;
 

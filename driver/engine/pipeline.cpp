@@ -69,7 +69,7 @@ void Pipeline::run_all() {
   Revisions revisions = find_revisions(session_, !worked_.empty());
   result_.sources = std::move(revisions.sources);
   report(revisions.findings);
-  // They are kept while there is a failure, so that a search can go on where it stopped.
+  // Trials are kept after a failure, so that a diagnosis can resume where it stopped.
   if (!has_error(result_.findings) && session_.options().until.empty()) remove_tree(session_.work().trials());
 }
 
@@ -233,7 +233,7 @@ void Pipeline::report(const Findings& findings) {
     const auto same = [&](const Finding& other) {
       return other.message == finding.message && other.severity == finding.severity;
     };
-    // Every build of one project has the same things to say about it.
+    // Builds of one project give the same warnings and notes, so each is shown once.
     if (finding.severity != Severity::error && std::ranges::any_of(result_.findings, same)) continue;
     result_.findings.push_back(finding);
     observer_.found(finding);

@@ -14,14 +14,14 @@ class Pipeline {
 
   // Failures end up in the result. Only Interrupted is thrown, after the result is saved.
   void run();
-  // It sees a stage's first error before anybody else, and may add to it.
+  // An investigator gets a stage's first error before it is reported, and may add to it.
   using Investigator = std::function<void(Finding& error, double stage_seconds)>;
   void on_failure(Investigator investigator) { investigator_ = std::move(investigator); }
-  // For the result alone: they have been shown already.
+  // Adds findings to the result without showing them again.
   void add_findings(const Findings& findings) { append(result_.findings, findings); }
 
   const RunResult& result() const { return result_; }
-  // It stays locked for as long as the pipeline lives.
+  // Whether the work directory was claimed. It then stays locked for as long as the pipeline lives.
   bool has_work_dir() const { return lock_.get() >= 0; }
 
  private:
@@ -63,7 +63,7 @@ class Pipeline {
   std::map<std::string, double> began_;
   // How long each stage took when it last did work.
   std::optional<std::map<std::string, double>> earlier_seconds_;
-  // Stages that have had the earlier ones checked again.
+  // Stages that have asked for their input to be rebuilt. Each may do so only once.
   std::set<std::string> sent_back_;
   bool was_short_of_disk_ = false;
   double next_save_ = 0;

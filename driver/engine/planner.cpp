@@ -54,7 +54,7 @@ Plan make_plan(Session& session) {
   for (auto& finding : plan.findings) {
     if (finding.is(codes::missing_input)) finding.severity = Severity::warning;
   }
-  // What keeps the store or a toolchain from being read, the checks above have reported.
+  // Errors in reading the store or a toolchain are ignored here, since the checks above have reported them.
   std::unique_ptr<Reuse> reuse;
   succeeds([&] { reuse = std::make_unique<Reuse>(session, silent); });
   for (const auto& [directory, checkout] : session.recipe().checkouts())

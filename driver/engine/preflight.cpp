@@ -61,7 +61,7 @@ Findings preflight(Session& session, const Executor& executor) {
   Findings all = session.graph().warnings();
   for (const Findings& more : {check_inputs(session), executor.check(), check_directories(session.options()),
                                check_toolchains(session), check_disk(session)}) {
-    // Stages of one project have the same things to say about it.
+    // Stages of one project give the same findings, so each is kept once.
     for (const auto& finding : more) {
       if (std::ranges::count(all, finding.message, &Finding::message) == 0) all.push_back(finding);
     }

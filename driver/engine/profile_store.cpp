@@ -68,7 +68,7 @@ void ProfileStore::put(const std::string& key, const StoredProfile& stored) cons
 }
 
 void ProfileStore::remove_disused() const {
-  std::error_code gone;  // another run may be at the same work
+  std::error_code gone;  // another run may be removing the same files
   for (const auto& file : glob_files(directory_, "*.tar.gz")) {
     const auto used = fs::last_write_time(file, gone);
     if (!gone && used < fs::file_time_type::clock::now() - longest_disuse) fs::remove(file, gone);

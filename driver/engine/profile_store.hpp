@@ -30,8 +30,8 @@ class ProfileStore {
   // Unpacks the entry into `directory`, where the profile's files then are.
   std::optional<StoredProfile> get(const std::string& key, const fs::path& directory) const;
 
-  // An entry of the first release does not say all that it depends on. Once it has been stored anew under a full key,
-  // it must not answer for another. It stays, for earlier releases that use the same store.
+  // Marks an entry of the first release as no longer usable. Its key omits some inputs, so once the profile is stored
+  // under a full key, the old key must not match again. The file stays for older releases that share the store.
   void retire(const std::string& key) const;
   bool is_retired(const std::string& key) const { return is_file(directory_ / (key + ".retired")); }
 

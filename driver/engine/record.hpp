@@ -9,7 +9,7 @@ namespace pgo {
 struct Record {
   Outputs outputs;
   CacheKey key = {};
-  // Of each output, as the stage left it.
+  // The hash of each output file, as the stage left it.
   std::map<std::string, std::string> file_hashes = {};
   // Files that looked like inputs, and that the stage turned out to write.
   Strings written = {};

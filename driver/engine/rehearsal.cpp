@@ -33,7 +33,7 @@ Findings as_rehearsal_failure(const Findings& findings, const Toolchain& toolcha
     if (finding.is(codes::disk_full) || finding.is(codes::system_error)) return {finding};
     finding.status = ExitStatus::unsupported;
     finding.message = fmt::format("rehearsing with a tiny program on {}: {}", toolchain.name(), finding.message);
-    // What the probe's own build or run suggests would send the user to look at a project that is not theirs.
+    // The usual advice would point at the project, but here only the driver's own probe program was built.
     if (finding.is(codes::build_failed) || finding.is(codes::workload_failed) || finding.is(codes::empty_profile)) {
       finding.fix = "The toolchain or a flag in the recipe is at fault, not the project. Try another LLVM with --llvm.";
       finding.code = codes::rehearsal_failed.name;

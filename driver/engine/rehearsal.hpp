@@ -16,7 +16,7 @@ class Rehearsal {
   std::string add(const std::string& original, const Json& definition);
   // The name of the stage that stands for `original`.
   std::optional<std::string> find(const std::string& original) const;
-  // So that a value reaches the rehearsal as it is.
+  // Escapes the text, so that the rehearsal's recipe does not read placeholders in it.
   static std::string literal(std::string_view text) { return replace_all(text, "${", "$${"); }
 
   // A program from PATH that the stages use. The rehearsal is repeated when it changes.

@@ -53,7 +53,7 @@ fs::path RehearsalRunner::marker_of(const Rehearsal& rehearsal, const Toolchain&
     }
   }
   const std::string elsewhere = environment_value("PGO_DRIVER_REHEARSALS").value_or("");
-  // A work directory belongs to one release of the driver at a time, and another place may serve several.
+  // Several releases of the driver may share that directory, so the driver itself is part of the key.
   if (!elsewhere.empty()) identity += hashes.of(own_executable());
   return (elsewhere.empty() ? directory_ : fs::path(elsewhere)) / (hash_text(identity).substr(0, 16) + ".passed");
 }

@@ -108,7 +108,7 @@ Findings Reuse::store(const Stage& stage) {
     progress_.note(
         fmt::format("{}: stored the profile in {}", stage.name(), session_.options().profile_store.string()));
   });
-  // A store that is only readable still serves.
+  // The old entry has been used already, so failing to copy it into a read-only store needs no warning.
   if (is_of_first_release) return {};
   for (auto& problem : problems) problem.severity = Severity::warning;
   return problems;

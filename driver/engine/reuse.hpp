@@ -1,4 +1,4 @@
-// --reuse-profiles: which trainings the profile store can answer for, and which stages that leaves with nothing to do.
+// --reuse-profiles: which trainings have a stored profile, and which stages can then be skipped.
 #pragma once
 
 #include "driver/engine/profile_store.hpp"
@@ -19,10 +19,10 @@ class Reuse {
   // After a stage has passed its gates. Returns warnings if the store cannot be written.
   Findings store(const Stage& stage);
 
-  // These return true if they gave up a hit. Stages that were pruned for its sake must then run after all.
-  // When a training's turn has come: if earlier stages have written other inputs than the stored profile had.
+  // The next two return true if they dropped a stored profile. The stages that it had pruned must then run. Call this
+  // one before a training. It drops the profile if that was trained on other input files.
   bool invalidate_if_inputs_differ(const Stage& training);
-  // After a stage that used a profile: if its findings show that a stored one is stale.
+  // Call this after a stage that used a profile. It drops a stored profile that the findings show to be stale.
   bool invalidate_if_stale(const Stage& consumer, const Findings& findings);
 
  private:
@@ -42,7 +42,7 @@ class Reuse {
   std::unique_ptr<TemporaryDirectory> unpacked_;
   std::map<std::string, Keys> keys_;
   std::map<std::string, StoredProfile> hits_;
-  // Of the trainings that have had their turn, as things stood before they ran.
+  // For each training that has been reached, the hash of its input files from before it ran.
   std::map<std::string, std::string> input_files_;
   std::set<std::string> pruned_;
 };

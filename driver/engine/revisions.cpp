@@ -24,7 +24,7 @@ Revisions find_revisions(Session& session, bool has_worked) {
   Revisions result;
   for (const auto& directory : directories) {
     git::Revision& revision = result.sources.emplace_back(git::describe(directory, used));
-    // What was built is then no revision at all: not the first, and not the one that is there now.
+    // If files changed during the run, the builds match no single revision.
     revision.modified = revision.modified || !changed.empty();
   }
   if (changed.empty()) return result;

@@ -1,5 +1,5 @@
-// The revisions that a run's result is labelled with. They are taken at the end, when it is known whether the source
-// stood still.
+// The git revisions that a run's result is labelled with. They are read at the end, when it is known whether the source
+// changed during the run.
 #pragma once
 
 #include "driver/engine/session.hpp"
@@ -12,7 +12,7 @@ struct Revisions {
   Findings findings;
 };
 
-// Unless some stage `has_worked`, all were found up to date a moment ago, and are not checked again.
+// If `has_worked` is false, every stage was just found up to date, so the files are not checked again.
 Revisions find_revisions(Session& session, bool has_worked);
 
 }  // namespace pgo

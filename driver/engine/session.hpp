@@ -56,7 +56,7 @@ class Session {
   // What the stage declares under that view.
   Inputs recipe_inputs_of(const Stage& stage) const;
 
-  // Of the selected stages that have not run yet.
+  // The disk and memory that the selected stages need, counting only those that have not run yet.
   Resources estimate() const;
 
  private:

@@ -97,7 +97,7 @@ class Stage {
   // The gates. They also judge kept outputs, so changing one reruns nothing.
   virtual Findings judge(const Outputs& /*outputs*/) const { return {}; }
 
-  // Removes what only a rerun of this stage could use. Its record must go on holding.
+  // Removes the files that only a rerun of this stage would use. The stage's record must stay valid.
   virtual void free_disk(const Outputs& /*outputs*/) const {}
 
   // Its part of the key under which the first release stored a profile. A new kind of stage has none.
@@ -106,7 +106,7 @@ class Stage {
  protected:
   // Reads a key that names the stage under test.
   std::optional<Reference> read_subject(const Fields& fields, std::string_view key);
-  // For a kind of stage that has none.
+  // Reports any "gates" as a mistake, for a kind of stage that has none.
   void refuse_gates(const Fields& fields) const;
 
   Traits traits_;

@@ -72,7 +72,7 @@ StageProcess::StageProcess(Session& session, const Task& task)
 
 StageProcess::~StageProcess() {
   kill(pid_, SIGTERM);
-  // It may be waiting for room in the pipe.
+  // Drain the pipe, since the child may be blocked writing to it.
   fcntl(reports_.get(), F_SETFL, 0);
   std::array<char, 4096> ignored{};
   while (!result_ && read(reports_.get(), ignored.data(), ignored.size()) > 0) {

@@ -72,7 +72,7 @@ std::string first_release_store_key(Session& session, const Stage& training) {
     view.toolchain = session.toolchains().of(training, {});
     return stage.first_release_key(view, session.hashes());
   };
-  // The training's part leaves a gap for that of its build.
+  // The training's part has "\1" where the part of its build belongs.
   std::string identity = replace_all(part_of(training), "\1", part_of(graph.at(training.subjects().at(0))));
   for (const auto& name : graph.ancestors_of(training.name())) {
     if (graph.at(name).traits().writes_anywhere) identity += part_of(graph.at(name));

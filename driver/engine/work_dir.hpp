@@ -13,7 +13,7 @@ class WorkDir {
   static fs::path default_parent() { return "pgo-work"; }
 
   const fs::path& root() const { return root_; }
-  // The same directory, in which stages work apart from those of the run itself.
+  // The same work directory, but with the stages kept in a separate folder so that trials leave the run's own alone.
   WorkDir for_trials() const {
     WorkDir other = *this;
     other.stages_ = trials() / "stages";

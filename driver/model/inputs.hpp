@@ -38,8 +38,8 @@ class Inputs {
   void file_group(const std::string& label, Paths files) { groups_[label] = std::move(files); }
   // A directory of which only some files count. Which ones is found out by watching while the stage runs.
   void watch(const fs::path& directory) { watched_.insert(directory); }
-  // These two are watched as well. A bundle carries a project's source tree, and an empty copy of a directory that
-  // commands run in.
+  // Both also watch the directory. A bundle carries the files of a `project`, and only an empty copy of a `directory`,
+  // which is one that commands run in.
   void project(const fs::path& directory) { watch(*projects_.insert(directory).first); }
   void directory(const fs::path& directory) { watch(*directories_.insert(directory).first); }
 

@@ -61,7 +61,7 @@ struct Measurement {
   // Whether it mostly timed the start of a process.
   bool is_too_short() const;
 
-  // Of each round; less is better.
+  // The cost of each round; less is better.
   std::vector<double> costs(const MeasuredSide& side) const;
   Speedup speedup_of(const MeasuredSide& side, const MeasuredSide& over) const;
 

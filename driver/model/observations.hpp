@@ -15,9 +15,9 @@ namespace pgo {
 // The file that marks a work directory.
 inline constexpr const char* work_directory_marker = ".pgo-driver-work";
 bool is_work_directory(const fs::path& directory);
-// For searches through the user's files: work directories, and git's own.
+// True for the directories that a search through the user's files skips: work directories and .git.
 bool holds_no_inputs(const fs::path& directory);
-// The directories among `wanted` that are worth watching. Many programs use the home and the temporary directory.
+// The directories among `wanted` that are worth watching. Busy ones, such as $HOME and /tmp, are left out.
 std::set<fs::path> watchable(std::set<fs::path> wanted);
 
 class Observations {
@@ -32,11 +32,11 @@ class Observations {
   };
 
   void add(Kind kind, const std::string& subject, FileHashes& hashes);
-  // The files that were read, and for each directory that was listed, the names of their like.
+  // Adds the files that were read. If a file's directory was listed too, it adds the names there with that extension.
   void add(const ReadWatch::Accesses& accesses, FileHashes& hashes);
   void add(const Observations& more);
 
-  // The subjects that no longer stand as they did.
+  // The files, patterns and other subjects whose state has changed.
   Strings changed(FileHashes& hashes) const;
   // The hash of each observed file, by its path.
   const std::map<std::string, std::string>& files() const { return states_[static_cast<size_t>(Kind::file)]; }

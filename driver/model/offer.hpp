@@ -21,7 +21,7 @@ struct TreeOffer {
   fs::path bolt_runtime = {};  // the target's, if the recipe names one
   // The workload of its latest training, if it had one.
   const Workload* training = nullptr;
-  // All that the build provides for. It is known once the graph is solved.
+  // All the requirements that the build meets. They are known once the graph is solved.
   Requirements built_for = {};
   // Builds with the same source and toolchain can share the compiler's front end.
   std::string compilation = {};

@@ -12,7 +12,7 @@ struct Binary {
   fs::path file;
   bool executable = true;
   bool optimized = true;
-  // It only drives the libraries that are the product.
+  // A trainer is not part of the product. It only runs the libraries that are.
   bool is_trainer = false;
 };
 
@@ -34,7 +34,7 @@ struct TreeOrigin {
   bool splits_dwarf = false;
   // The recipe allowed its programs to be linked in another way than the project would.
   bool is_relinked_on_purpose = false;
-  // Those that are the product. Their code runs inside the trainers.
+  // The static libraries that are the product. Their code runs inside the trainers.
   Paths static_libraries = {};
   Optimization optimization = {};
   SystemKind system = SystemKind::cmake;

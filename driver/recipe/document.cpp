@@ -82,7 +82,7 @@ Json parse(const RecipeFile& file, Findings& findings) {
   return std::move(parsed.value);
 }
 
-// Half of one workload, source or toolchain makes no sense with half of another.
+// Workloads, sources and toolchains are replaced and not merged, since a mix of two would make no sense.
 bool replaces_whole(const Strings& path) {
   const bool in_stage = path.size() == 3 && path[0] == "stages";
   return (path.size() == 2 && path[0] == "workloads") ||
@@ -96,7 +96,7 @@ bool changes_kind(const Strings& path, const Json& stage, const Json& changes) {
          changes["kind"].text() != stage["kind"].text();
 }
 
-// Such a stage may still remove the keys of the old kind, and keeps its gates and its place in the order.
+// Replaces a stage whose kind changes. Only general keys, such as its gates and "after", are inherited.
 void replace_stage(Json& stage, const Json& changes) {
   Json other = Json::object();
   for (const char* key : {"after", "toolchain", "resources", "description", "gates", "for", "converter"}) {
@@ -127,7 +127,7 @@ void merge_into(Json& base, const Json& changes, Strings& path) {
   if (changes.origin().source) base.set_origin(changes.origin());
 }
 
-// An instrumented build was there for its training. If an import has taken that one's place, nothing needs the build.
+// When an import replaces a training, this removes the instrumented build that only the training used.
 void drop_unused_instrumented_builds(const Json& before, const Json& changes, Json& stages) {
   for (const auto& name : changes.keys()) {
     const std::string& build = before[name]["of"].text();

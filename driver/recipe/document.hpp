@@ -31,7 +31,7 @@ struct Document {
 
 Strings builtin_recipes();
 
-// Changes `root` as a recipe would that extends it and says `patch`.
+// Applies `patch` to `root`, by the same rules as when one recipe extends another.
 void apply_patch(Json& root, const Json& patch);
 // `recipe` is a file or a built-in name. Throws invalid-recipe.
 Document load_document(const std::string& recipe);

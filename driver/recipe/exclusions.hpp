@@ -29,10 +29,10 @@ struct Exclusions {
 // In "bolt", it stands for every function.
 inline constexpr const char* every_function = "*";
 
-// Of the project, or of a build stage.
+// Reads the "exclude" key of the project or of a build stage.
 Exclusions read_exclusions(const Fields& owner);
 
-// Of a stage that runs BOLT, and compiles nothing.
+// Reads the "exclude" key of a stage that runs BOLT and compiles nothing.
 Strings read_bolt_exclusions(const Fields& stage);
 
 }  // namespace pgo

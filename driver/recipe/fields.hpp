@@ -8,12 +8,12 @@ namespace pgo {
 
 // Which placeholders make sense in a value. Each level includes those before it.
 enum class Allow : uint8_t {
-  params,   // and ${recipe_dir}
-  stages,   // ${STAGE.build} and its kin, ${source}, ${toolchain}, ${work_dir}
+  params,   // params and ${recipe_dir}
+  stages,   // ${STAGE.build} and the like, ${source}, ${toolchain}, ${work_dir}
   subject,  // ${binary}, ${build}, ${scratch}
 };
 
-// No value removes an inherited entry.
+// An entry without a value removes an inherited entry.
 using TemplateMap = std::map<std::string, std::optional<Template>>;
 
 class Fields {
@@ -30,9 +30,9 @@ class Fields {
 
   const Json& raw(std::string_view key) const;
   bool has(std::string_view key) const { return !raw(key).is_null(); }
-  // True for a null, too.
+  // Unlike `has`, this is also true for a key whose value is null.
   bool mentions(std::string_view key) const { return object_->has_key(key); }
-  // Those that are not null.
+  // The keys whose values are not null.
   Strings keys() const;
   // Complains, and returns false, if the key is absent.
   bool require(std::string_view key, std::string fix) const;
@@ -50,7 +50,7 @@ class Fields {
 
   std::optional<Template> pattern(std::string_view key, Allow allow) const;
   Templates patterns(std::string_view key, Allow allow) const;
-  // Adds an object's members to `entries`. Those that are there already are not read, and so make no demands.
+  // Adds an object's members to `entries`. A name that is there already is not read, so it adds no dependency.
   void pattern_map(std::string_view key, Allow allow, TemplateMap& entries) const;
 
   // These make dependencies. A list takes a single name too, and drops stages that the recipe removed.

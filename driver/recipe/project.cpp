@@ -157,7 +157,7 @@ std::string first_release_project_key(const Project& project, const std::string&
       identity.member(key).set(name, value.value_or(""));
   }
   for (const auto& script : project.scripts()) identity.member("scripts").push(hashes.of(script.path()));
-  // That release knew none of these, so none of its profiles fits.
+  // The first release had none of these features, so its stored profiles must not match.
   if (!project.preset.empty() || !project.trainer.empty() || project.system() != SystemKind::cmake)
     identity.set("later", true);
   return identity.dump();

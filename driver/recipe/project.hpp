@@ -27,12 +27,12 @@ struct Project {
   Templates link_flags;
   std::optional<Template> toolchain_file;
   Strings emulator;
-  // Of the target, where the toolchain has none.
+  // The runtimes for the target machine, where the toolchain has none.
   std::optional<Template> profile_runtime;
   std::optional<Template> bolt_runtime;
   Strings launcher;
   bool use_lld = true;
-  // The source is LLVM's, and is to be checked as that.
+  // The source is an LLVM checkout, and gets the checks for one.
   bool is_llvm = false;
   bool share_front_end = true;
   double share_gib = 8;
@@ -51,7 +51,7 @@ Project read_project(const Fields& project, const Fields& stage);
 Findings check_project(const Project& project, const Recipe& recipe);
 // The project's part of the first release's store keys. It must never change.
 std::string first_release_project_key(const Project& project, const std::string& lto, FileHashes& hashes);
-// The directory of a "source" key, or of the file that would have written it.
+// The directory that the "source" key names. Without the key, it is the directory of the recipe file.
 Template read_source(const Fields& fields, Allow allow);
 // missing-input unless the directory holds the files of that build system.
 Findings check_source(const Template& source, const Recipe& recipe, SystemKind system = SystemKind::cmake);

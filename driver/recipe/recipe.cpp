@@ -59,7 +59,7 @@ void Recipe::read_params(const Settings& settings) {
     Param& param = params_[name];
     param.help = entry.literal("help").value_or("");
     param.env = entry.literal("env").value_or("");
-    // Only a bundle has a use for it.
+    // Only bundles use this key. It is read here so that it counts as known.
     entry.boolean("public");
     if (const Json& given = entry.raw("default"); given.is_object() || given.is_array()) {
       entry.complain("default", "must be a string, a number or a boolean", "Write one value.");

@@ -26,7 +26,7 @@ struct Reference {
   Wants wants = Wants::result;
 };
 
-// What was met while one stage's keys were read.
+// The stages, binaries and unset params that one stage's keys refer to.
 struct Uses {
   std::vector<Reference> stages;
   std::vector<std::pair<Placeholder, Location>> binaries;

@@ -23,7 +23,7 @@ using Resolver = std::function<std::string(const Placeholder&)>;
 struct Template {
   std::vector<std::variant<std::string, Placeholder>> parts;
   Location where = {};
-  // What it is relative to, as a path: where the text came from that it starts with.
+  // The directory that a relative path starts from: that of the file which supplied the start of the text.
   fs::path base = {};
   // Names the params that it was made from.
   Strings params = {};

@@ -12,7 +12,7 @@ BinaryWatch::BinaryWatch(const OtherStages& others, const Tree& subject, const s
 
 std::vector<BinaryWatch::Copy> BinaryWatch::find_copies(const Trees& others, const Tree& subject,
                                                         const std::vector<Job>& jobs) {
-  // A copy that a command names is run on purpose, as a client say.
+  // A copy that a command names is run on purpose, for example as a client.
   std::set<std::string> arguments;
   for (const auto& job : jobs) {
     arguments.insert(job.command.argv.begin(), job.command.argv.end());
@@ -82,7 +82,7 @@ Findings BinaryWatch::verdict(const Workload& workload) {
                             how_to_name_the_binary)));
     return findings;
   }
-  // Test programs may hold the same code, linked statically.
+  // With ctest this is only a warning, since test programs may hold the same code, linked statically.
   findings.push_back(make_finding(
       workload.has_ctest() ? Severity::warning : Severity::error, codes::wrong_binary,
       fmt::format("the workload \"{}\" never ran a binary of {}", workload.name, subject_.directory.string()),

@@ -11,12 +11,12 @@ class BinaryWatch {
   // Watches from now on.
   BinaryWatch(const OtherStages& others, const Tree& subject, const std::vector<Job>& jobs);
 
-  // False only if it is certain.
+  // False only if the binary certainly did not run.
   bool may_have_run(const Binary& binary) { return !watch_.works() || watch_.was_opened(binary.file); }
   bool may_have_run_any();
   // wrong-binary, for each copy that was loaded in place of one of the subject's.
   Findings other_copies();
-  // As `other_copies`, and also if nothing of the subject ran. For stages that have no profile to show for it.
+  // As `other_copies`, plus a finding if no binary under test ran. It serves stages that make no profile.
   Findings verdict(const Workload& workload);
 
  private:

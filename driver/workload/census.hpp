@@ -1,4 +1,4 @@
-// Which processes ran a file, and how. This is how a loss of counts shows, and a need for atomic counters.
+// Which processes ran a file, and how. It reveals lost counts, and the need for atomic counters.
 //
 // It looks at /proc now and then, so it misses processes that end within a few hundredths of a second.
 #pragma once
@@ -13,7 +13,7 @@ class Census {
   struct Entry {
     double seconds = 0;  // of processor time
     bool has_live_counters = false;
-    // Its pid may be another process's too.
+    // It runs in its own pid namespace, so another process may have the same pid.
     bool in_own_namespace = false;
     bool left_its_session = false;
     bool has_threads = false;
@@ -22,7 +22,7 @@ class Census {
 
   void watch(const fs::path& file) { files_.push_back(fs::weakly_canonical(file)); }
 
-  // It takes only a small part of the time, however often it is called.
+  // Skips its work when needed, so that it takes only a small share of the time however often it is called.
   void look(const std::vector<Process*>& commands);
 
   const std::map<pid_t, Entry>& entries() const { return entries_; }

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::string_view profile_variable = "LLVM_PROFILE_FILE";
 
-// Only what can be known now: a placeholder stands for something that a stage has yet to make.
+// Text with a placeholder cannot be checked yet, since it names something that a stage will make.
 bool is_known(const Template& text) { return text.placeholders().empty(); }
 
 void check_program(const Templates& command, const Case& each, Findings& findings) {

@@ -8,7 +8,7 @@
 namespace pgo {
 namespace {
 
-// These would write into the user's tree.
+// These options are dropped, since they would write into the user's tree.
 bool names_an_output(const std::string& word) {
   return has({"-o", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics"}, word);
 }
@@ -95,7 +95,7 @@ void fit_for_clang(std::vector<ReplayStep>& steps, const fs::path& clang, Runner
   Strings refused;
   for (auto& step : steps) {
     Strings& words = step.arguments;
-    // Another compiler warns of other things.
+    // The database may be for another compiler, so clang's warnings are turned off.
     words.insert(words.end() - 1, {"-w", "-Qunused-arguments"});
     if (const std::string target = target_in_name(words[0]); !target.empty())
       words.insert(words.begin() + 1, "--target=" + target);
@@ -104,7 +104,7 @@ void fit_for_clang(std::vector<ReplayStep>& steps, const fs::path& clang, Runner
       if (word.starts_with('-') && !word.starts_with("-D") && !word.starts_with("-I") && asked.insert(word).second)
         has_new_option = true;
     }
-    // Clang looks at the values of options only once it knows them all.
+    // Repeat, since clang reports bad values of options only after all unknown options are gone.
     for (size_t known = SIZE_MAX; known != refused.size();) {
       known = refused.size();
       std::erase_if(words, [&](const std::string& word) { return has(refused, word); });

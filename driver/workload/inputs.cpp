@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t largest_script = size_t{1} << 18U;
 
-// The first release's store keys hold this very text, so a new key of a case belongs in `limits_of`.
+// The first release's store keys contain this text, so it must not change. Add a new key of a case to `limits_of`.
 Json settings_of(const Case& each, const Resolver& resolver) {
   Json json = Json::object({{"run", expand_all(each.run, resolver)},
                             {"name", each.name},
@@ -93,7 +93,7 @@ std::set<fs::path> files_in_named_directories(const Case& each, const Resolver& 
   for (const auto& text : possible_paths(each, resolver)) {
     const size_t wildcard = text.find_first_of("*?[");
     const std::string fixed = wildcard == std::string::npos ? text : text.substr(0, text.rfind('/', wildcard) + 1);
-    // "in?" stays within the directory, and only "*" alone would match whatever gathers there.
+    // A pattern such as "in?" is narrow enough to follow. A bare "*" would match any file that appears there later.
     const bool is_narrow = fixed.empty() && wildcard != std::string::npos && wildcard > 0;
     if (!is_narrow && (fixed.empty() || !may_be_corpus(resolve(cwd, fixed), cwd, resolver))) continue;
     for (const auto& file : glob_files(cwd, text, holds_no_inputs)) files.insert(file);
@@ -104,7 +104,7 @@ std::set<fs::path> files_in_named_directories(const Case& each, const Resolver& 
   return files;
 }
 
-// Installed programs differ between machines.
+// Compiled programs differ between machines, so they stay out of the profile store's key.
 bool is_compiled_program(const fs::path& file) { return is_program(file) && read_file(file, 4) == "\177ELF"; }
 
 // A param that no placeholder uses can only be meant for the environment. Any other counts where a command or a
@@ -122,7 +122,7 @@ std::map<std::string, std::string> params_read(const WorkloadParams& params, std
   return values;
 }
 
-// Like a replayed project's sources, these are no reason to give up a stored profile.
+// These inputs are local: like a replayed project's sources, a change to them keeps a stored profile valid.
 void declare_database(const fs::path& database, Inputs& inputs) {
   inputs.file(database, Scope::local);
   Paths sources;
@@ -175,7 +175,7 @@ void declare_workload(const BoundWorkload& bound, const Tree* subject, Inputs& i
   for (const auto& [name, value] : params_read(bound.params, settings, named)) inputs.setting("param " + name, value);
   for (const auto& source : replayed) {
     inputs.project(source);
-    // They change as the source does, which is no reason to give up a stored profile.
+    // These are local inputs, so an edit to the replayed project keeps a stored profile valid.
     inputs.file_group("sources in " + source.string(), sources_below(source));
   }
 }

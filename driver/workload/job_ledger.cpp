@@ -8,7 +8,7 @@
 namespace pgo {
 namespace {
 
-// Of the output of jobs that went well, so that thousands of them do not fill the disk.
+// Limits on the log text that is kept from successful jobs, so that thousands of them do not fill the disk.
 constexpr size_t kept_per_job = 2048;
 constexpr size_t kept_in_all = 32768;
 // Larger output is compared exactly as it is.

@@ -1,4 +1,4 @@
-// Starts the jobs of one run of a workload, and keeps account of what they took and gave out.
+// Starts the jobs of one run of a workload, and records their times and outputs.
 #pragma once
 
 #include "driver/workload/running_job.hpp"
@@ -22,7 +22,7 @@ struct WorkloadResult {
   uint64_t peak_bytes = 0;
   // The last figure that matched the score's pattern, for each job that printed one.
   std::vector<double> scores;
-  // A digest of each thing that the jobs gave out, by a name that is the same for every build.
+  // A digest of each output of the jobs, under a name that is the same for every build.
   std::map<std::string, std::string> observed;
   // Where each observed stdout was kept.
   std::map<std::string, fs::path> kept;
@@ -37,7 +37,7 @@ struct RunOptions {
   bool needs_fresh_outputs = false;
   // Digest each job's stdout, exit status and outputs. Stdout is kept in this directory.
   fs::path observe_into = {};
-  // Text that differs between builds for no fault of theirs: their own paths.
+  // Text to remove before outputs are compared, such as each build's own path.
   Strings ignored_text = {};
   // A regular expression whose first group is a figure. Lines that match are left out of the digests.
   std::string score_pattern = {};

@@ -61,7 +61,7 @@ class JobRunner {
       }
       wait_for_news(lanes);
       for (auto& lane : lanes) lane.remove_if([&](const auto& entry) { return has_ended(*entry.first, entry.second); });
-      // Sides that collided are left to finish, so that they take away their lock files.
+      // On a shared core, running jobs may finish after a failure, so that they remove their lock files.
       if (!failure_.empty() && cores_.empty()) break;
       if (!failure_.empty()) next = end;
     }
@@ -117,7 +117,7 @@ WorkloadResult run_jobs(const Workload& workload, const std::vector<Job>& jobs, 
 
 std::vector<WorkloadResult> run_jobs_on_shared_core(const Workload& workload, const std::vector<JobList>& lists,
                                                     const std::vector<int>& cores, Runner& runner) {
-  // Each job gets only its part of the core.
+  // The jobs share a core, so each needs a longer timeout.
   Workload patient = workload;
   for (auto& each : patient.cases) {
     if (each.timeout) *each.timeout *= static_cast<double>(lists.size());

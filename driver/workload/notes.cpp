@@ -27,7 +27,7 @@ void WorkloadNotes::set_concurrent(bool is_concurrent) const {
 
 size_t WorkloadNotes::quickest_case() const {
   const Json seconds = load_json(file(".seconds"));
-  // ctest knows only the build tree.
+  // A ctest case is never chosen, since ctest can run only in the build tree.
   const auto cost = [&](const Case& each) {
     return seconds.has_key(each.name) && !each.ctest ? seconds[each.name].number() : HUGE_VAL;
   };

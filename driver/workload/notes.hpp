@@ -12,14 +12,14 @@ class WorkloadNotes {
 
   // Whether threads or forks run the project's code at the same time; nothing if that is not known.
   std::optional<bool> is_concurrent() const;
-  // Once it has been seen to be, it stays so.
+  // Once the workload is noted as concurrent, it stays so.
   void set_concurrent(bool is_concurrent) const;
 
-  // Of the cases that ran the project's code. The first one, if none is known.
+  // The index of the quickest case that ran the project's code, or 0 if no time is known.
   size_t quickest_case() const;
   void set_seconds(const std::map<std::string, double>& by_case) const;
 
-  // A build that will try the workload holds the result until it has.
+  // A build that will try the workload holds this lock until it has done so.
   Descriptor announce_trial() const;
   void wait_for_trial(Progress& progress) const;
 
@@ -30,7 +30,7 @@ class WorkloadNotes {
   fs::path stem_;
 };
 
-// Stages that run side by side hold the result while they run a workload, since two may use the same files or ports.
+// Parallel stages hold this lock while they run a workload, since two workloads may use the same files or ports.
 Descriptor wait_to_run_workloads(const fs::path& shared);
 
 }  // namespace pgo

@@ -36,7 +36,7 @@ cmake::Configuration configuration_of(const Replay& replay, const Resolver& reso
 void swap_in_tool(ReplayStep& step, const Replay& replay, const Tree& subject) {
   const fs::path tool = subject.select(replay.tool).file;
   if (replay.links) {
-    // lld goes by the name that it is called under.
+    // lld chooses its mode by the name that it is called under.
     const fs::path named = tool.parent_path() / "ld.lld";
     step.arguments.push_back("--ld-path=" + (is_file(named) && fs::equivalent(named, tool) ? named : tool).string());
     return;

@@ -32,7 +32,7 @@ bool log_matches(const fs::path& log, const std::string& pattern) {
   const std::regex expression(pattern);
   bool found = false;
   for_each_line(log, [&](std::string_view line) {
-    // The library's matcher recurses on each character.
+    // std::regex recurses on each character, so a long line would overflow the stack.
     line = line.substr(0, 2000);
     found = found || std::regex_search(line.begin(), line.end(), expression);
   });

@@ -5,7 +5,7 @@
 namespace pgo {
 namespace {
 
-// The library's matcher recurses on each character.
+// std::regex recurses on each character, so a long line would overflow the stack.
 constexpr size_t longest_line = 2000;
 
 std::optional<std::string> figure_in(std::string_view line, const std::regex& pattern) {

@@ -80,14 +80,14 @@ void smoke_test(const BoundWorkload& bound, const Tree& tree, const Workspace& w
 const Stopwatch stopwatch;
 workspace.runner.reporting_to(watch, [&] {
     findings = run_cases(bound, quickest, quickest, tree, workspace, env);
-    // It may need what the cases before it write.
+    // The quickest case may need files that the earlier cases write.
     if (!findings.empty() && quickest > 0) findings = run_cases(bound, 0, quickest, tree, workspace, env);
   });
   const auto is_program_of_tree = [&](const fs::path& file) {
     return std::ranges::any_of(tree.binaries,
                                [&](const Binary& binary) { return binary.executable && binary.file == file; });
   };
-  // A watch that has not even seen the program has not worked.
+  // If the watch saw no read at all, not even of the program, it did not work and proves nothing.
   const std::set<fs::path>& read = watch.accesses().read;
   if (findings.empty() && stopwatch.seconds() >= seconds_worth_saving && !read.empty() && std::ranges::all_of(read, is_program_of_tree))
     write_file(marker_of(bound.workload, tree, workspace), "");

@@ -1,4 +1,4 @@
-// BOLT, strip and install all edit binaries, and all exit 0 after breaking one.
+// Checks of edited binaries. BOLT, strip and install can each break one and still exit 0.
 #pragma once
 
 #include "driver/workload/jobs.hpp"
@@ -11,7 +11,8 @@ void check_edited_binary(const fs::path& original, const fs::path& edited);
 // A training workload, as it is run again on an edited tree.
 Workload smoke_test_of(const Workload& training);
 
-// Whether the same programs have passed it, without reading anything else of their tree. They then run anywhere.
+// Whether identical programs have passed the test without reading other files of their tree. If so, they will pass in
+// any directory.
 bool has_passed_smoke_test(const Workload& workload, const Tree& tree, const Workspace& workspace);
 
 // Runs the workload's quickest command on the tree, for a few seconds at most. Throws broken-binary.

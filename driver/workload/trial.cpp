@@ -9,7 +9,7 @@
 namespace pgo {
 namespace {
 
-// Mistakes of this kind show at once.
+// A wrong path or argument shows at once, so a short run is enough.
 constexpr double longest_trial = 2;
 
 class TrialWatch : public TimeLimit {

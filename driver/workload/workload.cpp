@@ -139,7 +139,8 @@ Replay read_database_replay(const Fields& owner) {
   return replay;
 }
 
-// A script or a server may do anything. The program under test, run alone and for no file, is what a benchmark repeats.
+// By default, scripts and servers are not repeated, since they may have side effects. A single run of the program under
+// test that declares no output is safe.
 bool is_safe_to_repeat(const Case& each) {
   if (each.replay || each.ctest || each.repeat > 1) return true;
   if (each.server || !each.outputs.empty()) return false;
@@ -285,7 +286,7 @@ Workload read_workload(const Fields& stage, const std::string& name) {
   Workload workload{name, {}};
   const auto earlier_references = std::ssize(stage.uses().stages);
   for (size_t i = 0; i < used.size(); ++i) {
-    // A case that is switched off is still checked, but makes no demands.
+    // A case that is switched off is still checked, but adds no dependency.
     if (!is_switched_on(checked[i])) {
       read_case(checked[i]);
       continue;
