@@ -15,7 +15,7 @@ struct TargetSpec {
   Location optimize_at = {};
 };
 
-// In the build tree.
+// Where the trainer is built, relative to the build directory.
 inline constexpr const char* trainer_directory = "pgo-trainer";
 
 struct BuildSpec {
@@ -28,9 +28,9 @@ struct BuildSpec {
   Strings emulator = {};
   Strings launcher = {};
   CodeOptions code = {};
-  // Where it will be installed, if it will. A prefix among the defines and caches comes first.
+  // Where it will be installed, if anywhere. A prefix that the defines or caches set takes precedence.
   fs::path install_prefix = {};
-  // The most that parsed files may take, and where they go if they are to outlive the work directory.
+  // The front-end cache's size limit, and its directory if it is to outlive the work directory.
   uint64_t front_end_bytes = 0;
   fs::path front_end_cache = {};
   // Source files, or one CMake project, that use the project's libraries.

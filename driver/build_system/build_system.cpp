@@ -144,7 +144,7 @@ class Autotools : public Make {
   Strings variables(const BuildSpec& /*spec*/) const override { return {}; }
 
  private:
-  // A project's own script often wants more tools than a build needs, so it comes second.
+  // Tries autoreconf first, since a project's own script often needs more tools than the build does.
   static void generate(const BuildSite& site) {
     const Findings problems = findings_of([&] { site.require("autoreconf", {"autoreconf", "--force", "--install"}); });
     for (const char* script : {"./autogen.sh", "./bootstrap"}) {

@@ -20,9 +20,9 @@ struct BuildSite {
 };
 
 struct InstallRules {
-  // Empty if there are none that can be trusted to heed DESTDIR.
+  // Empty if there are none that can be trusted to honour DESTDIR.
   Strings command = {};
-  // Of the files that they mention, without directories.
+  // The names of the files that the rules mention, without directories.
   std::set<std::string> names = {};
 };
 

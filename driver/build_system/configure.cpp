@@ -42,7 +42,7 @@ cmake::Configuration configuration_of(const BuildSpec& spec, const Workspace& wo
     scripts[wrapper] = wrap_toolchain_file(spec.toolchain_file, configuration);
   }
   overlay(configuration.env, spec.env);
-  // An instrumented code generator that runs during the build is no training.
+  // Discard the counts of instrumented code generators that run during the build, since they are not training.
   configuration.env["LLVM_PROFILE_FILE"] = "/dev/null";
   if (spec.code.is_gcc) configuration.env["GCOV_PREFIX"] = workspace.directory / "generator-counts";
 
@@ -131,7 +131,7 @@ ConfiguredBuild configure_build(const BuildSpec& spec, const Workspace& workspac
   const RemovedFiles removed = remove_all_but_objects(configuration.build);
   ConfiguredBuild configured = run_cmake(configuration, workspace);
   if (update_run_paths(spec, configuration.build)) {
-    // Some projects give another result from a filled cache.
+    // Start from an empty cache again, since some projects configure differently from a filled one.
     remove_all_but_objects(configuration.build);
     configured.reads = run_cmake(configuration, workspace).reads;
   }

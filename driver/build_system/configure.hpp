@@ -14,7 +14,7 @@ namespace pgo {
 struct ConfiguredBuild {
   cmake::Configuration configuration;
   Observations reads;
-  // Then another build's configuring could change files under this one's feet.
+  // If so, configuring another build at the same time could change files that this one reads.
   bool wrote_into_source = false;
 };
 

@@ -9,7 +9,7 @@ namespace {
 
 using Kind = Observations::Kind;
 
-// These differ from one shell or CI job to the next, and would configure every run afresh.
+// These differ from one shell or CI job to the next, so tracking them would make every run configure again.
 bool is_volatile_variable(std::string_view name) {
   return has({"PATH", "PWD", "OLDPWD", "TERM", "SHLVL", "TMPDIR", "TMP", "TEMP", "_"}, name);
 }

@@ -60,13 +60,13 @@ bool is_build_machinery(const fs::path& path) {
 Contents take_stock(const fs::path& build, FileHashes& hashes) {
   Paths entries = entries_below(build, is_build_machinery);
   write_file(list_of(build), Json(entries).dump());
-  // The one part of the machinery that an install copies.
+  // CMakeFiles/Export is the only part of CMakeFiles that an install copies.
   append(entries, glob_files(build, "CMakeFiles/Export"));
   Contents contents;
   std::string all;
   for (const auto& entry : entries) {
     const bool is_link = fs::is_symlink(entry);
-    // Only an install reads its scripts, and they name the prefix.
+    // Install scripts stay out of the digest: only an install reads them, and they change with the prefix.
     if (entry.filename() == "cmake_install.cmake")
       contents.install_scripts.push_back(entry);
     else
@@ -102,7 +102,7 @@ RemovedFiles remove_all_but_objects(const fs::path& build) {
     if (!fs::is_symlink(file) && fs::file_size(file) <= largest_source)
       removed[file] = {hash_file(file), fs::last_write_time(file)};
     fs::remove(file);
-    // A project may ask whether a directory exists, and git refuses to clone into a skeleton.
+    // Remove empty directories too: a project may test whether one exists, and git clones only into an empty one.
     std::error_code not_empty;
     for (fs::path parent = file.parent_path(); parent != build && fs::remove(parent, not_empty);)
       parent = parent.parent_path();

@@ -10,8 +10,8 @@ bool is_build_machinery(const fs::path& path);
 
 struct Contents {
   Paths files;
-  // Changes with any of them, and with what links among them lead to.
   Paths install_scripts;  // they are among the files, but not in the digest
+  // Changes with any of the files, and with the targets of the links among them.
   std::string digest;
   // The files outside that such links lead to.
   Observations linked;

@@ -38,7 +38,7 @@ Features default_features(const BuildSpec& spec, const Workspace& workspace) {
       hash_text(Json(std::vector<Json>{plain.source, plain.caches, plain.defines, plain.env}).dump());
   const fs::path directory = workspace.shared / "default-builds" / key.substr(0, 16);
   const Descriptor lock = lock_file(directory / "lock", [&] { workspace.runner.progress().tick(); });
-  // No part of the result, so it stays out of the journal.
+  // This configure is not part of the result, so it stays out of the journal.
   Runner runner(directory / "logs", workspace.runner.progress(), 1);
   Features features;
   succeeds([&] {

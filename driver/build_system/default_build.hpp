@@ -1,4 +1,4 @@
-// What a project loses because the driver builds it with clang. Optional features vanish without a word.
+// Finds the optional features that a project silently loses because the driver builds it with clang.
 #pragma once
 
 #include "driver/build_system/build_spec.hpp"
@@ -15,7 +15,7 @@ Features features_of(const fs::path& build);
 // It must come before the real configuring, since projects write into their source tree too.
 Features default_features(const BuildSpec& spec, const Workspace& workspace);
 
-// lost-feature
+// Warns with lost-feature about the features that are in `usual` and not in `ours`.
 Findings compare_features(const Features& usual, const Features& ours, const Toolchain& toolchain);
 
 }  // namespace pgo

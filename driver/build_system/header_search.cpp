@@ -62,7 +62,7 @@ std::set<std::string> HeaderSearch::find_namesakes() const {
         if (entry.is_directory(unreadable)) {
           if (!is_work_directory(entry) && visited.insert(path).second) level.push_back(path);
         } else if (entry.path().has_extension() || !is_program(entry)) {
-          // A program often has the name of a directory of its own project.
+          // Programs are skipped: one often has the same name as an include directory of its project.
           files.insert(path);
         }
       }

@@ -14,7 +14,7 @@ constexpr const char* new_cmake = "3.31";
 constexpr const char* how_to_get_a_release =
     "Check out a release: git clone --depth 1 --branch llvmorg-22.1.8 https://github.com/llvm/llvm-project.git";
 
-// It moved into a file of its own in LLVM 19.
+// LLVM 19 moved the version from CMakeLists.txt into a file of its own.
 std::optional<int> major_of(const fs::path& source) {
   for (const fs::path& file : {source / "../cmake/Modules/LLVMVersion.cmake", source / "CMakeLists.txt"}) {
     const std::string text = read_tail(file, SIZE_MAX);

@@ -4,7 +4,7 @@
 
 namespace pgo {
 
-// Puts a configure preset's variables and environment under those that `spec` has. Throws invalid-recipe.
+// Adds a configure preset's variables and environment to `spec`, whose own values win. Throws invalid-recipe.
 void apply_preset(const std::string& name, BuildSpec& spec);
 
 }  // namespace pgo

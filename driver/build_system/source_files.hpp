@@ -10,7 +10,7 @@ using SourceFiles = std::map<std::string, std::string>;
 
 SourceFiles list_source_files(const fs::path& source, FileHashes& hashes);
 
-// With its time, by which Autotools decides what to generate again.
+// The copy keeps the modification time, by which Autotools decides what to generate again.
 void copy_source_file(const fs::path& source, const std::string& name, const fs::path& copy);
 
 bool is_source_or_header(const fs::path& file);

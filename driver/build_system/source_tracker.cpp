@@ -40,7 +40,7 @@ SourceTracker::SourceTracker(fs::path build, const std::vector<cmake::CompileCom
     if (!edge.is_phony() || !edge.inputs.empty()) generated_.insert(edge.outputs.begin(), edge.outputs.end());
   }
   const Json state = load_json(state_file(build_));
-  // Without it, nothing says what the objects were made from.
+  // Without saved state, the inputs of the objects are unknown, so everything is rebuilt.
   if (state.is_null()) ninja::forget_outputs(build_, ninja::built_outputs(build_));
   sources_ = Observations::from_json(state["sources"]);
   undeclared_ = as_set(state["undeclared"].texts());

@@ -23,8 +23,9 @@ class SourceTracker {
 
   // The build's inputs, as they stood at the last update.
   const Observations& sources() const { return sources_; }
-  // Whether some source has the assembler read a file. No hash of its bitcode covers that file.
+  // Whether the build generates files outside the build directory.
   bool generates_outside_its_directory() const;
+  // Whether some source has the assembler read a file. No hash of its bitcode covers that file.
   bool has_assembler_includes() const { return !assembler_includers_.empty(); }
 
   // Without building: a header that has appeared where the compiler would now find it.

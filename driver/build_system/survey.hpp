@@ -24,7 +24,7 @@ struct Survey {
   // The likeliest products first: installed ones, and one named after the project.
   std::vector<SurveyedTarget> targets = {};
   bool has_tests = false;
-  // Those that are off, and sound as if they would build programs.
+  // The CMake options that are off, and whose names suggest that they would build programs.
   Strings program_options = {};
 
   // Null if there is none.

@@ -59,7 +59,8 @@ bool links_any(const std::string& program, const Strings& libraries, const cmake
                              [&](const std::string& name) { return has(libraries, name); });
 }
 
-// Those from outside. Without any, static libraries are trained by whatever links them, unless programs are named.
+// Returns the trainers from outside the project. If there are none, and no program or shared library is named, it
+// returns the programs that link the static libraries.
 Strings unnamed_trainers(const Strings& named, const Strings& products, const cmake::Codemodel& project) {
   Strings outside;
   Strings users;

@@ -15,7 +15,7 @@ struct TargetChoice {
   std::vector<Binary> binaries;
   // The files and directories that the install rules will copy, and that no target makes.
   Paths installed_sources;
-  // Those that are the product, and the targets that their code comes from.
+  // The static libraries that are the product, and the targets that their code comes from.
   Paths static_libraries;
   Strings parts_of_static_libraries;
 };
@@ -23,7 +23,7 @@ struct TargetChoice {
 // The targets with code of their own that went into no program or library with one of these build ids.
 Strings untrained_targets(const cmake::Codemodel& project, const Strings& build_ids);
 
-// The programs that are built only for other targets' sake, such as code generators, and the libraries of theirs alone.
+// The programs that are built only to build other targets, such as code generators, and the libraries only they use.
 Strings build_tools(const TargetChoice& choice, const cmake::Codemodel& project);
 
 // Throws invalid-recipe for a name that the project does not have.

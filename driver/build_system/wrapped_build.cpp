@@ -98,7 +98,7 @@ class Builder {
     });
   }
 
-  // libtool's own files stand for an object or a library, so it is not enough to remove that.
+  // libtool keeps a .lo, a .la or a script for each output, and Make rebuilds only if that is removed too.
   static void remove_output(const fs::path& output) {
     fs::remove(output);
     const std::string name = output.filename();
@@ -110,7 +110,7 @@ class Builder {
       fs::remove(directory / (contains(name, ".so") ? name.substr(0, name.find(".so")) + ".la" : name));
   }
 
-  // False if it cannot be kept.
+  // Prepares the earlier build for an incremental run. Returns false if it cannot be kept.
   bool update_earlier_build(const std::function<bool(const cmake::CompileCommand&)>& is_outdated) {
     if (earlier_["compile"].text() != compile_key() || !is_folder(site_.build)) return false;
     for (const auto& name : earlier_["read"].texts()) read_.insert(name);
@@ -138,7 +138,7 @@ class Builder {
     for (const auto& command : log.compiles) {
       if (!edited.contains(command.source) && !(is_outdated && is_outdated(command))) continue;
       remove_output(command.object);
-      // A link may have compiled the file itself.
+      // Link again too, since the link command may be the one that compiles this file.
       relinks = true;
     }
     for (const auto& [output, arguments] : relinks ? log.links : decltype(log.links){}) remove_output(output);
@@ -166,9 +166,9 @@ class Builder {
   BuildSite site_;
   SourceFiles files_;
   Json earlier_;
-  // By their paths from the source directory.
+  // The files that the build read, by their paths from the source directory.
   std::set<std::string> read_;
-  // Then it is not known what the first part of the build read.
+  // If the last build was interrupted, it is not known what that part read.
   bool was_interrupted_ = false;
 };
 

@@ -17,7 +17,7 @@ struct WrappedBuild {
   Observations reads;
   InstallRules install;
   Strings test_command;
-  // For those two commands.
+  // The environment for the install and test commands.
   std::map<std::string, std::string> environment;
 };
 

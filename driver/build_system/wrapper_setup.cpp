@@ -57,7 +57,7 @@ Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace) {
     write_script(bin / name, command);
     if (name.starts_with('g')) write_script(bin / (triple + name), command);
   }
-  // By name alone, since Make cannot quote a path. Some Makefiles go by that name.
+  // CC and CXX hold bare names, since Make cannot quote a path. Some Makefiles also choose flags by that name.
   const bool is_clang = !code.as_is && !code.is_gcc;
   if (!code.as_is || env["CC"]) env["CC"] = code.as_is ? "cc" : code.compiler().c_name();
   if (!code.as_is || env["CXX"]) env["CXX"] = code.as_is ? "c++" : code.compiler().cxx_name();
@@ -70,7 +70,7 @@ Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace) {
   }
   if (is_clang) env["AR"] = "ar";
   env["PATH"] = bin.string() + ":" + (env.contains("PATH") ? env["PATH"] : environment_value("PATH")).value_or("");
-  // An instrumented generator that runs during the build is no training.
+  // Discard the counts of instrumented code generators that run during the build, since they are not training.
   env["LLVM_PROFILE_FILE"] = "/dev/null";
   env["GCOV_PREFIX"] = workspace.directory / "generator-counts";
   return env;

@@ -8,8 +8,8 @@
 
 namespace pgo {
 
-// Writes it under every usual name of a compiler, since many Makefiles name theirs. Returns the variables with which a
-// build finds it. It stays passive until `wrapper_variable` is set too.
+// Installs the wrapper under every usual compiler name, since many Makefiles hard-code one. Returns the variables with
+// which a build finds it. The wrapper adds no flags until `wrapper_variable` is set too.
 Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace);
 
 WrapperSettings wrapper_settings(const CodeOptions& code, const Workspace& workspace);

@@ -35,7 +35,7 @@ class ClangFlags {
     const bool context_sensitive = code_.instrument == ProfileKind::cs || code_.uses(ProfileKind::cs);
     if (may_have_lto() && context_sensitive) add(link, {"-Wl,-plugin-opt=" + option}, at_link_time);
   }
-  // A matter of taste, so it gives way to a recipe that sets the same option.
+  // Adds an optional tuning flag, unless the recipe sets the same option.
   void add_tuning(const std::string& option, const std::string& reason) {
     if (contains(join(code_.flags, " "), option) || contains(join(code_.link_flags, " "), option)) return;
     add(compile, {"-mllvm", option}, reason);

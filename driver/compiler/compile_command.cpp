@@ -9,7 +9,7 @@
 namespace pgo {
 namespace {
 
-// Lists are words; one that ends in * is a prefix.
+// `list` holds words between spaces. A word that ends in * matches as a prefix.
 bool is_listed(std::string_view word, std::string_view list) {
   return std::ranges::any_of(split_words(list), [&](std::string_view entry) {
     return entry.ends_with('*') ? word.starts_with(entry.substr(0, entry.size() - 1)) : word == entry;
@@ -43,7 +43,7 @@ constexpr std::string_view harmless_flags =
     "-ftrivial-auto-var-init=* -fstrict-flex-arrays=* -fzero-call-used-regs=* -m*";
 // Clang hands these to the back end through the language options, which it does not set up for bitcode.
 constexpr std::string_view harmful_flags = "-mthread-model* -module* -Wa,* -Wp,* -Wl,*";
-// These come with and without "no-".
+// Each of these is accepted as -fNAME and as -fno-NAME.
 constexpr std::string_view harmless_features =
     "pic pie exceptions cxx-exceptions rtti common builtin builtin-* plt strict-aliasing strict-overflow strict-enums "
     "wrapv omit-frame-pointer function-sections data-sections semantic-interposition signed-char unsigned-char "
@@ -62,8 +62,8 @@ bool is_harmless(std::string_view flag) {
   return flag.starts_with("-f") && is_listed(flag.substr(flag.starts_with("-fno-") ? 5 : 2), harmless_features);
 }
 
-// Whether multiplications and additions may be fused at will is such a language option too. It matters only where
-// this compile makes the machine code, for a processor that can fuse them.
+// Permission to fuse multiplications and additions is also a language option, which a compile from bitcode loses. That
+// matters only if this compile makes machine code, for a processor with fused instructions.
 bool depends_on_fusion(const SplitCompile& split) {
   const auto any_is = [&](std::string_view list) {
     return std::ranges::any_of(split.shared, [&](const std::string& flag) { return is_listed(flag, list); });
@@ -83,7 +83,7 @@ std::string describe_obstacle(const Strings& flag) {
   return "unknown flag " + (text.starts_with('@') ? "@FILE" : text.substr(0, text.find('=')));
 }
 
-// For what CMake passes by -Xclang. False if it is not known.
+// Sorts a flag that CMake passes by -Xclang into `split`. Returns false for an unknown flag.
 bool place_front_end_flag(const Strings& flag, SplitCompile& split) {
   if (flag.at(1) == "-emit-pch")
     split.makes_header = true;
@@ -96,7 +96,7 @@ bool place_front_end_flag(const Strings& flag, SplitCompile& split) {
   return true;
 }
 
-// False if it is not known.
+// Sorts a flag into `split`. Returns false for an unknown flag.
 bool place_flag(const Strings& flag, bool has_ir_profile, SplitCompile& split) {
   const std::string& name = flag.front();
   const std::string& value = flag.back();
@@ -154,7 +154,7 @@ Strings expand_response_files(const Strings& command) {
   for (const auto& word : command) {
     const bool is_response_file = word.starts_with('@') && !word.ends_with(".modmap") && is_file(word.substr(1));
     const Strings words = is_response_file ? shell_split(read_file(word.substr(1))) : Strings{word};
-    // A shell would take these for operators, and the compiler does not.
+    // shell_split makes these characters separate words, unlike the compiler, so such a file is not expanded.
     const bool has_operator =
         std::ranges::any_of(words, [](const std::string& each) { return is_listed(each, "; & | < > ( )"); });
     append(expanded, has_operator ? Strings{word} : words);
@@ -174,7 +174,7 @@ SplitCompile split_compile(const Strings& command, const fs::path& bin, bool has
   }
   if (split.makes_header) split.compiler = {split.compiler.back()};
   for (const auto& launcher : split.compiler) {
-    // They would not cache or distribute the half that starts from bitcode.
+    // Compiler caches would not cache or distribute the half that starts from bitcode.
     if (const std::string name = fs::path(launcher).filename(); is_listed(name, compiler_caches))
       return {name + " takes whole compiles"};
   }

@@ -9,7 +9,7 @@
 namespace pgo {
 
 struct SplitCompile {
-  // Why the command must run as it is; the rest is then unfinished.
+  // Why the command cannot be split. If this is set, the other members are incomplete.
   std::string obstacle = {};
   Strings compiler = {};  // with the user's launcher in front
   Strings preprocessing = {};
@@ -20,14 +20,14 @@ struct SplitCompile {
   std::string source = {};
   std::string object = {};
   std::string depfile = {};
-  // The one that the file uses, if any.
+  // The precompiled header that the file uses, if any.
   std::string precompiled_header = {};
   // The object is itself a precompiled header.
   bool makes_header = false;
 
   // Writes the depfile, and prints the text.
   Strings preprocess_command() const;
-  // Without its output.
+  // Builds the precompiled header. The caller adds the output.
   Strings header_command() const;
   Strings front_end_command(const fs::path& bitcode) const;
   Strings back_end_command(const fs::path& bitcode) const;

@@ -20,9 +20,9 @@ class Compiler {
 
   // For LTO, instrumentation and profiles. All other flags are the same for both.
   virtual InjectedFlags flags(const CodeOptions& code) const = 0;
-  // These take a profile away from one file again.
+  // The flags that turn the profile off again for one file.
   virtual Strings flags_against_the_profile() const = 0;
-  // These keep it from warning of a flag that the step has no use for.
+  // The flags that silence warnings about unused flags.
   virtual Strings flags_to_allow_unused() const = 0;
   // For `pgo-launcher compile`.
   virtual Strings launcher_options(const CodeOptions& code, const Workspace& workspace) const = 0;

@@ -71,7 +71,7 @@ Strings CompilerCall::compile_arguments(const std::string& source, const std::st
 Strings CompilerCall::link_arguments() const {
   Strings arguments;
   for (size_t i = 0; i < words.size(); ++i) {
-    // The language would apply to the objects.
+    // Drop -x, or the compiler would read the objects as source files.
     if (words[i].starts_with("-x") && (i == 0 || !takes_value(words[i - 1])))
       i += words[i] == "-x" ? 1 : 0;
     else

@@ -22,7 +22,7 @@ struct CompilerCall {
   Strings words;
   std::string output;
   Strings sources;  // C and C++
-  // Those that bear on a compile: no input, no output, and nothing for the linker.
+  // The options that affect a compile: no input, no output, and nothing for the linker.
   Strings options;
 };
 

@@ -21,7 +21,7 @@ void Treatment::apply_to(Strings& compile_command) const {
                                   "-fcs-profile-generate", "-fprofile-instr-generate"});
   }
   if (pass_limit) append(compile_command, {"-mllvm", fmt::format("-opt-bisect-limit={}", *pass_limit)});
-  // The flags that only refine the erased ones would fail a project's -Werror.
+  // Flags that only refine the erased ones are now unused, and that warning would fail a project's -Werror.
   if (without_lto || without_profile || is_build_tool) compile_command.emplace_back("-Qunused-arguments");
 }
 

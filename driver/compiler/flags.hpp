@@ -39,7 +39,7 @@ struct CodeOptions {
 
   fs::path bundle_root = {};
   Exclusions exclusions = {};
-  // What a shared library must never get. The link flags are for the executables in `programs`.
+  // Flags for executables only, never for shared libraries. The link flags go only to those in `programs`.
   Strings program_flags = {};
   Strings program_link_flags = {};
   Strings programs = {};

@@ -9,10 +9,10 @@
 namespace pgo {
 namespace {
 
-// Counted back from the cache's latest use, so that a pause does not empty it.
+// Age is measured from the newest entry and not from now, so that a long break does not empty the cache.
 constexpr auto longest_disuse = std::chrono::days(7);
 
-// Clang takes some damaged bitcode for sound.
+// Entries need a checksum, since clang accepts some damaged bitcode.
 std::string checksum(const fs::path& bitcode, std::string_view messages) {
   return hash_text(hash_file(bitcode).append(messages)) + "\n";
 }
@@ -56,7 +56,7 @@ bool FrontEndCache::take_room(uint64_t size) const {
 }
 
 void FrontEndCache::make_room(uint64_t limit) const {
-  // What this run has used, a later stage of it will want.
+  // Entries that this run has used are evicted last, since its later stages will need them.
   static const auto start_of_run = fs::file_time_type::clock::now() - std::chrono::seconds(1);
   std::multimap<fs::file_time_type, std::pair<fs::path, uint64_t>> by_age;
   uint64_t total = 0;

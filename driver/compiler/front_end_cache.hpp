@@ -14,7 +14,7 @@ class FrontEndCache {
   explicit FrontEndCache(fs::path directory) : directory_(std::move(directory)) {}
 
   fs::path bitcode(const std::string& key) const { return directory_ / (key + ".bc"); }
-  // A launcher locks a byte of it, by its key, for as long as it parses.
+  // A launcher locks the byte for its key in this file while it parses, so that no source is parsed twice at once.
   fs::path turns() const { return directory_ / "turns"; }
   // What the front end printed, if the key is there.
   std::optional<std::string> find(const std::string& key) const;

@@ -47,7 +47,7 @@ class Gcc : public Compiler {
   const char* cxx_name() const override { return "g++"; }
   InjectedFlags flags(const CodeOptions& code) const override { return gcc_flags(code); }
   const char* counter_runtime() const override { return "gcov-rescue.c"; }
-  // Its counters have no section of their own, but each object names its file.
+  // GCC's counters have no section of their own, but each instrumented object holds the name of its .gcda file.
   bool is_instrumented(const fs::path& binary) const override { return contains(read_file(binary), ".gcda"); }
   Strings flags_against_the_profile() const override { return {"-fno-profile-use", "-fno-branch-probabilities"}; }
   Strings flags_to_allow_unused() const override { return {}; }

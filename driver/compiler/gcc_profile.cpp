@@ -29,7 +29,7 @@ void split_gcc_profile(const GcovProfile& profile, const fs::path& directory) {
 GccProfilePart::GccProfilePart(const fs::path& split_directory, const fs::path& object) {
   if (!is_file(split_directory / part_name(object))) return;
   part_ = GcovProfile::load(split_directory / part_name(object));
-  // A namesake is often the same source, compiled for another library. If it is not, no function will match.
+  // An object of the same name is often the same source, built for another library. If not, no function will match.
   const std::string own = fs::path(object).replace_extension();
   functions_ = std::ranges::max_element(part_.objects, {}, [&](const auto& entry) {
                  return std::pair(entry.first == own, common_ending(entry.first, own));

@@ -19,9 +19,9 @@ class GccProfilePart {
 
   // Empty if the training never linked such a file.
   std::string gcda() const { return functions_.empty() ? "" : part_.gcda_of(functions_); }
-  // Takes the numbers that a compile gave. Returns whether that compile read any function's counts wrongly.
+  // Adopts the function numbers from a finished compile. Returns true if that compile got any function's counts wrong.
   bool renumber(const GcovFunctions& compiled);
-  // After that: the functions that fit, as formats/function_list.hpp has them.
+  // After `renumber`: the functions that fit, in the form of formats/function_list.hpp.
   std::string function_list() const;
 
  private:

@@ -8,7 +8,7 @@
 namespace pgo {
 namespace {
 
-// Times the size of the inputs.
+// A link needs about this many times the size of its inputs in memory.
 constexpr uint64_t memory_for_lto = 10;
 constexpr uint64_t memory_for_objects = 2;
 

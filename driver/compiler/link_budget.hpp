@@ -8,7 +8,7 @@ namespace pgo {
 // An estimate from the size of its input files.
 int gibibytes_to_link(const Strings& command);
 
-// LTO would otherwise start a thread for each core of the machine. A number of the project's own stays.
+// LTO would otherwise start a thread for each core of the machine. A limit that the project sets is kept.
 void limit_lto_threads(Strings& command, int threads);
 
 }  // namespace pgo

@@ -11,7 +11,7 @@ namespace {
 
 void build_runtime(const std::string& name, const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
                    const Workspace& workspace) {
-  // An export takes the source that lies beside the object.
+  // The source is kept beside the object, where `export` finds it.
   const fs::path source = code.object_of(name).replace_extension(".c");
   write_if_changed(source, embedded_files().at("caches/" + name));
   Command command{{workspace.toolchain->tool("clang"), "-O2", "-fPIC", "-w", "-c", source, "-o", code.object_of(name)}};
@@ -54,7 +54,7 @@ Findings check_profile_runtime(const std::vector<cmake::CompileCommand>& command
                   fmt::format("LLVM {} has no profile runtime for {}", toolchain.version(), architecture), fix)};
   }
   const std::string found = archive_architecture(code.profile_runtime);
-  // Of an architecture that the driver has no name for, the linker is the judge.
+  // If the driver has no name for the architecture, the check is left to the linker.
   if (found == architecture || found.starts_with("ELF machine")) return {};
   return {error(codes::missing_tool,
                 fmt::format("the profile runtime {} is {}, and the build is for {}", code.profile_runtime,

@@ -23,7 +23,8 @@ SharedCompile shared_compile_of(const LauncherOptions& options, const Strings& c
           options.value("--toolchain"), slot};
 }
 
-// False if the command is not ccache's, or the user has put distcc or the like behind it.
+// Makes ccache call the launcher on a miss. Returns false if the command does not use ccache, or if the user has set a
+// prefix command such as distcc.
 bool get_behind_ccache(const LauncherOptions& options, const Strings& command) {
   if (fs::path(command.at(0)).filename() != "ccache") return false;
   const Captured prefix = capture({command[0], "--get-config", "prefix_command"});
@@ -38,7 +39,7 @@ bool get_behind_ccache(const LauncherOptions& options, const Strings& command) {
 
 // Only IR profiles have a trace option. For the others, the list is read from what the front end alone gives.
 Strings front_end_command(const Strings& compile, const fs::path& bin, bool instrumented) {
-  // Past the user's launcher, to which this would be a compile that it cannot cache or distribute.
+  // Skip the user's launcher, such as ccache, which could not cache or distribute this command.
   auto word = std::ranges::find_if(compile, [&](const auto& each) { return fs::path(each).parent_path() == bin; });
   Strings command;
   for (word = word == compile.end() ? compile.begin() : word; word < compile.end(); ++word) {
@@ -80,7 +81,7 @@ int compile_with_clang(const LauncherOptions& options, const Strings& command, c
   const std::string optional_flag = options.value("--optional");
   if (!in_halves && list.empty() && optional_flag.empty()) replace_process(command);
   Captured result = in_halves ? *in_halves : capture(command);
-  // Renaming static functions breaks an alias or an ifunc that names one.
+  // Retry without unique names, since renaming a static function breaks an alias or an ifunc that names it.
   if (Strings without = command; result.status != 0 && !optional_flag.empty() && std::erase(without, optional_flag) > 0)
     return compile_with_clang(options, without, treatment, slot);
   std::string functions = take_traced_functions(result.messages);

@@ -10,7 +10,7 @@ namespace pgo {
 int compile_with_gcc(Strings command, const fs::path& object, const fs::path& build, const fs::path& split_profile,
                      const Treatment& treatment) {
   const fs::path name = fs::weakly_canonical(fs::absolute(object)).lexically_relative(build);
-  // Otherwise the clock goes into the object.
+  // Without a fixed seed, GCC takes one from the clock, and the object differs in each build.
   command.push_back("-frandom-seed=" + name.string());
   std::erase(command, "-Qunused-arguments");
   if (split_profile.empty()) replace_process(command);

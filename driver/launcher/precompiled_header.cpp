@@ -42,7 +42,7 @@ void PrecompiledHeader::complete(JobSlot& slot) const {
     fmt::print(stderr, "{}", result.messages);
     return;
   }
-  // With a new time, Ninja would compile all its users again.
+  // Keep the old time, or Ninja would compile all users of the header again.
   fs::last_write_time(made, fs::last_write_time(file_));
   fs::rename(made, file_);
 }

@@ -14,7 +14,8 @@ namespace {
 constexpr std::string_view build_mark = "\1";
 constexpr std::string_view profile_macros = "__LLVM_INSTR_PROFILE_";
 
-// From bitcode, a diagnostic has no place in the source. Those about a stale profile never had one.
+// Whether the messages match those of a direct compile. From bitcode, diagnostics lose their source location, so only
+// the stale-profile warnings, which never have one, are the same.
 bool is_worded_as_usual(std::string messages) {
   take_traced_functions(messages);
   return std::ranges::all_of(split_lines(messages), [](std::string_view line) {

@@ -27,7 +27,7 @@ class SharedCompile {
   // Nothing if the file must be compiled directly, which is also how errors get their usual wording.
   // With `shares_object`, the back end's result is the same in every build, and is shared too.
   std::optional<Captured> run(bool shares_object);
-  // For the object's note.
+  // How the object was made, for the note that is kept beside it.
   const std::string& how() const { return how_; }
   // After a run that succeeded: prints the front end's result as text.
   Strings disassemble_command() const { return split_.disassemble_command(bitcode_); }

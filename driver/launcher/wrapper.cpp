@@ -8,7 +8,7 @@
 namespace pgo {
 namespace {
 
-// An install can change a run path only into one that is no longer.
+// Run paths are padded to this length, since an install can replace one only with a path that is no longer.
 constexpr size_t room_in_a_run_path = 400;
 
 Strings joined(std::initializer_list<Strings> parts) {
@@ -97,7 +97,7 @@ class Wrapper {
     return directories;
   }
 
-  // Without them, a program that is run from the build tree would take the system's library of the same name.
+  // Without these run paths, a program in the build tree would load the system's library of the same name.
   Strings run_paths() const {
     Strings flags;
     for (const auto& directory : library_directories()) {

@@ -15,7 +15,8 @@ namespace pgo {
 Fit measure_fit(const ProfileCounts& profile, ProfileKind kind, const SourceMap& sources,
                 const std::vector<cmake::CompileCommand>& commands);
 
-// BOLT says nothing of functions that it cannot find. This adds them to `staleness`, and returns the count of the rest.
+// BOLT does not report profiled functions that it cannot find. This counts them as stale in `staleness`, and returns
+// the total count of the functions that were found.
 double match_by_name(const ProfileCounts& profile, const std::set<std::string, std::less<>>& defined,
                      Staleness& staleness);
 

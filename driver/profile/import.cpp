@@ -138,7 +138,7 @@ void check_build_ids(const ProfileData& profile, const Paths& binaries, Findings
     if (!facts || !facts->linked)
       fail(codes::wrong_binary, fmt::format("{} is not an ELF program or library", binary.string()),
            "Name the binary that was profiled.");
-    // The profile knows the instrumented build, and no other build of the same source.
+    // A counter profile holds the build id of the instrumented binary, so only instrumented binaries are compared.
     if (has_counters(profile.kind) && facts->has_counters()) own.push_back(facts->build_id);
   }
   if (own.empty()) return;

@@ -12,10 +12,10 @@ struct ImportRequest {
   Paths files;
   // What a profile is for: "pgo", "autofdo" or "bolt". Empty takes whatever the files are.
   std::string purpose;
-  // Those that were profiled, if known.
+  // The binaries that were profiled, if known.
   Paths binaries;
   fs::path directory;
-  // Asked only if a tool is needed.
+  // Called only if a tool is needed.
   std::function<const Toolchain&()> toolchain;
   // False if only the counts are wanted.
   bool needs_file = true;

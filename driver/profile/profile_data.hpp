@@ -15,7 +15,7 @@ struct ProfileData {
   std::map<std::string, fs::path> files = {};
   ProfileCounts counts = {};
   Strings build_ids = {};
-  // Of samples: how many were taken, since converters scale them, and on what.
+  // For samples: how many were taken, since converters scale the counts, and on which architecture.
   uint64_t observations = 0;
   std::string architecture = {};
   bool is_recording = false;  // not converted: the counts are by symbol, or by file
@@ -28,7 +28,7 @@ struct ProfileData {
 // Writes each sum that is not empty into the directory.
 ProfileData profile_of_sums(const std::map<std::string, FdataSum>& sums, const fs::path& directory);
 
-// Throws empty-profile or corrupt-profile if the counts are no use to anyone. `if_empty` is the first of those.
+// Throws `if_empty` if there are no counts, and corrupt-profile if a count is impossibly large.
 void check_counts(const ProfileCounts& counts, const Finding& if_empty);
 
 // Moves the files to names that follow from their content. Ninja would not notice a new profile under an old name.

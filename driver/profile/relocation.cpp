@@ -57,7 +57,7 @@ Json write_relocated_counters(const fs::path& profile, const fs::path& output, B
                               const std::vector<cmake::CompileCommand>& commands, bool has_sub_builds,
                               const Workspace& workspace) {
   const fs::path directory = fresh_directory(output.parent_path());
-  // Of these steps, a replay of the commands can repeat only the copy.
+  // These steps stay out of the journal, since commands.sh could not repeat the renaming.
   Runner unjournaled(directory / "logs", workspace.runner.progress(), 1);
   const Profdata profdata(*workspace.toolchain, unjournaled, directory);
   const fs::path text = directory / "renaming.proftext";

@@ -10,7 +10,7 @@ namespace {
 struct Pairing {
   std::string profiled;
   fs::path file;
-  // What is left of the two without their common ending: the directories that the move would have swapped.
+  // The two paths without their common ending: the old and the new directory, if the file was moved.
   std::pair<fs::path, fs::path> move = {};
   size_t common_parts = 0;
   // The common ending is the file's whole path within the project.
