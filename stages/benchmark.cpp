@@ -8,7 +8,7 @@
 namespace pgo {
 namespace {
 
-// A first try has only a training workload, and should still end in a figure.
+// Falls back to the training workload, so that a first recipe without a "test" workload still gets a speed-up figure.
 Workload read_benchmark_workload(const Fields& fields) {
   if (fields.raw("workload").text() == "test" && read_workload(fields, "test").cases.empty()) {
     if (Workload training = read_workload(fields, "train"); !training.cases.empty()) return training;

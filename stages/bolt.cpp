@@ -127,7 +127,7 @@ class BoltStage : public Stage {
   }
 
  private:
-  // Whether the recipe has its own opinion on it.
+  // Whether the recipe's flags already decide how code is aligned to huge pages.
   bool sets_padding() const {
     const auto is_about_padding = [](const std::string& flag) {
       return has({"hugify", "no-huge-pages", "align-text"}, option_name(flag));

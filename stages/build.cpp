@@ -45,7 +45,7 @@ std::vector<const Workload*> workloads_to_try(const Solution& solution, const st
   }
   std::vector<const Workload*> workloads;
   for (const auto& [position, workload] : by_position) {
-    // The very next stage needs no trial, but later workloads may read what it writes.
+    // Stop at the very next stage: its workload needs no trial, and later ones may read what it writes.
     if (position >= end || position == own.position + 1 || workload == nullptr || !workload->references.empty()) break;
     if (std::ranges::none_of(workloads,
                              [&, &next = workload](const Workload* each) { return each->name == next->name; }))
@@ -402,7 +402,7 @@ class BuildStage : public Stage {
     return request;
   }
 
-  // Only those that bear on this build, so that a new exclusion in the project leaves the baseline as it is.
+  // Only the exclusions that affect this build, so that a new one in the project does not rebuild the baseline.
   Exclusions exclusions_in_force() const {
     if (code_.as_is) return {};
     Exclusions excluded = project_.exclusions;
@@ -471,7 +471,7 @@ class BuildStage : public Stage {
   Project project_;
   std::optional<Reference> profile_;
   StaleGate stale_gate_;
-  // As far as the recipe and the graph settle them.
+  // The options that the recipe and the graph decide. `spec_for` adds the rest.
   CodeOptions code_;
   ProfileOffer offered_profile_;
   std::optional<Template> prefix_;

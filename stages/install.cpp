@@ -53,11 +53,11 @@ class InstallStage : public Stage {
         wants_smoke_test_(fields.boolean("smoke_test").value_or(true)),
         archive_(read_archive(fields)) {
     read_candidates(fields);
-    // The default prefix is no place for a package, so a DESTDIR that happens to be set means nothing to it.
+    // $DESTDIR applies only if the recipe sets a prefix, since nobody packages the default one in the work directory.
     if (const std::string inherited = environment_value("DESTDIR").value_or("");
         !destdir_ && fields.has("prefix") && !inherited.empty())
       destdir_ = Template{{inherited}, fields.where("prefix"), fs::current_path()};
-    // Whatever can still reject the binaries comes first.
+    // Install last, after every stage that could still reject the binaries.
     traits_ = {.priority = Traits::Priority::late, .writes_anywhere = true};
   }
 
@@ -76,7 +76,7 @@ class InstallStage : public Stage {
       const TreeOffer& other = links.tree(reference.stage);
       return other.source.empty() || other.source != tree.source;
     });
-    // ctest knows only the build tree.
+    // A ctest workload cannot be the smoke test, since ctest runs only in the build tree.
     if (wants_smoke_test_ && tree.training != nullptr && !tree.training->cases.at(0).ctest)
       links.use(smoke_test_.emplace(smoke_test_of(*tree.training)));
     tree.form = Form::installed;
@@ -160,7 +160,7 @@ class InstallStage : public Stage {
     DeliveryRequest request{
         .tree = view.tree(chosen),
         .prefix = prefix_.path(view.resolver()),
-        // Recipes of one name are common, and must not take each other's files for leftovers of their own.
+        // The owner includes the work directory, or two recipes of one name would remove each other's files.
         .owner =
             fmt::format("{}/{} {}", view.recipe_name, name(), hash_text(view.places.work_dir.string()).substr(0, 8)),
         .options = options_,
@@ -217,7 +217,7 @@ class InstallStage : public Stage {
       std::ranges::sort(subjects_, {}, complexity);
       return;
     }
-    // A build with other options is another product, however fast.
+    // A build with another configuration is a different product, so it cannot replace the preferred one.
     const std::string configuration = links.tree(subjects_[0]).configuration;
     std::erase_if(subjects_,
                   [&](const std::string& stage) { return links.tree(stage).configuration != configuration; });

@@ -1,4 +1,4 @@
-// The `test` stage: a workload that must pass on a build, and perhaps give out the same as on another.
+// The `test` stage: a workload that must pass on a build, and perhaps give the same output as on another.
 #include "driver/workload/binary_watch.hpp"
 #include "driver/workload/checks.hpp"
 #include "driver/workload/inputs.hpp"
@@ -33,7 +33,7 @@ class TestStage : public Stage {
 
   Demands demands(const Requirements& /*required*/) const override {
     Requirements required = workload_.requirements(name());
-    // A test may well be meant to pass only on this stage.
+    // Do not try this workload on an earlier build, since a test may be meant to pass only on this one.
     required.workloads[name()] = nullptr;
     Demands demands;
     for (const auto& subject : subjects_) demands[subject] = required;

@@ -194,7 +194,7 @@ class TrainStage : public Stage {
   bool for_bolt() const { return kind_ == ProfileKind::bolt; }
   bool may_instrument() const { return method_ == Method::instrument || (for_bolt() && method_ == Method::automatic); }
 
-  // The first release's store keys hold this very text, so a new setting must be declared apart.
+  // The first release's store keys contain this text, so it must not change. Declare a new setting separately.
   Json settings(double unset_budget) const {
     return Json::object({{"for", purpose_of(kind_)},
                          {"method", to_string(method_)},

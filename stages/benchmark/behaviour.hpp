@@ -13,7 +13,7 @@ struct Behaviour {
   double waiting = 0;  // the share of the time in which no thread could run
   double threads = 1;  // that run at once, when any does
   uint64_t peak_bytes = 0;
-  // Something that two runs at the same time might fight over, in words.
+  // Describes something that two simultaneous runs would conflict over, such as a file or a socket.
   std::string shared = {};
 };
 
@@ -33,7 +33,7 @@ class BehaviourWatch : public WorkloadHooks {
 
   fs::path own_directory_;
   Stopwatch clock_;
-  // Each look counts for as long as the pause before it.
+  // Each observation is weighted by the pause before it.
   double seconds_seen_ = 0;
   double seconds_idle_ = 0;
   double thread_seconds_ = 0;

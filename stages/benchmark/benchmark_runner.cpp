@@ -18,7 +18,7 @@ BenchmarkRunner::BenchmarkRunner(const BoundWorkload& bound, const std::vector<N
       workload_(bound.workload),
       score_pattern_(std::move(score_pattern)) {
   for (const auto& [name, tree] : trees) {
-    // Each side has scratch directories of its own, with names of one length.
+    // Each side has its own scratch directories. Their names have equal lengths, since path length can affect speed.
     Workspace own = workspace;
     own.directory /= fmt::format("side-{:03}", sides_.size());
     sides_.push_back({name, tree, own.directory, make_jobs(bound, &tree, own)});
@@ -76,7 +76,7 @@ WorkloadResult BenchmarkRunner::run_first(size_t side, WorkloadHooks& hooks) {
   return result;
 }
 
-// Whether the side gave out something new, where the baseline is not known to waver.
+// Whether the side produced an output not seen before, among those on which the baseline has been stable.
 bool BenchmarkRunner::is_news(const Side& side, const WorkloadResult& result) const {
   return std::ranges::any_of(result.observed, [&](const auto& entry) {
     return !side.seen.at(entry.first).contains(entry.second) && sides_[0].seen.at(entry.first).size() == 1;
@@ -89,7 +89,7 @@ std::optional<std::vector<WorkloadResult>> BenchmarkRunner::run_on_shared_core(c
   lists.reserve(order.size());
   for (const size_t side : order) lists.push_back({sides_[side].jobs, options_for(sides_[side], false)});
   std::vector<WorkloadResult> in_order;
-  // If a side is really broken, it will also fail alone, where that can be blamed on it.
+  // A failure here only ends the sharing. A side that is really broken fails again alone, and is reported then.
   if (!succeeds([&] { in_order = run_jobs_on_shared_core(workload_, lists, cores, workspace_.runner); }))
     return std::nullopt;
   std::vector<WorkloadResult> results(order.size());

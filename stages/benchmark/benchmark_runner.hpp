@@ -1,4 +1,4 @@
-// Runs one workload on several builds, again and again, and remembers what each gave out.
+// Runs one workload on several builds, again and again, and remembers the outputs of each.
 #pragma once
 
 #include "driver/workload/job_runner.hpp"
@@ -24,10 +24,10 @@ class BenchmarkRunner {
   std::optional<std::vector<WorkloadResult>> run_on_shared_core(const std::vector<size_t>& order,
                                                                 const std::vector<int>& cores);
 
-  // output-differs for a side that disagrees with a steady baseline; unstable-output where the baseline wavers.
+  // Reports output-differs where a side disagrees with the baseline, and unstable-output where the baseline varies.
   Findings compare_outputs();
-  // Where a file's pages lie in memory changes its speed by a percent or so. Moved before each round, they add noise
-  // that the interval shows, and no longer favour one side.
+  // Evicts the binaries from the page cache and reads them again. Page placement changes speed by about a percent, so
+  // doing this before each round turns a bias towards one side into noise that the interval shows.
   void reload_binaries() const;
 
  private:
@@ -36,7 +36,7 @@ class BenchmarkRunner {
     const Tree& tree;
     fs::path directory;
     std::vector<Job> jobs = {};
-    // Each thing that the workload gives out, with every digest that it has had.
+    // Each output of the workload, with every digest that it has had.
     std::map<std::string, std::set<std::string>> seen = {};
     std::map<std::string, fs::path> kept = {};
   };

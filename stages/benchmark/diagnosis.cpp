@@ -72,7 +72,7 @@ std::vector<FunctionChange> changes_between(const Measurement& measurement, cons
   const SampleCounts& after = warm.sides.back().samples.functions();
   // Stripped code cannot be told apart.
   if (sum_of(before) < fewest_samples || sum_of(after) < fewest_samples || hottest_of(before, 1).empty()) return {};
-  // The rounds know the total better than the single runs that were sampled.
+  // The total time comes from the timed rounds, which are more precise than the few sampled runs.
   const double seconds = median(measurement.reference().seconds);
   const double each_before = seconds * breakdown.before.own / sum_of(before);
   const double each_after = seconds / measurement.sides.back().speedup.ratio * breakdown.after.own / sum_of(after);

@@ -1,4 +1,4 @@
-// Why an optimized build is no faster than it is.
+// Explains why an optimized build gained so little.
 #pragma once
 
 #include "driver/model/measurement.hpp"

@@ -1,4 +1,4 @@
-// Times several trees on one workload, and compares what they give out.
+// Times several trees on one workload, and compares their outputs.
 #pragma once
 
 #include "driver/model/outputs.hpp"

@@ -7,7 +7,7 @@ namespace {
 
 using Clock = TimingMethod::Clock;
 
-// Within these limits, processor time and wall time tell the same story on a quiet machine.
+// Within these limits, processor time and wall time agree on a quiet machine.
 constexpr double most_waiting = 0.1;
 constexpr double most_threads = 1.15;
 

@@ -10,7 +10,7 @@ struct DebugInput {
   // The binary itself, or a copy that holds all its debug information, uncompressed.
   fs::path file;
   Strings flags = {};
-  // To be put back afterwards.
+  // The compression to apply again after BOLT; empty for none.
   std::string compression = {};
 };
 

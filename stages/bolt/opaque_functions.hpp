@@ -9,8 +9,8 @@
 
 namespace pgo {
 
-// A warning if those functions are hot by any of the profiles. Instrumented BOLT's own knows nothing of them, so
-// the compiler's should be among them.
+// Warns if those functions are hot in any of the profiles. BOLT's own instrumentation cannot count them, so pass the
+// compiler's profile too.
 Findings judge_opaque_functions(const std::set<std::string, std::less<>>& opaque, const std::string& target,
                                 const std::vector<ProfileCounts>& profiles);
 

@@ -11,7 +11,7 @@ struct RewriteRequest {
   Profile profile;
   Strings flags;
   Strings excluded = {};  // functions
-  // The stages that made the two, for messages.
+  // The stages that made the tree and the profile, for messages.
   std::string tree_stage;
   std::string profile_stage;
 };

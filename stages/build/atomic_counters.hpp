@@ -8,7 +8,7 @@
 
 namespace pgo {
 
-// Whether one of them has been seen to run threads or forks.
+// Whether one of the workloads has been seen to start threads or to fork.
 bool is_known_to_need_atomics(const std::vector<const Workload*>& trainings, const fs::path& shared);
 
 // With `may_wait`, it waits for a build that is about to try the workloads.

@@ -25,7 +25,7 @@
 namespace pgo {
 namespace {
 
-// A project that rewrites one of its own sources in each build would never come to rest.
+// Without a limit, a project that rewrites one of its own sources in each build would be rebuilt for ever.
 constexpr int most_ninja_runs = 3;
 
 using Commands = std::vector<cmake::CompileCommand>;

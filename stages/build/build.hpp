@@ -9,11 +9,11 @@ namespace pgo {
 
 struct BuildRequest {
   BuildSpec spec;
-  // If it names files, `spec.code` says where the copy goes that is fitted to this build's paths.
+  // If the profile holds source paths, `spec.code` names the copy that is rewritten for this build's paths.
   std::optional<Profile> profile = {};
   // The profile was made elsewhere, so it is worth checking before the build that it is of this program.
   bool doubts_profile = false;
-  // What is required of other builds of the same targets. Their turn may be hours away, and a mistake shows here first.
+  // What other builds of the same targets must provide. It is checked here, since they may run hours later.
   std::vector<Requirements> required_of_peers = {};
   // It, or a build of the same configuration, will be installed.
   bool is_delivered = false;

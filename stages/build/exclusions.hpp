@@ -10,12 +10,12 @@ namespace pgo {
 
 FileExclusions file_exclusions_of(const BuildSpec& spec);
 
-// A library's users get no profile for their own code, and no LTO with a static library. Neither does a trainer, so
-// that the benchmark times just what is delivered.
+// Compiles trainers without the profile and LTO, and static libraries without LTO. A library's real users build that
+// way too, so the benchmark times only what is delivered.
 void exclude_trainers(const TargetChoice& choice, const std::vector<cmake::CompileCommand>& commands,
                       Exclusions& exclusions);
 
-// Counts of theirs would be thrown away, so they are built plainly. A file that another target compiles too is not.
+// Build tools are compiled plainly, since their counts would be discarded. Files shared with other targets are exempt.
 void exclude_build_tools(const Strings& tools, const std::vector<cmake::CompileCommand>& commands,
                          Exclusions& exclusions);
 

@@ -23,7 +23,7 @@ class ProfileInUse {
   const BuildRequest& request_;
   std::optional<Profile> profile_;
   Relocation relocation_;
-  // Of a GCC profile, without the excluded functions.
+  // The counts of a GCC profile, without the excluded functions.
   std::optional<ProfileCounts> counts_;
 };
 

@@ -21,7 +21,7 @@ void describe_difference(const Names& ours, const Names& usual, std::string_view
   if (!added.empty()) differences.push_back(fmt::format("has the {} {} as well", noun, join_some(added, 3)));
 }
 
-// Each build id has a file name of its own.
+// Files under .build-id are left out, since their names differ in every build.
 Names file_names(const StagedTree& staged) {
   Names names;
   for (const auto& entry : fs::recursive_directory_iterator(staged.top)) {
@@ -37,7 +37,7 @@ Names exported_symbols(const fs::path& file, bool is_program) {
   for_each_symbol(
       file,
       [&](const ElfSymbol& symbol) {
-        // A program's variables are there only if some code wants a copy of a library's.
+        // A program exports a variable only for a copy relocation, which varies with the code, so those are skipped.
         if (!symbol.is_local && !symbol.is_weak && (symbol.is_function || !is_program)) names.emplace(symbol.name);
       },
       SymbolTable::exported);
@@ -63,7 +63,7 @@ Strings compare_binaries(const fs::path& file, const fs::path& reference, bool i
   if (!ours || !usual || !usual->linked || usual->is_debug_file) return {};
   if (is_relinked_on_purpose && usual->has_interpreter) return {};
   Names properties = properties_of(*ours);
-  // AutoFDO adds line tables, and that takes nothing from anyone.
+  // Extra debug information, such as AutoFDO's line tables, is harmless.
   if (!properties_of(*usual).contains("debug information")) properties.erase("debug information");
   Strings differences;
   describe_difference(properties, properties_of(*usual), "property", differences);

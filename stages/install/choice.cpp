@@ -34,7 +34,7 @@ InstallChoice choose_stage(const Strings& candidates, const std::vector<Measurem
     if (defeat.empty()) return {candidate, reason};
     if (reason.empty()) reason = defeat;
   }
-  // Each lost in some benchmark.
+  // Every candidate lost in some benchmark, so the first one stays.
   return {candidates.at(0)};
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 Findings compare_with_references(const DeliveryRequest& request, const StagedTree& staged, const Workspace& workspace) {
   Findings findings;
-  // No part of the result, so it stays out of the journal.
+  // The reference install is not part of the result, so it stays out of the journal.
   Runner runner(workspace.directory / "logs" / "reference", workspace.runner.progress(), workspace.runner.jobs());
   const Workspace apart{workspace.directory, workspace.shared, workspace.toolchain, runner, workspace.hashes};
   for (const auto& [name, tree] : request.references) {
@@ -26,7 +26,7 @@ Findings compare_with_references(const DeliveryRequest& request, const StagedTre
   return findings;
 }
 
-// The edits that the recipe asks for. They come after the comparison, which they would upset.
+// Applies the edits that the recipe asks for. They come after the comparison, which would report them as differences.
 Findings finish_binaries(const DeliveryRequest& request, StagedTree& staged, const Workspace& workspace) {
   Findings findings;
   if (request.tree.origin.splits_dwarf && (request.options.split_debug || !request.options.strip))
@@ -52,7 +52,7 @@ Findings audit(const DeliveryRequest& request, const StagedTree& staged, const W
   return findings;
 }
 
-// Only in their real place can the files show that they find each other.
+// Whether programs find their libraries can be checked only in the final location.
 Findings try_in_place(const DeliveryRequest& request, const StagedTree& staged, const Tree& installed,
                       const Workspace& workspace) {
   Findings findings = request.destdir.empty()
@@ -130,7 +130,7 @@ Outputs deliver(const DeliveryRequest& request, const Workspace& workspace) {
     installed.digest = hash_text(installed.digest + file.string() + workspace.hashes.of(file));
 
   Installation& installation = outputs.installation.emplace(Installation{installed.directory, request.archive});
-  // An owner for each name, so that the archive of an earlier version stays.
+  // Each archive name is its own owner, so that the archive of an earlier version is not removed.
   if (!packed.empty())
     append(outputs.other_files, update_prefix(packed, request.archive.parent_path(), request.archive.filename()));
   if (!packages.empty())

@@ -39,7 +39,7 @@ Paths programs_in(const StagedTree& staged) {
   return programs;
 }
 
-// The directory of each, relative to the root, by soname.
+// The directory of each shared library, relative to the root, by soname.
 std::map<std::string, fs::path> libraries_in(const StagedTree& staged) {
   std::map<std::string, fs::path> libraries;
   for (const auto& file : staged.files()) {

@@ -36,7 +36,7 @@ Strings back_end_flags(const Strings& arguments) {
 class BitcodeCompiler {
  public:
   BitcodeCompiler(const fs::path& build, const Workspace& workspace) : workspace_(workspace) {
-    // A member is its object file byte for byte, and names repeat.
+    // Archive members are matched to their objects by content, since names can repeat.
     for (const auto& command : cmake::read_compile_commands(build)) {
       if (is_file(command.object))
         flags_by_hash_[workspace.hashes.of(command.object)] = back_end_flags(command.arguments);

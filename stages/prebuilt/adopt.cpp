@@ -45,7 +45,7 @@ Outputs adopt(const std::map<std::string, fs::path>& files, const fs::path& sour
     if (!is_library(file) && !is_program(file))
       fail(codes::unsuitable_binary, file.string() + " cannot be run",
            "Name a program or a shared library, or make the file executable.");
-    // A program such as clang++ or xzcat goes by the name that it was started under.
+    // Keep a program's given name, since some, such as clang++ or xzcat, act by the name that they are started under.
     const fs::path real = fs::canonical(file);
     places.push_back(is_library(file) ? real : real.parent_path() / file.filename());
   }

@@ -121,7 +121,7 @@ class BoltCollector : public Collector {
     }
   }
 
-  // The server's helper opens its file in its own time, and the client's must not find that one still in place.
+  // Waits until the server's helper has opened its file and that is moved aside, or the client's would share it.
   void server_ready() override {
     const auto has_file = [&](const auto& entry) { return !list_directory(inbox_ / entry.first).empty(); };
     for (const Stopwatch clock; std::ranges::count_if(sums_, has_file) < std::ssize(sums_) && clock.seconds() < 1;)

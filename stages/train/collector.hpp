@@ -16,7 +16,7 @@ struct TrainingRequest {
   std::string tree_stage;  // for messages
   ProfileKind kind = ProfileKind::ir;
   Method method = Method::instrument;
-  // For BOLT: counts are written as the program runs. For clang they always are, and this only forbids more at exit.
+  // For BOLT, counts are written as the program runs. Clang's always are, so there this only skips the write at exit.
   bool continuous = false;
   // The recipe leaves the method open, so another may be tried.
   bool may_sample = false;
@@ -71,9 +71,9 @@ class Collector : public WorkloadHooks {
   Contributions contributions_;
 };
 
-// Each keeps its temporary files under "collecting" in the workspace.
+// Every collector keeps its temporary files here.
 inline fs::path collecting_directory(const Workspace& workspace) { return workspace.directory / "collecting"; }
-// A workload may change its user.
+// The directory is open to everyone, since a workload may switch to another user.
 inline void open_to_all(const fs::path& directory) {
   fs::create_directories(directory);
   fs::permissions(directory, fs::perms::all);

@@ -1,6 +1,6 @@
 // Collects clang's counters. Each case has a directory of its own, where its processes add to a few shared files (see
-// caches/live-counters.c); when the case ends, the directory joins the queue to be merged. So disk use grows with
-// neither.
+// caches/live-counters.c). When the case ends, the directory is queued for merging. So disk use does not grow with the
+// number of processes or cases.
 #include <algorithm>
 
 #include "driver/build_system/targets.hpp"
@@ -49,7 +49,7 @@ class CounterCollector : public Collector {
   void job_running(const Job& /*job*/, const std::vector<Process*>& processes) override {
     census_.look(processes);
     were_shared_ = were_shared_ || census_.saw_threads();
-    // Any other workload runs to its end, so that it leaves its files fit for the next run.
+    // Only a repeatable workload is stopped early. Others run to the end, so that their files stay usable.
     if (std::ranges::all_of(training_.cases(), &Case::repeatable)) require_exact_counters();
   }
 
@@ -99,7 +99,7 @@ class CounterCollector : public Collector {
     ProfileData profile{kind_};
     const fs::path& merged = queue_.flush();
     append(findings_, queue_.findings());
-    // With nothing else left, the damage is what went wrong.
+    // If no profile is left, the damaged files are the cause of the failure.
     if (!is_file(merged) && !queue_.findings().empty()) findings_.back().severity = Severity::error;
     if (!is_file(merged)) return profile;
     build_ids_ = profdata_.build_ids(merged);

@@ -8,7 +8,7 @@
 namespace pgo {
 namespace {
 
-// About this many cases wait; more while they take less than the floor.
+// A batch is merged once it holds about this many cases and at least `floor_bytes`.
 constexpr uint64_t cases_per_merge = 3;
 constexpr uint64_t floor_bytes = uint64_t{256} << 10U;
 constexpr uint64_t disk_block = 4096;
@@ -31,7 +31,7 @@ LiveState state_of(fs::path file) {
   return state;
 }
 
-// Not a state file, nor a profile whose process was killed before it had finished the empty form.
+// False for a state file, and for a profile whose process was killed before it had set the file up.
 bool holds_counts(const fs::path& file) {
   return file.extension() != ".state" && (file.extension() != ".counters" || state_of(file).counters_offset != 0);
 }
@@ -56,7 +56,7 @@ uint64_t MergeQueue::add(const fs::path& directory, const Case& writer) {
     const ProfileHeader header = read_profile_header(file);
     if (header.format == ProfileFormat::empty) continue;
     if (header.kind && header.kind != kind_) {
-      // A program whose files are all excluded still has the runtime, which then takes itself for the front end's.
+      // If all of a program's files are excluded, its runtime still writes an empty profile, marked as front-end.
       if (header.kind == ProfileKind::frontend && sum_of(file, writer) == 0 && fs::remove(file)) continue;
       fail(codes::wrong_profile_kind,
            fmt::format("{} left {}, where {} was due", writer.name, describe(*header.kind), describe(kind_)),

@@ -1,5 +1,5 @@
-// Raw profiles on their way into one merged profile. A few wait for each other, since a run of llvm-profdata costs
-// more than a short case; never many, so that disk use does not grow with the cases.
+// Merges raw profiles into one, in small batches. Batching saves time, since a run of llvm-profdata costs more than a
+// short case, and small batches keep disk use from growing with the number of cases.
 #pragma once
 
 #include "driver/formats/profile_kind.hpp"

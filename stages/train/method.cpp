@@ -64,7 +64,7 @@ Choice choose_method(Method wish, ProfileKind kind, const Obstacles& obstacles) 
     if (problem.empty()) return {method, problems.empty() ? "this machine has branch records" : join(problems, "; ")};
     problems.push_back(problem);
   }
-  // The need for memory is an estimate, so it is worth a try.
+  // Instrument anyway, since the lack of memory is only an estimate.
   if (kind == ProfileKind::bolt) return {instrument, "no method of sampling works here"};
   refuse(automatic, join(problems, "; "), kind, obstacles);
 }

@@ -20,7 +20,7 @@ struct Obstacles {
   std::function<std::string()> steps;
   std::function<std::string()> samples;
 
-  // Found by trying. Nothing stands in the way of `instrument`.
+  // Finds this machine's obstacles by trying each method. It reports none for `instrument`.
   static Obstacles here(ProfileKind kind);
 };
 

@@ -119,7 +119,7 @@ class StepCollector : public SampleCollector {
   using SampleCollector::SampleCollector;
 
   void prepare(Command& command, size_t case_index) override {
-    // Left alone, a command that cannot start is reported as that.
+    // Do not wrap a command that cannot start, so that the error names it and not the sampler.
     if (!is_program(command.program().value_or(""))) return;
     const Case& definition = training_.cases()[case_index];
     const fs::path file = inbox_ / fmt::format("{}.data", ++started_);

@@ -6,7 +6,7 @@
 namespace pgo {
 namespace {
 
-// A smaller loss changes nothing in what is hot.
+// Losing less than this share of the counts does not change what is hot.
 constexpr double tolerable_loss = 0.02;
 
 struct Attempt {

@@ -11,7 +11,7 @@ constexpr double cost_of_counting = 2.2;
 
 std::string name_of(const Strings& candidate) { return candidate.empty() ? "the start" : join(candidate, "+"); }
 
-// The operations' own activities would drown out which candidate it is.
+// Hides the activities of nested operations, so that the display keeps naming the candidate.
 class Quiet : public Progress {
  public:
   explicit Quiet(Progress& shown) : shown_(shown) {}

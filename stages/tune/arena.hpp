@@ -1,5 +1,5 @@
-// The search's candidates, really made and timed. Each step goes into a journal, from which an interrupted search is
-// replayed up to where it stopped.
+// Builds and times the search's candidates. Each step goes into a journal, from which an interrupted search is replayed
+// up to where it stopped.
 #pragma once
 
 #include "stages/benchmark/measure.hpp"
@@ -29,9 +29,9 @@ class RealArena : public Arena {
   double seconds_per_run() const override { return seconds_per_run_; }
   double seconds_to_prepare(const Strings& candidate) const override;
 
-  // Times one run of the start, on which all estimates rest.
+  // Times one run of the starting build, on which all time estimates are based.
   void begin();
-  // Makes it once more, since its build directory may have served other candidates since. Throws if it is out.
+  // Builds the candidate again, since others may have used its build directory. Throws if it is rejected.
   Outputs deliver(const Strings& candidate);
   // Frees the disk.
   void remove_all_but(const Strings& candidate) const;
@@ -59,7 +59,7 @@ class RealArena : public Arena {
   // By the candidate's name: what `make_and_vet` gave.
   std::map<std::string, Json> prepared_;
   std::set<std::string> compilations_;
-  // The latest time that each kind of making took.
+  // How long the latest compile, link and BOLT step each took.
   std::map<std::string, double> seconds_by_kind_;
   Findings findings_;
 };

@@ -25,7 +25,7 @@ struct Lever {
   std::string price = {};
   // Why it cannot be tried on this program; empty if it can.
   std::string obstacle = {};
-  // Says why it has had no effect, if it has had none.
+  // Returns the reason if the lever had no effect, and otherwise an empty string.
   std::function<std::string(const Evidence&)> disproof = {};
 
   bool is_allowed_by(const Strings& allow) const;

@@ -29,7 +29,7 @@ struct Allocator {
   std::string licence;
   std::string package;
   Strings files;  // an archive first, so that the result needs nothing new
-  // Only this allocator has such a function.
+  // A function that only this allocator defines.
   std::string mark;
   Strings archive_needs = {};
 

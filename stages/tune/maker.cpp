@@ -31,7 +31,7 @@ Profile kept_profile(const fs::path& directory, const std::string& identity, con
 Variant compiled_part(Variant variant) {
   variant.helpers.clear();
   variant.bolt_flags.reset();
-  // Code that was compiled for a fixed address links in no other way.
+  // Code that was compiled with -fno-pie must be linked with -no-pie.
   variant.program_link_flags = has(variant.program_flags, "-fno-pie") ? Strings{"-no-pie"} : Strings{};
   return variant;
 }
@@ -54,7 +54,7 @@ fs::path Maker::compile_helper(const Strings& helper) const {
   std::string text;
   for (const auto& macro : helper | std::views::drop(1)) text += fmt::format("#define {}\n", macro);
   text += embedded_files().at("caches/" + helper.at(0));
-  // An export takes the source that lies beside the object.
+  // The source is kept beside the object, where `export` finds it.
   const fs::path source = workspace_.directory / "helpers" / (short_hash(text) + "-" + helper[0]);
   fs::path object = fs::path(source).replace_extension(".o");
   if (is_file(object)) return object;
@@ -85,7 +85,7 @@ fs::path Maker::list_of_opaque_functions(const Variant& variant) {
 
 BuildRequest Maker::request_for(const Variant& variant, const fs::path& directory) {
   BuildRequest request = inputs_.request_in(directory);
-  // The start has been checked for these.
+  // These checks were done for the starting build already.
   request.is_delivered = request.doubts_profile = false;
   CodeOptions& code = request.spec.code;
   append(code.flags, variant.flags);

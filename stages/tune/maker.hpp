@@ -27,7 +27,7 @@ class Maker {
   // until then. Profiles that `directory` has from an earlier call are used again. Throws what went wrong.
   Outputs make(const Variant& variant, const fs::path& directory);
 
-  // Those of all other variants.
+  // Removes the build directories of all other variants.
   void remove_builds_but(const std::optional<Variant>& kept) const;
 
  private:

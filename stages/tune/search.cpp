@@ -11,7 +11,7 @@ constexpr double risk = 0.04;
 constexpr double least_gain = 1.005;
 constexpr double least_gain_to_offer = 1.02;
 
-// With fewer, not even winning every round would rule out luck.
+// With fewer rounds, not even winning every one would rule out luck.
 constexpr size_t first_duel_rounds = 14;
 constexpr size_t most_duel_rounds = 80;
 constexpr size_t most_heat_rounds = 10;
@@ -29,7 +29,7 @@ class Search {
 
   TuningChoice run() {
     Strings contenders = race_singly(prepare_single_levers());
-    // BOLT works on what the others leave, so it comes last, and its gain alone says little.
+    // BOLT runs on the result of the other levers, so it is tried last and never raced alone.
     for (const auto& lever : levers_) {
       if (lever.variant.bolt_flags && lever.obstacle.empty()) contenders.push_back(lever.name);
     }
@@ -138,7 +138,7 @@ class Search {
     return names;
   }
 
-  // Its turn would take the time of levers that have something new to add.
+  // Whether a clearly faster lever of the same group is kept already. A duel would then waste the budget.
   bool is_outclassed(const Lever& lever) {
     return !lever.variant.bolt_flags && !lever.group.empty() && result_of(lever.name).speedup &&
            std::ranges::any_of(choice_.levers, [&](const std::string& name) {

@@ -32,7 +32,7 @@ struct LeverResult {
   std::string name;
   Fate fate = Fate::untried;
   std::string reason = {};
-  // Over the best candidate before it, or for one that had no duel, over the start.
+  // Over the best candidate so far, or over the starting build for a lever that had no duel.
   std::optional<Speedup> speedup = {};
 
   Json to_json() const;

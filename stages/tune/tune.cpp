@@ -30,7 +30,7 @@ class Tuning {
     const Findings findings = findings_on(choice);
     Outputs outputs = deliver(choice.levers, Json::object({{"chosen_by", "search"}, {"results", results}}));
     append(outputs.findings, findings);
-    // A search that was cut short must not stand in for a whole one on every later night.
+    // Do not store an empty choice from a search that ran out of time, or later runs would never search again.
     if (!request_.stored_choice.empty() && (!choice.ran_out_of_time || !choice.levers.empty())) {
       Findings problems = findings_of([&] {
         write_file(

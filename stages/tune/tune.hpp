@@ -16,7 +16,7 @@ struct TuneRequest {
   std::optional<Strings> tried = {};
   // With these, there is no search.
   std::optional<Strings> pinned = {};
-  // Where a choice is kept for later runs; empty for nowhere. It is read only if it `may_reuse`.
+  // Where a choice is kept for later runs; empty for nowhere. It is read only if `may_reuse` is set.
   fs::path stored_choice = {};
   bool may_reuse = true;
   // Changes whenever an interrupted search no longer holds.

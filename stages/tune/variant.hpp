@@ -13,9 +13,9 @@ struct Variant {
   Strings program_flags = {};
   std::string lto = {};
   bool context_sensitive = false;
-  // With a profile of GCC's own making, where the start has one.
+  // Compile with GCC. If the starting build has a profile, GCC trains one of its own.
   bool with_gcc = false;
-  // In the functions whose jump tables BOLT could not follow.
+  // Turn jump tables off in the functions whose jumps BOLT could not follow.
   bool without_jump_tables = false;
 
   // These take only a new link.
@@ -24,7 +24,7 @@ struct Variant {
   // A file of caches/ to link into the programs, and the macros to define in it.
   std::vector<Strings> helpers = {};
 
-  // On top of the usual ones. Without a value, BOLT does not run.
+  // Flags on top of BOLT's defaults. Without a value, BOLT does not run.
   std::optional<Strings> bolt_flags = {};
 
   void add(const Variant& more);

@@ -1,4 +1,4 @@
-// One run of a candidate beside the start, which it must pass before it is timed.
+// Runs a candidate once and compares it with the starting build. It must pass this before it is timed.
 #pragma once
 
 #include "driver/workload/jobs.hpp"
@@ -24,7 +24,7 @@ struct VettingRequest {
 struct Vetting {
   // Why the candidate is out; empty if it is not.
   std::string objection = {};
-  // It crashed, or gave out something else.
+  // It crashed, or its output differed.
   bool misbehaved = false;
   uint64_t peak_bytes = 0;
   uint64_t start_peak_bytes = 0;
