@@ -14,7 +14,7 @@ constexpr uint64_t largest_tree = 32 * mebibyte;
 constexpr size_t most_files_in_a_tree = 20'000;
 constexpr uint64_t largest_loose_total = 512 * mebibyte;
 
-// The other machine has its own.
+// System files stay out of a bundle, since the other machine has its own.
 bool is_of_the_system(const fs::path& path) {
   return std::ranges::any_of(
       std::array{"/bin", "/sbin", "/lib", "/lib64", "/etc", "/proc", "/sys", "/dev", "/usr/bin", "/usr/sbin",

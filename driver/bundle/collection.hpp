@@ -14,7 +14,7 @@ class Collection {
 
   // A small tree goes in whole. A large one goes by its git revision and a patch.
   void add_source(const fs::path& directory);
-  // Unless it may be secret: a hidden file that git does not track, or a link out of its tree.
+  // Leaves out a file that may be secret: a hidden one that git does not track, or a link out of its tree.
   void add_file(const fs::path& file);
   void add_requested_file(const fs::path& file);
   void add_directory(const fs::path& directory);
@@ -33,7 +33,7 @@ class Collection {
   void add_revision(const fs::path& top, const std::string& address, Json& source);
   void copy(const fs::path& file, const fs::path& root);
   void leave_out(const fs::path& path, std::string_view why);
-  // Says so, if it is.
+  // Whether the file may be secret. If so, it adds a warning.
   bool is_withheld(const fs::path& file, const fs::path& root);
 
   fs::path bundle_;

@@ -7,7 +7,7 @@
 namespace pgo {
 namespace {
 
-// Shorter ones occur by chance all over a log.
+// Shorter values are not redacted, since they occur by chance all over a log.
 constexpr size_t shortest_hidden_param = 4;
 constexpr size_t shortest_hidden_variable = 8;
 
@@ -36,7 +36,7 @@ Redactor::Redactor(Json& snapshot, const Strings& included) {
     if (value.size() >= shortest_hidden_param) hide(name, value);
   }
   snapshot.set("settings", kept);
-  // A replay must ask for the value, and not take another in silence.
+  // Remove the default too, so that a replay asks for the value and does not silently use another.
   for (const auto& name : withheld_) snapshot.member("recipe").member("params").member(name).set("default", {});
   hide_environment();
 }
@@ -45,7 +45,7 @@ void Redactor::hide(const std::string& name, const std::string& value) {
   for (const std::string& form : {value, replace_all(value, "'", "'\\''")}) names_[form] = fmt::format("[{}]", name);
 }
 
-// A workload may have printed it.
+// A workload may have printed the environment into a log.
 void Redactor::hide_environment() {
   for (const auto& line : Command{}.full_environment()) {
     const std::string name = line.substr(0, line.find('='));

@@ -1,5 +1,5 @@
-// Keeps secrets out of a bundle. No name or look tells a secret, so a value stays out unless it is known to be
-// harmless.
+// Keeps secrets out of a bundle. A secret cannot be recognized by its name or its form, so a value stays out unless it
+// is known to be harmless.
 #pragma once
 
 #include "driver/util/json.hpp"
@@ -12,7 +12,7 @@ class Redactor {
   Redactor(Json& snapshot, const Strings& included);
 
   const Strings& withheld() const { return withheld_; }
-  // Without those values, and without those of this process's environment.
+  // Returns the text without those values, and without the values of this process's environment.
   std::string operator()(std::string text) const;
   Json operator()(const Json& json) const;
 

@@ -86,7 +86,7 @@ WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const S
       fail(codes::invalid_usage, fmt::format("--include {}: that is neither a param nor a file", name),
            "Name one that `bundle` has left out.");
   }
-  // Paths from the command line mean what they meant then.
+  // Relative paths from the run's command line start at the directory where it ran.
   if (is_folder(restored.cwd)) fs::current_path(restored.cwd);
   Recipe recipe(std::move(restored.document), restored.settings);
   Session session(recipe, kinds, {work.root()});

@@ -11,7 +11,7 @@
 namespace pgo::cli {
 namespace {
 
-// The run's --llvm is not part of its recipe.
+// Recovers the run's --llvm from its result, since the recipe does not record it.
 std::string installed_toolchain_of(const RunResult& result) {
   Strings installed;
   for (const auto& toolchain : result.toolchains) {
@@ -20,7 +20,7 @@ std::string installed_toolchain_of(const RunResult& result) {
   return installed.size() == 1 ? installed[0] : "";
 }
 
-// Trials would compare what is built now with what was built then.
+// Refuses if the source has changed, since trials would then compare builds of different sources.
 void load_records(Session& session, const RunResult& result) {
   for (const auto& stage : result.stages) {
     const auto record = Record::load(session.work().record(stage.name));
@@ -55,7 +55,7 @@ ExitStatus bisect(const Arguments& arguments) {
   const Descriptor lock = work.claim();
   const std::string llvm = arguments.llvm.empty() ? installed_toolchain_of(result) : llvm_wish(arguments);
   Restored restored = restore_snapshot(load_json(work.invocation()));
-  // Paths from the run's command line mean what they meant then.
+  // Relative paths from the run's command line start at the directory where it ran.
   if (is_folder(restored.cwd)) fs::current_path(restored.cwd);
   Recipe recipe(std::move(restored.document), restored.settings);
   Session session(recipe, stage_kinds(), {.work_dir = work.root(), .llvm = llvm, .jobs = jobs_of(arguments)});

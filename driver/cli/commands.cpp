@@ -28,7 +28,7 @@ RunResult last_result(const WorkDir& work) {
 }
 
 int jobs_of(const Arguments& arguments) {
-  // With distcc, the jobs do not use this machine's memory.
+  // An explicit -j is not limited by memory, since with distcc the jobs run on other machines.
   if (arguments.jobs > 0 && arguments.memory == 0) return arguments.jobs;
   return jobs_within_memory(arguments.jobs > 0 ? arguments.jobs : usable_cores());
 }
@@ -58,7 +58,7 @@ WorkDir find_work_dir(const Arguments& arguments) {
        "Name the recipe, or give --work-dir.");
 }
 
-// The old ones go first, so that a failure halfway leaves none of another run.
+// The old reports are removed first, so that a failure halfway leaves none from another run.
 void write_reports(const RunResult& result, const WorkDir& work) {
   work.remove_reports();
   for (const auto& [format, file] : work.reports()) write_file(file, format_report(result, format));

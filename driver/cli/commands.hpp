@@ -39,7 +39,7 @@ struct Arguments {
   std::string stage;
   bool check = false;
 
-  // Of `init`; the directory also of `export`.
+  // Options of `init`. `export` uses the directory too.
   std::string directory = ".";
   Strings targets;
   std::string train;

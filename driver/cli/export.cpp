@@ -13,7 +13,7 @@ constexpr double default_max_stale = 0.1;
 
 fs::path export_directory(const Arguments& arguments) { return resolve(fs::current_path(), arguments.directory); }
 
-// The one that was installed, or else the last that used a profile.
+// By default, the stage that was installed, or else the last one that used a profile.
 std::string stage_to_export(const RunResult& result, const Trees& trees, std::string name) {
   Strings optimized;
   const bool is_named = !name.empty();
@@ -60,7 +60,7 @@ Toolchain toolchain_of(const RunResult& result, int major) {
   return Toolchain::choose(std::to_string(major), {"llvm-profdata"});
 }
 
-// The recipe with only the exported build left, and that with the exported profile.
+// A patch that leaves only the exported build in the recipe, and gives it the exported profile.
 Json patch_for_check(const Document& recipe, const Optimization& exported) {
   const Json& stages = recipe.root["stages"];
   if (!stages[exported.build_stage].is_object())

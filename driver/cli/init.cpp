@@ -154,7 +154,7 @@ Strings write_recipe(const Arguments& arguments, const fs::path& directory, cons
   if (choices.by_tests)
     recipe.workloads.train = recipe.system == SystemKind::cmake ? Json::object({{"ctest", Json::object()}})
                                                                 : Json::object({{"tests", true}});
-  // Those test suites cannot be relied on to run the files that BOLT wrote.
+  // Outside CMake, a test suite may not run the files that BOLT wrote, so BOLT is left out.
   if (choices.by_tests && recipe.system != SystemKind::cmake && arguments.extends.empty()) recipe.extends = "pgo";
   write_file(file, recipe_text(recipe, survey));
   say(fmt::format("It optimizes {}{}.", join_some(choices.targets),

@@ -118,7 +118,7 @@ class CommandLine {
     const Findings findings = findings_of([&] { status_ = dispatch(argc, argv); });
     if (findings.empty()) return status_;
     print_findings(findings);
-    // From the words themselves, since parsing may be what failed.
+    // Look for --json in the raw arguments too, since parsing may be what failed.
     if (!arguments_.json && !has(words, "--json")) return exit_status(findings);
     // If stdout is what failed, the finding above has said so.
     findings_of([&] {

@@ -46,7 +46,7 @@ OpenRecipe::OpenRecipe(const Arguments& arguments, bool will_run, const Json& cu
   if (Bundle::is_one(arguments.recipe)) {
     open_bundle(arguments, will_run, cures, options);
   } else if (arguments.is_job()) {
-    // The file may have been edited since the run began, and the run judges by what it read then.
+    // A Slurm job reads the run's snapshot, since the recipe file may have been edited since the run began.
     Restored restored = restore_snapshot(load_json(WorkDir(options.work_dir).invocation()));
     recipe_ = std::make_unique<Recipe>(std::move(restored.document), restored.settings);
   } else {

@@ -9,7 +9,7 @@ namespace pgo::cli {
 // A recipe, or a bundle's recipe, that has been read and found sound.
 class OpenRecipe {
  public:
-  // Unless it `will_run`, a bundle is unpacked only for the moment. `cures` go on top of the recipe.
+  // Without `will_run`, a bundle is unpacked into a temporary directory. `cures` is a patch for the recipe.
   explicit OpenRecipe(const Arguments& arguments, bool will_run = false, const Json& cures = {});
   OpenRecipe(const OpenRecipe&) = delete;
   OpenRecipe& operator=(const OpenRecipe&) = delete;

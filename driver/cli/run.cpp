@@ -13,7 +13,7 @@
 namespace pgo::cli {
 namespace {
 
-// Unasked, trials may take as long as the failed stage did. Nobody minds this much.
+// Without --fix, trials may take as long as the failed stage did, or this long if that is more.
 constexpr double least_seconds_for_trials = 15;
 constexpr size_t most_cures = 10;
 
@@ -21,7 +21,7 @@ constexpr size_t most_cures = 10;
 struct Cures {
   Json patch = Json::object();
   Findings notes = {};
-  // The stages that had run when the last one was found.
+  // The stages that had run when the last cure was found.
   Strings started = {};
 };
 
@@ -76,7 +76,7 @@ void keep_summary(const RunResult& result, const Session& session) {
   print_findings(problems);
 }
 
-// A job that reads the work directory must not take the last run's verdict for this one's.
+// Saves the result of a refused recipe, so that a CI job does not take the last run's result for this one's.
 void record_refusal(const Arguments& arguments, const RunResult& result) {
   std::optional<WorkDir> work;
   succeeds([&] { work = find_work_dir(arguments); });
@@ -160,7 +160,7 @@ ExitStatus run(const Arguments& arguments) {
     try {
       return run_with(current, cures);
     } catch (const Cured&) {
-      // What has been redone once is not to be thrown away again.
+      // --redo has been applied to these stages, so the next pass must not discard them again.
       std::erase_if(current.redo, [&](const std::string& stage) { return has(cures.started, stage); });
     }
   }

@@ -23,21 +23,21 @@ inline constexpr const char* linker = "linker";
 inline constexpr const char* front_end = "front-end";
 inline constexpr const char* flags = "flags";
 inline constexpr const char* compiler = "compiler";
-// None at all: the project's own build has the fault.
+// No change of the driver's is at fault: the project's own build fails too.
 inline constexpr const char* project = "project";
 }  // namespace changes
 
 struct Culprit {
   std::string stage;
   Change change;
-  // Those that bring the failure about by themselves as well, and stay undone in all trials.
+  // Other changes that also cause the failure by themselves. They stay undone in all trials.
   std::vector<Change> others = {};
 
-  // It takes all of these to fail.
+  // The files, functions and pass that the failure needs.
   Strings files = {};
   Strings functions = {};
   std::string pass = {};
-  // The patch with which it was seen to fail although the change was kept to those.
+  // A patch that limits the change to those, and with which the stage still failed.
   Json smallest_failing = Json::object();
 
   // A piece of recipe with which it passed, and what that leaves out. Null if there is none.

@@ -66,12 +66,12 @@ void investigate(Session& run, Depth depth, Trials& trials, Progress& progress, 
     error.cause = fmt::format("unknown: the workload passed when it was run {} more times.", most_rounds);
     return;
   }
-  // That is nearly always a mistake in the workload, and not worth several builds unasked.
+  // A failure on a plain build is nearly always a mistake in the workload, so it is not searched by default.
   if (depth == Depth::change && is_misbehaviour(error) && is_plain_build(run, suspect->stage)) {
     error.cause = fmt::format("not the optimization: it fails on the plain build \"{}\" too.", suspect->stage);
     return;
   }
-  // What is undone may only seem to help, if a fresh directory would have done as much.
+  // First check that a fresh build still fails, or any undone change would seem to be the cure.
   if (depth != Depth::change && !trials.fails(suspect->trial(suspect->stage + " made anew", Json::object()))) {
     error.cause = fmt::format("unknown: it did not fail in that way when \"{}\" was made anew.", suspect->stage);
     error.fix = fmt::format("Run again with --redo {}.", suspect->stage);

@@ -8,7 +8,7 @@
 namespace pgo {
 
 enum class Depth : uint8_t {
-  change,  // which of the driver's changes it is, if that can be had within a budget
+  change,  // which of the driver's changes is at fault, within a time budget
   cure,    // and the narrowest cure
   report,  // and the pass, and a reproducer
 };

@@ -13,17 +13,17 @@ namespace {
 // With more separate faults than this, the change as a whole is to blame.
 constexpr size_t most_faults = 8;
 
-// Parts of the program that can be spared the change, each by itself.
+// Parts of the program, such as files or functions, that can each be excluded from the change.
 struct Parts {
   std::string noun;
   Strings all;
   std::function<Json(const Strings& spared)> sparing;
-  // Puts the part first that is best left out.
+  // Sorts the parts so that the best one to exclude comes first.
   std::function<Strings(Strings)> ranked = [](Strings names) { return names; };
 };
 
 struct Narrowed {
-  Strings first_fault;  // the parts that it takes
+  Strings first_fault;  // the parts that together cause the first fault
   Strings all_faults;
   Strings spared;  // with these it passes; empty if no such parts were found
 };

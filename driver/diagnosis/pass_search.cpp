@@ -26,7 +26,7 @@ std::optional<FaultyPass> search_passes(const Suspect& suspect, const std::funct
     remove_tree(directory / "lto-cache");
     return suspect.trial(std::move(label), limiting(limit));
   };
-  // It always runs, so that the next trial has something to rebuild, and prints its passes.
+  // `perform` ignores known verdicts, so the next trial has something to rebuild and prints its passes.
   if (trials.perform(trial_with(0, "no optional pass")).verdict != TrialVerdict::passes) return std::nullopt;
   if (trials.perform(trial_with(INT32_MAX, "all passes")).verdict != TrialVerdict::fails) return std::nullopt;
   std::map<uint64_t, std::string> passes = passes_in(directory / "logs/build.log");

@@ -87,7 +87,7 @@ class Reproducer {
     }
     const bool is_training = run_.graph().at(suspect_.stage).kind() == "train";
     const fs::path tree = is_training ? "collecting/tree" : "tree";
-    // Of what BOLT's commands name in the stage's directory, only the output is not made before.
+    // Keep the files in the stage's directory that BOLT's commands read.
     for (const char* inputs : {"logs/functions-*.txt", "inputs"}) {
       for (const auto& file : glob_files(stage_, inputs)) keep(file, "stage" / file.lexically_relative(stage_));
     }
@@ -110,7 +110,7 @@ class Reproducer {
     Strings flags;
     for (size_t i = 0; i < command.arguments.size(); ++i) {
       const bool is_trace = i + 1 < command.arguments.size() && command.arguments[i + 1] == "-pgo-trace-func-hash=";
-      // The command names the header's text as well.
+      // Drop the precompiled header, since the command includes the same header as text.
       if (i + 1 < command.arguments.size() && command.arguments[i + 1] == "-include-pch")
         i += 3;
       else if (is_trace || has({"-o", "-c", "-MF", "-MT"}, command.arguments[i]))
@@ -190,7 +190,7 @@ class Reproducer {
       script_.add(error->command);
       return;
     }
-    // The program ends well, and gives out something else than the reference did.
+    // The program exits normally, but its output differs from the reference's.
     const fs::path expected = check / "output" / suspect_.check["against"].text();
     if (!is_folder(expected)) return;
     fs::copy(expected, directory_ / "expected", fs::copy_options::recursive);
@@ -231,7 +231,7 @@ class Reproducer {
 std::optional<fs::path> write_reproducer(Session& run, const Suspect& suspect, const Culprit& culprit, Trials& trials,
                                          Progress& progress) {
   if (has({changes::project, changes::front_end}, culprit.change.name)) return std::nullopt;
-  // It is made of Ninja's commands and LLVM's bitcode.
+  // A reproducer is made of Ninja's commands and LLVM's bitcode, so it needs CMake and clang.
   const Stage& stage = run.graph().at(suspect.stage);
   const std::string build = run.graph().offer_of(stage).tree.value_or(TreeOffer{}).build_stage;
   if (run.graph().toolchain_of(stage).is_gcc() || is_file(run.work().stage(build) / "wrapper.json"))

@@ -1,4 +1,4 @@
-// Searches that ask few questions, since each is a build.
+// Searches that keep the number of checks low, since each check is a build.
 #pragma once
 
 #include <functional>

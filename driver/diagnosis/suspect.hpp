@@ -7,7 +7,7 @@ namespace pgo {
 
 struct Suspect {
   std::string stage;
-  // A `test` stage, less its "of". Null if the suspect fails by itself.
+  // A `test` stage without its "of" key. Null if the suspect fails by itself.
   Json check = {};
   // A stage before it that did not have the fault.
   std::string last_good = {};

@@ -7,7 +7,7 @@ namespace {
 
 constexpr int journal_version = 1;
 
-// A check that fails every time is believed after the fewest runs, unless more come cheap.
+// A check that always fails is run the fewest times, unless more runs are cheap.
 constexpr size_t fewest_calibration_runs = 3;
 constexpr size_t most_calibration_runs = 20;
 constexpr double cheap_calibration_seconds = 2;
@@ -67,7 +67,7 @@ bool Trials::accepts(const Json& patch) const {
 }
 
 TrialVerdict Trials::execute(Experiment& experiment, const std::string& stage, bool is_check, TrialOutcome& outcome) {
-  // A miscompiled program may never end. What is too long shows only once the check has passed somewhere.
+  // A miscompiled program may never end. A time limit can be set only once the check has passed somewhere.
   const bool may_hang = is_check && is_misbehaviour_ && longest_passing_check_ > 0;
   Deadlines deadlines(progress_, budget_ ? std::optional(*budget_ - clock_.seconds()) : std::nullopt,
                       may_hang ? std::optional(30 + (20 * longest_passing_check_)) : std::nullopt);
@@ -133,7 +133,7 @@ void Trials::calibrate(const Trial& failing) {
   }
   journal_.set("failures", failures);
   journal_.set("runs", runs);
-  // A pass that was seen only once proves nothing then.
+  // If the failure comes and goes, earlier verdicts from a single run prove nothing.
   if (failures < runs) journal_.set("verdicts", {});
   save();
 }

@@ -30,7 +30,7 @@ std::vector<Change> changes_to_build(Session& run, const std::string& name, cons
     const Json plain = stage_patch(name, Json::object({{key, value}}));
     return trials.accepts(plain) ? plain : excluding(run, name, key, {every_file});
   };
-  // What breaks one build in this way would break the next one too.
+  // The linker, the shared front end and flags would break later builds too, so they are undone for the project.
   const auto everywhere = [&](const char* key, const Json& value) {
     const Json setting = Json::object({{key, value}});
     return keys.has_key(key) ? stage_patch(name, setting) : Json::object({{"project", setting}});
@@ -92,7 +92,7 @@ std::optional<Culprit> find_change_to_build(Session& run, const Suspect& suspect
   if (own_build == TrialVerdict::fails) return blame(suspect, {changes::project, "the project"});
 
   if (undone.size() > 1 && trials.passes(trial_without(suspect, undone))) {
-    // Several changes each bring it about. Those that can be put back are innocent.
+    // Several changes each cause the failure. Put back every change with which the stage still passes.
     for (size_t i = undone.size(); i-- > 0;) {
       std::vector<Change> fewer = undone;
       fewer.erase(fewer.begin() + static_cast<ptrdiff_t>(i));

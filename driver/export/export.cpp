@@ -12,7 +12,8 @@ namespace {
 constexpr int export_version = 1;
 constexpr std::array own_names{"pgo.cmake", "flags.sh", "link-with-bolt.sh", "README.md", "data", "export.json"};
 
-// The build files may lie in a subdirectory of the checkout. Only a directory as high as /home is shared by chance.
+// The checkout's root, which may lie above `source`. Directories as high as /home are ignored, since unrelated files
+// share them.
 fs::path checkout_of(const fs::path& source, const std::set<std::string>& files) {
   fs::path root = source;
   for (const fs::path file : files) {
@@ -122,7 +123,7 @@ class Exporter {
     return "data" / name;
   }
 
-  // Files that the run made for a flag go along. For an object, that is its source.
+  // Files that the run made and that a flag names are copied into the export. For an object, its source is copied.
   void make_portable(Strings& flags) const {
     for (auto& flag : flags) {
       if (!made_.profile.empty()) flag = replace_all(flag, made_.profile.string(), "@PROFILE@");

@@ -32,8 +32,9 @@ Json plain_workload(const std::string& text, const std::string& target) {
   return Json::object({{"run", words}});
 }
 
-// The last word must be a glob, whose files go into one run, or a directory, whose files get a run each. After an
-// option, a directory may well be that option's value, so there it needs a final slash.
+// Splits the inputs between training and the benchmark. The last word must be a glob, whose files go into one run, or a
+// directory, whose files get a run each. After an option, a directory needs a final slash, since it may be that
+// option's value.
 std::optional<TypedWorkloads> hold_back(const std::string& text, const std::string& target, const fs::path& directory) {
   Strings words = shell_split(text);
   if (words.empty() || text.find_first_of(";&|<>$`~") != std::string::npos) return std::nullopt;

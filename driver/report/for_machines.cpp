@@ -9,7 +9,7 @@
 namespace pgo {
 
 std::string junit_report(const RunResult& result) {
-  // What is found before the first stage, or in a rehearsal, belongs to none.
+  // Findings from before the first stage, or from a rehearsal, go into a test case of their own.
   std::vector<StageResult> stages{{"preflight", "", Status::ran}};
   stages.insert(stages.end(), result.stages.begin(), result.stages.end());
   const auto place_of = [&](const Finding& finding) {

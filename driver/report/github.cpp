@@ -38,7 +38,7 @@ void GitHubDisplay::stage_ended(const StageResult& result, size_t number, size_t
 
 void GitHubDisplay::found(const Finding& finding) {
   end_group();
-  // A line break in a name must not start a command of its own.
+  // Line breaks are removed, since GitHub would read a new line that starts with "::" as a workflow command.
   Finding shown = finding;
   for (std::string* text : {&shown.message, &shown.cause, &shown.fix, &shown.command})
     *text = replace_all(*text, "\n", " ");

@@ -16,7 +16,7 @@ class GitHubDisplay : public Display {
   void stage_started(const std::string& name, size_t number, size_t total, std::string_view reason) override;
   void stage_ended(const StageResult& result, size_t number, size_t total) override;
   void found(const Finding& finding) override;
-  // A line break in a name must not start a command of its own.
+  // Line breaks are removed, since GitHub would read a new line that starts with "::" as a workflow command.
   void note(std::string_view text) override { Display::note(replace_all(text, "\n", " ")); }
 
  private:

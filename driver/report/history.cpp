@@ -11,7 +11,7 @@ namespace {
 constexpr int summary_version = 1;
 constexpr size_t most_runs = 1000;
 
-// What a run was told, as flat names and values.
+// A run's recipe, params and versions, as flat names and values.
 using Conditions = std::map<std::string, std::string>;
 
 void flatten(const Json& value, const std::string& path, Conditions& conditions) {

@@ -5,7 +5,7 @@
 
 namespace pgo {
 
-// For HTML and XML. Also mends bytes that are not UTF-8.
+// Escapes text for HTML and XML. Also replaces bytes that are not UTF-8.
 std::string escape_markup(std::string_view text);
 
 class Markup {
