@@ -19,7 +19,7 @@ constexpr long restart_by_other_call = -516;
 
 bool must_repeat(pid_t thread, const SystemCall& call) {
   if (call.result == restart_by_other_call) return SignalState::of(thread).has_seccomp;
-  // These end with EINTR on purpose, or have done their work all the same.
+  // rt_sigreturn may return EINTR on purpose, and close has done its work even then, so neither is repeated.
   return call.result == -EINTR && call.number != SYS_rt_sigreturn && call.number != SYS_close;
 }
 

@@ -10,7 +10,7 @@ namespace pgo::sampler {
 
 class InterruptedCall {
  public:
-  // Null if the thread can go on as it is now. Otherwise it has been set to work on the rest of the call.
+  // Restarts the rest of a call that was cut short. Returns null if the thread can go on as it is.
   static std::unique_ptr<InterruptedCall> mend(pid_t thread, const Machine& machine, Memory& memory);
 
   // For each later stop of the thread. True once it has the result of the whole call, and can be let go.

@@ -1,4 +1,4 @@
-// pgo-sampler stands in for `perf record -j any,u`, and needs neither root nor a PMU. `pgo-driver record` is its face.
+// pgo-sampler stands in for `perf record -j any,u`, and needs neither root nor a PMU. `pgo-driver record` runs it.
 //
 //   pgo-sampler OUTPUT OVERHEAD LINGER forecast|step|verify SUMMARY COMMAND...
 //

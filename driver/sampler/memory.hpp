@@ -20,7 +20,7 @@ class Memory {
   void write(uint64_t address, const void* bytes, size_t size);
 
  private:
-  // One system call for each, and a forecast touches little of most pages.
+  // Memory is read in lines of this size. Each costs a system call, and a forecast touches little of most pages.
   static constexpr uint64_t line_size = 1024;
   struct Line {
     uint64_t address;

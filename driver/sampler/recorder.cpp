@@ -8,7 +8,7 @@
 namespace pgo::sampler {
 namespace {
 
-// A library can be unloaded, and another put in its place.
+// Mappings are read again after this many nanoseconds, since one library can be unloaded and another take its place.
 constexpr uint64_t mappings_stay_fresh = 50'000'000;
 
 // The addresses of the process's code and stack, which change with an exec.

@@ -50,7 +50,7 @@ uint64_t Sampler::interval() const {
 }
 
 int Sampler::run() {
-  // The first answer can take as long as a short command.
+  // Probe before the command starts, since the first probe can take as long as a short command.
   StopTimer::is_available();
   start_command();
   for (bool is_over = false; !is_over;) {

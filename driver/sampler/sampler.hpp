@@ -56,7 +56,7 @@ class Sampler {
   SignalRelay relay_;
   Tracer tracer_{*machine_, memory_, [this](pid_t thread) { return take_sample(thread); }};
   Threads threads_;
-  std::vector<pid_t> still_due_;  // when the last tracing thread ended
+  std::vector<pid_t> still_due_;  // threads still owed a sample when the last tracing thread ended
   std::minstd_rand random_{std::random_device()()};
   pid_t command_ = 0;
   std::optional<int> command_status_;

@@ -12,7 +12,7 @@ void bear_witness(int socket) {
     sigset_t wanted;
     sigemptyset(&wanted);
     sigaddset(&wanted, number);
-    // A service manager ends the processes of a job one after another, and may not have got this far.
+    // Wait a little for SIGTERM: a service manager signals processes one by one, and may not have reached this one.
     timespec patience{0, number == SIGTERM ? 20'000'000 : 0};
     bool has_seen = false;
     for (; sigtimedwait(&wanted, nullptr, &patience) > 0; patience = {}) has_seen = true;
@@ -33,7 +33,7 @@ sigset_t SignalRelay::signals() {
 }
 
 bool SignalRelay::went_to_group(int signal) {
-  // It would never answer if it had been stopped with the group, and only the sampler continued.
+  // Continue the witness first. It may have been stopped with the group, and would then never answer.
   kill(witness_.pid(), SIGCONT);
   bool has_seen = false;
   if (send(witness_.socket(), &signal, sizeof signal, MSG_NOSIGNAL) > 0 &&
@@ -51,11 +51,11 @@ bool SignalRelay::went_to_group(int signal) {
 void SignalRelay::pass_on(const siginfo_t& signal, pid_t command) {
   const bool has_sender = signal.si_code == SI_USER || signal.si_code == SI_QUEUE || signal.si_code == SI_TKILL;
   const pid_t sender = has_sender ? signal.si_pid : 0;
-  // Such as SIGXFSZ for the recording.
+  // Signals that the sampler caused itself, such as SIGXFSZ while it writes the recording, are not passed on.
   if (sender == getpid()) return;
   pid_t target = command;
   if (went_to_group(signal.si_signo)) {
-    // Alone, the command would have led this group, and so could not have left it.
+    // Without the sampler the command would lead this group and could not leave it, so it must still get the signal.
     const bool was_missed = getpgrp() == getpid() && getpgid(command) != getpgrp();
     if (!was_missed) return;
   } else if (sender == command) {

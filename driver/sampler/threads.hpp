@@ -27,7 +27,7 @@ class Threads {
   struct Thread {
     pid_t process = 0;
     uint64_t samples_due = 1;
-    uint64_t paid_until = 0;  // on its own CPU clock
+    uint64_t paid_until = 0;  // the time on its CPU clock up to which it has been sampled
     size_t last_state = 0;
   };
 
@@ -36,11 +36,11 @@ class Threads {
 
   // Looks for new ones if any process has started since the last time.
   void discover();
-  // Those that are running, and have used `interval` nanoseconds of CPU since their last sample. Those that are
-  // taken keep their claim.
+  // The running threads that have used `interval` nanoseconds of CPU since their last sample. Threads for which
+  // `is_taken` is true are skipped, and stay due.
   std::vector<pid_t> due(uint64_t interval, const std::function<bool(pid_t)>& is_taken);
   Thread* find(pid_t thread);
-  // Nanoseconds that it has run; where the kernel does not tell, that have passed.
+  // Nanoseconds that the thread has run, or wall-clock time where the kernel does not tell.
   static uint64_t cpu_time(pid_t process, pid_t thread);
 
  private:

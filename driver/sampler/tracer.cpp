@@ -11,7 +11,7 @@
 namespace pgo::sampler {
 namespace {
 
-// Of a thread's CPU time. After this much it must be in the kernel.
+// A thread that has used this much CPU time without stopping must be in the kernel.
 constexpr uint64_t patience = 4 * StopTimer::period;
 // Most calls return within this time. Waiting for that is safer than giving up, which leaves a moment in which an
 // ignored signal can wake the thread unseen.
@@ -35,7 +35,7 @@ bool stopped_by_timer(pid_t thread, int status) {
          StopTimer::has_sent(signal);
 }
 
-// In this order, since a signal leaves the queue just as the thread stops for it.
+// The queue is checked before the state, since a signal leaves the queue just as the thread stops for it.
 bool is_about_to_report(pid_t thread) {
   if (SignalState::of(thread).deliverable() != 0 && !has_ended(thread)) return true;
   return state_of(thread) == 't';
@@ -48,7 +48,7 @@ bool Tracer::request_stop(pid_t thread) {
   Tracee tracee;
   tracee.is_interrupted = !StopTimer::is_available() || cares_for_sigcont(thread);
   if (!tracee.is_interrupted) {
-    // The kernel asks for the same right as for ptrace.
+    // Opening the timer needs the same permission as ptrace.
     if (!tracee.timer.emplace(thread).is_open()) return errno != EACCES && errno != EPERM;
     if (!guardian_.watch(thread)) return true;
   }

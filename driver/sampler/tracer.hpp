@@ -28,7 +28,7 @@ class Tracer {
 
   // To be called often. True if a thread has long been in the kernel instead of stopping.
   bool check_for_stragglers();
-  // If it can, gives up on all threads, and the calling thread must then end. Returns those that merely had no turn.
+  // Releases all threads if it can; the calling thread must then end. Returns those that were only waiting for a core.
   std::optional<std::vector<pid_t>> give_up();
 
   bool is_tracing(pid_t thread) const { return tracees_.contains(thread); }

@@ -35,7 +35,7 @@ class State {
  public:
   State(pid_t thread, const user_regs_struct& registers, Memory& memory);
 
-  // Of the instruction after the current one, once that has begun.
+  // The address of the next instruction. It is advanced before the current one executes.
   uint64_t next = 0;
   // Set by a write to an unknown address, after which no memory can be trusted.
   bool lost = false;
