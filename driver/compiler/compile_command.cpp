@@ -249,7 +249,9 @@ std::string SplitCompile::front_end_identity(const fs::path& build) const {
     identity += '\0';
   }
   const bool has_debug_info = std::ranges::any_of(shared, [](const auto& flag) { return flag.starts_with("-g"); });
-  return identity + source + (has_debug_info && !is_prefix_mapped(build) ? build.string() : "");
+  // CMake keeps the source of a precompiled header in the build directory. Any other source's path is in the profile.
+  identity += makes_header ? replace_all(source, build.string(), "\1") : source;
+  return identity + (has_debug_info && !is_prefix_mapped(build) ? build.string() : "");
 }
 
 Strings parse_depfile(std::string_view text) {

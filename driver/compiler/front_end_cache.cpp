@@ -11,6 +11,8 @@ namespace {
 
 // Age is measured from the newest entry and not from now, so that a long break does not empty the cache.
 constexpr auto longest_disuse = std::chrono::days(7);
+// Stages that run in a fork inherit it.
+const auto start_of_program = fs::file_time_type::clock::now();
 
 // Entries need a checksum, since clang accepts some damaged bitcode.
 std::string checksum(const fs::path& bitcode, std::string_view messages) {
@@ -57,7 +59,7 @@ bool FrontEndCache::take_room(uint64_t size) const {
 
 void FrontEndCache::make_room(uint64_t limit) const {
   // Entries that this run has used are evicted last, since its later stages will need them.
-  static const auto start_of_run = fs::file_time_type::clock::now() - std::chrono::seconds(1);
+  const auto start_of_run = start_of_program - std::chrono::seconds(1);
   std::multimap<fs::file_time_type, std::pair<fs::path, uint64_t>> by_age;
   uint64_t total = 0;
   for (const auto& file : list_directory(directory_)) {

@@ -44,6 +44,12 @@ bool has_pragma_that_may_expand(std::string_view text) {
   return false;
 }
 
+// CMake's module scan and its linters read a precompiled header without going through the launcher.
+bool has_other_readers_of_headers(const fs::path& build) {
+  const std::string rules = read_tail(build / "CMakeFiles/rules.ninja", SIZE_MAX);
+  return contains(rules, "_SCAN_") || contains(read_tail(build / "build.ninja", SIZE_MAX) + rules, "__run_co_compile");
+}
+
 }  // namespace
 
 SharedCompile::~SharedCompile() {
@@ -88,7 +94,7 @@ std::optional<std::string> SharedCompile::find_key() {
 std::optional<Captured> SharedCompile::make_header(const std::string& key) {
   const PrecompiledHeader header(split_.object);
   Strings command = split_.header_command();
-  if (const auto stored = cache_.find(key)) {
+  if (const auto stored = cache_.find(key); stored && !has_other_readers_of_headers(build_)) {
     header.describe(key, command);
     header.defer();
     how_ = front_end_reused;

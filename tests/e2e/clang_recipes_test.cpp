@@ -124,12 +124,12 @@ TEST_F(ClangRecipes, AnOldToolchainIsRefusedByName) {
 TEST_F(ClangRecipes, ACxx20ProjectBuildsAndSharesUnderAnyCMake) {
   write("CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.21...3.31)\nproject(new CXX)\nadd_executable(app app.cpp)\n"
-        "target_compile_features(app PRIVATE cxx_std_20)\n");
+        "target_compile_features(app PRIVATE cxx_std_20)\ntarget_precompile_headers(app PRIVATE <cstdio>)\n");
   write("app.cpp", "int main() { for (volatile int i = 0; i < 50000; i = i + 1) {} }\n");
   lean_recipe("pgo");
   const Outcome outcome = run();
   ASSERT_TRUE(passes(outcome));
-  EXPECT_EQ(outcome.stage("pgo")["metrics"]["front_end"]["reused"].count(), 1);
+  EXPECT_EQ(read_file(glob_files(path("work/stages/pgo"), "**/app.cpp.o.sharing").at(0)), "reused");
 }
 
 TEST_F(ClangRecipes, TheCachesWorkByHand) {
