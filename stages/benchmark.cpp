@@ -21,6 +21,8 @@ class BenchmarkStage : public Stage {
   BenchmarkStage(const std::string& name, const Fields& fields)
       : Stage(name, fields), workload_(read_benchmark_workload(fields)) {
     traits_.measures_time = true;
+    // It has been applied as the recipe was loaded.
+    fields.literal("like");
     fields.require("against", "Name the baseline build.");
     read_subject(fields, "against");
     const auto compared = fields.references("of", Reference::Wants::binaries);

@@ -141,6 +141,26 @@ void drop_unused_instrumented_builds(const Json& before, const Json& changes, Js
   }
 }
 
+// A benchmark that is "like" another follows it through every recipe that extends theirs.
+void follow_like(Json& stages) {
+  for (const auto& name : stages.keys()) {
+    const Json& like = stages[name]["like"];
+    if (!like.is_string()) continue;
+    if (!stages.has_key(like.text())) {
+      throw Failure(Location{like.origin(), "stages." + name + ".like"}.complaint(
+          fmt::format("there is no stage \"{}\"", like.text()), "Name another benchmark."));
+    }
+    const Json model = stages[like.text()];
+    if (model["kind"].text() != "benchmark") {
+      stages.set(name, {});
+      continue;
+    }
+    for (const char* key : {"of", "against", "budget", "rounds"}) {
+      if (model.has_key(key) && !stages[name].has_key(key)) stages.member(name).set(key, model[key]);
+    }
+  }
+}
+
 Json load(const RecipeFile& file, Strings chain, Findings& findings) {
   chain.push_back(file.identity);
   Json own = parse(file, findings);
@@ -197,7 +217,10 @@ Strings builtin_recipes() {
 Document load_document(const std::string& recipe) {
   const RecipeFile file = locate(recipe, {});
   Document document{{}, file.stem};
-  const Findings fatal = findings_of([&] { document.root = load(file, {}, document.findings); });
+  const Findings fatal = findings_of([&] {
+    document.root = load(file, {}, document.findings);
+    if (document.root["stages"].is_object()) follow_like(document.root.member("stages"));
+  });
   if (fatal.empty()) return document;
   append(document.findings, fatal);
   throw Failure(document.findings);

@@ -85,6 +85,14 @@ TEST_F(Recipes, RemovedStagesDropOutAndInstallComesLast) {
               HasSubstr(R"(stages.pgo.profile: the stage "train" was removed)"));
 }
 
+TEST_F(Recipes, ABenchmarkThatIsLikeAnotherGoesWithIt) {
+  const std::string second = R"("second": {"kind": "benchmark", "like": "benchmark", "workload": "train"})";
+  EXPECT_THAT(order_of(with(R"("stages": {)" + second + "}")), HasSubstr("second"));
+  EXPECT_THAT(order_of(with(R"("stages": {"benchmark": null, )" + second + "}")), Not(HasSubstr("second")));
+  EXPECT_THAT(errors_of(with(R"("stages": {"second": {"kind": "benchmark", "like": "other"}})")),
+              HasSubstr("stages.second.like"));
+}
+
 TEST_F(Recipes, WrongPairingsFailBeforeAnythingRuns) {
   EXPECT_THAT(errors_of(with(R"("stages": {"bolt": {"profile": "train"}})")), HasSubstr("which BOLT cannot use"));
   EXPECT_THAT(errors_of(with(R"("stages": {"late": {"kind": "build", "profile": "bolt-train"}})")),
