@@ -51,9 +51,11 @@ LLVM_PROFILE_FILE=covered.profraw ./covered
 "$bin/llvm-profdata" merge covered.profraw -o covered.profdata
 "$bin/llvm-cov" report covered -instr-profile=covered.profdata | grep overflow.c
 
-# Without address randomization, of which some kernels have more than the sanitizers can bear.
+# Some kernels randomize addresses more than the sanitizers can handle. Containers may forbid turning that off.
+steady="setarch -R"
+$steady true 2> /dev/null || steady=
 "$bin/clang" -g -fsanitize=address,undefined overflow.c -o sanitized
-ASAN_SYMBOLIZER_PATH=$bin/llvm-symbolizer setarch -R ./sanitized overflow 2>&1 | grep 'in main .*overflow.c:4'
+ASAN_SYMBOLIZER_PATH=$bin/llvm-symbolizer $steady ./sanitized overflow 2>&1 | grep 'in main .*overflow.c:4'
 
 # From 3.28 on, CMake runs clang-scan-deps on each C++20 file.
 cat > CMakeLists.txt << 'END'
