@@ -33,7 +33,10 @@ class Builder {
       // An interrupted build can go on from here, as long as no file changes.
       save_state(false);
       watch.activity("building");
-      if (system_.builds_in_source() || watch.accesses().written.empty()) progress.allow_others();
+      if (system_.builds_in_source())
+        progress.allow_others(true);
+      else
+        watch.allow_others_until_a_write();
       site_.env[wrapper_variable] = settings_file();
       system_.build(site_);
     });
@@ -154,7 +157,7 @@ class Builder {
         reads.add(Observations::Kind::file, spec_.source / name, workspace_.hashes);
     }
     // A Makefile may take all the sources that it finds, and a new header may hide another.
-    for (const char* pattern : {"**/*.[ch]", "**/*.[ch]pp", "**/*.cc"})
+    for (const char* pattern : {"**/*.[chCS]", "**/*.[ch][px][px]", "**/*.[ch][ch]"})
       reads.add(Observations::Kind::glob, spec_.source / pattern, workspace_.hashes);
     return reads;
   }

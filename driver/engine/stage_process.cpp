@@ -22,7 +22,7 @@ class Reporter : public Progress {
   void activity(std::string_view what) override { send(Json::object({{"activity", printable(what)}})); }
   void advance(size_t done, size_t total) override { send(Json::object({{"done", done}, {"total", total}})); }
   void note(std::string_view text) override { send(Json::object({{"note", printable(text)}})); }
-  void allow_others() override { send(Json::object({{"allows_others", true}})); }
+  void allow_others(bool allowed) override { send(Json::object({{"allows_others", allowed}})); }
   void send(const Json& report) const { write_all(pipe_, report.dump() + "\n", "a pipe"); }
 
  private:
@@ -33,8 +33,9 @@ void work(Session& session, const Task& task, Reporter reporter) {
   session.expect_other_stages();
   const bool runs_workload = task.stage.traits().load == Traits::Load::one_core;
   const Descriptor turn = runs_workload ? wait_to_run_workloads(session.work().shared()) : Descriptor();
-  const JobSlot slot(runs_workload ? std::optional(session.job_slots(task.stage)) : std::nullopt);
-  if (runs_workload) reporter.allow_others();
+  // It takes no memory, or a link that needs all of it would hold up every job until the workload has ended.
+  const JobSlot slot(runs_workload ? std::optional(session.job_slots(task.stage)) : std::nullopt, 0);
+  if (runs_workload) reporter.allow_others(true);
   const TaskResult result = execute_stage(session, task.stage, task.freshness, reporter);
   reporter.send(Json::object({{"result", result.to_json()}, {"hashes", session.hashes().to_save()}}));
 }
@@ -98,7 +99,7 @@ void StageProcess::handle(const Json& report, RunObserver& observer) {
   if (report.has_key("activity") && is_shown_) observer.activity(activity_);
   if (report.has_key("done") && is_shown_) observer.advance(report["done"].count(), report["total"].count());
   if (report.has_key("note")) observer.note(report["note"].text());
-  if (report.has_key("allows_others")) allows_others_ = true;
+  if (report.has_key("allows_others")) allows_others_ = report["allows_others"].boolean();
   if (!report.has_key("result")) return;
   session_.hashes().add(report["hashes"]);
   result_ = TaskResult::from_json(stage_, report["result"]);

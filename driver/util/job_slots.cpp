@@ -39,7 +39,8 @@ void lock_some(const Descriptor& file, off_t first, int count, int wanted) {
 }  // namespace
 
 void JobSlots::publish() const {
-  append_file(file, "");
+  // Closing the file would end the locks that this process holds on it.
+  if (!is_file(file)) append_file(file, "");
   setenv(variable, fmt::format("{} {} {}", cores, gibibytes, file.string()).c_str(), 1);
 }
 
@@ -72,7 +73,7 @@ void JobSlot::take() {
   // Closing it at an exec would end the locks.
   fcntl(file_.get(), F_SETFD, 0);
   lock_some(file_, queue, 1, 1);
-  lock_some(file_, first_core + slots_->cores, slots_->gibibytes, gibibytes_);
+  if (gibibytes_ > 0) lock_some(file_, first_core + slots_->cores, slots_->gibibytes, gibibytes_);
   lock_some(file_, first_core, slots_->cores, 1);
   try_lock(file_, queue, F_UNLCK);
 }

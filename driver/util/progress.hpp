@@ -14,7 +14,7 @@ class Progress {
   // A line worth keeping on the screen.
   virtual void note(std::string_view /*text*/) {}
   // Tells the engine that other stages may now run beside this work.
-  virtual void allow_others() {}
+  virtual void allow_others(bool /*allowed*/) {}
   // Called often while waiting.
   virtual void tick() {}
 };

@@ -41,6 +41,7 @@ const ReadWatch::Accesses& ReadWatch::accesses() {
     for (const char* at = buffer.data(); at < buffer.data() + size;) {
       const auto& event = *reinterpret_cast<const inotify_event*>(at);
       at += sizeof event + event.len;
+      if ((event.mask & IN_Q_OVERFLOW) != 0) assume_all_were_read();
       const auto directory = directories_.find(event.wd);
       if (directory == directories_.end()) continue;
       if (event.len == 0) {
@@ -55,8 +56,23 @@ const ReadWatch::Accesses& ReadWatch::accesses() {
   return accesses_;
 }
 
+// The kernel has dropped events, and a read that is missed would leave a stale result.
+void ReadWatch::assume_all_were_read() {
+  for (const auto& [watch, directory] : directories_) {
+    for (const auto& file : list_directory(directory)) {
+      if (is_file(file) && !accesses_.written.contains(file)) accesses_.read.insert(file);
+    }
+  }
+}
+
+void ReadWatch::allow_others_until_a_write() {
+  allows_others_ = accesses().written.empty();
+  outer_.allow_others(allows_others_);
+}
+
 void ReadWatch::tick() {
   accesses();
+  if (allows_others_ && !accesses_.written.empty()) allow_others_until_a_write();
   outer_.tick();
 }
 

@@ -25,6 +25,8 @@ class ReadWatch : public Progress {
   ReadWatch(const std::set<fs::path>& roots, const std::function<bool(const fs::path&)>& skip, Progress& outer);
 
   const Accesses& accesses();
+  // Lets other stages start until something writes into the watched directories, which they would share.
+  void allow_others_until_a_write();
 
   void activity(std::string_view what) override { outer_.activity(what); }
   void advance(size_t done, size_t total) override { outer_.advance(done, total); }
@@ -32,10 +34,12 @@ class ReadWatch : public Progress {
   void tick() override;
 
  private:
+  void assume_all_were_read();
   Progress& outer_;
   Descriptor events_;
   std::map<int, fs::path> directories_;
   Accesses accesses_;
+  bool allows_others_ = false;
 };
 
 }  // namespace pgo

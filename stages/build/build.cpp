@@ -110,11 +110,12 @@ Observations compile(const BuildSpec& spec, const cmake::Configuration& configur
   if (spec.code.profile) redo_objects_without_lists(commands, configuration.build);
   SourceTracker tracker(configuration.build, commands, workspace);
   tracker.update();
-  if (!wrote_into_source && !tracker.generates_outside_its_directory()) runner.progress().allow_others();
   for (int runs = 1;; ++runs) {
     // ThinLTO's cache goes by the bitcode, and would serve the old bytes of a file that the assembler includes.
     if (tracker.has_assembler_includes()) remove_tree(spec.code.lto_cache());
     ReadWatch watch(watchable({spec.source}), is_work_directory, runner.progress());
+    if (runs == 1 && !wrote_into_source && !tracker.generates_outside_its_directory())
+      watch.allow_others_until_a_write();
     try {
       runner.reporting_to(watch, [&] { run_ninja(configuration, choice, runner); });
     } catch (const Failure&) {

@@ -9,10 +9,12 @@ class Budget : public DriverTest {
   // A compile of work.c in the first build lasts until `condition` holds, in a shell. Each compile logs its start and
   // its end.
   void two_builds(const std::string& condition, const std::string& second = "") const {
+    // The directory is hidden, so that the log does not count as a write into the source.
+    fs::create_directories(path(".log"));
     write_script("slow", fmt::format(R"sh(cd '{}'
-echo start >> jobs
+echo start >> .log/jobs
 case "$OLDPWD $*" in *first*work.c*) for _ in $(seq 600); do {} && break; sleep 0.1; done;; *) sleep 0.2;; esac
-echo end >> jobs
+echo end >> .log/jobs
 cd "$OLDPWD" && exec "$@")sh",
                                      path().string(), condition));
     write("recipe.json",
@@ -22,7 +24,7 @@ cd "$OLDPWD" && exec "$@")sh",
   }
 
   std::string most_jobs_at_once() const {
-    return shell("awk '{ n += $1 == \"start\" ? 1 : -1; if (n > most) most = n } END { print most }' jobs");
+    return shell("awk '{ n += $1 == \"start\" ? 1 : -1; if (n > most) most = n } END { print most }' .log/jobs");
   }
 };
 
@@ -87,6 +89,14 @@ TEST_F(Budget, TheSmokeTestTakesTheQuickestCaseAndASlowOneIsNotRepeated) {
     {"shell": "\"$PGO_BINARY\" work 500; case $PGO_BINARY in */bolt/*) sleep 2;; esac; echo quick $PGO_BINARY >> runs"}]}})");
   ASSERT_TRUE(passes(run()));
   EXPECT_EQ(shell("grep -e /bolt/ -e /install/ runs | cut -d ' ' -f 1"), "quick\n");
+}
+
+TEST_F(Budget, AShortSmokeTestThatHangsFails) {
+  write("hang.sh", "#!/bin/sh\n\"$1\" work 50000\ncase $1 in */bolt/*) sleep 100;; esac\n");
+  shell("chmod +x hang.sh");
+  lean_recipe("bolt",
+              R"({"workloads": {"train": {"run": ["./hang.sh", "${binary}"], "repeatable": true, "timeout": 8}}})");
+  EXPECT_TRUE(stops(run(), 4, "broken-binary"));
 }
 
 class Atomics : public OnEachLlvm {
