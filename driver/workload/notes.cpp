@@ -34,6 +34,10 @@ size_t WorkloadNotes::quickest_case() const {
   return static_cast<size_t>(std::ranges::min_element(workload_.cases, {}, cost) - workload_.cases.begin());
 }
 
+double WorkloadNotes::seconds_of(size_t case_index) const {
+  return load_json(file(".seconds"))[workload_.cases.at(case_index).name].number();
+}
+
 void WorkloadNotes::set_seconds(const std::map<std::string, double>& by_case) const {
   write_file(file(".seconds"), Json(by_case).dump());
 }

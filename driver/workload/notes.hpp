@@ -17,6 +17,8 @@ class WorkloadNotes {
 
   // The index of the quickest case that ran the project's code, or 0 if no time is known.
   size_t quickest_case() const;
+  // 0 if it is not known.
+  double seconds_of(size_t case_index) const;
   void set_seconds(const std::map<std::string, double>& by_case) const;
 
   // A build that will try the workload holds this lock until it has done so.

@@ -24,6 +24,9 @@ fs::path marker_of(const Workload& workload, const Tree& tree, const Workspace& 
 // The first command of each of the cases from `first` to `last`.
 Findings run_cases(BoundWorkload bound, size_t first, size_t last, const Tree& tree, const Workspace& workspace,
                    const Environment& env) {
+  // A short case must come to its end, or a program that hangs would pass.
+  const bool is_long =
+      first == last && WorkloadNotes(workspace.shared, bound.workload).seconds_of(first) > longest_smoke_test;
   std::vector<Case>& cases = bound.workload.cases;
   cases = {cases.begin() + static_cast<ptrdiff_t>(first), cases.begin() + static_cast<ptrdiff_t>(last) + 1};
   std::vector<Job> jobs = make_jobs(bound, &tree, workspace);
@@ -34,7 +37,7 @@ Findings run_cases(BoundWorkload bound, size_t first, size_t last, const Tree& t
   }
   workspace.runner.progress().activity("checking that it runs");
   return findings_of([&] {
-    TimeLimit(bound.workload, first == last ? longest_smoke_test : 1e9).run(jobs, workspace.runner, "smoke-test");
+    TimeLimit(bound.workload, is_long ? longest_smoke_test : HUGE_VAL).run(jobs, workspace.runner, "smoke-test");
   });
 }
 
@@ -77,8 +80,8 @@ void smoke_test(const BoundWorkload& bound, const Tree& tree, const Workspace& w
       {tree.directory, tree.origin.build_directory},
       [](const fs::path& folder) { return folder.filename() == "CMakeFiles"; }, workspace.runner.progress());
   Findings findings;
-const Stopwatch stopwatch;
-workspace.runner.reporting_to(watch, [&] {
+  const Stopwatch stopwatch;
+  workspace.runner.reporting_to(watch, [&] {
     findings = run_cases(bound, quickest, quickest, tree, workspace, env);
     // The quickest case may need files that the earlier cases write.
     if (!findings.empty() && quickest > 0) findings = run_cases(bound, 0, quickest, tree, workspace, env);
@@ -89,7 +92,8 @@ workspace.runner.reporting_to(watch, [&] {
   };
   // If the watch saw no read at all, not even of the program, it did not work and proves nothing.
   const std::set<fs::path>& read = watch.accesses().read;
-  if (findings.empty() && stopwatch.seconds() >= seconds_worth_saving && !read.empty() && std::ranges::all_of(read, is_program_of_tree))
+  if (findings.empty() && stopwatch.seconds() >= seconds_worth_saving && !read.empty() &&
+      std::ranges::all_of(read, is_program_of_tree))
     write_file(marker_of(bound.workload, tree, workspace), "");
   if (findings.empty()) return;
   if (!findings[0].is(codes::workload_failed)) throw Failure(findings);

@@ -11,8 +11,7 @@ void check_edited_binary(const fs::path& original, const fs::path& edited);
 // A training workload, as it is run again on an edited tree.
 Workload smoke_test_of(const Workload& training);
 
-// Whether identical programs have passed the test without reading other files of their tree. If so, they will pass in
-// any directory.
+// Whether identical programs have passed a slow test without reading other files of their tree.
 bool has_passed_smoke_test(const Workload& workload, const Tree& tree, const Workspace& workspace);
 
 // Runs the workload's quickest command on the tree, for a few seconds at most. Throws broken-binary.
