@@ -48,8 +48,10 @@ std::optional<ReplayStep> step_of(const Json& entry, const fs::path& base) {
 // "aarch64-linux-gnu" for aarch64-linux-gnu-gcc-12.
 std::string target_in_name(const fs::path& compiler) {
   const std::string name = compiler.filename();
-  const size_t end = std::min(name.find("-gcc"), name.find("-g++"));
-  return end == std::string::npos ? "" : name.substr(0, end);
+  const size_t end =
+      std::min({name.find("-gcc"), name.find("-g++"), name.find("-cc"), name.find("-c++"), name.find("-clang")});
+  // The "musl" of musl-gcc is no target.
+  return end != std::string::npos && name.find('-') < end ? name.substr(0, end) : "";
 }
 
 // As clang words it: "unknown argument: '-fconserve-stack'", or "unsupported option '-mrecord-mcount' for target".
@@ -97,6 +99,8 @@ void fit_for_clang(std::vector<ReplayStep>& steps, const fs::path& clang, Runner
     Strings& words = step.arguments;
     // The database may be for another compiler, so clang's warnings are turned off.
     words.insert(words.end() - 1, {"-w", "-Qunused-arguments"});
+    // A plug-in loads only into the compiler that it was built for.
+    std::erase_if(words, [](const std::string& word) { return word.starts_with("-fplugin"); });
     if (const std::string target = target_in_name(words[0]); !target.empty())
       words.insert(words.begin() + 1, "--target=" + target);
     bool has_new_option = false;
