@@ -55,8 +55,13 @@ void Redactor::hide_environment() {
   }
 }
 
-std::string Redactor::operator()(std::string text) const {
+std::string Redactor::without_known_values(std::string text) const {
   for (const auto& [value, name] : names_) text = replace_all(text, value, name);
+  return text;
+}
+
+std::string Redactor::operator()(std::string text) const {
+  text = without_known_values(std::move(text));
   // Lines as `env` prints them, of variables that may no longer be set.
   static const std::regex assignment("(export |declare -x )?([A-Za-z_][A-Za-z0-9_]*)=");
   Strings lines;

@@ -15,6 +15,8 @@ class Redactor {
   // Returns the text without those values, and without the values of this process's environment.
   std::string operator()(std::string text) const;
   Json operator()(const Json& json) const;
+  // For a script, whose own assignments must stay.
+  std::string without_known_values(std::string text) const;
 
  private:
   void hide(const std::string& name, const std::string& value);

@@ -109,6 +109,10 @@ WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const S
                                          counted(add_logs(work, result, redact, bundle / "run"), "log")));
   if (is_folder(work.reproducer())) {
     fs::copy(work.reproducer(), bundle / "reproducer", fs::copy_options::recursive | fs::copy_options::copy_symlinks);
+    if (const fs::path script = bundle / "reproducer/repeat.sh"; is_file(script)) {
+      write_file(script, redact.without_known_values(read_file(script)));
+      fs::permissions(script, fs::perms::owner_exec, fs::perm_options::add);
+    }
     written.contents.emplace_back("the reproducer that `bisect` left, with objects or binaries of the program");
   }
   if (!redact.withheld().empty()) {

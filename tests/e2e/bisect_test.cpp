@@ -39,8 +39,8 @@ TEST_F(Bisect, NamesAPairOfFilesAndLeavesOutTheCallee) {
   toolchain_ = "19";
   plant("int answer(void);\nint broken(void) { int x = answer(); return __builtin_constant_p(x); }\n", 14, 3);
   append_file(path("parts/part9.c"), "int answer(void) { return 42; }\n");
-  recipe("pgo");
-  const Outcome failed = run();
+  recipe("pgo", R"({"params": {"KEY": {}}})");
+  const Outcome failed = run({"--set", "KEY=leak-param"});
   ASSERT_TRUE(stops(failed, 4, "output-differs"));
   EXPECT_THAT(error_of(failed).fix, Not(HasSubstr("same_output")));
   const Outcome found = bisect();
@@ -51,6 +51,7 @@ TEST_F(Bisect, NamesAPairOfFilesAndLeavesOutTheCallee) {
 
   ASSERT_EQ(driver({"bundle", "--work-dir", "work", "-o", "report.tar.gz"}).status, 0);
   shell("mkdir unpacked && tar xf report.tar.gz -C unpacked --strip-components=1");
+  EXPECT_THAT(read_file(path("unpacked/reproducer/repeat.sh")), Not(HasSubstr("leak-param")));
   EXPECT_THAT(execute({path("unpacked/reproducer/repeat.sh")}).out,
               testing::ContainsRegex("< [0-9]+ 0\n---\n> [0-9]+ 1"));
   EXPECT_TRUE(passes(run_with(found.json["cure"])));
