@@ -53,7 +53,7 @@ Revision Revision::from_json(const Json& json) {
 }
 
 Revision describe(const fs::path& directory, const std::set<fs::path>& used) {
-  if (!ask(directory, {"ls-files", "--error-unmatch", "CMakeLists.txt"})) return {directory};
+  if (!ask(directory, {"ls-files", "--error-unmatch", "."})) return {directory};
   Revision revision{directory, head_of(directory), ask(directory, {"status", "--porcelain", "-uno"}) != ""};
   if (revision.modified || used.empty()) return revision;
   const std::string untracked = ask(directory, {"ls-files", "-z", "--others", "--exclude-standard", ":/"}).value_or("");

@@ -72,6 +72,16 @@ TEST_F(OtherBuilds, MakeIsNotTrustedWithAHeaderAndItsCheckIsAWorkload) {
   EXPECT_TRUE(stops(run({"--until", "instrumented"}), 1, "build-failed", "seen"));
 }
 
+TEST_F(OtherBuilds, AProjectWithoutCMakeHasARevisionToo) {
+  set_up_project("make", "clang", "pgo");
+  const std::string commit = shell(
+      "cd project && git init -q && git add . && git -c user.name=test -c user.email=test@localhost commit -qm first "
+      "&& "
+      "git rev-parse HEAD");
+  ASSERT_TRUE(passes(run({"--until", "instrumented"})));
+  EXPECT_THAT(read_file(path("work/result.json")), HasSubstr(std::string(trim(commit))));
+}
+
 TEST_F(OtherBuilds, AnInstallRuleThatIgnoresDestdirIsNotRun) {
   set_up_project("make", "clang", "pgo");
   edit("project/Makefile", "$(DESTDIR)$(PREFIX)", path("system").string());
