@@ -78,9 +78,10 @@ __attribute__((constructor(101))) static void open_spool(void) {
 
 static int needs_spool(const char* name) {
   struct stat now;
+  // It is compared without its dot, since the driver knows instrumented code by the whole ending.
   const char* ending = strrchr(name, '.');
   // The program may have closed the descriptor, and used its number again.
-  if (spool < 0 || ending == NULL || strcmp(ending, ".gcda") != 0 || fstat(spool, &now) != 0 ||
+  if (spool < 0 || ending == NULL || strcmp(ending + 1, "gcda") != 0 || fstat(spool, &now) != 0 ||
       now.st_ino != spool_identity.st_ino || now.st_dev != spool_identity.st_dev)
     return 0;
   if (errno == EACCES || errno == EPERM) return 1;
