@@ -56,8 +56,6 @@ void copy_source_file(const fs::path& source, const std::string& name, const fs:
   fs::last_write_time(to, fs::last_write_time(from));
 }
 
-bool is_source_or_header(const fs::path& file) {
-  return cmake::is_c_family_source(file) || has({".h", ".hh", ".hpp"}, file.extension().string());
-}
+bool is_source_or_header(const fs::path& file) { return cmake::is_c_family_source(file) || cmake::is_header(file); }
 
 }  // namespace pgo

@@ -13,9 +13,8 @@ namespace {
 constexpr size_t most_rounds = 40;
 
 bool is_code(const fs::path& file) {
-  return cmake::is_c_family_source(file) || file.filename() == "CMakeLists.txt" ||
-         has({".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".def", ".s", ".S", ".cmake", ".in"},
-             file.extension().string());
+  return cmake::is_c_family_source(file) || file.filename() == "CMakeLists.txt" || cmake::is_header(file) ||
+         has({".s", ".S", ".cmake", ".in"}, file.extension().string());
 }
 
 // A build that failed has no record of what it read, so all code in the source tree counts.

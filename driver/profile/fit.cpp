@@ -116,10 +116,8 @@ bool is_of_another_program(const ProfileCounts& profile, const std::vector<cmake
   for (const auto& command : commands) {
     if (mentions_enough(command.source)) return false;
   }
-  static const Strings header_endings{".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp"};
-  return std::ranges::none_of(files_below(source, is_work_directory), [&](const fs::path& file) {
-    return has(header_endings, file.extension().string()) && mentions_enough(file);
-  });
+  return std::ranges::none_of(files_below(source, is_work_directory),
+                              [&](const fs::path& file) { return cmake::is_header(file) && mentions_enough(file); });
 }
 
 }  // namespace pgo

@@ -114,6 +114,11 @@ std::string CompileCommand::target() const {
   return name;
 }
 
+bool is_header(const fs::path& file) {
+  static const Strings endings{".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".def"};
+  return has(endings, file.extension().string());
+}
+
 bool is_c_family_source(const fs::path& file) {
   static const Strings endings{".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".CPP"};
   return has(endings, file.extension().string());

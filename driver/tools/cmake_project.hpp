@@ -68,5 +68,7 @@ struct CompileCommand {
 // For C and C++ files only.
 std::vector<CompileCommand> read_compile_commands(const fs::path& build);
 bool is_c_family_source(const fs::path& file);
+// Also any other file that is commonly included.
+bool is_header(const fs::path& file);
 
 }  // namespace pgo::cmake

@@ -136,10 +136,10 @@ void declare_database(const fs::path& database, Inputs& inputs) {
 }
 
 Paths sources_below(const fs::path& directory) {
-  static const Strings endings{".h", ".hh", ".hpp", ".inc", ".def", ".td", ".in", ".cmake"};
+  static const Strings endings{".td", ".in", ".cmake"};
   Paths files = files_below(directory, holds_no_inputs);
   std::erase_if(files, [](const fs::path& file) {
-    return !cmake::is_c_family_source(file) && !has(endings, file.extension().string()) &&
+    return !cmake::is_c_family_source(file) && !cmake::is_header(file) && !has(endings, file.extension().string()) &&
            file.filename() != "CMakeLists.txt";
   });
   return files;
