@@ -53,7 +53,7 @@ class BoltStage : public Stage {
     TreeOffer tree = links.tree(of_.stage);
     if (tree.form != TreeOffer::Form::built || tree.instrumented) {
       throw Failure(
-          of_.where.complaint(fmt::format("BOLT needs a plain or optimized build, and \"{}\" is none", of_.stage),
+          of_.where.complaint(fmt::format("BOLT needs a plain or optimized build, and \"{}\" is neither", of_.stage),
                               "Name the build that will be delivered."));
     }
     links.use_toolchain_of(of_.stage);

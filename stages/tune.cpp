@@ -50,7 +50,7 @@ class TuneStage : public Stage {
     start_ = links.tree(of_.stage);
     if (start_.form != TreeOffer::Form::built || start_.instrumented || !start_.request_for) {
       throw Failure(of_.where.complaint(
-          fmt::format("tuning adds flags to a plain or optimized build, and \"{}\" is none", of_.stage),
+          fmt::format("tuning adds flags to a plain or optimized build, and \"{}\" is neither", of_.stage),
           "Name the build stage that uses the profile. Tuning tries BOLT by itself."));
     }
     if (start_.emulated)
@@ -139,7 +139,13 @@ class TuneStage : public Stage {
   const Workload& training() const { return start_.training != nullptr ? *start_.training : workload_; }
 
   Json settings() const {
-    return std::vector<Json>{allow_, march_, tried_, limits_.memory, limits_.size, score_.value_or(Score{}).pattern};
+    return std::vector<Json>{allow_,
+                             march_,
+                             tried_,
+                             limits_.memory,
+                             limits_.size,
+                             score_.value_or(Score{}).pattern,
+                             score_.value_or(Score{}).higher_is_better};
   }
 
   void read_allow(const Fields& fields, const Levers& levers) {
@@ -152,7 +158,7 @@ class TuneStage : public Stage {
       if (names_processor)
         march_ = word.substr(march_prefix.size());
       else if (!has(words, word))
-        fields.complain("allow", fmt::format("\"{}\" is nothing that can be allowed", word), suggest(word, words));
+        fields.complain("allow", fmt::format("\"{}\" is not a valid value", word), suggest(word, words));
       allow_.push_back(names_processor ? "march" : word);
     }
   }

@@ -32,7 +32,7 @@ std::string size_in_bytes(std::string& text) {
     converted.clear();
   }
   const double bytes = parse_real(converted).value_or(0);
-  if (bytes < mebibyte || bytes > 1e18) return fmt::format("\"{}\" is no size; write it as 14G or 512M", text);
+  if (bytes < mebibyte || bytes > 1e18) return fmt::format("\"{}\" is not a size; write it as 14G or 512M", text);
   text = fmt::format("{:.0f}", bytes);
   return "";
 }

@@ -94,7 +94,7 @@ class ClangFlags {
     add(both, {"-fprofile-sample-use=" + profile.file}, "the profile from " + profile.stage);
     add(compile, {"-fsample-profile-use-profi"}, "infer the counts of blocks that no sample hit");
     if (may_have_lto()) add(link, {"-Wl,-plugin-opt=-sample-profile-use-profi"}, at_link_time);
-    add_tuning("-enable-ext-tsp-block-placement", "lay out blocks in a way that bears inexact counts");
+    add_tuning("-enable-ext-tsp-block-placement", "lay out blocks in a way that tolerates inexact counts");
     add_tuning("-inline-enable-cost-benefit-analysis", "weigh hot calls as instrumented PGO does");
     add(compile, {"-Wno-error=backend-plugin"}, "the max_stale gate judges mismatches, not the project's -Werror");
   }

@@ -33,7 +33,7 @@ InjectedFlags gcc_flags(const CodeOptions& code) {
     flags.push_back({{"-ftest-coverage"}, compile, "lists the functions by name, to match them with the profile"});
   }
   if (code.instrument || code.profile || code.has_lto())
-    flags.push_back({{"-Wno-error"}, both, "GCC finds new warnings in code that it inlines otherwise"});
+    flags.push_back({{"-Wno-error"}, both, "GCC finds new warnings in code that it inlines differently"});
   if (const std::string* by = code.required.asker_of(Need::relocations))
     flags.push_back({{"-fno-reorder-blocks-and-partition"},
                      both,

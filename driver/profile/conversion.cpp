@@ -81,7 +81,7 @@ ProfileData merge_sample_profiles(const Paths& files, const fs::path& directory,
 Finding addresses_only(ProfileKind kind, Severity severity) {
   return make_finding(severity, codes::no_branch_records,
                       kind == ProfileKind::bolt
-                          ? "the samples hold no branch records, and from addresses alone BOLT gained nothing on clang"
+                          ? "the samples hold no branch records, so BOLT will probably gain little or nothing"
                           : "the samples hold no branch records; expect about half of the usual gain",
                       "Train with \"method\": \"auto\", or record with `perf record -j any,u` or `pgo-driver record`.");
 }

@@ -59,7 +59,7 @@ Findings CoverageGates::judge(const Profile& profile) const {
   if (!absent.empty()) {
     findings.push_back(
         error(codes::thin_profile, fmt::format("required functions have no counts: {}", join_some(absent)),
-              "Make the workload reach them. If they run in a process that is killed or calls _exit, add "
+              "Make the workload reach them. For BOLT, if they run in a process that is killed or calls _exit, add "
               "\"continuous\": true. A very small function may have been inlined: name its caller."));
   }
   return findings;

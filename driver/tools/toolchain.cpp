@@ -109,7 +109,8 @@ Toolchain Toolchain::choose_gcc(const std::string& name, const std::string& llvm
   const auto version = version_in(gcc.empty() ? "" : query_program({gcc, "-dumpfullversion"}).value_or(""));
   if (!version || version_numbers(*version).front() < oldest_gcc) {
     fail(codes::missing_tool,
-         version ? fmt::format("GCC {} is too old", *version) : fmt::format("{} is no GCC that runs", name),
+         version ? fmt::format("GCC {} is too old", *version)
+                 : fmt::format("{} was not found, or is not a working GCC", name),
          fmt::format("Install GCC {} or later (Debian, Ubuntu: apt install g++), or name it by its path.", oldest_gcc));
   }
   Strings of_llvm = parts;

@@ -58,8 +58,8 @@ void check_case(const Case& each, bool is_first, const Recipe& recipe, Findings&
 
 Finding judge_pattern(std::string_view pattern, const Location& where, bool continuous, bool can_override) {
   const std::string fix =
-      "Remove it: the driver sets the variable itself. For a program that is killed or calls _exit, "
-      "add \"continuous\": true to the train stage.";
+      "Remove it. The driver sets the variable itself, and keeps the counts of a program that is killed or calls "
+      "_exit.";
   const auto problem = profile_pattern_problem(pattern, continuous);
   const std::string otherwise =
       can_override ? "it is ignored" : "the counts would go where the driver cannot find them";

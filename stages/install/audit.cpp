@@ -81,11 +81,11 @@ Findings compare_with_reference(const StagedTree& staged, const StagedTree& refe
   Findings findings;
   const auto report = [&](const std::string& subject, const Strings& differences) {
     if (differences.empty()) return;
-    findings.push_back(
-        warning(codes::install_differs,
-                fmt::format("beside that of \"{}\", {} {}", reference_stage, subject, join(differences, "; it ")),
-                "If the recipe gives the two builds different settings, that may be what you want. Otherwise "
-                "an optimization did it: `pgo-driver plan` shows the flags of both stages."));
+    findings.push_back(warning(
+        codes::install_differs,
+        fmt::format("compared with the install of \"{}\", {} {}", reference_stage, subject, join(differences, "; it ")),
+        "If the recipe gives the two builds different settings, that may be what you want. Otherwise "
+        "an optimization did it: `pgo-driver plan` shows the flags of both stages."));
   };
   Strings differences;
   describe_difference(file_names(staged), file_names(reference), "file", differences);

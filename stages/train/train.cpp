@@ -64,7 +64,8 @@ std::optional<TrainingRequest> alternative_to(const Attempt& last) {
 
 std::string name_of(const TrainingRequest& request) {
   if (request.method != Method::instrument) return fmt::format("the method \"{}\"", to_string(request.method));
-  return request.kind == ProfileKind::bolt ? "continuous mode" : "no writing at exit, and so no value profiles";
+  return request.kind == ProfileKind::bolt ? "continuous mode"
+                                           : "the write at exit turned off, which loses the value profiles";
 }
 
 }  // namespace

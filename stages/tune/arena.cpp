@@ -121,7 +121,7 @@ std::string RealArena::prepare(const Strings& candidate) {
   }
   if (result["misbehaved"].boolean()) {
     findings_.push_back(warning(
-        codes::lever_rejected, fmt::format("{} is out: {}", name, result["objection"].text()),
+        codes::lever_rejected, fmt::format("{} was rejected: {}", name, result["objection"].text()),
         "It is not in the result. The fault may be the program's own: try it under -fsanitize=address,undefined."));
   }
   return result["objection"].text();
@@ -168,7 +168,7 @@ Timings RealArena::race(const std::vector<Strings>& candidates, size_t rounds) {
       guilty != prepared_.end()) {
     guilty->second.set("objection", result["complaint"]);
     findings_.push_back(
-        warning(codes::lever_rejected, fmt::format("{} is out: {}", guilty->first, result["complaint"].text()),
+        warning(codes::lever_rejected, fmt::format("{} was rejected: {}", guilty->first, result["complaint"].text()),
                 "It is not in the result. It passed once before, so look for a race or for uninitialized memory."));
   }
   Timings timings;

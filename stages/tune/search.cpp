@@ -106,7 +106,7 @@ class Search {
         Timings& pair = pairs[field[i]];
         extend(pair, {timings[0], timings[i + 1]});
         result_of(field[i]).speedup = estimate_speedup(pair[0], pair[1]);
-        settle(field[i], Fate::dropped, "it does not measurably pay");
+        settle(field[i], Fate::dropped, "it gave no measurable gain");
       }
       std::erase_if(field, [&](const std::string& name) { return gain_of(name).ratio < needed; });
     }
@@ -184,7 +184,7 @@ class Search {
       rounds = std::min(rounds_within(duels_left == 1 ? fair_share : fair_share / 2, 2),
                         most_duel_rounds - first_duel_rounds);
     }
-    settle(name, Fate::dropped, "it does not measurably pay");
+    settle(name, Fate::dropped, "it gave no measurable gain");
   }
 
   const Levers& levers_;
