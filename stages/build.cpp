@@ -17,6 +17,7 @@
 #include "driver/workload/notes.hpp"
 #include "driver/workload/trial.hpp"
 #include "stages/build/atomic_counters.hpp"
+#include "stages/build/settings.hpp"
 #include "stages/kinds.hpp"
 #include "stages/rehearsal.hpp"
 
@@ -78,7 +79,7 @@ class BuildStage : public Stage {
     code_.as_is = fields.boolean("as_is").value_or(false);
     if (code_.huge_heap && project_.optimize.value_or(project_.targets).empty())
       fields.complain("huge_heap", "needs to know the programs that get it", "Name them in \"targets\".");
-    check_keys_for_system(fields);
+    check_keys_for_system(project_, fields);
     if (code_.as_is) {
       for (const char* key : {"instrument", "profile", "lto", "flags", "link_flags", "huge_heap"}) {
         if (fields.has(key))
@@ -202,29 +203,7 @@ class BuildStage : public Stage {
                         spec.source.string()),
         .flags = derive_flags(spec.code)};
     if (code_.as_is) description.summary += ", as it is: with its default compiler and no flag of the driver's";
-    Strings& details = description.details;
-    if (!spec.toolchain_file.empty()) details.push_back("toolchain file: " + spec.toolchain_file.string());
-    if (!spec.emulator.empty()) details.push_back("emulator: " + shell_join(spec.emulator));
-    if (!spec.launcher.empty()) details.push_back("launcher: " + shell_join(spec.launcher));
-    const Exclusions& excluded = spec.code.exclusions;
-    if (!excluded.lto.empty()) details.push_back("without LTO: " + join_some(excluded.lto));
-    for (const Strings& names : {excluded.profile, excluded.profile_functions}) {
-      if (!names.empty()) details.push_back("left out of the profile: " + join_some(names));
-    }
-    if (!excluded.pass_files.empty())
-      details.push_back(fmt::format("no passes after number {}: {}", excluded.passes, join_some(excluded.pass_files)));
-    if (spec.system != SystemKind::cmake)
-      details.push_back(fmt::format("with {}, through a compiler wrapper", to_string(spec.system)));
-    if (!spec.configure_args.empty()) details.push_back("configure: " + shell_join(spec.configure_args));
-    if (!spec.goals.empty()) details.push_back("goals: " + shell_join(spec.goals));
-    if (code_.huge_heap) details.push_back("huge pages for the heap of " + join_some(spec.code.programs));
-    if (!project_.preset.empty()) details.push_back("preset: " + project_.preset);
-    for (const auto& part : spec.trainer) details.push_back("trainer: " + part.string());
-    for (const auto& cache : spec.caches) details.push_back("-C " + cache.string());
-    for (const auto& [name, value] : spec.defines) details.push_back(fmt::format("-D{}={}", name, value));
-    for (const auto& [name, value] : spec.env) {
-      if (value) details.push_back(fmt::format("env {}={}", name, *value));
-    }
+    description.details = describe_settings(spec, project_.preset);
     return description;
   }
 
@@ -316,27 +295,6 @@ class BuildStage : public Stage {
   }
 
  private:
-  void check_keys_for_system(const Fields& fields) const {
-    const SystemKind system = project_.system();
-    const auto refuse_if = [&](bool is_wrong, const char* key, const char* fix) {
-      if (is_wrong) fields.complain("", fmt::format("\"{}\" does not go with {}", key, to_string(system)), fix);
-    };
-    if (system == SystemKind::cmake) {
-      // A source that is still to be fetched has not shown its build system yet.
-      const bool is_known = project_.named_system || is_folder(project_.source.path());
-      refuse_if(is_known && !project_.configure_args.empty(), "configure_args",
-                R"(Use "defines", or name another "system".)");
-      refuse_if(is_known && !project_.goals.empty(), "goals", R"(Use "targets", or name another "system".)");
-      return;
-    }
-    refuse_if(system == SystemKind::make && !project_.configure_args.empty(), "configure_args",
-              R"(Give Make's variables in "defines".)");
-    refuse_if(!project_.caches.empty(), "caches", R"(Use "defines" or "configure_args".)");
-    refuse_if(!project_.preset.empty(), "preset", R"(Use "defines" or "configure_args".)");
-    refuse_if(!project_.trainer.empty(), "trainer", R"(Name a program of the project among the "targets".)");
-    refuse_if(project_.toolchain_file.has_value(), "toolchain_file", "Cross builds need CMake.");
-  }
-
   void use_gcc(Links& links) {
     code_.is_gcc = true;
     project_.use_lld = project_.share_front_end = false;

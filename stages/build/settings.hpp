@@ -1,0 +1,15 @@
+// Checks and describes the settings of a build, before anything runs.
+#pragma once
+
+#include "driver/recipe/project.hpp"
+#include "stages/build/build.hpp"
+
+namespace pgo {
+
+// Complains about the keys that the project's build system has no use for.
+void check_keys_for_system(const Project& project, const Fields& fields);
+
+// The lines that `plan` shows below a build.
+Strings describe_settings(const BuildSpec& spec, const std::string& preset);
+
+}  // namespace pgo
