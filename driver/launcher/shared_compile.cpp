@@ -101,7 +101,7 @@ std::optional<Captured> SharedCompile::make_header(const std::string& key) {
     return Captured{0, "", replace_all(*stored, build_mark, build_.string())};
   }
   append(command, {"-o", split_.object});
-  const Captured made = capture(command);
+  Captured made = capture(command);
   if (made.status != 0) return give_up("an error");
   header.describe(key, split_.header_command());
   append_file(own_bitcode(), "");
