@@ -73,7 +73,7 @@ TEST_P(Sampling, AddressesAloneAreEnoughAndSaySo) {
   const Outcome outcome = run();
   ASSERT_TRUE(passes(outcome, {"no-branch-records"}));
   EXPECT_THAT(outcome.err, HasSubstr("warning[no-branch-records] in bolt-train: the samples hold no branch records, "
-                                     "and from addresses alone BOLT gained nothing"));
+                                     "so BOLT will probably gain little"));
   EXPECT_THAT(shell("llvm-profdata show --sample " + outcome.profile("train").string()), HasSubstr("Function: work"));
   EXPECT_GT(outcome.stage("bolt")["metrics"]["optimized_functions"].count(), 0);
 }
