@@ -21,6 +21,19 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread)
 endif()
 
+# With CMAKE_UNITY_BUILD, each directory of the target is compiled as one file. That is several times quicker.
+function(group_by_directory target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH directory)
+    cmake_path(GET directory FILENAME name)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP "${name}")
+  endforeach()
+  # GCC takes each included source for a header, in which private types would be a mistake.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
 find_package(CLI11 2 REQUIRED)
 find_package(fmt 8 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
@@ -50,6 +63,7 @@ add_custom_command(
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS driver/*.cpp stages/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/driver/(cli|launcher|sampler)/[^/]*$")
 add_library(pgo STATIC ${library_sources} resources.cpp)
+group_by_directory(pgo)
 target_include_directories(pgo PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(pgo PUBLIC PGO_DRIVER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pgo PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto LibArchive::LibArchive ${LIBELF})
@@ -58,12 +72,14 @@ target_precompile_headers(pgo PUBLIC <algorithm> <chrono> <filesystem> <function
 
 file(GLOB launcher_sources CONFIGURE_DEPENDS driver/launcher/*.cpp)
 add_executable(pgo-launcher ${launcher_sources})
+group_by_directory(pgo-launcher)
 target_link_libraries(pgo-launcher PRIVATE pgo)
 # It starts once for each compile, and needs none of the large libraries.
 target_link_options(pgo-launcher PRIVATE LINKER:--as-needed)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS driver/cli/*.cpp)
 add_executable(pgo-driver ${cli_sources})
+group_by_directory(pgo-driver)
 target_link_libraries(pgo-driver PRIVATE pgo CLI11::CLI11)
 
 add_dependencies(pgo-driver pgo-launcher)
@@ -73,6 +89,7 @@ find_library(ZYDIS Zydis)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND ZYDIS)
   file(GLOB sampler_sources CONFIGURE_DEPENDS driver/sampler/*.cpp)
   add_executable(pgo-sampler ${sampler_sources})
+  group_by_directory(pgo-sampler)
   target_link_libraries(pgo-sampler PRIVATE pgo ${ZYDIS} Threads::Threads)
   # This one does compute: it follows the sampled program's instructions.
   target_compile_options(pgo-sampler PRIVATE $<$<CONFIG:Release>:-O2>)

@@ -8,7 +8,7 @@
 namespace pgo {
 namespace {
 
-constexpr double default_budget = 600;
+constexpr double default_tuning_budget = 600;
 // Of the budget, for one training of BOLT by samples.
 constexpr double sampling_share = 0.03;
 constexpr std::string_view march_prefix = "march=";
@@ -30,7 +30,7 @@ class TuneStage : public Stage {
   TuneStage(const std::string& name, const Fields& fields)
       : Stage(name, fields),
         workload_(read_stage_workload(fields)),
-        budget_(fields.number("budget", 0, 1e6).value_or(default_budget)),
+        budget_(fields.number("budget", 0, 1e6).value_or(default_tuning_budget)),
         score_(read_score(fields)) {
     traits_ = {.incremental = true, .only_produces = true, .measures_time = true};
     fields.require("of", "Name the build to start from.");

@@ -16,7 +16,7 @@ bool is_listed(std::string_view word, std::string_view list) {
   });
 }
 
-constexpr std::string_view takes_value =
+constexpr std::string_view flags_with_a_value =
     "-D -U -I -isystem -iquote -idirafter -isysroot -include -include-pch -imacros -x -o -MF -MT -MQ -mllvm -Xclang "
     "-target --sysroot --param";
 // The back end must not get these, or has no use for them.
@@ -133,7 +133,7 @@ bool place_flag(const Strings& flag, bool has_ir_profile, SplitCompile& split) {
 // An option with its value, which after -Xclang takes a second -Xclang.
 Strings take_flag(Strings::const_iterator& word, Strings::const_iterator end) {
   Strings flag{*word++};
-  if (is_listed(flag[0], takes_value) && word != end) flag.push_back(*word++);
+  if (is_listed(flag[0], flags_with_a_value) && word != end) flag.push_back(*word++);
   if (flag[0] == "-Xclang" && is_listed(flag.back(), "-include -include-pch") && end - word >= 2) {
     append(flag, {word[0], word[1]});
     word += 2;

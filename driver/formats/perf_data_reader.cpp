@@ -40,9 +40,9 @@ class Cursor {
   std::string_view bytes_;
 };
 
-class Reader {
+class PerfDataReader {
  public:
-  explicit Reader(const fs::path& file) : in_(file, std::ios::binary), size_(fs::file_size(file)) {
+  explicit PerfDataReader(const fs::path& file) : in_(file, std::ios::binary), size_(fs::file_size(file)) {
     if (perf_name_of(file) != file) thread_files_ = glob_files(file.parent_path(), "data.[0-9]*");
   }
 
@@ -214,7 +214,7 @@ fs::path perf_name_of(const fs::path& file) {
 
 bool read_perf_data(const fs::path& file, const SampleVisitor& visit) {
   try {
-    return Reader(file).read(visit);
+    return PerfDataReader(file).read(visit);
   } catch (const CutShort&) {
     fail(codes::corrupt_profile, fmt::format("{} is cut short or damaged", file.string()),
          "Record again, and let perf finish: stop it with Ctrl-C, not with SIGKILL.");

@@ -1,10 +1,10 @@
-// Libraries as the product, trained by a program that is not delivered.
+// LibraryProduct as the product, trained by a program that is not delivered.
 #include "tests/support/driver_test.hpp"
 
 namespace pgo {
 namespace {
 
-class Libraries : public DriverTest {
+class LibraryProduct : public DriverTest {
  protected:
   void library_project(const std::string& more) const {
     shell("mkdir lib && mv work.c server.c sample.h lib && mkdir user && mv app.c user");
@@ -28,7 +28,7 @@ class Libraries : public DriverTest {
   }
 };
 
-TEST_F(Libraries, InitTrainsAStaticOneThroughAProgramOfTheProject) {
+TEST_F(LibraryProduct, InitTrainsAStaticOneThroughAProgramOfTheProject) {
   library_project("add_executable(tool user/app.c)\ntarget_link_libraries(tool core)\ninstall(TARGETS core)\n");
   ASSERT_EQ(driver({"init", "--train", "work 50000", "--test", "work 60000"}).status, 0);
   expect_delivered_alone(driver({"run", "pgo.json", "--json", "--budget", "0"}), "pgo-work/Core/install");
@@ -36,14 +36,14 @@ TEST_F(Libraries, InitTrainsAStaticOneThroughAProgramOfTheProject) {
   EXPECT_TRUE(stops(driver({"run", "pgo.json", "--json"}), 2, "invalid-recipe", "static library"));
 }
 
-TEST_F(Libraries, ASourceFileTrainsOneThatHasNoProgramAndNoInstallRule) {
+TEST_F(LibraryProduct, ASourceFileTrainsOneThatHasNoProgramAndNoInstallRule) {
   library_project("option(CORE_BUILD_EXAMPLES \"\" OFF)\n");
   EXPECT_TRUE(stops(driver({"init", "--json"}), 2, "missing-input", "CORE_BUILD_EXAMPLES"));
   recipe("pgo", R"({"project": {"targets": ["core"], "trainer": "user/app.c"}})");
   expect_delivered_alone(run(), "work/install");
 }
 
-TEST_F(Libraries, AnOutsideProjectGetsThisBuildThroughFindPackage) {
+TEST_F(LibraryProduct, AnOutsideProjectGetsThisBuildThroughFindPackage) {
   library_project("install(TARGETS core)\n");
   write("user/CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.21)\nproject(user C)\nfind_package(Core 1.0 CONFIG REQUIRED)\n"
@@ -52,7 +52,7 @@ TEST_F(Libraries, AnOutsideProjectGetsThisBuildThroughFindPackage) {
   expect_delivered_alone(run(), "work/install");
 }
 
-TEST_F(Libraries, ASharedOneGoesThroughBolt) {
+TEST_F(LibraryProduct, ASharedOneGoesThroughBolt) {
   library_project("install(TARGETS core)\n");
   recipe("pgo-bolt",
          R"({"project": {"targets": ["core"], "trainer": ["user/app.c"], "defines": {"BUILD_SHARED_LIBS": "ON"}}})");
