@@ -120,8 +120,11 @@ Outputs deliver(const DeliveryRequest& request, const Workspace& workspace) {
     if (std::ranges::count(request.tree.origin.static_libraries, file.filename(), &fs::path::filename) > 0)
       installed.origin.static_libraries.push_back(installed.directory / file.lexically_relative(staged.root));
   }
+  // Of a program that is installed under several names, the first stands for it.
+  std::set<std::string> targets;
   std::erase_if(installed.binaries, [&](const Binary& binary) {
-    return request.destdir.empty() && !is_within(binary.file, installed.directory);
+    return (request.destdir.empty() && !is_within(binary.file, installed.directory)) ||
+           !targets.insert(binary.target).second;
   });
   outputs.other_files = move_into_place(
       request, staged, [&] { append(outputs.findings, try_in_place(request, staged, installed, workspace)); },

@@ -62,6 +62,9 @@ void take_optimized_binaries(const Tree& tree, StagedTree& staged, const Workspa
     }
     const auto installed = original ? by_build_id.find(original->build_id) : by_build_id.end();
     if (installed == by_build_id.end()) continue;
+    // A copy under another name, as gunzip is of gzip, may act differently. So the program's own name comes first.
+    std::ranges::sort(installed->second, {},
+                      [&](const fs::path& file) { return std::pair(file.filename() != binary.file.filename(), file); });
     for (const auto& file : installed->second) {
       if (require_elf(file).is_debug_file) continue;
       staged.binaries.push_back(binary);

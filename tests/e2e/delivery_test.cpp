@@ -127,6 +127,19 @@ TEST_F(Delivery, AResultThatDoesNotRunIsCaught) {
   EXPECT_TRUE(stops(run(), 4, "broken-binary"));
 }
 
+TEST_F(Delivery, ACopyUnderAnotherNameIsNotTakenForTheProgram) {
+  append_file(path("app.c"), R"(
+extern char* program_invocation_short_name;
+__attribute__((constructor)) static void by_name(void) { if (program_invocation_short_name[1] != 'p') abort(); }
+)");
+  add_to_project("install(TARGETS app)\ninstall(PROGRAMS $<TARGET_FILE:app> DESTINATION bin RENAME alias)");
+  recipe("pgo", R"({"stages": {"benchmark": null, "baseline": null}})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(outcome.binary("install").filename(), "app");
+  EXPECT_TRUE(is_file(path("work/install/bin/alias")));
+}
+
 TEST_F(Delivery, ABrokenResultDoesNotDisplaceAGoodOne) {
   copy_toolchain();
   replace_tool("llvm-strip", "exec strip \"$2\" -o \"$4\"");
