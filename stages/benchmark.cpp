@@ -112,9 +112,12 @@ class BenchmarkStage : public Stage {
     const Speedup& result = last.speedup;
     const std::string measured = fmt::format("{} is {:.2f}x as fast as {} (95%: {:.2f} to {:.2f})", last.stage,
                                              result.ratio, subjects_[0], result.low, result.high);
+    const bool is_explained = std::ranges::count(outputs.findings, codes::small_gain.name, &Finding::code) > 0;
     const char* fix =
-        "Train on work that is like the benchmark's. If the interval is wide, raise \"budget\" or use a quieter "
-        "machine.";
+        is_explained
+            ? "The note small-gain gives the likeliest cause, and the next step."
+            : "Train on work that is like the benchmark's. If the interval is wide, raise \"budget\" or use a quieter "
+              "machine.";
     if (min_speedup_.limit && result.low < *min_speedup_.limit) {
       findings.push_back(
           error(codes::below_speedup, fmt::format("{}; min_speedup is {}", measured, *min_speedup_.limit), fix));

@@ -9,6 +9,7 @@ namespace pgo {
 namespace {
 
 constexpr double worthwhile_speedup = 1.05;
+constexpr double clearly_slower = 0.98;
 constexpr uint64_t fewest_samples = 20;
 constexpr size_t most_changes = 10;
 
@@ -160,6 +161,20 @@ Cause likeliest_cause(const Breakdown& breakdown) {
           "Try the built-in cspgo-bolt. Beyond that, look at cache misses with `perf stat` on real hardware."};
 }
 
+// The reference is often built by GCC. If clang starts out behind it, the profile has that to make up first.
+std::optional<Cause> slower_start(const Measurement& measurement, const std::string& plain) {
+  const MeasuredSide* start = measurement.find(plain);
+  if (start == nullptr || start->speedup.high >= clearly_slower) return std::nullopt;
+  const std::string& reference = measurement.reference().stage;
+  return Cause{
+      fmt::format(
+          "even without a profile, {} is only {:.2f}x as fast as {}, so the compiler or its flags make the difference",
+          plain, start->speedup.ratio, reference),
+      fmt::format(
+          R"(If {} is built with GCC, put "toolchain": "gcc" into the recipe. Otherwise compare the flags of the two builds.)",
+          reference)};
+}
+
 }  // namespace
 
 Breakdown break_down(const Measurement& measurement, const WarmUp& warm, const fs::path& trained_functions) {
@@ -172,13 +187,29 @@ Breakdown break_down(const Measurement& measurement, const WarmUp& warm, const f
   return breakdown;
 }
 
-Findings diagnose_gain(const Measurement& measurement, const Breakdown& breakdown, double seconds) {
+Findings compare_with_plain_build(const Measurement& measurement, const std::string& plain) {
+  const MeasuredSide* start = measurement.find(plain);
+  if (start == nullptr) return {};
+  Speedup best{.ratio = 0};
+  for (const auto* side = start + 1; side <= &measurement.sides.back(); ++side) {
+    if (const Speedup speedup = measurement.speedup_of(*side, *start); speedup.ratio > best.ratio) best = speedup;
+  }
+  if (best.ratio == 0 || best.ratio > clearly_slower || verdict_on(best) != Verdict::slower) return {};
+  return {warning(
+      codes::below_speedup,
+      fmt::format("the best optimized build is slower than {}, which has no profile: {:.2f}x (95%: {:.2f} to {:.2f})",
+                  plain, best.ratio, best.low, best.high),
+      fmt::format(R"(List "{}" in the install stage's "of", so that the fastest build is installed.)", plain))};
+}
+
+Findings diagnose_gain(const Measurement& measurement, const Breakdown& breakdown, double seconds,
+                       const std::string& plain) {
   const MeasuredSide& result = measurement.sides.back();
   const Speedup& speedup = result.speedup;
   const Verdict verdict = verdict_on(speedup);
   if (verdict == Verdict::faster && speedup.ratio >= worthwhile_speedup) return {};
 
-  const Cause cause = likeliest_cause(breakdown);
+  const Cause cause = slower_start(measurement, plain).value_or(likeliest_cause(breakdown));
   const std::string figure =
       fmt::format("{} is {:.2f}x as fast as {}", result.stage, speedup.ratio, measurement.reference().stage);
   if (verdict != Verdict::unclear)

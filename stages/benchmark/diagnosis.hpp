@@ -10,6 +10,11 @@ namespace pgo {
 Breakdown break_down(const Measurement& measurement, const WarmUp& warm, const fs::path& trained_functions);
 
 // small-gain, with its likeliest cause, unless the gain is worth having. `seconds` is what the rounds took.
-Findings diagnose_gain(const Measurement& measurement, const Breakdown& breakdown, double seconds);
+// `plain` names a side, other than the reference, that was built without a profile. It may be empty.
+Findings diagnose_gain(const Measurement& measurement, const Breakdown& breakdown, double seconds,
+                       const std::string& plain);
+
+// A gain over another compiler's build can hide that the profile itself did harm.
+Findings compare_with_plain_build(const Measurement& measurement, const std::string& plain);
 
 }  // namespace pgo

@@ -170,7 +170,11 @@ class Benchmark {
                   fmt::format("the workload takes only {:.1f} ms, which is too short to time well", typical * 1000),
                   "Give it more input: aim for a few tenths of a second or more."));
     } else if (!trained_functions.empty()) {
-      append(findings_, diagnose_gain(measurement_, breakdown, seconds_of_rounds));
+      const auto plain = std::find_if(request_.sides.begin() + 1, request_.sides.end(),
+                                      [](const NamedTree& side) { return side.tree.origin.trained_functions.empty(); });
+      const std::string plain_name = plain == request_.sides.end() ? "" : plain->name;
+      append(findings_, diagnose_gain(measurement_, breakdown, seconds_of_rounds, plain_name));
+      append(findings_, compare_with_plain_build(measurement_, plain_name));
     }
   }
 

@@ -173,6 +173,28 @@ TEST_F(SmallGain, OfAWorkloadThatIsInMalloc) {
   EXPECT_THAT(cause_for(code, "10000", "4000000"), HasSubstr("in malloc and free"));
 }
 
+TEST_F(SmallGain, OfACompilerThatStartsOutBehindAndAProfileThatDoesHarm) {
+  write("app.c", R"(#include <stdio.h>
+#include <unistd.h>
+#include "sample.h"
+#if defined(HARM)
+#define SCORE "6"
+#elif defined(__clang__)
+#define SCORE "9"
+#else
+#define SCORE "10"
+#endif
+int main(void) { work(20000); usleep(100000); puts("score " SCORE); }
+)");
+  recipe("pgo",
+         R"sh({"stages": {"install": null, "as-is": {"kind": "build", "as_is": true}, "pgo": {"flags": ["-DHARM"]},
+      "benchmark": {"of": ["baseline", "pgo"], "against": "as-is", "score": {"pattern": "score (.*)"}, "gates": {"same_output": false}}}})sh");
+  const Outcome outcome = run();
+  EXPECT_TRUE(passes(outcome, {"small-gain", "below-speedup"}));
+  EXPECT_THAT(text_of(outcome.findings()), HasSubstr("baseline is only 0.90x as fast as as-is"));
+  EXPECT_THAT(text_of(outcome.findings()), HasSubstr("slower than baseline, which has no profile: 0.67x"));
+}
+
 TEST_F(SmallGain, OfATrainingThatMissesTheHotCode) {
   const char* code =
       "volatile unsigned sum;\n__attribute__((noinline)) void forgotten(int n) { while (n--) sum = sum * 3 + 1; }\n"
