@@ -95,6 +95,8 @@ class Builder {
 
   bool is_included_anywhere(const fs::path& file) const {
     return std::ranges::any_of(files_, [&](const auto& entry) {
+      // Some projects carry a file that includes all the others, and do not build it.
+      if (cmake::is_c_family_source(entry.first) && !read_.contains(entry.first) && !was_interrupted_) return false;
       if (!is_source_or_header(entry.first) || !is_file(spec_.source / entry.first)) return false;
       const std::string text = read_file(spec_.source / entry.first);
       return contains(text, file.filename().string() + "\"") || contains(text, file.filename().string() + ">");

@@ -41,6 +41,7 @@ INSTANTIATE_TEST_SUITE_P(BuildSystems, EachCombination,
 TEST_P(EachCombination, GoesThroughPgoAndBoltAndRerunsOnlyWhatChanged) {
   const auto& [system, compiler] = GetParam();
   set_up_project(system, compiler, "pgo-bolt");
+  write("project/unbuilt.c", "#include \"app.c\"\n");
   const std::string files = shell("find project | sort");
   const Outcome outcome = run();
   ASSERT_TRUE(passes(outcome));
