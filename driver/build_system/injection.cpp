@@ -40,9 +40,10 @@ fs::path launcher_of(const Workspace& workspace) { return workspace.shared / "pg
 
 Strings compile_launcher(const CodeOptions& code, const Workspace& workspace) {
   if (code.as_is) return launcher_command(workspace, {"job"}, {});
+  Strings options = code.compiler().launcher_options(code, workspace);
+  if (code.renames_generated_sources) options.push_back("--build=" + (code.directory / "build").string());
   // The exclusions are named even while there are none, so that the first one does not change every command.
-  return launcher_command(workspace, {"compile", "--exclusions=" + code.exclusions_file().string()},
-                          code.compiler().launcher_options(code, workspace));
+  return launcher_command(workspace, {"compile", "--exclusions=" + code.exclusions_file().string()}, options);
 }
 
 Strings link_launcher(const CodeOptions& code, const Workspace& workspace) {

@@ -36,6 +36,8 @@ struct CodeOptions {
 
   fs::path directory = {};  // the one that holds the build directory
   bool shares_front_end = false;
+  // See CompileCommand::name_for_clang.
+  bool renames_generated_sources = false;
 
   fs::path bundle_root = {};
   Exclusions exclusions = {};

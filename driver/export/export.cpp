@@ -118,6 +118,17 @@ class Exporter {
     return replace_all(in_build, root_.string() + "/", "@ROOT@/");
   }
 
+  // A line of the profile, with the file of a static function named as a plain build will name it.
+  std::string portable_name(std::string_view line) const {
+    const Tree& tree = request_.tree;
+    if (is_for_cmake() && line.starts_with("./")) return fmt::format("@BUILD@{}", line.substr(1));
+    // Meson names sources from its build directory, which is usually just below the source directory.
+    const std::string from_build = tree.source.lexically_relative(tree.origin.build_directory).string() + "/";
+    if (tree.origin.system == SystemKind::meson && line.starts_with(from_build))
+      return fmt::format("../{}", line.substr(from_build.size()));
+    return portable_path(line);
+  }
+
   fs::path add_data(const fs::path& file, const fs::path& name) const {
     write_file(out_ / "data" / name, read_file(file));
     return "data" / name;
@@ -145,12 +156,7 @@ class Exporter {
     const fs::path name = "data/counters.proftext";
     AtomicFile out(out_ / name);
     for_each_line(text_, [&](std::string_view line) {
-      // Meson names sources from its build directory, which is usually just below the source directory.
-      const std::string from_build =
-          request_.tree.source.lexically_relative(request_.tree.origin.build_directory).string() + "/";
-      const bool is_mesons = request_.tree.origin.system == SystemKind::meson && line.starts_with(from_build);
-      if (!line.starts_with('#'))
-        out.write((is_mesons ? fmt::format("../{}", line.substr(from_build.size())) : portable_path(line)) + "\n");
+      if (!line.starts_with('#')) out.write(portable_name(line) + "\n");
     });
     out.commit();
     return name;

@@ -1,7 +1,7 @@
 // pgo-launcher stands in front of the compiler and the linker in the driver's builds.
 //
 //   pgo-launcher compile --bin=DIR [--list=ir|frontend|sample] [--share=CACHE --toolchain=HASH] [--optional=FLAG]
-//                        [--exclusions=FILE] -- COMMAND...
+//                        [--exclusions=FILE] [--build=DIR] -- COMMAND...
 //   pgo-launcher compile --gcc=BUILD [--profile=DIR] [--exclusions=FILE] -- COMMAND...
 //   pgo-launcher link [--keep-symbols] [--keep-build-id] -- COMMAND...
 //   pgo-launcher job -- COMMAND...
@@ -17,6 +17,7 @@
 #include "driver/launcher/clang_compile.hpp"
 #include "driver/launcher/gcc_compile.hpp"
 #include "driver/launcher/wrapper.hpp"
+#include "driver/tools/cmake_project.hpp"
 #include "driver/util/command.hpp"
 
 namespace pgo {
@@ -35,6 +36,11 @@ int compile(const LauncherOptions& options, const Strings& as_given) {
   if (const std::string build = options.value("--gcc"); !build.empty())
     return compile_with_gcc(command, object, build, object.extension() == ".gch" ? "" : options.value("--profile"),
                             treatment);
+  // A sub-build compiles in another directory.
+  std::error_code missing;
+  if (const fs::path build = options.value("--build"); fs::equivalent(build, ".", missing))
+    std::ranges::replace(command, source.string(),
+                         cmake::CompileCommand{source, object, command}.name_for_clang(build));
   return compile_with_clang(options, command, treatment, slot);
 }
 

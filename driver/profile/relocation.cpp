@@ -9,18 +9,34 @@
 namespace pgo {
 namespace {
 
-// The names that clang will look for. A recipe or a project may have asked it to leave the directories out.
-SourceMap as_spelled_by(const std::vector<cmake::CompileCommand>& commands, SourceMap sources) {
-  std::set<std::string> stripped;
-  for (const auto& command : commands) {
-    if (has(command.arguments, "-static-func-full-module-prefix=false")) stripped.insert(command.source);
-  }
+// The path that clang is given for each source.
+using ClangNames = std::map<std::string, std::string>;
+
+ClangNames names_for_clang(const Destination& destination, const fs::path& build) {
+  ClangNames names;
+  for (const auto& command : destination.commands)
+    names[command.source] =
+        destination.renames_generated_sources ? command.name_for_clang(build) : command.source.string();
+  return names;
+}
+
+SourceMap with_names(const ClangNames& names, SourceMap sources) {
   for (auto& [name, files] : sources) {
-    for (const auto& file : std::exchange(files, {}))
-      add_once(files, stripped.contains(file) ? fs::path(file).filename().string() : file);
+    for (const auto& file : std::exchange(files, {})) add_once(files, names.contains(file) ? names.at(file) : file);
   }
-  std::erase_if(sources, [](const auto& entry) { return entry.second == Strings{entry.first}; });
   return sources;
+}
+
+// The names that clang will look for. A recipe or a project may have asked it to leave the directories out.
+SourceMap changed_names(ClangNames names, const std::vector<cmake::CompileCommand>& commands,
+                        const SourceMap& sources) {
+  for (const auto& command : commands) {
+    if (has(command.arguments, "-static-func-full-module-prefix=false"))
+      names[command.source] = command.source.filename();
+  }
+  SourceMap changed = with_names(names, sources);
+  std::erase_if(changed, [](const auto& entry) { return entry.second == Strings{entry.first}; });
+  return changed;
 }
 
 // A sub-build lists its sources only once it has run, so they are looked for by the profile's names.
@@ -54,8 +70,7 @@ Json write_relocated_samples(const Profile& profile, const fs::path& output, con
 }
 
 Json write_relocated_counters(const fs::path& profile, const fs::path& output, BuildSources build,
-                              const std::vector<cmake::CompileCommand>& commands, bool has_sub_builds,
-                              const Workspace& workspace) {
+                              const Destination& destination, const Workspace& workspace) {
   const fs::path directory = fresh_directory(output.parent_path());
   // These steps stay out of the journal, since commands.sh could not repeat the renaming.
   Runner unjournaled(directory / "logs", workspace.runner.progress(), 1);
@@ -63,9 +78,11 @@ Json write_relocated_counters(const fs::path& profile, const fs::path& output, B
   const fs::path text = directory / "renaming.proftext";
   profdata.write_text({{profile}}, text);
   const std::set<std::string> profiled = files_in_counter_text(text);
-  if (has_sub_builds) add_unlisted_sources(profiled, build);
-  const SourceMap sources = map_sources(profiled, build);
-  const SourceMap renamed = as_spelled_by(commands, sources);
+  if (destination.has_sub_builds) add_unlisted_sources(profiled, build);
+  const ClangNames names = names_for_clang(destination, build.build_directory);
+  const SourceMap files = map_sources(profiled, build);
+  const SourceMap sources = with_names(names, files);
+  const SourceMap renamed = changed_names(names, destination.commands, files);
   if (renamed.empty()) {
     fs::copy_file(profile, output);
   } else {
@@ -79,12 +96,12 @@ Json write_relocated_counters(const fs::path& profile, const fs::path& output, B
 
 }  // namespace
 
-Relocation relocate_profile(const Profile& profile, const fs::path& output, const fs::path& source_directory,
-                            const std::vector<cmake::CompileCommand>& commands, bool has_sub_builds,
+Relocation relocate_profile(const Profile& profile, const fs::path& output, const Destination& destination,
                             const Workspace& workspace) {
-  BuildSources build{source_directory, workspace.directory / "build", {}};
+  BuildSources build{destination.source_directory, workspace.directory / "build", {}};
   std::string request = workspace.hashes.of(profile.largest_file) + output.string();
-  for (const auto& command : commands) {
+  for (const auto& [source, name] : names_for_clang(destination, build.build_directory)) request += name;
+  for (const auto& command : destination.commands) {
     build.files.insert(command.source);
     request = hash_text(request.append(join(command.arguments, " ")));
   }
@@ -95,7 +112,7 @@ Relocation relocate_profile(const Profile& profile, const fs::path& output, cons
   if (state["request"].text() != request || state["output"].text() != before) {
     state = profile.kind == ProfileKind::sample
                 ? write_relocated_samples(profile, output, build, workspace)
-                : write_relocated_counters(profile.largest_file, output, build, commands, has_sub_builds, workspace);
+                : write_relocated_counters(profile.largest_file, output, build, destination, workspace);
     state.set("output", workspace.hashes.of(output));
     state.set("request", request);
     write_file(state_file, state.dump());

@@ -13,9 +13,16 @@ struct Relocation {
   bool replaced_output = false;
 };
 
+// The build that the profile must fit.
+struct Destination {
+  fs::path source_directory;
+  const std::vector<cmake::CompileCommand>& commands;
+  bool has_sub_builds = false;
+  bool renames_generated_sources = false;
+};
+
 // Writes `output`, whose directory is this function's own. Does no work if the last call had the same arguments.
-Relocation relocate_profile(const Profile& profile, const fs::path& output, const fs::path& source_directory,
-                            const std::vector<cmake::CompileCommand>& commands, bool has_sub_builds,
+Relocation relocate_profile(const Profile& profile, const fs::path& output, const Destination& destination,
                             const Workspace& workspace);
 
 }  // namespace pgo

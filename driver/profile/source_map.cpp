@@ -72,6 +72,9 @@ SourceMap map_sources(const std::set<std::string>& profiled, const BuildSources&
     } else if (name.starts_with("../") && build.files.contains(resolve(build.build_directory, name))) {
       // ccache's base_dir gives the compiler such paths, and will do so again.
       map[name] = {name};
+    } else if (name.starts_with("./") && build.files.contains(resolve(build.build_directory, name))) {
+      // A generated file, as the driver's builds name it.
+      map[name] = {resolve(build.build_directory, name)};
     } else {
       for (const auto& file : namesakes->second) candidates[name].push_back(pair_up(name, file, build));
     }

@@ -124,6 +124,13 @@ bool is_c_family_source(const fs::path& file) {
   return has(endings, file.extension().string());
 }
 
+std::string CompileCommand::name_for_clang(const fs::path& build) const {
+  // Only with this map do __FILE__ and the debug information stay as they are.
+  const bool is_mapped = has(arguments, fmt::format("-ffile-prefix-map={}=.", build.string()));
+  if (!is_mapped || !is_within(source, build) || has(arguments, "-emit-pch")) return source;
+  return "." / source.lexically_relative(build);
+}
+
 std::vector<CompileCommand> read_compile_commands(const fs::path& build) {
   std::vector<CompileCommand> commands;
   const Json entries = load_json(build / "compile_commands.json");

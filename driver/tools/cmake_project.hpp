@@ -63,6 +63,9 @@ struct CompileCommand {
 
   // Told by the object's directory.
   std::string target() const;
+  // The source's path as the launcher gives it to clang. A generated file is named from the build directory, as in
+  // "./parser.c". Its bitcode holds that name, so it is then the same in every build, and can be shared.
+  std::string name_for_clang(const fs::path& build) const;
 };
 
 // For C and C++ files only.

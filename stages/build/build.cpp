@@ -133,6 +133,7 @@ Observations compile(const BuildSpec& spec, const cmake::Configuration& configur
 
 Outputs build(BuildRequest request, const Workspace& workspace) {
   if (request.spec.system != SystemKind::cmake) return build_through_wrapper(request, workspace);
+  request.spec.code.renames_generated_sources = !request.spec.code.is_gcc;
   const BuildSpec& spec = request.spec;
   const CodeOptions& code = spec.code;
   const Features usual_features = request.is_delivered && !code.as_is && !code.is_gcc && spec.toolchain_file.empty()

@@ -18,8 +18,9 @@ ProfileInUse::ProfileInUse(const BuildRequest& request, const std::vector<cmake:
   if (!code.exclusions.profile_functions.empty())
     profile_ = without_functions(*profile_, code.exclusions.profile_functions, workspace, findings);
   if (is_within(code.profile->file, workspace.directory))
-    relocation_ =
-        relocate_profile(*profile_, code.profile->file, request.spec.source, commands, !knows_all_commands, workspace);
+    relocation_ = relocate_profile(*profile_, code.profile->file,
+                                   {request.spec.source, commands, !knows_all_commands, code.renames_generated_sources},
+                                   workspace);
 }
 
 void ProfileInUse::prepare_for_gcc(const Profile& profile, const Workspace& workspace) {

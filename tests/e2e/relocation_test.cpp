@@ -56,8 +56,16 @@ TEST_P(Relocation, GeneratedSourcesAndNamesakesKeepTheirOwnCounts) {
     EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
     EXPECT_EQ(calls_in_build(outcome, work, path(checkout + "/a/util.c;step")), 10000);
     EXPECT_EQ(calls_in_build(outcome, work, path(checkout + "/util.c;step")), 20000);
-    EXPECT_EQ(calls_in_build(outcome, work, path(work + "/stages/pgo/build/util.c;step")), 30000);
+    EXPECT_EQ(calls_in_build(outcome, work, "./util.c;step"), 30000);
+    EXPECT_EQ(outcome.stage("pgo")["metrics"]["front_end"]["reused"].count(), checkout == "one" ? 4 : 0);
   }
+  // A plain build names the generated file by its whole path.
+  ASSERT_EQ(driver({"export", "recipe.json", "--work-dir", "work-two", "--set", "SOURCE=" + path("two").string(), "-o",
+                    "two/pgo"})
+                .status,
+            0);
+  EXPECT_THAT(read_file(path("two/pgo/data/counters.proftext")),
+              testing::AllOf(HasSubstr("\n@BUILD@/util.c;step\n"), HasSubstr("\n@ROOT@/util.c;step\n")));
 }
 
 }  // namespace

@@ -86,6 +86,21 @@ TEST_P(Sharing, SharedAndDirectBuildsGiveIdenticalBinaries) {
   }
 }
 
+TEST_P(Sharing, AGeneratedSourceIsSharedAndStillNamedAsBefore) {
+  write("made.in", "#include <cstdio>\nstatic const int shown = std::puts(__FILE__);\n");
+  add_to_project(
+      "configure_file(made.in made/made.cpp)\ntarget_sources(app PRIVATE ${CMAKE_BINARY_DIR}/made/made.cpp)");
+  two_builds("", R"("defines": {"CMAKE_BUILD_TYPE": "RelWithDebInfo"})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(outcome.stage("second")["metrics"]["front_end"]["reused"].count(), 3);
+  // By hand, CMake's own command names the file by its whole path.
+  EXPECT_EQ(shell(R"(cd work/stages/second/build && object=CMakeFiles/app.dir/made/made.cpp.o && cp $object shared.o &&
+      ! grep -qF "$PWD" shared.o && ninja -t commands -s $object | sed 's/.* -- //' | sh && strip -g $object shared.o &&
+      cmp $object shared.o && echo same)"),
+            "same\n");
+}
+
 // ThinLTO renames a static that another file comes to use, with a hash of its module. That hash covers the names of
 // temporaries, which clang keeps only when it starts from bitcode.
 class SharingWithPromotedStatics : public OnEachLlvm {

@@ -22,6 +22,12 @@ TEST(SourceMap, NamesakesAreToldApartInAnotherCheckout) {
                  {"/old/lib/b/util.c", {"/new/app/b/util.c"}}}));
 }
 
+TEST(SourceMap, APathFromTheBuildDirectoryIsAGeneratedFile) {
+  const std::string generated = fmt::format("{}/parser.c", build);
+  EXPECT_EQ(map_to({"/old/parser.c", "./parser.c"}, {"parser.c", generated}),
+            (SourceMap{{"/old/parser.c", {"/new/app/parser.c"}}, {"./parser.c", {generated}}}));
+}
+
 TEST(SourceMap, AGeneratedFileIsNotTakenForTheSourceOfItsName) {
   const std::string generated = fmt::format("{}/gen/parser.c", build);
   EXPECT_EQ(map_to({"/old/gen/parser.c", "/w/stages/instrumented/build/gen/parser.c"}, {"gen/parser.c", generated}),
