@@ -64,6 +64,8 @@ file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS driver/*.cpp stages/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/driver/(cli|launcher|sampler)/[^/]*$")
 add_library(pgo STATIC ${library_sources} resources.cpp)
 group_by_directory(pgo)
+# It is generated, so the linter would not find it.
+set_source_files_properties(resources.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(pgo PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(pgo PUBLIC PGO_DRIVER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pgo PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto LibArchive::LibArchive ${LIBELF})
