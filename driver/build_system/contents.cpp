@@ -57,7 +57,7 @@ bool is_build_machinery(const fs::path& path) {
   return has(names, path.filename().string());
 }
 
-Contents take_stock(const fs::path& build, FileHashes& hashes) {
+Contents list_contents(const fs::path& build, FileHashes& hashes) {
   Paths entries = entries_below(build, is_build_machinery);
   write_file(list_of(build), Json(entries).dump());
   // CMakeFiles/Export is the only part of CMakeFiles that an install copies.

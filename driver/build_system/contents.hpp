@@ -18,7 +18,7 @@ struct Contents {
 };
 
 // After a build. The list is also kept beside the directory, for `remove_leftovers`.
-Contents take_stock(const fs::path& build, FileHashes& hashes);
+Contents list_contents(const fs::path& build, FileHashes& hashes);
 
 // Before a build: removes what workloads have left there since the last one. False if a file of that build is gone.
 bool remove_leftovers(const fs::path& build);

@@ -53,7 +53,7 @@ ExitStatus bisect(const Arguments& arguments) {
          "Run the recipe first. If the result is wrong all the same, add a `test` stage that shows it.");
   }
   const Descriptor lock = work.claim();
-  const std::string llvm = arguments.llvm.empty() ? installed_toolchain_of(result) : llvm_wish(arguments);
+  const std::string llvm = arguments.llvm.empty() ? installed_toolchain_of(result) : toolchain_spec(arguments);
   Restored restored = restore_snapshot(load_json(work.invocation()));
   // Relative paths from the run's command line start at the directory where it ran.
   if (is_folder(restored.cwd)) fs::current_path(restored.cwd);

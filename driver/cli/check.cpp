@@ -12,15 +12,15 @@ namespace {
 
 class LazyToolchain {
  public:
-  explicit LazyToolchain(std::string wish) : wish_(std::move(wish)) {}
+  explicit LazyToolchain(std::string spec) : spec_(std::move(spec)) {}
   const Toolchain& with(const std::string& tool) {
-    if (!toolchain_) toolchain_ = Toolchain::choose(wish_, {tool});
+    if (!toolchain_) toolchain_ = Toolchain::choose(spec_, {tool});
     throw_if_error(toolchain_->missing({tool}));
     return *toolchain_;
   }
 
  private:
-  std::string wish_;
+  std::string spec_;
   std::optional<Toolchain> toolchain_;
 };
 
@@ -119,7 +119,7 @@ ExitStatus check(const Arguments& arguments) {
   const TemporaryDirectory scratch;
   Progress silent;
   Runner runner(scratch.path(), silent, 1);
-  LazyToolchain toolchain(llvm_wish(arguments));
+  LazyToolchain toolchain(toolchain_spec(arguments));
   Findings findings;
   Checked checked;
   append(findings, findings_of([&] {

@@ -33,7 +33,7 @@ int jobs_of(const Arguments& arguments) {
   return jobs_within_memory(arguments.jobs > 0 ? arguments.jobs : usable_cores());
 }
 
-std::string llvm_wish(const Arguments& arguments) {
+std::string toolchain_spec(const Arguments& arguments) {
   return arguments.llvm.empty() || parse_integer<int>(arguments.llvm) ||
                  (names_gcc(arguments.llvm) && !contains(arguments.llvm, "/"))
              ? arguments.llvm

@@ -89,7 +89,7 @@ void write_reports(const RunResult& result, const WorkDir& work);
 // From -j, --memory and the machine.
 int jobs_of(const Arguments& arguments);
 // --llvm, with a directory made absolute.
-std::string llvm_wish(const Arguments& arguments);
+std::string toolchain_spec(const Arguments& arguments);
 // From --work-dir, from the recipe's name, or the only one there is. Throws invalid-usage.
 WorkDir find_work_dir(const Arguments& arguments);
 

@@ -115,7 +115,7 @@ ExitStatus doctor(const Arguments& arguments) {
   Json toolchains = Json::array();
   Findings findings = findings_of([&] {
     std::vector<Toolchain> found = arguments.llvm.empty() ? Toolchain::discover() : std::vector<Toolchain>{};
-    if (found.empty()) found.push_back(Toolchain::choose(llvm_wish(arguments), {}));
+    if (found.empty()) found.push_back(Toolchain::choose(toolchain_spec(arguments), {}));
     for (const auto& toolchain : found) toolchains.push(survey(toolchain));
     // The first is the newest.
     throw_if_error(found.front().missing({"clang"}));

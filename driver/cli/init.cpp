@@ -109,7 +109,7 @@ Survey take_survey(const Arguments& arguments, const FirstRecipe& recipe) {
   FileHashes hashes;
   Survey survey;
   Findings problems = findings_of([&] {
-    const Toolchain toolchain = Toolchain::choose(llvm_wish(arguments), {"clang", "clang++"});
+    const Toolchain toolchain = Toolchain::choose(toolchain_spec(arguments), {"clang", "clang++"});
     BuildSpec spec{.source = recipe.source,
                    .defines = recipe.defines,
                    .code = {.use_lld = false, .is_gcc = toolchain.is_gcc()},
@@ -134,7 +134,7 @@ Strings write_recipe(const Arguments& arguments, const fs::path& directory, cons
   recipe.file = file;
   recipe.source = find_build_files(directory, system_named(arguments.system));
   recipe.system = system_named(arguments.system).value_or(detect_system(recipe.source).value_or(SystemKind::cmake));
-  recipe.toolchain = names_gcc(arguments.llvm) ? llvm_wish(arguments) : "";
+  recipe.toolchain = names_gcc(arguments.llvm) ? toolchain_spec(arguments) : "";
   recipe.configure_args = shell_split(arguments.configure_args);
   recipe.goals = arguments.goals;
   throw_if_error(cmake::check_installation());

@@ -27,7 +27,7 @@ Options options_from(const Arguments& arguments) {
     return path.empty() ? fs::path() : resolve(fs::current_path(), path);
   };
   return {.work_dir = absolute(arguments.work_dir),
-          .llvm = llvm_wish(arguments),
+          .llvm = toolchain_spec(arguments),
           .jobs = jobs_of(arguments),
           .until = arguments.until,
           .redo = arguments.redo,

@@ -78,7 +78,7 @@ void RehearsalRunner::rehearse_for(const Stage& stage) {
   Recipe recipe(rehearsal.prepare(directory / "source"), {});
   Session session(recipe, session_.kinds(),
                   {.work_dir = directory / "work",
-                   .llvm = toolchain.wish(),
+                   .llvm = toolchain.spec(),
                    .jobs = session_.options().jobs,
                    .is_rehearsal = true});
   TickOnly quiet(progress_);

@@ -25,7 +25,7 @@ bool must_repeat(pid_t thread, const SystemCall& call) {
 
 }  // namespace
 
-std::unique_ptr<InterruptedCall> InterruptedCall::mend(pid_t thread, const Machine& machine, Memory& memory) {
+std::unique_ptr<InterruptedCall> InterruptedCall::restart(pid_t thread, const Machine& machine, Memory& memory) {
   const SystemCall call = machine.system_call().value_or(SystemCall{});
   if (must_repeat(thread, call)) machine.set_result(thread, restart_unless_handled);
   if (call.result <= 0) return nullptr;

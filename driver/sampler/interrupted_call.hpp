@@ -11,7 +11,7 @@ namespace pgo::sampler {
 class InterruptedCall {
  public:
   // Restarts the rest of a call that was cut short. Returns null if the thread can go on as it is.
-  static std::unique_ptr<InterruptedCall> mend(pid_t thread, const Machine& machine, Memory& memory);
+  static std::unique_ptr<InterruptedCall> restart(pid_t thread, const Machine& machine, Memory& memory);
 
   // For each later stop of the thread. True once it has the result of the whole call, and can be let go.
   bool resume(int wait_status);

@@ -89,7 +89,7 @@ bool Tracer::handle_stop(pid_t thread, Tracee& tracee, int& status) {
   if (!machine_.load(thread)) return true;
   const bool is_ours = status >> 8 == interrupt_stop;
   if (machine_.system_call()) {
-    if (is_ours || is_ignored) tracee.call = InterruptedCall::mend(thread, machine_, memory_);
+    if (is_ours || is_ignored) tracee.call = InterruptedCall::restart(thread, machine_, memory_);
   } else if (by_timer ? was_first_tick(elapsed) : is_ours) {
     status = visit_(thread).value_or(status);
   }

@@ -98,13 +98,13 @@ std::vector<Toolchain> Toolchain::discover() {
   return found;
 }
 
-bool names_gcc(std::string_view wish) {
-  const fs::path first = wish.substr(0, wish.find('\n'));
+bool names_gcc(std::string_view spec) {
+  const fs::path first = spec.substr(0, spec.find('\n'));
   return std::regex_search(first.filename().string(), std::regex("(^|-)gcc(-[0-9.]+)?$")) &&
          !(first.has_parent_path() && is_folder(first));
 }
 
-Toolchain Toolchain::choose_gcc(const std::string& name, const std::string& llvm_wish, const Strings& parts) {
+Toolchain Toolchain::choose_gcc(const std::string& name, const std::string& llvm_spec, const Strings& parts) {
   const fs::path gcc = contains(name, "/") ? fs::path(name) : find_program(name).value_or("");
   const auto version = version_in(gcc.empty() ? "" : query_program({gcc, "-dumpfullversion"}).value_or(""));
   if (!version || version_numbers(*version).front() < oldest_gcc) {
@@ -116,7 +116,7 @@ Toolchain Toolchain::choose_gcc(const std::string& name, const std::string& llvm
   Strings of_llvm = parts;
   std::erase_if(of_llvm, [](const std::string& part) { return !gcc_stand_in(part).empty(); });
   Toolchain toolchain("", "");
-  const auto add_llvm = [&] { toolchain = choose(llvm_wish, of_llvm); };
+  const auto add_llvm = [&] { toolchain = choose(llvm_spec, of_llvm); };
   if (of_llvm.empty())
     succeeds(add_llvm);
   else
@@ -126,13 +126,13 @@ Toolchain Toolchain::choose_gcc(const std::string& name, const std::string& llvm
   return toolchain;
 }
 
-Toolchain Toolchain::choose(const std::string& wish, const Strings& parts) {
-  if (names_gcc(wish))
-    return choose_gcc(wish.substr(0, wish.find('\n')), std::string(between(wish, "\n", "\n")), parts);
-  const auto major = parse_integer<int>(wish);
-  if (!wish.empty() && !major) {
-    if (auto toolchain = at(wish)) return *toolchain;
-    fail(codes::missing_tool, fmt::format("{} holds no clang that runs", wish),
+Toolchain Toolchain::choose(const std::string& spec, const Strings& parts) {
+  if (names_gcc(spec))
+    return choose_gcc(spec.substr(0, spec.find('\n')), std::string(between(spec, "\n", "\n")), parts);
+  const auto major = parse_integer<int>(spec);
+  if (!spec.empty() && !major) {
+    if (auto toolchain = at(spec)) return *toolchain;
+    fail(codes::missing_tool, fmt::format("{} holds no clang that runs", spec),
          "Name the directory of an LLVM installation (the one with bin/clang), or a major version such as 19.");
   }
   std::optional<Toolchain> best;
@@ -146,7 +146,7 @@ Toolchain Toolchain::choose(const std::string& wish, const Strings& parts) {
   }
   if (best) return *best;
   fail(codes::missing_tool,
-       fmt::format("{} was not found{}", major ? "LLVM " + wish : "clang",
+       fmt::format("{} was not found{}", major ? "LLVM " + spec : "clang",
                    others.empty() ? "" : "; this machine has " + join(others, ", ")),
        how_to_install(major.value_or(19)));
 }

@@ -15,7 +15,7 @@ inline constexpr const char* bolt_runtime = "BOLT runtime";
 inline constexpr int oldest_llvm = 18;
 
 // Whether a toolchain request, such as "gcc-12" or a path, asks for GCC.
-bool names_gcc(std::string_view wish);
+bool names_gcc(std::string_view spec);
 
 // A toolchain may also be GCC, with an LLVM beside it for BOLT. Parts keep their LLVM names, and GCC's programs stand
 // in for the compiler, the linker, the archiver and the profile tools.
@@ -25,9 +25,9 @@ class Toolchain {
   static std::optional<Toolchain> at(const fs::path& directory);
   // Those in the distributions' versioned directories and on PATH, newest first.
   static std::vector<Toolchain> discover();
-  // `wish` is a directory, a major version, or empty for the newest LLVM that has all of `parts`. It may instead name
+  // `spec` is a directory, a major version, or empty for the newest LLVM that has all of `parts`. It may instead name
   // GCC, with an optional second line that chooses the LLVM in the same way. Throws missing-tool.
-  static Toolchain choose(const std::string& wish, const Strings& parts);
+  static Toolchain choose(const std::string& spec, const Strings& parts);
 
   const fs::path& bin() const { return bin_; }
   fs::path root() const { return bin_.parent_path(); }
@@ -38,7 +38,7 @@ class Toolchain {
   // "LLVM 19.1.7", "GCC 12.2.0"
   std::string name() const { return (is_gcc() ? "GCC " : "LLVM ") + version(); }
   // The text for which `choose` returns this toolchain.
-  std::string wish() const { return is_gcc() ? gcc_.string() + "\n" + bin_.string() : bin_.string(); }
+  std::string spec() const { return is_gcc() ? gcc_.string() + "\n" + bin_.string() : bin_.string(); }
 
   // The tool's path, in its real directory and under its own name. perf2bolt and clang++ act by the name that they are
   // called under, and BOLT finds its runtime from its directory.
@@ -60,7 +60,7 @@ class Toolchain {
  private:
   Toolchain(fs::path bin, std::string version) : bin_(std::move(bin)), version_(std::move(version)) {}
 
-  static Toolchain choose_gcc(const std::string& name, const std::string& llvm_wish, const Strings& parts);
+  static Toolchain choose_gcc(const std::string& name, const std::string& llvm_spec, const Strings& parts);
   int llvm_major() const;
 
   fs::path bin_;

@@ -88,7 +88,7 @@ class Benchmark {
 
   TimingMethod choose_method() const {
     const Workload& workload = request_.bound.workload;
-    TimingFacts facts{.wish = request_.score ? Clock::score : request_.clock,
+    TimingFacts facts{.requested = request_.score ? Clock::score : request_.clock,
                       .behaviours = {},
                       .lanes = std::ranges::any_of(workload.cases, &Case::parallel)
                                    ? static_cast<size_t>(workspace_.runner.jobs())

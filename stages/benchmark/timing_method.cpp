@@ -38,11 +38,11 @@ std::string objection_to_sharing(const Workload& workload, const TimingFacts& fa
 }  // namespace
 
 TimingMethod choose_timing_method(const Workload& workload, const TimingFacts& facts) {
-  constexpr const char* wished = "the recipe asks for it";
-  if (facts.wish && facts.wish != Clock::cpu) return {*facts.wish, false, wished};
+  constexpr const char* by_request = "the recipe asks for it";
+  if (facts.requested && facts.requested != Clock::cpu) return {*facts.requested, false, by_request};
   const std::string not_cpu = objection_to_cpu(workload, facts.behaviours);
-  if (!facts.wish && !not_cpu.empty()) return {Clock::wall, false, not_cpu};
-  const std::string why_cpu = facts.wish ? wished : "the workload computes on one core";
+  if (!facts.requested && !not_cpu.empty()) return {Clock::wall, false, not_cpu};
+  const std::string why_cpu = facts.requested ? by_request : "the workload computes on one core";
   const std::string not_shared = not_cpu.empty() ? objection_to_sharing(workload, facts) : not_cpu;
   if (not_shared.empty()) return {Clock::cpu, true, why_cpu};
   return {Clock::cpu, false, fmt::format("{}; the sides run one after the other, as {}", why_cpu, not_shared)};

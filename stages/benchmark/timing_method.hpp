@@ -8,7 +8,7 @@ namespace pgo {
 
 struct TimingFacts {
   // The clock that the recipe asks for, if it does.
-  std::optional<TimingMethod::Clock> wish;
+  std::optional<TimingMethod::Clock> requested;
   // One for each side.
   std::vector<Behaviour> behaviours;
   // How many jobs may run at once.

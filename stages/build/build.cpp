@@ -185,7 +185,7 @@ Outputs build(BuildRequest request, const Workspace& workspace) {
   append(outputs.findings, prove_binaries(tree, code, workspace.runner));
   throw_if_error(outputs.findings);
 
-  Contents contents = take_stock(tree.directory, workspace.hashes);
+  Contents contents = list_contents(tree.directory, workspace.hashes);
   outputs.other_files = std::move(contents.files);
   outputs.reads.add(contents.linked);
   tree.digest = contents.digest;

@@ -18,7 +18,7 @@ std::string obstacle_to(Method method, const Obstacles& obstacles) {
   return method == steps ? obstacles.steps() : obstacles.samples();
 }
 
-[[noreturn]] void refuse(Method wish, const std::string& problem, ProfileKind kind, const Obstacles& obstacles) {
+[[noreturn]] void refuse(Method requested, const std::string& problem, ProfileKind kind, const Obstacles& obstacles) {
   Strings working;
   for (const Method other : {branches, instrument, steps, samples}) {
     if (other == instrument && kind != ProfileKind::bolt) continue;
@@ -28,8 +28,8 @@ std::string obstacle_to(Method method, const Obstacles& obstacles) {
   std::string fix = working.empty() ? "No method of sampling works here."
                                     : fmt::format("Set \"method\" to one that works here: {}.", join(working, ", "));
   if (kind != ProfileKind::bolt) fix += " Instrumented PGO (the built-in \"pgo\") works anywhere.";
-  fail(wish == samples ? codes::missing_tool : codes::no_branch_records,
-       fmt::format("the method \"{}\" cannot work here: {}", to_string(wish), problem), fix);
+  fail(requested == samples ? codes::missing_tool : codes::no_branch_records,
+       fmt::format("the method \"{}\" cannot work here: {}", to_string(requested), problem), fix);
 }
 
 }  // namespace
@@ -50,12 +50,12 @@ Obstacles Obstacles::here(ProfileKind kind) {
           [] { return sampler::problem(); }, [] { return perf::probe_samples().problem; }};
 }
 
-Choice choose_method(Method wish, ProfileKind kind, const Obstacles& obstacles) {
-  if (wish == instrument || has_counters(kind)) return {instrument, "the recipe asks for it"};
-  if (wish != automatic) {
-    if (const std::string problem = obstacle_to(wish, obstacles); !problem.empty())
-      refuse(wish, problem, kind, obstacles);
-    return {wish, "the recipe asks for it"};
+Choice choose_method(Method requested, ProfileKind kind, const Obstacles& obstacles) {
+  if (requested == instrument || has_counters(kind)) return {instrument, "the recipe asks for it"};
+  if (requested != automatic) {
+    if (const std::string problem = obstacle_to(requested, obstacles); !problem.empty())
+      refuse(requested, problem, kind, obstacles);
+    return {requested, "the recipe asks for it"};
   }
   Strings problems;
   for (const Method method : {branches, instrument, steps}) {

@@ -30,7 +30,7 @@ struct Choice {
 };
 
 // Throws no-branch-records or missing-tool, naming the methods that do work.
-Choice choose_method(Method wish, ProfileKind kind, const Obstacles& obstacles);
+Choice choose_method(Method requested, ProfileKind kind, const Obstacles& obstacles);
 
 // Why BOLT cannot instrument the tree on this machine; empty if it can.
 std::string lack_of_memory_to_instrument(const Tree& tree);

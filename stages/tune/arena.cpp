@@ -37,7 +37,7 @@ std::string describe_failure(const Finding& error) {
 
 }  // namespace
 
-RealArena::RealArena(ArenaRequest request, Maker& maker, const Workspace& workspace)
+BuildArena::BuildArena(ArenaRequest request, Maker& maker, const Workspace& workspace)
     : request_(std::move(request)),
       maker_(maker),
       workspace_(workspace),
@@ -48,17 +48,17 @@ RealArena::RealArena(ArenaRequest request, Maker& maker, const Workspace& worksp
   remove_tree(workspace.directory / "candidates");
 }
 
-fs::path RealArena::directory_of(const Strings& candidate) const {
+fs::path BuildArena::directory_of(const Strings& candidate) const {
   // Names of one length, since the length of a path shifts the stack, and with it the speed.
   return workspace_.directory / "candidates" / hash_text(name_of(candidate)).substr(0, 8);
 }
 
-Workspace RealArena::scratch() {
+Workspace BuildArena::scratch() {
   return {fresh_directory(workspace_.directory / "runs"), workspace_.shared, workspace_.toolchain, timing_runner_,
           workspace_.hashes};
 }
 
-Json RealArena::step(const std::string& key, const std::function<Json()>& work) {
+Json BuildArena::step(const std::string& key, const std::function<Json()>& work) {
   if (!journal_["steps"].has_key(key)) {
     const Stopwatch clock;
     Json result = work();
@@ -70,7 +70,7 @@ Json RealArena::step(const std::string& key, const std::function<Json()>& work) 
   return journal_["steps"][key];
 }
 
-void RealArena::begin() {
+void BuildArena::begin() {
   const Json first = step("begin", [&] {
     const std::vector<NamedTree> sides{{name_of({}), request_.start}};
     const Workspace place = scratch();
@@ -82,7 +82,7 @@ void RealArena::begin() {
   seconds_per_run_ = first["seconds"].number();
 }
 
-Json RealArena::make_and_vet(const Strings& candidate, Outputs& outputs) {
+Json BuildArena::make_and_vet(const Strings& candidate, Outputs& outputs) {
   const Findings problems =
       findings_of([&] { outputs = maker_.make(variant_of(request_.levers, candidate), directory_of(candidate)); });
   if (const auto error = std::ranges::find(problems, Severity::error, &Finding::severity); error != problems.end()) {
@@ -102,7 +102,7 @@ Json RealArena::make_and_vet(const Strings& candidate, Outputs& outputs) {
                        {"start_peak", vetting.start_peak_bytes}});
 }
 
-std::string RealArena::prepare(const Strings& candidate) {
+std::string BuildArena::prepare(const Strings& candidate) {
   const std::string name = name_of(candidate);
   if (const auto known = prepared_.find(name); known != prepared_.end()) return known->second["objection"].text();
   const Json& result = prepared_[name] = step("make " + name, [&] {
@@ -127,7 +127,7 @@ std::string RealArena::prepare(const Strings& candidate) {
   return result["objection"].text();
 }
 
-double RealArena::seconds_to_prepare(const Strings& candidate) const {
+double BuildArena::seconds_to_prepare(const Strings& candidate) const {
   if (prepared_.contains(name_of(candidate))) return 0;
   const auto seconds = [&](const char* kind) {
     return seconds_by_kind_.contains(kind) ? seconds_by_kind_.at(kind) : 0;
@@ -138,7 +138,7 @@ double RealArena::seconds_to_prepare(const Strings& candidate) const {
   return building + (variant.bolt_flags ? std::max(seconds("bolt"), 4 * seconds_per_run_) : 0);
 }
 
-Timings RealArena::race(const std::vector<Strings>& candidates, size_t rounds) {
+Timings BuildArena::race(const std::vector<Strings>& candidates, size_t rounds) {
   MeasureRequest timing = request_.timing;
   timing.plan.rounds = rounds;
   Strings names;
@@ -180,7 +180,7 @@ Timings RealArena::race(const std::vector<Strings>& candidates, size_t rounds) {
   return timings;
 }
 
-Outputs RealArena::deliver(const Strings& candidate) {
+Outputs BuildArena::deliver(const Strings& candidate) {
   Outputs outputs;
   Json result;
   quietly("finishing " + name_of(candidate), workspace_.runner, [&] { result = make_and_vet(candidate, outputs); });
@@ -191,7 +191,7 @@ Outputs RealArena::deliver(const Strings& candidate) {
   return outputs;
 }
 
-void RealArena::remove_all_but(const Strings& candidate) const {
+void BuildArena::remove_all_but(const Strings& candidate) const {
   for (const auto& directory : list_directory(workspace_.directory / "candidates")) {
     if (directory != directory_of(candidate)) remove_tree(directory);
   }
@@ -199,7 +199,7 @@ void RealArena::remove_all_but(const Strings& candidate) const {
   for (const char* name : {"runs", "search.json"}) remove_tree(workspace_.directory / name);
 }
 
-std::string RealArena::memory_of(const Strings& candidate) const {
+std::string BuildArena::memory_of(const Strings& candidate) const {
   const Json& result = prepared_.at(name_of(candidate));
   return fmt::format("{} of memory in place of {}", format_bytes(result["peak"].count()),
                      format_bytes(result["start_peak"].count()));

@@ -19,9 +19,9 @@ struct ArenaRequest {
   std::string identity;
 };
 
-class RealArena : public Arena {
+class BuildArena : public Arena {
  public:
-  RealArena(ArenaRequest request, Maker& maker, const Workspace& workspace);
+  BuildArena(ArenaRequest request, Maker& maker, const Workspace& workspace);
 
   std::string prepare(const Strings& candidate) override;
   Timings race(const std::vector<Strings>& candidates, size_t rounds) override;

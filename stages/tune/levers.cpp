@@ -30,7 +30,7 @@ Lever allocator_lever(const Allocator& allocator, const Linkage& linkage, const 
                                library.filename().string(), allocator.licence),
           .obstacle = first_of(
               {linkage.against_another_allocator(), library.empty() ? allocator.package + " is not installed" : ""}),
-          .disproof = [allocator](const Evidence& seen) { return allocator.disproof(seen.tree); }};
+          .why_no_effect = [allocator](const Evidence& seen) { return allocator.why_no_effect(seen.tree); }};
 }
 
 Levers heap_levers(const StartingPoint& start, const Linkage& linkage) {
@@ -49,7 +49,7 @@ Levers heap_levers(const StartingPoint& start, const Linkage& linkage) {
   both.needs.emplace_back("huge-pages");
   both.price += fmt::format("; {}", huge_page_price);
   both.obstacle = first_of({both.obstacle, no_huge_pages});
-  both.disproof = [=, unbound = both.disproof](const Evidence& seen) {
+  both.why_no_effect = [=, unbound = both.why_no_effect](const Evidence& seen) {
     return first_of({unbound(seen), no_huge_heap(seen)});
   };
   levers.insert(levers.begin(), both);
@@ -60,7 +60,7 @@ Levers heap_levers(const StartingPoint& start, const Linkage& linkage) {
                     .needs = {"huge-pages"},
                     .price = fmt::format("{}; freed memory stays with the process", huge_page_price),
                     .obstacle = first_of({linkage.against_another_allocator(), no_huge_pages}),
-                    .disproof = no_huge_heap});
+                    .why_no_effect = no_huge_heap});
   levers.push_back({.name = "huge-code",
                     .variant = {.helpers = {{"huge-code.c"}}},
                     .needs = {"huge-pages"},
@@ -68,7 +68,7 @@ Levers heap_levers(const StartingPoint& start, const Linkage& linkage) {
                     .obstacle = first_of(
                         {unless(linkage.largest_program >= least_code_for_huge_pages, "no program has 4 MiB of code"),
                          no_huge_pages}),
-                    .disproof = [](const Evidence& seen) {
+                    .why_no_effect = [](const Evidence& seen) {
                       return unless(seen.had_huge_code, "no huge page was mapped for code");
                     }});
   return levers;
@@ -82,7 +82,7 @@ Levers linkage_levers(const Linkage& linkage) {
        .needs = {"static"},
        .price = "no fixes from the system's libraries, no PIE, and glibc's licence (LGPL) covers the file",
        .obstacle = linkage.against_static_linking(),
-       .disproof =
+       .why_no_effect =
            [](const Evidence& seen) {
              return unless(!Linkage(seen.tree).is_dynamic, "it is still linked dynamically");
            }},
@@ -93,7 +93,7 @@ Levers linkage_levers(const Linkage& linkage) {
        .price = "no fixes from the system's C++ library",
        .obstacle = first_of(
            {unless(linkage.needs_cxx_library, "no program needs the C++ library"), linkage.against_static_linking()}),
-       .disproof =
+       .why_no_effect =
            [](const Evidence& seen) {
              return unless(!Linkage(seen.tree).needs_cxx_library, "it still needs the C++ library");
            }},
@@ -107,7 +107,7 @@ Levers linkage_levers(const Linkage& linkage) {
        .needs = {"no-pie"},
        .price = "the program's addresses are no longer randomized",
        .obstacle = unless(linkage.is_position_independent, "no program is position-independent"),
-       .disproof =
+       .why_no_effect =
            [](const Evidence& seen) {
              return unless(!Linkage(seen.tree).is_position_independent, "it is still position-independent");
            }},

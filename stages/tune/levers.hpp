@@ -26,7 +26,7 @@ struct Lever {
   // Why it cannot be tried on this program; empty if it can.
   std::string obstacle = {};
   // Returns the reason if the lever had no effect, and otherwise an empty string.
-  std::function<std::string(const Evidence&)> disproof = {};
+  std::function<std::string(const Evidence&)> why_no_effect = {};
 
   bool is_allowed_by(const Strings& allow) const;
 };

@@ -82,7 +82,7 @@ Strings Allocator::link_flags(const fs::path& library) const {
 }
 
 // The loader takes the first malloc that it meets: the program's own, or else that of the libraries in their order.
-std::string Allocator::disproof(const Tree& tree) const {
+std::string Allocator::why_no_effect(const Tree& tree) const {
   for (const auto& binary : tree.optimized()) {
     if (!binary.executable) continue;
     const ElfFacts facts = require_elf(binary.file);

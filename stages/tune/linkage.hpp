@@ -37,7 +37,7 @@ struct Allocator {
   fs::path find(const Toolchain& toolchain) const;
   Strings link_flags(const fs::path& library) const;
   // Why some program's malloc is not this one; empty if all are.
-  std::string disproof(const Tree& tree) const;
+  std::string why_no_effect(const Tree& tree) const;
 };
 
 const std::vector<Allocator>& allocators();

@@ -114,7 +114,7 @@ BuildRequest Maker::request_for(const Variant& variant, const fs::path& director
 Outputs Maker::build_with(const Variant& variant, const BuildRequest& request, const fs::path& directory) {
   Workspace place = in(directory);
   if (variant.with_gcc) {
-    if (!gcc_) gcc_ = Toolchain::choose("gcc\n" + workspace_.toolchain->wish(), {});
+    if (!gcc_) gcc_ = Toolchain::choose("gcc\n" + workspace_.toolchain->spec(), {});
     place.toolchain = &*gcc_;
   }
   return build(request, place);

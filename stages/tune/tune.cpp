@@ -125,7 +125,7 @@ class Tuning {
   const Workspace& workspace_;
   Levers levers_;
   Maker maker_;
-  RealArena arena_;
+  BuildArena arena_;
 };
 
 }  // namespace

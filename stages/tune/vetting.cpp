@@ -50,7 +50,7 @@ std::string objection_to(const VettingRequest& request, const Evidence& evidence
   }
   if (!differs) return "it changes nothing in this program";
   for (const Lever* lever : request.levers) {
-    if (std::string disproof = lever->disproof ? lever->disproof(evidence) : ""; !disproof.empty()) return disproof;
+    if (std::string reason = lever->why_no_effect ? lever->why_no_effect(evidence) : ""; !reason.empty()) return reason;
   }
   if (const auto& most = request.limits.size; most && size > *most)
     return fmt::format("it takes {} bytes; max_size is {}", size, *most);

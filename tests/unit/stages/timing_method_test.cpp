@@ -7,8 +7,9 @@ namespace {
 
 using Clock = TimingMethod::Clock;
 
-TimingMethod method_for(const Behaviour& behaviour, std::optional<Clock> wish = {}, const Case& only = {}) {
-  return choose_timing_method({"test", {only}}, {.wish = wish, .behaviours = {{}, behaviour}, .usable_memory = 1000});
+TimingMethod method_for(const Behaviour& behaviour, std::optional<Clock> requested = {}, const Case& only = {}) {
+  return choose_timing_method({"test", {only}},
+                              {.requested = requested, .behaviours = {{}, behaviour}, .usable_memory = 1000});
 }
 
 TEST(TimingMethod, OnlyWorkOnOneCoreIsTimedByTheProcessor) {
