@@ -141,12 +141,6 @@ Strings take_flag(Strings::const_iterator& word, Strings::const_iterator end) {
   return flag;
 }
 
-Strings concatenated(std::initializer_list<Strings> parts) {
-  Strings all;
-  for (const auto& part : parts) append(all, part);
-  return all;
-}
-
 }  // namespace
 
 Strings expand_response_files(const Strings& command) {

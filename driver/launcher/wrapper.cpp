@@ -11,12 +11,6 @@ namespace {
 // Run paths are padded to this length, since an install can replace one only with a path that is no longer.
 constexpr size_t room_in_a_run_path = 400;
 
-Strings joined(std::initializer_list<Strings> parts) {
-  Strings all;
-  for (const auto& part : parts) append(all, part);
-  return all;
-}
-
 fs::path whole(const fs::path& path) { return fs::weakly_canonical(fs::absolute(path)); }
 
 class Wrapper {
@@ -33,28 +27,28 @@ class Wrapper {
 
   int run() const {
     if (call_.action == CompilerCall::Action::precompile)
-      replace_process(joined({compiler_, settings_.yielding_flags, call_.words, compile_flags()}));
+      replace_process(concatenated({compiler_, settings_.yielding_flags, call_.words, compile_flags()}));
     for (const auto& source : call_.sources) {
       const std::string object = call_.object_of(source);
       const Strings arguments =
-          joined({settings_.yielding_flags, call_.compile_arguments(source, object, compile_flags())});
+          concatenated({settings_.yielding_flags, call_.compile_arguments(source, object, compile_flags())});
       log(object, source, arguments);
-      const Strings command = joined({settings_.compile_launcher, compiler_, arguments});
+      const Strings command = concatenated({settings_.compile_launcher, compiler_, arguments});
       if (call_.action == CompilerCall::Action::compile && call_.sources.size() == 1) replace_process(command);
       const Captured result = capture(command);
       fmt::print(stderr, "{}{}", result.output, result.messages);
       if (result.status != 0) return result.status;
     }
     if (call_.action == CompilerCall::Action::compile) return 0;
-    const Strings arguments = joined({run_paths(), call_.link_arguments(), link_flags()});
+    const Strings arguments = concatenated({run_paths(), call_.link_arguments(), link_flags()});
     log(call_.output, "", arguments);
-    replace_process(joined({settings_.link_launcher, compiler_, arguments}));
+    replace_process(concatenated({settings_.link_launcher, compiler_, arguments}));
   }
 
  private:
   Strings compile_flags() const {
     const bool is_pic = has(call_.words, "-fPIC") || has(call_.words, "-fpic") || has(call_.words, "-shared");
-    return joined({settings_.compile_flags, is_pic ? Strings{} : settings_.program_flags});
+    return concatenated({settings_.compile_flags, is_pic ? Strings{} : settings_.program_flags});
   }
 
   Strings link_flags() const {
@@ -112,7 +106,7 @@ class Wrapper {
     const Json entry = Json::object({{"directory", fs::current_path()},
                                      {"output", whole(output)},
                                      {"file", source.empty() ? fs::path() : resolve(fs::current_path(), source)},
-                                     {"arguments", joined({{compiler_.back()}, arguments})}});
+                                     {"arguments", concatenated({{compiler_.back()}, arguments})}});
     append_file(settings_.log, entry.dump() + "\n");
   }
 
@@ -132,7 +126,7 @@ int wrap_compiler(const Strings& compiler, const Strings& arguments) {
     const Wrapper wrapper(compiler, call, WrapperSettings::from_json(load_json(settings)));
     if (wrapper.is_part_of_the_build()) return wrapper.run();
   }
-  replace_process(joined({compiler, arguments}));
+  replace_process(concatenated({compiler, arguments}));
 }
 
 }  // namespace pgo

@@ -51,6 +51,12 @@ bool has(const Strings& list, std::string_view item) { return std::find(list.beg
 
 void append(Strings& list, const Strings& more) { list.insert(list.end(), more.begin(), more.end()); }
 
+Strings concatenated(std::initializer_list<Strings> parts) {
+  Strings all;
+  for (const auto& part : parts) append(all, part);
+  return all;
+}
+
 void add_once(Strings& list, const std::string& item) {
   if (!has(list, item)) list.push_back(item);
 }

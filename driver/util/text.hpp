@@ -21,6 +21,7 @@ bool contains(std::string_view text, std::string_view part);
 std::string_view between(std::string_view text, std::string_view before, std::string_view after);
 bool has(const Strings& list, std::string_view item);
 void append(Strings& list, const Strings& more);
+Strings concatenated(std::initializer_list<Strings> parts);
 void add_once(Strings& list, const std::string& item);
 
 // The views point into `text`.
