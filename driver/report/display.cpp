@@ -21,10 +21,10 @@ void Display::print(std::string_view text) {
 }
 
 void Display::activity(std::string_view what) {
-  activity_ = printable(what);
+  const bool is_new = std::exchange(activity_, printable(what)) != printable(what);
   done_ = total_ = 0;
   in_activity_ = {};
-  if (!live_) print(fmt::format("{}{}\n", stage_.empty() ? "" : stage_ + ": ", activity_));
+  if (!live_ && is_new) print(fmt::format("{}{}\n", stage_.empty() ? "" : stage_ + ": ", activity_));
 }
 
 void Display::advance(size_t done, size_t total) {

@@ -27,6 +27,13 @@ TEST_F(Terminal, WithoutOneThereArePlainLinesAndAHeartbeat) {
                                                             "\\[4/8\\] pgo: building 3/300, .*, about .* left\n"));
 }
 
+TEST_F(Terminal, AnActivityThatGoesOnIsLoggedOnce) {
+  const Descriptor file(path("log"), O_WRONLY | O_CREAT);
+  Display display(file.get(), false);
+  for (const char* activity : {"configuring", "configuring", "building"}) display.activity(activity);
+  EXPECT_EQ(read_file(path("log")), "configuring\nbuilding\n");
+}
+
 TEST_F(Terminal, TheLiveLineHasABarAndIsWipedBeforeOtherText) {
   const Descriptor file(path("log"), O_WRONLY | O_CREAT);
   Display display(file.get(), true);
