@@ -1,5 +1,7 @@
 #include "driver/formats/sample_text.hpp"
 
+#include <algorithm>
+
 #include "driver/findings/finding.hpp"
 
 namespace pgo {
@@ -60,6 +62,35 @@ Strings drop_from_sample_text(const fs::path& file, const FunctionNames& functio
       out.write(fmt::format("{}\n", line));
     else
       dropped.emplace_back(name);
+  });
+  out.commit();
+  return dropped;
+}
+
+size_t drop_garbled_functions(const fs::path& file) {
+  const auto ends_in_count = [](std::string_view word) {
+    return parse_integer<uint64_t>(word.substr(word.rfind(':') + 1)).has_value();
+  };
+  AtomicFile out(file);
+  size_t dropped = 0;
+  size_t dropped_depth = SIZE_MAX;
+  for_each_line(file, [&](std::string_view line) {
+    const auto words = split_words(line);
+    const size_t depth = line.find_first_not_of(' ');
+    if (words.empty() || depth > dropped_depth) return;
+    const bool is_nested = depth > 0 && words[0].ends_with(':');
+    const bool is_header = depth == 0 && std::ranges::count(words[0], ':') >= 2;
+    // What follows a stray line break is neither.
+    if (!is_nested && !is_header) return;
+    const auto is_control = [](unsigned char byte) { return byte < ' '; };
+    const bool is_sound = std::ranges::none_of(line, is_control) &&
+                          (is_header ? ends_in_count(line)
+                                     : words.size() > 1 && std::all_of(words.begin() + 1, words.end(), ends_in_count));
+    dropped_depth = is_sound ? SIZE_MAX : depth;
+    if (is_sound)
+      out.write(fmt::format("{}\n", line));
+    else
+      ++dropped;
   });
   out.commit();
   return dropped;

@@ -12,7 +12,7 @@ namespace {
 constexpr double doubtful_mismatch = 0.1;
 
 ProfileData for_autofdo(const SampleTally& tally, const Conversion& conversion, const Toolchain& toolchain,
-                        Runner& runner) {
+                        Runner& runner, Findings& findings) {
   Paths parts;
   for (const auto& binary : tally.binaries()) {
     if (binary.observations == 0) continue;
@@ -31,6 +31,13 @@ ProfileData for_autofdo(const SampleTally& tally, const Conversion& conversion, 
                ? "Older releases of it read only DWARF 4. Remove \"converter\" to use llvm-profgen."
                : "The samples fell in code without enough debug information. Compile that with -gline-tables-only "
                  "-fdebug-info-for-profiling.");
+    }
+    if (const size_t garbled = conversion.converter == google_converter ? drop_garbled_functions(part) : 0) {
+      findings.push_back(
+          warning(codes::corrupt_profile,
+                  fmt::format("create_llvm_prof garbled the names of {} in {}; their samples are left out",
+                              counted(garbled, "inlined function"), binary.file.string()),
+                  "Use a later release of it, or remove \"converter\" to use llvm-profgen."));
     }
     parts.push_back(part);
   }
@@ -65,8 +72,9 @@ ProfileData convert_samples(const SampleTally& tally, const Conversion& conversi
                             Runner& runner, Findings& findings) {
   if (tally.observations() == 0) return {conversion.kind};
   runner.progress().activity("converting the samples");
-  ProfileData profile = conversion.kind == ProfileKind::bolt ? for_bolt(tally, conversion, toolchain, runner, findings)
-                                                             : for_autofdo(tally, conversion, toolchain, runner);
+  ProfileData profile = conversion.kind == ProfileKind::bolt
+                            ? for_bolt(tally, conversion, toolchain, runner, findings)
+                            : for_autofdo(tally, conversion, toolchain, runner, findings);
   profile.observations = tally.observations();
   profile.architecture = tally.binaries()[0].facts.architecture;
   return profile;

@@ -89,6 +89,14 @@ TEST_F(RecordingFormats, InlinedLinesCountForTheirOwnFunction) {
   EXPECT_EQ(counts[1].count, 305);
 }
 
+TEST_F(RecordingFormats, InlinedFunctionsWithGarbledNamesAreDroppedWithTheirLines) {
+  using namespace std::string_literals;
+  const fs::path file = overwrite(
+      "main:900:1\n 1: 30 f:20\n 2: g\0x:60\n  1: 60\n 3: h:9\n  1: i\nj:9\n   1: 9\n  2: 1\n 4: k l:5\n  1: 5\nm:7:0\n 1: 7\n"s);
+  EXPECT_EQ(drop_garbled_functions(file), 3);
+  EXPECT_EQ(read_file(file), "main:900:1\n 1: 30 f:20\n 3: h:9\n  2: 1\nm:7:0\n 1: 7\n");
+}
+
 TEST_F(RecordingFormats, GarbledRecordingsGiveAFindingOrSamples) {
   const std::string binary = perf_data();
   check_property([&] {
