@@ -90,13 +90,17 @@ Strings built_among(Strings names, const cmake::Codemodel& project) {
   return names;
 }
 
+// CMake does not say which target generates a file that is installed, so if one is missing, all targets are built.
 void run_ninja(const cmake::Configuration& configuration, TargetChoice& choice, Runner& runner) {
+  // Later builds will find the file in place, and must still keep it up to date.
+  const fs::path marker = configuration.build.parent_path() / "builds-all-targets";
+  if (is_file(marker)) add_once(choice.to_build, "all");
   ninja::build(runner, configuration.build, choice.to_build, configuration.env);
-  // CMake does not say which target generates a file that is installed.
   const auto is_missing = [&](const fs::path& path) {
     return is_within(path, configuration.build) && !fs::exists(path);
   };
   if (has(choice.to_build, "all") || std::ranges::none_of(choice.installed_sources, is_missing)) return;
+  write_file(marker, "");
   choice.to_build.emplace_back("all");
   ninja::build(runner, configuration.build, choice.to_build, configuration.env);
 }

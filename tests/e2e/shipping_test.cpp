@@ -61,6 +61,20 @@ install(FILES ${CMAKE_BINARY_DIR}/core.pc DESTINATION ${CMAKE_INSTALL_PREFIX}/sh
   EXPECT_THAT(text_of(without.findings()), HasSubstr("libz.so.1 (it loads /"));
 }
 
+TEST_P(Shipping, AGeneratedFileThatOnlyTheInstallNeedsIsKeptUpToDate) {
+  write("words.in", "one");
+  add_to_project(R"(add_custom_command(OUTPUT words COMMAND cp ${CMAKE_SOURCE_DIR}/words.in words DEPENDS words.in)
+add_custom_target(translations ALL DEPENDS words)
+install(TARGETS app)
+install(FILES ${CMAKE_BINARY_DIR}/words DESTINATION share))");
+  recipe("pgo", no_benchmark);
+  for (const char* text : {"one", "two", "three"}) {
+    write("words.in", text);
+    ASSERT_TRUE(passes(run()));
+    EXPECT_EQ(read_file(path("work/install/share/words")), text);
+  }
+}
+
 TEST_P(Shipping, LldKeepsAndAcceptsWhatGnuLdDoes) {
   append_file(path("app.c"), R"(
 __attribute__((used, section("entries"))) static const int entry = 1;
