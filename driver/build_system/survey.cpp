@@ -35,8 +35,9 @@ Strings program_options_of(const fs::path& build) {
 void rank_targets(Survey& survey) {
   std::ranges::sort(survey.targets, {}, [&](const SurveyedTarget& target) {
     // A name that comes from a directory may go on with a version.
-    const bool is_namesake =
-        equals_but_for_case(target.name, survey.name) || survey.name.starts_with(target.name + "-");
+    const bool is_namesake = std::ranges::any_of(Strings{target.name, target.file_name}, [&](const std::string& name) {
+      return equals_but_for_case(name, survey.name) || survey.name.starts_with(name + "-");
+    });
     return std::tuple(target.is_helper, !target.is_installed, target.kind, !is_namesake, target.name);
   });
 }
@@ -52,6 +53,7 @@ Survey survey_by_building(BuildSpec spec, const Workspace& workspace) {
         built.install.names.contains(target.file.filename()) || built.install.names.contains(name + ".la");
     survey.targets.push_back(
         {.name = name,
+         .file_name = target.file.filename(),
          .kind = target.type == cmake::Target::Type::executable ? SurveyedTarget::Kind::program
                                                                 : SurveyedTarget::Kind::shared_library,
          .is_installed = is_installed,
@@ -134,8 +136,10 @@ Survey survey_project(const BuildSpec& spec, const Workspace& workspace) {
       is_file(build / "CTestTestfile.cmake") && (contains(tests, "\nadd_test(") || contains(tests, "\ninclude("));
   for (const auto& [name, target] : project.targets) {
     if (target.type == cmake::Target::Type::other && !target.is_static_library()) continue;
-    SurveyedTarget found{
-        .name = name, .is_installed = !target.destinations.empty(), .links = project.dependencies_of(name)};
+    SurveyedTarget found{.name = name,
+                         .file_name = target.file.filename(),
+                         .is_installed = !target.destinations.empty(),
+                         .links = project.dependencies_of(name)};
     if (target.type != cmake::Target::Type::executable)
       found.kind = target.is_static_library() ? Kind::static_library : Kind::shared_library;
     found.is_helper = !equals_but_for_case(name, survey.name) &&

@@ -10,6 +10,7 @@ struct SurveyedTarget {
   enum class Kind : uint8_t { program, shared_library, static_library };
 
   std::string name;
+  std::string file_name = {};
   Kind kind = Kind::program;
   bool is_installed = false;
   // It looks like a test, an example, a benchmark or another project's code.

@@ -83,7 +83,7 @@ void print_survey(const Survey& survey) {
                                     {"shared libraries:", Kind::shared_library},
                                     {"static libraries:", Kind::static_library}})
     add(label, survey.names([&, wanted = kind](const auto& each) { return each.kind == wanted && !each.is_helper; }));
-  add("tests and examples:", survey.names([](const auto& each) { return each.is_helper; }));
+  add("tests, examples, vendored:", survey.names([](const auto& each) { return each.is_helper; }));
   add("options that are off:", survey.program_options);
   rows.push_back({"test suite:", survey.has_tests ? "yes" : "none"});
   print_to(STDERR_FILENO, format_table(rows));

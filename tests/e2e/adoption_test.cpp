@@ -78,6 +78,15 @@ TEST_F(Adoption, InitTrainsOnTheTestsAndOverwritesNothing) {
   EXPECT_TRUE(stops(driver({"init", "--json", "-o", "other.json", "--target", "ap"}), 2, "invalid-usage", "app"));
 }
 
+TEST_F(Adoption, InitPrefersTheProgramWhoseFileIsNamedAfterTheProject) {
+  write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.21)
+project(Tool C)
+add_executable(Tool.Analyzer app.c work.c server.c)
+add_executable(Tool.Shell app.c work.c server.c)
+set_target_properties(Tool.Shell PROPERTIES OUTPUT_NAME tool))");
+  EXPECT_THAT(driver({"init", "--train", "work 9"}).err, HasSubstr("It optimizes Tool.Shell."));
+}
+
 TEST_F(Adoption, InitAsksOnATerminal) {
   add_to_project("add_executable(zebra app.c work.c server.c)");
   shell(fmt::format(R"(printf 'zebr\nzebra\nwork 40000\nstdin 0 < amount\n' | script -qec {} /dev/null)",
