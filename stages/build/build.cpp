@@ -129,7 +129,7 @@ Observations compile(const BuildSpec& spec, const cmake::Configuration& configur
     }
     const Strings changed = tracker.update(watch.accesses().read);
     if (changed.empty() || runs == most_ninja_runs) return tracker.sources();
-    runner.progress().note(describe_changes(changed) + " during the build, so it goes on");
+    runner.progress().note(describe_changes(changed) + " during the build, so Ninja runs again");
   }
 }
 
