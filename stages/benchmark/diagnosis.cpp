@@ -124,9 +124,8 @@ Cause outside_cause(const TimeSplit& time) {
         R"(Try a faster allocator: install mimalloc or jemalloc, and add "link_flags": ["-lmimalloc"] to the optimized build. Or allocate less often.)"};
   }
   if (largest == time.kernel) {
-    return {fmt::format("{} of the time is spent in the kernel", share),
-            "That is system calls and page faults. Give each run more work to do, or make the program read, write and "
-            "map memory in larger pieces."};
+    return {fmt::format("{} of the time is spent in the kernel, on system calls and page faults", share),
+            "Give each run more work to do, or make the program read, write and map memory in larger pieces."};
   }
   return {fmt::format("{} of the time is spent in code that this build did not compile, most of it in {}", share,
                       time.largest_library),
@@ -207,7 +206,13 @@ Findings diagnose_gain(const Measurement& measurement, const Breakdown& breakdow
   const MeasuredSide& result = measurement.sides.back();
   const Speedup& speedup = result.speedup;
   const Verdict verdict = verdict_on(speedup);
-  if (verdict == Verdict::faster && speedup.ratio >= worthwhile_speedup) return {};
+  // One good build is enough, since the install stage can choose it.
+  const MeasuredSide* start = measurement.find(plain);
+  const auto is_worthwhile = [&](const MeasuredSide& side) {
+    return (&side == &result || (start != nullptr && &side > start)) && verdict_on(side.speedup) == Verdict::faster &&
+           side.speedup.ratio >= worthwhile_speedup;
+  };
+  if (std::ranges::any_of(measurement.sides, is_worthwhile)) return {};
 
   const Cause cause = slower_start(measurement, plain).value_or(likeliest_cause(breakdown));
   const std::string figure =
