@@ -132,6 +132,23 @@ TEST_F(ClangRecipes, ACxx20ProjectBuildsAndSharesUnderAnyCMake) {
   EXPECT_EQ(read_file(glob_files(path("work/stages/pgo"), "**/app.cpp.o.sharing").at(0)), "reused");
 }
 
+TEST_F(ClangRecipes, TheRelinkedClangHandsOnOnlyWhatItHasNoBackEndFor) {
+  const Outcome outcome =
+      driver({"run", shipped("clang-relink-bolt"), "--json", "--work-dir", "work", "--until", "baseline"});
+  ASSERT_TRUE(passes(without_size_warnings(outcome)));
+  write("one.c", "int one(void) { return 1; }\n");
+  // Only the distribution's clang loads this library.
+  const auto is_handed_on = [&](const char* flag) {
+    return contains(
+        shell(fmt::format("LD_DEBUG=files {0} {1} -c one.c 2>&1 && clang {1} -c one.c -o usual.o && cmp one.o usual.o",
+                          outcome.binary("baseline", "relinked-clang").string(), flag)),
+        "libclang-cpp");
+  };
+  EXPECT_FALSE(is_handed_on("-m64"));
+  EXPECT_FALSE(is_handed_on("-m32"));
+  EXPECT_TRUE(is_handed_on("--target=aarch64-linux-gnu"));
+}
+
 TEST_F(ClangRecipes, TheCachesWorkByHand) {
   shell(
       fmt::format("CC=clang CXX=clang++ cmake -G Ninja -C {}/caches/llvm-stage1.cmake -S {}/llvm -B by-hand && ninja "

@@ -5,6 +5,7 @@
 #include <clang/Driver/ToolChain.h>
 #include <clang/Frontend/CompilerInvocation.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/CrashRecoveryContext.h>
 #include <llvm/Support/FileSystem.h>
@@ -30,16 +31,19 @@ bool expand_response_files(Arguments& arguments) {
   return false;
 }
 
-bool is_for_this_machine(const Arguments& arguments) {
+// One back end serves a family of targets: that for x86-64 also compiles 32-bit code, as in some kernels.
+bool has_back_end_for(const Arguments& arguments) {
   const auto* option = llvm::find(arguments, llvm::StringRef("-triple"));
-  const llvm::Triple own(llvm::sys::getProcessTriple());
-  return arguments.end() - option < 2 || llvm::Triple(option[1]).getArch() == own.getArch();
+  if (arguments.end() - option < 2) return true;
+  llvm::Triple triple(option[1]);
+  std::string problem;
+  return llvm::TargetRegistry::lookupTarget("", triple, problem) != nullptr;
 }
 
 // A step that the driver has planned: -cc1 compiles, and -cc1as assembles.
 int run_step(Arguments& arguments) {
   if (!expand_response_files(arguments)) return 1;
-  if (llvm::StringRef(arguments[1]) == "-cc1" && is_for_this_machine(arguments)) {
+  if (llvm::StringRef(arguments[1]) == "-cc1" && has_back_end_for(arguments)) {
     llvm::cl::ResetAllOptionOccurrences();
     return compile(arguments[0], llvm::ArrayRef(arguments).drop_front(2));
   }
