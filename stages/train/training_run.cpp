@@ -77,7 +77,8 @@ void TrainingRun::run_passes(const std::vector<Job>& jobs, double budget) {
           "more samples would help: if it is safe to run the workload again, set \"repeatable\": true on its cases");
       return;
     }
-    if (passes_ == 1) progress.activity("repeating the workload for more samples");
+    // Each pass counts its jobs from the start, so its estimate of the time left must start over too.
+    progress.activity("repeating the workload for more samples");
     const WorkloadResult more = run_jobs(workload_, jobs, workspace_.runner, {.journal = false}, &collector_);
     for (size_t i = 0; i < cases_.size(); ++i)
       cases_[i] = {cases_[i].runs + more.cases[i].runs, cases_[i].seconds + more.cases[i].seconds};
