@@ -40,7 +40,8 @@ void __llvm_profile_set_dumped(void);
 struct State {
   uint64_t counters_offset;  // in the profile; 0 until that is whole
   uint64_t exiting;          // processes that have begun to write at exit, and have not survived that yet
-  uint64_t is_shared;        // threads or forks have used the counters
+  uint32_t had_threads;
+  uint32_t forked;
 };
 
 static struct State* state;
@@ -132,10 +133,10 @@ static void write_empty_profile(int file) {
 // From glibc 2.32 on. It stays 0 once a thread has been started.
 extern char __libc_single_threaded __attribute__((weak));
 
-static void note_sharing(void) { state->is_shared = 1; }
+static void note_fork(void) { state->forked = 1; }
 
 static void look_for_threads(void) {
-  if (&__libc_single_threaded == NULL || !__libc_single_threaded) note_sharing();
+  if (&__libc_single_threaded == NULL || !__libc_single_threaded) state->had_threads = 1;
 }
 
 // This runs just before the runtime's own handler, which would print errors among the program's.
@@ -181,6 +182,6 @@ __attribute__((constructor(101))) static void keep_counters_live(void) {
   __llvm_profile_register_write_file_atexit();
   atexit(before_exit);
   // This clears the value profiles that a fork inherits. The live counters are elsewhere.
-  pthread_atfork(note_sharing, NULL, __llvm_profile_reset_counters);
+  pthread_atfork(note_fork, NULL, __llvm_profile_reset_counters);
   look_for_threads();
 }

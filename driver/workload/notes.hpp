@@ -15,6 +15,10 @@ class WorkloadNotes {
   // Once the workload is noted as concurrent, it stays so.
   void set_concurrent(bool is_concurrent) const;
 
+  // Whether a training has seen the project's code fork.
+  bool forks() const { return is_file(file(".forks")); }
+  void set_forks() const { write_file(file(".forks"), ""); }
+
   // The index of the quickest case that ran the project's code, or 0 if no time is known.
   size_t quickest_case() const;
   // 0 if it is not known.

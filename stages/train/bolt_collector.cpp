@@ -100,7 +100,7 @@ class BoltCollector : public Collector {
     else if (trouble.lost_seconds > 0)
       trouble.what = "some processes ended without writing their counts";
     else if (forks && !training_.continuous)
-      trouble.what = "the program forks, and its children would lose their counts or repeat their parent's";
+      trouble.what = forks_need_continuous_mode;
     return trouble.what.empty() ? std::nullopt : std::optional(trouble);
   }
 

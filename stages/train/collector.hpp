@@ -42,6 +42,9 @@ struct Trouble {
   double lost_seconds = 0;
 };
 
+constexpr const char* forks_need_continuous_mode =
+    "the program forks, and its children would lose their counts or repeat their parent's";
+
 class Collector : public WorkloadHooks {
  public:
   // What the workload is to run.

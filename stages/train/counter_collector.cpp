@@ -81,7 +81,9 @@ class CounterCollector : public Collector {
   }
 
   void case_ended(size_t case_index) override {
-    were_shared_ = were_shared_ || has_shared_counters(directory_of(case_index)) || has_shared_counters(stray_);
+    const bool forked = had_forks(directory_of(case_index)) || had_forks(stray_);
+    if (forked) WorkloadNotes(workspace_.shared, training_.bound.workload).set_forks();
+    were_shared_ = were_shared_ || forked || had_threads(directory_of(case_index)) || had_threads(stray_);
     contribute({case_index}, queue_.add(directory_of(case_index), training_.cases()[case_index]));
   }
 

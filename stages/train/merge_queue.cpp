@@ -21,7 +21,8 @@ constexpr const char* stray_write_fix =
 struct LiveState {
   uint64_t counters_offset = 0;
   uint64_t exiting = 0;
-  uint64_t is_shared = 0;
+  uint32_t had_threads = 0;
+  uint32_t forked = 0;
 };
 
 LiveState state_of(fs::path file) {
@@ -43,9 +44,14 @@ bool has_death_at_exit(const fs::path& directory) {
                              [](const fs::path& file) { return state_of(file).exiting != 0; });
 }
 
-bool has_shared_counters(const fs::path& directory) {
+bool had_threads(const fs::path& directory) {
   return std::ranges::any_of(glob_files(directory, "*.state"),
-                             [](const fs::path& file) { return state_of(file).is_shared != 0; });
+                             [](const fs::path& file) { return state_of(file).had_threads != 0; });
+}
+
+bool had_forks(const fs::path& directory) {
+  return std::ranges::any_of(glob_files(directory, "*.state"),
+                             [](const fs::path& file) { return state_of(file).forked != 0; });
 }
 
 uint64_t MergeQueue::add(const fs::path& directory, const Case& writer) {

@@ -1,6 +1,7 @@
 #include "stages/train/train.hpp"
 
 #include "driver/profile/conversion.hpp"
+#include "driver/workload/notes.hpp"
 #include "stages/train/training_run.hpp"
 
 namespace pgo {
@@ -62,6 +63,15 @@ std::optional<TrainingRequest> alternative_to(const Attempt& last) {
   return next;
 }
 
+// Under BOLT a program that forks needs continuous mode, so an ordinary first attempt would be wasted.
+std::optional<Attempt> attempt_for_known_forks(TrainingRequest request, const Workspace& workspace) {
+  if (request.kind != ProfileKind::bolt || request.method != Method::instrument || request.continuous ||
+      !WorkloadNotes(workspace.shared, request.bound.workload).forks())
+    return std::nullopt;
+  request.continuous = true;
+  return attempt(request, workspace);
+}
+
 std::string name_of(const TrainingRequest& request) {
   if (request.method != Method::instrument) return fmt::format("the method \"{}\"", to_string(request.method));
   return request.kind == ProfileKind::bolt ? "continuous mode"
@@ -71,12 +81,18 @@ std::string name_of(const TrainingRequest& request) {
 }  // namespace
 
 Outputs train(const TrainingRequest& request, const Workspace& workspace) {
-  Attempt best = attempt(request, workspace);
-  std::string reason;
+  const std::optional<Attempt> early = attempt_for_known_forks(request, workspace);
+  const bool early_is_clean = early && early->failure.empty() && !early->trouble;
+  Attempt best = early_is_clean ? *early : attempt(request, workspace);
+  std::string reason = early_is_clean ? forks_need_continuous_mode : "";
   for (Attempt last = best; const auto next = alternative_to(last);) {
     const std::string why = last.trouble.value_or(Trouble{}).what;
-    workspace.runner.progress().note(fmt::format("{}; training again with {}", why, name_of(*next)));
-    last = attempt(*next, workspace);
+    if (early && next->method == Method::instrument) {
+      last = *early;
+    } else {
+      workspace.runner.progress().note(fmt::format("{}; training again with {}", why, name_of(*next)));
+      last = attempt(*next, workspace);
+    }
     // If the workload fails without instrumentation too, that failure is the one to show.
     if (!last.failure.empty() && (best.failure.empty() || !last.failure[0].is(codes::workload_failed))) continue;
     best = last;

@@ -47,6 +47,19 @@ TEST_P(EveryCount, OfWorkersThatExitOrExecAndOfTheirParentOnce) {
   expect_calls(33000);
 }
 
+TEST_P(EveryCount, BoltTrainsOnlyOnceIfTheProgramIsKnownToFork) {
+  program("", "if (fork() == 0) _exit(0); wait(NULL);");
+  const Outcome outcome = train();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_TRUE(outcome.stage("bolt-train")["metrics"]["continuous"].boolean());
+  EXPECT_THAT(outcome.err, testing::Not(HasSubstr("training again")));
+
+  // Continuous mode cannot work here, so the usual attempts follow.
+  const Outcome piped = train(R"sh({"shell": "echo $(\"$PGO_BINARY\" work 30000000)"})sh", R"({"method": "auto"})");
+  EXPECT_TRUE(passes(piped, {"method-changed"}));
+  EXPECT_EQ(piped.stage("bolt-train")["metrics"]["method"].text(), "steps");
+}
+
 TEST_P(EveryCount, OfAProgramThatChangesItsUserClosesItsDescriptorsAndEntersASandbox) {
   program(R"(struct landlock_ruleset_attr nothing = {(1 << 13) - 1};
     if (getuid() == 0 && setuid(65534) != 0) return 3;
