@@ -194,6 +194,10 @@ Strings SplitCompile::preprocess_command() const {
                        {"-Qunused-arguments", "-Wdate-time", "-E", "-P", source}});
 }
 
+Strings SplitCompile::macros_command() const {
+  return concatenated({compiler, preprocessing, shared, back_end, {"-Qunused-arguments", "-w", "-E", "-dM", source}});
+}
+
 // -flto-unit is all that LTO asks of the front end: marks on vtables, which other builds pass over.
 // The order of each value's uses steers the optimizer, so it must be kept.
 Strings SplitCompile::front_end_command(const fs::path& bitcode) const {

@@ -27,6 +27,8 @@ struct SplitCompile {
 
   // Writes the depfile, and prints the text.
   Strings preprocess_command() const;
+  // Prints the macros that are defined at the end of the file.
+  Strings macros_command() const;
   // Builds the precompiled header. The caller adds the output.
   Strings header_command() const;
   Strings front_end_command(const fs::path& bitcode) const;

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "driver/formats/function_list.hpp"
+#include "driver/launcher/header_macros.hpp"
 #include "driver/launcher/precompiled_header.hpp"
 #include "driver/util/command.hpp"
 #include "driver/util/hash.hpp"
@@ -66,7 +67,7 @@ std::nullopt_t SharedCompile::give_up(std::string reason) {
 std::optional<std::string> SharedCompile::hash_of_files() {
   const bool hidden = split_.is_prefix_mapped(build_);
   std::string all;
-  for (const auto& file : parse_depfile(read_file(split_.depfile))) {
+  for (const auto& file : read_) {
     if (!is_file(file)) return give_up("a header that is no plain file");
     const std::string text = read_file(file);
     if (memmem(text.data(), text.size(), profile_macros.data(), profile_macros.size()) != nullptr)
@@ -76,11 +77,24 @@ std::optional<std::string> SharedCompile::hash_of_files() {
   return all;
 }
 
+Captured SharedCompile::preprocess() {
+  const HeaderMacros header(split_);
+  const std::optional<Captured> shortened = split_.makes_header ? std::nullopt : header.preprocess();
+  Captured text = shortened ? *shortened : capture(split_.preprocess_command());
+  if (text.status == 0) read_ = parse_depfile(read_file(split_.depfile));
+  if (shortened) {
+    // The header's key stands for its macros and its files.
+    std::erase(read_, header.macros().string());
+    header.complete_depfile();
+  }
+  return text;
+}
+
 std::optional<std::string> SharedCompile::find_key() {
   const std::string header =
       split_.precompiled_header.empty() ? "" : PrecompiledHeader(split_.precompiled_header).key();
   if (header.empty() != split_.precompiled_header.empty()) return give_up("precompiled header");
-  const Captured text = capture(split_.preprocess_command());
+  const Captured text = preprocess();
   if (contains(text.messages, "-Wdate-time]")) return give_up("__DATE__ or __TIME__");
   if (text.status != 0) return give_up("an error");
   files_ = hash_of_files();
@@ -94,6 +108,7 @@ std::optional<std::string> SharedCompile::find_key() {
 std::optional<Captured> SharedCompile::make_header(const std::string& key) {
   const PrecompiledHeader header(split_.object);
   Strings command = split_.header_command();
+  HeaderMacros(split_).record();
   if (const auto stored = cache_.find(key); stored && !has_other_readers_of_headers(build_)) {
     header.describe(key, command);
     header.defer();

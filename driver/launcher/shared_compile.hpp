@@ -33,6 +33,8 @@ class SharedCompile {
   Strings disassemble_command() const { return split_.disassemble_command(bitcode_); }
 
  private:
+  // Also writes the depfile, and fills `read_`.
+  Captured preprocess();
   // These set `how_`, and return nothing, where sharing is not safe.
   std::optional<std::string> hash_of_files();
   std::optional<std::string> find_key();
@@ -46,6 +48,8 @@ class SharedCompile {
   std::string toolchain_;
   JobSlot& slot_;
   std::string how_;
+  // The files whose contents belong in the key, and their hash.
+  Strings read_;
   std::optional<std::string> files_;
   fs::path build_ = fs::current_path();
   fs::path bitcode_;

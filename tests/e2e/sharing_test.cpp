@@ -178,6 +178,33 @@ TEST_F(SharingTest, APrecompiledHeaderThatWasPutOffIsBuiltWhenAFileNeedsIt) {
   EXPECT_EQ(run().with_status("ran"), "");
 }
 
+// A preprocessor that lost any of the header's state would miss picked.h, and with it the change.
+TEST_P(Sharing, UsersOfAPrecompiledHeaderAreReadInTheStateThatItLeaves) {
+  write("common.hpp", "#include \"level.h\"\n#undef LEVEL\n#define LEVEL 2\n#undef DROPPED\n");
+  write("lâte one/value.h",
+        "#include \"level.h\"\n#if LEVEL == 2 && !defined(DROPPED)\n#include \"picked.h\"\n"
+        "#else\n#define VALUE 0\n#endif\n");
+  add_to_project(
+      "target_precompile_headers(app PRIVATE common.hpp)\ntarget_compile_definitions(app PRIVATE DROPPED)\n"
+      "target_include_directories(app PRIVATE .)\ntarget_compile_options(app PRIVATE -Wall -Werror)");
+  two_builds();
+  // Each way to start level.h, and whether the macros can then stand in for the header.
+  const std::map<std::string, size_t> starts{{"// Note\r\n#  pragma once\r\n#if 1\r\n", 1},
+                                             {"#ifndef GUARD\n#define GUARD\n#pragma once\n", 1},
+                                             {"#ifdef __clang__\n#pragma once\n", 0}};
+  for (const auto& [start, kept] : starts) {
+    write("level.h", start + "#undef LEVEL\n#define LEVEL 1\n#endif\n");
+    for (const std::string value : {"4", "5"}) {
+      write("picked.h", "#define VALUE " + value + "\n");
+      EXPECT_EQ(second_build(), value + " 2 3, 3 shared") << start;
+    }
+    EXPECT_EQ(glob_files(path("work/stages/second"), "**/*.pch.macros").size(), kept) << start;
+    const std::string read = shell("ninja -C work/stages/second/build -t deps CMakeFiles/app.dir/main.cpp.o");
+    EXPECT_THAT(read, AllOf(HasSubstr("picked.h"), HasSubstr("common.hpp"))) << start;
+    EXPECT_EQ(contains(read, ".pch.macros"), kept == 1) << start;
+  }
+}
+
 TEST_F(SharingTest, WhatCcacheLacksIsStillParsedOnce) {
   recipe("pgo", R"({"project": {"launcher": "ccache"}, "stages": {"benchmark": null, "install": null}})");
   const Environment cache{{"CCACHE_DIR", path("ccache")}};
