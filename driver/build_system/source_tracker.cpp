@@ -1,6 +1,7 @@
 #include "driver/build_system/source_tracker.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace pgo {
 namespace {
@@ -44,6 +45,7 @@ SourceTracker::SourceTracker(fs::path build, const std::vector<cmake::CompileCom
   if (state.is_null()) ninja::forget_outputs(build_, ninja::built_outputs(build_));
   sources_ = Observations::from_json(state["sources"]);
   undeclared_ = as_set(state["undeclared"].texts());
+  possible_edits_ = as_set(state["possible_edits"].texts());
   assembler_includers_ = as_set(state["assembler_includers"].texts());
   for (const auto& file : state["probed_names"].keys()) probed_names_[file] = state["probed_names"][file].texts();
   headers_ = HeaderSearch::from_json(load_json(headers_file(build_)));
@@ -59,6 +61,26 @@ SourceTracker::Dependents SourceTracker::declared_inputs(const std::set<std::str
     }
   }
   return dependents;
+}
+
+Strings SourceTracker::find_changes(const Observations& now) {
+  const int64_t last_update = change_time(state_file(build_));
+  const std::set<std::string> to_settle = std::exchange(possible_edits_, {});
+  Strings changed;
+  for (const auto& [file, hash] : now.files()) {
+    if (const auto before = sources_.files().find(file); before != sources_.files().end()) {
+      if (before->second != hash || (to_settle.contains(file) && change_time(file) <= last_update))
+        changed.push_back(file);
+      continue;
+    }
+    // A file that is new to the tracker was read some time after the last update, perhaps before its last change.
+    if (change_time(file) < last_update || is_within(file, build_)) continue;
+    if (undeclared_.contains(file))
+      possible_edits_.insert(file);
+    else
+      changed.push_back(file);
+  }
+  return changed;
 }
 
 void SourceTracker::scan_for_hidden_reads(const Dependents& dependents, const Observations& now) {
@@ -90,25 +112,16 @@ std::set<std::string> SourceTracker::outputs_that_read_anything(const Dependents
 }
 
 Strings SourceTracker::update(const std::set<fs::path>& also_read) {
-  const int64_t last_update = change_time(state_file(build_));
   const Dependents dependents = declared_inputs(ninja::built_outputs(build_));
   undeclared_.insert(also_read.begin(), also_read.end());
   std::erase_if(undeclared_, [&](const auto& file) { return dependents.contains(file) || generated_.contains(file); });
 
   Observations now;
-  Strings changed;
-  const auto observe = [&](const std::string& file) {
-    now.add(Observations::Kind::file, file, workspace_.hashes);
-    // A file that is new to the tracker was read some time after the last update, perhaps before its last change.
-    const auto before = sources_.files().find(file);
-    const bool is_new = before == sources_.files().end();
-    if (is_new ? change_time(file) >= last_update && !is_within(file, build_) : before->second != now.files().at(file))
-      changed.push_back(file);
-  };
   for (const auto& [file, outputs] : dependents) {
-    if (!generated_.contains(file)) observe(file);
+    if (!generated_.contains(file)) now.add(Observations::Kind::file, file, workspace_.hashes);
   }
-  for (const auto& file : undeclared_) observe(file);
+  for (const auto& file : undeclared_) now.add(Observations::Kind::file, file, workspace_.hashes);
+  Strings changed = find_changes(now);
   scan_for_hidden_reads(dependents, now);
 
   std::set<std::string> to_redo;
@@ -152,6 +165,7 @@ void SourceTracker::save() const {
   write_file(headers_file(build_), headers_.to_json().dump());
   write_file(state_file(build_), Json::object({{"sources", sources_.to_json()},
                                                {"undeclared", as_list(undeclared_)},
+                                               {"possible_edits", as_list(possible_edits_)},
                                                {"assembler_includers", as_list(assembler_includers_)},
                                                {"probed_names", probed_names_}})
                                      .dump());

@@ -21,6 +21,10 @@ class SourceTracker {
   // Returns the files that changed since the last call; Ninja will redo what they went into.
   Strings update(const std::set<fs::path>& also_read = {});
 
+  // Some builds read a file of their source and write it back each time. After one run that looks like an edit, which
+  // would redo every generator. If this is true, run Ninja again: a file that it writes back once more was no edit.
+  bool has_possible_edits() const { return !possible_edits_.empty(); }
+
   // The build's inputs, as they stood at the last update.
   const Observations& sources() const { return sources_; }
   // Whether the build generates files outside the build directory.
@@ -35,6 +39,7 @@ class SourceTracker {
   using Dependents = std::map<std::string, Strings>;
 
   Dependents declared_inputs(const std::set<std::string>& built);
+  Strings find_changes(const Observations& now);
   void scan_for_hidden_reads(const Dependents& dependents, const Observations& now);
   std::set<std::string> outputs_that_read_anything(const Dependents& dependents) const;
   void save() const;
@@ -47,6 +52,7 @@ class SourceTracker {
 
   Observations sources_;
   std::set<std::string> undeclared_;
+  std::set<std::string> possible_edits_;
   std::set<std::string> assembler_includers_;
   // For each source that uses __has_include, the names that it asks for.
   std::map<std::string, Strings> probed_names_;

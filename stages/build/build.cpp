@@ -128,8 +128,13 @@ Observations compile(const BuildSpec& spec, const cmake::Configuration& configur
       throw;
     }
     const Strings changed = tracker.update(watch.accesses().read);
-    if (changed.empty() || runs == most_ninja_runs) return tracker.sources();
-    runner.progress().note(describe_changes(changed) + " during the build, so Ninja runs again");
+    if (changed.empty() && !tracker.has_possible_edits()) return tracker.sources();
+    if (runs == most_ninja_runs) {
+      // With no run left to tell, they count as edits, and the next build redoes what they reach.
+      if (tracker.has_possible_edits()) tracker.update();
+      return tracker.sources();
+    }
+    if (!changed.empty()) runner.progress().note(describe_changes(changed) + " during the build, so Ninja runs again");
   }
 }
 

@@ -37,6 +37,16 @@ class Rerun : public DriverTest {
     fs::last_write_time(write(name, text), fs::file_time_type::clock::now() - std::chrono::hours(1));
   }
 
+  // A generator reads made.txt without saying so, and adds a line to runs.txt in the build directory.
+  void tag_from_generator() const {
+    write_program("#include \"made.h\"");
+    write("made.txt", "#define TAG \"one\"");
+    add_to_project(R"(add_custom_command(OUTPUT made.h COMMAND cp ${CMAKE_SOURCE_DIR}/made.txt made.h
+                                   COMMAND echo ran >> runs.txt)
+target_sources(app PRIVATE made.h)
+target_include_directories(app PRIVATE ${CMAKE_BINARY_DIR}))");
+  }
+
   void tag_from_cmake(const std::string& code) const {
     write_program("");
     add_to_project(code + "\ntarget_compile_definitions(app PRIVATE TAG=\"${TAG}\")");
@@ -259,6 +269,27 @@ TEST_F(Rerun, ASourceThatChangesDuringItsBuildIsBuiltAgain) {
   add_to_project(R"(add_custom_command(TARGET app PRE_LINK COMMAND cmp -s next.txt main.c || cp -p next.txt main.c
                    WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}))");
   EXPECT_EQ(tag(), "two");
+}
+
+TEST_F(Rerun, AnUndeclaredInputThatChangesDuringItsBuildIsReadAgain) {
+  tag_from_generator();
+  write("next.txt", "#define TAG \"two\"");
+  add_to_project(R"(add_custom_command(TARGET app PRE_LINK COMMAND cmp -s next.txt made.txt || cp next.txt made.txt
+                   WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}))");
+  EXPECT_EQ(tag(), "two");
+}
+
+TEST_F(Rerun, AFileThatEachBuildWritesBackIsNoEdit) {
+  tag_from_generator();
+  write("list.txt", "main.c\n");
+  add_to_project(R"(add_custom_target(tidy cp ${CMAKE_SOURCE_DIR}/list.txt copy.txt
+                  COMMAND cp copy.txt ${CMAKE_SOURCE_DIR}/list.txt)
+add_dependencies(app tidy))");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_THAT(outcome.err, Not(HasSubstr("during the build")));
+  EXPECT_EQ(read_file(path("work/stages/build/build/runs.txt")), "ran\n");
+  EXPECT_EQ(run().with_status("ran"), "");
 }
 
 TEST_F(Rerun, StagesNeverShareALibraryInTheSourceTreeOrThroughAPragma) {
