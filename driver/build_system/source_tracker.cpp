@@ -69,6 +69,7 @@ Strings SourceTracker::find_changes(const Observations& now) {
   Strings changed;
   for (const auto& [file, hash] : now.files()) {
     if (const auto before = sources_.files().find(file); before != sources_.files().end()) {
+      // A possible edit that the build did not write again was a real one.
       if (before->second != hash || (to_settle.contains(file) && change_time(file) <= last_update))
         changed.push_back(file);
       continue;
