@@ -28,11 +28,12 @@ void Census::look(const std::vector<Process*>& commands) {
 
 void Census::look_at(pid_t pid) {
   const fs::path process = fmt::format("/proc/{}", pid);
+  // The times come first. Read later, they could show a process as long at work with the mappings of its start-up.
+  const std::string stat = read_proc_file(process / "stat");
   const std::string maps = read_proc_file(process / "maps");
   if (std::ranges::none_of(files_, [&](const std::string& file) { return contains(maps, " " + file + "\n"); })) return;
   // After "pid (name)" come the state, the parent, the group, the session, in places 11 and 12 the times, and in 17 the
   // threads.
-  const std::string stat = read_proc_file(process / "stat");
   const auto fields = split_words(std::string_view(stat).substr(stat.rfind(')') + 1));
   if (fields.size() < 18) return;
   Entry& entry = entries_[pid];

@@ -108,6 +108,34 @@ TEST_F(Counts, ThatAreLostAllTheSameAreNamedWithTheirShare) {
               testing::ContainsRegex("the counts of [0-9.]+% of the processor time may be lost"));
 }
 
+TEST_F(Counts, AreNotCalledLostWhenTheDriverIsHeldUpAsTheProgramStarts) {
+  // It waits before its counters are mapped, so the driver sees it without them.
+  write("app.c", R"(#include <time.h>
+#include <unistd.h>
+__attribute__((no_profile_instrument_function)) static void start(void) { usleep(300000); }
+__attribute__((used, section(".preinit_array"))) static void (*const first)(void) = start;
+int main(void) { for (clock_t end = clock() + CLOCKS_PER_SEC; clock() < end;) {} })");
+  // As a busy machine may, this holds the driver up just after it has read the program's mappings.
+  write(".hold/hold.c", R"(#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+FILE* fopen64(const char* path, const char* mode) {
+  static int saw_program, held;
+  if (saw_program && !held++) { close(creat(MARK, 0666)); usleep(700000); }
+  char link[4096], target[4096] = "";
+  const char* maps = strstr(path, "/maps");
+  if (maps) snprintf(link, sizeof link, "%.*s/exe", (int)(maps - path), path);
+  saw_program = maps && readlink(link, target, sizeof target - 1) > 0 && strstr(target, "/build/app");
+  return ((FILE* (*)(const char*, const char*))dlsym(RTLD_NEXT, "fopen64"))(path, mode);
+})");
+  shell(
+      R"(clang -shared -fPIC -D_GNU_SOURCE -include fcntl.h -DMARK="\"$PWD/.hold/held\"" .hold/hold.c -o .hold/hold.so)");
+  lean_recipe("pgo");
+  EXPECT_TRUE(passes(run({"--until", "train"}, {{"LD_LIBRARY_PATH", path(".hold")}, {"LD_PRELOAD", "hold.so"}})));
+  EXPECT_TRUE(is_file(path(".hold/held")));
+}
+
 TEST_F(Counts, ASpoiledCounterIsLeftOut) {
   edit("app.c", "fflush(stdout);",
        "extern unsigned long __start___llvm_prf_cnts[];\n  if (times == 7) __start___llvm_prf_cnts[0] = -99;");
