@@ -36,7 +36,7 @@ int __llvm_profile_write_file(void);
 void __llvm_profile_reset_counters(void);
 void __llvm_profile_set_dumped(void);
 
-// A file beside each profile. The driver reads it too: see LiveState in stages/train/merge_queue.cpp.
+// A file beside each profile. The driver reads it too: see LiveState in stages/train/live_counters.cpp.
 struct State {
   uint64_t counters_offset;  // in the profile; 0 until that is whole
   uint64_t exiting;          // processes that have begun to write at exit, and have not survived that yet
@@ -130,6 +130,15 @@ static void write_empty_profile(int file) {
   munmap(profile, size);
 }
 
+// The driver may have seen this process only during start-up, and would otherwise take its counts for lost.
+static void note_pid(const char* stem) {
+  const int file = open_shared(stem, ".pids");
+  if (file < 0) return;
+  lseek(file, 0, SEEK_END);
+  dprintf(file, "%d\n", (int)getpid());
+  close(file);
+}
+
 // From glibc 2.32 on. It stays 0 once a thread has been started.
 extern char __libc_single_threaded __attribute__((weak));
 
@@ -175,6 +184,7 @@ __attribute__((constructor(101))) static void keep_counters_live(void) {
   close(file);
   if (profile == NULL) return;
 
+  note_pid(stem);
   __llvm_profile_counter_bias = (intptr_t)(profile + state->counters_offset) - (intptr_t)counters;
   writes_at_exit = getenv("PGO_DRIVER_NO_EXIT_WRITE") == NULL;
   // Exit handlers run in reverse order.

@@ -11,8 +11,12 @@ namespace {
 
 constexpr double share_for_looking = 0.05;
 
-size_t namespace_depth(const fs::path& process) {
-  return split_words(between(read_proc_file(process / "status"), "NSpid:", "\n")).size();
+// One for each pid namespace that the process is in, the innermost last.
+std::vector<pid_t> pids_in(std::string_view status) {
+  std::vector<pid_t> pids;
+  for (const auto word : split_words(between(status, "NSpid:", "\n")))
+    pids.push_back(parse_integer<pid_t>(word).value_or(0));
+  return pids;
 }
 
 }  // namespace
@@ -28,21 +32,25 @@ void Census::look(const std::vector<Process*>& commands) {
 
 void Census::look_at(pid_t pid) {
   const fs::path process = fmt::format("/proc/{}", pid);
-  // The times come first. Read later, they could show a process as long at work with the mappings of its start-up.
-  const std::string stat = read_proc_file(process / "stat");
   const std::string maps = read_proc_file(process / "maps");
   if (std::ranges::none_of(files_, [&](const std::string& file) { return contains(maps, " " + file + "\n"); })) return;
+  // The list is cut short if the process ends while it is read. A whole one reaches the stack.
+  if (!contains(maps, "[stack]")) return;
   // After "pid (name)" come the state, the parent, the group, the session, in places 11 and 12 the times, and in 17 the
   // threads.
+  const std::string stat = read_proc_file(process / "stat");
   const auto fields = split_words(std::string_view(stat).substr(stat.rfind(')') + 1));
-  if (fields.size() < 18) return;
+  const std::string status = read_proc_file(process / "status");
+  if (fields.size() < 18 || status.empty()) return;
+  const std::vector<pid_t> pids = pids_in(status);
   Entry& entry = entries_[pid];
   entry.seconds = (parse_real(fields[11]).value_or(0) + parse_real(fields[12]).value_or(0)) /
                   static_cast<double>(sysconf(_SC_CLK_TCK));
   entry.has_live_counters = entry.has_live_counters || contains(maps, ".counters\n");
-  entry.in_own_namespace = entry.in_own_namespace || namespace_depth(process) > namespace_depth("/proc/self");
+  entry.in_own_namespace = entry.in_own_namespace || pids.size() > pids_in(read_proc_file("/proc/self/status")).size();
   entry.left_its_session = parse_integer<pid_t>(fields[3]) == pid;
   entry.has_threads = entry.has_threads || fields[17] != "1";
+  entry.own_pid = pids.empty() ? pid : pids.back();
   entry.parent = parse_integer<pid_t>(fields[1]).value_or(0);
 }
 

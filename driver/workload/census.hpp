@@ -17,6 +17,7 @@ class Census {
     bool in_own_namespace = false;
     bool left_its_session = false;
     bool has_threads = false;
+    pid_t own_pid = 0;  // as getpid() gives it to the process
     pid_t parent = 0;
   };
 

@@ -9,6 +9,7 @@
 #include "driver/workload/census.hpp"
 #include "driver/workload/notes.hpp"
 #include "stages/train/collector.hpp"
+#include "stages/train/live_counters.hpp"
 #include "stages/train/merge_queue.hpp"
 
 namespace pgo {
@@ -17,6 +18,7 @@ namespace {
 // Processes queue for a file at exit; a few files keep the queue short.
 constexpr int largest_pool = 4;
 constexpr size_t most_runtime_messages = 3;
+// A process that ends sooner may have been killed during start-up, before it had anything to count.
 constexpr double shortest_loss = 0.05;
 
 class CounterCollector : public Collector {
@@ -59,9 +61,10 @@ class CounterCollector : public Collector {
         (has_death_at_exit(stray_) || std::ranges::any_of(list_directory(collecting_directory(workspace_)), has_death)))
       return Trouble{"a process died as it wrote its profile at exit"};
     double lost = 0;
-    // A process that has only just started has not mapped its counters yet.
-    for (const auto& [pid, entry] : census_.entries())
-      lost += entry.has_live_counters || entry.seconds < shortest_loss ? 0 : entry.seconds;
+    for (const auto& entry : census_.entries() | std::views::values) {
+      const bool counted = entry.has_live_counters || counting_.contains(entry.own_pid);
+      if (!counted && entry.seconds >= shortest_loss) lost += entry.seconds;
+    }
     if (failed || lost == 0) return std::nullopt;
     return Trouble{"some processes could not open their profile", false, lost};
   }
@@ -84,11 +87,13 @@ class CounterCollector : public Collector {
     const bool forked = had_forks(directory_of(case_index)) || had_forks(stray_);
     if (forked) WorkloadNotes(workspace_.shared, training_.bound.workload).set_forks();
     were_shared_ = were_shared_ || forked || had_threads(directory_of(case_index)) || had_threads(stray_);
+    counting_.merge(counting_processes(directory_of(case_index)));
     contribute({case_index}, queue_.add(directory_of(case_index), training_.cases()[case_index]));
   }
 
   void batch_ended(const std::vector<size_t>& cases) override {
     if (list_directory(stray_).empty()) return;
+    counting_.merge(counting_processes(stray_));
     const uint64_t count = queue_.add(stray_, training_.cases()[cases[0]]);
     if (count > 0) contribute(cases, count);
     // The next batch writes into the same directory.
@@ -162,6 +167,7 @@ class CounterCollector : public Collector {
   Descriptor stray_lock_;
   MergeQueue queue_;
   Census census_;
+  std::set<pid_t> counting_;
   bool were_shared_ = false;
   Strings build_ids_;
   std::set<std::string> runtime_messages_;

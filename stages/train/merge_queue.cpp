@@ -1,9 +1,9 @@
 #include "stages/train/merge_queue.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "driver/formats/raw_counters.hpp"
+#include "stages/train/live_counters.hpp"
 
 namespace pgo {
 namespace {
@@ -17,42 +17,7 @@ constexpr const char* stray_write_fix =
     "That is a memory error in the program: look for a stray write with -fsanitize=address. The other counts were "
     "kept.";
 
-// As caches/live-counters.c writes it.
-struct LiveState {
-  uint64_t counters_offset = 0;
-  uint64_t exiting = 0;
-  uint32_t had_threads = 0;
-  uint32_t forked = 0;
-};
-
-LiveState state_of(fs::path file) {
-  const std::string bytes = read_tail(file.replace_extension(".state"), sizeof(LiveState));
-  LiveState state;
-  if (bytes.size() == sizeof state) std::memcpy(static_cast<void*>(&state), bytes.data(), sizeof state);
-  return state;
-}
-
-// False for a state file, and for a profile whose process was killed before it had set the file up.
-bool holds_counts(const fs::path& file) {
-  return file.extension() != ".state" && (file.extension() != ".counters" || state_of(file).counters_offset != 0);
-}
-
 }  // namespace
-
-bool has_death_at_exit(const fs::path& directory) {
-  return std::ranges::any_of(glob_files(directory, "*.state"),
-                             [](const fs::path& file) { return state_of(file).exiting != 0; });
-}
-
-bool had_threads(const fs::path& directory) {
-  return std::ranges::any_of(glob_files(directory, "*.state"),
-                             [](const fs::path& file) { return state_of(file).had_threads != 0; });
-}
-
-bool had_forks(const fs::path& directory) {
-  return std::ranges::any_of(glob_files(directory, "*.state"),
-                             [](const fs::path& file) { return state_of(file).forked != 0; });
-}
 
 uint64_t MergeQueue::add(const fs::path& directory, const Case& writer) {
   uint64_t sum = 0;

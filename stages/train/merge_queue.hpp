@@ -35,10 +35,4 @@ class MergeQueue {
   Findings findings_;
 };
 
-// Whether a process died while it wrote its value profiles into this directory, as under a strict seccomp filter.
-bool has_death_at_exit(const fs::path& directory);
-// Whether a process that counted into this directory had threads, or forked.
-bool had_threads(const fs::path& directory);
-bool had_forks(const fs::path& directory);
-
 }  // namespace pgo

@@ -87,6 +87,19 @@ TEST_P(EveryCount, OfProcessesThatShareAPid) {
   EXPECT_EQ(outcome.stage("bolt-train")["metrics"]["method"].text(), "steps");
 }
 
+TEST_P(EveryCount, OfAProgramThatSpendsItsTimeInStartUp) {
+  // As under an emulator, or with many libraries to load, the driver only ever sees it without its counters.
+  write("app.c", R"(#include <time.h>
+#include "sample.h"
+__attribute__((no_profile_instrument_function)) static void start(void) { while (clock() < CLOCKS_PER_SEC / 2) {} }
+__attribute__((used, section(".preinit_array"))) static void (*const first)(void) = start;
+int main(void) { work(30000); })");
+  lean_recipe("pgo", R"({"workloads": {"train": {"shell": "\"$PGO_BINARY\"; unshare -rpf \"$PGO_BINARY\""}}})");
+  const Outcome outcome = run({"--until", "train"});
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(calls(outcome.profile("train")), 60000);
+}
+
 TEST_P(EveryCount, BoltGoesOnWithStepsWhereItsInstrumentationFails) {
   const Outcome piped =
       train(R"sh({"shell": "echo $(\"$PGO_BINARY\" work 30000000)"})sh", R"({"method": "auto", "continuous": true})");
@@ -106,34 +119,6 @@ TEST_F(Counts, ThatAreLostAllTheSameAreNamedWithTheirShare) {
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(text_of(outcome.findings()),
               testing::ContainsRegex("the counts of [0-9.]+% of the processor time may be lost"));
-}
-
-TEST_F(Counts, AreNotCalledLostWhenTheDriverIsHeldUpAsTheProgramStarts) {
-  // It waits before its counters are mapped, so the driver sees it without them.
-  write("app.c", R"(#include <time.h>
-#include <unistd.h>
-__attribute__((no_profile_instrument_function)) static void start(void) { usleep(300000); }
-__attribute__((used, section(".preinit_array"))) static void (*const first)(void) = start;
-int main(void) { for (clock_t end = clock() + CLOCKS_PER_SEC; clock() < end;) {} })");
-  // As a busy machine may, this holds the driver up just after it has read the program's mappings.
-  write(".hold/hold.c", R"(#include <dlfcn.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-FILE* fopen64(const char* path, const char* mode) {
-  static int saw_program, held;
-  if (saw_program && !held++) { close(creat(MARK, 0666)); usleep(700000); }
-  char link[4096], target[4096] = "";
-  const char* maps = strstr(path, "/maps");
-  if (maps) snprintf(link, sizeof link, "%.*s/exe", (int)(maps - path), path);
-  saw_program = maps && readlink(link, target, sizeof target - 1) > 0 && strstr(target, "/build/app");
-  return ((FILE* (*)(const char*, const char*))dlsym(RTLD_NEXT, "fopen64"))(path, mode);
-})");
-  shell(
-      R"(clang -shared -fPIC -D_GNU_SOURCE -include fcntl.h -DMARK="\"$PWD/.hold/held\"" .hold/hold.c -o .hold/hold.so)");
-  lean_recipe("pgo");
-  EXPECT_TRUE(passes(run({"--until", "train"}, {{"LD_LIBRARY_PATH", path(".hold")}, {"LD_PRELOAD", "hold.so"}})));
-  EXPECT_TRUE(is_file(path(".hold/held")));
 }
 
 TEST_F(Counts, ASpoiledCounterIsLeftOut) {

@@ -1,0 +1,23 @@
+// Reads what caches/live-counters.c notes about the processes that count into a directory.
+#pragma once
+
+#include <sys/types.h>
+
+#include <set>
+
+#include "driver/util/files.hpp"
+
+namespace pgo {
+
+// False for the files with these notes, and for a profile whose process was killed before it had set the file up.
+bool holds_counts(const fs::path& file);
+
+// Whether a process died while it wrote its value profiles, as under a strict seccomp filter.
+bool has_death_at_exit(const fs::path& directory);
+bool had_threads(const fs::path& directory);
+bool had_forks(const fs::path& directory);
+
+// The processes that mapped their counters, each by the pid that it has in its own namespace. Forks are not listed.
+std::set<pid_t> counting_processes(const fs::path& directory);
+
+}  // namespace pgo
