@@ -42,6 +42,9 @@ __attribute__((constructor)) static void rescue_counts(void) {
 
 static void own_the_counters(void) { owner = getpid(); }
 
+// quick_exit calls these last, as they are registered first.
+__attribute__((constructor(101))) static void follow_quick_exit(void) { at_quick_exit(__gcov_dump); }
+
 // The child of a vfork runs no such handler. It shares its parent's counters, and must leave them alone.
 __attribute__((constructor)) static void follow_forks(void) { pthread_atfork(NULL, NULL, own_the_counters); }
 

@@ -7,8 +7,9 @@
 #   PGO_DRIVER_COMPILE_OPTIONS, PGO_DRIVER_LINK_OPTIONS      one option each, such as "SHELL:-a -b"
 #   PGO_DRIVER_UNTRAINED_TARGETS, PGO_DRIVER_UNTRAINED_OPTIONS  targets that get these compile options instead
 #   PGO_DRIVER_PROGRAMS, PGO_DRIVER_PROGRAM_LINK_OPTIONS      executables that get these link options as well
-#   PGO_DRIVER_PROGRAM_OPTIONS                                for code that cannot end up in a shared library
-#   PGO_DRIVER_RUN_PATHS                                      a script that says which libraries installed targets need
+#   PGO_DRIVER_EXECUTABLE_OPTIONS                             for code that cannot end up in a shared library
+#   PGO_DRIVER_EXECUTABLE_LINK_OPTIONS                        for every executable
+#   PGO_DRIVER_RUN_PATHS                                      a script with what only a first configuring could show
 #   PGO_DRIVER_DEBUG_OPTION                                   added only where the project has no -g of its own
 #   PGO_DRIVER_PREFIX_OPTION                                  added only where the project maps no paths itself
 #   PGO_DRIVER_COMPILER_LAUNCHER, PGO_DRIVER_LINKER_LAUNCHER  put in front of the project's own launchers
@@ -126,8 +127,8 @@ function(_pgo_driver_inject directory)
       endif()
       set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
       get_target_property(is_pic ${target} POSITION_INDEPENDENT_CODE)
-      if(PGO_DRIVER_PROGRAM_OPTIONS AND (type STREQUAL "EXECUTABLE" OR NOT is_pic))
-        set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:C,CXX>:${PGO_DRIVER_PROGRAM_OPTIONS}>")
+      if(PGO_DRIVER_EXECUTABLE_OPTIONS AND (type STREQUAL "EXECUTABLE" OR NOT is_pic))
+        set_property(TARGET ${target} APPEND PROPERTY COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:C,CXX>:${PGO_DRIVER_EXECUTABLE_OPTIONS}>")
       endif()
       _pgo_driver_launch(${target} COMPILER RULE_LAUNCH_COMPILE)
       # A superbuild expects its parts' files where it told them to go.
@@ -137,6 +138,9 @@ function(_pgo_driver_inject directory)
     endif()
     if(type MATCHES "^(EXECUTABLE|(SHARED|MODULE)_LIBRARY)$")
       set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS "$<$<LINK_LANGUAGE:C,CXX>:${PGO_DRIVER_LINK_OPTIONS}>")
+      if(PGO_DRIVER_EXECUTABLE_LINK_OPTIONS AND type STREQUAL "EXECUTABLE")
+        set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS "$<$<LINK_LANGUAGE:C,CXX>:${PGO_DRIVER_EXECUTABLE_LINK_OPTIONS}>")
+      endif()
       if(PGO_DRIVER_PROGRAM_LINK_OPTIONS AND target IN_LIST PGO_DRIVER_PROGRAMS)
         set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS "$<$<LINK_LANGUAGE:C,CXX>:${PGO_DRIVER_PROGRAM_LINK_OPTIONS}>")
       endif()
@@ -169,6 +173,13 @@ function(_pgo_driver_need_run_path target home directory)
   file(RELATIVE_PATH relative "${home}" "${directory}")
   string(REGEX REPLACE "/$" "" entry "$ORIGIN/${relative}")
   set_property(TARGET ${target} PROPERTY INSTALL_RPATH "${entry}" ${own})
+endfunction()
+
+# Another language's compiler would link the target, and knows none of the flags. CMake adds its libraries by itself.
+function(_pgo_driver_link_as target language)
+  if(TARGET ${target})
+    set_property(TARGET ${target} PROPERTY LINKER_LANGUAGE ${language})
+  endif()
 endfunction()
 
 function(_pgo_driver_finish)

@@ -5,11 +5,11 @@
 #include <ranges>
 
 #include "driver/build_system/build_system.hpp"
+#include "driver/build_system/cmake/preset.hpp"
 #include "driver/build_system/llvm_checkout.hpp"
-#include "driver/build_system/preset.hpp"
-#include "driver/build_system/trim.hpp"
 #include "driver/compiler/sharing.hpp"
 #include "driver/profile/gates.hpp"
+#include "driver/tools/build_environment.hpp"
 #include "driver/tools/cmake.hpp"
 #include "driver/util/machine.hpp"
 #include "driver/workload/checks.hpp"
@@ -79,9 +79,14 @@ class BuildStage : public Stage {
     code_.as_is = fields.boolean("as_is").value_or(false);
     if (code_.huge_heap && project_.optimize.value_or(project_.targets).empty())
       fields.complain("huge_heap", "needs to know the programs that get it", "Name them in \"targets\".");
+    const Fields programs = fields.object("programs", "programs");
+    code_.programs = programs.has("targets") ? programs.texts("targets") : project_.optimize.value_or(project_.targets);
+    code_.program_flags = programs.texts("flags");
+    code_.program_link_flags = programs.texts("link_flags");
+    if (code_.program_link_flags.empty() && !code_.huge_heap) code_.programs.clear();
     check_keys_for_system(project_, fields);
     if (code_.as_is) {
-      for (const char* key : {"instrument", "profile", "lto", "flags", "link_flags", "huge_heap"}) {
+      for (const char* key : {"instrument", "profile", "lto", "flags", "link_flags", "programs", "huge_heap"}) {
         if (fields.has(key))
           fields.complain(key, "adds flags, and an \"as_is\" build gets none",
                           "Remove the key. \"defines\" and \"env\" still apply.");
@@ -99,7 +104,7 @@ class BuildStage : public Stage {
   Offer connect(Links& links) override {
     links.complain(check_profile_variable(project_.env, true));
     const fs::path source = project_.source.path();
-    if (!code_.as_is && links.toolchain().is_gcc()) use_gcc(links);
+    if (!code_.as_is) fit_to_compiler(links);
     TreeOffer tree{.build_stage = name(),
                    .instrumented = code_.instrument,
                    .lto = code_.lto,
@@ -111,11 +116,13 @@ class BuildStage : public Stage {
                                               expand_environment(project_.defines, {}), project_.preset})
                            .dump(),
                    .bolt_exclusions = project_.exclusions.bolt,
+                   .system = project_.system(),
                    .source = source};
-    if (!code_.as_is) tree.request_for = [this](const StageView& view) { return request_for(view); };
+    tree.takes_flags = !code_.as_is;
     if (profile_) {
       offered_profile_ = links.profile(profile_->stage);
       tree.training = offered_profile_.training;
+      tree.profile_stage = profile_->stage;
       links.complain(objections_to(*profile_, offered_profile_));
     }
     return {.tree = tree};
@@ -142,20 +149,20 @@ class BuildStage : public Stage {
           solved.offer.profile->trained_stage == name())
         trainings_.push_back(solved.offer.profile->training);
     }
-    // Only clang's counters can tell a training that they were shared, and an emulator has threads of its own.
-    chooses_atomics_ = chooses_atomics_ && code_.instrument && !code_.is_gcc && project_.emulator.empty() &&
-                       !trainings_.empty() && code_.required.components.empty();
+    // An emulator has threads of its own.
+    chooses_atomics_ = chooses_atomics_ && code_.instrument && compiler().notices_shared_counters &&
+                       project_.emulator.empty() && !trainings_.empty() && code_.required.components.empty();
   }
 
   Strings tools() const override {
     if (code_.as_is) return {};
-    Strings parts{"clang", "clang++"};
-    if (project_.use_lld) parts.emplace_back("ld.lld");
-    if (code_.lto == "thin" || code_.lto == "full") append(parts, {"llvm-ar", "llvm-ranlib"});
+    Strings wanted{parts::cc, parts::cxx};
+    if (project_.use_lld || !compiler().has_llvm_back_end) wanted.emplace_back(parts::linker);
+    if (code_.has_lto()) append(wanted, {parts::archiver, parts::indexer});
     if (profile_ && (offered_profile_.kind != ProfileKind::frontend || !project_.exclusions.profile_functions.empty()))
-      parts.emplace_back("llvm-profdata");
-    if (code_.instrument && !project_.profile_runtime) parts.emplace_back(profile_runtime);
-    return parts;
+      wanted.emplace_back(parts::profile_tool);
+    if (code_.instrument && !project_.profile_runtime) wanted.emplace_back(parts::profile_runtime);
+    return wanted;
   }
 
   Findings check_inputs(const Recipe& recipe) const override {
@@ -165,7 +172,7 @@ class BuildStage : public Stage {
       findings = check_llvm_checkout(project_.source.path(), {names.begin(), names.end()});
     }
     append(findings, objections_to_requirements());
-    append(findings, check_build_tools(project_.system(), project_.source.path()));
+    append(findings, system().check_tools(project_.source.path()));
     return findings;
   }
 
@@ -185,9 +192,10 @@ class BuildStage : public Stage {
     const auto profile = profile_ ? rehearsal.find(profile_->stage) : std::nullopt;
     if (profile) stage.set("profile", *profile);
     if (code_.instrument)
-      stage.set("instrument", code_.is_gcc || (code_.instrument == ProfileKind::cs && !profile)
-                                  ? "ir"
-                                  : to_string(*code_.instrument));
+      stage.set("instrument",
+                code_.instrument == compiler().profiles[0] || (code_.instrument == ProfileKind::cs && !profile)
+                    ? "ir"
+                    : to_string(*code_.instrument));
     if (code_.instrument) stage.set("atomic", code_.atomic);
     if (!code_.lto.empty()) stage.set("lto", code_.lto);
     add_probe_keys(project_, stage);
@@ -201,7 +209,7 @@ class BuildStage : public Stage {
         .summary =
             fmt::format("build {} of {}", spec.targets.build.empty() ? "all targets" : join(spec.targets.build, ", "),
                         spec.source.string()),
-        .flags = derive_flags(spec.code)};
+        .flags = plan_flags(spec.code).flags};
     if (code_.as_is) description.summary += ", as it is: with its default compiler and no flag of the driver's";
     description.details = describe_settings(spec, project_.preset);
     return description;
@@ -242,7 +250,7 @@ class BuildStage : public Stage {
     return outputs;
   }
 
-  void free_disk(const Outputs& outputs) const override { trim_build(require_figure(outputs.tree, "its binaries")); }
+  void free_disk(const Outputs& outputs) const override { system().trim(require_figure(outputs.tree, "its binaries")); }
 
   Findings judge(const Outputs& outputs) const override {
     return profile_ ? stale_gate_.judge(require_figure(outputs.fit, "the stale share")) : Findings{};
@@ -253,23 +261,28 @@ class BuildStage : public Stage {
   }
 
  private:
-  void use_gcc(Links& links) {
-    code_.is_gcc = true;
-    project_.use_lld = project_.share_front_end = false;
+  const Compiler::Traits& compiler() const { return code_.compiler().traits(); }
+  const BuildSystem& system() const { return build_system(project_.system()); }
+
+  void fit_to_compiler(Links& links) {
+    code_.compiler_kind = links.toolchain().compiler();
+    if (code_.instrument == ProfileKind::ir) code_.instrument = compiler().profiles[0];
     const auto refuse = [&](std::string_view what, const char* fix) {
-      links.complain({where().complaint(fmt::format("GCC has no {}", what), fix)});
+      links.complain({where().complaint(fmt::format("{} has no {}", compiler().title, what), fix)});
     };
-    if (code_.instrument && code_.instrument != ProfileKind::ir)
+    if (code_.instrument && !compiler().can_use(*code_.instrument))
       refuse("context-sensitive or front-end instrumentation", R"(Write "extends": "pgo-bolt", or build with clang.)");
+    if (profile_ && links.profile(profile_->stage).kind == ProfileKind::sample &&
+        !compiler().can_use(ProfileKind::sample))
+      refuse("use for the driver's sample profiles", R"(Write "extends": "pgo-bolt", or build with clang.)");
+    if (compiler().has_llvm_back_end) return;
+    project_.use_lld = project_.share_front_end = false;
     if (!project_.exclusions.pass_files.empty())
       refuse("limit on its passes", R"(Exclude the file from "lto" or from the "profile".)");
-    if (profile_ && links.profile(profile_->stage).kind == ProfileKind::sample)
-      refuse("use for the driver's sample profiles", R"(Write "extends": "pgo-bolt", or build with clang.)");
-    if (code_.instrument) code_.instrument = ProfileKind::gcc;
   }
 
   Findings objections_to_requirements() const {
-    if (project_.system() == SystemKind::cmake) return {};
+    if (system().traits().has_components_and_packages) return {};
     Findings findings;
     if (const std::string* by = code_.required.asker_of(Need::cpack))
       findings.push_back(where().complaint(fmt::format("{} is to make a package, which takes CMake's CPack", *by),
@@ -286,7 +299,7 @@ class BuildStage : public Stage {
           fmt::format("\"{}\" makes {}, {}", profile.stage, pgo::describe(offered.kind), problem), std::move(fix))};
     };
     if (offered.kind == ProfileKind::bolt) return refuse("which the compiler cannot use", "Give it to a bolt stage.");
-    if (offered.training != nullptr && has_counters(offered.kind) && (offered.kind == ProfileKind::gcc) != code_.is_gcc)
+    if (offered.training != nullptr && has_counters(offered.kind) && !compiler().can_use(offered.kind))
       return refuse("which only the compiler that made it can use", "Give both builds the same \"toolchain\".");
     if (code_.instrument == ProfileKind::cs && offered.kind != ProfileKind::ir)
       return refuse("and \"cs\" builds on an IR profile", R"(Train a build with "instrument": "ir" first.)");
@@ -300,13 +313,13 @@ class BuildStage : public Stage {
   BuildRequest request_for(const StageView& view) const {
     BuildRequest request{.spec = spec_for(view), .required_of_peers = required_of_peers_, .stage = name()};
     const auto is_installed = [](const Requirements& required) { return !required.components.empty(); };
-    request.is_delivered = is_installed(code_.required) || std::ranges::any_of(required_of_peers_, is_installed);
+    request.spec.is_delivered = is_installed(code_.required) || std::ranges::any_of(required_of_peers_, is_installed);
     if (!profile_) return request;
     request.profile = view.profile(profile_->stage);
-    if ((request.profile->kind == ProfileKind::gcc) != code_.is_gcc) {
+    if (!compiler().can_use(request.profile->kind)) {
       fail(codes::wrong_profile_kind,
            fmt::format("\"{}\" gave {}, which {} cannot use", profile_->stage, pgo::describe(request.profile->kind),
-                       code_.is_gcc ? "GCC" : "clang"),
+                       compiler().title),
            "Set \"toolchain\" to the compiler that made the profile.");
     }
     request.doubts_profile = offered_profile_.training == nullptr && !stale_gate_.is_open();
@@ -349,9 +362,10 @@ class BuildStage : public Stage {
     spec.system = project_.system();
     spec.configure_args = expand_all(project_.configure_args, resolver);
     spec.goals = project_.goals;
+    spec.commands = project_.commands;
     // A source that is still to be fetched has no presets yet.
     if (!project_.preset.empty() && is_file(spec.source / "CMakeLists.txt")) apply_preset(project_.preset, spec);
-    if (code_.as_is) spec.env.merge(cmake::own_compiler_settings());
+    if (code_.as_is) spec.env.merge(own_compiler_settings());
     CodeOptions& code = spec.code;
     code.use_lld = project_.use_lld;
     code.flags = expand_all(project_.flags, resolver);
@@ -360,12 +374,11 @@ class BuildStage : public Stage {
     code.exclusions = exclusions_in_force();
     code.directory = view.directory;
     code.bundle_root = view.places.bundle_root;
-    if (code.huge_heap) {
-      code.programs = project_.optimize.value_or(project_.targets);
-      code.program_link_flags = {code.object_of(huge_heap_source)};
-    }
+    if (code.huge_heap)
+      code.program_link_flags.insert(code.program_link_flags.begin(), code.object_of(huge_heap_source));
+    code.has_unknown_rules = !system().traits().lists_commands;
 
-    code.shares_front_end = has_sibling_ && spec.system == SystemKind::cmake && project_.share_front_end &&
+    code.shares_front_end = has_sibling_ && !code.has_unknown_rules && project_.share_front_end &&
                             (view.toolchain == nullptr || !view.toolchain->has_configuration_file());
     if (profile_) {
       // What an import holds is known only once it has run.
@@ -377,7 +390,7 @@ class BuildStage : public Stage {
       if (is_made && !code.instrument)
         code.profile->untrained_targets = view.profile(profile_->stage).untrained_targets;
       code.profile->has_unique_names = is_made && view.profile(profile_->stage).has_unique_names;
-      if (is_made && !code.is_gcc &&
+      if (is_made && compiler().has_llvm_back_end &&
           (view.profile(profile_->stage).depends_on_paths() || !code.exclusions.profile_functions.empty()))
         code.profile->file = view.directory / "profile" / fs::path(code.profile->file).filename();
     }

@@ -153,6 +153,7 @@ class InstallStage : public Stage {
     inputs.file_group("the files to install", files);
     // A rule with install(CODE) can read anything.
     inputs.watch(tree->source);
+    inputs.watch_copy(tree->origin.source_copy);
   }
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {

@@ -1,6 +1,7 @@
 // The `train` stage: runs a workload on a build, and makes a profile of it.
 #include "stages/train/train.hpp"
 
+#include "driver/formats/elf.hpp"
 #include "driver/profile/conversion.hpp"
 #include "driver/profile/gates.hpp"
 #include "driver/profile/import.hpp"
@@ -93,7 +94,7 @@ class TrainStage : public Stage {
 
   Strings tools() const override {
     Strings parts = converter_tools(kind_, converter_);
-    if (for_bolt() && may_instrument() && tree_.bolt_runtime.empty()) parts.emplace_back(bolt_runtime);
+    if (for_bolt() && may_instrument() && tree_.bolt_runtime.empty()) parts.emplace_back(parts::bolt_runtime);
     append(parts, workload_.tools());
     return parts;
   }
@@ -152,7 +153,13 @@ class TrainStage : public Stage {
   Outputs run(const StageView& view, const Workspace& workspace) const override {
     const Tree& tree = view.tree(of_.stage);
     Obstacles obstacles = Obstacles::here(kind_);
-    obstacles.instrument = [&] { return lack_of_memory_to_instrument(tree); };
+    obstacles.instrument = [&]() -> std::string {
+      const auto is_static = [](const Binary& each) {
+        return each.executable && !require_elf(each.file).has_interpreter;
+      };
+      return for_bolt() && std::ranges::any_of(tree.optimized(), is_static) ? "the program is static"
+                                                                            : lack_of_memory_to_instrument(tree);
+    };
     const Choice choice = choose_method(method_, kind_, obstacles);
     if (method_ == Method::automatic)
       workspace.runner.progress().note(fmt::format("{}: using the method \"{}\", the best that this machine offers",
@@ -178,6 +185,10 @@ class TrainStage : public Stage {
     if (method_ == Method::automatic && !outputs.statistics.has_key("method_reason"))
       outputs.statistics.set("method_reason", choice.reason);
     return outputs;
+  }
+
+  bool sends_back_input(const Findings& findings) const override {
+    return !findings.empty() && findings[0].is(codes::needs_atomic_counters);
   }
 
   Findings judge(const Outputs& outputs) const override {

@@ -1,6 +1,7 @@
 // The `tune` stage: tries levers on a build, and hands on the fastest tree.
 #include "stages/tune/tune.hpp"
 
+#include "driver/build_system/isolation.hpp"
 #include "driver/workload/checks.hpp"
 #include "driver/workload/inputs.hpp"
 #include "stages/kinds.hpp"
@@ -48,7 +49,7 @@ class TuneStage : public Stage {
     links.complain(check_profile_variable(workload_, true));
     if (of_.stage.empty()) return {.tree = TreeOffer{TreeOffer::Form::rewritten}};
     start_ = links.tree(of_.stage);
-    if (start_.form != TreeOffer::Form::built || start_.instrumented || !start_.request_for) {
+    if (start_.form != TreeOffer::Form::built || start_.instrumented || !start_.takes_flags) {
       throw Failure(of_.where.complaint(
           fmt::format("tuning adds flags to a plain or optimized build, and \"{}\" is neither", of_.stage),
           "Name the build stage that uses the profile. Tuning tries BOLT by itself."));
@@ -67,11 +68,12 @@ class TuneStage : public Stage {
   Demands demands(const Requirements& required) const override {
     Requirements own = workload_.requirements(name());
     own.add(required);
+    own.needs.try_emplace(Need::build_id, name());
     return {{of_.stage, own}};
   }
 
   Strings tools() const override {
-    Strings parts{"clang", "clang++", "ld.lld", "llvm-ar", "llvm-ranlib", "llvm-profdata"};
+    Strings parts{parts::cc, parts::cxx, parts::linker, parts::archiver, parts::indexer, parts::profile_tool};
     append(parts, workload_.tools());
     return parts;
   }
@@ -97,32 +99,33 @@ class TuneStage : public Stage {
       declare_workload(view.bind(*workload), view.find_tree(of_.stage), inputs);
   }
 
+  // The chosen variant's copy of the source must follow the user's edits too.
+  std::optional<std::string> outdated(const StageView& /*view*/, const Outputs& earlier) const override {
+    return changed_source_of(require_figure(earlier.tree, "its binaries"));
+  }
+
   Outputs run(const StageView& view, const Workspace& workspace) const override {
     const Tree& tree = view.tree(of_.stage);
     if (!tree.origin.static_libraries.empty()) {
       throw Failure(of_.where.complaint("builds a static library, whose users choose how it is linked",
                                         R"(Write "extends": "pgo".)"));
     }
-    const auto request_in = [&](const fs::path& directory) {
-      StageView elsewhere = view;
-      elsewhere.directory = directory;
-      return start_.request_for(elsewhere);
-    };
-    const BuildRequest usual = request_in(view.directory);
     Inputs inputs;
     declare(view, inputs);
-    TuneRequest request{.inputs = {request_in, tree, view.bind(training()), start_.bolt_exclusions, start_.bolt_runtime,
-                                   budget_ * sampling_share},
-                        .start = {&tree, view.toolchain, start_.lto,
-                                  usual.profile ? std::optional(usual.profile->kind) : std::nullopt, march_},
-                        .timing = {.bound = view.bind(workload_), .sides = {}, .score = score_},
-                        .limits = limits_,
-                        .budget = budget_,
-                        .allow = allow_,
-                        .tried = tried_,
-                        .pinned = pinned_,
-                        .may_reuse = !view.is_redone,
-                        .identity = hash_text(tree.digest + inputs.cache_key(workspace.hashes).to_json().dump())};
+    TuneRequest request{
+        .inputs = {*view.recipe, view.run_changed_recipe, name(), of_.stage, tree, training().name,
+                   budget_ * sampling_share},
+        .start = {&tree, view.toolchain, start_.lto,
+                  start_.profile_stage.empty() ? std::nullopt : std::optional(view.profile(start_.profile_stage).kind),
+                  march_},
+        .timing = {.bound = view.bind(workload_), .sides = {}, .score = score_},
+        .limits = limits_,
+        .budget = budget_,
+        .allow = allow_,
+        .tried = tried_,
+        .pinned = pinned_,
+        .may_reuse = !view.is_redone,
+        .identity = hash_text(tree.digest + inputs.cache_key(workspace.hashes).to_json().dump())};
     if (!view.places.profile_store.empty()) {
       // Like a profile's key, it says nothing of the source or of this checkout's paths.
       Strings targets;

@@ -1,22 +1,13 @@
 // All that one build is told, with no placeholder left in it.
 #pragma once
 
+#include "driver/build_system/source_copy.hpp"
 #include "driver/compiler/flags.hpp"
+#include "driver/project/targets.hpp"
 #include "driver/tools/build_files.hpp"
 #include "driver/util/command.hpp"
 
 namespace pgo {
-
-// Which targets are wanted, each list with its place in the recipe.
-struct TargetSpec {
-  Strings build = {};  // empty for all
-  std::optional<Strings> optimize = {};
-  Location build_at = {};
-  Location optimize_at = {};
-};
-
-// Where the trainer is built, relative to the build directory.
-inline constexpr const char* trainer_directory = "pgo-trainer";
 
 struct BuildSpec {
   fs::path source;
@@ -30,15 +21,34 @@ struct BuildSpec {
   CodeOptions code = {};
   // Where it will be installed, if anywhere. A prefix that the defines or caches set takes precedence.
   fs::path install_prefix = {};
+  // It, or a build of the same configuration, will be installed.
+  bool is_delivered = false;
   // The front-end cache's size limit, and its directory if it is to outlive the work directory.
   uint64_t front_end_bytes = 0;
   fs::path front_end_cache = {};
   // Source files, or one CMake project, that use the project's libraries.
   Paths trainer = {};
-  SystemKind system = SystemKind::cmake;
-  // Outside CMake.
+  SystemKind system = {};
+
   Strings configure_args = {};
   Strings goals = {};
+  // A script's shell text, by step.
+  std::map<std::string, std::string> commands = {};
+
+  // These two are set by `run_isolated`. With a copy, `source` is the directory in that.
+  const SourceCopy* copy = nullptr;
+  Paths roots = {};
+
+  fs::path original_of(const fs::path& file) const {
+    return copy != nullptr && (file == source || copy->find(file) != nullptr) ? resolve("/", copy->original_of(file))
+                                                                              : file;
+  }
+  // As GIT_TRACE, it shows whether a build asks git anything.
+  fs::path git_trace() const { return code.directory / "git-trace"; }
+  // The directories in which to watch what a build reads.
+  std::set<fs::path> watched() const {
+    return copy != nullptr ? std::set{copy->directory()} : watchable({roots.begin(), roots.end()});
+  }
 };
 
 }  // namespace pgo

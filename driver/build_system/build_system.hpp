@@ -1,48 +1,81 @@
-// The build systems that get their flags through the compiler wrapper. Each only has to say which commands to run.
+// What the driver needs of a build system. docs/architecture.md shows how to add one.
 #pragma once
 
+#include <memory>
+
 #include "driver/build_system/build_spec.hpp"
-#include "driver/tools/runner.hpp"
+#include "driver/build_system/contents.hpp"
+#include "driver/build_system/survey.hpp"
 
 namespace pgo {
 
-// Where a build's commands run, and with which variables.
-struct BuildSite {
-  const BuildSpec& spec;
-  fs::path build;
-  Environment env;
-  Runner& runner;
-
-  // Throws build-failed.
-  void require(const char* step, const Strings& argv) const;
-  // What a command prints, if it succeeds.
-  std::optional<std::string> ask(const char* name, const Strings& argv) const;
+struct BuildResult {
+  ProjectModel project;
+  // What it read, each as it stood when it was read.
+  Observations reads = {};
+  // The build system's part: how the tree is tested and installed.
+  TreeOrigin origin = {};
+  Findings findings = {};
 };
 
-struct InstallRules {
-  // Empty if there are none that can be trusted to honour DESTDIR.
-  Strings command = {};
-  // The names of the files that the rules mention, without directories.
-  std::set<std::string> names = {};
+// One build, in the directory "build" of a workspace. It goes on from an earlier one, and gives what a clean one would.
+class Build {
+ public:
+  virtual ~Build() = default;
+
+  // What can be known before anything is compiled. Both throw build-failed.
+  virtual ProjectModel configure() = 0;
+  // `env` has what the pipeline adds to the build's environment.
+  virtual BuildResult compile(TargetChoice choice, const Environment& env) = 0;
+
+  // For a change that no command shows: has the compiles that `is_outdated` picks done again.
+  virtual void redo(const std::function<bool(const CompileCommand&)>& is_outdated) = 0;
+  // The same for all that a partial model does not list.
+  virtual void redo_the_unlisted() = 0;
+};
+
+// Where install rules put their files: `top` stands for the root of the file system.
+struct StagingArea {
+  fs::path top;
+  fs::path prefix;
+  Strings components = {};  // empty for all
+
+  fs::path root() const { return resolve(top, prefix.relative_path()); }
 };
 
 class BuildSystem {
  public:
-  virtual ~BuildSystem() = default;
+  struct Traits {
+    // Of the recipe's keys that not every system has, those that this one has.
+    Strings keys;
+    // The directory of the stage into which the source is always copied; empty if it need not be.
+    std::string copy_name = {};
+    // Configuring shows every command, and none is written by hand.
+    bool lists_commands = false;
+    bool has_components_and_packages = false;
+    // It can read an export by itself. Other systems get the export's flags.
+    bool includes_export = false;
+  };
 
-  // Whether the build directory starts as a copy of the source.
-  virtual bool builds_in_source() const = 0;
-  virtual void configure(const BuildSite& site) const = 0;
-  virtual void build(const BuildSite& site) const = 0;
-  // These two are for after the build.
-  virtual InstallRules install_rules(const BuildSite& site) const = 0;
-  // Empty if the project has no tests.
-  virtual Strings test_command(const BuildSite& site) const = 0;
+  virtual ~BuildSystem() = default;
+  virtual const Traits& traits() const = 0;
+  // missing-tool for each program that it lacks to build this source.
+  virtual Findings check_tools(const fs::path& source) const = 0;
+
+  // These two must be called through `run_isolated`.
+  virtual std::unique_ptr<Build> open(const BuildSpec& spec, const Workspace& workspace) const = 0;
+  virtual Survey survey(const BuildSpec& spec, const Workspace& workspace) const = 0;
+
+  // The rest is about a finished build. This one has no compiles.
+  virtual ProjectModel describe(const Tree& tree) const = 0;
+  // Why it must be brought up to date, although none of the files that it read has changed.
+  virtual std::optional<std::string> pending_work(const Tree& /*tree*/) const { return std::nullopt; }
+  // Frees the disk that only a rerun would use.
+  virtual void trim(const Tree& /*tree*/) const {}
+  // Runs the project's rules, which the caller has confined. Throws tool-failed.
+  virtual void install(const Tree& tree, const StagingArea& area, Runner& runner) const = 0;
 };
 
-// For any kind but CMake.
 const BuildSystem& build_system(SystemKind kind);
-// missing-tool for each program that it lacks to build this source.
-Findings check_build_tools(SystemKind kind, const fs::path& source);
 
 }  // namespace pgo

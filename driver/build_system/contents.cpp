@@ -1,7 +1,5 @@
 #include "driver/build_system/contents.hpp"
 
-#include "driver/tools/ninja_files.hpp"
-
 namespace pgo {
 namespace {
 
@@ -21,19 +19,16 @@ void collect(const fs::path& directory, const Filter& skip, Paths& found) {
   }
 }
 
-Paths entries_below(const fs::path& directory, const Filter& skip) {
-  Paths found;
-  collect(directory, skip, found);
-  return found;
-}
-
-bool is_download(const fs::path& path) {
-  return path.parent_path().filename() == "_deps" &&
-         (path.string().ends_with("-src") || path.string().ends_with("-subbuild"));
-}
-
-bool is_object_directory(const fs::path& path) {
-  return path.extension() == ".dir" && path.parent_path().filename() == "CMakeFiles";
+// Without the user's own files, and without what only serves to build.
+Paths products_in(const fs::path& build, const SourceCopy* copy) {
+  static const Strings intermediate{".o",    ".lo",        ".d",   ".dwo", ".gcno", ".gcid",
+                                    ".gcda", ".functions", ".log", ".trs", ".gch",  ".pch"};
+  return entries_below(build, [&](const fs::path& path) {
+    if (copy == nullptr || copy->directory() != build) return is_build_machinery(path) || path.extension() == ".p";
+    const SourceEntry* entry = copy->find(path);
+    if (entry != nullptr) return entry->type == SourceEntry::Type::file || entry->type == SourceEntry::Type::link;
+    return is_build_machinery(path) || has(intermediate, path.extension().string());
+  });
 }
 
 std::string state_of_link(const fs::path& link, const fs::path& build, Observations& linked, FileHashes& hashes) {
@@ -51,14 +46,21 @@ std::string state_of_link(const fs::path& link, const fs::path& build, Observati
 
 }  // namespace
 
+Paths entries_below(const fs::path& directory, const Filter& skip) {
+  Paths found;
+  collect(directory, skip, found);
+  return found;
+}
+
 bool is_build_machinery(const fs::path& path) {
-  static const Strings names{"CMakeFiles",  ".cmake",         ".ninja_deps",           ".ninja_log", ".git",
-                             "build.ninja", "CMakeCache.txt", "compile_commands.json", ".ninja_lock"};
+  static const Strings names{"CMakeFiles",    ".cmake",         ".ninja_deps",           ".ninja_log",  ".git",
+                             "build.ninja",   "CMakeCache.txt", "compile_commands.json", ".ninja_lock", "meson-logs",
+                             "meson-private", ".deps",          "autom4te.cache"};
   return has(names, path.filename().string());
 }
 
-Contents list_contents(const fs::path& build, FileHashes& hashes) {
-  Paths entries = entries_below(build, is_build_machinery);
+Contents list_contents(const fs::path& build, const SourceCopy* copy, FileHashes& hashes) {
+  Paths entries = products_in(build, copy);
   write_file(list_of(build), Json(entries).dump());
   // CMakeFiles/Export is the only part of CMakeFiles that an install copies.
   append(entries, glob_files(build, "CMakeFiles/Export"));
@@ -73,60 +75,24 @@ Contents list_contents(const fs::path& build, FileHashes& hashes) {
       all += entry.string() + (is_link ? state_of_link(entry, build, contents.linked, hashes) : hashes.of(entry));
     if (!is_link) contents.files.push_back(entry);
   }
+  // A mirror links to each copied file, and so must learn of a new one. The top directory also gathers logs.
+  if (copy != nullptr && copy->directory() == build) {
+    for (const auto& entry : copy->entries()) all += contains(entry.name, "/") ? entry.name : "";
+  }
   contents.digest = hash_text(all);
   return contents;
 }
 
-bool remove_leftovers(const fs::path& build) {
+bool remove_leftovers(const fs::path& build, const SourceCopy* copy) {
   // After a build that did not finish, its own files cannot be told from leftovers.
   if (!is_file(list_of(build))) return true;
   const Paths listed = load_json(list_of(build)).paths();
   std::set<fs::path> missing(listed.begin(), listed.end());
-  for (const auto& entry : entries_below(build, is_build_machinery)) {
-    if (missing.erase(entry) == 0) fs::remove(entry);
+  for (const auto& entry : products_in(build, copy)) {
+    if (missing.erase(entry) == 0 && (copy == nullptr || copy->find(entry) == nullptr)) fs::remove(entry);
   }
   fs::remove(list_of(build));
   return missing.empty() && !listed.empty();
-}
-
-RemovedFiles remove_all_but_objects(const fs::path& build) {
-  const std::set<std::string> built = ninja::built_outputs(build);
-  const auto stays = [&](const fs::path& path) {
-    return is_object_directory(path) || is_download(path) || (built.contains(path) && !is_folder(path)) ||
-           path == build / ".ninja_log" || path == build / ".ninja_deps";
-  };
-  // Hashing the libraries of a sub-build would take long, and only sources and headers gain by their old times.
-  constexpr uintmax_t largest_source = uintmax_t{16} << 20U;
-  RemovedFiles removed;
-  for (const auto& file : entries_below(build, stays)) {
-    if (!fs::is_symlink(file) && fs::file_size(file) <= largest_source)
-      removed[file] = {hash_file(file), fs::last_write_time(file)};
-    fs::remove(file);
-    // Remove empty directories too: a project may test whether one exists, and git clones only into an empty one.
-    std::error_code not_empty;
-    for (fs::path parent = file.parent_path(); parent != build && fs::remove(parent, not_empty);)
-      parent = parent.parent_path();
-  }
-  return removed;
-}
-
-void reconcile_after_configure(const fs::path& build, const RemovedFiles& removed) {
-  for (const auto& [file, before] : removed) {
-    if (!fs::is_symlink(file) && is_file(file) && hash_file(file) == before.hash)
-      fs::last_write_time(file, before.time);
-  }
-  std::set<std::string> to_forget = ninja::built_outputs(build);
-  std::set<std::string> to_remove = to_forget;
-  for (const auto& edge : ninja::read_edges(build)) {
-    for (const auto& output : edge.outputs) {
-      if (edge.compiles_c_family()) to_forget.erase(output);
-      if (!edge.links() && !edge.is_phony()) to_remove.erase(output);
-    }
-  }
-  for (const auto& output : to_remove) {
-    if (is_within(output, build) && !is_folder(output)) fs::remove(output);
-  }
-  ninja::forget_outputs(build, to_forget);
 }
 
 }  // namespace pgo

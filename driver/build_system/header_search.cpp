@@ -3,12 +3,15 @@
 #include <algorithm>
 
 #include "driver/model/observations.hpp"
+#include "driver/project/compiler_call.hpp"
 
 namespace pgo {
 namespace {
 
 // No #include names more directories than this, and links may lead in a circle.
 constexpr int deepest_include = 6;
+
+fs::path file_of(const fs::path& build) { return build.parent_path() / "headers.json"; }
 
 Json as_json(const std::set<std::string>& set) { return Strings(set.begin(), set.end()); }
 
@@ -19,19 +22,16 @@ std::set<std::string> as_set(const Json& list) {
 
 }  // namespace
 
-Strings include_directories_of(const std::vector<cmake::CompileCommand>& commands, const fs::path& build) {
-  std::set<std::string> as_written;
-  for (const auto& [source, object, arguments] : commands) {
-    for (size_t i = 0; i < arguments.size(); ++i) {
-      for (const std::string_view flag : {"-I", "-isystem", "-iquote"}) {
-        if (!arguments[i].starts_with(flag)) continue;
-        as_written.insert(arguments[i] == flag && i + 1 < arguments.size() ? arguments[i + 1]
-                                                                           : arguments[i].substr(flag.size()));
-      }
+Strings include_directories_of(const CompileCommands& commands) {
+  std::set<std::pair<std::string, std::string>> as_written;
+  for (const auto& command : commands) {
+    for (const char* option : {"-I", "-isystem", "-iquote"}) {
+      for (const auto& directory : values_of(command.arguments, option))
+        as_written.emplace(command.directory, directory);
     }
   }
   Strings directories{"/usr/local/include"};
-  for (const auto& directory : as_written) directories.push_back(resolve(build, directory));
+  for (const auto& [from, directory] : as_written) directories.push_back(resolve(from, directory));
   return directories;
 }
 
@@ -77,11 +77,13 @@ Strings HeaderSearch::find_new() const {
   return fresh;
 }
 
-Json HeaderSearch::to_json() const {
-  return Json::object({{"roots", as_json(roots_)}, {"names", as_json(names_)}, {"found", as_json(found_)}});
+void HeaderSearch::save(const fs::path& build) const {
+  write_file(file_of(build),
+             Json::object({{"roots", as_json(roots_)}, {"names", as_json(names_)}, {"found", as_json(found_)}}).dump());
 }
 
-HeaderSearch HeaderSearch::from_json(const Json& json) {
+HeaderSearch HeaderSearch::load(const fs::path& build) {
+  const Json json = load_json(file_of(build));
   HeaderSearch search;
   search.roots_ = as_set(json["roots"]);
   search.names_ = as_set(json["names"]);

@@ -6,12 +6,12 @@
 
 #include <set>
 
-#include "driver/tools/cmake_project.hpp"
+#include "driver/project/project_model.hpp"
 #include "driver/util/json.hpp"
 
 namespace pgo {
 
-Strings include_directories_of(const std::vector<cmake::CompileCommand>& commands, const fs::path& build);
+Strings include_directories_of(const CompileCommands& commands);
 
 class HeaderSearch {
  public:
@@ -22,8 +22,9 @@ class HeaderSearch {
   // The files with such a name that have appeared since.
   Strings find_new() const;
 
-  Json to_json() const;
-  static HeaderSearch from_json(const Json& json);
+  // It is kept beside the build directory.
+  void save(const fs::path& build) const;
+  static HeaderSearch load(const fs::path& build);
 
  private:
   std::set<std::string> find_namesakes() const;

@@ -18,7 +18,8 @@ class Mirror {
   void add_directory(const fs::path& directory) const {
     throw_if_interrupted();
     for (const auto& entry : list_directory(directory)) {
-      if (is_build_machinery(entry)) continue;
+      // Make includes what is in .deps.
+      if (is_build_machinery(entry) && entry.filename() != ".deps") continue;
       const fs::file_status status = fs::symlink_status(entry);
       if (fs::is_symlink(status)) {
         const fs::path target = fs::read_symlink(entry);
@@ -28,6 +29,10 @@ class Mirror {
       } else if (fs::is_directory(status)) {
         fs::create_directory(counterpart(entry));
         add_directory(entry);
+      } else if (const SourceEntry* copied = sources_.find(entry);
+                 copied != nullptr && copied->type == SourceEntry::Type::file) {
+        // It then follows the user's edits.
+        fs::create_symlink(entry, counterpart(entry));
       } else if (fs::is_regular_file(status)) {
         add_file(entry, counterpart(entry));
       }
@@ -55,6 +60,7 @@ class Mirror {
 
   fs::path from_;
   fs::path to_;
+  SourceCopy sources_ = SourceCopy::load(from_);
 };
 
 }  // namespace

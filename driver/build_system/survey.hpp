@@ -25,6 +25,7 @@ struct Survey {
   // The likeliest products first: installed ones, and one named after the project.
   std::vector<SurveyedTarget> targets = {};
   bool has_tests = false;
+  TestSuite tests = {};
   // The CMake options that are off, and whose names suggest that they would build programs.
   Strings program_options = {};
 
@@ -33,13 +34,7 @@ struct Survey {
   Strings names(const std::function<bool(const SurveyedTarget&)>& fits) const;
 };
 
-// The directory itself if it has build files, or else the one below it that has the project's. Throws missing-input.
-fs::path find_build_files(const fs::path& directory, std::optional<SystemKind> wanted);
-
-// The one preset that is clearly for releases; empty if there is none, or several.
-std::string release_preset(const fs::path& source);
-
-// Configures the project in the workspace. Outside CMake it also builds it, since nothing else shows what it links.
+// Configures the project in the workspace. It also builds it, if nothing else shows what it links.
 // Throws build-failed.
 Survey survey_project(const BuildSpec& spec, const Workspace& workspace);
 

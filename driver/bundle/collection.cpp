@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/engine/work_dir.hpp"
+#include "driver/project/project_model.hpp"
 #include "driver/tools/build_files.hpp"
 #include "driver/tools/git.hpp"
 #include "driver/util/machine.hpp"
@@ -22,42 +23,27 @@ bool is_of_the_system(const fs::path& path) {
       [&](const char* directory) { return is_within(path, directory); });
 }
 
-bool is_output(const fs::path& directory) {
-  return is_work_directory(directory) || is_file(directory / "CMakeCache.txt");
-}
-
-// Hidden files are where credentials live. Those that git tracks are public enough.
-bool is_wanted(const fs::path& root, const fs::path& file) {
-  for (fs::path part = file; part != root && is_within(part, root); part = part.parent_path()) {
-    if (part.filename().string().starts_with('.') || is_output(part)) return false;
-  }
-  return !file.string().ends_with(".bundle.tar.gz");
-}
-
-Paths wanted_untracked_files(const fs::path& directory) {
-  Paths files;
-  for (const auto& name : git::untracked_files(directory)) {
-    if (is_wanted(directory, directory / name)) files.push_back(directory / name);
-  }
-  return files;
-}
-
-Paths files_by_git(const fs::path& directory) {
+Paths tracked_files_in(const fs::path& directory) {
   Paths files;
   for (const auto& name : git::tracked_files(directory)) files.push_back(directory / name);
-  std::ranges::copy(wanted_untracked_files(directory), std::back_inserter(files));
   return files;
 }
 
-Paths plain_files(const fs::path& directory) {
-  Paths files;
-  for (auto entry = fs::recursive_directory_iterator(directory, fs::directory_options::skip_permission_denied);
-       entry != fs::end(entry) && files.size() <= most_files_in_a_tree; ++entry) {
-    if (!is_wanted(directory, entry->path()))
-      entry.disable_recursion_pending();
-    else if (entry->is_symlink() || entry->is_regular_file())
-      files.push_back(entry->path());
-  }
+// A run that failed early has read little, and a replay needs the code all the same.
+bool is_code(const fs::path& file) {
+  static const Strings names{"CMakeLists.txt", "CMakePresets.json", "Makefile",          "makefile",  "GNUmakefile",
+                             "configure",      "meson.build",       "meson_options.txt", "SConstruct"};
+  static const Strings endings{".cmake", ".mk", ".am", ".ac", ".m4", ".in", ".s", ".S"};
+  return is_source_or_header(file) || has(names, file.filename().string()) || has(endings, file.extension().string());
+}
+
+Paths code_below(const fs::path& directory) {
+  Paths files = files_below(directory, [](const fs::path& folder) {
+    return folder.filename().string().starts_with('.') || is_work_directory(folder) ||
+           is_file(folder / "CMakeCache.txt");
+  });
+  std::erase_if(files,
+                [](const fs::path& file) { return !is_code(file) || file.filename().string().starts_with('.'); });
   return files;
 }
 
@@ -113,8 +99,8 @@ bool Collection::copy_if_small(const fs::path& root, const Paths& files) {
   if (bytes > largest_tree || files.size() > most_files_in_a_tree) return false;
   for (const auto& file : files) copy(file, root);
   moved_.push_back(root);
-  contents_.push_back(
-      fmt::format("the source tree {} ({}, {})", root.string(), counted(files.size(), "file"), format_bytes(bytes)));
+  contents_.push_back(fmt::format("the files that git tracks in {} ({}, {})", root.string(),
+                                  counted(files.size(), "file"), format_bytes(bytes)));
   return true;
 }
 
@@ -131,7 +117,7 @@ void Collection::add_revision(const fs::path& top, const std::string& address, J
   contents_.push_back(
       fmt::format("the revision {} of {}{}", base.substr(0, 12), address,
                   patch.empty() ? "" : fmt::format(", with local changes ({})", format_bytes(patch.size()))));
-  for (const auto& file : wanted_untracked_files(top)) add_file(file);
+
   cloned_.push_back(top);
   moved_.push_back(top);
 }
@@ -142,17 +128,42 @@ void Collection::add_source(const fs::path& directory) {
   trees_.push_back(top);
   Json& source = sources_.push(git::describe(directory).to_json());
   if (is_covered(directory) || detect_system(place_of(directory))) return;
-  if (source["revision"].is_null()) {
-    if (!copy_if_small(directory, plain_files(directory))) leave_out(directory, "it is over 32 MiB, and not in git");
-    return;
+  add_tracked_files(directory, top, source);
+  for (const auto& file : read_) {
+    if (is_within(file, top)) add_file(file);
   }
+  add_unread_code(directory, !source["revision"].is_null());
+  add_directory(directory);
+}
+
+void Collection::add_unread_code(const fs::path& directory, bool is_in_git) {
+  Strings left_out;
+  for (const auto& file : code_below(directory)) {
+    if (fs::exists(place_of(file)) || (is_covered(file) && !has_unfinished_build_)) continue;
+    if (has_unfinished_build_ && !is_in_git) {
+      add_file(file);
+    } else if (has_unfinished_build_) {
+      left_out.push_back(short_path(file));
+    } else if (!is_in_git && is_source_or_header(file)) {
+      // CMake wants every source to exist, also those of a target that is not built.
+      write_file(place_of(file), "");
+    }
+  }
+  if (left_out.empty() || is_covered(directory)) return;
+  findings_.push_back(warning(codes::missing_input,
+                              "git does not track this code, so it is left out: " + join_some(left_out),
+                              "If the build needs it, `git add` it, or pass it with --include."));
+}
+
+void Collection::add_tracked_files(const fs::path& directory, const fs::path& top, Json& source) {
+  if (source["revision"].is_null()) return;
   // A project may reach above its own directory, as llvm/ does.
-  if (copy_if_small(top, files_by_git(top))) return;
+  if (copy_if_small(top, tracked_files_in(top))) return;
   const std::string address =
       without_credentials(std::string(trim(git::ask(top, {"config", "remote.origin.url"}).value_or(""))));
   if (!address.empty())
     add_revision(top, address, source);
-  else if (!copy_if_small(directory, files_by_git(directory)))
+  else if (!copy_if_small(directory, tracked_files_in(directory)))
     leave_out(directory, "it is over 32 MiB, and its repository has no origin");
 }
 

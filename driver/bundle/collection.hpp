@@ -10,9 +10,11 @@ namespace pgo {
 class Collection {
  public:
   // `bundle` is the directory that becomes the archive.
-  explicit Collection(fs::path bundle) : bundle_(std::move(bundle)) {}
+  // `read` are the files that the run is known to have read. That is not known of a build that did not finish.
+  Collection(fs::path bundle, std::set<fs::path> read, bool has_unfinished_build)
+      : bundle_(std::move(bundle)), read_(std::move(read)), has_unfinished_build_(has_unfinished_build) {}
 
-  // A small tree goes in whole. A large one goes by its git revision and a patch.
+  // What git tracks, and what the run read. A large tree goes by its git revision and a patch.
   void add_source(const fs::path& directory);
   // Leaves out a file that may be secret: a hidden one that git does not track, or a link out of its tree.
   void add_file(const fs::path& file);
@@ -30,6 +32,8 @@ class Collection {
   fs::path place_of(const fs::path& path) const { return bundle_ / "files" / path.relative_path(); }
   bool is_covered(const fs::path& path) const;
   bool copy_if_small(const fs::path& root, const Paths& files);
+  void add_tracked_files(const fs::path& directory, const fs::path& top, Json& source);
+  void add_unread_code(const fs::path& directory, bool is_in_git);
   void add_revision(const fs::path& top, const std::string& address, Json& source);
   void copy(const fs::path& file, const fs::path& root);
   void leave_out(const fs::path& path, std::string_view why);
@@ -37,6 +41,8 @@ class Collection {
   bool is_withheld(const fs::path& file, const fs::path& root);
 
   fs::path bundle_;
+  std::set<fs::path> read_;
+  bool has_unfinished_build_;
   Strings moved_;
   Json sources_ = Json::array();
   Strings contents_;

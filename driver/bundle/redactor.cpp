@@ -13,6 +13,8 @@ constexpr size_t shortest_hidden_variable = 8;
 
 bool is_path(const fs::path& path) { return is_file(path) || is_folder(path); }
 
+bool is_private(const Json& param) { return param["public"].is_boolean() && !param["public"].boolean(); }
+
 bool is_harmless_variable(const std::string& name, const std::string& value) {
   return has({"USER", "LOGNAME", "HOSTNAME", "LANG", "TERM"}, name) ||
          (value.starts_with('/') && is_path(value.substr(0, value.find(':'))));
@@ -21,12 +23,18 @@ bool is_harmless_variable(const std::string& name, const std::string& value) {
 }  // namespace
 
 Redactor::Redactor(Json& snapshot, const Strings& included) {
+  // The default of a param that is said not to be public is treated as if it had been set.
+  for (const auto& name : Strings(snapshot["recipe"]["params"].keys())) {
+    const Json& param = snapshot["recipe"]["params"][name];
+    if (is_private(param) && param["default"].is_string() && !snapshot["settings"].has_key(name))
+      snapshot.member("settings").set(name, replace_all(param["default"].text(), "$${", "${"));
+  }
   Json kept = Json::object();
   for (const auto& name : snapshot["settings"].keys()) {
     const std::string& value = snapshot["settings"][name].text();
     const Json& param = snapshot["recipe"]["params"][name];
     const bool is_default = value == (param["default"].is_string() ? param["default"].text() : param["default"].dump());
-    if (param["public"].boolean() || has(included, name) || is_default ||
+    if (param["public"].boolean() || has(included, name) || (is_default && !is_private(param)) ||
         is_path(fs::path(snapshot["cwd"].text()) / value)) {
       kept.set(name, value);
       published_.push_back(value);
@@ -57,6 +65,14 @@ void Redactor::hide_environment() {
 
 std::string Redactor::without_known_values(std::string text) const {
   for (const auto& [value, name] : names_) text = replace_all(text, value, name);
+  return text;
+}
+
+std::string Redactor::without_params(std::string text) const {
+  for (const auto& [value, name] : names_) {
+    if (has(withheld_, name.substr(1, name.size() - 2)))
+      text = replace_all(text, Json(value).dump(), Json(name).dump());
+  }
   return text;
 }
 

@@ -18,6 +18,9 @@ class Redactor {
   // For a script, whose own assignments must stay.
   std::string without_known_values(std::string text) const;
 
+  // For a recipe file: without the values that are left out, where they stand as whole strings.
+  std::string without_params(std::string text) const;
+
  private:
   void hide(const std::string& name, const std::string& value);
   void hide_environment();

@@ -19,6 +19,24 @@ namespace {
 
 constexpr size_t longest_log = 256 * size_t{1024};
 
+Collection start_collection(const Session& session, const fs::path& bundle) {
+  std::set<fs::path> read;
+  bool has_unfinished_build = false;
+  for (const Stage* stage : session.graph().stages()) {
+    const auto record = Record::load(session.work().record(stage->name()));
+    // A build that only ran out of watches says as little as one that failed.
+    has_unfinished_build = has_unfinished_build ||
+                           (!record && stage->traits().incremental && is_folder(session.work().stage(stage->name())));
+    if (!record) continue;
+    for (const auto& [file, hash] : record->outputs.reads.files()) {
+      const bool is_guess = record->outputs.reads.is_guess(file);
+      has_unfinished_build = has_unfinished_build || is_guess;
+      if (!is_guess && !is_within(file, session.work().root())) read.insert(file);
+    }
+  }
+  return {bundle, read, has_unfinished_build || read.empty()};
+}
+
 void collect_inputs(const Session& session, Collection& collection) {
   std::set<fs::path> projects;
   std::set<fs::path> files;
@@ -93,10 +111,14 @@ WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const S
 
   const TemporaryDirectory scratch;
   const fs::path& bundle = scratch.path();
-  Collection collection(bundle);
+  Collection collection = start_collection(session, bundle);
   for (const auto& each : included) collection.add_requested_file(each);
   collect_inputs(session, collection);
   const Redactor redact(snapshot, options.included);
+  // The recipe's own file may be among those that git tracks.
+  for (const auto& each : glob_files(bundle / "files", "**/*.json")) {
+    if (!fs::is_symlink(each)) write_if_changed(each, redact.without_params(read_file(each)));
+  }
   const Json outcome = redact(result.to_json());
   const Json machine = machine_facts(result);
   WrittenBundle written{{"the recipe, flattened, with its params"},

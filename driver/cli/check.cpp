@@ -14,7 +14,7 @@ class LazyToolchain {
  public:
   explicit LazyToolchain(std::string spec) : spec_(std::move(spec)) {}
   const Toolchain& with(const std::string& tool) {
-    if (!toolchain_) toolchain_ = Toolchain::choose(spec_, {tool});
+    if (!toolchain_) toolchain_ = Toolchain::choose(ToolchainRequest::parse(spec_), {tool});
     throw_if_error(toolchain_->missing({tool}));
     return *toolchain_;
   }
@@ -127,7 +127,7 @@ ExitStatus check(const Arguments& arguments) {
                                        "",
                                        existing_files(arguments.binaries),
                                        scratch.path(),
-                                       [&]() -> const Toolchain& { return toolchain.with("llvm-profdata"); },
+                                       [&]() -> const Toolchain& { return toolchain.with(parts::profile_tool); },
                                        false};
            const ProfileData& profile = checked.profile.emplace(import_profiles(request, runner, findings));
            checked.coverage = profile.coverage();

@@ -35,7 +35,7 @@ int jobs_of(const Arguments& arguments) {
 
 std::string toolchain_spec(const Arguments& arguments) {
   return arguments.llvm.empty() || parse_integer<int>(arguments.llvm) ||
-                 (names_gcc(arguments.llvm) && !contains(arguments.llvm, "/"))
+                 (!ToolchainRequest::parse(arguments.llvm).gcc.empty() && !contains(arguments.llvm, "/"))
              ? arguments.llvm
              : resolve(fs::current_path(), arguments.llvm).string();
 }

@@ -22,12 +22,12 @@ struct Ability {
 
 const std::vector<Ability>& abilities() {
   static const std::vector<Ability> all{
-      {"build", {"clang", "clang++", "ld.lld"}},
-      {"LTO", {"ld.lld", "llvm-ar", "llvm-ranlib"}},
-      {"PGO", {"llvm-profdata", profile_runtime}},
-      {"AutoFDO", {"llvm-profdata", "llvm-profgen"}},
+      {"build", {parts::cc, parts::cxx, parts::linker}},
+      {"LTO", {parts::linker, parts::archiver, parts::indexer}},
+      {"PGO", {parts::profile_tool, parts::profile_runtime}},
+      {"AutoFDO", {parts::profile_tool, "llvm-profgen"}},
       {"BOLT", {"llvm-bolt"}},
-      {"BOLT training", {"llvm-bolt", bolt_runtime}},
+      {"BOLT training", {"llvm-bolt", parts::bolt_runtime}},
       {"strip", {"llvm-strip"}},
   };
   return all;
@@ -41,7 +41,7 @@ Json survey(const Toolchain& toolchain) {
     for (const auto& part : parts) {
       if (!toolchain.find(part)) add_once(packages, toolchain.package_of(part));
     }
-    if (!toolchain.is_gcc() && toolchain.major() < oldest_llvm)
+    if (toolchain.home() == toolchain.root() && toolchain.major() < oldest_llvm)
       packages = {fmt::format("LLVM {} or later", oldest_llvm)};
     lacking.set(name, Json::object({{"ok", packages.empty()}, {"install", packages}}));
   }
@@ -115,10 +115,10 @@ ExitStatus doctor(const Arguments& arguments) {
   Json toolchains = Json::array();
   Findings findings = findings_of([&] {
     std::vector<Toolchain> found = arguments.llvm.empty() ? Toolchain::discover() : std::vector<Toolchain>{};
-    if (found.empty()) found.push_back(Toolchain::choose(toolchain_spec(arguments), {}));
+    if (found.empty()) found.push_back(Toolchain::choose(ToolchainRequest::parse(toolchain_spec(arguments)), {}));
     for (const auto& toolchain : found) toolchains.push(survey(toolchain));
     // The first is the newest.
-    throw_if_error(found.front().missing({"clang"}));
+    throw_if_error(found.front().missing({parts::cc}));
   });
   if (!arguments.json) print_output(arguments, format_survey(machine, toolchains, Style::of(STDOUT_FILENO)));
 

@@ -1,6 +1,7 @@
 // `export`: a run's profiles and flags, for the project to commit; and how stale those have become.
 #include "driver/export/export.hpp"
 
+#include "driver/build_system/build_system.hpp"
 #include "driver/cli/commands.hpp"
 #include "driver/engine/rehearsal.hpp"
 #include "driver/report/style.hpp"
@@ -51,13 +52,13 @@ Trees finished_trees(const WorkDir& work, const RunResult& result) {
   return trees;
 }
 
-Toolchain toolchain_of(const RunResult& result, int major) {
+Toolchain toolchain_of(const RunResult& result, const Optimization& made) {
   for (const auto& used : result.toolchains) {
-    if (used.is_gcc && version_numbers(used.version).front() == major) return Toolchain::choose(used.directory, {});
-    if (auto toolchain = Toolchain::at(used.directory); toolchain && toolchain->major() == major)
-      return std::move(*toolchain);
+    if (used.compiler == made.compiler && version_numbers(used.version).front() == made.release &&
+        fs::exists(used.directory))
+      return Toolchain::choose(ToolchainRequest::parse(used.directory), {});
   }
-  return Toolchain::choose(std::to_string(major), {"llvm-profdata"});
+  return Toolchain::choose({.llvm = std::to_string(made.release)}, {parts::profile_tool});
 }
 
 // A patch that leaves only the exported build in the recipe, and gives it the exported profile.
@@ -118,13 +119,18 @@ ExitStatus export_profiles(const Arguments& arguments) {
   const std::string stage = stage_to_export(result, trees, arguments.stage);
   const Tree& tree = trees.at(stage);
   const fs::path directory = export_directory(arguments);
-  const std::string recipe = arguments.recipe.empty() ? "pgo.json" : arguments.recipe;
-  const std::string command = shell_join({"pgo-driver", "export", recipe, "-o", short_path(directory)});
-  const Paths files = write_export({tree, toolchain_of(result, tree.origin.optimization.llvm), work.root(), directory,
+  // These commands go into the README, which must name none of the user's directories.
+  const auto public_path = [](const fs::path& path) {
+    const fs::path shown = short_path(resolve(fs::current_path(), path));
+    return shown.is_absolute() ? shown.filename() : shown;
+  };
+  const std::string recipe = arguments.recipe.empty() ? "pgo.json" : public_path(arguments.recipe);
+  const std::string command = shell_join({"pgo-driver", "export", recipe, "-o", public_path(directory)});
+  const Paths files = write_export({tree, toolchain_of(result, tree.origin.optimization), work.root(), directory,
                                     shell_join({"pgo-driver", "run", recipe}), command});
   uint64_t bytes = 0;
   for (const auto& file : files) bytes += fs::file_size(file);
-  const std::string use = tree.origin.system == SystemKind::cmake
+  const std::string use = build_system(tree.origin.system).traits().includes_export
                               ? fmt::format("add this after project() in CMakeLists.txt:\n  include({})",
                                             Json((directory / "pgo.cmake").lexically_relative(tree.source)).dump())
                               : "build with the flags that its flags.sh prints, as its README.md shows.";

@@ -2,7 +2,8 @@
 #include <unistd.h>
 
 #include "driver/build_system/build_system.hpp"
-#include "driver/build_system/preset.hpp"
+#include "driver/build_system/cmake/preset.hpp"
+#include "driver/build_system/launcher.hpp"
 #include "driver/cli/commands.hpp"
 #include "driver/init/first_recipe.hpp"
 #include "driver/init/workflow.hpp"
@@ -101,7 +102,8 @@ std::string choose_preset(const Arguments& arguments, const fs::path& source) {
 }
 
 Survey take_survey(const Arguments& arguments, const FirstRecipe& recipe) {
-  say(fmt::format("{} {} in a temporary directory.", recipe.system == SystemKind::cmake ? "Configuring" : "Building",
+  say(fmt::format("{} {} in a temporary directory.",
+                  build_system(recipe.system).traits().lists_commands ? "Configuring" : "Building",
                   recipe.source == fs::current_path() ? "the project" : short_path(recipe.source)));
   const TemporaryDirectory scratch;
   Progress silent;
@@ -109,15 +111,18 @@ Survey take_survey(const Arguments& arguments, const FirstRecipe& recipe) {
   FileHashes hashes;
   Survey survey;
   Findings problems = findings_of([&] {
-    const Toolchain toolchain = Toolchain::choose(toolchain_spec(arguments), {"clang", "clang++"});
+    const Toolchain toolchain =
+        Toolchain::choose(ToolchainRequest::parse(toolchain_spec(arguments)), {parts::cc, parts::cxx});
     BuildSpec spec{.source = recipe.source,
                    .defines = recipe.defines,
-                   .code = {.use_lld = false, .is_gcc = toolchain.is_gcc()},
+                   .code = {.use_lld = false, .compiler_kind = toolchain.compiler()},
                    .system = recipe.system,
                    .configure_args = recipe.configure_args,
                    .goals = recipe.goals};
     if (!recipe.preset.empty()) apply_preset(recipe.preset, spec);
-    survey = survey_project(spec, {scratch.path(), scratch.path(), &toolchain, runner, hashes});
+    const Workspace workspace{scratch.path(), scratch.path(), &toolchain, runner, hashes};
+    install_launcher(workspace);
+    survey = survey_project(spec, workspace);
   });
   for (auto& problem : problems) {
     problem.log.clear();
@@ -133,14 +138,18 @@ Strings write_recipe(const Arguments& arguments, const fs::path& directory, cons
   FirstRecipe recipe{};
   recipe.file = file;
   recipe.source = find_build_files(directory, system_named(arguments.system));
-  recipe.system = system_named(arguments.system).value_or(detect_system(recipe.source).value_or(SystemKind::cmake));
-  recipe.toolchain = names_gcc(arguments.llvm) ? toolchain_spec(arguments) : "";
+  recipe.system = system_named(arguments.system).value_or(detect_system(recipe.source).value_or(SystemKind{}));
+  const BuildSystem& system = build_system(recipe.system);
+  if (has(system.traits().keys, "commands"))
+    fail(codes::invalid_usage, "init cannot know a script's commands",
+         "Write the recipe by hand: docs/build-systems.md has one to start from.");
+  recipe.toolchain = ToolchainRequest::parse(toolchain_spec(arguments)).gcc;
   recipe.configure_args = shell_split(arguments.configure_args);
   recipe.goals = arguments.goals;
   throw_if_error(cmake::check_installation());
-  throw_if_error(check_build_tools(recipe.system, recipe.source));
+  throw_if_error(system.check_tools(recipe.source));
   for (const auto& [name, value] : parse_settings(arguments.settings)) recipe.defines[name] = value;
-  if (recipe.system == SystemKind::cmake) recipe.preset = choose_preset(arguments, recipe.source);
+  if (has(system.traits().keys, "preset")) recipe.preset = choose_preset(arguments, recipe.source);
   const Survey survey = take_survey(arguments, recipe);
   print_survey(survey);
 
@@ -151,11 +160,12 @@ Strings write_recipe(const Arguments& arguments, const fs::path& directory, cons
   const auto first_program = std::ranges::find_first_of(choices.targets, programs);
   recipe.workloads = typed_workloads(choices.train, choices.test, programs.size() > 1 ? *first_program : "",
                                      fs::current_path(), file.parent_path());
+  const TestSuite& tests = survey.tests;
   if (choices.by_tests)
-    recipe.workloads.train = recipe.system == SystemKind::cmake ? Json::object({{"ctest", Json::object()}})
-                                                                : Json::object({{"tests", true}});
-  // Outside CMake, a test suite may not run the files that BOLT wrote, so BOLT is left out.
-  if (choices.by_tests && recipe.system != SystemKind::cmake && arguments.extends.empty()) recipe.extends = "pgo";
+    recipe.workloads.train =
+        tests.takes_filters ? Json::object({{"ctest", Json::object()}}) : Json::object({{"tests", true}});
+  // Only ctest is sure to run the files that BOLT wrote.
+  if (choices.by_tests && !tests.takes_filters && arguments.extends.empty()) recipe.extends = "pgo";
   write_file(file, recipe_text(recipe, survey));
   say(fmt::format("It optimizes {}{}.", join_some(choices.targets),
                   choices.trainer_target.empty()

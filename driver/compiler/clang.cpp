@@ -16,6 +16,9 @@ class ClangFlags {
   InjectedFlags derive() {
     add_lto();
     if (code_.instrument) add_instrumentation(*code_.instrument);
+    if (code_.has_unknown_rules)
+      add(link, {"-Qunused-arguments"}, "a Makefile often gives its compile flags to the link too").is_portable = false;
+    reach_ = InjectedFlag::Reach::trained;
     if (code_.profile && has_counters(code_.profile->kind)) add_counter_profile(*code_.profile);
     if (code_.profile && code_.profile->kind == ProfileKind::sample) add_sample_profile(*code_.profile);
     return flags_;
@@ -25,8 +28,9 @@ class ClangFlags {
   // Where the recipe leaves it open, the project may turn LTO on itself. Only lld accepts LTO's options without it.
   bool may_have_lto() const { return code_.has_lto() || (code_.lto.empty() && code_.use_lld); }
 
-  void add(InjectedFlag::Step step, Strings arguments, std::string reason) {
-    flags_.push_back({std::move(arguments), step, std::move(reason)});
+  InjectedFlag& add(InjectedFlag::Step step, Strings arguments, std::string reason) {
+    return flags_.emplace_back(
+        InjectedFlag{.arguments = std::move(arguments), .step = step, .reason = std::move(reason), .reach = reach_});
   }
 
   // Under LTO, context-sensitive counters are placed and read inside the linker.
@@ -45,8 +49,11 @@ class ClangFlags {
   void add_lto() {
     if (code_.lto == "off") add(both, {"-fno-lto"}, "\"lto\" is off");
     if (code_.has_lto()) add(both, {"-flto=" + code_.lto}, "optimize across files");
+    if (code_.has_lto() && code_.has_unknown_rules)
+      add(both, {"-ffat-lto-objects"}, "a rule may read an object file, and expect machine code there");
     if (code_.lto == "thin" && code_.use_lld) {
-      add(link, {"-Xlinker", "--thinlto-cache-dir=" + code_.lto_cache().string()}, "a relink redoes only what changed");
+      add(link, {"-Xlinker", "--thinlto-cache-dir=" + code_.lto_cache().string()}, "a relink redoes only what changed")
+          .is_portable = false;
     }
   }
 
@@ -86,7 +93,8 @@ class ClangFlags {
         "the max_stale gate judges mismatches, not the project's -Werror");
     if (profile.kind != ProfileKind::frontend) {
       add(compile, {"-mllvm", "-pgo-trace-func-hash="},
-          "lists each function's hash, to measure how much of the profile fits");
+          "lists each function's hash, to measure how much of the profile fits")
+          .is_portable = false;
     }
   }
 
@@ -101,18 +109,26 @@ class ClangFlags {
 
   const CodeOptions& code_;
   InjectedFlags flags_;
+  InjectedFlag::Reach reach_ = InjectedFlag::Reach::all;
 };
 
 class Clang : public Compiler {
  public:
-  const char* c_name() const override { return "clang"; }
-  const char* cxx_name() const override { return "clang++"; }
+  const Traits& traits() const override {
+    using enum ProfileKind;
+    static const Traits traits{.title = "clang",
+                               .c_name = "clang",
+                               .cxx_name = "clang++",
+                               .thin_lto_title = "ThinLTO",
+                               .counter_runtime = "live-counters.c",
+                               .profiles = {ir, cs, frontend, sample},
+                               .has_llvm_back_end = true,
+                               .notices_shared_counters = true};
+    return traits;
+  }
   InjectedFlags flags(const CodeOptions& code) const override { return ClangFlags(code).derive(); }
-  const char* counter_runtime() const override { return "live-counters.c"; }
   bool is_instrumented(const fs::path& binary) const override { return require_elf(binary).has_counters(); }
   Strings flags_against_the_profile() const override { return {"-fno-profile-use", "-fno-profile-sample-use"}; }
-  Strings flags_to_allow_unused() const override { return {"-Qunused-arguments"}; }
-
   Strings launcher_options(const CodeOptions& code, const Workspace& workspace) const override {
     Strings options{"--bin=" + workspace.toolchain->bin().string()};
     if (code.profile)
@@ -129,7 +145,7 @@ class Clang : public Compiler {
 
 }  // namespace
 
-const Compiler& Compiler::clang() {
+const Compiler& clang_compiler() {
   static const Clang instance;
   return instance;
 }

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "driver/tools/cmake_project.hpp"
+#include "driver/project/project_model.hpp"
 #include "driver/util/machine.hpp"
-#include "driver/util/shell.hpp"
 
 namespace pgo {
 namespace {
@@ -16,9 +15,6 @@ bool is_listed(std::string_view word, std::string_view list) {
   });
 }
 
-constexpr std::string_view flags_with_a_value =
-    "-D -U -I -isystem -iquote -idirafter -isysroot -include -include-pch -imacros -x -o -MF -MT -MQ -mllvm -Xclang "
-    "-target --sysroot --param";
 // The back end must not get these, or has no use for them.
 constexpr std::string_view preprocessing_flags =
     "-D* -U* -I* -isystem* -iquote* -idirafter* -isysroot* -include -imacros -nostdinc -nostdinc++ -nostdlibinc "
@@ -130,31 +126,7 @@ bool place_flag(const Strings& flag, bool has_ir_profile, SplitCompile& split) {
   return true;
 }
 
-// An option with its value, which after -Xclang takes a second -Xclang.
-Strings take_flag(Strings::const_iterator& word, Strings::const_iterator end) {
-  Strings flag{*word++};
-  if (is_listed(flag[0], flags_with_a_value) && word != end) flag.push_back(*word++);
-  if (flag[0] == "-Xclang" && is_listed(flag.back(), "-include -include-pch") && end - word >= 2) {
-    append(flag, {word[0], word[1]});
-    word += 2;
-  }
-  return flag;
-}
-
 }  // namespace
-
-Strings expand_response_files(const Strings& command) {
-  Strings expanded;
-  for (const auto& word : command) {
-    const bool is_response_file = word.starts_with('@') && !word.ends_with(".modmap") && is_file(word.substr(1));
-    const Strings words = is_response_file ? shell_split(read_file(word.substr(1))) : Strings{word};
-    // shell_split makes these characters separate words, unlike the compiler, so such a file is not expanded.
-    const bool has_operator =
-        std::ranges::any_of(words, [](const std::string& each) { return is_listed(each, "; & | < > ( )"); });
-    append(expanded, has_operator ? Strings{word} : words);
-  }
-  return expanded;
-}
 
 SplitCompile split_compile(const Strings& command, const fs::path& bin, bool has_ir_profile) {
   SplitCompile split;
@@ -162,8 +134,7 @@ SplitCompile split_compile(const Strings& command, const fs::path& bin, bool has
       std::ranges::find_if(command, [&](const auto& each) { return each == bin / "clang" || each == bin / "clang++"; });
   if (word == command.end()) return {"another compiler"};
   split.compiler = {command.begin(), ++word};
-  while (word != command.end()) {
-    const Strings flag = take_flag(word, command.end());
+  for (const auto& flag : group_arguments({word, command.end()})) {
     if (!place_flag(flag, has_ir_profile, split)) return {describe_obstacle(flag)};
   }
   if (split.makes_header) split.compiler = {split.compiler.back()};
@@ -172,7 +143,7 @@ SplitCompile split_compile(const Strings& command, const fs::path& bin, bool has
     if (const std::string name = fs::path(launcher).filename(); is_listed(name, compiler_caches))
       return {name + " takes whole compiles"};
   }
-  if (!cmake::is_c_family_source(split.source)) return {"not C or C++"};
+  if (!is_c_family_source(split.source)) return {"not C or C++"};
   if (split.object.empty() || split.depfile.empty() || !has(split.dependency_flags, "-MD") || !has(command, "-c"))
     return {"no depfile"};
   // The preprocessor reads the header as text, so the command must name that too.
@@ -250,22 +221,6 @@ std::string SplitCompile::front_end_identity(const fs::path& build) const {
   // CMake keeps the source of a precompiled header in the build directory. Any other source's path is in the profile.
   identity += makes_header ? replace_all(source, build.string(), "\1") : source;
   return identity + (has_debug_info && !is_prefix_mapped(build) ? build.string() : "");
-}
-
-Strings parse_depfile(std::string_view text) {
-  Strings words{""};
-  for (size_t i = 0; i < text.size(); ++i) {
-    const std::string_view pair = text.substr(i, 2);
-    if (pair == "\\ " || pair == "\\#" || pair == "$$")
-      words.back() += text[++i];
-    else if (pair == "\\\n" || text[i] == ' ' || text[i] == '\n')
-      words.emplace_back();
-    else
-      words.back() += text[i];
-  }
-  std::erase(words, "");
-  const auto target = std::ranges::find_if(words, [](const auto& word) { return word.ends_with(':'); });
-  return {target == words.end() ? target : target + 1, words.end()};
 }
 
 }  // namespace pgo

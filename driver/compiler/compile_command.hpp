@@ -4,6 +4,7 @@
 // options for bitcode as for source, and then ignores those that are language options.
 #pragma once
 
+#include "driver/project/compiler_call.hpp"
 #include "driver/util/files.hpp"
 
 namespace pgo {
@@ -42,13 +43,7 @@ struct SplitCompile {
   bool is_prefix_mapped(const fs::path& build) const;
 };
 
-// With the words of each @FILE in its place. Module maps stay as they are.
-Strings expand_response_files(const Strings& command);
-
 // `bin` is the toolchain's directory. `has_ir_profile` says that -fprofile-use is known not to concern the front end.
 SplitCompile split_compile(const Strings& command, const fs::path& bin, bool has_ir_profile);
-
-// The prerequisites in a depfile of clang's.
-Strings parse_depfile(std::string_view text);
 
 }  // namespace pgo

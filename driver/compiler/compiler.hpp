@@ -1,6 +1,9 @@
 // What a build does differently with clang and with GCC.
 #pragma once
 
+#include <algorithm>
+
+#include "driver/formats/profile_kind.hpp"
 #include "driver/model/flag.hpp"
 #include "driver/tools/workspace.hpp"
 
@@ -10,32 +13,49 @@ struct CodeOptions;
 
 class Compiler {
  public:
-  static const Compiler& clang();
-  static const Compiler& gcc();
+  struct Traits {
+    const char* title;  // for messages
+    // The names by which a Makefile knows it.
+    const char* c_name;
+    const char* cxx_name;
+    const char* thin_lto_title;
+    // The file in caches/ that is linked into instrumented binaries, and keeps counts from being lost.
+    const char* counter_runtime;
+    // The kinds of profile that it can use. The first is what its usual instrumentation makes.
+    std::vector<ProfileKind> profiles;
+    // It takes LLVM's options and limits on passes, compiles from bitcode, and links with lld.
+    bool has_llvm_back_end;
+    // A training can tell that threads or forks shared counters which are not atomic.
+    bool notices_shared_counters;
+
+    bool can_use(ProfileKind kind) const { return std::ranges::count(profiles, kind) > 0; }
+  };
+
+  static const Compiler& of(CompilerKind kind);
   virtual ~Compiler() = default;
 
-  // The names by which a Makefile knows it.
-  virtual const char* c_name() const = 0;
-  virtual const char* cxx_name() const = 0;
-
-  // For LTO, instrumentation and profiles. All other flags are the same for both.
+  virtual const Traits& traits() const = 0;
+  // For LTO, instrumentation and profiles. All other flags are the same for every compiler.
   virtual InjectedFlags flags(const CodeOptions& code) const = 0;
   // The flags that turn the profile off again for one file.
   virtual Strings flags_against_the_profile() const = 0;
-  // The flags that silence warnings about unused flags.
-  virtual Strings flags_to_allow_unused() const = 0;
   // For `pgo-launcher compile`.
   virtual Strings launcher_options(const CodeOptions& code, const Workspace& workspace) const = 0;
 
-  // The file in caches/ that is linked into instrumented binaries, and keeps counts from being lost.
-  virtual const char* counter_runtime() const = 0;
   virtual bool is_instrumented(const fs::path& binary) const = 0;
 };
 
+const Compiler& clang_compiler();
+const Compiler& gcc_compiler();
+
+inline const Compiler& Compiler::of(CompilerKind kind) {
+  return kind == CompilerKind::gcc ? gcc_compiler() : clang_compiler();
+}
+
 // Changes when the compiler or the linker does.
 inline std::string compiler_identity(const Workspace& workspace) {
-  return workspace.toolchain->identity("clang", workspace.hashes) +
-         workspace.toolchain->identity("ld.lld", workspace.hashes);
+  return workspace.toolchain->identity(parts::cc, workspace.hashes) +
+         workspace.toolchain->identity(parts::linker, workspace.hashes);
 }
 
 }  // namespace pgo

@@ -15,7 +15,8 @@ void erase_flags(Strings& command, const Strings& prefixes) {
 
 void Treatment::apply_to(Strings& compile_command) const {
   if (without_lto || is_build_tool)
-    erase_flags(compile_command, {"-flto", "-fwhole-program-vtables", "-fvirtual-function-elimination"});
+    erase_flags(compile_command,
+                {"-flto", "-ffat-lto-objects", "-fwhole-program-vtables", "-fvirtual-function-elimination"});
   if (without_profile || is_build_tool) {
     erase_flags(compile_command, {"-fprofile-use", "-fprofile-sample-use", "-fprofile-generate",
                                   "-fcs-profile-generate", "-fprofile-instr-generate"});
@@ -74,13 +75,13 @@ std::string FileExclusions::to_text() const {
        {std::pair{"lto", &lto_}, {"profile", &profile_}, {"passes", &passes_}, {"tool", &build_tools_}}) {
     for (const auto& pattern : patterns->all()) text += fmt::format("{} {}\n", key, pattern);
   }
-  if (text.empty()) return text;
+
   return fmt::format("source {}\nbuild {}\nlimit {}\n{}", source_.string(), build_.string(), pass_limit_, text);
 }
 
 std::string FileExclusions::name_of(const fs::path& file) const {
   const fs::path whole = resolve(build_, file);
-  return whole.lexically_relative(is_within(whole, build_) ? build_ : source_);
+  return whole.lexically_relative(is_within(whole, build_) && !is_within(source_, build_) ? build_ : source_);
 }
 
 Strings FileExclusions::names_of(const fs::path& file) const { return {name_of(file), resolve(build_, file)}; }

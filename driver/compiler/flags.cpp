@@ -28,17 +28,33 @@ class FlagList {
     }
     if (!code_.bundle_root.empty() && !contains(code_.bundle_root.string(), "=")) {
       add(compile, {fmt::format("-fmacro-prefix-map={}/=/", code_.bundle_root.string())},
-          "__FILE__ as it was where the bundle was made");
+          "__FILE__ as it was where the bundle was made")
+          .is_portable = false;
+    }
+    if (const auto& [copy, original] = code_.source_copy; !copy.empty() && !contains(copy.string(), "=")) {
+      add(compile, {fmt::format("-ffile-prefix-map={}={}", copy.string(), original.string())},
+          "names the source, and not the copy that is compiled")
+          .is_portable = false;
     }
     std::ranges::copy(code_.compiler().flags(code_), std::back_inserter(flags_));
     add_for_later_stages();
+    add_for_programs();
     return flags_;
   }
 
  private:
   const std::string* asked(Need need) const { return code_.required.asker_of(need); }
-  void add(InjectedFlag::Step step, Strings arguments, std::string reason) {
-    flags_.push_back({std::move(arguments), step, std::move(reason)});
+  InjectedFlag& add(InjectedFlag::Step step, Strings arguments, std::string reason) {
+    return flags_.emplace_back(InjectedFlag{std::move(arguments), step, std::move(reason)});
+  }
+
+  void add_for_programs() {
+    using enum InjectedFlag::Reach;
+    if (!code_.program_flags.empty()) add(compile, code_.program_flags, "for executables only").reach = executables;
+    if (has(code_.program_flags, "-fno-pie"))
+      add(link, {"-no-pie"}, "their objects allow nothing else").reach = executables;
+    if (!code_.program_link_flags.empty())
+      add(link, code_.program_link_flags, "for the optimized programs only").reach = programs;
   }
   void add_for_later_stages() {
     if (const std::string* by = asked(Need::line_tables)) {
@@ -50,12 +66,12 @@ class FlagList {
           "tells apart the blocks of one line, and names inlined functions in full");
     }
     if (code_.has_unique_names())
-      add(compile, {unique_names_flag}, "tells static functions of one name apart in samples");
+      add(compile, {unique_names_flag}, "tells static functions of one name apart in samples").is_portable = false;
     if (const std::string* by = asked(Need::dwarf_4)) {
       add(compile, {"-fdebug-default-version=4"}, fmt::format("the converter of {} reads no later DWARF", *by));
     }
     if (const std::string* by = asked(Need::relocations)) {
-      add(link, {"-Wl,-q"}, fmt::format("{} needs relocations to move functions", *by));
+      add(link, {"-Wl,-q"}, fmt::format("{} needs relocations to move functions", *by)).is_portable = false;
     }
     if (const std::string* by = asked(Need::build_id)) {
       add(link, {"-Wl,--build-id=sha1"}, fmt::format("{} knows the binaries by their build ids", *by));
@@ -90,15 +106,9 @@ bool CodeOptions::has_unique_names() const {
   return uses(ProfileKind::sample) ? profile && profile->has_unique_names : required.has(Need::line_tables);
 }
 
-InjectedFlags derive_flags(const CodeOptions& code) { return code.as_is ? InjectedFlags{} : FlagList(code).derive(); }
-
-Strings arguments_for(const InjectedFlags& flags, InjectedFlag::Step step) {
-  Strings arguments;
-  for (const auto& flag : flags) {
-    if (flag.unless == InjectedFlag::Unless::never && (flag.step == step || flag.step == both))
-      append(arguments, flag.arguments);
-  }
-  return arguments;
+FlagPlan plan_flags(const CodeOptions& code) {
+  if (code.as_is) return {};
+  return {FlagList(code).derive(), code.profile ? code.profile->untrained_targets : Strings{}, code.programs};
 }
 
 }  // namespace pgo

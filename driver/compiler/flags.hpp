@@ -36,29 +36,24 @@ struct CodeOptions {
 
   fs::path directory = {};  // the one that holds the build directory
   bool shares_front_end = false;
-  // See CompileCommand::name_for_clang.
-  bool renames_generated_sources = false;
-
+  // The driver cannot see what the build's rules do with an object file or with a flag.
+  bool has_unknown_rules = false;
+  // If a copy of the source is compiled outside the build directory: the copy, and what it is a copy of.
+  std::pair<fs::path, fs::path> source_copy = {};
   fs::path bundle_root = {};
   Exclusions exclusions = {};
   // Flags for executables only, never for shared libraries. The link flags go only to those in `programs`.
   Strings program_flags = {};
   Strings program_link_flags = {};
   Strings programs = {};
-  bool is_gcc = false;
+  CompilerKind compiler_kind = CompilerKind::clang;
   // The programs link `huge_heap_source`.
   bool huge_heap = false;
 
-  const Compiler& compiler() const { return is_gcc ? Compiler::gcc() : Compiler::clang(); }
+  const Compiler& compiler() const { return Compiler::of(compiler_kind); }
   bool has_lto() const { return lto == "thin" || lto == "full"; }
   // The flag that hides the build directory; empty if there can be none.
   std::string prefix_map() const;
-  // For the targets that the training never ran.
-  CodeOptions without_profile() const {
-    CodeOptions plain = *this;
-    plain.profile.reset();
-    return plain;
-  }
   bool needs_symbols() const { return required.has(Need::relocations) || required.has(Need::line_tables); }
   bool uses(ProfileKind kind) const { return profile && profile->kind == kind; }
   bool uses_counters() const { return profile && has_counters(profile->kind); }
@@ -67,20 +62,21 @@ struct CodeOptions {
   fs::path stray_profiles() const { return directory / "stray-profiles"; }
   // What a file of caches/ is compiled to. The name changes with that file, so that Ninja links again.
   fs::path object_of(const fs::path& source) const;
-  fs::path live_counters() const { return object_of(compiler().counter_runtime()); }
+  fs::path live_counters() const { return object_of(compiler().traits().counter_runtime); }
   // Whether static functions get names that tell their files apart, which sample profiles need.
   bool has_unique_names() const;
   // Where the launcher learns which files are excluded from what.
   fs::path exclusions_file() const { return directory / "exclusions.txt"; }
   // Where the launcher finds a GCC profile. Its name changes with the profile, so that Ninja compiles again.
   fs::path split_profile() const;
+  // What has been learnt of this build's call ids, for a GCC profile.
+  fs::path call_ids_file() const { return directory / "call-ids.json"; }
   fs::path lto_cache() const { return directory / "lto-cache"; }
 };
 
 inline constexpr const char* huge_heap_source = "huge-heap.c";
 inline constexpr const char* unique_names_flag = "-funique-internal-linkage-names";
 
-InjectedFlags derive_flags(const CodeOptions& options);
-Strings arguments_for(const InjectedFlags& flags, InjectedFlag::Step step);
+FlagPlan plan_flags(const CodeOptions& code);
 
 }  // namespace pgo

@@ -18,7 +18,8 @@ InjectedFlags gcc_flags(const CodeOptions& code) {
     if (code.atomic)
       flags.push_back(
           {{"-fprofile-update=prefer-atomic"}, compile, "threads would lose counts (\"atomic\": false is faster)"});
-    flags.push_back({{code.live_counters(), "-Wl,--wrap=_exit,--wrap=_Exit,--wrap=open,--wrap=fclose"},
+    // libtool links C++ with -nostdlib, and its own -lc comes too early for this object.
+    flags.push_back({{code.live_counters(), "-Wl,--wrap=_exit,--wrap=_Exit,--wrap=open,--wrap=fclose", "-lc"},
                      link,
                      "writes the counts also at a signal, at _exit and in a sandbox"});
   }
@@ -26,11 +27,13 @@ InjectedFlags gcc_flags(const CodeOptions& code) {
     flags.push_back({{"-fprofile-use", "-fprofile-correction"}, both, "the profile from " + code.profile->stage});
     flags.push_back(
         {{"-Wno-missing-profile", "-Wno-coverage-mismatch"}, compile, "the max_stale gate judges mismatches"});
+    for (auto& flag : flags | std::views::reverse | std::views::take(2)) flag.reach = InjectedFlag::Reach::trained;
   }
   if (code.instrument || code.profile) {
     flags.push_back(
         {{"--param=profile-func-internal-id=1"}, compile, "a function's number must not depend on its file's path"});
     flags.push_back({{"-ftest-coverage"}, compile, "lists the functions by name, to match them with the profile"});
+    flags.back().is_portable = false;
   }
   if (code.instrument || code.profile || code.has_lto())
     flags.push_back({{"-Wno-error"}, both, "GCC finds new warnings in code that it inlines differently"});
@@ -43,15 +46,21 @@ InjectedFlags gcc_flags(const CodeOptions& code) {
 
 class Gcc : public Compiler {
  public:
-  const char* c_name() const override { return "gcc"; }
-  const char* cxx_name() const override { return "g++"; }
+  const Traits& traits() const override {
+    static const Traits traits{.title = "GCC",
+                               .c_name = "gcc",
+                               .cxx_name = "g++",
+                               .thin_lto_title = "link-time optimization",
+                               .counter_runtime = "gcov-rescue.c",
+                               .profiles = {ProfileKind::gcc},
+                               .has_llvm_back_end = false,
+                               .notices_shared_counters = false};
+    return traits;
+  }
   InjectedFlags flags(const CodeOptions& code) const override { return gcc_flags(code); }
-  const char* counter_runtime() const override { return "gcov-rescue.c"; }
   // GCC's counters have no section of their own, but each instrumented object holds the name of its .gcda file.
   bool is_instrumented(const fs::path& binary) const override { return contains(read_file(binary), ".gcda"); }
   Strings flags_against_the_profile() const override { return {"-fno-profile-use", "-fno-branch-probabilities"}; }
-  Strings flags_to_allow_unused() const override { return {}; }
-
   Strings launcher_options(const CodeOptions& code, const Workspace& /*workspace*/) const override {
     return {"--gcc=" + (code.directory / "build").string(), "--profile=" + code.split_profile().string()};
   }
@@ -59,7 +68,7 @@ class Gcc : public Compiler {
 
 }  // namespace
 
-const Compiler& Compiler::gcc() {
+const Compiler& gcc_compiler() {
   static const Gcc instance;
   return instance;
 }

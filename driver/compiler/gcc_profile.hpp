@@ -3,14 +3,30 @@
 // GCC looks for a .gcda file beside the object, and knows functions by their numbers, which shift when the source is
 // edited. So the driver splits the profile by file name, and the launcher writes each .gcda, matching functions by
 // their names.
+//
+// The target of an indirect call has another number, its call id. For a static function that is a checksum of its line
+// and of the paths of its files, so it changes with an edit or another directory. The launcher notes each function's
+// id, and the driver puts the new ids into the profile.
 #pragma once
 
 #include "driver/formats/gcov.hpp"
+#include "driver/project/project_model.hpp"
 
 namespace pgo {
 
 // Into a directory that then holds nothing else.
 void split_gcc_profile(const GcovProfile& profile, const fs::path& directory);
+
+// For the functions that `command` has compiled.
+CallIds call_ids_of(const GcovFunctions& functions, const Strings& command, const std::string& source,
+                    const fs::path& object);
+
+// From the ids in a profile to those of a build. Its keys are numbers as text.
+using CallIdMap = std::map<std::string, std::string>;
+// Only the ids that differ, and that some call has as its target.
+CallIdMap map_call_ids(GcovProfile profile, const CompileCommands& commands, const fs::path& build);
+// Returns the name of each object whose counts changed, up to its first dot.
+std::set<std::string> replace_call_ids(GcovProfile& profile, const CallIdMap& ids);
 
 class GccProfilePart {
  public:

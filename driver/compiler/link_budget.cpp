@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "driver/compiler/compile_command.hpp"
+#include "driver/project/compiler_call.hpp"
 #include "driver/util/machine.hpp"
 
 namespace pgo {

@@ -39,4 +39,11 @@ Strings drop_harmful_link_flags(Strings& arguments, const LinkKeeps& keep) {
   return dropped;
 }
 
+void drop_other_linkers(Strings& arguments) {
+  if (!has(arguments, "-fuse-ld=lld")) return;
+  std::erase_if(arguments, [](const std::string& word) {
+    return (word.starts_with("-fuse-ld=") && word != "-fuse-ld=lld") || word.starts_with("--ld-path=");
+  });
+}
+
 }  // namespace pgo

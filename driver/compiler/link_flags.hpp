@@ -13,4 +13,7 @@ struct LinkKeeps {
 // Removes them from the arguments of a link, also from inside "-Wl,a,b", and returns them.
 Strings drop_harmful_link_flags(Strings& arguments, const LinkKeeps& keep);
 
+// CMAKE_LINKER_TYPE, for one, names its linker after the driver's.
+void drop_other_linkers(Strings& arguments);
+
 }  // namespace pgo

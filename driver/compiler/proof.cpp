@@ -28,12 +28,12 @@ std::optional<std::string> cancelling_flag(Strings::const_iterator from, Strings
 
 bool is_compiler_of(const Toolchain& toolchain, const fs::path& program) {
   std::error_code missing;
-  return program == toolchain.tool("clang++") || fs::equivalent(program, toolchain.tool("clang"), missing);
+  return program == toolchain.cxx() || fs::equivalent(program, toolchain.cc(), missing);
 }
 
 // The step of the target's link rule that edits the binary, if there is one.
 std::string stripping_step(const Tree& build, const Binary& binary, Runner& runner) {
-  if (build.origin.system != SystemKind::cmake) return "";
+  if (!is_file(build.directory / "build.ninja")) return "";
   const Strings lines = ninja::commands(runner, build.directory, {binary.file.lexically_relative(build.directory)});
   const std::string steps = replace_all(lines.empty() ? "" : lines.back(), " && ", "\n");
   for (const auto step : split_lines(steps)) {
@@ -117,26 +117,29 @@ class BinaryProof {
 
 }  // namespace
 
-Findings prove_compile_commands(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
-                                const Toolchain& toolchain) {
-  if (commands.empty()) {
-    return {error(
-        codes::flags_not_applied, "CMake lists no C or C++ compile command that the driver's flags reached",
-        std::string(
-            "An ExternalProject is reached only if it uses CMake, with no compiler or toolchain file of its own. ") +
-            not_injected_fix)};
-  }
-  const Strings usual = arguments_for(derive_flags(code), InjectedFlag::Step::compile);
-  const Strings plain = arguments_for(derive_flags(code.without_profile()), InjectedFlag::Step::compile);
+void refuse_build_without_compiles() {
+  fail(codes::flags_not_applied, "the build has no C or C++ compile command that the driver's flags reached",
+       fmt::format("With CMake, an ExternalProject is reached only if it uses CMake, with no compiler or toolchain "
+                   "file of its own. {} "
+                   "Any other build must call its compiler as $(CC), or by a plain name such as gcc. If it builds "
+                   "nothing by default, name project.goals.",
+                   not_injected_fix));
+}
+
+Findings prove_compile_commands(const CompileCommands& commands, const CodeOptions& code, const Toolchain& toolchain) {
+  const FlagPlan plan = plan_flags(code);
+  const Strings usual = plan.compile_arguments();
+  const Strings plain = plan.compile_arguments(false);
   Strings opted_out;
   std::string opt_out_flag;
   for (const auto& command : commands) {
-    const auto& [source, object, arguments] = command;
-    const Strings& wanted = code.profile && has(code.profile->untrained_targets, command.target()) ? plain : usual;
+    const fs::path& source = command.source;
+    const Strings& arguments = command.arguments;
+    const Strings& wanted = has(plan.untrained_targets, command.target) ? plain : usual;
     if (!is_compiler_of(toolchain, arguments[0])) {
       return {error(codes::flags_not_applied,
                     fmt::format("the project compiles {} with {}, not with {}", source.string(), arguments[0],
-                                toolchain.tool("clang").string()),
+                                toolchain.cc().string()),
                     "It sets CMAKE_C_COMPILER or CMAKE_CXX_COMPILER itself. Turn that off through project.defines.")};
     }
     const auto place = std::search(arguments.begin(), arguments.end(), wanted.begin(), wanted.end());
@@ -157,8 +160,8 @@ Findings prove_compile_commands(const std::vector<cmake::CompileCommand>& comman
                    "If those files are hot, turn the flag off through project.defines.")};
 }
 
-Findings check_optimization_level(const std::vector<cmake::CompileCommand>& commands) {
-  const auto is_unoptimized = [](const cmake::CompileCommand& command) {
+Findings check_optimization_level(const CompileCommands& commands) {
+  const auto is_unoptimized = [](const CompileCommand& command) {
     const auto last = std::find_if(command.arguments.rbegin(), command.arguments.rend(),
                                    [](const auto& flag) { return flag.starts_with("-O"); });
     return last == command.arguments.rend() || *last == "-O0" || *last == "-Og";
@@ -172,7 +175,7 @@ Findings check_optimization_level(const std::vector<cmake::CompileCommand>& comm
       R"(Set "CMAKE_BUILD_TYPE": "Release" in project.defines. If the project overrides that, add "flags": ["-O2"].)")};
 }
 
-Findings prove_link_commands(const cmake::Codemodel& project, const Tree& build, const CodeOptions& code) {
+Findings prove_link_commands(const ProjectModel& project, const Tree& build, const CodeOptions& code) {
   Findings findings;
   Strings dropped;
   for (const auto& [name, target] : project.targets) {
@@ -185,6 +188,7 @@ Findings prove_link_commands(const cmake::Codemodel& project, const Tree& build,
   }
   if (code.as_is) return findings;
   for (const auto& binary : build.binaries) {
+    if (!project.targets.contains(binary.target)) continue;
     Strings flags = project.targets.at(binary.target).link_flags;
     for (const auto& flag : drop_harmful_link_flags(flags, {code.needs_symbols(), code.required.has(Need::build_id)})) {
       add_once(dropped, flag);
@@ -218,6 +222,31 @@ Findings prove_foreign_binaries(const Tree& tree, const Requirements& required) 
            std::mem_fn(&ElfFacts::has_line_tables));
   }
   return findings;
+}
+
+Findings prove_no_other_compiler(const Tree& build, const CompileCommands& commands, const Paths& sources_read,
+                                 const FileExclusions& exclusions, const fs::path& source) {
+  std::map<std::string, fs::path, std::less<>> uncompiled;
+  for (const auto& file : sources_read) {
+    if (!exclusions.treatment_of(file).without_profile) uncompiled[file.filename()] = file;
+  }
+  for (const auto& command : commands) uncompiled.erase(command.source.filename().string());
+  if (uncompiled.empty()) return {};
+  for (const auto& binary : build.optimized()) {
+    // Each object brings along a symbol with the name of its source.
+    Strings foreign;
+    for_each_symbol(binary.file, [&](const ElfSymbol& symbol) {
+      if (const auto file = uncompiled.find(symbol.name); file != uncompiled.end())
+        add_once(foreign, file->second.lexically_relative(source));
+    });
+    if (foreign.empty()) continue;
+    return {error(codes::flags_not_applied,
+                  fmt::format("{} holds code that another compiler made without the driver's flags: {}", binary.target,
+                              join_some(foreign)),
+                  "Have the project call its compiler as $(CC) or ${CMAKE_C_COMPILER} would, or by a plain name. If "
+                  "that code is not hot, list its files in project.exclude.profile.")};
+  }
+  return {};
 }
 
 Findings prove_binaries(const Tree& build, const CodeOptions& code, Runner& runner) {

@@ -9,12 +9,12 @@ namespace pgo {
 
 namespace {
 
-void build_runtime(const std::string& name, const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
+void build_runtime(const std::string& name, const CompileCommands& commands, const CodeOptions& code,
                    const Workspace& workspace) {
   // The source is kept beside the object, where `export` finds it.
   const fs::path source = code.object_of(name).replace_extension(".c");
   write_if_changed(source, embedded_files().at("caches/" + name));
-  Command command{{workspace.toolchain->tool("clang"), "-O2", "-fPIC", "-w", "-c", source, "-o", code.object_of(name)}};
+  Command command{{workspace.toolchain->cc(), "-O2", "-fPIC", "-w", "-c", source, "-o", code.object_of(name)}};
   for (const auto& flag : commands.empty() ? Strings{} : commands[0].arguments) {
     const auto starts = [&](const char* prefix) { return flag.starts_with(prefix); };
     if (std::ranges::any_of(std::array{"--target=", "--sysroot=", "--gcc-toolchain=", "-m32", "-mx32",
@@ -27,14 +27,12 @@ void build_runtime(const std::string& name, const std::vector<cmake::CompileComm
 
 }  // namespace
 
-void build_runtimes(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
-                    const Workspace& workspace) {
-  if (code.instrument) build_runtime(code.compiler().counter_runtime(), commands, code, workspace);
+void build_runtimes(const CompileCommands& commands, const CodeOptions& code, const Workspace& workspace) {
+  if (code.instrument) build_runtime(code.compiler().traits().counter_runtime, commands, code, workspace);
   if (code.huge_heap) build_runtime(huge_heap_source, commands, code, workspace);
 }
 
-Findings check_profile_runtime(const std::vector<cmake::CompileCommand>& commands, const CodeOptions& code,
-                               const Toolchain& toolchain) {
+Findings check_profile_runtime(const CompileCommands& commands, const CodeOptions& code, const Toolchain& toolchain) {
   if (!code.instrument || commands.empty()) return {};
   std::string target;
   for (const auto& word : commands[0].arguments) {
@@ -44,11 +42,10 @@ Findings check_profile_runtime(const std::vector<cmake::CompileCommand>& command
   const std::string architecture = target.empty() ? host_architecture() : std::string(between(target, "=", "-"));
   const std::string fix =
       fmt::format("Unpack the {} build of {}, and name its libclang_rt.profile archive in project.profile_runtime.",
-                  architecture, toolchain.package_of(profile_runtime));
+                  architecture, toolchain.package_of(parts::profile_runtime));
   if (code.profile_runtime.empty()) {
     const std::string builtins(
-        trim(query_program({toolchain.tool("clang"), target, "-rtlib=compiler-rt", "-print-libgcc-file-name"})
-                 .value_or("")));
+        trim(query_program({toolchain.cc(), target, "-rtlib=compiler-rt", "-print-libgcc-file-name"}).value_or("")));
     if (builtins.empty() || is_file(replace_all(builtins, "libclang_rt.builtins", "libclang_rt.profile"))) return {};
     return {error(codes::missing_tool,
                   fmt::format("LLVM {} has no profile runtime for {}", toolchain.version(), architecture), fix)};

@@ -17,7 +17,7 @@ void prepare_sharing(const fs::path& shared, const fs::path& lasting_cache, uint
     env[front_end_cache_variable] = std::nullopt;
 }
 
-Json sharing_statistics(const std::vector<cmake::CompileCommand>& commands) {
+Json sharing_statistics(const CompileCommands& commands) {
   Paths objects;
   for (const auto& command : commands) objects.push_back(command.object);
   return summarize_sharing(objects);

@@ -1,7 +1,7 @@
 // A build's part in sharing the compiler's front end.
 #pragma once
 
-#include "driver/tools/cmake_project.hpp"
+#include "driver/project/project_model.hpp"
 #include "driver/util/command.hpp"
 #include "driver/util/json.hpp"
 
@@ -12,6 +12,6 @@ fs::path front_end_directory(const fs::path& shared);
 
 // Makes room in the cache, which is under `lasting_cache` if that is given. `env` is for the build.
 void prepare_sharing(const fs::path& shared, const fs::path& lasting_cache, uint64_t limit, Environment& env);
-Json sharing_statistics(const std::vector<cmake::CompileCommand>& commands);
+Json sharing_statistics(const CompileCommands& commands);
 
 }  // namespace pgo

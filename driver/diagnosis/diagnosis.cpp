@@ -3,7 +3,7 @@
 #include "driver/diagnosis/narrow.hpp"
 #include "driver/diagnosis/reproducer.hpp"
 #include "driver/diagnosis/undo.hpp"
-#include "driver/tools/cmake_project.hpp"
+#include "driver/project/project_model.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo {
@@ -13,7 +13,7 @@ namespace {
 constexpr size_t most_rounds = 40;
 
 bool is_code(const fs::path& file) {
-  return cmake::is_c_family_source(file) || file.filename() == "CMakeLists.txt" || cmake::is_header(file) ||
+  return is_c_family_source(file) || file.filename() == "CMakeLists.txt" || is_header(file) ||
          has({".s", ".S", ".cmake", ".in"}, file.extension().string());
 }
 
@@ -48,8 +48,7 @@ std::string advice_on(const Session& run, const Finding& error, const Culprit& c
   } else if (culprit.cure.is_null()) {
     advice.push_back(fmt::format("No exclusion from {} was found that cures it.", culprit.change.words));
   }
-  if (const size_t hint = error.fix.find("Look at the difference"); hint != std::string::npos)
-    advice.push_back(error.fix.substr(hint));
+  if (!error.advice.empty()) advice.push_back(error.advice);
   return join(advice, " ");
 }
 
@@ -88,7 +87,7 @@ void investigate(Session& run, Depth depth, Trials& trials, Progress& progress, 
 
 // An experiment that runs out of memory may take other work down with it.
 bool is_worth_trying_unasked(const Session& run, const Finding& error) {
-  return !contains(error.message, "out of memory") && !(is_misbehaviour(error) && is_plain_build(run, error.stage));
+  return error.limit_reached != Finding::Limit::memory && !(is_misbehaviour(error) && is_plain_build(run, error.stage));
 }
 
 }  // namespace

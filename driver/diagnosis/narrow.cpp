@@ -1,5 +1,6 @@
 #include "driver/diagnosis/narrow.hpp"
 
+#include "driver/compiler/compiler.hpp"
 #include "driver/diagnosis/parts.hpp"
 #include "driver/diagnosis/pass_search.hpp"
 #include "driver/diagnosis/search.hpp"
@@ -44,10 +45,9 @@ class Narrowing {
   void in_build(bool wants_pass) {
     const Stage& stage = run_.graph().at(suspect_.stage);
     const Toolchain& toolchain = *run_.toolchains().of(stage, run_.records());
-    // The searches among passes rest on an option of LLVM's.
-    if (toolchain.is_gcc() && is(changes::compiler)) return;
-    const BuildFiles files(run_.graph().offer_of(stage).tree.value_or(TreeOffer{}).source,
-                           run_.work().stage(stage.name()));
+    const bool can_limit_passes = Compiler::of(toolchain.compiler()).traits().has_llvm_back_end;
+    if (!can_limit_passes && is(changes::compiler)) return;
+    const BuildFiles files(run_.work().stage(stage.name()));
     Parts parts{"file", files.names(), sparing_from(is(changes::lto) ? "lto" : "profile"),
                 [&](Strings names) { return files.callees_first(std::move(names), toolchain); }};
     if (is(changes::compiler))
@@ -59,7 +59,7 @@ class Narrowing {
     if (is(changes::profile)) in_profile(files, found.first_fault, toolchain);
     if (is(changes::compiler))
       in_optimizer(found.spared);
-    else if (wants_pass && !toolchain.is_gcc())
+    else if (wants_pass && can_limit_passes)
       name_pass(found.first_fault);
   }
 
@@ -120,7 +120,7 @@ class Narrowing {
     Progress silence;
     Runner runner(run_.work().trials() / "logs", silence, 1);
     Strings functions;
-    if (toolchain.is_gcc())
+    if (toolchain.profile_tool().empty())
       std::ranges::transform(profile->counts(), std::back_inserter(functions), &FunctionCount::name);
     else
       functions =

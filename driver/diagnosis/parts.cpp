@@ -1,19 +1,20 @@
 #include "driver/diagnosis/parts.hpp"
 
-#include "driver/build_system/sub_builds.hpp"
+#include "driver/build_system/contents.hpp"
 #include "driver/compiler/file_exclusions.hpp"
 #include "driver/formats/function_list.hpp"
 #include "driver/util/process.hpp"
 
 namespace pgo {
 
-BuildFiles::BuildFiles(const fs::path& source, const fs::path& stage_directory) {
-  Tree tree{stage_directory / "build", source, {}};
-  if (!is_file(tree.directory / "compile_commands.json")) return;
-  std::vector<cmake::CompileCommand> commands = cmake::read_compile_commands(tree.directory);
-  add_sub_builds({}, tree, commands);
-  const FileExclusions spelling({}, source, tree.directory);
-  for (const auto& command : commands) commands_.emplace(spelling.name_of(command.source), command);
+BuildFiles::BuildFiles(const fs::path& stage_directory) {
+  const fs::path build = stage_directory / "build";
+  const FileExclusions spelling = FileExclusions::load(stage_directory / "exclusions.txt");
+  for (const auto& database : glob_files(build, "**/compile_commands.json", is_build_machinery)) {
+    for (const auto& command : read_compile_commands(database.parent_path())) {
+      if (is_within(command.object, build)) commands_.emplace(spelling.name_of(command.source), command);
+    }
+  }
 }
 
 Strings BuildFiles::names() const {
@@ -24,8 +25,8 @@ Strings BuildFiles::names() const {
   return all;
 }
 
-std::vector<cmake::CompileCommand> BuildFiles::commands_for(const Strings& names) const {
-  std::vector<cmake::CompileCommand> found;
+CompileCommands BuildFiles::commands_for(const Strings& names) const {
+  CompileCommands found;
   for (const auto& [name, command] : commands_) {
     if (has(names, name)) found.push_back(command);
   }

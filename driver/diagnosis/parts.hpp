@@ -2,18 +2,18 @@
 #pragma once
 
 #include "driver/engine/session.hpp"
-#include "driver/tools/cmake_project.hpp"
+#include "driver/project/project_model.hpp"
 
 namespace pgo {
 
 // The compile commands of a build stage's directory, also if the build did not finish.
 class BuildFiles {
  public:
-  BuildFiles(const fs::path& source, const fs::path& stage_directory);
+  explicit BuildFiles(const fs::path& stage_directory);
 
   // As "exclude" spells them.
   Strings names() const;
-  std::vector<cmake::CompileCommand> commands_for(const Strings& names) const;
+  CompileCommands commands_for(const Strings& names) const;
 
   // Of the `functions` of a profile, those that were compiled in these files; all of them if that is not known.
   Strings compiled_in(const Strings& names, const Strings& functions) const;
@@ -22,7 +22,7 @@ class BuildFiles {
   Strings callees_first(Strings names, const Toolchain& toolchain) const;
 
  private:
-  std::multimap<std::string, cmake::CompileCommand> commands_;
+  std::multimap<std::string, CompileCommand> commands_;
 };
 
 // The tree that a bolt stage, or a training for BOLT, starts from.

@@ -1,8 +1,10 @@
 #include "driver/diagnosis/reproducer.hpp"
 
+#include "driver/build_system/build_system.hpp"
 #include "driver/compiler/file_exclusions.hpp"
 #include "driver/diagnosis/parts.hpp"
 #include "driver/diagnosis/repeat_script.hpp"
+#include "driver/project/compiler_call.hpp"
 #include "driver/tools/log_excerpt.hpp"
 #include "driver/tools/ninja.hpp"
 #include "driver/util/shell.hpp"
@@ -104,20 +106,14 @@ class Reproducer {
   }
 
   // Returns the object that the script will make.
-  std::string add_compile(const cmake::CompileCommand& command, size_t number) {
+  std::string add_compile(const CompileCommand& command, size_t number) {
     const std::string stem = fmt::format("{}-{}", number, command.source.stem().string());
     const std::string preprocessed = stem + (command.source.extension() == ".c" ? ".i" : ".ii");
-    Strings flags;
-    for (size_t i = 0; i < command.arguments.size(); ++i) {
-      const bool is_trace = i + 1 < command.arguments.size() && command.arguments[i + 1] == "-pgo-trace-func-hash=";
-      // Drop the precompiled header, since the command includes the same header as text.
-      if (i + 1 < command.arguments.size() && command.arguments[i + 1] == "-include-pch")
-        i += 3;
-      else if (is_trace || has({"-o", "-c", "-MF", "-MT"}, command.arguments[i]))
-        ++i;
-      else if (command.arguments[i] != "-MD")
-        flags.push_back(command.arguments[i]);
-    }
+    // The precompiled header can go, since the command includes the same header as text.
+    Strings flags = without_arguments(command.arguments, [&](const Argument& each) {
+      return is_about_outputs(each) || loads_precompiled_header(each) || each.back() == "-pgo-trace-func-hash=" ||
+             each[0] == "-c" || each[0] == command.source;
+    });
     FileExclusions::load(stage_ / "exclusions.txt").treatment_of(command.source).apply_to(flags);
     append(flags, {"-w", "-Qunused-arguments"});
     Command preprocess{flags, {}, stage_ / "build"};
@@ -149,12 +145,10 @@ class Reproducer {
     }
     script_.add(shell_join({"mkdir", "-p", ("tree" / output).parent_path()}));
     script_.add(fmt::format("(cd {} && {} @response.txt --thinlto-cache-dir= -o {})", shell_quote(name),
-                            shell_quote(toolchain_.tool("ld.lld").string()),
-                            shell_quote(("../tree" / output).string())));
+                            shell_quote(toolchain_.linker().string()), shell_quote(("../tree" / output).string())));
   }
 
   void add_build(const Findings& findings) {
-    const fs::path source = run_.graph().offer_of(run_.graph().at(suspect_.stage)).tree.value_or(TreeOffer{}).source;
     Strings failed;
     for (const auto& line :
          is_tool_failure(findings.at(0)) ? log_lines_with(findings[0].log, {"FAILED: "}, 1) : Strings{}) {
@@ -162,7 +156,7 @@ class Reproducer {
         if (word != "FAILED:" && !word.starts_with("[code=") && failed.empty()) failed.emplace_back(word);
       }
     }
-    const BuildFiles files(source, stage_);
+    const BuildFiles files(stage_);
     std::map<fs::path, std::string> objects;
     for (const auto& command : files.commands_for(culprit_.files.empty() ? files.names() : culprit_.files)) {
       const bool has_failed = has(failed, command.object.lexically_relative(stage_ / "build").string());
@@ -231,10 +225,10 @@ class Reproducer {
 std::optional<fs::path> write_reproducer(Session& run, const Suspect& suspect, const Culprit& culprit, Trials& trials,
                                          Progress& progress) {
   if (has({changes::project, changes::front_end}, culprit.change.name)) return std::nullopt;
-  // A reproducer is made of Ninja's commands and LLVM's bitcode, so it needs CMake and clang.
   const Stage& stage = run.graph().at(suspect.stage);
-  const std::string build = run.graph().offer_of(stage).tree.value_or(TreeOffer{}).build_stage;
-  if (run.graph().toolchain_of(stage).is_gcc() || is_file(run.work().stage(build) / "wrapper.json"))
+  const SystemKind system = run.graph().offer_of(stage).tree.value_or(TreeOffer{}).system;
+  if (!Compiler::of(run.graph().toolchain_of(stage).compiler()).traits().has_llvm_back_end ||
+      !build_system(system).traits().lists_commands)
     return std::nullopt;
   const TrialOutcome outcome = trials.perform(suspect.trial("the smallest that fails", culprit.smallest_failing));
   if (outcome.verdict != TrialVerdict::fails || outcome.findings.empty()) return std::nullopt;

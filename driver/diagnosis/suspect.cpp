@@ -81,7 +81,7 @@ bool is_open_to_trials(const Session& run, const Finding& error) {
   if (!is_misbehaviour(error)) return false;
   if (failed.kind() == "bolt") return true;
   // Counters make a program slower, which is no fault.
-  if (failed.kind() == "train" && contains(error.message, "was still running after")) return false;
+  if (failed.kind() == "train" && error.limit_reached == Finding::Limit::time) return false;
   return !error.workload.empty() && has({"build", "train", "test", "benchmark"}, failed.kind());
 }
 

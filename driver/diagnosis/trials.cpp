@@ -21,8 +21,9 @@ class Deadlines : public Progress {
       : shown_(shown), budget_(budget), patience_(patience) {}
 
   void advance(size_t done, size_t total) override { shown_.advance(done, total); }
+  void allow_stopping(bool allowed) override { may_stop_ = allowed; }
   void tick() override {
-    if (budget_ && clock_.seconds() > *budget_) throw OutOfTime{};
+    if (may_stop_ && budget_ && clock_.seconds() > *budget_) throw OutOfTime{};
     if (patience_ && clock_.seconds() > *patience_) throw Hung{};
     shown_.tick();
   }
@@ -31,6 +32,7 @@ class Deadlines : public Progress {
   Progress& shown_;
   std::optional<double> budget_;
   std::optional<double> patience_;
+  bool may_stop_ = true;
   Stopwatch clock_;
 };
 
@@ -63,7 +65,7 @@ Trials::Trials(Session& run, const Finding& error, const std::string& identity, 
 void Trials::save() const { write_file(run_.work().trials() / "journal.json", journal_.dump()); }
 
 bool Trials::accepts(const Json& patch) const {
-  return succeeds([&] { const Experiment experiment(run_, patch); });
+  return succeeds([&] { const Experiment experiment(run_, patch, run_.work().trials()); });
 }
 
 TrialVerdict Trials::execute(Experiment& experiment, const std::string& stage, bool is_check, TrialOutcome& outcome) {
@@ -96,7 +98,7 @@ TrialOutcome Trials::perform(const Trial& trial) {
   const Stopwatch clock;
   TrialOutcome outcome;
   std::optional<Experiment> experiment;
-  outcome.findings = findings_of([&] { experiment.emplace(run_, trial.patch); });
+  outcome.findings = findings_of([&] { experiment.emplace(run_, trial.patch, run_.work().trials()); });
   if (experiment) {
     outcome.verdict = TrialVerdict::passes;
     for (size_t i = 0; i + 1 < trial.stages.size() && outcome.verdict == TrialVerdict::passes; ++i)
@@ -122,7 +124,7 @@ TrialVerdict Trials::verdict_of(const Trial& trial) {
 void Trials::calibrate(const Trial& failing) {
   if (journal_.has_key("runs")) return;
   progress_.activity("checking whether it fails every time");
-  Experiment experiment(run_, failing.patch);
+  Experiment experiment(run_, failing.patch, run_.work().trials());
   // The run itself, and the trial, have failed.
   size_t runs = 2;
   size_t failures = 2;

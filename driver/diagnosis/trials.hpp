@@ -1,7 +1,7 @@
 // Runs the experiments on one failure, and says of each whether the failure was still there.
 #pragma once
 
-#include "driver/diagnosis/experiment.hpp"
+#include "driver/engine/experiment.hpp"
 #include "driver/util/clock.hpp"
 
 namespace pgo {
@@ -53,7 +53,7 @@ class Trials {
 
   bool accepts(const Json& patch) const;
   size_t count() const { return count_; }
-  WorkDir work() const { return run_.work().for_trials(); }
+  WorkDir work() const { return run_.work().with_stages_below(run_.work().trials()); }
 
  private:
   TrialVerdict execute(Experiment& experiment, const std::string& stage, bool is_check, TrialOutcome& outcome);

@@ -1,8 +1,9 @@
 #include "driver/diagnosis/undo.hpp"
 
+#include "driver/compiler/compiler.hpp"
 #include "driver/compiler/sharing.hpp"
 #include "driver/engine/rehearsal.hpp"
-#include "driver/tools/cmake_project.hpp"
+#include "driver/project/project_model.hpp"
 
 namespace pgo {
 namespace {
@@ -13,7 +14,7 @@ constexpr const char* own_build_stage = "trial-as-is";
 // The project may turn LTO on by itself.
 bool is_compiled_for_lto(const fs::path& build) {
   if (!is_file(build / "compile_commands.json")) return false;
-  return std::ranges::any_of(cmake::read_compile_commands(build), [](const cmake::CompileCommand& command) {
+  return std::ranges::any_of(read_compile_commands(build), [](const CompileCommand& command) {
     return std::ranges::any_of(command.arguments, [](const std::string& flag) { return flag.starts_with("-flto"); });
   });
 }
@@ -40,10 +41,11 @@ std::vector<Change> changes_to_build(Session& run, const std::string& name, cons
   std::vector<Change> found;
   if (flags.empty()) return found;
   if (tree.lto != "off" && (!tree.lto.empty() || is_compiled_for_lto(run.work().stage(name) / "build")))
-    found.push_back(
-        {changes::lto,
-         tree.lto == "thin" && !run.graph().toolchain_of(stage).is_gcc() ? "ThinLTO" : "link-time optimization",
-         plainly_or_by_file("lto", "off")});
+    found.push_back({changes::lto,
+                     tree.lto == "thin"
+                         ? Compiler::of(run.graph().toolchain_of(stage).compiler()).traits().thin_lto_title
+                         : "link-time optimization",
+                     plainly_or_by_file("lto", "off")});
   if (tree.instrumented)
     found.push_back(
         {changes::instrumentation, "the instrumentation", excluding(run, name, "profile", {every_file}), false});
@@ -102,7 +104,8 @@ std::optional<Culprit> find_change_to_build(Session& run, const Suspect& suspect
   }
   const Toolchain* toolchain = run.toolchains().of(run.graph().at(suspect.stage), run.records());
   if (own_build != TrialVerdict::passes || toolchain == nullptr) return std::nullopt;
-  return blame(suspect, {changes::compiler, (toolchain->is_gcc() ? "GCC " : "clang ") + toolchain->version()});
+  return blame(suspect, {changes::compiler, fmt::format("{} {}", Compiler::of(toolchain->compiler()).traits().title,
+                                                        toolchain->version())});
 }
 
 }  // namespace

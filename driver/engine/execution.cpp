@@ -22,7 +22,8 @@ Record run_watched(const Stage& stage, const StageView& view, const Workspace& w
   std::set<fs::path> roots = inputs.watched();
   // What a stage reads in another stage's tree is covered by that tree's digest.
   std::erase_if(roots, [&](const fs::path& root) { return is_within(root, view.directory.parent_path()); });
-  ReadWatch watch(watchable(roots), is_work_directory, workspace.runner.progress());
+  roots.insert(inputs.watched_copies().begin(), inputs.watched_copies().end());
+  ReadWatch watch(watchable(roots), holds_no_inputs, workspace.runner.progress());
   Record record;
   workspace.runner.reporting_to(watch, [&] { record.outputs = stage.run(view, workspace); });
   const ReadWatch::Accesses& accesses = watch.accesses();
@@ -42,10 +43,10 @@ TaskResult execute_stage(Session& session, const Stage& stage, const Freshness& 
     const StageView view = session.view_of(stage);
     const Workspace workspace{view.directory, view.places.shared, view.toolchain, runner, session.hashes()};
     prepare_directory(session, stage, freshness);
-    // The job slots and this variable also limit nested builds.
+    Confinement::always_allow(session.recipe().writable());
+
     fs::create_directories(workspace.shared);
     session.job_slots(stage).publish();
-    setenv("CMAKE_BUILD_PARALLEL_LEVEL", std::to_string(runner.jobs()).c_str(), 1);
 
     Record record;
     Findings problems = findings_of([&] { record = run_watched(stage, view, workspace, freshness.inputs); });

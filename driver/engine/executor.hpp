@@ -42,7 +42,7 @@ class Executor {
   virtual bool is_idle() const = 0;
   // For the next task to end. It may return earlier, with nothing, so that another can be started.
   virtual std::optional<TaskResult> wait() = 0;
-  // After a failure. Returns the stages that it stopped.
+  // After a failure. Returns the stages that it stopped. The others go on to their end.
   virtual std::vector<const Stage*> wind_down() = 0;
   virtual void cancel() = 0;
 };

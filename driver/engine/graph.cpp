@@ -159,15 +159,13 @@ void Graph::assign_toolchains(const std::string& llvm) {
   Uses uses;
   const ToolchainSpec general = read_toolchain(recipe_.fields(uses)).value_or(ToolchainSpec{});
   if (llvm.empty()) complain(uses.unset_params);
-  // Beside GCC, LLVM only provides BOLT.
-  const std::string prefix = general.is_gcc() && !names_gcc(llvm) ? general.installed + "\n" : "";
-  const ToolchainSpec installed{llvm.empty() ? general.installed : prefix + llvm};
+  const ToolchainSpec installed{general.installed.overridden_by(ToolchainRequest::parse(llvm))};
   // The stage that builds the toolchain, and those that it waits for, need another.
   const auto before_toolchain = general.built_by ? ancestors_of(general.built_by->stage) : std::set<std::string>{};
   for (auto& [name, node] : nodes_) {
     const bool uses_built = general.built_by && !before_toolchain.contains(name);
     node.toolchain = node.stage->own_toolchain().value_or(uses_built ? general : installed);
-    if (!node.toolchain.built_by && node.toolchain.installed.empty()) node.toolchain = installed;
+    node.toolchain = node.toolchain.completed_by(installed);
     if (node.toolchain.built_by) node.uses.stages.push_back(*node.toolchain.built_by);
   }
 }

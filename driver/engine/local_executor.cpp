@@ -99,8 +99,11 @@ std::optional<TaskResult> LocalExecutor::wait() {
 
 std::vector<const Stage*> LocalExecutor::wind_down() {
   std::vector<const Stage*> stopped;
-  for (const auto& process : running_) stopped.push_back(&process.stage());
-  running_.clear();
+  running_.remove_if([&](StageProcess& process) {
+    process.read_reports(observer_);
+    if (process.allows_stopping()) stopped.push_back(&process.stage());
+    return process.allows_stopping();
+  });
   ended_.reset();
   return stopped;
 }

@@ -193,8 +193,7 @@ void Pipeline::conclude(const Stage& stage, const std::optional<Record>& record,
     entry.started = began_[stage.name()];
     entry.seconds = seconds;
   }
-  const bool needs_other_input =
-      !findings.empty() && findings[0].is(codes::needs_atomic_counters) && sent_back_.insert(stage.name()).second;
+  const bool needs_other_input = stage.sends_back_input(findings) && sent_back_.insert(stage.name()).second;
   if (needs_other_input) observer_.note(fmt::format("{}: {}, so it is built again", stage.name(), findings[0].message));
   if (needs_other_input || pass.reuse.invalidate_if_stale(stage, findings)) {
     entry.status = Status::skipped;

@@ -11,9 +11,7 @@ using Action = PlannedStage::Action;
 std::string describe_toolchain(Session& session, const Stage& stage, const Toolchain* toolchain) {
   if (stage.tools().empty()) return "";
   if (const auto& builder = session.graph().toolchain_of(stage).built_by) return "built by " + builder->stage;
-  return toolchain == nullptr ? "not found"
-                              : fmt::format("{} in {}", toolchain->name(),
-                                            toolchain->tool("clang").parent_path().parent_path().string());
+  return toolchain == nullptr ? "not found" : fmt::format("{} in {}", toolchain->name(), toolchain->home().string());
 }
 
 // `changing` holds the earlier stages that will or may run. Their old records stand in for the new ones.

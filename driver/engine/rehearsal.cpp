@@ -16,12 +16,13 @@ std::optional<std::string> Rehearsal::find(const std::string& original) const {
   return entry->second;
 }
 
-Document Rehearsal::prepare(const fs::path& directory) const {
+Document Rehearsal::prepare(const fs::path& directory, const Toolchain& toolchain) const {
   for (const auto& [name, text] : embedded_files()) {
     if (name.starts_with("caches/probe/")) write_file(directory / fs::path(name).filename(), text);
   }
   Document document = load_document(directory / "recipe.json");
   document.root.set("stages", stages_);
+  document.root.set("toolchain", literal(toolchain.request().gcc));
   document.default_name = "rehearsal";
   return document;
 }

@@ -25,7 +25,7 @@ class Rehearsal {
   const Json& stages() const { return stages_; }
   const Strings& programs() const { return programs_; }
   // Writes the probe's files under `directory`, and returns the recipe.
-  Document prepare(const fs::path& directory) const;
+  Document prepare(const fs::path& directory, const Toolchain& toolchain) const;
 
  private:
   Json stages_ = Json::object();

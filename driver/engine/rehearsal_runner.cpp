@@ -75,10 +75,10 @@ void RehearsalRunner::rehearse_for(const Stage& stage) {
   throw_if_error(toolchain.mismatched(parts));
   if (rehearsal.stages().keys().empty()) return;
   const fs::path directory = fresh_directory(directory_ / stage.name());
-  Recipe recipe(rehearsal.prepare(directory / "source"), {});
+  Recipe recipe(rehearsal.prepare(directory / "source", toolchain), {});
   Session session(recipe, session_.kinds(),
                   {.work_dir = directory / "work",
-                   .llvm = toolchain.spec(),
+                   .llvm = toolchain.request().llvm,
                    .jobs = session_.options().jobs,
                    .is_rehearsal = true});
   TickOnly quiet(progress_);
@@ -88,8 +88,7 @@ void RehearsalRunner::rehearse_for(const Stage& stage) {
   throw_if_error(as_rehearsal_failure(nested.result().findings, toolchain));
   remove_tree(directory);
   write_file(passed, "");
-  progress_.note(fmt::format("rehearsal passed with {} in {} ({})", toolchain.name(),
-                             toolchain.tool("clang").parent_path().parent_path().string(),
+  progress_.note(fmt::format("rehearsal passed with {} in {} ({})", toolchain.name(), toolchain.home().string(),
                              format_seconds(clock.seconds())));
 }
 

@@ -76,8 +76,7 @@ void StageResult::take(const Record& record) {
 }
 
 void RunResult::add_toolchain(const Toolchain& toolchain) {
-  const UsedToolchain used{toolchain.version(), toolchain.is_gcc() ? toolchain.tool("clang") : toolchain.root(),
-                           toolchain.is_gcc()};
+  const UsedToolchain used{toolchain.version(), toolchain.location(), toolchain.compiler()};
   if (std::ranges::count(toolchains, used) == 0) toolchains.push_back(used);
 }
 
@@ -103,9 +102,9 @@ Json RunResult::to_json() const {
                             {"seconds", to_milliseconds(seconds)},
                             {"toolchains", Json::array()},
                             {"sources", Json::array()}});
-  for (const auto& [version, directory, is_gcc] : toolchains)
+  for (const auto& [version, directory, compiler] : toolchains)
     json.member("toolchains")
-        .push(Json::object({{"version", version}, {"directory", directory}, {"compiler", is_gcc ? "gcc" : "clang"}}));
+        .push(Json::object({{"version", version}, {"directory", directory}, {"compiler", to_string(compiler)}}));
   for (const auto& source : sources) json.member("sources").push(source.to_json());
   if (!running.empty()) json.set("running", running);
   return json;
@@ -118,7 +117,8 @@ RunResult RunResult::from_json(const Json& json) {
   result.running = json["running"].text();
   result.seconds = json["seconds"].number();
   for (const auto& each : json["toolchains"].items())
-    result.toolchains.push_back({each["version"].text(), each["directory"].text(), each["compiler"].text() == "gcc"});
+    result.toolchains.push_back(
+        {each["version"].text(), each["directory"].text(), compiler_named(each["compiler"].text())});
   for (const auto& each : json["sources"].items()) result.sources.push_back(git::Revision::from_json(each));
   return result;
 }

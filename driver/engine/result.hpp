@@ -35,7 +35,7 @@ struct StageResult {
 struct UsedToolchain {
   std::string version;
   fs::path directory;
-  bool is_gcc = false;
+  CompilerKind compiler = CompilerKind::clang;
 
   bool operator==(const UsedToolchain&) const = default;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/engine/experiment.hpp"
 #include "driver/util/machine.hpp"
 
 namespace pgo {
@@ -9,7 +10,7 @@ namespace {
 
 WorkDir work_dir_for(const Recipe& recipe, const Options& options) {
   const WorkDir work(options.work_dir.empty() ? WorkDir::default_parent() / recipe.name() : options.work_dir);
-  return options.is_trial ? work.for_trials() : work;
+  return options.stages_below.empty() ? work : work.with_stages_below(options.stages_below);
 }
 
 Recipe& with_checkouts_in(const WorkDir& work, Recipe& recipe) {
@@ -62,6 +63,14 @@ StageView Session::view_of(const Stage& stage) {
   for (auto& [name, outputs] : view.inputs) {
     if (const auto record = records_.find(name); record != records_.end()) outputs = &record->second.outputs;
   }
+  view.recipe = &recipe_.json();
+  view.run_changed_recipe = [this, directory = view.directory](const Json& patch, const Strings& stages,
+                                                               Runner& runner) {
+    Experiment experiment(*this, patch, directory);
+    std::vector<Outputs> outputs;
+    for (const auto& name : stages) outputs.push_back(experiment.bring_up_to_date(name, runner));
+    return outputs;
+  };
   view.is_redone = has(options_.redo, stage.name());
   view.others.run_meanwhile = others_run_meanwhile_;
   view.others.run_elsewhere = options_.slurm;

@@ -25,8 +25,8 @@ struct Options {
   Strings job_command = {};
   fs::path job_directory = {};
   bool is_rehearsal = false;
-  // An experiment on a run that failed, whose stages it must not disturb.
-  bool is_trial = false;
+  // An experiment keeps its stages there, so as not to disturb those of the run.
+  fs::path stages_below = {};
 };
 
 class Session {

@@ -23,6 +23,8 @@ class Reporter : public Progress {
   void advance(size_t done, size_t total) override { send(Json::object({{"done", done}, {"total", total}})); }
   void note(std::string_view text) override { send(Json::object({{"note", printable(text)}})); }
   void allow_others(bool allowed) override { send(Json::object({{"allows_others", allowed}})); }
+  void allow_stopping(bool allowed) override { send(Json::object({{"allows_stopping", allowed}})); }
+
   void send(const Json& report) const { write_all(pipe_, report.dump() + "\n", "a pipe"); }
 
  private:
@@ -100,6 +102,7 @@ void StageProcess::handle(const Json& report, RunObserver& observer) {
   if (report.has_key("done") && is_shown_) observer.advance(report["done"].count(), report["total"].count());
   if (report.has_key("note")) observer.note(report["note"].text());
   if (report.has_key("allows_others")) allows_others_ = report["allows_others"].boolean();
+  if (report.has_key("allows_stopping")) allows_stopping_ = report["allows_stopping"].boolean();
   if (!report.has_key("result")) return;
   session_.hashes().add(report["hashes"]);
   result_ = TaskResult::from_json(stage_, report["result"]);

@@ -21,6 +21,7 @@ class StageProcess {
   void hide() { is_shown_ = false; }
 
   const Stage& stage() const { return stage_; }
+  bool allows_stopping() const { return allows_stopping_; }
   bool allows_others() const { return allows_others_; }
   // Once it has ended.
   const std::optional<TaskResult>& result() const { return result_; }
@@ -38,6 +39,7 @@ class StageProcess {
   std::string unread_;
   std::string activity_;
   bool is_shown_ = false;
+  bool allows_stopping_ = true;
   bool allows_others_ = false;
   std::optional<TaskResult> result_;
 };

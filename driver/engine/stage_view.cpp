@@ -32,7 +32,7 @@ Resolver StageView::resolver(const fs::path& source) const {
     if (placeholder.stage.empty() || find(placeholder.stage) == nullptr) return placeholder.to_string();
     if (placeholder.kind == Kind::profile) return profile(placeholder.stage).largest_file;
     const Tree& made = tree(placeholder.stage);
-    return placeholder.kind == Kind::build ? made.directory : made.select(placeholder.target).file;
+    return placeholder.kind == Kind::build ? made.site() : made.select(placeholder.target).file;
   };
 }
 

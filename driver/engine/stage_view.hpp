@@ -28,6 +28,10 @@ struct StageView {
   OtherStages others = {};
   bool is_redone = false;  // by --redo
 
+  // For a stage that tries changes to the recipe.
+  const Json* recipe = nullptr;
+  RunChangedRecipe run_changed_recipe = {};
+
   // These throw std::logic_error for a stage that is no input.
   const Outputs* find(const std::string& stage) const;
   const Tree& tree(const std::string& stage) const;

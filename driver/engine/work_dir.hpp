@@ -13,10 +13,10 @@ class WorkDir {
   static fs::path default_parent() { return "pgo-work"; }
 
   const fs::path& root() const { return root_; }
-  // The same work directory, but with the stages kept in a separate folder so that trials leave the run's own alone.
-  WorkDir for_trials() const {
+  // The same work directory, but with the stages kept in another folder.
+  WorkDir with_stages_below(const fs::path& directory) const {
     WorkDir other = *this;
-    other.stages_ = trials() / "stages";
+    other.stages_ = directory / "stages";
     return other;
   }
 

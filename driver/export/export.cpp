@@ -1,5 +1,6 @@
 #include "driver/export/export.hpp"
 
+#include "driver/build_system/build_system.hpp"
 #include "driver/formats/gcov.hpp"
 #include "driver/profile/unique_names.hpp"
 #include "driver/tools/profdata.hpp"
@@ -10,18 +11,38 @@ namespace pgo {
 namespace {
 
 constexpr int export_version = 1;
-constexpr std::array own_names{"pgo.cmake", "flags.sh", "link-with-bolt.sh", "README.md", "data", "export.json"};
 
-// The checkout's root, which may lie above `source`. Directories as high as /home are ignored, since unrelated files
-// share them.
-fs::path checkout_of(const fs::path& source, const std::set<std::string>& files) {
-  fs::path root = source;
-  for (const fs::path file : files) {
-    fs::path common = root;
-    while (file.is_absolute() && !is_within(file, common)) common = common.parent_path();
-    if (std::distance(common.begin(), common.end()) > 2) root = common;
+// A file outside the checkout is somewhere else on every machine, and its path is the user's own affair.
+std::string anonymous(const fs::path& file) {
+  return fmt::format("outside/{}/{}", hash_text(file.string()).substr(0, 8), file.filename().string());
+}
+
+// Git may have changed the line ends.
+std::string fingerprint_of(const fs::path& file) {
+  return hash_text(replace_all(read_file(file), "\r\n", "\n")).substr(0, 16);
+}
+
+// The files of an earlier export that are still as it wrote them.
+std::set<fs::path> own_files_in(const fs::path& directory) {
+  const Json earlier = load_json(directory / "export.json");
+  if (earlier["version"].integer() > export_version)
+    fail(codes::newer_format, fmt::format("a newer pgo-driver wrote {}", short_path(directory)), "Upgrade pgo-driver.");
+  if (!earlier.has_key("compile_flags")) return {};
+  std::set<fs::path> files{directory / "export.json"};
+  for (const auto& [name, fingerprint] : earlier["written"].text_members()) {
+    const fs::path file = resolve(directory, name);
+    if (is_within(file, directory) && is_file(file) && fingerprint_of(file) == fingerprint) files.insert(file);
   }
-  return root;
+  if (earlier.has_key("written")) return files;
+  // An export of 0.1 has no such list. Its data files are those that it names.
+  const std::string text = earlier.dump();
+  for (const auto& file : list_directory(directory / "data")) {
+    if (contains(text, "data/" + file.filename().string()) || file.extension() == ".gcda" ||
+        file.filename() == "profile.profdata")
+      files.insert(file);
+  }
+  for (const char* name : {"pgo.cmake", "flags.sh", "link-with-bolt.sh"}) files.insert(directory / name);
+  return files;
 }
 
 class Exporter {
@@ -32,12 +53,12 @@ class Exporter {
         out_(scratch / "export"),
         text_(scratch / "profile.txt"),
         runner_(scratch, silent_, 1),
-        root_(request.tree.source) {}
+        root_(SourceTree::of(request.tree.source).base) {}
 
   fs::path write() {
     fs::create_directories(out_ / "data");
     Optimization exported = made_;
-    if (!made_.profile.empty() && made_.is_gcc)
+    if (has_gcc_counters())
       write_gcda_files(exported);
     else if (!made_.profile.empty())
       exported.profile = has_samples() ? write_samples() : write_counters();
@@ -51,6 +72,7 @@ class Exporter {
     std::erase_if(exported.exceptions, [](const auto& exception) { return exception.target == "pgo-trainer"; });
     for (auto& exception : exported.exceptions) {
       for (auto& file : exception.files) file = portable_path(file.string());
+      std::erase_if(exception.files, std::mem_fn(&fs::path::is_absolute));
     }
     for (auto& [target, rewrite] : exported.rewrites) {
       rewrite.profile = add_data(rewrite.profile, target + ".fdata");
@@ -58,24 +80,41 @@ class Exporter {
     }
     Json json = Json::object({{"version", export_version}, {"root", root_.lexically_relative(request_.tree.source)}});
     json.set_all(exported.to_json());
-    write_file(out_ / "export.json", json.dump(2) + "\n");
     if (is_for_cmake())
       write_scripts();
     else
       write_flags_script(exported);
+    // A later export replaces only these, and only while they are as they were written.
+    for (const auto& file : files_below(out_))
+      json.member("written").set(file.lexically_relative(out_), fingerprint_of(file));
+    write_file(out_ / "export.json", json.dump(2) + "\n");
     return out_;
   }
 
  private:
-  bool is_for_cmake() const { return request_.tree.origin.system == SystemKind::cmake; }
+  bool is_for_cmake() const { return build_system(request_.tree.origin.system).traits().includes_export; }
+  bool has_gcc_counters() const { return made_.profile.extension() == gcov_text_ending; }
   static std::string_view embedded(const std::string& name) { return embedded_files().at("caches/export/" + name); }
+
+  // An export that was written elsewhere is taken to be on its way into the source directory.
+  fs::path from_source(const char* name) const {
+    return (is_within(request_.directory, root_) ? request_.directory.lexically_relative(request_.tree.source)
+                                                 : request_.directory.filename()) /
+           name;
+  }
 
   // GCC finds each by the object's path in the build, with "#" for "/".
   void write_gcda_files(Optimization& exported) const {
-    const GcovProfile profile = GcovProfile::load(made_.profile);
+    GcovProfile profile = GcovProfile::load(made_.profile);
+    // CMake names the object of a file outside its project by that file's whole path.
+    for (auto& [object, functions] : std::exchange(profile.objects, {})) {
+      const fs::path source = "/" + std::string(between(object, ".dir/", "\n"));
+      profile.objects[is_file(source) ? anonymous(source) : object] = std::move(functions);
+    }
     for (const auto& [object, functions] : profile.objects)
       write_file(out_ / "data" / (replace_all(object, "/", "#") + ".gcda"), profile.gcda_of(functions));
-    exported.profile = add_data(made_.profile, fmt::format("counters{}", gcov_text_ending));
+    exported.profile = fmt::format("data/counters{}", gcov_text_ending);
+    write_file(out_ / exported.profile, profile.to_text());
     // The macro changes with the profile, which is what makes a build compile again.
     append(exported.compile_flags, {"-fprofile-use=@EXPORT@/data", "-fprofile-prefix-path=@BUILD@",
                                     "-DPGO_PROFILE_" + made_.profile.stem().string()});
@@ -83,38 +122,41 @@ class Exporter {
 
   // Other build systems get no more than flags, so the profile must be ready for clang as it is.
   void write_flags_script(const Optimization& exported) {
-    if (!made_.is_gcc && !exported.profile.empty()) {
-      Strings merge{request_.toolchain.tool("llvm-profdata"), "merge", out_ / exported.profile, "-o",
+    if (!has_gcc_counters() && !exported.profile.empty()) {
+      Strings merge{request_.toolchain.profile_tool(), "merge", out_ / exported.profile, "-o",
                     out_ / "data/profile.profdata"};
       if (has_samples()) merge.emplace_back("--sample");
       runner_.require("merge", {merge});
     }
-    const auto words = [](Strings flags, const Strings& more) {
-      append(flags, more);
+    const auto words = [](const Strings& flags) {
       std::string text = shell_quote(replace_all(join(flags, " "), "@PROFILE@", "@EXPORT@/data/profile.profdata"));
       for (const auto& [mark, variable] : {std::pair{"@EXPORT@", "here"}, {"@BUILD@", "build"}, {"@ROOT@", "build"}})
         text = replace_all(text, mark, fmt::format("'\"${}\"'", variable));
       return text;
     };
-    const Strings fat = !made_.is_gcc && contains(join(exported.compile_flags, " "), "-flto")
-                            ? Strings{"-ffat-lto-objects"}
-                            : Strings{};
-    const std::string script = replace_all(embedded("flags.sh"), "'@COMPILE@'", words(exported.compile_flags, fat));
-    write_file(out_ / "flags.sh", replace_all(script, "'@LINK@'", words(exported.link_flags, fat)));
-    write_file(
-        out_ / "README.md",
-        fmt::format(
-            fmt::runtime(embedded("README-flags.md")),
-            fmt::arg("compiler", fmt::format("{} {}", made_.is_gcc ? "GCC" : "clang", made_.llvm)),
-            fmt::arg("script",
-                     shell_quote((request_.directory / "flags.sh").lexically_relative(request_.tree.source).string())),
-            fmt::arg("run", request_.run_command), fmt::arg("export", request_.export_command)));
+    const std::string script = replace_all(embedded("flags.sh"), "'@COMPILE@'", words(exported.compile_flags));
+    write_file(out_ / "flags.sh", replace_all(script, "'@LINK@'", words(exported.link_flags)));
+    write_file(out_ / "README.md",
+               fmt::format(fmt::runtime(embedded("README-flags.md")),
+                           fmt::arg("compiler",
+                                    fmt::format("{} {}", Compiler::of(made_.compiler).traits().title, made_.release)),
+                           fmt::arg("script", shell_quote(from_source("flags.sh").string())),
+                           fmt::arg("run", request_.run_command), fmt::arg("export", request_.export_command)));
   }
 
   bool has_samples() const { return has(made_.compile_flags, "-fprofile-sample-use=" + made_.profile.string()); }
 
+  // As it would be without the stage's copy of the source.
+  std::string without_copy(std::string_view text) const {
+    const TreeOrigin& origin = request_.tree.origin;
+    if (origin.source_copy.empty() || origin.source_copy == origin.build_directory) return std::string(text);
+    const fs::path base = resolve(request_.tree.source, origin.source_copy.lexically_relative(origin.compiled_source));
+    return replace_all(text, origin.source_copy.string() + "/", base.string() + "/");
+  }
+
   std::string portable_path(std::string_view text) const {
-    const std::string in_build = replace_all(text, request_.tree.origin.build_directory.string() + "/", "@BUILD@/");
+    const std::string in_build =
+        replace_all(without_copy(text), request_.tree.origin.build_directory.string() + "/", "@BUILD@/");
     return replace_all(in_build, root_.string() + "/", "@ROOT@/");
   }
 
@@ -123,10 +165,14 @@ class Exporter {
     const Tree& tree = request_.tree;
     if (is_for_cmake() && line.starts_with("./")) return fmt::format("@BUILD@{}", line.substr(1));
     // Meson names sources from its build directory, which is usually just below the source directory.
-    const std::string from_build = tree.source.lexically_relative(tree.origin.build_directory).string() + "/";
-    if (tree.origin.system == SystemKind::meson && line.starts_with(from_build))
+    const std::string from_build =
+        tree.compiled_source().lexically_relative(tree.origin.build_directory).string() + "/";
+    if (from_build.starts_with("../") && line.starts_with(from_build))
       return fmt::format("../{}", line.substr(from_build.size()));
-    return portable_path(line);
+    std::string name = portable_path(line);
+    const size_t end = name.find(';');
+    if (!name.starts_with('/') || end == std::string::npos || name.starts_with("/usr/")) return name;
+    return anonymous(name.substr(0, end)) + name.substr(end);
   }
 
   fs::path add_data(const fs::path& file, const fs::path& name) const {
@@ -143,16 +189,19 @@ class Exporter {
       if (file.extension() == ".o") file.replace_extension(".c");
       if (is_file(file)) flag = flag.substr(0, start) + ("@EXPORT@" / add_data(file, file.filename())).string();
       flag = portable_path(flag);
+      const std::string home = environment_value("HOME").value_or("/") + "/";
+      if (home.size() > 2 && contains(flag, home) && !contains(flag, "@" + home)) {
+        fail(codes::invalid_recipe,
+             fmt::format("the flag {} names a directory of yours, which an export must not", flag),
+             "Move the file into the checkout, or give the path to the project's own build and not to the recipe's "
+             "flags.");
+      }
     }
   }
 
   // As text, which every release of LLVM reads, and in which CMake can put the checkout's path.
   fs::path write_counters() {
     Profdata(request_.toolchain, runner_, text_.parent_path()).write_text({{made_.profile}}, text_);
-    std::set<std::string> files = files_in_counter_text(text_);
-    std::erase_if(files,
-                  [&](const std::string& file) { return is_within(file, request_.tree.origin.build_directory); });
-    root_ = checkout_of(root_, files);
     const fs::path name = "data/counters.proftext";
     AtomicFile out(out_ / name);
     for_each_line(text_, [&](std::string_view line) {
@@ -164,8 +213,8 @@ class Exporter {
 
   // The suffixes of static functions are hashes of this checkout's paths, so they are dropped.
   fs::path write_samples() {
-    runner_.require("text", {{request_.toolchain.tool("llvm-profdata"), "merge", "--sample", "--text", "-o", text_,
-                              made_.profile}});
+    runner_.require("text",
+                    {{request_.toolchain.profile_tool(), "merge", "--sample", "--text", "-o", text_, made_.profile}});
     const fs::path name = "data/samples.txt";
     AtomicFile out(out_ / name);
     for_each_line(text_, [&](std::string_view line) { out.write(with_new_suffixes(line, {{"", ""}}) + "\n"); });
@@ -178,9 +227,7 @@ class Exporter {
     if (!made_.rewrites.empty()) write_file(out_ / "link-with-bolt.sh", embedded("link-with-bolt.sh"));
     write_file(
         out_ / "README.md",
-        fmt::format(fmt::runtime(embedded("README.md")),
-                    fmt::arg("include",
-                             Json((request_.directory / "pgo.cmake").lexically_relative(request_.tree.source)).dump()),
+        fmt::format(fmt::runtime(embedded("README.md")), fmt::arg("include", Json(from_source("pgo.cmake")).dump()),
                     fmt::arg("run", request_.run_command), fmt::arg("export", request_.export_command)));
   }
 
@@ -196,26 +243,32 @@ class Exporter {
 }  // namespace
 
 Paths write_export(const ExportRequest& request) {
-  const bool is_export = load_json(request.directory / "export.json").has_key("compile_flags");
-  for (const char* name : own_names) {
-    if (!is_export && fs::exists(request.directory / name))
-      fail(codes::foreign_file,
-           fmt::format("{} exists, and is no part of an export", short_path(request.directory / name)),
-           "Name another directory with -o.");
-  }
+  std::set<fs::path> own = own_files_in(request.directory);
   const TemporaryDirectory scratch;
   const fs::path made = Exporter(request, scratch.path()).write();
-  Paths files;
+  std::map<fs::path, fs::path> incoming;
+  Strings in_the_way;
   for (const auto& file : files_below(made)) {
-    files.push_back(request.directory / file.lexically_relative(made));
-    write_if_changed(files.back(), read_file(file));
+    const fs::path place = request.directory / file.lexically_relative(made);
+    const bool is_free = own.contains(place) || !fs::exists(fs::symlink_status(place)) ||
+                         (is_file(place) && fingerprint_of(place) == fingerprint_of(file));
+    // The export works without its README, so one that the user has edited just stays.
+    if (!is_free && !own.empty() && place.filename() == "README.md") continue;
+    if (!is_free) in_the_way.push_back(short_path(place));
+    incoming[place] = file;
   }
-  Paths earlier = files_below(request.directory / "data");
-  earlier.push_back(request.directory / "link-with-bolt.sh");
-  for (const auto& file : earlier) {
-    if (std::ranges::count(files, file) == 0) fs::remove(file);
+  if (!in_the_way.empty()) {
+    fail(codes::foreign_file,
+         fmt::format("this would overwrite what no export wrote, or what was edited since: {}", join_some(in_the_way)),
+         "Move those files away, or name another directory with -o.");
   }
-  return files;
+  for (const auto& [place, file] : incoming) {
+    write_if_changed(place, read_file(file));
+    own.erase(place);
+  }
+  for (const auto& file : own) fs::remove(file);
+  const auto places = incoming | std::views::keys;
+  return {places.begin(), places.end()};
 }
 
 Optimization read_export(const fs::path& directory) {

@@ -20,7 +20,8 @@ struct ExportRequest {
   std::string export_command;
 };
 
-// Replaces an earlier export, and nothing else. Returns the files. Throws foreign-file.
+// Replaces the files of an earlier export that nobody has edited, and nothing else. Returns the files. Throws
+// foreign-file.
 Paths write_export(const ExportRequest& request);
 
 // With paths of profiles that start at `directory`. Throws missing-input or newer-format.

@@ -30,6 +30,9 @@ inline constexpr Code newer_format{"newer-format", ExitStatus::unsupported};
 
 inline constexpr Code work_dir_busy{"work-dir-busy", ExitStatus::failed};
 inline constexpr Code build_failed{"build-failed", ExitStatus::failed};
+inline constexpr Code runaway_build{"runaway-build", ExitStatus::failed};
+inline constexpr Code stray_write{"stray-write", ExitStatus::failed};
+inline constexpr Code unconfined{"unconfined", ExitStatus::unsupported};
 inline constexpr Code workload_failed{"workload-failed", ExitStatus::failed};
 inline constexpr Code tool_failed{"tool-failed", ExitStatus::failed};
 inline constexpr Code tool_crashed{"tool-crashed", ExitStatus::failed};

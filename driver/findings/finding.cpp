@@ -29,6 +29,9 @@ Json Finding::to_json() const {
   if (!excerpt.empty()) json.set("excerpt", excerpt);
   if (!log.empty()) json.set("log", log);
   if (!workload.empty()) json.set("workload", workload);
+  if (limit_reached != Limit::none) json.set("limit", limit_reached == Limit::time ? "time" : "memory");
+  if (!side.empty()) json.set("side", side);
+  if (!advice.empty()) json.set("advice", advice);
   if (!cause.empty()) json.set("cause", cause);
   if (!cure.is_null()) json.set("cure", cure);
   return json;
@@ -44,8 +47,11 @@ Finding Finding::from_json(const Json& json) {
                   .excerpt = json["excerpt"].text(),
                   .log = json["log"].text(),
                   .workload = json["workload"].text(),
+                  .side = json["side"].text(),
+                  .advice = json["advice"].text(),
                   .cause = json["cause"].text(),
                   .cure = json["cure"]};
+  if (json.has_key("limit")) finding.limit_reached = json["limit"].text() == "time" ? Limit::time : Limit::memory;
   for (const Severity severity : {Severity::note, Severity::warning}) {
     if (json["severity"].text() == to_string(severity)) finding.severity = severity;
   }

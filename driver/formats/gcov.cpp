@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "driver/findings/finding.hpp"
+#include "driver/util/json.hpp"
 
 namespace pgo {
 namespace {
@@ -139,6 +140,7 @@ void add_object(GcovProfile& profile, const std::string& object, const GcovFunct
   for (const auto& function : more) {
     const auto [place, is_new] = places.try_emplace({function.ident, function.flow_checksum}, functions.size());
     if (is_new) functions.push_back({function.ident, function.line_checksum, function.flow_checksum, function.name});
+    if (is_new) functions.back().call_ids = function.call_ids;
     auto& counters = functions[place->second].counters;
     for (const auto& [tag, values] : function.counters) add_counters(tag, counters[tag], values, weight);
     if (const auto found = counters.find(arcs); found != counters.end() && !found->second.empty())
@@ -166,10 +168,41 @@ GcovFunctions read_gcno(const fs::path& file) {
     const uint32_t tag = in.word();
     const size_t size = in.word();
     const size_t end = in.position() + size;
-    if (tag == function_tag) functions.push_back({in.word(), in.word(), in.word(), in.text()});
+    if (tag == function_tag) {
+      GcovFunction& function = functions.emplace_back(GcovFunction{in.word(), in.word(), in.word(), in.text()});
+      in.word();
+      function.file = in.text();
+      function.line = in.word();
+    }
     in.go_to(end);
   }
   return functions;
+}
+
+void write_call_ids(const fs::path& object, const CallIds& ids) {
+  const fs::path file = fs::path(object).replace_extension(".gcid");
+  fs::remove(file);
+  append_file(file, Json(ids).dump());
+}
+
+CallIds read_call_ids(const fs::path& object) {
+  const Json json = load_json(fs::path(object).replace_extension(".gcid"));
+  CallIds ids;
+  for (const auto& name : json.keys()) {
+    for (const auto& id : json[name].items()) ids[name].push_back(static_cast<uint32_t>(id.count()));
+  }
+  return ids;
+}
+
+std::vector<uint64_t*> call_targets_of(GcovFunction& function) {
+  if (!function.counters.contains(indirect_calls)) return {};
+  Counters& list = function.counters[indirect_calls];
+  std::vector<uint64_t*> targets;
+  for (size_t at = 0; at + 1 < list.size();) {
+    uint64_t values = list[at + 1];
+    for (at += 2; values > 0 && at + 1 < list.size(); --values, at += 2) targets.push_back(&list[at]);
+  }
+  return targets;
 }
 
 uint64_t GcovProfile::add_gcda(const fs::path& gcda, const fs::path& gcno, const std::string& object, uint64_t weight) {
@@ -177,6 +210,7 @@ uint64_t GcovProfile::add_gcda(const fs::path& gcda, const fs::path& gcno, const
   take_version(*this, in.version);
   std::map<uint32_t, std::string> names;
   for (const auto& function : is_file(gcno) ? read_gcno(gcno) : GcovFunctions{}) names[function.ident] = function.name;
+  CallIds call_ids = read_call_ids(gcno);
   GcovFunctions functions;
   while (!in.at_end()) {
     const uint32_t tag = in.word();
@@ -187,6 +221,7 @@ uint64_t GcovProfile::add_gcda(const fs::path& gcda, const fs::path& gcno, const
       function.name = names.contains(function.ident)
                           ? names[function.ident]
                           : fmt::format("#{} of {}", function.ident, fs::path(object).filename().string());
+      function.call_ids = call_ids[function.name];
     } else if (tag >= arcs && tag < summary_tag && !functions.empty()) {
       const size_t count = static_cast<size_t>(std::abs(size)) / sizeof(uint64_t);
       if (count > most_counters_in_a_record) damaged(gcda);
@@ -242,8 +277,10 @@ std::string GcovProfile::to_text() const {
     for (const auto& function : functions) {
       text += fmt::format("function {} {} {} {}\n", function.ident, function.line_checksum, function.flow_checksum,
                           function.name);
+
       for (const auto& [tag, counters] : function.counters)
         text += fmt::format("counters {} {}\n", tag, fmt::join(counters, " "));
+      if (!function.call_ids.empty()) text += fmt::format("call-ids {}\n", fmt::join(function.call_ids, " "));
     }
   }
   return text + "end\n";
@@ -277,6 +314,8 @@ GcovProfile GcovProfile::load(const fs::path& text_file) {
     } else if (words[0] == "counters" && functions != nullptr && !functions->empty()) {
       Counters& counters = functions->back().counters[word(1)];
       for (size_t at = 2; at < words.size(); ++at) counters.push_back(number(at));
+    } else if (words[0] == "call-ids" && functions != nullptr && !functions->empty()) {
+      for (size_t at = 1; at < words.size(); ++at) functions->back().call_ids.push_back(word(at));
     } else if (words[0] != "end") {
       damaged(text_file);
     }

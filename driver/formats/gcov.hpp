@@ -19,11 +19,24 @@ struct GcovFunction {
   std::string name = {};
   // Keyed by GCC's tag for the kind of counter.
   std::map<uint32_t, std::vector<uint64_t>> counters = {};
+  // The numbers by which a count of indirect calls may name it, if it is static. See gcc_profile.hpp.
+  std::vector<uint32_t> call_ids = {};
+  // Only from a .gcno file.
+  std::string file = {};
+  uint32_t line = 0;
 };
 using GcovFunctions = std::vector<GcovFunction>;
 
 // Returns the functions without counters. The readers here throw corrupt-profile or profile-version-mismatch.
 GcovFunctions read_gcno(const fs::path& file);
+
+// Beside an object's .gcno file: the call ids of its functions, by their names.
+using CallIds = std::map<std::string, std::vector<uint32_t>>;
+void write_call_ids(const fs::path& object, const CallIds& ids);
+CallIds read_call_ids(const fs::path& object);
+
+// The targets in a function's counts of indirect calls.
+std::vector<uint64_t*> call_targets_of(GcovFunction& function);
 
 struct GcovProfile {
   uint32_t version = 0;  // GCC's own stamp

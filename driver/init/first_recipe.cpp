@@ -1,5 +1,6 @@
 #include "driver/init/first_recipe.hpp"
 
+#include "driver/build_system/build_system.hpp"
 #include "driver/recipe/recipe.hpp"
 
 namespace pgo {
@@ -24,13 +25,37 @@ std::string section(const char* key, const Strings& members) {
   return fmt::format("  \"{}\": {{\n{}\n  }}", key, join(members, ",\n"));
 }
 
+// A switch, a small number or a build type. Any other value may be a secret.
+bool is_setting(const std::string& value) {
+  return value.size() < 4 ||
+         mentions(value, "^(true|false|none|auto|enabled|disabled|release|debug|relwithdebinfo|minsizerel)$");
+}
+
+std::string param_for(const std::string& define) {
+  std::string name = "D_";
+  for (const unsigned char c : define) name += std::isalnum(c) != 0 ? static_cast<char>(std::toupper(c)) : '_';
+  return name;
+}
+
+std::string params_section(const FirstRecipe& recipe) {
+  Strings members;
+  for (const auto& [name, value] : recipe.defines) {
+    if (!is_setting(value))
+      members.push_back(
+          member(param_for(name).c_str(), Json::object({{"default", literal(value)}, {"public", false}})));
+  }
+  if (members.empty()) return "";
+  return "  // A bundle leaves out the values that are not public.\n" + section("params", members) + ",\n";
+}
+
 Strings project_members(const FirstRecipe& recipe, const Survey& survey) {
   const FirstChoices& choices = recipe.choices;
   const auto relative = [&](const fs::path& path) {
     return literal(path.lexically_relative(recipe.file.parent_path()).string());
   };
   Strings members{member("source", relative(recipe.source))};
-  if (recipe.system != SystemKind::cmake) members.push_back(member("system", to_string(recipe.system)));
+  if (!build_system(recipe.system).traits().lists_commands)
+    members.push_back(member("system", to_string(recipe.system)));
   if (!recipe.configure_args.empty()) members.push_back(literal(member("configure_args", recipe.configure_args)));
   if (!recipe.goals.empty()) members.push_back(literal(member("goals", recipe.goals)));
   if (!recipe.preset.empty()) members.push_back(member("preset", literal(recipe.preset)));
@@ -47,7 +72,8 @@ Strings project_members(const FirstRecipe& recipe, const Survey& survey) {
   for (const auto& path : choices.trainer_sources) sources.push_back(relative(path));
   if (!sources.empty()) members.push_back(member("trainer", sources));
   Json defines = Json::object();
-  for (const auto& [name, value] : recipe.defines) defines.set(name, literal(value));
+  for (const auto& [name, value] : recipe.defines)
+    defines.set(name, is_setting(value) ? literal(value) : fmt::format("${{{}}}", param_for(name)));
   if (!recipe.defines.empty()) members.push_back(member("defines", defines));
   return members;
 }
@@ -83,8 +109,8 @@ std::string recipe_text(const FirstRecipe& recipe, const Survey& survey) {
       is_plain_name(survey.name) ? fmt::format("  \"name\": \"{}\",\n", survey.name) : "",
       join(builtin_recipes(), ", "), Json(recipe.extends).dump(),
       recipe.toolchain.empty() ? "" : fmt::format("  \"toolchain\": {},\n", Json(recipe.toolchain).dump()),
-      section("project", project_members(recipe, survey)), section("workloads", workload_members(recipe)),
-      section("stages", stage_members(recipe.extends)));
+      params_section(recipe) + section("project", project_members(recipe, survey)),
+      section("workloads", workload_members(recipe)), section("stages", stage_members(recipe.extends)));
 }
 
 }  // namespace pgo

@@ -40,14 +40,13 @@ bool get_behind_ccache(const LauncherOptions& options, const Strings& command) {
 // Only IR profiles have a trace option. For the others, the list is read from what the front end alone gives.
 Strings front_end_command(const Strings& compile, const fs::path& bin, bool instrumented) {
   // Skip the user's launcher, such as ccache, which could not cache or distribute this command.
-  auto word = std::ranges::find_if(compile, [&](const auto& each) { return fs::path(each).parent_path() == bin; });
-  Strings command;
-  for (word = word == compile.end() ? compile.begin() : word; word < compile.end(); ++word) {
-    if (*word == "-o" || *word == "-MF" || *word == "-MT")
-      ++word;
-    else if (*word != "-c" && *word != "-MD" && !word->starts_with("-fprofile-use="))
-      command.push_back(*word);
-  }
+  const auto word =
+      std::ranges::find_if(compile, [&](const auto& each) { return fs::path(each).parent_path() == bin; });
+  Strings command =
+      without_arguments({word == compile.end() ? compile.begin() : word, compile.end()}, [](const Argument& each) {
+        return is_about_outputs(each) || each[0] == "-c" || each[0].starts_with("-fprofile-use=") ||
+               each[0] == "-ffat-lto-objects";
+      });
   if (instrumented) command.emplace_back("-fprofile-instr-generate");
   append(command, {"-w", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes", "-o", "-"});
   return command;

@@ -3,6 +3,7 @@
 #include "driver/compiler/gcc_profile.hpp"
 #include "driver/formats/function_list.hpp"
 #include "driver/launcher/capture.hpp"
+#include "driver/launcher/options.hpp"
 #include "driver/util/command.hpp"
 
 namespace pgo {
@@ -13,7 +14,7 @@ int compile_with_gcc(Strings command, const fs::path& object, const fs::path& bu
   // Without a fixed seed, GCC takes one from the clock, and the object differs in each build.
   command.push_back("-frandom-seed=" + name.string());
   std::erase(command, "-Qunused-arguments");
-  if (split_profile.empty()) replace_process(command);
+  if (!has(command, "-ftest-coverage") || object.extension() == ".gch") replace_process(command);
 
   const fs::path counts = fs::path(object).replace_extension(".gcda");
   const fs::path notes = fs::path(object).replace_extension(".gcno");
@@ -25,6 +26,7 @@ int compile_with_gcc(Strings command, const fs::path& object, const fs::path& bu
   };
   Captured result = compile();
   const GcovFunctions compiled = result.status == 0 && is_file(notes) ? read_gcno(notes) : GcovFunctions{};
+  write_call_ids(object, call_ids_of(compiled, command, word_after(command, "-c"), object));
   if (part.renumber(compiled) && !treatment.without_profile) result = compile();
   fmt::print(stdout, "{}", result.output);
   fmt::print(stderr, "{}", result.messages);
@@ -32,7 +34,7 @@ int compile_with_gcc(Strings command, const fs::path& object, const fs::path& bu
   for (const auto& function : treatment.without_profile ? compiled : GcovFunctions{})
     list += excluded_function_entry(function.name) + "\n";
   fs::remove(function_list_of(object));
-  if (result.status == 0) append_file(function_list_of(object), list);
+  if (result.status == 0 && !split_profile.empty()) append_file(function_list_of(object), list);
   return result.status;
 }
 

@@ -3,9 +3,9 @@
 //   pgo-launcher compile --bin=DIR [--list=ir|frontend|sample] [--share=CACHE --toolchain=HASH] [--optional=FLAG]
 //                        [--exclusions=FILE] [--build=DIR] -- COMMAND...
 //   pgo-launcher compile --gcc=BUILD [--profile=DIR] [--exclusions=FILE] -- COMMAND...
-//   pgo-launcher link [--keep-symbols] [--keep-build-id] -- COMMAND...
+//   pgo-launcher link [--lld] [--instrumented] [--keep-symbols] [--keep-build-id] -- COMMAND...
 //   pgo-launcher job -- COMMAND...
-//   pgo-launcher wrap COMPILER... -- ARGUMENTS...
+//   pgo-launcher wrap SETTINGS COMPILER... -- ARGUMENTS...
 //
 // All but the last first wait for a job slot, and `job` does nothing else. It runs once for each file, so it loads as
 // little as it can.
@@ -16,8 +16,9 @@
 #include "driver/compiler/link_flags.hpp"
 #include "driver/launcher/clang_compile.hpp"
 #include "driver/launcher/gcc_compile.hpp"
+#include "driver/launcher/instrumented_link.hpp"
 #include "driver/launcher/wrapper.hpp"
-#include "driver/tools/cmake_project.hpp"
+#include "driver/project/project_model.hpp"
 #include "driver/util/command.hpp"
 
 namespace pgo {
@@ -33,14 +34,12 @@ int compile(const LauncherOptions& options, const Strings& as_given) {
   treatment.apply_to(command);
   const fs::path object = word_after(command, "-o");
   if (object.empty()) replace_process(command);
-  if (const std::string build = options.value("--gcc"); !build.empty())
-    return compile_with_gcc(command, object, build, object.extension() == ".gch" ? "" : options.value("--profile"),
-                            treatment);
   // A sub-build compiles in another directory.
   std::error_code missing;
   if (const fs::path build = options.value("--build"); fs::equivalent(build, ".", missing))
-    std::ranges::replace(command, source.string(),
-                         cmake::CompileCommand{source, object, command}.name_for_clang(build));
+    std::ranges::replace(command, source.string(), CompileCommand{source, object, command}.name_for_compiler(build));
+  if (const std::string build = options.value("--gcc"); !build.empty())
+    return compile_with_gcc(command, object, build, options.value("--profile"), treatment);
   return compile_with_clang(options, command, treatment, slot);
 }
 
@@ -48,7 +47,7 @@ int launch(const Strings& arguments) {
   if (const auto status = compile_for_ccache(arguments)) return *status;
   const auto separator = std::ranges::find(arguments, "--");
   if (separator != arguments.end() && arguments[0] == "wrap")
-    return wrap_compiler({arguments.begin() + 1, separator}, {separator + 1, arguments.end()});
+    return wrap_compiler(arguments.at(1), {arguments.begin() + 2, separator}, {separator + 1, arguments.end()});
   if (separator == arguments.end() || separator + 1 == arguments.end()) {
     fmt::print(stderr, "pgo-launcher is a helper of pgo-driver, and is not meant to be run by hand.\n");
     return 2;
@@ -61,7 +60,9 @@ int launch(const Strings& arguments) {
   const JobSlot slot(slots, gibibytes_to_link(command));
   if (has(options, "link")) {
     drop_harmful_link_flags(command, {has(options, "--keep-symbols"), has(options, "--keep-build-id")});
+    if (has(options, "--lld")) drop_other_linkers(command);
     if (slots) limit_lto_threads(command, slots->cores);
+    if (has(options, "--lld") && has(options, "--instrumented")) return link_instrumented(command);
   }
   replace_process(command);
 }

@@ -1,9 +1,13 @@
 #include "driver/launcher/wrapper.hpp"
 
-#include "driver/compiler/compiler_call.hpp"
+#include "driver/compiler/file_exclusions.hpp"
+#include "driver/compiler/kept_object.hpp"
 #include "driver/compiler/wrapper_settings.hpp"
+#include "driver/formats/function_list.hpp"
 #include "driver/launcher/capture.hpp"
+#include "driver/project/compiler_call.hpp"
 #include "driver/util/command.hpp"
+#include "driver/util/hash.hpp"
 
 namespace pgo {
 namespace {
@@ -13,6 +17,14 @@ constexpr size_t room_in_a_run_path = 400;
 
 fs::path whole(const fs::path& path) { return fs::weakly_canonical(fs::absolute(path)); }
 
+// Whether the option has a compile use files that no depfile lists.
+bool reads_or_writes_more(const std::string& option) {
+  const auto starts = [&](const char* start) { return option.starts_with(start); };
+  return std::ranges::any_of(std::array{"-fmodule", "-fprebuilt-module", "-fplugin", "-save-temps", "-fdump",
+                                        "-fstack-usage", "-MJ", "-Wa,", "-specs", "-include-pch", "@"},
+                             starts);
+}
+
 class Wrapper {
  public:
   Wrapper(const Strings& compiler, const CompilerCall& call, WrapperSettings settings)
@@ -21,72 +33,99 @@ class Wrapper {
   // Parts of a project may configure while it builds, and a Makefile may try the compiler out.
   bool is_part_of_the_build() const {
     const fs::path output = call_.output.empty() ? call_.object_of(call_.sources.at(0)) : call_.output;
-    return is_within(whole(output), settings_.build) && !output.filename().string().starts_with("conftest") &&
+    return is_ours(output) && !output.filename().string().starts_with("conftest") &&
            std::ranges::none_of(call_.sources, [](const fs::path& source) { return source.stem() == "conftest"; });
   }
 
   int run() const {
     if (call_.action == CompilerCall::Action::precompile)
-      replace_process(concatenated({compiler_, settings_.yielding_flags, call_.words, compile_flags()}));
+      replace_process(concatenated({compiler_, yielding_flags(), call_.words, compile_flags()}));
     for (const auto& source : call_.sources) {
-      const std::string object = call_.object_of(source);
-      const Strings arguments =
-          concatenated({settings_.yielding_flags, call_.compile_arguments(source, object, compile_flags())});
-      log(object, source, arguments);
-      const Strings command = concatenated({settings_.compile_launcher, compiler_, arguments});
-      if (call_.action == CompilerCall::Action::compile && call_.sources.size() == 1) replace_process(command);
-      const Captured result = capture(command);
-      fmt::print(stderr, "{}{}", result.output, result.messages);
-      if (result.status != 0) return result.status;
+      if (const int status = compile(source); status != 0) return status;
     }
     if (call_.action == CompilerCall::Action::compile) return 0;
     const Strings arguments = concatenated({run_paths(), call_.link_arguments(), link_flags()});
-    log(call_.output, "", arguments);
+    log(call_.output, "", "", arguments);
     replace_process(concatenated({settings_.link_launcher, compiler_, arguments}));
   }
 
  private:
+  bool is_ours(const fs::path& file) const {
+    return is_within(whole(file), settings_.directory / "build") ||
+           is_within(whole(file), settings_.directory / "source");
+  }
+
+  int compile(const std::string& source) const {
+    const std::string object = call_.object_of(source);
+    const Strings arguments =
+        concatenated({yielding_flags(), call_.compile_arguments(source, object, compile_flags())});
+    Strings command = concatenated({settings_.compile_launcher, compiler_, arguments});
+    Strings identity = concatenated({{settings_.identity, fs::current_path()}, command});
+    FileExclusions::load(settings_.directory / "exclusions.txt").treatment_of(fs::absolute(source)).apply_to(identity);
+    const std::string key = hash_text(Json(identity).dump()).substr(0, 32);
+    log(object, source, key, arguments);
+    const int64_t start = change_time(settings_.log());
+    const KeptObject kept(settings_.objects() / key);
+    if (kept.restore(!settings_.renews_times)) return 0;
+
+    const std::string own_depfile = call_.depfile_of(object);
+    const std::string depfile = own_depfile.empty() ? object + ".pgo-driver.d" : own_depfile;
+    // -MMD would leave out the headers of an SDK.
+    for (auto& word : command)
+      word = word == "-MMD" || word.starts_with("-Wp,-MMD,") ? replace_all(word, "-MMD", "-MD") : word;
+    if (own_depfile.empty()) command.insert(command.end() - 4, {"-MD", "-MF", depfile});
+    Paths outputs{whole(object), whole(depfile), whole(function_list_of(object))};
+    for (const char* ending : {".gcno", ".gcid", ".dwo"}) outputs.push_back(whole(object).replace_extension(ending));
+    for (const auto& output : outputs) fs::remove(output);
+
+    const Captured result = capture(command);
+    fmt::print(stdout, "{}", result.output);
+    fmt::print(stderr, "{}", result.messages);
+    if (result.status != 0) return result.status;
+    Paths inputs{whole(source)};
+    for (const auto& file : parse_depfile(read_tail(depfile, SIZE_MAX)))
+      inputs.push_back(resolve(fs::current_path(), file));
+    const bool can_be_kept = is_file(depfile) && std::ranges::none_of(call_.options, reads_or_writes_more);
+    if (own_depfile.empty()) fs::remove(depfile);
+    kept.keep(can_be_kept ? outputs : Paths{}, inputs, start);
+    return 0;
+  }
+
+  Strings yielding_flags() const {
+    return concatenated({settings_.plan.yielding(InjectedFlag::Unless::prefix_map),
+                         settings_.plan.yielding(InjectedFlag::Unless::debug_info)});
+  }
+
   Strings compile_flags() const {
     const bool is_pic = has(call_.words, "-fPIC") || has(call_.words, "-fpic") || has(call_.words, "-shared");
-    return concatenated({settings_.compile_flags, is_pic ? Strings{} : settings_.program_flags});
+    return concatenated(
+        {settings_.plan.compile_arguments(),
+         is_pic ? Strings{}
+                : settings_.plan.arguments(InjectedFlag::Step::compile, {InjectedFlag::Reach::executables})});
   }
 
   Strings link_flags() const {
-    Strings flags = settings_.link_flags;
-    if (has(call_.words, "-r") || has(call_.words, "-Wl,-r"))
-      std::erase_if(
-          flags, [](const std::string& flag) { return !flag.starts_with("-flto") && !flag.starts_with("-fuse-ld="); });
-    else if (!has(call_.words, "-shared") && has(settings_.programs, fs::path(call_.output).filename().string()))
-      append(flags, settings_.program_link_flags);
-    else if (!has(call_.words, "-shared") && has(settings_.program_flags, "-fno-pie"))
-      flags.emplace_back("-no-pie");
-    return flags;
+    using enum InjectedFlag::Reach;
+    const FlagPlan& plan = settings_.plan;
+    Strings flags = plan.arguments(InjectedFlag::Step::link, {all, trained});
+    if (has(call_.words, "-r") || has(call_.words, "-Wl,-r")) {
+      std::erase_if(flags, [](const std::string& flag) {
+        return !flag.starts_with("-flto") && !has({"-ffat-lto-objects", "-fuse-ld=lld", "-Qunused-arguments"}, flag);
+      });
+      return flags;
+    }
+    if (has(call_.words, "-shared")) return flags;
+    const bool is_named = has(plan.programs, fs::path(call_.output).filename().string());
+    return concatenated(
+        {flags, plan.arguments(InjectedFlag::Step::link, {executables, is_named ? programs : executables})});
   }
 
   // The directories of the project's own shared libraries that the link names.
   std::set<fs::path> library_directories() const {
-    Paths libraries;
-    Paths searched;
-    Strings names;
-    for (size_t i = 0; i < call_.words.size(); ++i) {
-      const std::string& word = call_.words[i];
-      const std::string value = word.size() == 2 && i + 1 < call_.words.size()
-                                    ? call_.words[i + 1]
-                                    : word.substr(std::min<size_t>(2, word.size()));
-      if (word.starts_with("-L"))
-        searched.emplace_back(value);
-      else if (word.starts_with("-l"))
-        names.push_back(value.starts_with(':') ? value.substr(1) : "lib" + value + ".so");
-      else if (contains(fs::path(word).filename().string(), ".so") && word != call_.output && !word.ends_with(".o"))
-        libraries.emplace_back(word);
-    }
-    for (const auto& directory : searched) {
-      for (const auto& name : names) libraries.push_back(directory / name);
-    }
     std::set<fs::path> directories;
-    for (const auto& library : libraries) {
-      if (is_file(library) && is_within(whole(library), settings_.build))
-        directories.insert(whole(library).parent_path());
+    for (const fs::path file : call_.possible_link_inputs()) {
+      const bool is_library = contains(file.filename().string(), ".so") && file.extension() != ".o";
+      if (is_library && is_file(file) && is_ours(file)) directories.insert(whole(file).parent_path());
     }
     return directories;
   }
@@ -102,12 +141,13 @@ class Wrapper {
     return flags;
   }
 
-  void log(const fs::path& output, const fs::path& source, const Strings& arguments) const {
+  void log(const fs::path& output, const fs::path& source, const std::string& key, const Strings& arguments) const {
     const Json entry = Json::object({{"directory", fs::current_path()},
                                      {"output", whole(output)},
                                      {"file", source.empty() ? fs::path() : resolve(fs::current_path(), source)},
+                                     {"kept", key},
                                      {"arguments", concatenated({{compiler_.back()}, arguments})}});
-    append_file(settings_.log, entry.dump() + "\n");
+    append_file(settings_.log(), entry.dump() + "\n");
   }
 
   const Strings& compiler_;
@@ -117,12 +157,9 @@ class Wrapper {
 
 }  // namespace
 
-int wrap_compiler(const Strings& compiler, const Strings& arguments) {
-  const CompilerCall call(arguments);
-  const std::string settings = environment_value(wrapper_variable).value_or("");
-  // A compiler cache on PATH may call the wrapper again.
-  unsetenv(wrapper_variable);
-  if (!settings.empty() && call.action != CompilerCall::Action::other) {
+int wrap_compiler(const fs::path& settings, const Strings& compiler, const Strings& arguments) {
+  const CompilerCall call(expand_response_files(arguments));
+  if (is_file(settings) && call.action != CompilerCall::Action::other) {
     const Wrapper wrapper(compiler, call, WrapperSettings::from_json(load_json(settings)));
     if (wrapper.is_part_of_the_build()) return wrapper.run();
   }

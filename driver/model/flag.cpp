@@ -1,5 +1,6 @@
 #include "driver/model/flag.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace pgo {
@@ -7,6 +8,52 @@ namespace pgo {
 std::string_view to_string(InjectedFlag::Step step) {
   constexpr std::array names{"compile", "link", "both", "bolt"};
   return names.at(static_cast<size_t>(step));
+}
+
+Strings FlagPlan::arguments(InjectedFlag::Step step, const std::set<InjectedFlag::Reach>& reaches) const {
+  Strings all;
+  for (const auto& flag : flags) {
+    if (flag.unless == InjectedFlag::Unless::never && reaches.contains(flag.reach) &&
+        (flag.step == step || flag.step == InjectedFlag::Step::both))
+      append(all, flag.arguments);
+  }
+  return all;
+}
+
+Strings FlagPlan::compile_arguments(bool is_trained) const {
+  using enum InjectedFlag::Reach;
+  return arguments(InjectedFlag::Step::compile, {all, is_trained ? trained : all});
+}
+
+Strings FlagPlan::yielding(InjectedFlag::Unless unless) const {
+  const auto flag = std::ranges::find(flags, unless, &InjectedFlag::unless);
+  return flag == flags.end() ? Strings{} : flag->arguments;
+}
+
+FlagPlan FlagPlan::portable() const {
+  FlagPlan plan = *this;
+  std::erase_if(plan.flags, std::not_fn(&InjectedFlag::is_portable));
+  return plan;
+}
+
+Json FlagPlan::to_json() const {
+  Json json = Json::object({{"untrained_targets", untrained_targets}, {"programs", programs}});
+  for (const auto& flag : flags) {
+    json.member("flags").push(std::vector<Json>{flag.arguments, static_cast<int>(flag.step),
+                                                static_cast<int>(flag.unless), static_cast<int>(flag.reach)});
+  }
+  return json;
+}
+
+FlagPlan FlagPlan::from_json(const Json& json) {
+  FlagPlan plan{{}, json["untrained_targets"].texts(), json["programs"].texts()};
+  for (const auto& flag : json["flags"].items()) {
+    const auto& fields = flag.items();
+    plan.flags.push_back({fields.at(0).texts(), static_cast<InjectedFlag::Step>(fields.at(1).integer()), "",
+                          static_cast<InjectedFlag::Unless>(fields.at(2).integer()),
+                          static_cast<InjectedFlag::Reach>(fields.at(3).integer())});
+  }
+  return plan;
 }
 
 Json flags_json(const InjectedFlags& flags) {

@@ -38,6 +38,8 @@ class Inputs {
   void file_group(const std::string& label, Paths files) { groups_[label] = std::move(files); }
   // A directory of which only some files count. Which ones is found out by watching while the stage runs.
   void watch(const fs::path& directory) { watched_.insert(directory); }
+  // The same for a build's copy of the source, if it has one.
+  void watch_copy(const fs::path& directory) { copies_.insert(directory); }
   // Both also watch the directory. A bundle carries the files of a `project`, and only an empty copy of a `directory`,
   // which is one that commands run in.
   void project(const fs::path& directory) { watch(*projects_.insert(directory).first); }
@@ -50,6 +52,7 @@ class Inputs {
 
   std::set<fs::path> files() const;
   const std::set<fs::path>& watched() const { return watched_; }
+  const std::set<fs::path>& watched_copies() const { return copies_; }
   const std::set<fs::path>& projects() const { return projects_; }
   const std::set<fs::path>& directories() const { return directories_; }
 
@@ -64,6 +67,7 @@ class Inputs {
   std::map<fs::path, Scope> files_;
   std::map<std::string, Paths> groups_;
   std::set<fs::path> watched_;
+  std::set<fs::path> copies_;
   std::set<fs::path> projects_;
   std::set<fs::path> directories_;
 };

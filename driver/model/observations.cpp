@@ -9,7 +9,7 @@ namespace {
 
 using Kind = Observations::Kind;
 
-constexpr std::array kind_names{"files", "exists", "globs", "listings", "variables", "revisions"};
+constexpr std::array kind_names{"files", "exists", "globs", "listings", "variables", "revisions", "guesses"};
 
 std::string hash_of_names(const Paths& paths) { return hash_text(Json(paths).dump()); }
 
@@ -27,6 +27,8 @@ std::string state_of(Kind kind, const std::string& subject, FileHashes& hashes) 
       return hash_text(Json(environment_value(subject)).dump());
     case Kind::revision:
       return git::state_of(subject);
+    case Kind::guess:
+      return "";
   }
   throw std::logic_error("an observation of no known kind");
 }
@@ -59,6 +61,7 @@ void Observations::add(Kind kind, const std::string& subject, FileHashes& hashes
 }
 
 void Observations::add(const ReadWatch::Accesses& accesses, FileHashes& hashes) {
+  for (const auto& directory : accesses.unwatched) add(Kind::guess, directory, hashes);
   for (const auto& file : accesses.read) {
     add(Kind::file, file, hashes);
     const fs::path directory = file.parent_path();
@@ -72,6 +75,13 @@ void Observations::add(const ReadWatch::Accesses& accesses, FileHashes& hashes) 
 void Observations::add(const Observations& more) {
   for (size_t kind = 0; kind < states_.size(); ++kind)
     states_.at(kind).insert(more.states_.at(kind).begin(), more.states_.at(kind).end());
+}
+
+Observations Observations::without(const fs::path& directory) const {
+  Observations rest = *this;
+  for (auto& states : rest.states_)
+    std::erase_if(states, [&](const auto& entry) { return is_within(entry.first, directory); });
+  return rest;
 }
 
 Strings Observations::changed(FileHashes& hashes) const {

@@ -29,23 +29,33 @@ class Observations {
     listing,   // the names in a directory
     variable,  // of the environment
     revision,  // of the git checkout that holds a directory
+    guess,     // a directory that could not be watched, whose files all count as read
   };
 
   void add(Kind kind, const std::string& subject, FileHashes& hashes);
   // Adds the files that were read. If a file's directory was listed too, it adds the names there with that extension.
   void add(const ReadWatch::Accesses& accesses, FileHashes& hashes);
   void add(const Observations& more);
+  // A file that changed after the work had read it. It counts as changed, however it comes to stand.
+  void add_changed(const fs::path& file) { states_[static_cast<size_t>(Kind::file)][file] = "changed meanwhile"; }
+  // Without what lies in the directory.
+  Observations without(const fs::path& directory) const;
 
   // The files, patterns and other subjects whose state has changed.
   Strings changed(FileHashes& hashes) const;
   // The hash of each observed file, by its path.
   const std::map<std::string, std::string>& files() const { return states_[static_cast<size_t>(Kind::file)]; }
 
+  // Whether the file is among them only because it could not be watched.
+  bool is_guess(const fs::path& file) const {
+    return states_[static_cast<size_t>(Kind::guess)].contains(file.parent_path());
+  }
+
   Json to_json() const;
   static Observations from_json(const Json& json);
 
  private:
-  std::array<std::map<std::string, std::string>, 6> states_;
+  std::array<std::map<std::string, std::string>, 7> states_;
 };
 
 // "main.c and 2 more changed", with short paths.

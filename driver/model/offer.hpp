@@ -4,11 +4,10 @@
 
 #include "driver/formats/profile_kind.hpp"
 #include "driver/model/requirements.hpp"
+#include "driver/tools/build_files.hpp"
 
 namespace pgo {
 
-struct BuildRequest;
-struct StageView;
 struct Workload;
 
 struct TreeOffer {
@@ -27,11 +26,13 @@ struct TreeOffer {
   std::string compilation = {};
   // Builds with the same configuration have the same targets.
   std::string configuration = {};
-  // How to build it again in another directory, for a stage that has the same inputs. Empty where flags cannot be
-  // added.
-  std::function<BuildRequest(const StageView&)> request_for = {};
+  // The stage whose profile it is compiled with, if any.
+  std::string profile_stage = {};
+  // The driver can add flags to its build.
+  bool takes_flags = false;
   // The functions that BOLT is to leave alone.
   Strings bolt_exclusions = {};
+  SystemKind system = {};
   fs::path source = {};  // empty for files that were built elsewhere
 };
 

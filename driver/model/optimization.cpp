@@ -3,6 +3,8 @@
 namespace pgo {
 namespace {
 
+// By CompilerKind.
+constexpr std::array cmake_ids{"Clang", "GNU"};
 constexpr std::array lists{std::pair{"compile_flags", &Optimization::compile_flags},
                            std::pair{"link_flags", &Optimization::link_flags},
                            std::pair{"untrained_targets", &Optimization::untrained_targets},
@@ -14,8 +16,10 @@ constexpr std::array lists{std::pair{"compile_flags", &Optimization::compile_fla
 }  // namespace
 
 Json Optimization::to_json() const {
-  Json json = Json::object(
-      {{"build_stage", build_stage}, {"compiler", is_gcc ? "GNU" : "Clang"}, {"llvm", llvm}, {"profile", profile}});
+  Json json = Json::object({{"build_stage", build_stage},
+                            {"compiler", cmake_ids.at(static_cast<size_t>(compiler))},
+                            {"llvm", release},
+                            {"profile", profile}});
   for (const auto& [key, list] : lists) json.set(key, this->*list);
   json.set("exceptions", Json::array());
   for (const auto& each : exceptions)
@@ -30,7 +34,8 @@ Json Optimization::to_json() const {
 Optimization Optimization::from_json(const Json& json) {
   Optimization result{json["build_stage"].text(), static_cast<int>(json["llvm"].integer()), json["profile"].text()};
   for (const auto& [key, list] : lists) result.*list = json[key].texts();
-  result.is_gcc = json["compiler"].text() == "GNU";
+  const auto* id = std::ranges::find(cmake_ids, json["compiler"].text());
+  if (id != cmake_ids.end()) result.compiler = static_cast<CompilerKind>(id - cmake_ids.begin());
   for (const auto& each : json["exceptions"].items())
     result.exceptions.push_back({each["target"].text(), each["flags"].texts(), each["files"].paths()});
   for (const auto& target : json["rewrites"].keys())

@@ -1,6 +1,7 @@
 // What was done to make a tree fast, in terms that a build without the driver can repeat.
 #pragma once
 
+#include "driver/tools/toolchain.hpp"
 #include "driver/util/json.hpp"
 
 namespace pgo {
@@ -18,7 +19,7 @@ struct Optimization {
   };
 
   std::string build_stage = {};  // empty if the driver added no flag
-  int llvm = 0;                  // the compiler's major version
+  int release = 0;               // the compiler's major version
   // With the paths of this build.
   fs::path profile = {};
   Strings compile_flags = {};
@@ -32,7 +33,7 @@ struct Optimization {
   // By target.
   std::map<std::string, Rewrite> rewrites = {};
 
-  bool is_gcc = false;
+  CompilerKind compiler = CompilerKind::clang;
 
   bool uses_profile() const { return !profile.empty() || !rewrites.empty(); }
   Json to_json() const;

@@ -5,6 +5,7 @@
 #include "driver/model/observations.hpp"
 #include "driver/model/profile.hpp"
 #include "driver/model/tree.hpp"
+#include "driver/tools/runner.hpp"
 
 namespace pgo {
 
@@ -36,6 +37,10 @@ struct Outputs {
   // Throws JsonError if a figure is missing.
   static Outputs from_json(const Json& json);
 };
+
+// Brings some stages of the recipe up to date, as it is with a patch, and returns their outputs. They work below the
+// calling stage's directory, and no gate judges them.
+using RunChangedRecipe = std::function<std::vector<Outputs>(const Json& patch, const Strings& stages, Runner& runner)>;
 
 // For a gate. A figure that is missing fails it, and never reads as zero.
 template <typename Artifact>

@@ -80,8 +80,14 @@ Json Tree::to_json() const {
                                                 {"optimization", origin.optimization.to_json()},
                                                 {"system", to_string(origin.system)},
                                                 {"install_command", origin.install_command},
-                                                {"test_command", origin.test_command},
+                                                {"test_command", origin.tests.command},
+                                                {"tests_take_filters", origin.tests.takes_filters},
+                                                {"tests_follow_mirror", origin.tests.follows_mirror},
+                                                {"site", origin.site},
+                                                {"source_copy", origin.source_copy},
+                                                {"compiled_source", origin.compiled_source},
                                                 {"environment", origin.environment},
+                                                {"opaque_functions", origin.opaque_functions},
                                                 {"expects_one_thread", origin.expects_one_thread}})}});
 }
 
@@ -104,10 +110,15 @@ Tree Tree::from_json(const Json& json) {
                        .is_relinked_on_purpose = origin["is_relinked_on_purpose"].boolean(),
                        .static_libraries = origin["static_libraries"].paths(),
                        .optimization = Optimization::from_json(origin["optimization"]),
-                       .system = system_named(origin["system"].text()).value_or(SystemKind::cmake),
+                       .system = system_named(origin["system"].text()).value_or(SystemKind{}),
                        .install_command = origin["install_command"].texts(),
-                       .test_command = origin["test_command"].texts(),
+                       .tests = {origin["test_command"].texts(), origin["tests_take_filters"].boolean(),
+                                 origin["tests_follow_mirror"].boolean()},
                        .environment = origin["environment"].text_members(),
+                       .site = origin["site"].text(),
+                       .source_copy = origin["source_copy"].text(),
+                       .compiled_source = origin["compiled_source"].text(),
+                       .opaque_functions = origin["opaque_functions"].texts(),
                        .expects_one_thread = origin["expects_one_thread"].boolean()}};
   for (const auto& item : json["binaries"].items()) {
     tree.binaries.push_back({item.text_at("target"), item.text_at("file"), item["executable"].boolean(),

@@ -16,6 +16,15 @@ struct Binary {
   bool is_trainer = false;
 };
 
+// How the project's own tests are run.
+struct TestSuite {
+  Strings command = {};  // empty if it has none
+  // It takes ctest's options for choosing tests.
+  bool takes_filters = false;
+  // In a rewritten tree it runs that tree's files, and not those that were linked.
+  bool follows_mirror = true;
+};
+
 // The build that a tree came from. A rewritten tree keeps that of its input.
 struct TreeOrigin {
   fs::path build_directory;
@@ -37,11 +46,18 @@ struct TreeOrigin {
   // The static libraries that are the product. Their code runs inside the trainers.
   Paths static_libraries = {};
   Optimization optimization = {};
-  SystemKind system = SystemKind::cmake;
-  // Outside CMake: what to run in the build directory, and with which variables. The install takes DESTDIR as one more.
+  SystemKind system = {};
+  // The build system's commands, and the variables that they need.
   Strings install_command = {};
-  Strings test_command = {};
+  TestSuite tests = {};
   std::map<std::string, std::string> environment = {};
+  // Where they run, from the top of the tree.
+  fs::path site = {};
+  // If the build had a copy of the source: its top, and the source directory in it.
+  fs::path source_copy = {};
+  fs::path compiled_source = {};
+  // Of a rewritten tree: the functions whose jumps BOLT could not follow.
+  Strings opaque_functions = {};
   // The driver chose counters that are not atomic, so a training must check that nothing shares them.
   bool expects_one_thread = false;
 };
@@ -55,6 +71,9 @@ struct Tree {
   std::string digest = {};
   TreeOrigin origin = {};
 
+  // What ${build} means.
+  fs::path site() const { return resolve(directory, origin.site); }
+  const fs::path& compiled_source() const { return origin.source_copy.empty() ? source : origin.compiled_source; }
   // What ${binary} (no target) or ${binary:TARGET} means; null if nothing, or more than one thing.
   const Binary* find(std::string_view target) const;
   // Throws invalid-recipe, pointing at `where`.

@@ -102,8 +102,8 @@ std::string read_converter(const Fields& fields, bool applies) {
 
 Strings converter_tools(ProfileKind kind, const std::string& converter) {
   if (kind == ProfileKind::bolt) return {"llvm-bolt"};
-  return kind == ProfileKind::sample && converter == default_converter ? Strings{"llvm-profdata", converter}
-                                                                       : Strings{"llvm-profdata"};
+  return kind == ProfileKind::sample && converter == default_converter ? Strings{parts::profile_tool, converter}
+                                                                       : Strings{parts::profile_tool};
 }
 
 Findings check_converter(const std::string& converter) {

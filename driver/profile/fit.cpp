@@ -37,7 +37,7 @@ Strings list_entries_for(const FunctionCount& function, const SourceMap& sources
 }  // namespace
 
 Fit measure_fit(const ProfileCounts& profile, ProfileKind kind, const SourceMap& sources,
-                const std::vector<cmake::CompileCommand>& commands) {
+                const CompileCommands& commands) {
   TextMap<bool> compiled;
   for (const auto& function : profile) {
     for (const auto& entry : list_entries_for(function, sources)) compiled[entry] = false;
@@ -46,7 +46,7 @@ Fit measure_fit(const ProfileCounts& profile, ProfileKind kind, const SourceMap&
   size_t lists = 0;
   for (const auto& command : commands) {
     const fs::path list = function_list_of(command.object);
-    if (!is_file(command.object) || !is_file(list)) continue;
+    if (!is_file(list)) continue;
     ++lists;
     for_each_line(list, [&](std::string_view line) {
       if (const auto entry = compiled.find(line); entry != compiled.end()) entry->second = true;
@@ -97,8 +97,7 @@ Findings compare_architectures(const Profile& profile, const std::string& profil
                "That works where both take the same paths through the source.")};
 }
 
-bool is_of_another_program(const ProfileCounts& profile, const std::vector<cmake::CompileCommand>& commands,
-                           const fs::path& source) {
+bool is_of_another_program(const ProfileCounts& profile, const CompileCommands& commands, const fs::path& source) {
   std::set<std::string, std::less<>> unseen;
   for (const auto& function : profile) {
     const std::string name = source_identifier(function.name);
@@ -117,7 +116,7 @@ bool is_of_another_program(const ProfileCounts& profile, const std::vector<cmake
     if (mentions_enough(command.source)) return false;
   }
   return std::ranges::none_of(files_below(source, is_work_directory),
-                              [&](const fs::path& file) { return cmake::is_header(file) && mentions_enough(file); });
+                              [&](const fs::path& file) { return is_header(file) && mentions_enough(file); });
 }
 
 }  // namespace pgo

@@ -7,13 +7,13 @@
 #include "driver/model/tree.hpp"
 #include "driver/profile/gates.hpp"
 #include "driver/profile/source_map.hpp"
-#include "driver/tools/cmake_project.hpp"
+#include "driver/project/project_model.hpp"
 
 namespace pgo {
 
 // Throws flags-not-applied if the build left no lists.
 Fit measure_fit(const ProfileCounts& profile, ProfileKind kind, const SourceMap& sources,
-                const std::vector<cmake::CompileCommand>& commands);
+                const CompileCommands& commands);
 
 // BOLT does not report profiled functions that it cannot find. This counts them as stale in `staleness`, and returns
 // the total count of the functions that were found.
@@ -24,7 +24,6 @@ double match_by_name(const ProfileCounts& profile, const std::set<std::string, s
 Findings compare_architectures(const Profile& profile, const std::string& profile_stage, const Tree& build);
 
 // A test that needs no build: whether the source so much as mentions the profile's functions.
-bool is_of_another_program(const ProfileCounts& profile, const std::vector<cmake::CompileCommand>& commands,
-                           const fs::path& source);
+bool is_of_another_program(const ProfileCounts& profile, const CompileCommands& commands, const fs::path& source);
 
 }  // namespace pgo

@@ -16,7 +16,7 @@ ClangNames names_for_clang(const Destination& destination, const fs::path& build
   ClangNames names;
   for (const auto& command : destination.commands)
     names[command.source] =
-        destination.renames_generated_sources ? command.name_for_clang(build) : command.source.string();
+        destination.renames_generated_sources ? command.name_for_compiler(build) : command.source.string();
   return names;
 }
 
@@ -28,8 +28,7 @@ SourceMap with_names(const ClangNames& names, SourceMap sources) {
 }
 
 // The names that clang will look for. A recipe or a project may have asked it to leave the directories out.
-SourceMap changed_names(ClangNames names, const std::vector<cmake::CompileCommand>& commands,
-                        const SourceMap& sources) {
+SourceMap changed_names(ClangNames names, const CompileCommands& commands, const SourceMap& sources) {
   for (const auto& command : commands) {
     if (has(command.arguments, "-static-func-full-module-prefix=false"))
       names[command.source] = command.source.filename();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "driver/profile/unique_names.hpp"
-#include "driver/tools/cmake_project.hpp"
+#include "driver/project/project_model.hpp"
 
 namespace pgo {
 
@@ -16,7 +16,7 @@ struct Relocation {
 // The build that the profile must fit.
 struct Destination {
   fs::path source_directory;
-  const std::vector<cmake::CompileCommand>& commands;
+  const CompileCommands& commands;
   bool has_sub_builds = false;
   bool renames_generated_sources = false;
 };

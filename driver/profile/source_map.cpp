@@ -1,6 +1,7 @@
 #include "driver/profile/source_map.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 
 namespace pgo {
@@ -30,6 +31,40 @@ Pairing pair_up(const std::string& profiled, const fs::path& file, const BuildSo
   pairing.is_whole = is_within(file, root) && is_within(root, to);
   return pairing;
 }
+
+// The build's files by each of their endings, such as "util.c" and "src/util.c".
+class Endings {
+ public:
+  explicit Endings(const std::set<fs::path>& files) {
+    for (const auto& file : files) {
+      for (const auto& ending : endings_of(file)) files_[ending].push_back(&file);
+    }
+  }
+
+  // Pairing each file with all its namesakes would take their square, and an ending that many share tells nothing.
+  std::set<fs::path> likeliest_for(const fs::path& profiled) const {
+    constexpr size_t most_for_an_ending = 8;
+    std::set<fs::path> found;
+    for (const auto& ending : endings_of(profiled.lexically_normal())) {
+      const auto files = files_.find(ending);
+      if (files == files_.end()) break;
+      for (const fs::path* file : files->second | std::views::take(most_for_an_ending)) found.insert(*file);
+    }
+    return found;
+  }
+
+ private:
+  static Strings endings_of(const fs::path& file) {
+    const std::string& text = file.native();
+    Strings endings;
+    for (size_t at = text.size(); at-- > 0;) {
+      if (at == 0 || text[at - 1] == '/') endings.push_back(text.substr(at));
+    }
+    return endings;
+  }
+
+  std::map<std::string, std::vector<const fs::path*>> files_;
+};
 
 // For each profiled file, the pairings that rank first. A move that explains many files is likelier than another.
 std::vector<Pairing> best_of(const std::map<std::string, std::vector<Pairing>>& candidates) {
@@ -62,6 +97,7 @@ SourceMap map_sources(const std::set<std::string>& profiled, const BuildSources&
   std::map<fs::path, Strings> by_name;
   for (const auto& file : build.files) by_name[file.filename()].push_back(file);
 
+  const Endings endings(build.files);
   SourceMap map;
   std::map<std::string, std::vector<Pairing>> candidates;
   for (const auto& name : profiled) {
@@ -76,7 +112,7 @@ SourceMap map_sources(const std::set<std::string>& profiled, const BuildSources&
       // A generated file, as the driver's builds name it.
       map[name] = {resolve(build.build_directory, name)};
     } else {
-      for (const auto& file : namesakes->second) candidates[name].push_back(pair_up(name, file, build));
+      for (const auto& file : endings.likeliest_for(name)) candidates[name].push_back(pair_up(name, file, build));
     }
   }
 

@@ -10,7 +10,7 @@ void convert(const fs::path& input, ProfileKind kind, const char* format, const 
              const Workspace& workspace) {
   const char* family = kind == ProfileKind::sample ? "--sample" : "--instr";
   require_success(workspace.runner.inspect(
-      "subset", {{workspace.toolchain->tool("llvm-profdata"), "merge", family, format, "-o", output, input}}));
+      "subset", {{workspace.toolchain->profile_tool(), "merge", family, format, "-o", output, input}}));
 }
 
 }  // namespace

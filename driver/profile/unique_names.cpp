@@ -49,7 +49,7 @@ std::string with_new_suffixes(std::string_view text, const SuffixMap& suffixes) 
 
 void write_with_new_suffixes(const fs::path& profile, const SuffixMap& suffixes, const fs::path& output,
                              const Workspace& workspace) {
-  const fs::path tool = workspace.toolchain->tool("llvm-profdata");
+  const fs::path tool = workspace.toolchain->profile_tool();
   const fs::path text = output.parent_path() / "renaming.txt";
   require_success(workspace.runner.inspect("rename", {{tool, "merge", "--sample", "--text", "-o", text, profile}}));
   AtomicFile renamed(text);

@@ -206,6 +206,15 @@ void apply_patch(Json& root, const Json& patch) {
   merge_into(root, patch, path);
 }
 
+Json stage_patch(const std::string& stage, const Json& keys) {
+  return Json::object({{"stages", Json::object({{stage, keys}})}});
+}
+
+Json combined(Json first, const Json& second) {
+  apply_patch(first, second);
+  return first;
+}
+
 Strings builtin_recipes() {
   Strings names;
   for (const auto& [name, text] : embedded_files()) {

@@ -36,4 +36,9 @@ void apply_patch(Json& root, const Json& patch);
 // `recipe` is a file or a built-in name. Throws invalid-recipe.
 Document load_document(const std::string& recipe);
 
+// The patch that gives one stage these keys.
+Json stage_patch(const std::string& stage, const Json& keys);
+// Both patches, the second on top.
+Json combined(Json first, const Json& second);
+
 }  // namespace pgo

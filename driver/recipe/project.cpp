@@ -64,6 +64,10 @@ Project read_project(const Fields& project, const Fields& stage) {
   result.configure_args = unless_other_source("configure_args").patterns("configure_args", Allow::stages);
   result.is_llvm = unless_other_source("checks").choice("checks", {"llvm", "none"}) == "llvm";
   result.goals = unless_other_source("goals").texts("goals");
+  const Fields commands = unless_other_source("commands").object("commands", "commands");
+  for (const char* step : {"configure", "build", "install", "test"}) {
+    if (const auto text = commands.literal(step)) result.commands[step] = *text;
+  }
   result.preset = unless_other_source("preset").text("preset").value_or("");
   result.preset_at = unless_other_source("preset").where("preset");
   if (const Fields& holder = unless_other_source("trainer"); holder.raw("trainer").is_array())
@@ -175,16 +179,22 @@ std::optional<ToolchainSpec> read_toolchain(const Fields& fields) {
     built.require("stage", "Name the stage that builds the toolchain.");
     const auto stage = built.text("stage");
     if (!stage) return std::nullopt;
-    return ToolchainSpec{"", Reference{*stage, built.where("stage"), Reference::Wants::binaries}};
+    return ToolchainSpec{{}, Reference{*stage, built.where("stage"), Reference::Wants::binaries}};
   }
   const auto value = fields.pattern("toolchain", Allow::params);
   if (!value) return std::nullopt;
   const std::string text = value->expand();
-  if (names_gcc(text) && (!contains(text, "/") || !fields.recipe().moved_to().empty()))
-    return ToolchainSpec{fs::path(text).filename()};
+  if (!ToolchainRequest::parse(text).gcc.empty() && (!contains(text, "/") || !fields.recipe().moved_to().empty()))
+    return ToolchainSpec{{.gcc = fs::path(text).filename()}};
   // Another machine's directory means nothing here, and `plan` must not run a "clang" that came with the recipe.
   if (!fields.recipe().moved_to().empty() && !parse_integer<int>(text)) return ToolchainSpec{};
-  return ToolchainSpec{text.empty() || parse_integer<int>(text) ? text : value->path().string()};
+  return ToolchainSpec{
+      ToolchainRequest::parse(text.empty() || parse_integer<int>(text) ? text : value->path().string())};
+}
+
+ToolchainSpec ToolchainSpec::completed_by(const ToolchainSpec& general) const {
+  if (built_by || !installed.llvm.empty()) return *this;
+  return {general.installed.overridden_by(installed)};
 }
 
 }  // namespace pgo

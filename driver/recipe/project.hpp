@@ -18,6 +18,8 @@ struct Project {
   std::optional<SystemKind> named_system;
   Templates configure_args;
   Strings goals;
+  // A script's shell text, by step.
+  std::map<std::string, std::string> commands;
   std::string preset;
   Templates trainer;
   Templates caches;
@@ -57,14 +59,16 @@ Template read_source(const Fields& fields, Allow allow);
 Findings check_source(const Template& source, const Recipe& recipe, SystemKind system = SystemKind::cmake);
 Environment expand_environment(const TemplateMap& env, const Resolver& resolver);
 
-// What "toolchain" asks for. Both are empty for the newest complete LLVM.
+// What "toolchain" asks for.
 struct ToolchainSpec {
-  std::string installed;  // a directory or a major version
+  ToolchainRequest installed = {};
   std::optional<Reference> built_by = {};
 
   // The same for all stages that share a toolchain.
-  std::string key() const { return built_by ? "stage " + built_by->stage : installed; }
-  bool is_gcc() const { return names_gcc(installed); }
+  std::string key() const { return built_by ? "stage " + built_by->stage : installed.gcc + "\n" + installed.llvm; }
+  CompilerKind compiler() const { return installed.compiler(); }
+  // What it leaves open is taken from the recipe's general choice.
+  ToolchainSpec completed_by(const ToolchainSpec& general) const;
   bool is_same(const ToolchainSpec& other) const { return key() == other.key(); }
 };
 

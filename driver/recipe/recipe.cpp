@@ -42,6 +42,7 @@ Recipe::Recipe(Document document, const Settings& settings)
   for (const char* key : {"$schema", "version", "extends"}) top.raw(key);
   name_ = top.text("name").value_or(document.default_name);
   description_ = top.literal("description").value_or("");
+  for (const auto& place : top.patterns("writable", Allow::params)) writable_.push_back(place.path());
   for (const auto& finding : uses.unset_params) complain(finding);
   if (name_.empty() || name_ == "." || name_ == ".." || contains(name_, "/")) {
     top.complain("name", "cannot be the name of a directory", "Give the recipe a \"name\" without slashes.");

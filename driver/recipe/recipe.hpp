@@ -48,6 +48,8 @@ class Recipe {
   Recipe& operator=(const Recipe&) = delete;
 
   const std::string& name() const { return name_; }
+  // Where the project's own commands may write, beside the work directory.
+  const Paths& writable() const { return writable_; }
   const std::string& description() const { return description_; }
   const Json& json() const { return root_; }
   const std::map<std::string, Param>& params() const { return params_; }
@@ -91,6 +93,7 @@ class Recipe {
   Json root_;
   std::string name_;
   std::string description_;
+  Paths writable_;
   std::map<std::string, Param> params_;
   Findings findings_;
   fs::path moved_to_;

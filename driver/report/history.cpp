@@ -28,8 +28,7 @@ Conditions conditions_of(const RunResult& result, const Json& snapshot) {
     const bool is_private = has(snapshot["from_environment"].texts(), name);
     conditions[name] = is_private ? "#" + hash_text(value).substr(0, 4) : value;
   }
-  if (!result.toolchains.empty())
-    conditions[result.toolchains[0].is_gcc ? "GCC" : "LLVM"] = result.toolchains[0].version;
+  if (!result.toolchains.empty()) conditions[title_of(result.toolchains[0].compiler)] = result.toolchains[0].version;
   if (!result.sources.empty() && !result.sources[0].commit.empty())
     conditions["the revision"] = result.sources[0].commit.substr(0, 12);
   return conditions;

@@ -29,7 +29,7 @@ void write_verdict(const RunResult& result, Markup& out) {
   const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity);
   facts.push_back(failure != result.findings.end() ? failure->message + "." : describe_verdict(result));
   for (const auto& toolchain : result.toolchains)
-    facts.push_back(fmt::format("{} {}.", toolchain.is_gcc ? "GCC" : "LLVM", toolchain.version));
+    facts.push_back(fmt::format("{} {}.", title_of(toolchain.compiler), toolchain.version));
   for (const auto& source : result.sources) {
     if (!source.commit.empty())
       facts.push_back(fmt::format("Revision {}{}.", source.commit.substr(0, 12), source.modified ? ", modified" : ""));

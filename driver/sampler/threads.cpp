@@ -9,7 +9,7 @@
 #include <csignal>
 #include <ctime>
 
-#include "driver/util/supervisor.hpp"
+#include "driver/util/process_table.hpp"
 
 namespace pgo::sampler {
 namespace {
@@ -32,7 +32,11 @@ void add_descendants(pid_t process, std::vector<pid_t>& found) {
 // Not every kernel lists children, and reading all of /proc is far slower.
 std::vector<pid_t> own_descendants() {
   static const bool lists_children = is_file("/proc/thread-self/children");
-  if (!lists_children) return descendants_of(getpid());
+  if (!lists_children) {
+    std::vector<pid_t> all;
+    std::ranges::transform(descendants_of(getpid()), std::back_inserter(all), &ProcessFacts::pid);
+    return all;
+  }
   std::vector<pid_t> found;
   add_descendants(getpid(), found);
   return found;

@@ -115,14 +115,14 @@ Strings instrumentation_flags(const fs::path& fdata, bool continuous) {
 }
 
 Strings runtime_flags(const Toolchain& toolchain, const fs::path& named, const fs::path& binary) {
-  const fs::path runtime = named.empty() ? toolchain.find(bolt_runtime).value_or("") : named;
+  const fs::path runtime = named.empty() ? toolchain.find(parts::bolt_runtime).value_or("") : named;
   const std::string wanted = require_elf(binary).architecture;
   if (const std::string found = archive_architecture(runtime); found != wanted) {
     fail(codes::missing_tool,
          fmt::format("the BOLT runtime {} is {}, and the program is for {}", runtime.string(),
                      found.empty() ? "no archive of objects" : "for " + found, wanted),
          fmt::format("Unpack the {} build of {}, and name its libbolt_rt_instr.a in project.bolt_runtime.", wanted,
-                     toolchain.package_of(bolt_runtime)));
+                     toolchain.package_of(parts::bolt_runtime)));
   }
   if (named.empty()) return {};
   // LLVM 19 puts its own library directory in front of any path.

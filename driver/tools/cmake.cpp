@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "driver/tools/cmake_project.hpp"
 #include "driver/tools/log_excerpt.hpp"
 #include "driver/util/shell.hpp"
 
@@ -78,51 +77,15 @@ Paths with_includes(const fs::path& script) {
   return scripts;
 }
 
-Environment clean_environment() {
-  Environment env;
-  for (const char* name :
-       {"CC", "CXX", "ASM", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "ASMFLAGS", "LDFLAGS", "DESTDIR", "CCC_OVERRIDE_OPTIONS",
-        "CMAKE_BUILD_TYPE", "CMAKE_TOOLCHAIN_FILE", "CMAKE_INSTALL_MODE", "CMAKE_C_COMPILER_LAUNCHER",
-        "CMAKE_CXX_COMPILER_LAUNCHER", "CMAKE_C_LINKER_LAUNCHER", "CMAKE_CXX_LINKER_LAUNCHER", "LLVM_PROFILE_FILE"}) {
-    env[name] = std::nullopt;
-  }
-  return env;
-}
-
-Environment own_compiler_settings() {
-  Environment env;
-  for (const char* name : {"CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS"}) env[name] = environment_value(name);
-  return env;
-}
-
-Paths default_tools(const Environment& env) {
-  Paths tools;
-  for (const auto& [variable, usual] : {std::pair{"CC", "cc"}, {"CXX", "c++"}, {"", "ld"}}) {
-    const auto named = env.find(variable);
-    const Strings words = shell_split(named == env.end() ? usual : named->second.value_or(usual));
-    if (const auto program = words.empty() ? std::nullopt : Command{words, env}.program()) tools.push_back(*program);
-  }
-  return tools;
-}
-
-std::string inherited_search_paths() {
-  std::string lines;
-  for (const char* name :
-       {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CMAKE_PREFIX_PATH", "PKG_CONFIG_PATH"}) {
-    if (const auto value = environment_value(name)) lines += fmt::format("{}={}\n", name, *value);
-  }
-  return lines;
-}
-
 void Configuration::use_toolchain(const Toolchain& toolchain) {
-  defines["CMAKE_C_COMPILER"] = toolchain.tool("clang");
-  defines["CMAKE_CXX_COMPILER"] = toolchain.tool("clang++");
+  defines["CMAKE_C_COMPILER"] = toolchain.cc();
+  defines["CMAKE_CXX_COMPILER"] = toolchain.cxx();
   // The system's ar cannot index this release's bitcode.
-  for (const auto& [variable, program] : {std::pair{"AR", "llvm-ar"}, {"RANLIB", "llvm-ranlib"}}) {
-    if (!toolchain.find(program)) continue;
-    for (const char* form : {"CMAKE_", "CMAKE_C_COMPILER_", "CMAKE_CXX_COMPILER_"}) {
-      defines[std::string(form) + variable] = toolchain.tool(program);
-    }
+  for (const auto& [variable, part] : {std::pair{"AR", parts::archiver}, {"RANLIB", parts::indexer}}) {
+    const auto program = toolchain.find(part);
+    if (!program) continue;
+    for (const char* form : {"CMAKE_", "CMAKE_C_COMPILER_", "CMAKE_CXX_COMPILER_"})
+      defines[std::string(form) + variable] = *program;
   }
 }
 
@@ -137,7 +100,7 @@ Command Configuration::command() const {
 
 void configure(Runner& runner, const Configuration& configuration, const fs::path& trace) {
   runner.progress().activity("configuring");
-  request_description(configuration.build);
+
   Command command = configuration.command();
   if (!trace.empty()) {
     command.argv.insert(command.argv.begin() + 1,
@@ -149,20 +112,6 @@ void configure(Runner& runner, const Configuration& configuration, const fs::pat
   throw Failure(run.diagnose(error(codes::build_failed,
                                    fmt::format("CMake could not configure {}", configuration.source.string()),
                                    "Fix the error. Options for the project go in the recipe's project.defines.")));
-}
-
-void install(Runner& runner, const fs::path& build, const fs::path& prefix, const fs::path& staging,
-             const std::string& component, const Environment& env) {
-  Command command{{"cmake", "--install", build, "--prefix", prefix}, env};
-  if (!component.empty()) append(command.argv, {"--component", component});
-  command.env["DESTDIR"] = staging;
-  const ToolRun run = runner.require(component.empty() ? "install" : "install-" + component, command);
-  // A rule with install(CODE) usually ignores the status of what it runs.
-  if (const Strings errors = log_lines_with(run.log, {"CMake Error"}, 1); !errors.empty()) {
-    throw Failure(run.blame(error(codes::tool_failed, "an install rule failed, although CMake went on: " + errors[0],
-                                  "The files after it may be missing. A rule that writes into the prefix must put "
-                                  "$ENV{DESTDIR} in front of it.")));
-  }
 }
 
 void set_run_path(Runner& runner, const fs::path& binary, const std::optional<std::string>& run_path,

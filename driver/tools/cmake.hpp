@@ -17,15 +17,6 @@ std::string option_group(const Strings& arguments);
 // The script, and those that it includes by a path that can be told without running it.
 Paths with_includes(const fs::path& script);
 
-// Unsets the variables through which a shell would silently change a build, such as CFLAGS.
-Environment clean_environment();
-// The variables that choose the compiler and its flags, with the values that this process inherited.
-Environment own_compiler_settings();
-// The compilers and the linker that CMake would take by itself, given these changes to the environment.
-Paths default_tools(const Environment& env);
-// The variables that are kept, because builds need them to find things. They belong in a cache key.
-std::string inherited_search_paths();
-
 struct Configuration {
   fs::path source;
   fs::path build;
@@ -40,9 +31,6 @@ struct Configuration {
 
 // Throws build-failed. With a `trace` file, CMake logs each command that it runs there, as a line of JSON.
 void configure(Runner& runner, const Configuration& configuration, const fs::path& trace = {});
-// Installs as if to `prefix`, but under `staging`. No component means all.
-void install(Runner& runner, const fs::path& build, const fs::path& prefix, const fs::path& staging,
-             const std::string& component, const Environment& env);
 // Edits a binary in place, as `cmake --install` does.
 void set_run_path(Runner& runner, const fs::path& binary, const std::optional<std::string>& run_path,
                   const fs::path& script);

@@ -2,6 +2,26 @@
 
 namespace pgo {
 
+Paths compiler_cache_directories(const Strings& launcher, const Environment& env) {
+  const auto setting = [&](const std::string& name) {
+    return env.contains(name) ? env.at(name) : environment_value(name);
+  };
+  const std::string home = setting("HOME").value_or("/nowhere");
+  const std::string caches = setting("XDG_CACHE_HOME").value_or(home + "/.cache");
+  const std::map<std::string, fs::path> by_program{
+      {"ccache", setting("CCACHE_DIR").value_or(is_folder(home + "/.ccache") ? home + "/.ccache" : caches + "/ccache")},
+      {"sccache", setting("SCCACHE_DIR").value_or(caches + "/sccache")},
+      {"distcc", setting("DISTCC_DIR").value_or(home + "/.distcc")}};
+  Paths directories{setting("XDG_RUNTIME_DIR").value_or("/nowhere") + "/ccache-tmp",
+                    setting("CCACHE_TEMPDIR").value_or("")};
+  for (const auto& [program, directory] : by_program) {
+    std::error_code read_only;
+    if (!launcher.empty() && fs::path(launcher[0]).filename() == program) fs::create_directories(directory, read_only);
+    directories.push_back(directory);
+  }
+  return directories;
+}
+
 CompilerCacheWatch::CompilerCacheWatch(const Strings& launcher, Runner& runner, Environment& env)
     : program_(launcher.empty() ? "" : launcher[0]),
       name_(fs::path(program_).filename()),

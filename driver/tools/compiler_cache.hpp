@@ -7,6 +7,9 @@
 
 namespace pgo {
 
+// Where the caches keep their files. A project may use ccache by itself, so its directory counts whenever it exists.
+Paths compiler_cache_directories(const Strings& launcher, const Environment& env);
+
 // Watches one build.
 class CompilerCacheWatch {
  public:

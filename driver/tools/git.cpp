@@ -32,7 +32,9 @@ Strings list_files(const fs::path& directory, Strings options) {
 
 Strings tracked_files(const fs::path& directory) { return list_files(directory, {"--recurse-submodules"}); }
 
-Strings untracked_files(const fs::path& directory) { return list_files(directory, {"--others", "--exclude-standard"}); }
+Strings ignored_files(const fs::path& directory) {
+  return list_files(directory, {"--others", "--ignored", "--exclude-standard"});
+}
 
 std::optional<std::string> ask(const fs::path& directory, const Strings& arguments) {
   const TemporaryDirectory scratch;

@@ -32,9 +32,9 @@ Revision describe(const fs::path& directory, const std::set<fs::path>& used = {}
 // Changes with everything that a project asks git for when it works out its version.
 std::string state_of(const fs::path& directory);
 
-// Both give paths from `directory`, and none outside a repository. The untracked ones leave out what git ignores.
+// Both give paths from `directory`, and none outside a repository.
 Strings tracked_files(const fs::path& directory);
-Strings untracked_files(const fs::path& directory);
+Strings ignored_files(const fs::path& directory);
 
 // What git prints for a question that changes nothing; nothing if it fails.
 std::optional<std::string> ask(const fs::path& directory, const Strings& arguments);

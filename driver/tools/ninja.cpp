@@ -44,6 +44,8 @@ void build(Runner& runner, const fs::path& directory, const Strings& targets, co
   Command build = command(directory, {"-j", std::to_string(runner.jobs())}, targets);
   build.env = env;
   build.env["NINJA_STATUS"] = std::nullopt;
+  // This also limits nested builds.
+  build.env["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(runner.jobs());
   const ToolRun run = runner.run("build", build, [&](const fs::path& log) { report_progress(log, runner.progress()); });
   if (run.exit.ok()) return;
   if (!log_lines_with(run.log, {"CLANG_SCAN_DEPS-NOTFOUND"}, 1).empty()) {

@@ -246,6 +246,14 @@ Paths update_prefix_listed_apart(const fs::path& from, const fs::path& prefix, c
   return files;
 }
 
+Paths files_installed_in(const fs::path& prefix) {
+  Paths files;
+  for (const auto& [name, entry] : load_list(prefix)) {
+    if (!has(entry.contents, "directory")) files.push_back(prefix / name);
+  }
+  return files;
+}
+
 bool clear_prefix(const fs::path& directory) {
   if (is_present(directory / update_name)) PrefixUpdate(directory).undo();
   // Backwards, so that a directory comes after its files. One that is not empty stays.

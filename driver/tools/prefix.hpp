@@ -18,6 +18,9 @@ Paths update_prefix(const fs::path& from, const fs::path& prefix, const std::str
 Paths update_prefix_listed_apart(const fs::path& from, const fs::path& prefix, const fs::path& list_file,
                                  const std::string& owner, const std::function<void()>& check);
 
+// The files and links that the driver has put there.
+Paths files_installed_in(const fs::path& prefix);
+
 // Removes all that the driver ever put into a directory. False if it put nothing there.
 bool clear_prefix(const fs::path& directory);
 

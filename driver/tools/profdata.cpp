@@ -8,7 +8,7 @@ namespace pgo {
 
 Command Profdata::merge_command(const std::vector<Input>& inputs, const fs::path& output, bool text) const {
   // One thread: each would hold a whole profile of its own.
-  Command command{{toolchain_.tool("llvm-profdata"), "merge", "--num-threads=1", "-o", output}};
+  Command command{{toolchain_.profile_tool(), "merge", "--num-threads=1", "-o", output}};
   if (text) command.argv.emplace_back("--text");
   for (const auto& [file, weight] : inputs) {
     command.argv.push_back(weight == 1 ? file.string() : fmt::format("--weighted-input={},{}", weight, file.string()));
@@ -51,7 +51,7 @@ CounterProfile Profdata::read(const std::vector<Input>& inputs) const {
 }
 
 ProfileCounts Profdata::merge_samples(const Paths& inputs, const fs::path& output) const {
-  const fs::path tool = toolchain_.tool("llvm-profdata");
+  const fs::path tool = toolchain_.profile_tool();
   Command merge{{tool, "merge", "--sample", "--extbinary", "-o", output}};
   append(merge.argv, {inputs.begin(), inputs.end()});
   check(runner_.run("merge", merge));
@@ -63,8 +63,7 @@ ProfileCounts Profdata::merge_samples(const Paths& inputs, const fs::path& outpu
 }
 
 Strings Profdata::build_ids(const fs::path& indexed) const {
-  const ToolRun run =
-      runner_.inspect("build-ids", {{toolchain_.tool("llvm-profdata"), "show", "--binary-ids", indexed}});
+  const ToolRun run = runner_.inspect("build-ids", {{toolchain_.profile_tool(), "show", "--binary-ids", indexed}});
   check(run);
   Strings ids;
   bool listing = false;

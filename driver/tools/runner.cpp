@@ -4,14 +4,39 @@
 #include <memory>
 
 #include "driver/tools/log_excerpt.hpp"
+#include "driver/tools/runaway.hpp"
+#include "driver/util/clock.hpp"
 #include "driver/util/machine.hpp"
 
 namespace pgo {
 
 namespace {
 
+constexpr double share_for_looking = 0.01;
+
+// Gives a variable another value for as long as it lives.
+template <typename Value>
+class Override {
+ public:
+  Override(Value& variable, Value value) : variable_(variable), usual_(std::exchange(variable, std::move(value))) {}
+  Override(const Override&) = delete;
+  Override& operator=(const Override&) = delete;
+  ~Override() { variable_ = std::move(usual_); }
+
+ private:
+  Value& variable_;
+  Value usual_;
+};
+
+void stop_if_processes_run_away(const ToolRun& run, const Process& process, int jobs) {
+  const std::optional<Finding> runaway = find_runaway(process.remaining(), jobs);
+  if (!runaway) return;
+  process.kill_all();
+  throw Failure(run.blame(*runaway));
+}
+
 // Stops a tool that prints the same lines without end, before it fills the disk.
-void stop_if_runaway(const ToolRun& run, std::unique_ptr<Process>& process) {
+void stop_if_log_runs_away(const ToolRun& run, std::unique_ptr<Process>& process) {
   if (!is_runaway_log(run.log)) return;
   process.reset();
   constexpr uintmax_t kept = 65536;
@@ -50,10 +75,13 @@ Finding ToolRun::diagnose(Finding finding) const {
   // When a child of Ninja or clang is killed, only the log shows it.
   if (exit.signal == SIGKILL || logged({"unable to execute command: Killed", "LLVM ERROR: out of memory",
                                         "std::bad_alloc", "FAILED: [code=137]"})) {
-    return blame(error(codes::tool_crashed,
-                       fmt::format("{}, or a program that it ran, was killed or ran out of memory (it used {} of {})",
-                                   tool, format_bytes(exit.peak_bytes), format_bytes(usable_memory())),
-                       "Lower -j, close other programs, or use a machine with more memory."));
+    finding =
+        blame(error(codes::tool_crashed,
+                    fmt::format("{}, or a program that it ran, was killed or ran out of memory (it used {} of {})",
+                                tool, format_bytes(exit.peak_bytes), format_bytes(usable_memory())),
+                    "Lower -j, close other programs, or use a machine with more memory."));
+    finding.limit_reached = Finding::Limit::memory;
+    return finding;
   }
   if (exit.signal != 0 || logged({"PLEASE submit a bug report", "failed due to signal"})) {
     return blame(
@@ -62,7 +90,17 @@ Finding ToolRun::diagnose(Finding finding) const {
                                : fmt::format("a compiler or linker crashed under {}", tool),
               "The command repeats the crash. Try another release with --llvm, and report it to the tool's authors."));
   }
+  if (command.confinement && !refused_writes_in(log).empty())
+    finding.fix +=
+        " The project's commands can write only into the work directory. If they must write elsewhere, name "
+        "that place in the recipe's \"writable\".";
   return blame(std::move(finding));
+}
+
+Strings refused_writes_in(const fs::path& log) {
+  // CMake's own file commands give no reason.
+  return log_lines_with(log, {"Permission denied", "Read-only file system", "Error copying", "Error creating directory",
+                              "Error renaming", "failed to update", "failed to create symbolic link"});
 }
 
 std::optional<Finding> full_disk(const fs::path& path) {
@@ -79,14 +117,13 @@ void require_success(const ToolRun& run) {
 }
 
 void Runner::reporting_to(Progress& progress, const std::function<void()>& work) {
-  Progress* const usual = std::exchange(progress_, &progress);
-  try {
-    work();
-  } catch (...) {
-    progress_ = usual;
-    throw;
-  }
-  progress_ = usual;
+  const Override reporting(progress_, &progress);
+  work();
+}
+
+void Runner::confined(Confinement confinement, const std::function<void()>& work) {
+  const Override confining(confinement_, std::optional(std::move(confinement)));
+  work();
 }
 
 fs::path Runner::new_log(std::string_view name) const {
@@ -104,10 +141,21 @@ ToolRun Runner::inspect(std::string_view log_name, const Command& command,
 ToolRun Runner::wait_for(const Command& command, const fs::path& log, const std::function<void(const fs::path&)>& watch,
                          bool may_run_away) {
   ToolRun run{command, log, {}};
-  auto process = std::make_unique<Process>(command, log);
+  if (confinement_) {
+    run.command.confinement = confinement_;
+    confined_logs_.push_back(log);
+  }
+  auto process = std::make_unique<Process>(run.command, log);
+  const Stopwatch clock;
+  double next_look = 0.1;
   while (!process->exited()) {
     Process::wait({process.get()}, 0.1);
-    if (may_run_away) stop_if_runaway(run, process);
+    if (may_run_away) stop_if_log_runs_away(run, process);
+    if (confinement_ && clock.seconds() >= next_look) {
+      const Stopwatch looking;
+      stop_if_processes_run_away(run, *process, jobs_);
+      next_look = clock.seconds() + (looking.seconds() / share_for_looking);
+    }
     if (watch) watch(log);
     progress_->tick();
   }
@@ -136,7 +184,7 @@ std::vector<ToolRun> Runner::run_all(const std::vector<std::pair<std::string, Co
     for (const auto& [index, process] : running) processes.push_back(process.get());
     Process::wait(processes, 0.1);
     progress_->tick();
-    for (auto& [index, process] : running) stop_if_runaway(runs[index], process);
+    for (auto& [index, process] : running) stop_if_log_runs_away(runs[index], process);
     std::erase_if(running, [&](const auto& entry) {
       if (!entry.second->exited()) return false;
       count_memory(runs[entry.first].exit = entry.second->exit());

@@ -18,6 +18,9 @@ struct ToolRun {
   Finding diagnose(Finding finding) const;
 };
 
+// The lines in which a program says that it could not write a file.
+Strings refused_writes_in(const fs::path& log);
+
 // Whether the file system of `path` is so full that a write there has probably failed.
 std::optional<Finding> full_disk(const fs::path& path);
 
@@ -29,9 +32,13 @@ class Runner {
   Progress& progress() const { return *progress_; }
   // Runs `work`, and meanwhile reports to another Progress.
   void reporting_to(Progress& progress, const std::function<void()>& work);
+  // Runs `work`, whose commands are the project's own. They are confined, and stopped if they run away.
+  void confined(Confinement confinement, const std::function<void()>& work);
   int jobs() const { return jobs_; }
   // An empty log. A name that is used again starts again.
   fs::path new_log(std::string_view name) const;
+  // Of the confined commands that have run.
+  const Paths& confined_logs() const { return confined_logs_; }
 
   // Runs a command that makes part of the result, and so belongs in the journal.
   ToolRun run(std::string_view log_name, const Command& command,
@@ -58,6 +65,8 @@ class Runner {
   fs::path log_directory_;
   Progress* progress_;
   int jobs_;
+  std::optional<Confinement> confinement_;
+  Paths confined_logs_;
   Strings journal_;
   uint64_t peak_bytes_ = 0;
 };

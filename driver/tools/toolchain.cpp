@@ -13,12 +13,27 @@ namespace {
 // Earlier releases write .gcda files in another layout.
 constexpr int oldest_gcc = 12;
 
-// What takes the place of "gcc" in the name of the program that stands in for a part; empty if none does.
-std::string_view gcc_stand_in(std::string_view part) {
-  if (part == "clang++") return "g++";
-  if (part == "llvm-ar") return "gcc-ar";
-  if (part == "llvm-ranlib") return "gcc-ranlib";
-  return has({"clang", "ld.lld", "llvm-profdata", profile_runtime}, part) ? "gcc" : "";
+// The program that fills each part: LLVM's, and GCC's.
+const std::map<std::string_view, std::pair<std::string, std::string>> programs_by_part{
+    {parts::cc, {"clang", "gcc"}},
+    {parts::cxx, {"clang++", "g++"}},
+    {parts::linker, {"ld.lld", "ld"}},
+    {parts::archiver, {"llvm-ar", "gcc-ar"}},
+    {parts::indexer, {"llvm-ranlib", "gcc-ranlib"}},
+    {parts::profile_tool, {"llvm-profdata", ""}},
+    {parts::profile_runtime, {parts::profile_runtime, "libgcov.a"}}};
+
+std::string llvm_name_of(std::string_view part) {
+  return programs_by_part.contains(part) ? programs_by_part.at(part).first : std::string(part);
+}
+
+// Where GCC finds one of its own programs or files.
+fs::path ask_gcc(const fs::path& gcc, const std::string& question) {
+  static std::map<std::string, fs::path> answers;
+  const auto [known, is_new] = answers.try_emplace(gcc.string() + question);
+  if (!is_new) return known->second;
+  const std::string answer(trim(query_program({gcc, question}).value_or("")));
+  return known->second = Command{{answer}}.program().value_or(answer);
 }
 
 std::string how_to_install(int major) {
@@ -98,25 +113,37 @@ std::vector<Toolchain> Toolchain::discover() {
   return found;
 }
 
-bool names_gcc(std::string_view spec) {
-  const fs::path first = spec.substr(0, spec.find('\n'));
-  return std::regex_search(first.filename().string(), std::regex("(^|-)gcc(-[0-9.]+)?$")) &&
-         !(first.has_parent_path() && is_folder(first));
+std::string to_string(CompilerKind kind) { return kind == CompilerKind::gcc ? "gcc" : "clang"; }
+
+std::string title_of(CompilerKind kind) { return kind == CompilerKind::gcc ? "GCC" : "LLVM"; }
+
+CompilerKind compiler_named(std::string_view name) { return name == "gcc" ? CompilerKind::gcc : CompilerKind::clang; }
+
+ToolchainRequest ToolchainRequest::parse(const std::string& word) {
+  const fs::path path = word;
+  const bool names_gcc = std::regex_search(path.filename().string(), std::regex("(^|-)gcc(-[0-9.]+)?$")) &&
+                         !(path.has_parent_path() && is_folder(path));
+  return names_gcc ? ToolchainRequest{.gcc = word} : ToolchainRequest{.llvm = word};
 }
 
-Toolchain Toolchain::choose_gcc(const std::string& name, const std::string& llvm_spec, const Strings& parts) {
-  const fs::path gcc = contains(name, "/") ? fs::path(name) : find_program(name).value_or("");
+ToolchainRequest ToolchainRequest::overridden_by(const ToolchainRequest& other) const {
+  return {other.gcc.empty() ? gcc : other.gcc, other.llvm.empty() ? llvm : other.llvm};
+}
+
+Toolchain Toolchain::choose(const ToolchainRequest& request, const Strings& wanted) {
+  if (request.gcc.empty()) return choose_llvm(request.llvm, wanted);
+  const fs::path gcc = Command{{request.gcc}}.program().value_or("");
   const auto version = version_in(gcc.empty() ? "" : query_program({gcc, "-dumpfullversion"}).value_or(""));
   if (!version || version_numbers(*version).front() < oldest_gcc) {
     fail(codes::missing_tool,
          version ? fmt::format("GCC {} is too old", *version)
-                 : fmt::format("{} was not found, or is not a working GCC", name),
+                 : fmt::format("{} was not found, or is not a working GCC", request.gcc),
          fmt::format("Install GCC {} or later (Debian, Ubuntu: apt install g++), or name it by its path.", oldest_gcc));
   }
-  Strings of_llvm = parts;
-  std::erase_if(of_llvm, [](const std::string& part) { return !gcc_stand_in(part).empty(); });
+  Strings of_llvm = wanted;
+  std::erase_if(of_llvm, [](const std::string& part) { return programs_by_part.contains(part); });
   Toolchain toolchain("", "");
-  const auto add_llvm = [&] { toolchain = choose(llvm_spec, of_llvm); };
+  const auto add_llvm = [&] { toolchain = choose_llvm(request.llvm, of_llvm); };
   if (of_llvm.empty())
     succeeds(add_llvm);
   else
@@ -126,9 +153,7 @@ Toolchain Toolchain::choose_gcc(const std::string& name, const std::string& llvm
   return toolchain;
 }
 
-Toolchain Toolchain::choose(const std::string& spec, const Strings& parts) {
-  if (names_gcc(spec))
-    return choose_gcc(spec.substr(0, spec.find('\n')), std::string(between(spec, "\n", "\n")), parts);
+Toolchain Toolchain::choose_llvm(const std::string& spec, const Strings& wanted) {
   const auto major = parse_integer<int>(spec);
   if (!spec.empty() && !major) {
     if (auto toolchain = at(spec)) return *toolchain;
@@ -141,7 +166,7 @@ Toolchain Toolchain::choose(const std::string& spec, const Strings& parts) {
     if (major && toolchain.major() != *major)
       others.push_back(toolchain.version());
     else if (!best ||
-             (toolchain.major() >= oldest_llvm && toolchain.missing(parts).size() < best->missing(parts).size()))
+             (toolchain.major() >= oldest_llvm && toolchain.missing(wanted).size() < best->missing(wanted).size()))
       best = toolchain;
   }
   if (best) return *best;
@@ -155,20 +180,28 @@ int Toolchain::major() const { return version_numbers(version()).front(); }
 
 int Toolchain::llvm_major() const { return version_numbers(version_).front(); }
 
-fs::path Toolchain::tool(std::string_view name) const {
-  if (!is_gcc() || gcc_stand_in(name).empty()) return bin_ / name;
+bool Toolchain::comes_with_gcc(std::string_view part) const { return !gcc_.empty() && programs_by_part.contains(part); }
+
+fs::path Toolchain::path_of(std::string_view part) const {
+  if (!comes_with_gcc(part)) return bin_ / llvm_name_of(part);
+  const std::string& name = programs_by_part.at(part).second;
+  if (name.empty()) return {};
+  if (part == parts::linker) return ask_gcc(gcc_, "-print-prog-name=" + name);
+  if (part == parts::profile_runtime) return ask_gcc(gcc_, "-print-file-name=" + name);
+  // The others have the same prefix and suffix as gcc itself.
   std::string file = gcc_.filename();
-  return gcc_.parent_path() / file.replace(file.rfind("gcc"), 3, gcc_stand_in(name));
+  return gcc_.parent_path() / file.replace(file.rfind("gcc"), 3, name);
 }
 
 std::optional<fs::path> Toolchain::find(std::string_view part) const {
   Paths found;
-  if (part == profile_runtime && !is_gcc()) {
+  if (part == parts::profile_runtime && !comes_with_gcc(part)) {
     found = glob_files(root(), fmt::format("lib*/clang/{}*/lib/*/libclang_rt.profile*.a", major()));
-  } else if (part == bolt_runtime) {
+    std::erase_if(found, [](const fs::path& file) { return contains(file.filename().string(), "profile_"); });
+  } else if (part == parts::bolt_runtime) {
     found = glob_files(root(), "lib*/libbolt_rt_instr.a");
-  } else if (is_program(tool(part))) {
-    found = {tool(part)};
+  } else if (is_file(path_of(part))) {
+    found = {path_of(part)};
   }
   if (found.empty()) return std::nullopt;
   return found.back();
@@ -179,16 +212,17 @@ bool Toolchain::has_configuration_file() const {
 }
 
 std::string Toolchain::package_of(std::string_view part) const {
-  if (is_gcc() && !gcc_stand_in(part).empty()) return fmt::format("g++-{}", major());
-  if (part == profile_runtime) return fmt::format("libclang-rt-{}-dev", llvm_major());
-  if (part == bolt_runtime) return fmt::format("libbolt-{}-dev", llvm_major());
-  if (part == "ld.lld") return fmt::format("lld-{}", llvm_major());
-  if (contains(part, "bolt")) return fmt::format("bolt-{}", llvm_major());
-  return fmt::format("{}-{}", part.starts_with("clang") ? "clang" : "llvm", llvm_major());
+  if (comes_with_gcc(part)) return fmt::format("g++-{}", major());
+  const std::string name = llvm_name_of(part);
+  if (part == parts::profile_runtime) return fmt::format("libclang-rt-{}-dev", llvm_major());
+  if (part == parts::bolt_runtime) return fmt::format("libbolt-{}-dev", llvm_major());
+  if (name == "ld.lld") return fmt::format("lld-{}", llvm_major());
+  if (contains(name, "bolt")) return fmt::format("bolt-{}", llvm_major());
+  return fmt::format("{}-{}", name.starts_with("clang") ? "clang" : "llvm", llvm_major());
 }
 
 std::optional<std::string> Toolchain::version_of(std::string_view program) const {
-  const auto answer = query_program({tool(program), "--version"});
+  const auto answer = query_program({path_of(program), "--version"});
   if (!answer) return std::nullopt;
   return version_in(*answer).value_or("");
 }
@@ -197,6 +231,11 @@ std::string Toolchain::identity(std::string_view part, FileHashes& hashes) const
   const auto file = find(part);
   if (!file) return "missing";
   std::string contents = hashes.of(*file);
+  // GCC's own program only starts those that do the work.
+  if (comes_with_gcc(part) && part == parts::cc) {
+    for (const std::string worker : {"cc1", "cc1plus", "lto1", "as"})
+      contents += hashes.of(ask_gcc(gcc_, "-print-prog-name=" + worker));
+  }
   // The part may not be ELF: a runtime is an archive, and a tool may be a script.
   const auto facts = read_elf(*file);
   for (const auto& library : facts ? facts->needed : Strings{}) {
@@ -206,41 +245,41 @@ std::string Toolchain::identity(std::string_view part, FileHashes& hashes) const
   return hash_text(file->string() + contents);
 }
 
-Findings Toolchain::missing(const Strings& parts) const {
-  const auto is_of_llvm = [&](const std::string& part) { return !is_gcc() || gcc_stand_in(part).empty(); };
-  if (std::ranges::any_of(parts, is_of_llvm) && llvm_major() < oldest_llvm) {
+Findings Toolchain::missing(const Strings& wanted) const {
+  const auto is_of_llvm = [&](const std::string& part) { return !comes_with_gcc(part); };
+  if (std::ranges::any_of(wanted, is_of_llvm) && llvm_major() < oldest_llvm) {
     return Findings(1, error(codes::missing_tool,
                              fmt::format("LLVM {} in {} is too old: pgo-driver needs {} or later", version_,
                                          root().string(), oldest_llvm),
                              how_to_install(19)));
   }
   Findings findings;
-  for (const auto& part : std::set(parts.begin(), parts.end())) {
-    if (find(part)) continue;
-    if (is_gcc() && !gcc_stand_in(part).empty()) {
-      findings.push_back(error(codes::missing_tool, fmt::format("{} has no {}", name(), tool(part).string()),
+  for (const auto& part : std::set(wanted.begin(), wanted.end())) {
+    if (find(part) || path_of(part).empty()) continue;
+    if (comes_with_gcc(part)) {
+      findings.push_back(error(codes::missing_tool, fmt::format("{} has no {}", name(), path_of(part).string()),
                                fmt::format("Install it (Debian, Ubuntu: apt install {}).", package_of(part))));
       continue;
     }
-    findings.push_back(
-        error(codes::missing_tool, fmt::format("LLVM {} in {} has no {}", version_, root().string(), part),
-              fmt::format("Install it (Debian, Ubuntu: apt install {}), or choose another LLVM with --llvm.",
-                          package_of(part))));
+    findings.push_back(error(
+        codes::missing_tool, fmt::format("LLVM {} in {} has no {}", version_, root().string(), llvm_name_of(part)),
+        fmt::format("Install it (Debian, Ubuntu: apt install {}), or choose another LLVM with --llvm.",
+                    package_of(part))));
   }
   return findings;
 }
 
-Findings Toolchain::mismatched(const Strings& parts) const {
+Findings Toolchain::mismatched(const Strings& wanted) const {
   Findings findings;
-  for (const char* program : {"clang++", "ld.lld", "llvm-profdata", "llvm-profgen", "llvm-bolt"}) {
-    if (!has(parts, program) || !find(program) || (is_gcc() && !gcc_stand_in(program).empty())) continue;
+  for (const char* program : {parts::cxx, parts::linker, parts::profile_tool, "llvm-profgen", "llvm-bolt"}) {
+    if (!has(wanted, program) || !find(program) || comes_with_gcc(program)) continue;
     const auto version = version_of(program);
     if (version && (version->empty() || version_numbers(*version).front() == llvm_major())) continue;
-    findings.push_back(error(
-        codes::mismatched_tools,
-        version ? fmt::format("{} is version {}, but clang beside it is {}", tool(program).string(), *version, version_)
-                : fmt::format("{} --version fails", tool(program).string()),
-        "Use a directory whose tools all come from one release of LLVM."));
+    findings.push_back(error(codes::mismatched_tools,
+                             version ? fmt::format("{} is version {}, but clang beside it is {}",
+                                                   path_of(program).string(), *version, version_)
+                                     : fmt::format("{} --version fails", path_of(program).string()),
+                             "Use a directory whose tools all come from one release of LLVM."));
   }
   return findings;
 }

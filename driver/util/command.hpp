@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "driver/util/confinement.hpp"
 #include "driver/util/files.hpp"
 
 namespace pgo {
@@ -26,6 +27,7 @@ struct Command {
   fs::path input = {};           // stdin; nothing by default
   fs::path output = {};          // stdout; the log by default
   std::optional<int> core = {};  // the only core that it may run on
+  std::optional<Confinement> confinement = {};
 
   // NAME=value lines, as the program will see them.
   Strings full_environment() const;

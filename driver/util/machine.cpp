@@ -63,15 +63,17 @@ int usable_cores() {
   return static_cast<int>(std::max(cores, 1L));
 }
 
-uint64_t usable_memory() {
+uint64_t machine_memory() {
   auto bytes = static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) * static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
   for (const char* limit : {"memory.max", "memory/memory.limit_in_bytes"}) {
     for (const auto& words : cgroup_settings(limit)) {
       bytes = std::min(bytes, parse_integer<uint64_t>(words.front()).value_or(bytes));
     }
   }
-  return std::min(bytes, memory_limit);
+  return bytes;
 }
+
+uint64_t usable_memory() { return std::min(machine_memory(), memory_limit); }
 
 void limit_memory(uint64_t bytes) { memory_limit = bytes; }
 

@@ -11,6 +11,7 @@ inline constexpr uint64_t gibibyte = uint64_t{1} << 30U;
 int usable_cores();
 // The numbers of the cores that this process may run on.
 std::vector<int> allowed_cores();
+uint64_t machine_memory();
 uint64_t usable_memory();
 // From now on, `usable_memory` is no more than this.
 void limit_memory(uint64_t bytes);

@@ -81,7 +81,18 @@ void Process::read_reports() {
   if (!std::exchange(exited_, true)) exit_.signal = SIGKILL;
 }
 
-std::vector<pid_t> Process::remaining() const { return descendants_of(supervisor_); }
+std::vector<ProcessFacts> Process::remaining() const { return descendants_of(supervisor_); }
+
+std::vector<pid_t> Process::remaining_ids() const {
+  std::vector<pid_t> ids;
+  std::ranges::transform(remaining(), std::back_inserter(ids), &ProcessFacts::pid);
+  return ids;
+}
+
+void Process::kill_all() const {
+  kill(-pid_, SIGKILL);
+  for (const auto& process : remaining()) kill(process.pid, SIGKILL);
+}
 
 Descriptor lock_file(const fs::path& file, const std::function<void()>& while_waiting) {
   fs::create_directories(file.parent_path());

@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "driver/util/command.hpp"
+#include "driver/util/process_table.hpp"
 
 namespace pgo {
 
@@ -49,7 +50,10 @@ class Process {
   // Of the command and all that it started. It is known once all have ended.
   const ProcessorTime& processor_time() const { return processor_time_; }
   pid_t pid() const { return pid_; }
-  std::vector<pid_t> remaining() const;
+  std::vector<ProcessFacts> remaining() const;
+  std::vector<pid_t> remaining_ids() const;
+  // Gives them no time to tidy up, nor to start more.
+  void kill_all() const;
 
  private:
   void read_reports();

@@ -15,6 +15,8 @@ class Progress {
   virtual void note(std::string_view /*text*/) {}
   // Tells the engine that other stages may now run beside this work.
   virtual void allow_others(bool /*allowed*/) {}
+  // False while a workload runs, which could leave a file half written if it were stopped.
+  virtual void allow_stopping(bool /*allowed*/) {}
   // Called often while waiting.
   virtual void tick() {}
 };

@@ -4,44 +4,50 @@
 #include <unistd.h>
 
 #include <array>
-#include <deque>
+
+#include "driver/util/interrupt.hpp"
 
 namespace pgo {
-namespace {
-
-// Enough for llvm-project, and far below the kernel's usual limit for a user.
-constexpr size_t most_directories = 20'000;
-
-}  // namespace
 
 ReadWatch::ReadWatch(const std::set<fs::path>& roots, const std::function<bool(const fs::path&)>& skip, Progress& outer)
     : outer_(outer), events_(roots.empty() ? -1 : inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
   // Listing a directory is an event too, so all are listed before the first is watched.
-  Paths all;
-  for (std::deque<fs::path> open(roots.begin(), roots.end()); !open.empty() && all.size() < most_directories;) {
-    const fs::path directory = all.emplace_back(open.front());
-    open.pop_front();
+  Paths all(roots.begin(), roots.end());
+  for (size_t i = 0; i < all.size(); ++i) {
+    throw_if_interrupted();
     std::error_code unreadable;
-    for (const auto& entry : fs::directory_iterator(directory, unreadable)) {
-      if (!entry.is_symlink(unreadable) && entry.is_directory(unreadable) && !roots.contains(entry) &&
-          !entry.path().filename().string().starts_with('.') && !skip(entry))
-        open.push_back(entry);
+    for (const auto& entry : fs::directory_iterator(all[i], unreadable)) {
+      if (!entry.is_symlink(unreadable) && entry.is_directory(unreadable) && !roots.contains(entry) && !skip(entry))
+        all.push_back(entry);
     }
   }
+  bool has_run_out = false;
   for (const auto& directory : all) {
     const uint32_t wanted = IN_CLOSE_NOWRITE | IN_MODIFY | IN_CREATE | IN_MOVED_TO;
-    directories_.try_emplace(inotify_add_watch(events_.get(), directory.c_str(), wanted), directory);
+    const int watch = inotify_add_watch(events_.get(), directory.c_str(), wanted);
+    has_run_out = has_run_out || (watch < 0 && errno == ENOSPC);
+    if (watch < 0)
+      unwatched_.push_back(directory);
+    else
+      directories_.try_emplace(watch, directory);
   }
-  directories_.erase(-1);
+  if (has_run_out)
+    outer_.note(
+        "the kernel is out of watches, so more files count as inputs; the limit is fs.inotify.max_user_watches");
 }
 
-const ReadWatch::Accesses& ReadWatch::accesses() {
+void ReadWatch::collect_events() {
   alignas(inotify_event) std::array<char, 1U << 16U> buffer;
   for (ssize_t size = 0; (size = read(events_.get(), buffer.data(), buffer.size())) > 0;) {
+    throw_if_interrupted();
     for (const char* at = buffer.data(); at < buffer.data() + size;) {
       const auto& event = *reinterpret_cast<const inotify_event*>(at);
       at += sizeof event + event.len;
-      if ((event.mask & IN_Q_OVERFLOW) != 0) assume_all_were_read();
+      if ((event.mask & IN_Q_OVERFLOW) != 0) {
+        for (const auto& [watch, directory] : directories_) unwatched_.push_back(directory);
+        events_ = Descriptor();
+        return;
+      }
       const auto directory = directories_.find(event.wd);
       if (directory == directories_.end()) continue;
       if (event.len == 0) {
@@ -53,26 +59,24 @@ const ReadWatch::Accesses& ReadWatch::accesses() {
       ((event.mask & IN_CLOSE_NOWRITE) != 0 ? accesses_.read : accesses_.written).insert(file);
     }
   }
-  return accesses_;
 }
 
-// The kernel has dropped events, and a read that is missed would leave a stale result.
-void ReadWatch::assume_all_were_read() {
-  for (const auto& [watch, directory] : directories_) {
+const ReadWatch::Accesses& ReadWatch::accesses() {
+  collect_events();
+  events_ = Descriptor();
+  for (const auto& directory : std::exchange(unwatched_, {})) {
+    throw_if_interrupted();
+    accesses_.listed.insert(directory);
+    accesses_.unwatched.push_back(directory);
     for (const auto& file : list_directory(directory)) {
       if (is_file(file) && !accesses_.written.contains(file)) accesses_.read.insert(file);
     }
   }
-}
-
-void ReadWatch::allow_others_until_a_write() {
-  allows_others_ = accesses().written.empty();
-  outer_.allow_others(allows_others_);
+  return accesses_;
 }
 
 void ReadWatch::tick() {
-  accesses();
-  if (allows_others_ && !accesses_.written.empty()) allow_others_until_a_write();
+  collect_events();
   outer_.tick();
 }
 

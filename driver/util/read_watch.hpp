@@ -1,7 +1,7 @@
 // Finds out which files in some directories a program reads, with no help from the program and at no cost to it.
 //
-// The kernel does not say which process it was, so the answer can include what an editor read meanwhile. It is
-// incomplete where the kernel runs out of watches, or the directories are too many.
+// The kernel does not say which process it was, so the answer can include what an editor read meanwhile. Where the
+// kernel runs out of watches or drops events, every file there counts as read.
 #pragma once
 
 #include <map>
@@ -19,27 +19,30 @@ class ReadWatch : public Progress {
     std::set<fs::path> read;     // files that were read before anything wrote to them
     std::set<fs::path> written;  // files that were written before anything read them
     std::set<fs::path> listed;   // directories
+    Paths unwatched;             // directories whose files are all among `read`
   };
 
-  // Watches the roots and the directories below them, except for hidden ones and those that `skip` prunes.
+  // Watches the roots and the directories below them, except for those that `skip` prunes.
   ReadWatch(const std::set<fs::path>& roots, const std::function<bool(const fs::path&)>& skip, Progress& outer);
 
+  // Ends the watch.
   const Accesses& accesses();
-  // Lets other stages start until something writes into the watched directories, which they would share.
-  void allow_others_until_a_write();
 
   void activity(std::string_view what) override { outer_.activity(what); }
   void advance(size_t done, size_t total) override { outer_.advance(done, total); }
   void note(std::string_view text) override { outer_.note(text); }
+  void allow_others(bool allowed) override { outer_.allow_others(allowed); }
+  void allow_stopping(bool allowed) override { outer_.allow_stopping(allowed); }
   void tick() override;
 
  private:
-  void assume_all_were_read();
+  void collect_events();
+
   Progress& outer_;
   Descriptor events_;
   std::map<int, fs::path> directories_;
+  Paths unwatched_;
   Accesses accesses_;
-  bool allows_others_ = false;
 };
 
 }  // namespace pgo

@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <fstream>
 
 #include "driver/util/clock.hpp"
+#include "driver/util/process_table.hpp"
 
 namespace pgo {
 namespace {
@@ -52,8 +52,22 @@ int spawn(const Command& command, const fs::path& log, pid_t& pid) {
                      c_strings(environment).data());
 }
 
+// Returns an errno value, and says more in the log.
+int confine(const Command& command, Confinement::Means means, const fs::path& log) {
+  if (!command.confinement) return 0;
+  try {
+    Confinement confinement = *command.confinement;
+    append(confinement.writable, {log.parent_path(), command.output.parent_path()});
+    confinement.enter(means);
+    return 0;
+  } catch (const std::system_error& problem) {
+    append_file(log, fmt::format("error: cannot confine the command: {}\n", problem.what()));
+    return problem.code().value();
+  }
+}
+
 void signal_descendants(int signal) {
-  for (const pid_t pid : descendants_of(getpid())) kill(pid, signal);
+  for (const auto& process : descendants_of(getpid())) kill(process.pid, signal);
 }
 
 void move_to_core(int core) {
@@ -72,12 +86,15 @@ SupervisorReport final_report() {
   return {Event::all_ended, 0, 0, 0, seconds(usage.ru_utime), seconds(usage.ru_stime)};
 }
 
-void supervise(const Command& command, const fs::path& log, int report_fd, const sigset_t& awaited) {
+void supervise(const Command& command, Confinement::Means means, const fs::path& log, int report_fd,
+               const sigset_t& awaited) {
   const auto report = [&](const SupervisorReport& message) { return write(report_fd, &message, sizeof message); };
   if (command.core) move_to_core(*command.core);
+  int error = confine(command, means, log);
   const Stopwatch running;
   pid_t child = 0;
-  if (const int error = spawn(command, log, child); error != 0) {
+  if (error == 0) error = spawn(command, log, child);
+  if (error != 0) {
     report({Event::not_started, error, 0, 0});
     return;
   }
@@ -107,6 +124,7 @@ void supervise(const Command& command, const fs::path& log, int report_fd, const
 }  // namespace
 
 pid_t start_supervisor(const Command& command, const fs::path& log, int report_fd) {
+  const auto means = command.confinement ? command.confinement->means() : Confinement::Means::none;
   sigset_t awaited;
   sigset_t before;
   sigemptyset(&awaited);
@@ -127,31 +145,11 @@ pid_t start_supervisor(const Command& command, const fs::path& log, int report_f
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   try {
-    if (getppid() == driver) supervise(command, log, report_fd, awaited);
+    if (getppid() == driver) supervise(command, means, log, report_fd, awaited);
   } catch (...) {
     _exit(1);  // never unwind into the copy of the driver's stack
   }
   _exit(0);
-}
-
-std::vector<pid_t> descendants_of(pid_t root) {
-  std::multimap<pid_t, pid_t> children;
-  for (const auto& entry : list_directory("/proc")) {
-    const auto pid = parse_integer<pid_t>(entry.filename().string());
-    std::string stat;
-    if (!pid || !std::getline(std::ifstream(entry / "stat"), stat, '\0')) continue;
-    // "pid (name) state parent ...", where the name may hold anything.
-    const auto fields = split_words(std::string_view(stat).substr(stat.rfind(')') + 1));
-    if (fields.size() > 1) children.emplace(parse_integer<pid_t>(fields[1]).value_or(0), *pid);
-  }
-  std::vector<pid_t> found{root};
-  for (size_t i = 0; i < found.size(); ++i) {
-    const auto [first, last] = children.equal_range(found[i]);
-    for (auto child = first; child != last; ++child) found.push_back(child->second);
-    children.erase(first, last);
-  }
-  found.erase(found.begin());
-  return found;
 }
 
 }  // namespace pgo

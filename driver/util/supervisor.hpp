@@ -23,6 +23,4 @@ struct SupervisorReport {
 // Returns the supervisor's pid. SIGTERM makes it stop everything below it.
 pid_t start_supervisor(const Command& command, const fs::path& log, int report_fd);
 
-std::vector<pid_t> descendants_of(pid_t root);
-
 }  // namespace pgo

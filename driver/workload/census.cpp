@@ -1,7 +1,5 @@
 #include "driver/workload/census.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "driver/util/machine.hpp"
@@ -25,33 +23,29 @@ void Census::look(const std::vector<Process*>& commands) {
   if (spent_ > share_for_looking * clock_.seconds()) return;
   const Stopwatch looking;
   for (const Process* command : commands) {
-    for (const pid_t pid : command->remaining()) look_at(pid);
+    for (const auto& process : command->remaining()) look_at(process);
   }
   spent_ += looking.seconds();
 }
 
-void Census::look_at(pid_t pid) {
+void Census::look_at(const ProcessFacts& facts) {
+  const pid_t pid = facts.pid;
   const fs::path process = fmt::format("/proc/{}", pid);
   const std::string maps = read_proc_file(process / "maps");
   if (std::ranges::none_of(files_, [&](const std::string& file) { return contains(maps, " " + file + "\n"); })) return;
   // The list is cut short if the process ends while it is read. A whole one reaches the stack.
   if (!contains(maps, "[stack]")) return;
-  // After "pid (name)" come the state, the parent, the group, the session, in places 11 and 12 the times, and in 17 the
-  // threads.
-  const std::string stat = read_proc_file(process / "stat");
-  const auto fields = split_words(std::string_view(stat).substr(stat.rfind(')') + 1));
   const std::string status = read_proc_file(process / "status");
-  if (fields.size() < 18 || status.empty()) return;
+  if (status.empty()) return;
   const std::vector<pid_t> pids = pids_in(status);
   Entry& entry = entries_[pid];
-  entry.seconds = (parse_real(fields[11]).value_or(0) + parse_real(fields[12]).value_or(0)) /
-                  static_cast<double>(sysconf(_SC_CLK_TCK));
+  entry.seconds = facts.seconds;
   entry.has_live_counters = entry.has_live_counters || contains(maps, ".counters\n");
   entry.in_own_namespace = entry.in_own_namespace || pids.size() > pids_in(read_proc_file("/proc/self/status")).size();
-  entry.left_its_session = parse_integer<pid_t>(fields[3]) == pid;
-  entry.has_threads = entry.has_threads || fields[17] != "1";
+  entry.left_its_session = facts.session == pid;
+  entry.has_threads = entry.has_threads || facts.threads > 1;
   entry.own_pid = pids.empty() ? pid : pids.back();
-  entry.parent = parse_integer<pid_t>(fields[1]).value_or(0);
+  entry.parent = facts.parent;
 }
 
 bool Census::saw_threads() const { return std::ranges::any_of(entries_ | std::views::values, &Entry::has_threads); }

@@ -31,7 +31,7 @@ class Census {
   bool saw_forks() const;
 
  private:
-  void look_at(pid_t pid);
+  void look_at(const ProcessFacts& facts);
 
   Strings files_;
   Stopwatch clock_;

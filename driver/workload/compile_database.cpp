@@ -2,43 +2,36 @@
 
 #include <algorithm>
 
-#include "driver/tools/cmake_project.hpp"
+#include "driver/project/compiler_call.hpp"
+#include "driver/project/project_model.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo {
 namespace {
 
-// These options are dropped, since they would write into the user's tree.
-bool names_an_output(const std::string& word) {
-  return has({"-o", "-MF", "-MT", "-MQ", "-MJ", "--serialize-diagnostics"}, word);
-}
-
-bool asks_for_more_files(const std::string& word) {
-  return has({"-MD", "-MMD", "-MP"}, word) || word.starts_with("-Wp,-M") || word.starts_with("-MF") ||
-         word.starts_with("-save-temps") || (word.starts_with("-o") && word.ends_with(".o"));
+// These would write into the user's tree, or read what only its own build can make.
+bool is_dropped(const Argument& argument) {
+  return is_about_outputs(argument) || loads_precompiled_header(argument) || argument[0] == "--serialize-diagnostics" ||
+         argument[0].starts_with("-save-temps");
 }
 
 std::optional<ReplayStep> step_of(const Json& entry, const fs::path& base) {
   ReplayStep step{.arguments = {}, .output = {}, .directory = resolve(base, entry["directory"].text())};
   const fs::path source = resolve(step.directory, entry["file"].text());
   const Strings words = entry.has_key("arguments") ? entry["arguments"].texts() : shell_split(entry["command"].text());
-  if (!cmake::is_c_family_source(source) || !has(words, "-c") || has(words, "-emit-pch") || has(words, "c++-header") ||
+  if (!is_c_family_source(source) || !has(words, "-c") || has(words, "-emit-pch") || has(words, "c++-header") ||
       has(words, "c-header"))
     return std::nullopt;
 
   std::string as_named = source;
-  for (size_t i = 0; i < words.size(); ++i) {
-    const std::string& word = words[i];
+  for (const auto& argument : group_arguments(words)) {
+    const std::string& word = argument[0];
     if (step.arguments.empty() && has({"ccache", "sccache", "distcc", "icecc"}, fs::path(word).filename().string()))
       continue;
-    if (names_an_output(word) || word == "-include-pch")
-      ++i;
-    else if (word == "-Xclang" && i + 1 < words.size() && words[i + 1] == "-include-pch")
-      i += 3;
-    else if (!word.starts_with('-') && resolve(step.directory, word) == source)
+    if (!word.starts_with('-') && resolve(step.directory, word) == source)
       as_named = word;
-    else if (!asks_for_more_files(word))
-      step.arguments.push_back(word);
+    else if (!is_dropped(argument))
+      append(step.arguments, argument);
   }
   step.arguments.push_back(as_named);
   step.output = source.string() + ".o";

@@ -1,7 +1,7 @@
 #include "driver/workload/inputs.hpp"
 
 #include "driver/model/observations.hpp"
-#include "driver/tools/cmake_project.hpp"
+#include "driver/project/project_model.hpp"
 #include "driver/workload/compile_database.hpp"
 
 namespace pgo {
@@ -139,7 +139,7 @@ Paths sources_below(const fs::path& directory) {
   static const Strings endings{".td", ".in", ".cmake"};
   Paths files = files_below(directory, holds_no_inputs);
   std::erase_if(files, [](const fs::path& file) {
-    return !cmake::is_c_family_source(file) && !cmake::is_header(file) && !has(endings, file.extension().string()) &&
+    return !is_c_family_source(file) && !is_header(file) && !has(endings, file.extension().string()) &&
            file.filename() != "CMakeLists.txt";
   });
   return files;
@@ -167,6 +167,7 @@ void declare_workload(const BoundWorkload& bound, const Tree* subject, Inputs& i
   }
   inputs.setting(label, settings);
   inputs.watch(resolver({Placeholder::Kind::source}));
+  if (subject != nullptr) inputs.watch_copy(subject->origin.source_copy);
   for (const auto& file : named) {
     // The subject's files are covered by its digest.
     if (subject == nullptr || !is_within(file, subject->directory))

@@ -16,6 +16,7 @@ class JobRunner {
   }
 
   std::vector<WorkloadResult> run() {
+    runner_.progress().allow_stopping(false);
     for (size_t first = 0; first < jobs_.size();) {
       size_t end = first;
       std::vector<size_t> cases;
@@ -27,6 +28,7 @@ class JobRunner {
       hooks_.batch_ended(cases);
       first = end;
     }
+    runner_.progress().allow_stopping(true);
     std::vector<WorkloadResult> results;
     for (const auto& ledger : ledgers_) results.push_back(ledger.result());
     return results;
@@ -61,10 +63,10 @@ class JobRunner {
       }
       wait_for_news(lanes);
       for (auto& lane : lanes) lane.remove_if([&](const auto& entry) { return has_ended(*entry.first, entry.second); });
-      // On a shared core, running jobs may finish after a failure, so that they remove their lock files.
-      if (!failure_.empty() && cores_.empty()) break;
+      // After a failure, running jobs still finish, so that none leaves a file half written.
       if (!failure_.empty()) next = end;
     }
+    if (!failure_.empty()) runner_.progress().allow_stopping(true);
     for (auto& finding : failure_) finding.workload = workload_.name;
     throw_if_error(failure_);
   }

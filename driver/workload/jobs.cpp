@@ -23,7 +23,7 @@ Environment case_environment(const Case& each, const BoundWorkload& bound, const
   env["PGO_SCRATCH"] = scratch;
   env["PGO_BINARY"] = env["PGO_BUILD"] = std::nullopt;
   if (build != nullptr) {
-    env["PGO_BUILD"] = build->directory;
+    env["PGO_BUILD"] = build->site();
     if (const Binary* only = build->find("")) env["PGO_BINARY"] = only->file;
     for (const auto& binary : build->binaries) env[variable_for(binary)] = binary.file;
     if (!build->emulator.empty()) env["PGO_EMULATOR"] = join(build->emulator, " ");
@@ -34,35 +34,48 @@ Environment case_environment(const Case& each, const BoundWorkload& bound, const
   return env;
 }
 
-Strings ctest_arguments(const Case& each, const Ctest& ctest, const Tree& build, int jobs) {
-  Strings argv{"ctest", "--test-dir", build.directory, "--output-on-failure", "--no-tests=error"};
-  if (!ctest.match.empty()) append(argv, {"-R", ctest.match});
-  if (!ctest.exclude.empty()) append(argv, {"-E", ctest.exclude});
-  if (!ctest.label.empty()) append(argv, {"-L", ctest.label});
-  append(argv, {"-j", std::to_string(each.parallel ? jobs : 1)});
-  return argv;
+Strings filter_arguments(const Ctest& filter) {
+  Strings words;
+  if (!filter.match.empty()) append(words, {"-R", filter.match});
+  if (!filter.exclude.empty()) append(words, {"-E", filter.exclude});
+  if (!filter.label.empty()) append(words, {"-L", filter.label});
+  return words;
 }
 
-// In a rewritten tree, Make must find everything up to date, or it would link over the rewritten files.
-void use_own_test_command(const Case& each, const Tree& build, Command& command) {
-  const TreeOrigin& origin = build.origin;
-  const bool is_mirror = build.directory != origin.build_directory;
-  if (origin.test_command.empty())
+void use_test_command(const Case& each, const Tree& tree, int jobs, Command& command) {
+  const TestSuite& tests = tree.origin.tests;
+  const Strings filters = filter_arguments(each.ctest.value_or(Ctest{}));
+  if (tests.command.empty())
     throw Failure(each.where.complaint("the project has no tests: it knows neither `make check` nor `make test`",
                                        R"(Give the case a command to "run".)"));
-  if (const Ctest filter = each.ctest.value_or(Ctest{}); !(filter.match + filter.exclude + filter.label).empty())
+  if (!filters.empty() && !tests.takes_filters)
     throw Failure(each.where.complaint("only ctest can choose among tests",
                                        R"(Write "tests": true, or "run" the command yourself.)"));
-  if (is_mirror && origin.system == SystemKind::meson)
+  command.argv = tests.command;
+  if (tests.takes_filters)
+    append(command.argv, concatenated({filters, {"-j", std::to_string(each.parallel ? jobs : 1)}}));
+  command.cwd = tree.site();
+  command.env.insert(tree.origin.environment.begin(), tree.origin.environment.end());
+
+  if (tree.directory == tree.origin.build_directory || tests.takes_filters) return;
+  if (!tests.follows_mirror)
     throw Failure(
-        each.where.complaint("`meson test` runs only the files that Meson linked, not those of BOLT or of tuning",
+        each.where.complaint(fmt::format("`{}` runs only the files that were linked, not those of BOLT or of tuning",
+                                         join({tests.command.at(0), tests.command.at(1)}, " ")),
                              R"(Give the case a command to "run", or extend "pgo".)"));
-  for (const auto& binary : is_mirror ? build.binaries : std::vector<Binary>{})
-    fs::last_write_time(binary.file,
-                        fs::last_write_time(origin.build_directory / binary.file.lexically_relative(build.directory)));
-  command.argv = origin.test_command;
-  command.cwd = build.directory;
-  command.env.insert(origin.environment.begin(), origin.environment.end());
+  // Make must find everything up to date, or it would link over the rewritten files.
+  for (const auto& binary : tree.binaries)
+    fs::last_write_time(
+        binary.file, fs::last_write_time(tree.origin.build_directory / binary.file.lexically_relative(tree.directory)));
+}
+
+// A test suite is among the project's own scripts.
+void confine_tests(Job& job, const Tree& subject, const Workspace& workspace) {
+  Paths writable{workspace.directory, workspace.shared, subject.directory,
+                 subject.origin.build_directory.parent_path()};
+  for (const auto& [name, file] : job.outputs) writable.push_back(file.parent_path());
+  job.command.confinement = job.confined_to(writable);
+  job.command.confinement->watched = {subject.source};
 }
 
 void add_emulator(Command& command, const Tree* build) {
@@ -92,13 +105,18 @@ Job make_job(const Case& each, const BoundWorkload& bound, const Tree* subject, 
 
 }  // namespace
 
+Confinement Job::confined_to(Paths writable) const {
+  writable.push_back(scratch);
+  return {scratch / ".outside", std::move(writable), {command.cwd}};
+}
+
 Resolver BoundWorkload::resolver(const Tree* subject, const fs::path& scratch) const {
   return [this, subject, scratch](const Placeholder& placeholder) -> std::string {
     using Kind = Placeholder::Kind;
     if (placeholder.kind == Kind::scratch) return scratch;
     if (subject == nullptr || !placeholder.stage.empty()) return outer(placeholder);
     if (placeholder.kind == Kind::binary) return subject->select(placeholder.target).file;
-    if (placeholder.kind == Kind::build) return subject->directory;
+    if (placeholder.kind == Kind::build) return subject->site();
     if (placeholder.kind == Kind::source) return subject->source;
     return outer(placeholder);
   };
@@ -116,10 +134,8 @@ std::vector<Job> make_jobs(const BoundWorkload& bound, const Tree* subject, cons
         Job job = make_job(each, bound, subject, workspace.directory / "scratch" / std::to_string(jobs.size()));
         job.case_index = index;
         job.repetition = repetition;
-        if (each.ctest && subject->origin.system != SystemKind::cmake)
-          use_own_test_command(each, *subject, job.command);
-        else if (each.ctest)
-          job.command.argv = ctest_arguments(each, *each.ctest, *subject, workspace.runner.jobs());
+        if (each.ctest) use_test_command(each, *subject, workspace.runner.jobs(), job.command);
+        if (each.ctest) confine_tests(job, *subject, workspace);
         if (each.replay) step.apply_to(job);
         add_emulator(job.command, subject);
         jobs.push_back(std::move(job));

@@ -41,6 +41,9 @@ struct Job {
   std::optional<Command> client;
   // By the name that they have in every build.
   std::map<std::string, fs::path> outputs;
+
+  // The job can write to these places and to its scratch directory. Its other writes end with it.
+  Confinement confined_to(Paths writable) const;
 };
 
 // A replay's project is configured here, so this can take a while.

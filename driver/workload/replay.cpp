@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "driver/project/compiler_call.hpp"
+#include "driver/project/project_model.hpp"
+#include "driver/tools/build_environment.hpp"
 #include "driver/tools/cmake.hpp"
-#include "driver/tools/cmake_project.hpp"
 #include "driver/tools/ninja.hpp"
 #include "driver/util/shell.hpp"
 #include "driver/workload/compile_database.hpp"
@@ -13,7 +15,7 @@ namespace {
 
 cmake::Configuration configuration_of(const Replay& replay, const Resolver& resolver, const Workspace& workspace) {
   cmake::Configuration configuration{replay.source.path(resolver), {}};
-  configuration.env = cmake::clean_environment();
+  configuration.env = clean_environment();
   configuration.env["CCACHE_DISABLE"] = "1";
   configuration.defines = {{"CMAKE_BUILD_TYPE", "Release"}};
   for (const auto& [name, value] : expand_environment(replay.defines, resolver)) {
@@ -23,7 +25,8 @@ cmake::Configuration configuration_of(const Replay& replay, const Resolver& reso
   configuration.defines["CMAKE_DISABLE_PRECOMPILE_HEADERS"] = "ON";
   configuration.defines["CMAKE_CXX_SCAN_FOR_MODULES"] = "OFF";
   configuration.defines["CMAKE_LINK_DEPENDS_USE_LINKER"] = "OFF";
-  if (workspace.toolchain->find("ld.lld")) configuration.env["LDFLAGS"] = "-fuse-ld=lld";
+  if (workspace.toolchain->find(parts::linker) == workspace.toolchain->tool("ld.lld"))
+    configuration.env["LDFLAGS"] = "-fuse-ld=lld";
   for (const auto& cache : replay.caches) configuration.caches.push_back(cache.path(resolver));
   configuration.use_toolchain(*workspace.toolchain);
 
@@ -57,6 +60,37 @@ std::vector<ReplayStep> select_steps(const std::vector<ReplayStep>& all, const R
       "Name other targets, or take all files."));
 }
 
+std::vector<ReplayStep> prepare_project(const Replay& replay, const cmake::Configuration& configuration, Runner& runner,
+                                        const Toolchain& toolchain) {
+  const fs::path& tree = configuration.build;
+  if (const fs::path stamp = tree / ".pgo-driver-configured"; !is_file(stamp)) {
+    fresh_directory(tree);
+    cmake::configure(runner, configuration);
+    write_file(stamp, "");
+  }
+  runner.progress().activity("preparing the commands to replay");
+  runner.journal(configuration.command().to_shell());
+  ninja::regenerate(runner, tree, configuration.env);
+
+  std::vector<ReplayStep> all;
+  for (const auto& line : ninja::commands(runner, tree, replay.targets)) {
+    if (auto step = parse_replay_line(line, {toolchain.cc(), toolchain.cxx()}, replay.links))
+      all.push_back(std::move(*step));
+  }
+  // A file that several targets compile counts once, or it could be in the training and in the benchmark.
+  const auto subject = [&](const ReplayStep& step) { return replay.links ? step.output : step.arguments.back(); };
+  std::ranges::sort(all, {}, [&](const ReplayStep& step) { return std::pair(subject(step), step.output); });
+  all.erase(std::ranges::unique(all, {}, subject).begin(), all.end());
+  std::vector<ReplayStep> steps = select_steps(all, replay);
+  Strings outputs;
+  for (auto& step : steps) {
+    step.directory = tree;
+    outputs.push_back(step.output);
+  }
+  ninja::build(runner, tree, ninja::direct_inputs(runner, tree, outputs), configuration.env);
+  return steps;
+}
+
 }  // namespace
 
 void ReplayStep::apply_to(Job& job) const {
@@ -65,27 +99,22 @@ void ReplayStep::apply_to(Job& job) const {
   append(job.command.argv, {"-o", file});
   job.command.cwd = directory;
   job.outputs[output] = file;
+  job.command.confinement = confinement;
+  if (confinement) job.command.confinement->writable.push_back(job.scratch.parent_path().parent_path().parent_path());
 }
 
-std::optional<ReplayStep> parse_replay_line(std::string_view line, const fs::path& bin, bool links) {
+std::optional<ReplayStep> parse_replay_line(std::string_view line, const Paths& compilers, bool links) {
   const Strings words = shell_split(line);
   // Whatever stands before the compiler is a launcher such as ccache, or the ": &&" of a link line.
-  auto word =
-      std::ranges::find_if(words, [&](const auto& each) { return each == bin / "clang" || each == bin / "clang++"; });
-  if (words.empty() || words[0] == "cd") return std::nullopt;
-  ReplayStep step;
-  for (; word != words.end() && *word != "&"; ++word) {
-    if (word->starts_with('@')) return std::nullopt;  // Ninja deletes response files
-    const bool takes_value = *word == "-o" || *word == "-MF" || *word == "-MT";
-    if (takes_value && word + 1 == words.end()) return std::nullopt;
-    if (*word == "-o") step.output = word[1];
-    if (takes_value)
-      ++word;
-    else if (*word != "-MD" && *word != "-MMD")
-      step.arguments.push_back(*word);
-  }
+  const auto compiler =
+      std::ranges::find_if(words, [&](const fs::path& each) { return std::ranges::count(compilers, each) > 0; });
+  const Strings command(compiler, std::find(compiler, words.end(), "&"));
+  // Ninja deletes response files.
+  if (command.empty() || words[0] == "cd" || !values_of(command, "@").empty()) return std::nullopt;
+  ReplayStep step{
+      without_arguments(command, is_about_outputs), has(command, "-o") ? CompilerCall(command).output : "", {}};
   if (step.output.empty() || has(step.arguments, "-c") == links) return std::nullopt;
-  if (!links && !cmake::is_c_family_source(step.arguments.back())) return std::nullopt;
+  if (!links && !is_c_family_source(step.arguments.back())) return std::nullopt;
   return step;
 }
 
@@ -104,7 +133,7 @@ std::vector<ReplayStep> prepare_replay(const Replay& replay, const Resolver& res
   if (const fs::path database = replay.database(resolver); !database.empty()) {
     std::vector<ReplayStep> steps =
         select_steps(replay.links ? std::vector<ReplayStep>{} : read_compile_database(database), replay);
-    fit_for_clang(steps, workspace.toolchain->tool("clang"), runner);
+    fit_for_clang(steps, workspace.toolchain->cc(), runner);
     for (auto& step : steps) swap_in_tool(step, replay, tool_tree);
     return steps;
   }
@@ -112,31 +141,15 @@ std::vector<ReplayStep> prepare_replay(const Replay& replay, const Resolver& res
   const fs::path& tree = configuration.build;
   // On a cluster, two stages may want the same tree at once.
   const Descriptor lock = lock_file(tree.string() + ".lock");
-  if (const fs::path stamp = tree / ".pgo-driver-configured"; !is_file(stamp)) {
-    fresh_directory(tree);
-    cmake::configure(runner, configuration);
-    write_file(stamp, "");
-  }
-  runner.progress().activity("preparing the commands to replay");
-  runner.journal(configuration.command().to_shell());
-  ninja::regenerate(runner, tree, configuration.env);
-
-  std::vector<ReplayStep> all;
-  for (const auto& line : ninja::commands(runner, tree, replay.targets)) {
-    if (auto step = parse_replay_line(line, workspace.toolchain->bin(), replay.links)) all.push_back(std::move(*step));
-  }
-  // A file that several targets compile counts once, or it could be in the training and in the benchmark.
-  const auto subject = [&](const ReplayStep& step) { return replay.links ? step.output : step.arguments.back(); };
-  std::ranges::sort(all, {}, [&](const ReplayStep& step) { return std::pair(subject(step), step.output); });
-  all.erase(std::ranges::unique(all, {}, subject).begin(), all.end());
-  std::vector<ReplayStep> steps = select_steps(all, replay);
-  Strings outputs;
+  const Confinement confinement{tree.string() + ".outside", {tree}};
+  std::vector<ReplayStep> steps;
+  runner.confined(confinement, [&] { steps = prepare_project(replay, configuration, runner, *workspace.toolchain); });
+  // The commands must see what the project has generated in its source.
+  const bool has_written = !confinement.diverted_below(configuration.source).empty();
   for (auto& step : steps) {
-    step.directory = tree;
     swap_in_tool(step, replay, tool_tree);
-    outputs.push_back(step.output);
+    if (has_written) step.confinement = confinement;
   }
-  ninja::build(runner, tree, ninja::direct_inputs(runner, tree, outputs), configuration.env);
   return steps;
 }
 

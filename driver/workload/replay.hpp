@@ -12,12 +12,13 @@ struct ReplayStep {
   Strings arguments;   // without its output and its dependency file
   std::string output;  // as Ninja knows it
   fs::path directory;
+  std::optional<Confinement> confinement = {};
 
   void apply_to(Job& job) const;
 };
 
-// The step of a line of `ninja -t commands`, if it is a compile (or, with `links`, a link) by a compiler in `bin`.
-std::optional<ReplayStep> parse_replay_line(std::string_view line, const fs::path& bin, bool links);
+// The step of a line of `ninja -t commands`, if it is a compile (or, with `links`, a link) by one of the compilers.
+std::optional<ReplayStep> parse_replay_line(std::string_view line, const Paths& compilers, bool links);
 // Which of `count` commands to take. The first hundred of a build are all alike, so they are spread evenly.
 std::vector<size_t> spread_selection(size_t count, std::string_view files, size_t limit);
 

@@ -102,6 +102,7 @@ void RunningJob::fail_work(std::string_view problem, std::string fix) const {
   const ToolRun run{work(), log_, worker_->exit()};
   const std::string message = fmt::format("{}: the {} {}", case_.name, server_ ? "client" : "command", problem);
   Finding finding = run.blame(full_disk(log_).value_or(error(codes::workload_failed, message, std::move(fix))));
+  if (!worker_->exited()) finding.limit_reached = Finding::Limit::time;
   if (server_) finding.fix += fmt::format(" The server's log is {}.", server_log().string());
   throw Failure(finding);
 }
@@ -158,8 +159,8 @@ void RunningJob::await_work() {
 size_t RunningJob::signal_all(int signal) {
   size_t count = 0;
   for (const Process* process : processes()) {
-    for (const pid_t pid : process->remaining()) {
-      if (!hooks_.is_helper(pid) && kill(pid, signal) == 0) ++count;
+    for (const auto& each : process->remaining()) {
+      if (!hooks_.is_helper(each.pid) && kill(each.pid, signal) == 0) ++count;
     }
   }
   return count;

@@ -14,7 +14,8 @@ constexpr double longest_trial = 2;
 
 class TrialWatch : public TimeLimit {
  public:
-  TrialWatch(const Workload& workload, const Tree& tree) : TimeLimit(workload, longest_trial) {
+  TrialWatch(const Workload& workload, const Tree& tree, bool may_cut_jobs)
+      : TimeLimit(workload, longest_trial, may_cut_jobs) {
     for (const auto& binary : tree.binaries) census_.watch(binary.file);
   }
 
@@ -29,21 +30,30 @@ class TrialWatch : public TimeLimit {
   Census census_;
 };
 
-// False if not all of it ran.
-bool try_workload(BoundWorkload bound, const Tree& tree, const Workspace& workspace) {
-  Workload& workload = bound.workload;
-  // Tests and replays need more to be built, and check their paths by themselves.
-  if (std::ranges::any_of(workload.cases, [](const Case& each) { return each.ctest || each.replay; })) return false;
-  for (auto& each : workload.cases) each.repeat = 1;
-  workspace.runner.progress().activity(fmt::format("trying the workload \"{}\"", workload.name));
-  TrialWatch watch(workload, tree);
-  bool is_whole = false;
-  Findings problems =
-      findings_of([&] { is_whole = watch.run(make_jobs(bound, &tree, workspace), workspace.runner, "trial"); });
-  for (auto& problem : problems) problem.fix += " This was a trial on the first build, which is kept.";
-  throw_if_error(problems);
-  WorkloadNotes(workspace.shared, workload).set_concurrent(watch.saw_concurrency());
-  return is_whole;
+struct Attempt {
+  Findings problems = {};
+  bool was_confined = false;
+};
+
+Attempt attempt(const std::vector<BoundWorkload>& workloads, const Tree& tree, bool may_cut_jobs,
+                const Workspace& workspace) {
+  Attempt result;
+  for (BoundWorkload bound : workloads) {
+    Workload& workload = bound.workload;
+    // Tests and replays need more to be built, and check their paths by themselves.
+    if (std::ranges::any_of(workload.cases, [](const Case& each) { return each.ctest || each.replay; })) break;
+    for (auto& each : workload.cases) each.repeat = 1;
+    workspace.runner.progress().activity(fmt::format("trying the workload \"{}\"", workload.name));
+    TrialWatch watch(workload, tree, may_cut_jobs);
+    bool is_whole = false;
+    result.problems =
+        findings_of([&] { is_whole = watch.run(make_jobs(bound, &tree, workspace), workspace.runner, "trial"); });
+    result.was_confined = result.was_confined || watch.has_confined();
+    if (result.problems.empty()) WorkloadNotes(workspace.shared, workload).set_concurrent(watch.saw_concurrency());
+    // A later workload may read what an earlier one writes.
+    if (!is_whole) break;
+  }
+  return result;
 }
 
 }  // namespace
@@ -55,10 +65,10 @@ void try_workloads(const std::vector<BoundWorkload>& workloads, const Tree& tree
   const std::string identity = hash_text(join(cases, "\n"));
   if (workloads.empty() || read_tail(marker, identity.size()) == identity) return;
   const Descriptor turn = wait_to_run_workloads(workspace.shared);
-  // A later workload may read what an earlier one writes.
-  for (const auto& bound : workloads) {
-    if (!try_workload(bound, tree, workspace)) break;
-  }
+  Attempt tried = attempt(workloads, tree, true, workspace);
+  if (!tried.problems.empty() && tried.was_confined) tried = attempt(workloads, tree, false, workspace);
+  for (auto& problem : tried.problems) problem.fix += " This was a trial on the first build, which is kept.";
+  throw_if_error(tried.problems);
   write_file(marker, identity);
 }
 

@@ -247,7 +247,7 @@ Requirements Workload::requirements(const std::string& asker) const {
 
 Strings Workload::tools() const {
   if (std::ranges::none_of(cases, [](const Case& each) { return each.replay.has_value(); })) return {};
-  return {"clang", "clang++"};
+  return {parts::cc, parts::cxx};
 }
 
 bool Workload::has_server() const {

@@ -30,7 +30,7 @@ void BehaviourWatch::job_running(const Job& /*job*/, const std::vector<Process*>
   for (const Process* command : processes) {
     // Before it has started, its process is still a copy of the driver.
     if (command->pid() == 0) continue;
-    for (const pid_t pid : command->remaining()) {
+    for (const pid_t pid : command->remaining_ids()) {
       const fs::path process = fmt::format("/proc/{}", pid);
       const auto kib = parse_integer<uint64_t>(trim(between(read_proc_file(process / "status"), "VmHWM:", "kB")));
       if (!kib) continue;

@@ -50,6 +50,7 @@ WorkloadResult BenchmarkRunner::run(size_t index, bool first, WorkloadHooks* hoo
         error(codes::output_differs,
               fmt::format("\"{}\" fails where \"{}\" does not: {}", side.stage, sides_[0].stage, finding.message),
               "Try the command by hand."));
+    finding.side = side.stage;
   }
   throw_if_error(problems);
   if (!score_pattern_.empty() && result.scores.empty()) {
@@ -156,6 +157,8 @@ Findings BenchmarkRunner::compare_outputs() {
         codes::output_differs,
         fmt::format("\"{}\" and \"{}\" differ in the {}", side.stage, baseline.stage, join_some(differing, 3)), fix));
     findings.back().workload = workload_.name;
+    findings.back().side = side.stage;
+    findings.back().advice = fix;
   }
   return findings;
 }

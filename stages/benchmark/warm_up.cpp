@@ -85,7 +85,7 @@ WarmUp warm_up(const WarmUpRequest& request, BenchmarkRunner& runner, const Work
 
   std::map<uint64_t, size_t> sides_by_end;
   const auto start = fs::file_time_type::clock::now();
-  ReadWatch files(working_directories(request.workload), is_work_directory, workspace.runner.progress());
+  ReadWatch files(working_directories(request.workload), holds_no_inputs, workspace.runner.progress());
   workspace.runner.reporting_to(files, [&] {
     for (size_t side = 0; side < request.sides.size(); ++side) {
       result.sides.push_back(warm_up_side(side, request, runner, workspace, result.findings));

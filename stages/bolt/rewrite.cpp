@@ -41,7 +41,7 @@ std::vector<Match> match_binaries(const Tree& tree, const Profile& profile, Stal
 
 }  // namespace
 
-Outputs rewrite(const RewriteRequest& request, const Workspace& workspace, Strings* opaque_functions) {
+Outputs rewrite(const RewriteRequest& request, const Workspace& workspace) {
   Staleness staleness;
   const bool excludes_all = has(request.excluded, every_function);
   const auto matches = excludes_all ? std::vector<Match>{} : match_binaries(request.tree, request.profile, staleness);
@@ -77,8 +77,7 @@ Outputs rewrite(const RewriteRequest& request, const Workspace& workspace, Strin
     Optimization::Rewrite& step =
         mirror.origin.optimization.rewrites[matches[i].binary.target] = {matches[i].profile, request.flags};
     append(step.flags, outcomes[i].selection_flags);
-    if (opaque_functions != nullptr)
-      std::ranges::copy(outcomes[i].opaque_functions, std::back_inserter(*opaque_functions));
+    std::ranges::copy(outcomes[i].opaque_functions, std::back_inserter(mirror.origin.opaque_functions));
     mirror.digest = hash_text(mirror.digest + workspace.hashes.of(files[i].output));
   }
   if (functions == 0 && !excludes_all && (request.excluded.empty() || matches.empty())) {

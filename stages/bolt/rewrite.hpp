@@ -17,7 +17,7 @@ struct RewriteRequest {
 };
 
 // The outputs have a tree and the profile's fit. The tree has not been run yet.
-// `opaque_functions` gets those whose indirect jumps BOLT could not follow.
-Outputs rewrite(const RewriteRequest& request, const Workspace& workspace, Strings* opaque_functions = nullptr);
+
+Outputs rewrite(const RewriteRequest& request, const Workspace& workspace);
 
 }  // namespace pgo

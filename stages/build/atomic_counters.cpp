@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "driver/build_system/source_files.hpp"
 #include "driver/model/observations.hpp"
+#include "driver/project/project_model.hpp"
 #include "driver/workload/notes.hpp"
 
 namespace pgo {

@@ -2,224 +2,196 @@
 
 #include <algorithm>
 
-#include "driver/build_system/configure.hpp"
-#include "driver/build_system/contents.hpp"
-#include "driver/build_system/default_build.hpp"
-#include "driver/build_system/source_tracker.hpp"
-#include "driver/build_system/sub_builds.hpp"
-#include "driver/build_system/targets.hpp"
-#include "driver/build_system/trim.hpp"
+#include "driver/build_system/build_system.hpp"
+#include "driver/build_system/header_search.hpp"
+#include "driver/build_system/isolation.hpp"
+#include "driver/build_system/launcher.hpp"
 #include "driver/compiler/proof.hpp"
 #include "driver/compiler/runtimes.hpp"
 #include "driver/compiler/sharing.hpp"
 #include "driver/formats/function_list.hpp"
-#include "driver/profile/fit.hpp"
 #include "driver/tools/compiler_cache.hpp"
-#include "driver/tools/ninja.hpp"
 #include "stages/build/checks.hpp"
 #include "stages/build/exclusions.hpp"
 #include "stages/build/optimization.hpp"
 #include "stages/build/profile_use.hpp"
-#include "stages/build/through_wrapper.hpp"
 
 namespace pgo {
 namespace {
 
-// Without a limit, a project that rewrites one of its own sources in each build would be rebuilt for ever.
-constexpr int most_ninja_runs = 3;
+// The one way in which anything is built, whatever the compiler and the build system.
+class BuildPipeline {
+ public:
+  BuildPipeline(BuildRequest request, const Workspace& workspace)
+      : request_(std::move(request)),
+        workspace_(workspace),
+        build_(build_system(spec_.system).open(spec_, workspace)) {}
 
-using Commands = std::vector<cmake::CompileCommand>;
+  Outputs run() {
+    const ProjectModel planned = build_->configure();
+    const TargetChoice choice = choose_targets(spec_.targets, planned, code_.required.components);
+    settle_exclusions(planned, choice);
+    // What the commands alone can show is checked before anything is compiled.
+    const Findings early = check_commands(planned, choice);
+    const ProfileInUse profile(request_, planned.compiles, !planned.is_partial, workspace_, outputs_.findings);
+    if (code_.profile) redo_what_the_profile_outdates(profile);
+    build_runtimes(planned.compiles, code_, workspace_);
 
-void refuse_foreign_profile(const Profile& profile, const std::string& stage, const Commands& commands,
-                            const fs::path& source) {
-  const ProfileCounts counts = by_function(profile.counts());
-  if (!is_of_another_program(counts, commands, source)) return;
-  Strings names;
-  for (const auto& function : hot_functions(counts, 3)) names.push_back(brief_name(function.name));
-  fail(codes::stale_profile,
-       fmt::format("the profile from \"{}\" is of another program: this source does not mention its functions ({})",
-                   stage, join(names, ", ")),
-       "Import a profile of this program, or train one.");
-}
+    BuildResult built = compile(choice);
+    if (profile.adopt_call_ids(built.project.compiles, *build_)) built = compile(choice);
+    const ProjectModel& project = built.project;
+    const TargetChoice made = choose_targets(spec_.targets, project, code_.required.components);
+    append(outputs_.findings, planned.is_partial ? check_commands(project, made, true) : early);
+    outputs_.reads = spec_.copy == nullptr ? built.reads : spec_.copy->about_originals(built.reads, workspace_.hashes);
 
-// The stale share is taken from a list beside each object. An object that has lost its list must be compiled again.
-void redo_objects_without_lists(const Commands& commands, const fs::path& build) {
-  std::set<std::string> objects;
-  for (const auto& command : commands) {
-    if (command.object.extension() == ".o" && is_file(command.object) && !is_file(function_list_of(command.object)))
-      objects.insert(command.object);
+    Tree tree = open_binaries(made, built);
+    digest(tree);
+    profile.account(project.compiles, tree, outputs_);
+    if (!code_.as_is) tree.origin.optimization = optimization_of(request_, project.compiles, *workspace_.toolchain);
+    add_statistics(project);
+    outputs_.tree = std::move(tree);
+    return outputs_;
   }
-  ninja::forget_outputs(build, objects);
-}
 
-void redo_what_used_the_profile(const BuildSpec& spec, const Commands& commands, const fs::path& build) {
-  std::set<std::string> outputs = ninja::built_outputs(build);
-  const FileExclusions exclusions = file_exclusions_of(spec);
-  for (const auto& command : commands) {
-    if (exclusions.treatment_of(command.source).without_profile) outputs.erase(command.object);
+ private:
+  Tree tree_of(const TargetChoice& choice) const {
+    return {workspace_.directory / "build", spec_.original_of(spec_.source), choice.binaries, spec_.emulator};
   }
-  ninja::forget_outputs(build, outputs);
-  remove_tree(spec.code.lto_cache());
-}
 
-// All that the commands alone can show is checked before anything is compiled.
-Findings check_commands(const BuildRequest& request, const cmake::Codemodel& project, const Commands& commands,
-                        const Tree& tree, const Workspace& workspace) {
-  const BuildSpec& spec = request.spec;
-  const CodeOptions& code = spec.code;
-  Findings findings = check_optimization_level(commands);
-  if (!code.as_is) {
-    if (!commands.empty() || !project.has_external_projects)
-      append(findings, prove_compile_commands(commands, code, *workspace.toolchain));
-    append(findings, check_profile_runtime(commands, code, *workspace.toolchain));
+  void settle_exclusions(const ProjectModel& project, const TargetChoice& choice) {
+    Exclusions& exclusions = request_.spec.code.exclusions;
+    exclude_trainers(choice, project.compiles, exclusions);
+    if (!code_.as_is) exclude_inspected_objects(project, exclusions);
+    // A change of exclusions would restart all that is unlisted.
+    if (!code_.as_is && !project.is_partial)
+      exclude_build_tools(build_tools(choice, project), project.compiles, exclusions);
+
+    const FileExclusions before = FileExclusions::load(code_.exclusions_file());
+    const FileExclusions now = file_exclusions_of(spec_);
+    if (before.to_text() == now.to_text()) return;
+    if (project.is_partial) build_->redo_the_unlisted();
+    build_->redo(
+        [&](const CompileCommand& each) { return before.treatment_of(each.source) != now.treatment_of(each.source); });
+    write_file(code_.exclusions_file(), now.to_text());
   }
-  append(findings, prove_link_commands(project, tree, code));
-  throw_if_error(findings);
-  if (project.has_external_projects) return findings;
-  check_exclusions(spec, commands);
-  if (!spec.targets.build.empty()) check_requirements(request, tree, project);
-  if (request.profile && code.profile && request.doubts_profile)
-    refuse_foreign_profile(*request.profile, code.profile->stage, commands, spec.source);
-  return findings;
-}
 
-Strings built_among(Strings names, const cmake::Codemodel& project) {
-  std::erase_if(names, [&](const auto& name) {
-    return !project.targets.contains(name) || !is_file(project.targets.at(name).file);
-  });
-  return names;
-}
-
-// CMake does not say which target generates a file that is installed, so if one is missing, all targets are built.
-void run_ninja(const cmake::Configuration& configuration, TargetChoice& choice, Runner& runner) {
-  // Later builds will find the file in place, and must still keep it up to date.
-  const fs::path marker = configuration.build.parent_path() / "builds-all-targets";
-  if (is_file(marker)) add_once(choice.to_build, "all");
-  ninja::build(runner, configuration.build, choice.to_build, configuration.env);
-  const auto is_missing = [&](const fs::path& path) {
-    return is_within(path, configuration.build) && !fs::exists(path);
-  };
-  if (has(choice.to_build, "all") || std::ranges::none_of(choice.installed_sources, is_missing)) return;
-  write_file(marker, "");
-  choice.to_build.emplace_back("all");
-  ninja::build(runner, configuration.build, choice.to_build, configuration.env);
-}
-
-// Returns the files that the build read.
-Observations compile(const BuildSpec& spec, const cmake::Configuration& configuration, const Commands& commands,
-                     TargetChoice& choice, bool wrote_into_source, const Workspace& workspace) {
-  Runner& runner = workspace.runner;
-  runner.progress().activity("building");
-  if (spec.code.required.has(Need::test_programs)) add_once(choice.to_build, "all");
-  if (spec.code.profile) redo_objects_without_lists(commands, configuration.build);
-  SourceTracker tracker(configuration.build, commands, workspace);
-  tracker.update();
-  for (int runs = 1;; ++runs) {
-    // ThinLTO's cache goes by the bitcode, and would serve the old bytes of a file that the assembler includes.
-    if (tracker.has_assembler_includes()) remove_tree(spec.code.lto_cache());
-    ReadWatch watch(watchable({spec.source}), is_work_directory, runner.progress());
-    if (runs == 1 && !wrote_into_source && !tracker.generates_outside_its_directory())
-      watch.allow_others_until_a_write();
-    try {
-      runner.reporting_to(watch, [&] { run_ninja(configuration, choice, runner); });
-    } catch (const Failure&) {
-      // The cache also keeps a module whose assembly had an error, and the next link would take it in silence.
-      remove_tree(spec.code.lto_cache());
-      throw;
+  Findings check_commands(const ProjectModel& project, const TargetChoice& choice, bool is_built = false) const {
+    const CompileCommands& commands = project.compiles;
+    const bool knows_all = is_built || !project.is_partial;
+    if (knows_all && commands.empty() && !code_.as_is) refuse_build_without_compiles();
+    const Tree tree = tree_of(choice);
+    Findings findings = check_optimization_level(commands);
+    if (!code_.as_is) {
+      append(findings, prove_compile_commands(commands, code_, *workspace_.toolchain));
+      append(findings, check_profile_runtime(commands, code_, *workspace_.toolchain));
     }
-    const Strings changed = tracker.update(watch.accesses().read);
-    if (changed.empty() && !tracker.has_possible_edits()) return tracker.sources();
-    if (runs == most_ninja_runs) {
-      // With no run left to tell, they count as edits, and the next build redoes what they reach.
-      if (tracker.has_possible_edits()) tracker.update();
-      return tracker.sources();
-    }
-    if (!changed.empty()) runner.progress().note(describe_changes(changed) + " during the build, so Ninja runs again");
+    append(findings, prove_link_commands(project, tree, code_));
+    throw_if_error(findings);
+    if (!knows_all) return findings;
+    if (!is_built && code_.exclusions.profile.empty()) check_exclusions(spec_, commands, {});
+    if (!is_built && !spec_.targets.build.empty()) check_requirements(request_, tree, project);
+    if (request_.doubts_profile) refuse_foreign_profile(request_, commands);
+    return findings;
   }
-}
+
+  void redo_what_the_profile_outdates(const ProfileInUse& profile) {
+    // The stale share is taken from a list beside each object.
+    build_->redo([](const CompileCommand& each) {
+      return each.object.extension() == ".o" && !is_file(function_list_of(each.object));
+    });
+    if (!profile.has_replaced_its_file()) return;
+    const FileExclusions exclusions = file_exclusions_of(spec_);
+    build_->redo([&](const CompileCommand& each) { return !exclusions.treatment_of(each.source).without_profile; });
+    remove_tree(code_.lto_cache());
+  }
+
+  BuildResult compile(const TargetChoice& choice) {
+    Environment env;
+    if (code_.shares_front_end) prepare_sharing(workspace_.shared, spec_.front_end_cache, spec_.front_end_bytes, env);
+    overlay(env, spec_.env);
+    CompilerCacheWatch compiler_cache(spec_.launcher, workspace_.runner, env);
+    workspace_.runner.progress().allow_others(true);
+    BuildResult built = build_->compile(choice, env);
+    append(outputs_.findings, built.findings);
+    append(outputs_.findings, compiler_cache.finish(outputs_.statistics));
+    return built;
+  }
+
+  Tree open_binaries(const TargetChoice& choice, const BuildResult& built) {
+    Tree tree = tree_of(choice);
+    std::erase_if(tree.binaries, [](const Binary& binary) { return !is_file(binary.file); });
+    // For a library with a version, the target may be a link to the real file.
+    for (auto& binary : tree.binaries) binary.file = fs::canonical(binary.file);
+    tree.origin = built.origin;
+    tree.origin.system = spec_.system;
+    tree.origin.static_libraries = choice.static_libraries;
+    tree.origin.splits_dwarf = std::ranges::any_of(
+        built.project.compiles, [](const auto& each) { return has(each.arguments, "-gsplit-dwarf"); });
+    if (spec_.copy != nullptr) {
+      tree.origin.source_copy = spec_.copy->directory();
+      tree.origin.compiled_source = spec_.source;
+    }
+
+    Paths sources;
+    for (const auto& [file, hash] : outputs_.reads.files()) {
+      const bool is_copied = spec_.copy != nullptr && is_within(file, spec_.copy->tree().base);
+      if (is_c_family_source(file)) sources.push_back(is_copied ? spec_.copy->place_of(file) : fs::path(file));
+    }
+    check_exclusions(spec_, built.project.compiles, sources);
+    check_requirements(request_, tree, built.project);
+    append(outputs_.findings, prove_binaries(tree, code_, workspace_.runner));
+    // The training says which ExternalProjects have another compiler, and whether they are hot.
+    if ((code_.instrument || code_.profile) && !built.project.is_partial)
+      append(outputs_.findings,
+             prove_no_other_compiler(tree, built.project.compiles, sources, file_exclusions_of(spec_), spec_.source));
+    throw_if_error(outputs_.findings);
+    return tree;
+  }
+
+  void digest(Tree& tree) {
+    Contents contents = list_contents(tree.directory, spec_.copy, workspace_.hashes);
+    tree.digest = contents.digest;
+    append(tree.origin.install_inputs, contents.install_scripts);
+    outputs_.other_files = std::move(contents.files);
+    outputs_.reads.add(contents.linked);
+  }
+
+  void add_statistics(const ProjectModel& project) {
+    if (code_.shares_front_end) outputs_.statistics.set("front_end", sharing_statistics(project.compiles));
+    if (!code_.profile || code_.profile->untrained_targets.empty()) return;
+    Strings built = code_.profile->untrained_targets;
+    std::erase_if(built, [&](const auto& name) {
+      return !project.targets.contains(name) || !is_file(project.targets.at(name).file);
+    });
+    outputs_.statistics.set("untrained_targets", built);
+  }
+
+  BuildRequest request_;
+  const BuildSpec& spec_ = request_.spec;
+  const CodeOptions& code_ = spec_.code;
+  const Workspace& workspace_;
+  std::unique_ptr<Build> build_;
+  Outputs outputs_;
+};
 
 }  // namespace
 
 Outputs build(BuildRequest request, const Workspace& workspace) {
-  if (request.spec.system != SystemKind::cmake) return build_through_wrapper(request, workspace);
-  request.spec.code.renames_generated_sources = !request.spec.code.is_gcc;
-  const BuildSpec& spec = request.spec;
-  const CodeOptions& code = spec.code;
-  const Features usual_features = request.is_delivered && !code.as_is && !code.is_gcc && spec.toolchain_file.empty()
-                                      ? default_features(spec, workspace)
-                                      : Features{};
-  forget_trimming(workspace.directory / "build");
-  auto [configuration, configure_reads, wrote_into_source] = configure_build(spec, workspace);
-  const cmake::Codemodel project = cmake::read_codemodel(configuration.build);
-  Commands commands = cmake::read_compile_commands(configuration.build);
-  TargetChoice choice = choose_targets(spec.targets, project, code.required.components);
-  exclude_trainers(choice, commands, request.spec.code.exclusions);
-  // A change of exclusions would restart all the sub-builds.
-  if (!code.as_is && !project.has_external_projects)
-    exclude_build_tools(build_tools(choice, project), commands, request.spec.code.exclusions);
-  if (project.has_external_projects && have_exclusions_changed(spec)) {
-    // The objects of sub-builds cannot be picked out, so all start afresh.
-    remove_tree(configuration.build);
-    update_exclusions(spec, {});
-    return build(request, workspace);
-  }
-  update_exclusions(spec, commands);
-  Tree tree{configuration.build, spec.source, choice.binaries, spec.emulator};
-
-  Outputs outputs{.reads = std::move(configure_reads),
-                  .findings = check_commands(request, project, commands, tree, workspace)};
-  if (!usual_features.empty())
-    append(outputs.findings, compare_features(usual_features, features_of(configuration.build), *workspace.toolchain));
-
-  const ProfileInUse profile(request, commands, !project.has_external_projects, workspace, outputs.findings);
-  if (profile.has_replaced_its_file()) redo_what_used_the_profile(spec, commands, configuration.build);
-  build_runtimes(commands, code, workspace);
-  if (project.has_external_projects) reach_sub_builds(spec, workspace, configuration.env);
-  if (code.shares_front_end)
-    prepare_sharing(workspace.shared, spec.front_end_cache, spec.front_end_bytes, configuration.env);
-  CompilerCacheWatch compiler_cache(spec.launcher, workspace.runner, configuration.env);
-  outputs.reads.add(compile(spec, configuration, commands, choice, wrote_into_source, workspace));
-  append(outputs.findings, compiler_cache.finish(outputs.statistics));
-  if (project.has_external_projects) {
-    add_sub_builds(spec.targets, tree, commands);
-    check_exclusions(spec, commands);
-  }
-  if (commands.empty() && !code.as_is) throw_if_error(prove_compile_commands(commands, code, *workspace.toolchain));
-  if (code.shares_front_end) outputs.statistics.set("front_end", sharing_statistics(commands));
-
-  std::erase_if(tree.binaries, [](const Binary& binary) { return !is_file(binary.file); });
-  // For a target with a VERSION, CMake names a link to the real file.
-  for (auto& binary : tree.binaries) binary.file = fs::canonical(binary.file);
-  check_requirements(request, tree, project);
-  append(outputs.findings, prove_binaries(tree, code, workspace.runner));
-  throw_if_error(outputs.findings);
-
-  Contents contents = list_contents(tree.directory, workspace.hashes);
-  outputs.other_files = std::move(contents.files);
-  outputs.reads.add(contents.linked);
-  tree.digest = contents.digest;
-  tree.origin = {.build_directory = tree.directory,
-                 .targets = choice.to_build,
-                 .has_install_rules = !project.install_rules.empty(),
-                 .install_inputs = choice.installed_sources,
-                 .install_prefix = cmake::read_cache(tree.directory)["CMAKE_INSTALL_PREFIX"].value,
-                 .splits_dwarf = std::ranges::any_of(
-                     commands, [](const auto& command) { return has(command.arguments, "-gsplit-dwarf"); })};
-  append(tree.origin.install_inputs, contents.install_scripts);
-  profile.account(commands, tree, outputs);
-  tree.origin.static_libraries = choice.static_libraries;
-  if (!code.as_is) tree.origin.optimization = optimization_of(request, commands, *workspace.toolchain);
-  if (code.profile && !code.profile->untrained_targets.empty())
-    outputs.statistics.set("untrained_targets", built_among(code.profile->untrained_targets, project));
-  outputs.tree = std::move(tree);
+  install_launcher(workspace);
+  Outputs outputs;
+  const Findings findings = run_isolated(BuildSpec(request.spec), workspace, [&](const BuildSpec& isolated) {
+    request.spec = isolated;
+    outputs = BuildPipeline(request, workspace).run();
+  });
+  append(outputs.findings, findings);
   return outputs;
 }
 
 std::optional<std::string> pending_work(const Tree& tree) {
-  if (tree.origin.system != SystemKind::cmake) return std::nullopt;
-  if (const auto header = SourceTracker::find_new_header(tree.directory)) return short_path(*header) + " is new";
-  if (is_trimmed(tree.directory)) return std::nullopt;
-  return ninja::pending_work(tree.directory, tree.origin.targets);
+  if (auto change = changed_source_of(tree)) return change;
+  if (const Strings headers = HeaderSearch::load(tree.directory).find_new(); !headers.empty())
+    return short_path(headers[0]) + " is new";
+  return build_system(tree.origin.system).pending_work(tree);
 }
 
 }  // namespace pgo

@@ -15,8 +15,6 @@ struct BuildRequest {
   bool doubts_profile = false;
   // What other builds of the same targets must provide. It is checked here, since they may run hours later.
   std::vector<Requirements> required_of_peers = {};
-  // It, or a build of the same configuration, will be installed.
-  bool is_delivered = false;
   std::string stage = {};
 };
 

@@ -1,10 +1,14 @@
 #include "stages/build/checks.hpp"
 
-#include "driver/build_system/targets.hpp"
+#include "driver/profile/fit.hpp"
+#include "driver/project/targets.hpp"
 
 namespace pgo {
 
-void check_requirements(const BuildRequest& request, const Tree& tree, const cmake::Codemodel& project) {
+void check_requirements(const BuildRequest& request, const Tree& tree, const ProjectModel& project) {
+  for (const auto& name : request.spec.targets.optimize.value_or(Strings{})) {
+    if (project.is_partial) tree.select(name, request.spec.targets.optimize_at);
+  }
   std::vector<Requirements> all = request.required_of_peers;
   all.push_back(request.spec.code.required);
   for (const auto& required : all) {
@@ -27,6 +31,18 @@ void check_requirements(const BuildRequest& request, const Tree& tree, const cma
           "Name the program that your workloads run. For a static library, that can be a \"trainer\" of your own."));
     }
   }
+}
+
+void refuse_foreign_profile(const BuildRequest& request, const CompileCommands& commands) {
+  if (!request.profile || !request.spec.code.profile) return;
+  const ProfileCounts counts = by_function(request.profile->counts());
+  if (!is_of_another_program(counts, commands, request.spec.source)) return;
+  Strings names;
+  for (const auto& function : hot_functions(counts, 3)) names.push_back(brief_name(function.name));
+  fail(codes::stale_profile,
+       fmt::format("the profile from \"{}\" is of another program: this source does not mention its functions ({})",
+                   request.spec.code.profile->stage, join(names, ", ")),
+       "Import a profile of this program, or train one.");
 }
 
 }  // namespace pgo

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "driver/build_system/build_spec.hpp"
-#include "driver/build_system/targets.hpp"
 #include "driver/compiler/file_exclusions.hpp"
-#include "driver/tools/cmake_project.hpp"
+#include "driver/project/project_model.hpp"
+#include "driver/project/targets.hpp"
 
 namespace pgo {
 
@@ -12,20 +12,15 @@ FileExclusions file_exclusions_of(const BuildSpec& spec);
 
 // Compiles trainers without the profile and LTO, and static libraries without LTO. A library's real users build that
 // way too, so the benchmark times only what is delivered.
-void exclude_trainers(const TargetChoice& choice, const std::vector<cmake::CompileCommand>& commands,
-                      Exclusions& exclusions);
+void exclude_trainers(const TargetChoice& choice, const CompileCommands& commands, Exclusions& exclusions);
 
 // Build tools are compiled plainly, since their counts would be discarded. Files shared with other targets are exempt.
-void exclude_build_tools(const Strings& tools, const std::vector<cmake::CompileCommand>& commands,
-                         Exclusions& exclusions);
+void exclude_build_tools(const Strings& tools, const CompileCommands& commands, Exclusions& exclusions);
 
-// Whether the last build in the directory had other rules.
-bool have_exclusions_changed(const BuildSpec& spec);
-
-// Hands the rules to the launcher, and has Ninja compile again the files that they treat differently now.
-void update_exclusions(const BuildSpec& spec, const std::vector<cmake::CompileCommand>& commands);
+// A step that reads an object expects machine code, so it is compiled without LTO.
+void exclude_inspected_objects(const ProjectModel& project, Exclusions& exclusions);
 
 // Throws invalid-recipe for a pattern that matches no file: the fault that it was meant to cure would be back.
-void check_exclusions(const BuildSpec& spec, const std::vector<cmake::CompileCommand>& commands);
+void check_exclusions(const BuildSpec& spec, const CompileCommands& commands, const Paths& sources_read);
 
 }  // namespace pgo

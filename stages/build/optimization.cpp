@@ -5,19 +5,7 @@
 namespace pgo {
 namespace {
 
-Strings portable_flags(const CodeOptions& code, InjectedFlag::Step step) {
-  InjectedFlags flags = derive_flags(code);
-  std::erase_if(flags, [](const InjectedFlag& flag) {
-    const std::string& last = flag.arguments.back();
-    return last == "-pgo-trace-func-hash=" || last == unique_names_flag || last == "-Wl,-q" ||
-           last == "-ftest-coverage" || last.starts_with("--thinlto-cache-dir=") ||
-           (last.starts_with("-fmacro-prefix-map=") && last.ends_with("/=/"));
-  });
-  return arguments_for(flags, step);
-}
-
-std::vector<Optimization::Exception> exceptions_of(const BuildSpec& spec,
-                                                   const std::vector<cmake::CompileCommand>& commands) {
+std::vector<Optimization::Exception> exceptions_of(const BuildSpec& spec, const CompileCommands& commands) {
   const FileExclusions exclusions = file_exclusions_of(spec);
   std::map<std::pair<std::string, Strings>, Paths> groups;
   for (const auto& command : commands) {
@@ -27,9 +15,9 @@ std::vector<Optimization::Exception> exceptions_of(const BuildSpec& spec,
     if (treatment.without_lto) flags.emplace_back("-fno-lto");
     if (treatment.without_profile) append(flags, spec.code.compiler().flags_against_the_profile());
     Strings more;
-    if (!spec.code.is_gcc) treatment.apply_to(more);
+    if (spec.code.compiler().traits().has_llvm_back_end) treatment.apply_to(more);
     append(flags, more);
-    if (!flags.empty()) groups[{command.target(), flags}].push_back(command.source);
+    if (!flags.empty()) groups[{command.target, flags}].push_back(spec.original_of(command.source));
   }
   std::vector<Optimization::Exception> exceptions;
   exceptions.reserve(groups.size());
@@ -39,22 +27,24 @@ std::vector<Optimization::Exception> exceptions_of(const BuildSpec& spec,
 
 }  // namespace
 
-Optimization optimization_of(const BuildRequest& request, const std::vector<cmake::CompileCommand>& commands,
-                             const Toolchain& toolchain) {
+Optimization optimization_of(const BuildRequest& request, const CompileCommands& commands, const Toolchain& toolchain) {
   const CodeOptions& code = request.spec.code;
   if (code.instrument) return {};
+  using enum InjectedFlag::Step;
+  using enum InjectedFlag::Reach;
+  const FlagPlan plan = plan_flags(code).portable();
   return {.build_stage = request.stage,
-          .llvm = toolchain.major(),
+          .release = toolchain.major(),
           .profile = code.profile ? code.profile->file : "",
-          .compile_flags = portable_flags(code, InjectedFlag::Step::compile),
-          .link_flags = portable_flags(code, InjectedFlag::Step::link),
-          .untrained_targets = code.profile ? code.profile->untrained_targets : Strings{},
-          .untrained_flags = portable_flags(code.without_profile(), InjectedFlag::Step::compile),
-          .programs = code.programs,
-          .program_flags = code.program_flags,
-          .program_link_flags = code.program_link_flags,
+          .compile_flags = plan.compile_arguments(),
+          .link_flags = plan.arguments(link, {all, trained}),
+          .untrained_targets = plan.untrained_targets,
+          .untrained_flags = plan.compile_arguments(false),
+          .programs = plan.programs,
+          .program_flags = plan.arguments(compile, {executables}),
+          .program_link_flags = plan.arguments(link, {programs}),
           .exceptions = exceptions_of(request.spec, commands),
-          .is_gcc = code.is_gcc};
+          .compiler = code.compiler_kind};
 }
 
 }  // namespace pgo

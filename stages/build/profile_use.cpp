@@ -6,21 +6,21 @@
 
 namespace pgo {
 
-ProfileInUse::ProfileInUse(const BuildRequest& request, const std::vector<cmake::CompileCommand>& commands,
-                           bool knows_all_commands, const Workspace& workspace, Findings& findings)
+ProfileInUse::ProfileInUse(const BuildRequest& request, const CompileCommands& commands, bool knows_all_commands,
+                           const Workspace& workspace, Findings& findings)
     : request_(request), profile_(request.profile) {
   const CodeOptions& code = request.spec.code;
   if (!profile_ || !code.profile) return;
-  if (code.is_gcc) {
+  if (profile_->kind == ProfileKind::gcc) {
     prepare_for_gcc(*profile_, workspace);
     return;
   }
   if (!code.exclusions.profile_functions.empty())
     profile_ = without_functions(*profile_, code.exclusions.profile_functions, workspace, findings);
   if (is_within(code.profile->file, workspace.directory))
-    relocation_ = relocate_profile(*profile_, code.profile->file,
-                                   {request.spec.source, commands, !knows_all_commands, code.renames_generated_sources},
-                                   workspace);
+    relocation_ =
+        relocate_profile(*profile_, code.profile->file,
+                         {request.spec.source, commands, !knows_all_commands, !code.has_unknown_rules}, workspace);
 }
 
 void ProfileInUse::prepare_for_gcc(const Profile& profile, const Workspace& workspace) {
@@ -35,11 +35,37 @@ void ProfileInUse::prepare_for_gcc(const Profile& profile, const Workspace& work
   for (auto& [object, functions] : counters.objects)
     std::erase_if(functions, [&](const GcovFunction& each) { return excluded.includes(each.name); });
   counts_ = hottest(counters.counts(), SIZE_MAX);
+  gcc_counters_ = std::move(counters);
+  write_parts_for_gcc();
+}
+
+void ProfileInUse::write_parts_for_gcc() const {
+  const CodeOptions& code = request_.spec.code;
+  GcovProfile counters = gcc_counters_;
+  replace_call_ids(counters, load_json(code.call_ids_file()).text_members());
   fresh_directory(code.split_profile().parent_path());
   split_gcc_profile(counters, code.split_profile());
 }
 
-void ProfileInUse::account(const std::vector<cmake::CompileCommand>& commands, Tree& tree, Outputs& outputs) const {
+bool ProfileInUse::adopt_call_ids(const CompileCommands& commands, Build& build) const {
+  const CodeOptions& code = request_.spec.code;
+  const CallIdMap ids = map_call_ids(gcc_counters_, commands, code.directory / "build");
+  const CallIdMap used = load_json(code.call_ids_file()).text_members();
+  CallIdMap differing;
+  std::ranges::set_symmetric_difference(ids, used, std::inserter(differing, differing.end()));
+  if (differing.empty()) return false;
+  GcovProfile counters = gcc_counters_;
+  const std::set<std::string> callers = replace_call_ids(counters, differing);
+  build.redo([&](const CompileCommand& each) {
+    const std::string name = each.object.filename();
+    return callers.contains(name.substr(0, name.find('.')));
+  });
+  write_file(code.call_ids_file(), Json(ids).dump());
+  write_parts_for_gcc();
+  return !callers.empty();
+}
+
+void ProfileInUse::account(const CompileCommands& commands, Tree& tree, Outputs& outputs) const {
   const CodeOptions& code = request_.spec.code;
   tree.origin.stray_profiles = code.instrument ? code.stray_profiles() : fs::path();
   if (!profile_ || !code.profile || !request_.profile) return;

@@ -1,6 +1,8 @@
 // Getting a profile ready for a build, and seeing afterwards how well it fitted.
 #pragma once
 
+#include "driver/build_system/build_system.hpp"
+#include "driver/formats/gcov.hpp"
 #include "driver/profile/relocation.hpp"
 #include "stages/build/build.hpp"
 
@@ -9,18 +11,23 @@ namespace pgo {
 class ProfileInUse {
  public:
   // Writes the profile where the flags say that it is. Without `knows_all_commands`, sources are looked for on disk.
-  ProfileInUse(const BuildRequest& request, const std::vector<cmake::CompileCommand>& commands, bool knows_all_commands,
+  ProfileInUse(const BuildRequest& request, const CompileCommands& commands, bool knows_all_commands,
                const Workspace& workspace, Findings& findings);
 
   // The file held other counts before, so what was compiled with it is out of date.
   bool has_replaced_its_file() const { return relocation_.replaced_output; }
+  // After a build with a GCC profile. Returns whether some files must be compiled again, and has told `build` which.
+  bool adopt_call_ids(const CompileCommands& commands, Build& build) const;
   // After the build. `outputs` gets the fit, and the tree its origin.
-  void account(const std::vector<cmake::CompileCommand>& commands, Tree& tree, Outputs& outputs) const;
+  void account(const CompileCommands& commands, Tree& tree, Outputs& outputs) const;
 
  private:
   void prepare_for_gcc(const Profile& profile, const Workspace& workspace);
 
+  void write_parts_for_gcc() const;
+
   const BuildRequest& request_;
+  GcovProfile gcc_counters_;
   std::optional<Profile> profile_;
   Relocation relocation_;
   // The counts of a GCC profile, without the excluded functions.

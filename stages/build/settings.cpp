@@ -6,24 +6,23 @@
 namespace pgo {
 
 void check_keys_for_system(const Project& project, const Fields& fields) {
-  const SystemKind system = project.system();
-  const auto refuse_if = [&](bool is_wrong, const char* key, const char* fix) {
-    if (is_wrong) fields.complain("", fmt::format("\"{}\" does not go with {}", key, to_string(system)), fix);
+  // A source that is still to be fetched has not shown its build system yet.
+  if (!project.named_system && !is_folder(project.source.path())) return;
+  const Strings& known = build_system(project.system()).traits().keys;
+  const std::string name = to_string(project.system());
+  const auto refuse_if = [&](bool is_set, const char* key, const char* fix) {
+    if (is_set && !has(known, key)) fields.complain("", fmt::format("\"{}\" does not go with {}", key, name), fix);
   };
-  if (system == SystemKind::cmake) {
-    // A source that is still to be fetched has not shown its build system yet.
-    const bool is_known = project.named_system || is_folder(project.source.path());
-    refuse_if(is_known && !project.configure_args.empty(), "configure_args",
-              R"(Use "defines", or name another "system".)");
-    refuse_if(is_known && !project.goals.empty(), "goals", R"(Use "targets", or name another "system".)");
-    return;
-  }
-  refuse_if(system == SystemKind::make && !project.configure_args.empty(), "configure_args",
-            R"(Give Make's variables in "defines".)");
+  refuse_if(!project.configure_args.empty(), "configure_args", R"(Use "defines", or name another "system".)");
+  refuse_if(!project.goals.empty(), "goals", R"(Use "targets", or name another "system".)");
+  refuse_if(!project.commands.empty(), "commands", R"(Write "system": "script".)");
   refuse_if(!project.caches.empty(), "caches", R"(Use "defines" or "configure_args".)");
   refuse_if(!project.preset.empty(), "preset", R"(Use "defines" or "configure_args".)");
   refuse_if(!project.trainer.empty(), "trainer", R"(Name a program of the project among the "targets".)");
   refuse_if(project.toolchain_file.has_value(), "toolchain_file", "Cross builds need CMake.");
+  if (has(known, "commands") && !project.commands.contains("build"))
+    fields.complain("", "a script needs a command that builds",
+                    R"(Add "commands": { "build": "./build.sh" } to "project".)");
 }
 
 Strings describe_settings(const BuildSpec& spec, const std::string& preset) {
@@ -38,7 +37,8 @@ Strings describe_settings(const BuildSpec& spec, const std::string& preset) {
   }
   if (!excluded.pass_files.empty())
     details.push_back(fmt::format("no passes after number {}: {}", excluded.passes, join_some(excluded.pass_files)));
-  if (spec.system != SystemKind::cmake)
+  for (const auto& [step, text] : spec.commands) details.push_back(fmt::format("{}: {}", step, text));
+  if (!build_system(spec.system).traits().lists_commands)
     details.push_back(fmt::format("with {}, through a compiler wrapper", to_string(spec.system)));
   if (!spec.configure_args.empty()) details.push_back("configure: " + shell_join(spec.configure_args));
   if (!spec.goals.empty()) details.push_back("goals: " + shell_join(spec.goals));

@@ -104,6 +104,7 @@ Outputs deliver(const DeliveryRequest& request, const Workspace& workspace) {
   staged.is_relinked_on_purpose = request.tree.origin.is_relinked_on_purpose;
   compile_bitcode(staged, request.tree.origin.build_directory, workspace);
   Outputs outputs{.findings = compare_with_references(request, staged, workspace)};
+  append(outputs.findings, staged.findings);
   append(outputs.findings, finish_binaries(request, staged, workspace));
   append(outputs.findings, audit(request, staged, workspace, outputs.statistics));
   throw_if_error(outputs.findings);

@@ -3,34 +3,15 @@
 #include <algorithm>
 
 #include "driver/formats/elf.hpp"
+#include "driver/tools/build_environment.hpp"
 #include "driver/tools/cmake.hpp"
 #include "driver/util/shell.hpp"
 #include "stages/install/binary_edits.hpp"
+#include "stages/install/rules.hpp"
 #include "stages/install/run_paths.hpp"
 
 namespace pgo {
 namespace {
-
-void run_rules(const Tree& tree, const fs::path& prefix, const Strings& components, const fs::path& top,
-               const Workspace& workspace) {
-  if (tree.origin.system != SystemKind::cmake) {
-    Command command{tree.origin.install_command, cmake::clean_environment(), tree.origin.build_directory};
-    overlay(command.env, {tree.origin.environment.begin(), tree.origin.environment.end()});
-    command.env["DESTDIR"] = top;
-    if (tree.origin.system != SystemKind::meson) command.argv.push_back("DESTDIR=" + top.string());
-    workspace.runner.require("install", command);
-    return;
-  }
-  for (const auto& component : components.empty() ? Strings{""} : components) {
-    const size_t before = files_below(top).size();
-    cmake::install(workspace.runner, tree.origin.build_directory, prefix, top, component, cmake::clean_environment());
-    if (!component.empty() && files_below(top).size() == before) {
-      fail(codes::tool_failed, fmt::format("the component \"{}\" installed no file", component),
-           fmt::format("Add what builds it to the build's targets. The log is in {}.",
-                       (workspace.directory / "logs").string()));
-    }
-  }
-}
 
 // Rules that use the prefix while configuring have put their files under that one, if the recipe set another.
 void gather_under_root(const fs::path& configured_prefix, const StagedTree& staged, Runner& runner) {
@@ -53,8 +34,8 @@ void take_optimized_binaries(const Tree& tree, StagedTree& staged, const Workspa
   }
   for (const auto& binary : tree.binaries) {
     const auto original = read_elf(tree.origin.build_directory / binary.file.lexically_relative(tree.directory));
-    // libtool links some files again as it installs them.
-    if (original && tree.origin.system == SystemKind::autotools && !by_build_id.contains(original->build_id)) {
+    // Some rules, such as libtool's, link a file again as they install it.
+    if (original && !by_build_id.contains(original->build_id)) {
       for (const auto& file : staged.files()) {
         if (file.filename() == binary.file.filename() && read_elf(file))
           by_build_id[original->build_id].push_back(file);
@@ -119,14 +100,14 @@ StagedTree stage_install(const Tree& tree, const fs::path& prefix, const Strings
                          const Workspace& workspace) {
   StagedTree staged{fresh_directory(top), fresh_directory(resolve(top, prefix.relative_path()))};
   if (tree.origin.has_install_rules) {
-    run_rules(tree, prefix, components, top, workspace);
+    staged.findings = run_install_rules(tree, {top, prefix, components}, workspace);
     gather_under_root(tree.origin.install_prefix, staged, workspace.runner);
     take_optimized_binaries(tree, staged, workspace);
   }
   if (components.empty() && std::ranges::none_of(staged.binaries, &Binary::optimized))
     copy_binaries(tree, staged, workspace.runner);
   if (components.empty()) copy_static_libraries(tree, staged, workspace.runner);
-  if (tree.origin.system != SystemKind::cmake) replace_wrapper_run_paths(staged, prefix, workspace);
+  replace_wrapper_run_paths(staged, prefix, workspace);
   return staged;
 }
 

@@ -16,6 +16,9 @@ struct StagedTree {
   // As in the tree's origin.
   bool is_relinked_on_purpose = false;
 
+  // About what the rules were kept from doing.
+  Findings findings = {};
+
   // The regular files, without links to them.
   Paths files() const;
 };

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include "driver/tools/cmake_project.hpp"
+#include "driver/formats/elf.hpp"
+#include "driver/project/compiler_call.hpp"
+#include "driver/project/project_model.hpp"
 #include "driver/tools/objcopy.hpp"
 #include "driver/util/shell.hpp"
 
@@ -18,26 +20,18 @@ Strings back_end_flags(const Strings& arguments) {
   const auto starts_with_any = [](const std::string& flag, std::initializer_list<const char*> starts) {
     return std::ranges::any_of(starts, [&](const char* start) { return flag.starts_with(start); });
   };
-  Strings flags;
-  for (size_t i = 1; i < arguments.size(); ++i) {
-    const std::string& flag = arguments[i];
-    if (flag == "-mllvm" && i + 1 < arguments.size())
-      append(flags, {flag, arguments[++i]});
-    else if (flag == "-Xclang")
-      ++i;
-    else if (starts_with_any(flag, {"-O", "-f", "-m", "-g", "--target="}) &&
-             !starts_with_any(flag, {"-flto", "-fprofile-", "-fcs-profile", "-fsanitize", "-fwhole-program",
-                                     "-fvirtual-function", "-fmodule", "-gsplit"}))
-      flags.push_back(flag);
-  }
-  return flags;
+  return without_arguments(arguments, [&](const Argument& each) {
+    return !starts_with_any(each[0], {"-O", "-f", "-m", "-g", "--target="}) ||
+           starts_with_any(each[0], {"-flto", "-ffat-lto", "-fprofile-", "-fcs-profile", "-fsanitize",
+                                     "-fwhole-program", "-fvirtual-function", "-fmodule", "-gsplit"});
+  });
 }
 
 class BitcodeCompiler {
  public:
   BitcodeCompiler(const fs::path& build, const Workspace& workspace) : workspace_(workspace) {
     // Archive members are matched to their objects by content, since names can repeat.
-    for (const auto& command : cmake::read_compile_commands(build)) {
+    for (const auto& command : read_compile_commands(build)) {
       if (is_file(command.object))
         flags_by_hash_[workspace.hashes.of(command.object)] = back_end_flags(command.arguments);
     }
@@ -64,7 +58,7 @@ class BitcodeCompiler {
   bool compile_archive(const fs::path& archive) const {
     const fs::path directory = fresh_directory(workspace_.directory / "members");
     const Paths members = extract(archive, directory);
-    const bool changed = compile(members);
+    const bool changed = drop_bitcode_of_fat_objects(members) || compile(members);
     if (changed) {
       Command command{{require_tool("llvm-ar", workspace_), "qcsD", directory / "new.a"}};
       append(command.argv, {members.begin(), members.end()});
@@ -78,6 +72,19 @@ class BitcodeCompiler {
   }
 
  private:
+  // Such an object has its machine code already.
+  bool drop_bitcode_of_fat_objects(const Paths& objects) const {
+    bool has_dropped = false;
+    for (const auto& object : objects) {
+      if (!read_elf(object).value_or(ElfFacts{}).has_section(".llvm.lto") ||
+          !flags_by_hash_.contains(hash_file(object)))
+        continue;
+      objcopy({"--remove-section=.llvm.lto"}, object, object, workspace_);
+      has_dropped = true;
+    }
+    return has_dropped;
+  }
+
   // In their order. The second member of one name goes into the subdirectory "2", and so on.
   Paths extract(const fs::path& archive, const fs::path& directory) const {
     const fs::path ar = require_tool("llvm-ar", workspace_);

@@ -149,7 +149,7 @@ class BoltCollector : public Collector {
     std::set<pid_t> zombies;
     bool helper_holds_pipe = false;
     for (const Process* command : commands) {
-      for (const pid_t pid : command->remaining()) {
+      for (const pid_t pid : command->remaining_ids()) {
         if (contains(read_proc_file(fmt::format("/proc/{}/stat", pid)), ") Z ")) zombies.insert(pid);
         for (const int output : {1, 2}) {
           std::error_code closed;

@@ -3,8 +3,9 @@
 // number of processes or cases.
 #include <algorithm>
 
-#include "driver/build_system/targets.hpp"
+#include "driver/build_system/build_system.hpp"
 #include "driver/formats/elf.hpp"
+#include "driver/project/targets.hpp"
 #include "driver/tools/log_excerpt.hpp"
 #include "driver/workload/census.hpp"
 #include "driver/workload/notes.hpp"
@@ -118,9 +119,8 @@ class CounterCollector : public Collector {
       profile.counts = profdata_.read({{merged}}).functions;
     }
     profile.files[""] = merged;
-    if (training_.tree.origin.system == SystemKind::cmake)
-      profile.untrained_targets =
-          untrained_targets(cmake::read_codemodel(training_.tree.origin.build_directory), build_ids_);
+    profile.untrained_targets =
+        untrained_targets(build_system(training_.tree.origin.system).describe(training_.tree), build_ids_);
     check_origin();
     return profile;
   }

@@ -2,8 +2,9 @@
 
 #include <unistd.h>
 
+#include "driver/build_system/build_system.hpp"
 #include "driver/profile/time_samples.hpp"
-#include "driver/tools/cmake_project.hpp"
+#include "driver/project/project_model.hpp"
 
 namespace pgo {
 namespace {
@@ -15,7 +16,7 @@ constexpr double hot_share = 0.1;
 fs::path recording_file(const Workspace& workspace) { return workspace.directory / "foreign-code.data"; }
 
 std::set<fs::path> find_foreign_archives(const Tree& tree) {
-  const cmake::Codemodel project = cmake::read_codemodel(tree.directory);
+  const ProjectModel project = build_system(tree.origin.system).describe(tree);
   std::set<fs::path> archives;
   for (const auto& binary : tree.optimized()) {
     const auto target = project.targets.find(binary.target);

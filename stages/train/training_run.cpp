@@ -20,8 +20,7 @@ Outputs TrainingRun::run() {
   const std::vector<Job> jobs = make_jobs(training_.bound, &subject, workspace_);
   BinaryWatch watch(training_.bound.others, subject, jobs);
   std::optional<ForeignCodeWatch> foreign_code;
-  if (has_counters(training_.kind) && training_.kind != ProfileKind::gcc && subject.origin.system == SystemKind::cmake)
-    foreign_code.emplace(subject, workspace_);
+  if (has_counters(training_.kind) && training_.kind != ProfileKind::gcc) foreign_code.emplace(subject, workspace_);
   run_passes(jobs, training_.budget);
 
   // Asked before anything else opens the binaries.
@@ -48,7 +47,7 @@ Outputs TrainingRun::run() {
   outputs_.statistics = collector_.statistics();
   Profile& kept = outputs_.profile.emplace(keep_profile(profile, workspace_));
   kept.parent = training_.tree.origin.profile.filename();
-  kept.source_directory = training_.tree.source;
+  kept.source_directory = training_.tree.compiled_source();
   describe_contributions();
   return outputs_;
 }

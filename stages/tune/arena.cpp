@@ -16,6 +16,7 @@ class Quiet : public Progress {
  public:
   explicit Quiet(Progress& shown) : shown_(shown) {}
   void advance(size_t done, size_t total) override { shown_.advance(done, total); }
+  void allow_stopping(bool allowed) override { shown_.allow_stopping(allowed); }
   void tick() override { shown_.tick(); }
 
  private:
@@ -117,7 +118,7 @@ std::string BuildArena::prepare(const Strings& candidate) {
     const char* kind = variant.bolt_flags ? "bolt" : "link";
     seconds_by_kind_[compiled ? "compile" : kind] =
         result["seconds"].number() /
-        (compiled && (variant.context_sensitive || variant.with_gcc) ? cost_of_counting : 1);
+        (compiled && (variant.context_sensitive || !variant.toolchain.empty()) ? cost_of_counting : 1);
   }
   if (result["misbehaved"].boolean()) {
     findings_.push_back(warning(
@@ -133,7 +134,8 @@ double BuildArena::seconds_to_prepare(const Strings& candidate) const {
     return seconds_by_kind_.contains(kind) ? seconds_by_kind_.at(kind) : 0;
   };
   const Variant variant = variant_of(request_.levers, candidate);
-  const double compile = seconds("compile") * (variant.context_sensitive || variant.with_gcc ? cost_of_counting : 1);
+  const double compile =
+      seconds("compile") * (variant.context_sensitive || !variant.toolchain.empty() ? cost_of_counting : 1);
   const double building = compilations_.contains(variant.compilation()) ? seconds("link") : compile;
   return building + (variant.bolt_flags ? std::max(seconds("bolt"), 4 * seconds_per_run_) : 0);
 }
@@ -159,13 +161,11 @@ Timings BuildArena::race(const std::vector<Strings>& candidates, size_t rounds) 
     });
     const auto error = std::ranges::find(problems, Severity::error, &Finding::severity);
     if (error != problems.end() && !error->is(codes::output_differs)) throw Failure(problems);
-    if (error != problems.end()) raced.set("complaint", error->message);
+    if (error != problems.end()) raced.set_all(Json::object({{"complaint", error->message}, {"side", error->side}}));
     return raced;
   });
 
-  // The complaint starts with the name of the side, in quotes.
-  if (const auto guilty = prepared_.find(std::string(between(result["complaint"].text(), "\"", "\"")));
-      guilty != prepared_.end()) {
+  if (const auto guilty = prepared_.find(result["side"].text()); guilty != prepared_.end()) {
     guilty->second.set("objection", result["complaint"]);
     findings_.push_back(
         warning(codes::lever_rejected, fmt::format("{} was rejected: {}", guilty->first, result["complaint"].text()),
@@ -195,8 +195,8 @@ void BuildArena::remove_all_but(const Strings& candidate) const {
   for (const auto& directory : list_directory(workspace_.directory / "candidates")) {
     if (directory != directory_of(candidate)) remove_tree(directory);
   }
-  maker_.remove_builds_but(candidate.empty() ? std::nullopt : std::optional(variant_of(request_.levers, candidate)));
-  for (const char* name : {"runs", "search.json"}) remove_tree(workspace_.directory / name);
+  maker_.remove_stages(!candidate.empty());
+  remove_tree(workspace_.directory / "runs");
 }
 
 std::string BuildArena::memory_of(const Strings& candidate) const {

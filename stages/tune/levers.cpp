@@ -1,5 +1,6 @@
 #include "stages/tune/levers.hpp"
 
+#include "driver/compiler/compiler.hpp"
 #include "driver/util/machine.hpp"
 #include "stages/tune/linkage.hpp"
 
@@ -115,7 +116,8 @@ Levers linkage_levers(const Linkage& linkage) {
 }
 
 std::string needs_clang(const StartingPoint& start) {
-  return unless(start.toolchain == nullptr || !start.toolchain->is_gcc(), "it needs clang");
+  return unless(start.toolchain == nullptr || Compiler::of(start.toolchain->compiler()).traits().has_llvm_back_end,
+                "it needs clang");
 }
 
 Levers compiler_levers(const StartingPoint& start) {
@@ -135,10 +137,10 @@ Levers compiler_levers(const StartingPoint& start) {
        .price = "it runs only on such processors",
        .obstacle = unless(!start.march.empty(), "no processor is named")},
       {.name = "gcc",
-       .variant = {.with_gcc = true},
+       .variant = {.toolchain = "gcc"},
        .needs = {"gcc"},
        .price = "the result is built by GCC and the system's linker",
-       .obstacle = first_of({unless(needs_clang(start).empty(), "the build has it"),
+       .obstacle = first_of({needs_clang(start).empty() ? "" : "the build has it",
                              unless(start.profile != ProfileKind::sample, "GCC cannot use the build's samples"),
                              unless(find_program("gcc").has_value(), "gcc is not on PATH")})},
       {.name = "cs-pgo",

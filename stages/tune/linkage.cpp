@@ -67,7 +67,7 @@ std::string Linkage::against_static_linking() const {
 
 fs::path Allocator::find(const Toolchain& toolchain) const {
   for (const auto& file : files) {
-    const fs::path answer = trim(query_program({toolchain.tool("clang"), "-print-file-name=" + file}).value_or(""));
+    const fs::path answer = trim(query_program({toolchain.cc(), "-print-file-name=" + file}).value_or(""));
     if (answer.is_absolute() && is_file(answer)) return fs::canonical(answer.parent_path()) / file;
   }
   return {};

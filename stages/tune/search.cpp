@@ -55,6 +55,7 @@ class Search {
 
   void pass_over(const std::string& name) {
     settle(name, Fate::untried, "the budget had no room for it");
+    result_of(name).lacked_time = true;
     if (lever_named(levers_, name).is_allowed_by(allow_)) passed_over_.push_back(name);
   }
 

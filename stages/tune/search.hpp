@@ -35,6 +35,9 @@ struct LeverResult {
   // Over the best candidate so far, or over the starting build for a lever that had no duel.
   std::optional<Speedup> speedup = {};
 
+  // The budget had no room for it.
+  bool lacked_time = false;
+
   Json to_json() const;
 };
 

@@ -60,9 +60,11 @@ class Tuning {
     arena_.remove_all_but(names);
     const auto changes_linkage = [&](const std::string& name) {
       const Variant variant = variant_of(levers_, {name});
-      return variant.with_gcc || !variant.program_link_flags.empty();
+      return !variant.toolchain.empty() || !variant.program_link_flags.empty();
     };
-    if (outputs.tree) outputs.tree->origin.is_relinked_on_purpose = std::ranges::any_of(names, changes_linkage);
+    TreeOrigin& origin = outputs.tree.value().origin;
+    origin.is_relinked_on_purpose = std::ranges::any_of(names, changes_linkage);
+    origin.optimization.build_stage = request_.inputs.start_stage;
     outputs.statistics.set("levers", names);
     outputs.statistics.set_all(statistics);
     return outputs;
@@ -109,7 +111,7 @@ class Tuning {
     }
     Strings missed;
     for (const auto& result : choice.results) {
-      if (contains(result.reason, "budget")) missed.push_back(result.name);
+      if (result.lacked_time) missed.push_back(result.name);
     }
     if (!missed.empty()) {
       findings.push_back(make_finding(

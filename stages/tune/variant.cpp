@@ -8,7 +8,7 @@ void Variant::add(const Variant& more) {
   if (!more.lto.empty()) lto = more.lto;
   context_sensitive = context_sensitive || more.context_sensitive;
   without_jump_tables = without_jump_tables || more.without_jump_tables;
-  with_gcc = with_gcc || more.with_gcc;
+  if (!more.toolchain.empty()) toolchain = more.toolchain;
   append(link_flags, more.link_flags);
   append(program_link_flags, more.program_link_flags);
   helpers.insert(helpers.end(), more.helpers.begin(), more.helpers.end());
@@ -19,7 +19,7 @@ std::string Variant::compilation() const {
   Strings parts = flags;
   append(parts, program_flags);
   if (!lto.empty()) parts.push_back(lto);
-  if (with_gcc) parts.emplace_back("gcc");
+  if (!toolchain.empty()) parts.push_back(toolchain);
   if (context_sensitive) parts.emplace_back("cs");
   if (without_jump_tables) parts.emplace_back("no jump tables");
   return join(parts, " ");

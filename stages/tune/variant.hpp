@@ -13,8 +13,8 @@ struct Variant {
   Strings program_flags = {};
   std::string lto = {};
   bool context_sensitive = false;
-  // Compile with GCC. If the starting build has a profile, GCC trains one of its own.
-  bool with_gcc = false;
+  // Another compiler, as a recipe names it. If the starting build has a profile, that trains one of its own.
+  std::string toolchain = {};
   // Turn jump tables off in the functions whose jumps BOLT could not follow.
   bool without_jump_tables = false;
 

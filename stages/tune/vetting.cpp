@@ -15,7 +15,7 @@ class PageWatch : public BehaviourWatch {
   void job_running(const Job& job, const std::vector<Process*>& processes) override {
     BehaviourWatch::job_running(job, processes);
     for (const Process* command : processes) {
-      for (const pid_t pid : command->remaining()) look_at(fmt::format("/proc/{}", pid));
+      for (const pid_t pid : command->remaining_ids()) look_at(fmt::format("/proc/{}", pid));
     }
   }
 

@@ -9,7 +9,6 @@ class Budget : public DriverTest {
   // A compile of work.c in the first build lasts until `condition` holds, in a shell. Each compile logs its start and
   // its end.
   void two_builds(const std::string& condition, const std::string& second = "") const {
-    // The directory is hidden, so that the log does not count as a write into the source.
     fs::create_directories(path(".log"));
     write_script("slow", fmt::format(R"sh(cd '{}'
 echo start >> .log/jobs
@@ -17,10 +16,10 @@ case "$OLDPWD $*" in *first*work.c*) for _ in $(seq 600); do {} && break; sleep 
 echo end >> .log/jobs
 cd "$OLDPWD" && exec "$@")sh",
                                      path().string(), condition));
-    write("recipe.json",
-          fmt::format(R"({{"version": 1, "project": {{"targets": ["app"], "launcher": "{}", "share_front_end": false}},
+    write("recipe.json", fmt::format(R"({{"version": 1, "writable": [".log"],
+      "project": {{"targets": ["app"], "launcher": "{}", "share_front_end": false}},
       "stages": {{"first": {{"kind": "build"}}, "second": {{"kind": "build", {}}}}}}})",
-                      path("slow").string(), second));
+                                     path("slow").string(), second));
   }
 
   std::string most_jobs_at_once() const {
@@ -46,10 +45,14 @@ TEST_F(Budget, OfTwoFailuresTheEarlierStagesIsReported) {
   EXPECT_EQ(outcome.with_status("failed"), "first");
 }
 
-TEST_F(Budget, NoBuildJoinsOneThatWritesIntoTheSource) {
-  add_to_project("file(WRITE ${CMAKE_SOURCE_DIR}/place.h \"// ${CMAKE_BINARY_DIR}\")");
-  two_builds("sleep 2.5");
-  EXPECT_THAT(run().err, AllOf(HasSubstr("second: done"), Not(HasSubstr("starting beside"))));
+TEST_F(Budget, BuildsThatWriteIntoTheSourceDoNotSeeEachOthersFiles) {
+  add_to_project(R"(file(WRITE ${CMAKE_SOURCE_DIR}/place.h "const char* place = \"${STAGE}\";"))");
+  append_file(path("work.c"), "#include \"place.h\"\n");
+  two_builds("[ -f work/stages/second/record.json ]", R"("defines": {"STAGE": "of the second"})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_THAT(read_file(outcome.binary("second")), HasSubstr("of the second"));
+  EXPECT_THAT(read_file(outcome.binary("first")), Not(HasSubstr("of the second")));
 }
 
 TEST_F(Budget, MemoryBoundsTheJobs) {

@@ -83,12 +83,12 @@ TEST_F(OtherBuilds, AProjectWithoutCMakeHasARevisionToo) {
   EXPECT_THAT(read_file(path("work/result.json")), HasSubstr(std::string(trim(commit))));
 }
 
-TEST_F(OtherBuilds, AnInstallRuleThatIgnoresDestdirIsNotRun) {
+TEST_F(OtherBuilds, AnInstallRuleThatNamesAnotherPlaceWritesNothingThere) {
   set_up_project("make", "clang", "pgo");
   edit("project/Makefile", "$(DESTDIR)$(PREFIX)", path("system").string());
   edit("project/Makefile", "CC = gcc", "CC = /usr/bin/gcc");
   const Outcome outcome = run();
-  ASSERT_TRUE(passes(outcome));
+  ASSERT_TRUE(passes(outcome, {"stray-write"}));
   EXPECT_FALSE(fs::exists(path("system")));
   EXPECT_THAT(shell(outcome.binary("install").string() + " work 9"), Not(IsEmpty()));
 }

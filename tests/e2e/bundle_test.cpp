@@ -39,7 +39,7 @@ TEST_F(Bundles, AFailureComesBackWithTheFirstMachinesFilesGone) {
   lean_recipe("pgo", fmt::format(R"({{"workloads": {{"train": {{"run": ["../data/start.sh", "{}"]}}}}}})",
                                  path("data/amount").string()));
   ASSERT_TRUE(stops(run_and_bundle("recipe.json"), 4, "empty-profile"));
-  EXPECT_THAT(bundling_.err, AllOf(HasSubstr("the source tree"), HasSubstr("data/start.sh"), HasSubstr("data/amount")));
+  EXPECT_THAT(bundling_.err, AllOf(HasSubstr("first/app.c"), HasSubstr("data/start.sh"), HasSubstr("data/amount")));
   EXPECT_THAT(bundling_.out, AllOf(HasSubstr("**error empty-profile** in train"), HasSubstr("| LLVM | 22.")));
 
   const Outcome again = replay("run", {"--llvm", "19"});

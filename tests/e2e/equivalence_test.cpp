@@ -1,7 +1,7 @@
 // After any sequence of edits, a kept work directory, a run from both caches and a clean run must agree.
 #include <random>
 
-#include "tests/support/driver_test.hpp"
+#include "tests/support/any_build.hpp"
 
 namespace pgo {
 namespace {
@@ -114,6 +114,73 @@ TEST_P(Equivalence, AKeptDirectoryBothCachesAndACleanRunAgree) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Seed, Equivalence, testing::Values(1, 2, 3), testing::PrintToStringParamName());
+
+class EquivalenceOnEachPair : public AnyBuild,
+                              public testing::WithParamInterface<std::tuple<std::string, std::string>> {
+ protected:
+  // Each edit comes alone, so that no other's rebuild can hide a miss.
+  void expect_in_install(const std::string& text) const {
+    ASSERT_TRUE(passes(run())) << text;
+    EXPECT_THAT(installed_output(), HasSubstr(text));
+  }
+
+  std::string code_in(const std::string& work) const {
+    return shell(fmt::format("llvm-objdump -s -j .text -j .rodata {}/install/bin/app | tail -n +3", work));
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(BuildSystems, EquivalenceOnEachPair,
+                         testing::Combine(testing::ValuesIn(all_build_systems), testing::Values("clang", "gcc")),
+                         [](const auto& each) { return std::get<0>(each.param) + "_" + std::get<1>(each.param); });
+
+TEST_P(EquivalenceOnEachPair, EveryKindOfEditReachesTheInstallAsInACleanRun) {
+  write_project(std::get<0>(GetParam()), std::get<1>(GetParam()));
+  // The generator fails halfway, or waits for the test, while one of these files exists.
+  append_file(path("project/generate.sh"), fmt::format("[ ! -e {0}/trouble ] || exit 1\nwhile [ -e {0}/pause ]; do "
+                                                       "touch paused; sleep 0.1; done\necho '#define WHOLE'\n",
+                                                       path().string()));
+  append_file(path("project/main.c"), "#ifndef WHOLE\n#error half a file\n#endif\n");
+  git("init -q && git -C project add .");
+  git("commit -qm first");
+  git("tag version1");
+  expect_in_install("source1 header1 sdk1 option1 hidden1 version1 part1");
+  EXPECT_EQ(run().with_status("ran"), "");
+
+  git("commit -q --allow-empty -m second");
+  git("tag version2");
+  expect_in_install("version2");
+  edit("project/sub/work.c", "part1", "part2");
+  fs::last_write_time(path("project/sub/work.c"), fs::file_time_type::clock::now() - std::chrono::hours(9));
+  expect_in_install("part2");
+  edit("sdk/sdk.h", "sdk1", "sdk2");
+  expect_in_install("sdk2");
+  edit("recipe.json", "option1", "option2");
+  expect_in_install("option2");
+  edit("project/data/words.txt", "words1", "words2");
+  expect_in_install("words2");
+  write("project/data/more.txt", "more1");
+  expect_in_install("more1");
+  write("project/first/tag.h", "#define HEADER \"shadow\"\n");
+  expect_in_install("shadow");
+
+  edit("project/.settings/hidden", "hidden1", "hidden2");
+  write("trouble", "");
+  EXPECT_TRUE(stops(run(), 1, "build-failed"));
+  fs::remove(path("trouble"));
+  expect_in_install("hidden2");
+
+  edit("project/.settings/hidden", "hidden2", "hidden3");
+  write("pause", "");
+  write_script("meanwhile",
+               "until [ -e work/stages/instrumented/build/paused ]; do sleep 0.05; done\n"
+               "sed -i s/hidden3/hidden4/ project/.settings/hidden; rm pause");
+  execute(concatenated({{"sh", "-c", "./meanwhile & \"$@\"; wait", "sh", driver_program()}, run_arguments()}));
+  expect_in_install("hidden4");
+
+  ASSERT_TRUE(passes(driver({"run", "recipe.json", "--json", "--work-dir", "anew", "--llvm", toolchain_})));
+  EXPECT_EQ(installed_output(), installed_output("anew"));
+  EXPECT_EQ(code_in("work"), code_in("anew"));
+}
 
 }  // namespace
 }  // namespace pgo

@@ -95,7 +95,8 @@ TEST_F(Injection, UsersTextStaysText) {
 TEST_F(Injection, TheProjectsOwnLaunchersStillRun) {
   write_script("launcher", fmt::format("echo \"$1\" >> {}\nexec \"$@\"", path("launched").string()));
   add_to_project("set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE ${CMAKE_SOURCE_DIR}/launcher)");
-  lean_recipe("pgo");
+  write("launched", "");
+  lean_recipe("pgo", R"({"writable": ["launched"]})");
   ASSERT_TRUE(passes(run()));
   const std::string launched = read_file(path("launched"));
   // Each of three files is parsed once, and preprocessed and compiled in each of two builds.

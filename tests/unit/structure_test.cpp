@@ -14,11 +14,12 @@ Paths product_sources() {
 }
 
 TEST(Structure, EachFolderIncludesOnlyThoseBeforeIt) {
-  const Strings layers{
-      "driver/util",         "driver/findings",  "driver/formats",  "driver/tools",   "driver/recipe",
-      "driver/model",        "driver/workload",  "driver/engine",   "driver/profile", "driver/compiler",
-      "driver/build_system", "driver/diagnosis", "driver/report",   "driver/bundle",  "driver/export",
-      "driver/init",         "driver/sampler",   "driver/launcher", "stages",         "driver/cli"};
+  const Strings layers{"driver/util",      "driver/findings", "driver/formats",  "driver/tools",
+                       "driver/recipe",    "driver/model",    "driver/project",  "driver/workload",
+                       "driver/engine",    "driver/profile",  "driver/compiler", "driver/build_system",
+                       "driver/diagnosis", "driver/report",   "driver/bundle",   "driver/export",
+                       "driver/init",      "driver/sampler",  "driver/launcher", "stages",
+                       "driver/cli"};
   const auto layer_of = [&](std::string_view name) {
     return std::ranges::find_if(layers, [&](const auto& layer) { return name.starts_with(layer + "/"); });
   };
@@ -42,8 +43,38 @@ TEST(Structure, TheOperationsKnowNothingOfTheEngine) {
 
 TEST(Structure, TheEngineKnowsNoKindOfStage) {
   for (const auto& file : glob_files(root(), "driver/engine")) {
-    for (const char* word : {"Need::", "ProfileKind::", "cmake::", "ninja::", "bolt::", "dynamic_cast"})
+    for (const char* word : {"Need::", "ProfileKind::", "cmake::", "ninja::", "bolt::", "dynamic_cast", "CMAKE",
+                             "Compiler::", "clang\"", "atomic"})
       EXPECT_FALSE(contains(read_file(file), word)) << file << ": " << word;
+  }
+}
+
+// The files that have one of the words, from the top of the project.
+Strings files_with(const Strings& words) {
+  Strings names;
+  for (const auto& file : product_sources()) {
+    const std::string text = read_file(file);
+    if (std::ranges::any_of(words, [&](const std::string& word) { return contains(text, word); }))
+      names.push_back(file.lexically_relative(root()));
+  }
+  return names;
+}
+
+TEST(Structure, OnlyTheRegistriesTellCompilersApart) {
+  EXPECT_THAT(
+      files_with({"== CompilerKind::", "!= CompilerKind::", "CompilerKind::gcc", "case CompilerKind", "is_gcc"}),
+      ElementsAre("driver/compiler/compiler.hpp", "driver/tools/toolchain.cpp", "driver/tools/toolchain.hpp"));
+}
+
+TEST(Structure, OnlyTheRegistriesAndTheRecipeReaderTellBuildSystemsApart) {
+  EXPECT_THAT(files_with({"SystemKind::", "enum SystemKind", "= SystemKind{", "!= SystemKind"}),
+              ElementsAre("driver/recipe/project.cpp", "driver/recipe/project.hpp", "driver/tools/build_files.cpp"));
+}
+
+TEST(Structure, NoStageTalksToABuildSystemItself) {
+  for (const auto& name : files_with({"cmake::read_", "ninja::build", "ninja::forget", "build_system/wrapped/"})) {
+    // A replay builds another project, whose system is always CMake.
+    EXPECT_TRUE(name.starts_with("driver/build_system/") || name == "driver/workload/replay.cpp") << name;
   }
 }
 

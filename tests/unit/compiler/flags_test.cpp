@@ -10,7 +10,7 @@ namespace {
 using Step = InjectedFlag::Step;
 
 std::string flags_for(const CodeOptions& options, Step step) {
-  return join(arguments_for(derive_flags(options), step), " ");
+  return join(plan_flags(options).arguments(step, {InjectedFlag::Reach::all, InjectedFlag::Reach::trained}), " ");
 }
 
 TEST(Flags, APlainBuildGetsNothingForTheCompiler) { EXPECT_EQ(flags_for({}, Step::compile), ""); }
@@ -18,7 +18,7 @@ TEST(Flags, APlainBuildGetsNothingForTheCompiler) { EXPECT_EQ(flags_for({}, Step
 TEST(Flags, EachRequirementAddsItsFlagAndNamesWhoAsked) {
   const CodeOptions options{.required = {.needs = {{Need::relocations, "rewriter"}, {Need::build_id, "trainer"}}}};
   EXPECT_THAT(flags_for(options, Step::link), AllOf(HasSubstr("-Wl,-q"), HasSubstr("--build-id=sha1")));
-  EXPECT_THAT(flags_json(derive_flags(options)).dump(), HasSubstr("rewriter needs relocations"));
+  EXPECT_THAT(flags_json(plan_flags(options).flags).dump(), HasSubstr("rewriter needs relocations"));
 }
 
 TEST(Flags, ContextSensitiveOptionsReachTheLinkerWhereTheProjectMayTurnLtoOn) {

@@ -23,10 +23,11 @@ bool fits_schema(const Json& recipe) {
 }
 
 // One object of every kind.
-constexpr const char* everything = R"({"version": 1, "params": {"A": {}}, "project": {"source": {"git": "a"}},
+constexpr const char* everything =
+    R"({"version": 1, "params": {"A": {}}, "project": {"source": {"git": "a"}, "commands": {}},
   "workloads": {"w": [{"serve": ["a"], "client": ["b"], "ready": {"port": 1}}, {"ctest": {}}, {"ninja_commands": {"source": "."}},
                       {"compile_commands": {"file": "a"}}]},
-  "stages": {"host": {"kind": "build", "resources": {}},
+  "stages": {"host": {"kind": "build", "resources": {}, "programs": {}},
              "build": {"kind": "build", "gates": {}, "exclude": {"passes": {"files": ["a"]}},
                        "toolchain": {"stage": "host"}},
              "train": {"kind": "train", "of": "build", "for": "bolt", "workload": "w", "gates": {}},

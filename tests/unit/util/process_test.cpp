@@ -24,7 +24,7 @@ TEST_F(Processes, NothingOutlivesTheObject) {
   std::vector<pid_t> started;
   {
     Process process({{"sh", "-c", "setsid sleep 100 & sleep 100"}}, path("log"));
-    while ((started = process.remaining()).size() < 2) Process::wait({&process}, 0.01);
+    while ((started = process.remaining_ids()).size() < 2) Process::wait({&process}, 0.01);
   }
   for (const pid_t pid : started) EXPECT_NE(kill(pid, 0), 0);
 }

@@ -21,17 +21,25 @@ TEST_F(Watching, AReadIsNotLostWhenTheKernelDropsEvents) {
   EXPECT_TRUE(watch.accesses().read.contains(last));
 }
 
-TEST_F(Watching, AWriteKeepsOtherStagesAway) {
-  struct Permission : Progress {
-    void allow_others(bool allowed) override { given = allowed; }
-    bool given = false;
-  } permission;
-  ReadWatch watch({write("a", "").parent_path()}, skips_nothing, permission);
-  watch.allow_others_until_a_write();
-  EXPECT_TRUE(permission.given);
-  write("version.h", "1");
+// Listing that many directories after the overflow would overflow the queue again.
+TEST_F(Watching, AnOverflowInALargeTreeComesToAnEnd) {
+  const int room = parse_integer<int>(trim(read_file("/proc/sys/fs/inotify/max_queued_events"))).value_or(0);
+  for (int i = 0; i <= room / 2; ++i) fs::create_directory(path(std::to_string(i)));
+  const Paths often{write("a", "1"), write("b", "2")};
+  const fs::path unread = write("7/unread", "3");
+  Progress silent;
+  ReadWatch watch({path()}, skips_nothing, silent);
+  for (int i = 0; i <= room; ++i) read_file(often.at(i % 2));
   watch.tick();
-  EXPECT_FALSE(permission.given);
+  EXPECT_TRUE(watch.accesses().read.contains(unread));
+}
+
+TEST_F(Watching, AHiddenDirectoryIsWatchedToo) {
+  const fs::path file = write(".settings/flags", "1");
+  Progress silent;
+  ReadWatch watch({path()}, skips_nothing, silent);
+  read_file(file);
+  EXPECT_THAT(watch.accesses().read, ElementsAre(file));
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ namespace {
 
 TEST(Replay, TakesCompilesAndLinksOutOfNinjasLines) {
   const auto arguments = [](const char* line, bool links) {
-    return parse_replay_line(line, "/my llvm", links).value_or(ReplayStep{}).arguments;
+    return parse_replay_line(line, {"/my llvm/clang", "/my llvm/clang++"}, links).value_or(ReplayStep{}).arguments;
   };
   const char* compile = R"(ccache "/my llvm/clang++" -DA=\"b\" -MD -MT a.o -MF a.o.d -o a.o -c /src/a.cpp)";
   const char* link = R"(: && "/my llvm/clang" -O3 a.o -o app libb.a && cd x && strip app)";

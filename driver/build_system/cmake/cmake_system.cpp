@@ -1,0 +1,209 @@
+// CMake with Ninja. It gets the flags by injection, and says what it will build before it does.
+#include "driver/build_system/build_system.hpp"
+#include "driver/build_system/cmake/cmake_survey.hpp"
+#include "driver/build_system/cmake/codemodel.hpp"
+#include "driver/build_system/cmake/configure.hpp"
+#include "driver/build_system/cmake/default_build.hpp"
+#include "driver/build_system/cmake/source_tracker.hpp"
+#include "driver/build_system/cmake/sub_builds.hpp"
+#include "driver/build_system/cmake/trim.hpp"
+#include "driver/tools/build_environment.hpp"
+#include "driver/tools/git.hpp"
+#include "driver/tools/log_excerpt.hpp"
+#include "driver/tools/ninja.hpp"
+
+namespace pgo {
+namespace {
+
+// Without a limit, a project that rewrites one of its own sources in each build would be rebuilt for ever.
+constexpr int most_ninja_runs = 3;
+
+std::set<fs::path> objects_read_by_custom_commands(const fs::path& build) {
+  std::set<fs::path> objects;
+  for (const auto& edge : ninja::read_edges(build)) {
+    if (edge.rule != "CUSTOM_COMMAND") continue;
+    std::ranges::copy_if(edge.inputs, std::inserter(objects, objects.end()),
+                         [](const std::string& file) { return file.ends_with(".o"); });
+  }
+  return objects;
+}
+
+class CmakeBuild : public Build {
+ public:
+  CmakeBuild(const BuildSpec& spec, const Workspace& workspace) : spec_(spec), workspace_(workspace) {}
+
+  ProjectModel configure() override {
+    forget_trimming(build_);
+    configured_ = configure_build(spec_, workspace_);
+    project_ = cmake::read_codemodel(build_);
+    project_.compiles = read_compile_commands(build_);
+    project_.inspected_objects = objects_read_by_custom_commands(build_);
+    return project_;
+  }
+
+  void redo(const std::function<bool(const CompileCommand&)>& is_outdated) override {
+    std::set<std::string> objects;
+    for (const auto& command : project_.compiles) {
+      if (is_outdated(command)) objects.insert(command.object);
+    }
+    ninja::forget_outputs(build_, objects);
+  }
+
+  void redo_the_unlisted() override {
+    if (ninja::built_outputs(build_).empty()) return;
+    remove_tree(build_);
+    configure();
+  }
+
+  BuildResult compile(TargetChoice choice, const Environment& env) override {
+    BuildResult result{project_, configured_.reads};
+    result.findings = find_lost_features();
+    overlay(configured_.configuration.env, env);
+    configured_.configuration.env["GIT_TRACE"] = spec_.git_trace();
+    if (project_.is_partial) reach_sub_builds(spec_, workspace_, configured_.configuration.env);
+    if (spec_.code.required.has(Need::test_programs)) add_once(choice.to_build, "all");
+    result.reads.add(run_until_settled(choice));
+    if (project_.is_partial) add_sub_builds(spec_.targets, build_, result.project);
+
+    result.origin = {.build_directory = build_,
+                     .targets = choice.to_build,
+                     .has_install_rules = !project_.install_rules.empty(),
+                     .install_inputs = choice.installed_sources,
+                     .install_prefix = cmake::read_cache(build_)["CMAKE_INSTALL_PREFIX"].value,
+                     .tests = {.command = {"ctest", "--output-on-failure", "--no-tests=error"}, .takes_filters = true}};
+    return result;
+  }
+
+ private:
+  Findings find_lost_features() const {
+    if (!spec_.is_delivered || spec_.code.as_is || !spec_.toolchain_file.empty()) return {};
+    const Paths usual = default_tools({});
+    if (std::error_code missing; usual.empty() || fs::equivalent(usual[0], workspace_.toolchain->cc(), missing))
+      return {};
+    return compare_features(default_features(spec_, workspace_), features_of(build_), *workspace_.toolchain);
+  }
+
+  // CMake does not say which target generates a file that is installed, so if one is missing, all targets are built.
+  void run_ninja(TargetChoice& choice) const {
+    // Later builds will find the file in place, and must still keep it up to date.
+    const fs::path marker = workspace_.directory / "builds-all-targets";
+    if (is_file(marker)) add_once(choice.to_build, "all");
+    ninja::build(workspace_.runner, build_, choice.to_build, configured_.configuration.env);
+    const auto is_missing = [&](const fs::path& path) {
+      return is_within(path, workspace_.directory) && !fs::exists(path);
+    };
+    if (has(choice.to_build, "all") || std::ranges::none_of(choice.installed_sources, is_missing)) return;
+    write_file(marker, "");
+    run_ninja(choice);
+  }
+
+  // Once a generator has asked git, the answer stands in a file, which counts as one that the generator read.
+  bool note_revision() const {
+    if (!fs::remove(spec_.git_trace()) && !is_file(revision_file_)) return false;
+    write_if_changed(revision_file_, git::state_of(spec_.original_of(spec_.source)));
+    return true;
+  }
+
+  // Returns the files that the build read.
+  Observations run_until_settled(TargetChoice& choice) const {
+    Runner& runner = workspace_.runner;
+    runner.progress().activity("building");
+    SourceTracker tracker(build_, project_.compiles, workspace_);
+    note_revision();
+    tracker.update();
+    Observations reads;
+    for (int runs = 1; runs <= most_ninja_runs; ++runs) {
+      // ThinLTO's cache goes by the bitcode, and would serve the old bytes of a file that the assembler includes.
+      if (tracker.has_assembler_includes()) remove_tree(spec_.code.lto_cache());
+      ReadWatch watch(spec_.watched(), holds_no_inputs, runner.progress());
+      const Findings problems = findings_of([&] { runner.reporting_to(watch, [&] { run_ninja(choice); }); });
+      // The cache also keeps a module whose assembly had an error, and the next link would take it in silence.
+      if (!problems.empty()) remove_tree(spec_.code.lto_cache());
+      throw_if_error(problems);
+      for (const auto& directory : watch.accesses().unwatched)
+        reads.add(Observations::Kind::guess, directory, workspace_.hashes);
+      std::set<fs::path> read = watch.accesses().read;
+      if (note_revision()) read.insert(revision_file_);
+      const Strings changed = tracker.update(read);
+      if (changed.empty() && !tracker.has_possible_edits()) break;
+      if (!changed.empty() && runs < most_ninja_runs)
+        runner.progress().note(describe_changes(changed) + " during the build, so Ninja runs again");
+    }
+    // With no run left to tell, they count as edits, and the next build redoes what they reach.
+    if (tracker.has_possible_edits()) tracker.update();
+    reads.add(tracker.sources());
+    if (is_file(revision_file_))
+      reads.add(Observations::Kind::revision, spec_.original_of(spec_.source), workspace_.hashes);
+    return reads;
+  }
+
+  const BuildSpec& spec_;
+  const Workspace& workspace_;
+  fs::path build_ = workspace_.directory / "build";
+  // Inside the build directory, where a new file is not taken for an edit.
+  fs::path revision_file_ = build_ / "CMakeFiles/pgo-driver-revision";
+  ConfiguredBuild configured_;
+  ProjectModel project_;
+};
+
+class Cmake : public BuildSystem {
+ public:
+  const Traits& traits() const override {
+    static const Traits traits{.keys = {"caches", "preset", "trainer", "toolchain_file"},
+                               .lists_commands = true,
+                               .has_components_and_packages = true,
+                               .includes_export = true};
+    return traits;
+  }
+
+  // Every run checks for CMake and Ninja, since its rehearsal uses them.
+  Findings check_tools(const fs::path& /*source*/) const override { return {}; }
+
+  std::unique_ptr<Build> open(const BuildSpec& spec, const Workspace& workspace) const override {
+    return std::make_unique<CmakeBuild>(spec, workspace);
+  }
+  Survey survey(const BuildSpec& spec, const Workspace& workspace) const override {
+    return survey_with_cmake(spec, workspace);
+  }
+  ProjectModel describe(const Tree& tree) const override { return cmake::read_codemodel(tree.origin.build_directory); }
+  void trim(const Tree& tree) const override { trim_build(tree); }
+
+  std::optional<std::string> pending_work(const Tree& tree) const override {
+    return is_trimmed(tree.directory) ? std::nullopt : ninja::pending_work(tree.directory, tree.origin.targets);
+  }
+
+  void install(const Tree& tree, const StagingArea& area, Runner& runner) const override {
+    if (area.components.empty()) install_component(tree, area, "", runner);
+    for (const auto& component : area.components) {
+      const size_t before = files_below(area.top).size();
+      install_component(tree, area, component, runner);
+      if (files_below(area.top).size() > before) continue;
+      fail(codes::tool_failed, fmt::format("the component \"{}\" installed no file", component),
+           "Add what builds it to the build's targets.");
+    }
+  }
+
+ private:
+  static void install_component(const Tree& tree, const StagingArea& area, const std::string& component,
+                                Runner& runner) {
+    Command command{{"cmake", "--install", tree.origin.build_directory, "--prefix", area.prefix}, clean_environment()};
+    if (!component.empty()) append(command.argv, {"--component", component});
+    command.env["DESTDIR"] = area.top;
+    const ToolRun run = runner.require(component.empty() ? "install" : "install-" + component, command);
+    // A rule with install(CODE) usually ignores the status of what it runs.
+    if (const Strings errors = log_lines_with(run.log, {"CMake Error"}, 1); !errors.empty()) {
+      throw Failure(run.blame(error(codes::tool_failed, "an install rule failed, although CMake went on: " + errors[0],
+                                    "The files after it may be missing. A rule that writes into the prefix must put "
+                                    "$ENV{DESTDIR} in front of it.")));
+    }
+  }
+};
+
+}  // namespace
+
+const BuildSystem& cmake_system() {
+  static const Cmake instance;
+  return instance;
+}
+
+}  // namespace pgo

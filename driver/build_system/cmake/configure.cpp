@@ -1,0 +1,146 @@
+#include "driver/build_system/cmake/configure.hpp"
+
+#include "driver/build_system/cmake/codemodel.hpp"
+#include "driver/build_system/cmake/configure_trace.hpp"
+#include "driver/build_system/cmake/injection.hpp"
+#include "driver/build_system/cmake/reconfigure.hpp"
+#include "driver/build_system/cmake/run_paths.hpp"
+#include "driver/build_system/cmake/trainer.hpp"
+#include "driver/build_system/contents.hpp"
+#include "driver/build_system/launcher.hpp"
+#include "driver/project/project_model.hpp"
+#include "driver/tools/build_environment.hpp"
+#include "driver/util/resources.hpp"
+
+namespace pgo {
+namespace {
+
+// Files for CMake to read, by their paths.
+using Scripts = std::map<std::string, std::string>;
+
+// A cross toolchain file names its own compiler; the target and the sysroot are what is wanted from it.
+std::string wrap_toolchain_file(const fs::path& file, const cmake::Configuration& configuration) {
+  std::string script = fmt::format("include({})\n", cmake::quote(file.string()));
+  for (const char* name : {"CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER", "CMAKE_AR", "CMAKE_RANLIB"}) {
+    const auto value = configuration.defines.find(name);
+    if (value != configuration.defines.end()) script += fmt::format("set({} {})\n", name, cmake::quote(value->second));
+  }
+  return script;
+}
+
+cmake::Configuration configuration_of(const BuildSpec& spec, const Workspace& workspace, Scripts& scripts) {
+  cmake::Configuration configuration{.source = spec.source,
+                                     .build = workspace.directory / "build",
+                                     .caches = spec.caches,
+                                     .defines = spec.defines,
+                                     .last_cache = workspace.directory / "injection.cmake",
+                                     .env = clean_environment()};
+  if (!spec.emulator.empty()) configuration.defines["CMAKE_CROSSCOMPILING_EMULATOR"] = join(spec.emulator, ";");
+  for (const char* variable : {"CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER"}) {
+    if (!spec.launcher.empty()) configuration.defines[variable] = join(spec.launcher, ";");
+  }
+  if (!spec.code.as_is) configuration.use_toolchain(*workspace.toolchain);
+  if (!spec.toolchain_file.empty()) {
+    const std::string& wrapper = configuration.defines["CMAKE_TOOLCHAIN_FILE"] =
+        workspace.directory / "toolchain.cmake";
+    scripts[wrapper] = wrap_toolchain_file(spec.toolchain_file, configuration);
+  }
+  overlay(configuration.env, spec.env);
+  // Discard the counts of instrumented code generators that run during the build, since they are not training.
+  configuration.env["LLVM_PROFILE_FILE"] = "/dev/null";
+  configuration.env["GCOV_PREFIX"] = workspace.directory / "generator-counts";
+
+  const fs::path injector = workspace.directory / "inject.cmake";
+  scripts[injector] = embedded_files().at("caches/inject.cmake");
+  const std::string trainer_settings = add_trainer_scripts(spec, workspace.directory, scripts);
+  scripts[configuration.last_cache] =
+      top_level_settings(spec, workspace) + trainer_settings + injection_script(spec, injector, workspace);
+  return configuration;
+}
+
+// Ninja notices a changed command, but not a changed compiler or environment behind the same command.
+void discard_objects_of_other_tools(const BuildSpec& spec, const fs::path& build, const Workspace& workspace) {
+  const fs::path file = workspace.directory / "built-with";
+  const std::string identity = identity_of_tools(spec, workspace) + spec.source.string();
+  if (read_tail(file, SIZE_MAX) == identity) return;
+  remove_tree(build);
+  remove_tree(spec.code.lto_cache());
+  write_file(file, identity);
+}
+
+Observations run_cmake(const BuildSpec& spec, const cmake::Configuration& configuration, const Workspace& workspace) {
+  const fs::path trace = workspace.directory / "configure-trace.json";
+  // The trace shows what CMake reads. The watch shows what the programs read that CMake runs.
+  cmake::request_description(configuration.build);
+  ReadWatch watch(spec.watched(), holds_no_inputs, workspace.runner.progress());
+  workspace.runner.reporting_to(watch, [&] { cmake::configure(workspace.runner, configuration, trace); });
+  // A check that failed for lack of space would pass for a feature that is missing.
+  if (const auto full = full_disk(workspace.directory)) throw Failure(*full);
+
+  Observations reads;
+  const auto add = [&](const fs::path& file) { reads.add(Observations::Kind::file, file, workspace.hashes); };
+  for (const auto& file : watch.accesses().read) add(file);
+  for (const auto& directory : watch.accesses().unwatched)
+    reads.add(Observations::Kind::guess, directory, workspace.hashes);
+  reads.add(read_configure_trace(trace, configuration, spec.original_of(spec.source), workspace.hashes));
+  fs::remove(trace);
+  for (const auto& file : cmake::read_list_files(configuration.build)) {
+    if (!is_within(file, workspace.directory) || is_within(file, workspace.directory / "source")) add(file);
+  }
+  // If one of CMake's own results is damaged, configuring again repairs it.
+  for (const char* name : {"build.ninja", "CMakeFiles/rules.ninja", "compile_commands.json"})
+    add(configuration.build / name);
+  reads.add(Observations::Kind::listing, configuration.build / ".cmake/api/v1/reply", workspace.hashes);
+  return reads;
+}
+
+// Returns whether they changed.
+bool update_run_paths(const BuildSpec& spec, const fs::path& build) {
+  const fs::path script = run_paths_script(build.parent_path());
+  const std::string before = read_tail(script, SIZE_MAX);
+  const ProjectModel project = cmake::read_codemodel(build);
+  std::string wanted = spec.code.as_is ? "" : describe_link_languages(project);
+  if (!spec.install_prefix.empty() && !spec.code.as_is)
+    wanted += describe_run_paths(project, cmake::read_cache(build)["CMAKE_INSTALL_PREFIX"].value);
+  write_if_changed(script, wanted);
+  return wanted != before;
+}
+
+}  // namespace
+
+ConfiguredBuild configure_build(const BuildSpec& spec, const Workspace& workspace) {
+  Scripts scripts;
+  const cmake::Configuration configuration = configuration_of(spec, workspace, scripts);
+  workspace.runner.journal(configuration.command().to_shell());
+
+  discard_objects_of_other_tools(spec, configuration.build, workspace);
+  for (const auto& [file, text] : scripts) write_if_changed(file, text);
+
+  // The targets count too, so that a program which is no longer wanted does not stay in the tree.
+  const std::string request =
+      hash_text(Json(std::vector<Json>{configuration.command().argv, scripts, spec.targets.build, spec.targets.optimize,
+                                       spec.code.required.to_json()})
+                    .dump());
+  const fs::path state_file = workspace.directory / "state.json";
+  const Json state = load_json(state_file);
+  const bool is_whole = remove_leftovers(configuration.build, nullptr);
+  if (is_whole && state["request"].text() == request) {
+    Observations reads = Observations::from_json(state["reads"]);
+    if (reads.changed(workspace.hashes).empty()) return {configuration, std::move(reads)};
+  }
+
+  fs::remove(state_file);
+  const RemovedFiles removed = remove_all_but_objects(configuration.build);
+  ConfiguredBuild configured{configuration, run_cmake(spec, configuration, workspace)};
+  if (update_run_paths(spec, configuration.build)) {
+    // Start from an empty cache again, since some projects configure differently from a filled one.
+    remove_all_but_objects(configuration.build);
+    configured.reads = run_cmake(spec, configuration, workspace);
+  }
+  configured.reads.add(Observations::Kind::file, run_paths_script(workspace.directory), workspace.hashes);
+  reconcile_after_configure(configuration.build, removed);
+  write_file(state_file, Json::object({{"request", request}, {"reads", configured.reads.to_json()}}).dump());
+  return configured;
+}
+
+}  // namespace pgo

@@ -1,0 +1,22 @@
+// Runs a project's own commands so that they change none of the user's files.
+#pragma once
+
+#include "driver/build_system/build_spec.hpp"
+#include "driver/tools/workspace.hpp"
+
+namespace pgo {
+
+// Calls `work` under confinement. If the build system or the project writes among the sources, `work` gets a spec whose
+// source is a copy. It may therefore be called twice. Returns what was kept from the user's files.
+Findings run_isolated(const BuildSpec& spec, const Workspace& workspace,
+                      const std::function<void(const BuildSpec&)>& work);
+
+// Why the copy of the source that a tree was built from is no longer the user's, if it has one.
+std::optional<std::string> changed_source_of(const Tree& tree);
+
+// stray-write, about the files that commands tried to write outside `expected`. Caches and temporary files do not
+// count.
+Findings report_stray_writes(const Confinement& confinement, const Paths& expected, Severity severity,
+                             const char* what);
+
+}  // namespace pgo

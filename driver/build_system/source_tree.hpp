@@ -1,0 +1,47 @@
+// Which of the user's files make up a project: its source directory, the repository around it, and what its build files
+// reach for beyond that. What the user's own builds have left there is no part of it.
+#pragma once
+
+#include <set>
+
+#include "driver/util/json.hpp"
+
+namespace pgo {
+
+struct SourceEntry {
+  enum class Type : char { file = 'f', program = 'x', directory = 'd', link = 'l' };
+
+  std::string name;  // from the base
+  Type type = Type::file;
+  // A link's target, or else text that changes whenever the file does.
+  std::string state = {};
+
+  bool operator==(const SourceEntry&) const = default;
+};
+
+struct SourceTree {
+  fs::path source;
+  // Files and directories. The first holds the source.
+  Paths roots = {};
+  // The nearest directory that holds all the roots.
+  fs::path base = {};
+  // The first root's .git; empty if it has none.
+  fs::path repository = {};
+
+  // `commands` is shell text that runs in the source directory.
+  static SourceTree of(const fs::path& source, const std::string& commands = {});
+
+  // Sorted by name. It looks at no file's contents. A link out of the tree counts as what it leads to, unless that is
+  // the system's or is very large.
+  std::vector<SourceEntry> list() const;
+  // The files that git does not track and that a build of the user's may have generated, by their names.
+  Strings possible_products() const;
+
+  Json to_json() const;
+  static SourceTree from_json(const Json& json);
+};
+
+// As in a SourceEntry; empty if the path is no file.
+std::string state_of_file(const fs::path& path);
+
+}  // namespace pgo

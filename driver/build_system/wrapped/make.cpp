@@ -1,0 +1,188 @@
+// A plain Makefile, and one that Autotools writes.
+#include <algorithm>
+
+#include "driver/build_system/wrapped/wrapped_system.hpp"
+
+namespace pgo {
+namespace {
+
+Strings assignments(const BuildSpec& spec) {
+  Strings words;
+  for (const auto& [name, value] : spec.defines) words.push_back(fmt::format("{}={}", name, value));
+  return words;
+}
+
+// Those of some usual goals that have a rule. Without one, Make would take a file or a directory of that name as done.
+Strings known_goals(const BuildSite& site, const Strings& make) {
+  Command query{concatenated({make, {"-npq", ".DEFAULT"}}), site.env, site.directory};
+  query.env["LC_ALL"] = "C";
+  const fs::path log = site.runner.inspect("rules", query).log;
+  Strings goals;
+  bool is_target = true;
+  for_each_line(log, [&](std::string_view line) {
+    const std::string name(line.substr(0, line.find(':')));
+    if (is_target && name.size() < line.size() && has({"install", "check", "test"}, name)) add_once(goals, name);
+    is_target = line != "# Not a target:";
+  });
+  // It holds the whole environment.
+  fs::resize_file(log, 0);
+  return goals;
+}
+
+class Make : public WrappedSystem {
+ public:
+  const Traits& traits() const override {
+    static const Traits traits{.keys = {"goals"}, .copy_name = "build"};
+    return traits;
+  }
+
+  Findings check_tools(const fs::path& /*source*/) const override { return require_program("make", "make"); }
+
+  // A header that the user's own build generated must not pass for up to date.
+  void prepare(BuildSite& site) const override { site.spec.copy->backdate(site.spec.copy->tree().possible_products()); }
+  void configure(const BuildSite& /*site*/) const override {}
+
+  void build(const BuildSite& site) const override {
+    site.require(
+        "build",
+        concatenated({{"make", "-j", std::to_string(site.runner.jobs())}, variables(site.spec), site.spec.goals}));
+  }
+
+  Commands commands_of(const BuildSite& site) const override {
+    const Strings goals = known_goals(site, make(site.spec, {}));
+    Commands commands;
+    if (has(goals, "install")) commands.install = make(site.spec, {"install"});
+    for (const char* goal : {"test", "check"}) {
+      if (has(goals, goal)) commands.tests.command = make(site.spec, {goal});
+    }
+    return commands;
+  }
+
+  void install(const Tree& tree, const StagingArea& area, Runner& runner) const override {
+    Command command = install_command(tree, area);
+    command.argv.push_back("DESTDIR=" + area.top.string());
+    const ToolRun run = runner.run("install", command);
+    const Strings refused = refused_writes_in(run.log);
+    if (refused.empty()) {
+      require_success(run);
+      return;
+    }
+
+    // The rule ignores DESTDIR somewhere. The rest of it can still run, and it may well honour PREFIX.
+    fresh_directory(area.top);
+    fs::create_directories(area.root());
+    command.argv.emplace_back("--ignore-errors");
+    // A tool names the first directory that it could not make, which may lie above the prefix.
+    const auto is_about_prefix = [&](const std::string& line) {
+      const fs::path path = line.substr(std::min(line.find('/'), line.size()));
+      const fs::path named =
+          path.string().substr(0, std::min(path.string().find_first_of("':\""), path.string().find("\u2019")));
+      return contains(line, area.prefix.string()) || (!named.empty() && is_within(area.prefix, named));
+    };
+    if (std::ranges::any_of(refused, is_about_prefix)) {
+      command.env["DESTDIR"] = std::nullopt;
+      append(command.argv, {"DESTDIR=", "PREFIX=" + area.root().string(), "prefix=" + area.root().string()});
+    }
+    runner.require("install", command);
+    for (const auto& file : files_below(area.top)) name_the_real_prefix(file, area);
+  }
+
+ protected:
+  virtual Strings variables(const BuildSpec& spec) const {
+    Strings words;
+    for (const char* name : {"PREFIX", "prefix"}) {
+      if (!spec.install_prefix.empty() && !spec.defines.contains(name))
+        words.push_back(fmt::format("{}={}", name, spec.install_prefix.string()));
+    }
+    return concatenated({words, assignments(spec)});
+  }
+
+  // A variable or a directory among the goals holds for the install and the tests too.
+  Strings make(const BuildSpec& spec, const Strings& arguments) const {
+    Strings argv = concatenated({{"make"}, variables(spec)});
+    for (size_t i = 0; i < spec.goals.size(); ++i) {
+      const std::string& goal = spec.goals[i];
+      if (contains(goal, "=") || has({"-C", "-f"}, goal) || (i > 0 && has({"-C", "-f"}, spec.goals[i - 1])))
+        argv.push_back(goal);
+    }
+    return concatenated({argv, arguments});
+  }
+
+ private:
+  // In scripts, .pc files and links that the rule wrote.
+  static void name_the_real_prefix(const fs::path& file, const StagingArea& area) {
+    const std::string text = fs::is_symlink(file) ? fs::read_symlink(file).string() : read_file(file);
+    if (!contains(text, area.top.string()) || contains(text, {"\0", 1})) return;
+    const std::string real = replace_all(text, area.top.string(), "");
+    if (fs::is_symlink(file)) {
+      fs::remove(file);
+      fs::create_symlink(real, file);
+      return;
+    }
+    const fs::perms permissions = fs::status(file).permissions();
+    write_file(file, real);
+    fs::permissions(file, permissions);
+  }
+};
+
+class Autotools : public Make {
+ public:
+  const Traits& traits() const override {
+    static const Traits traits{.keys = {"configure_args", "goals"}, .copy_name = "build"};
+    return traits;
+  }
+
+  Findings check_tools(const fs::path& source) const override {
+    Findings findings = Make::check_tools(source);
+    if (!is_file(source / "configure")) append(findings, require_program("autoreconf", "autoconf automake libtool"));
+    return findings;
+  }
+
+  // What the user's own configuring wrote is written again. What autoreconf wrote must keep its times.
+  void prepare(BuildSite& /*site*/) const override {}
+
+  void configure(const BuildSite& site) const override {
+    const BuildSpec& spec = site.spec;
+    if (!is_file(site.directory / "configure")) generate(site);
+    Strings argv{is_program(site.directory / "configure") ? "./configure" : "sh"};
+    if (argv[0] == "sh") argv.emplace_back("./configure");
+    if (!spec.install_prefix.empty()) argv.push_back("--prefix=" + spec.install_prefix.string());
+    site.require("configure", concatenated({argv, spec.configure_args, assignments(spec)}));
+  }
+
+  void build(const BuildSite& site) const override {
+    Make::build(site);
+    // Automake builds test programs only on the way to running them.
+    if (site.spec.code.required.has(Need::test_programs) && is_file(site.directory / "Makefile.am"))
+      site.require("test-programs", make(site.spec, {"-j", std::to_string(site.runner.jobs()), "check", "TESTS="}));
+  }
+
+ protected:
+  Strings variables(const BuildSpec& /*spec*/) const override { return {}; }
+
+ private:
+  // Tries autoreconf first, since a project's own script often needs more tools than the build does.
+  static void generate(const BuildSite& site) {
+    const Findings problems = findings_of([&] { site.require("autoreconf", {"autoreconf", "--force", "--install"}); });
+    for (const char* script : {"./autogen.sh", "./bootstrap"}) {
+      if (problems.empty() || !is_file(site.directory / script)) continue;
+      site.require("autogen", {"env", "NOCONFIGURE=1", script});
+      return;
+    }
+    throw_if_error(problems);
+  }
+};
+
+}  // namespace
+
+const BuildSystem& make_system() {
+  static const Make instance;
+  return instance;
+}
+
+const BuildSystem& autotools_system() {
+  static const Autotools instance;
+  return instance;
+}
+
+}  // namespace pgo

@@ -1,0 +1,57 @@
+// Meson. It builds outside the source, and its projects are copied all the same, as some write there.
+#include "driver/build_system/wrapped/wrapped_system.hpp"
+
+namespace pgo {
+namespace {
+
+class Meson : public WrappedSystem {
+ public:
+  const Traits& traits() const override {
+    static const Traits traits{.keys = {"configure_args", "goals"}, .copy_name = "source"};
+    return traits;
+  }
+
+  Findings check_tools(const fs::path& /*source*/) const override { return require_program("meson", "meson"); }
+
+  void configure(const BuildSite& site) const override {
+    const BuildSpec& spec = site.spec;
+    const auto sets = [&](const char* option) {
+      return spec.defines.contains(option) || contains(join(spec.configure_args, " "), option + std::string("="));
+    };
+    Strings argv{"meson", "setup", site.directory, spec.source};
+    if (!sets("buildtype")) argv.emplace_back("--buildtype=release");
+    if (!sets("prefix") && !spec.install_prefix.empty()) argv.push_back("--prefix=" + spec.install_prefix.string());
+    for (const auto& [name, value] : spec.defines) argv.push_back(fmt::format("-D{}={}", name, value));
+    append(argv, spec.configure_args);
+    site.require("configure", argv);
+  }
+
+  void build(const BuildSite& site) const override {
+    Strings argv{"ninja", "-j", std::to_string(site.runner.jobs())};
+    append(argv, site.spec.goals.empty() ? Strings{"all"} : site.spec.goals);
+    if (site.spec.code.required.has(Need::test_programs)) argv.emplace_back("meson-test-prereq");
+    site.require("build", argv);
+  }
+
+  Commands commands_of(const BuildSite& site) const override {
+    const auto lists_any = [&](const char* file) {
+      return !load_json(site.directory / "meson-info" / file).items().empty();
+    };
+    Commands commands;
+    if (lists_any("intro-installed.json")) commands.install = {"meson", "install", "--no-rebuild"};
+    // Instrumented programs are slower than the project's time limits expect.
+    if (lists_any("intro-tests.json"))
+      commands.tests = {.command = {"meson", "test", "--no-rebuild", "--print-errorlogs", "--timeout-multiplier=10"},
+                        .follows_mirror = false};
+    return commands;
+  }
+};
+
+}  // namespace
+
+const BuildSystem& meson_system() {
+  static const Meson instance;
+  return instance;
+}
+
+}  // namespace pgo

@@ -1,0 +1,45 @@
+// Any other way to build, such as SCons, setup.py or a build.sh: the recipe gives the commands.
+#include "driver/build_system/wrapped/wrapped_system.hpp"
+
+namespace pgo {
+namespace {
+
+class Script : public WrappedSystem {
+ public:
+  const Traits& traits() const override {
+    static const Traits traits{.keys = {"commands"}, .copy_name = "build"};
+    return traits;
+  }
+
+  Findings check_tools(const fs::path& /*source*/) const override { return {}; }
+
+  void prepare(BuildSite& site) const override {
+    site.spec.copy->backdate(site.spec.copy->tree().possible_products());
+    overlay(site.env, {site.spec.defines.begin(), site.spec.defines.end()});
+    site.env["PREFIX"] = site.spec.install_prefix.empty() ? "/usr/local" : site.spec.install_prefix;
+    // SCons drops PATH, so the wrapper goes by its own path wherever a shell would not split that.
+    const std::string bin = site.spec.code.directory / "bin";
+    for (const auto& [variable, usual] : {std::pair{"CC", "cc"}, {"CXX", "c++"}})
+      site.env[variable] = (contains(bin, " ") ? "" : bin + "/") + site.env[variable].value_or(usual);
+  }
+
+  void configure(const BuildSite& site) const override {
+    if (const Strings command = shell(site, "configure"); !command.empty()) site.require("configure", command);
+  }
+  void build(const BuildSite& site) const override { site.require("build", shell(site, "build")); }
+  Commands commands_of(const BuildSite& site) const override { return {shell(site, "install"), {shell(site, "test")}}; }
+
+ private:
+  static Strings shell(const BuildSite& site, const char* step) {
+    return site.spec.commands.contains(step) ? Strings{"/bin/sh", "-ec", site.spec.commands.at(step)} : Strings{};
+  }
+};
+
+}  // namespace
+
+const BuildSystem& script_system() {
+  static const Script instance;
+  return instance;
+}
+
+}  // namespace pgo

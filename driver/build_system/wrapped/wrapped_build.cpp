@@ -1,0 +1,255 @@
+#include "driver/build_system/wrapped/wrapped_build.hpp"
+
+#include <algorithm>
+
+#include "driver/build_system/header_search.hpp"
+#include "driver/build_system/launcher.hpp"
+#include "driver/build_system/wrapped/wrapper_log.hpp"
+#include "driver/build_system/wrapped/wrapper_setup.hpp"
+#include "driver/util/machine.hpp"
+
+namespace pgo {
+namespace {
+
+using Kind = Observations::Kind;
+
+// With its time, so that no build system takes it for new.
+void copy_entry(const fs::path& from, const fs::path& to) {
+  fs::create_directories(to.parent_path());
+  if (fs::is_directory(fs::symlink_status(from))) {
+    fs::create_directories(to);
+    return;
+  }
+  fs::remove(to);
+  fs::copy(from, to, fs::copy_options::copy_symlinks);
+  if (!fs::is_symlink(from)) fs::last_write_time(to, fs::last_write_time(from));
+}
+
+class WrappedBuild : public Build {
+ public:
+  WrappedBuild(const WrappedSystem& system, const BuildSpec& spec, const Workspace& workspace)
+      : system_(system), spec_(spec), copy_(*spec.copy), workspace_(workspace) {}
+
+  ProjectModel configure() override { return {.is_partial = true}; }
+  // The wrapper knows by itself what a kept object depends on.
+  void redo(const std::function<bool(const CompileCommand&)>& /*is_outdated*/) override {}
+  void redo_the_unlisted() override { fs::remove(state_file_); }
+
+  BuildResult compile(TargetChoice /*choice*/, const Environment& env) override {
+    settings_ = wrapper_settings(spec_, workspace_);
+    Json state = load_json(state_file_);
+    const Strings names = relevant_new_and_lost_names(state);
+    const bool has_new_header = !HeaderSearch::load(build_).find_new().empty() || std::ranges::any_of(names, is_header);
+    const bool is_up_to_date = state["key"].text() == build_key() && names.empty() && !has_new_header &&
+                               Observations::from_json(state["reads"]).changed(workspace_.hashes).empty() &&
+                               remove_leftovers(build_, &copy_);
+    if (is_up_to_date) {
+      for (const auto& line : state["journal"].texts()) workspace_.runner.journal(line);
+    } else {
+      fs::remove(state_file_);
+      if (has_new_header) remove_tree(settings_.objects());
+      if (!names.empty()) remove_tree(configured_);
+      state = build_afresh(env);
+      write_file(state_file_, state.dump());
+    }
+    return {WrapperLog(workspace_.directory)
+                .project(concatenated({spec_.targets.build, spec_.targets.optimize.value_or(Strings{})})),
+            Observations::from_json(state["reads"]), Tree::from_json(state["tree"]).origin};
+  }
+
+ private:
+  std::string configure_key() const {
+    return hash_text(Json(std::vector<Json>{identity_of_tools(spec_, workspace_), spec_.source, to_string(spec_.system),
+                                            spec_.configure_args, spec_.defines, spec_.commands, spec_.install_prefix,
+                                            spec_.launcher})
+                         .dump());
+  }
+
+  std::string build_key() const {
+    return hash_text(configure_key() + Json(spec_.goals).dump() + settings_.to_json().dump());
+  }
+
+  // A wildcard may take any new file. But the top directory also gathers logs and results, so an entry there counts
+  // only if the build's own files speak of it, or of its kind.
+  Strings relevant_new_and_lost_names(const Json& state) const {
+    const std::string listed = read_tail(names_file_, SIZE_MAX);
+    const auto before = split(listed, '\0');
+    std::vector<std::string_view> now{""};
+    for (const auto& entry : copy_.entries()) now.emplace_back(entry.name);
+    std::vector<std::string_view> differing;
+    std::ranges::set_symmetric_difference(before, now, std::back_inserter(differing));
+    if (differing.empty()) return {};
+
+    std::string known;
+    const Observations reads = Observations::from_json(state["reads"]);
+    for (const auto& [file, hash] : reads.files()) {
+      if (!is_within(file, copy_.tree().base)) continue;
+      known += file + "\n" + (is_file(file) && !is_source_or_header(file) ? read_file(file, mebibyte) : "");
+    }
+    Strings relevant;
+    for (const auto name : differing) {
+      const fs::path path = copy_.directory() / name;
+      const fs::path top =
+          *path.lexically_relative(is_within(path, spec_.source) ? spec_.source : copy_.directory()).begin();
+      const std::string ending = path.extension();
+      if (is_source_or_header(path) || ending == ".mk" || contains(known, top.string()) ||
+          (!ending.empty() && (contains(known, "*" + ending) || contains(known, "%" + ending))))
+        relevant.emplace_back(name);
+    }
+    return relevant;
+  }
+
+  Json build_afresh(const Environment& env) {
+    Runner& runner = workspace_.runner;
+    const size_t earlier_lines = runner.journal().size();
+    for (const auto& file : {settings_.file(), settings_.log(), workspace_.directory / "contents.json"})
+      fs::remove(file);
+    copy_.restore();
+    const bool builds_in_copy = copy_.directory() == build_;
+    if (!builds_in_copy) fresh_directory(build_);
+    BuildSite site{spec_, builds_in_copy ? spec_.source : build_, install_wrapper(spec_, workspace_), runner};
+    for (const auto& [name, value] : env) {
+      if (!spec_.env.contains(name)) site.env[name] = value;
+    }
+    site.env["GIT_TRACE"] = spec_.git_trace();
+    redirect_compiler_paths(spec_, workspace_);
+    system_.prepare(site);
+
+    Observations reads = configure_or_restore(site);
+    write_file(settings_.file(), settings_.to_json().dump(1));
+    const int64_t start = change_time(settings_.file());
+    WrappedSystem::Commands commands;
+    reads.add(observe("building", [&] {
+      system_.build(site);
+      commands = system_.commands_of(site);
+    }));
+    const WrapperLog log(workspace_.directory);
+    log.write_compile_database(build_);
+    log.remove_other_objects();
+    add_outside_inputs(log, start, reads);
+    save_names();
+
+    Tree tree{build_, spec_.source, {}};
+    tree.origin = {.build_directory = build_,
+                   .has_install_rules = !commands.install.empty(),
+                   .install_prefix = spec_.install_prefix,
+                   .install_command = commands.install,
+                   .tests = commands.tests,
+                   .site = site.directory.lexically_relative(build_)};
+    for (const auto& [name, value] : site.env) {
+      // The other variables are for the build's own generators.
+      if (value && !has({"LLVM_PROFILE_FILE", "GCOV_PREFIX", "GIT_TRACE", "CMAKE_BUILD_PARALLEL_LEVEL"}, name))
+        tree.origin.environment[name] = *value;
+    }
+    return Json::object({{"key", build_key()},
+                         {"reads", reads.to_json()},
+                         {"tree", tree.to_json()},
+                         {"journal", Strings(runner.journal().begin() + static_cast<ptrdiff_t>(earlier_lines),
+                                             runner.journal().end())}});
+  }
+
+  // Returns what the work read of the user's files.
+  Observations observe(const char* activity, const std::function<void()>& work) const {
+    std::set<fs::path> roots = spec_.watched();
+    // The links that are left lead to directories that were too large to copy.
+    for (const auto& entry : copy_.entries()) {
+      if (entry.type == SourceEntry::Type::link && entry.state.starts_with('/') && !entry.name.ends_with(".git") &&
+          !is_within(entry.state, "/usr"))
+        roots.merge(watchable({entry.state}));
+    }
+    fs::remove(spec_.git_trace());
+    ReadWatch watch(roots, holds_no_inputs, workspace_.runner.progress());
+    watch.activity(activity);
+    workspace_.runner.reporting_to(watch, work);
+
+    Observations reads;
+    for (const auto& directory : watch.accesses().unwatched) reads.add(Kind::guess, directory, workspace_.hashes);
+    bool asks_git = is_file(spec_.git_trace());
+    for (const auto& file : watch.accesses().read) {
+      if (copy_.find(file) == nullptr && is_within(file, workspace_.directory)) continue;
+      reads.add(Kind::file, file, workspace_.hashes);
+      asks_git = asks_git || (is_makefile(file.native()) && contains(read_tail(file, mebibyte), ".git/"));
+    }
+    if (asks_git) reads.add(Kind::revision, copy_.tree().source, workspace_.hashes);
+    return copy_.about_originals(reads, workspace_.hashes);
+  }
+
+  // Any new time counts, since Automake and Meson would configure again by themselves.
+  static std::string times_of(const Observations& reads) {
+    std::string times;
+    for (const auto& [file, hash] : reads.files()) times += state_of_file(file);
+    return hash_text(times);
+  }
+
+  Observations configure_or_restore(const BuildSite& site) const {
+    const fs::path files = configured_ / "files";
+    const Json state = load_json(configured_ / "state.json");
+    Observations reads = Observations::from_json(state["reads"]);
+    if (state["key"].text() == configure_key() + times_of(reads) && reads.changed(workspace_.hashes).empty()) {
+      for (const auto& entry : fs::recursive_directory_iterator(files))
+        copy_entry(entry, workspace_.directory / entry.path().lexically_relative(files));
+      for (const auto& line : state["journal"].texts()) site.runner.journal(line);
+      return reads;
+    }
+
+    remove_tree(configured_);
+    const auto earlier_lines = std::ssize(site.runner.journal());
+    reads = observe("configuring", [&] { system_.configure(site); });
+    // A library that is installed later shows as a new name in one of these directories.
+    for (const char* directory : {"/usr/include", "/usr/local/include", "/usr/local/lib"})
+      reads.add(Kind::listing, directory, workspace_.hashes);
+    fs::create_directories(files);
+    Paths made = copy_.written_files();
+    if (copy_.directory() != build_)
+      std::ranges::copy(fs::recursive_directory_iterator(build_), std::back_inserter(made));
+    for (const auto& path : made) copy_entry(path, files / path.lexically_relative(workspace_.directory));
+    write_file(
+        configured_ / "state.json",
+        Json::object({{"key", configure_key() + times_of(reads)},
+                      {"reads", reads.to_json()},
+                      {"journal", Strings(site.runner.journal().begin() + earlier_lines, site.runner.journal().end())}})
+            .dump());
+    return reads;
+  }
+
+  // The watch sees only the copy. The depfiles and the link commands show the rest.
+  void add_outside_inputs(const WrapperLog& log, int64_t start, Observations& reads) const {
+    const std::set<std::string> compiled = log.compile_inputs();
+    std::set<std::string> inputs = log.link_inputs();
+    inputs.insert(compiled.begin(), compiled.end());
+    for (const auto& file : inputs) {
+      if (is_within(file, workspace_.directory)) continue;
+      if (change_time(file) > start) reads.add_changed(file);
+      reads.add(Kind::file, file, workspace_.hashes);
+    }
+    Strings outside;
+    std::ranges::copy_if(include_directories_of(log.project({}).compiles), std::back_inserter(outside),
+                         [&](const fs::path& directory) { return !is_within(directory, workspace_.directory); });
+    HeaderSearch(outside, {}, {compiled.begin(), compiled.end()}).save(build_);
+  }
+
+  void save_names() const {
+    std::string names;
+    for (const auto& entry : copy_.entries()) names += '\0' + entry.name;
+    write_file(names_file_, names);
+  }
+
+  const WrappedSystem& system_;
+  const BuildSpec& spec_;
+  const SourceCopy& copy_;
+  const Workspace& workspace_;
+  WrapperSettings settings_;
+  fs::path build_ = workspace_.directory / "build";
+  fs::path state_file_ = workspace_.directory / "state.json";
+  fs::path names_file_ = workspace_.directory / "names";
+  fs::path configured_ = workspace_.directory / "configured";
+};
+
+}  // namespace
+
+std::unique_ptr<Build> open_wrapped_build(const WrappedSystem& system, const BuildSpec& spec,
+                                          const Workspace& workspace) {
+  return std::make_unique<WrappedBuild>(system, spec, workspace);
+}
+
+}  // namespace pgo

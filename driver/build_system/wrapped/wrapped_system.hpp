@@ -1,0 +1,46 @@
+// A build system that gets its flags through the compiler wrapper. Each only has to say which commands to run.
+#pragma once
+
+#include "driver/build_system/build_system.hpp"
+
+namespace pgo {
+
+// Where a build's commands run, and with which variables.
+struct BuildSite {
+  const BuildSpec& spec;
+  fs::path directory;
+  Environment env;
+  Runner& runner;
+
+  // Throws build-failed.
+  void require(const char* step, const Strings& argv) const;
+};
+
+class WrappedSystem : public BuildSystem {
+ public:
+  // What to run in a finished build. Both are empty if the project has no such rules. The install gets DESTDIR.
+  struct Commands {
+    Strings install = {};
+    TestSuite tests = {};
+  };
+
+  // Before each build, in a fresh copy of the source.
+  virtual void prepare(BuildSite& /*site*/) const {}
+  // The wrapper adds no flag meanwhile, so that checks with -Werror give their usual results.
+  virtual void configure(const BuildSite& site) const = 0;
+  virtual void build(const BuildSite& site) const = 0;
+  virtual Commands commands_of(const BuildSite& site) const = 0;
+
+  std::unique_ptr<Build> open(const BuildSpec& spec, const Workspace& workspace) const override;
+  Survey survey(const BuildSpec& spec, const Workspace& workspace) const override;
+  ProjectModel describe(const Tree& tree) const override;
+  void trim(const Tree& tree) const override;
+  void install(const Tree& tree, const StagingArea& area, Runner& runner) const override;
+
+ protected:
+  static Command install_command(const Tree& tree, const StagingArea& area);
+  // missing-tool, unless the program is on PATH.
+  static Findings require_program(const std::string& program, const char* package);
+};
+
+}  // namespace pgo

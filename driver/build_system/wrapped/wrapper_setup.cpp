@@ -1,0 +1,137 @@
+#include "driver/build_system/wrapped/wrapper_setup.hpp"
+
+#include <regex>
+
+#include "driver/build_system/launcher.hpp"
+#include "driver/tools/build_environment.hpp"
+#include "driver/util/machine.hpp"
+#include "driver/util/shell.hpp"
+
+namespace pgo {
+namespace {
+
+// Such as cc, g++-12 and x86_64-linux-gnu-gcc. A cross compiler is left alone.
+bool is_compiler_name(const std::string& name) {
+  static const std::regex pattern(
+      fmt::format(R"(({}-linux-gnu-)?(cc|c\+\+|gcc|g\+\+|clang|clang\+\+)(-[0-9]+)?)", host_architecture()));
+  return std::regex_match(name, pattern);
+}
+
+std::string search_path_of(const BuildSpec& spec) {
+  return (spec.env.contains("PATH") ? spec.env.at("PATH") : environment_value("PATH")).value_or("");
+}
+
+void write_script(const fs::path& file, const std::string& text) {
+  append_file(file, "#!/bin/sh\n" + text);
+  fs::permissions(file, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec, fs::perm_options::add);
+}
+
+// The compiler that the project would get under this name or path.
+Strings own_compiler(const std::string& name, const Environment& env) {
+  const auto chosen = env.find(name == "cc" ? "CC" : (name == "c++" ? "CXX" : ""));
+  Strings words = shell_split(chosen == env.end() ? name : chosen->second.value_or(name));
+  const auto program = words.empty() ? std::nullopt : Command{words, env}.program();
+  if (!program) return {};
+  words[0] = *program;
+  return words;
+}
+
+// A compiler calls others by name: clang gives Ada and Fortran to gcc, and ccache looks for the real one on PATH. Those
+// must be the real ones, or the two would call each other without end. So the wrapper takes itself off PATH, and if
+// it is reached again all the same, it steps aside.
+void write_wrapper(const std::string& file_name, const std::string& real, const BuildSpec& spec,
+                   const Workspace& workspace) {
+  const fs::path bin = workspace.directory / "bin";
+  const Strings compiler =
+      spec.code.as_is ? own_compiler(real, spec.env)
+                      : Strings{contains(fs::path(real).filename().string(), "++") ? workspace.toolchain->cxx()
+                                                                                   : workspace.toolchain->cc()};
+  if (compiler.empty() || is_file(bin / file_name)) return;
+  const Strings command = concatenated(
+      {{launcher_of(workspace), "wrap", WrapperSettings{workspace.directory}.file()}, spec.launcher, compiler, {"--"}});
+  write_script(bin / file_name,
+               fmt::format("if [ -n \"$PGO_DRIVER_IN_WRAPPER\" ]; then PATH={}; exec {} \"$@\"; fi\n"
+                           "export PGO_DRIVER_IN_WRAPPER=1\nPATH=${{PATH#{}:}}\n{}exec {} \"$@\"\n",
+                           shell_quote(search_path_of(spec)), shell_quote(real), shell_quote(bin.string()),
+                           spec.launcher.empty() ? "" : "unset CCACHE_DISABLE\n", shell_join(command)));
+}
+
+}  // namespace
+
+bool is_makefile(std::string_view path) {
+  const std::string_view file = path.substr(path.rfind('/') + 1);
+  return contains(file, "akefile") || file.ends_with(".mk") || file.ends_with(".mak") || file.ends_with(".sh");
+}
+
+Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace) {
+  const fs::path bin = fresh_directory(workspace.directory / "bin");
+  std::set<std::string> names{"cc", "c++", "gcc", "g++", "clang", "clang++"};
+  for (const fs::path& program : glob_files("/usr/bin", "*[cg][c+l]*")) {
+    if (is_compiler_name(program.filename())) names.insert(program.filename());
+  }
+  for (const auto& name : names) write_wrapper(name, name, spec, workspace);
+
+  Environment env = clean_environment();
+  for (const char* name : {"MAKEFLAGS", "MFLAGS", "MAKELEVEL", "AR", "NM", "RANLIB", "PGO_DRIVER_IN_WRAPPER"})
+    env[name] = std::nullopt;
+  overlay(env, spec.env);
+  // CC and CXX hold bare names, since Make cannot quote a path. Some Makefiles also choose flags by that name.
+  const CodeOptions& code = spec.code;
+  if (!code.as_is || env["CC"]) env["CC"] = code.as_is ? "cc" : code.compiler().traits().c_name;
+  if (!code.as_is || env["CXX"]) env["CXX"] = code.as_is ? "c++" : code.compiler().traits().cxx_name;
+  // The system's tools cannot read this release's bitcode.
+  for (const std::string name : {"ar", "nm", "ranlib"}) {
+    if (code.as_is || !code.compiler().traits().has_llvm_back_end || !workspace.toolchain->find("llvm-" + name))
+      continue;
+    write_script(bin / name,
+                 fmt::format("exec {} \"$@\"\n", shell_quote(workspace.toolchain->tool("llvm-" + name).string())));
+    env["AR"] = "ar";
+  }
+  env["PATH"] = bin.string() + ":" + search_path_of(spec);
+  // A ccache in front of the wrapper would not know of the stage's flags.
+  env["CCACHE_DISABLE"] = "1";
+  env["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(workspace.runner.jobs());
+  // Discard the counts of instrumented code generators that run during the build, since they are not training.
+  env["LLVM_PROFILE_FILE"] = "/dev/null";
+  env["GCOV_PREFIX"] = workspace.directory / "generator-counts";
+  return env;
+}
+
+void redirect_compiler_paths(const BuildSpec& spec, const Workspace& workspace) {
+  // As the value of a variable, or as the program of a command.
+  static const std::regex path(R"((=[ \t"']*|^[ \t@-]*)(/[\w./+-]+))");
+  for (const auto& entry : spec.copy->entries()) {
+    const fs::path file =
+        is_makefile(entry.name) && entry.type != SourceEntry::Type::link ? spec.copy->directory() / entry.name : "";
+    if (!is_file(file)) continue;
+    const std::string text = read_file(file);
+    Strings lines;
+    for (const auto line : split(text, '\n')) {
+      std::string& edited = lines.emplace_back(line);
+      const std::string_view start = line.substr(0, 1000);
+      std::cmatch match;
+      if (!contains(start, "/bin/") || !std::regex_search(start.begin(), start.end(), match, path)) continue;
+      const fs::path compiler = match.str(2);
+      if (!is_compiler_name(compiler.filename()) || !is_program(compiler)) continue;
+      const std::string name = replace_all(compiler.relative_path().string(), "/", "-");
+      write_wrapper(name, compiler, spec, workspace);
+      edited.replace(static_cast<size_t>(match.position(2)), compiler.native().size(), name);
+    }
+    if (join(lines, "\n") == text) continue;
+    const auto time = fs::last_write_time(file);
+    fs::resize_file(file, 0);
+    append_file(file, join(lines, "\n"));
+    fs::last_write_time(file, time);
+  }
+}
+
+WrapperSettings wrapper_settings(const BuildSpec& spec, const Workspace& workspace) {
+  const CodeOptions& code = spec.code;
+  return {workspace.directory, compile_launcher(code, workspace), link_launcher(code, workspace), plan_flags(code),
+          identity_of_tools(spec, workspace) +
+              (code.profile ? workspace.hashes.of(code.profile->file) + workspace.hashes.of(code.call_ids_file()) : ""),
+          // A rewritten tree's tests must find everything up to date.
+          code.required.has(Need::test_programs)};
+}
+
+}  // namespace pgo

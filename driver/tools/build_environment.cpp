@@ -1,0 +1,45 @@
+#include "driver/tools/build_environment.hpp"
+
+#include <fmt/format.h>
+
+#include "driver/util/shell.hpp"
+
+namespace pgo {
+
+Environment clean_environment() {
+  Environment env;
+  for (const char* name :
+       {"CC", "CXX", "ASM", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "ASMFLAGS", "LDFLAGS", "DESTDIR", "CCC_OVERRIDE_OPTIONS",
+        "CMAKE_BUILD_TYPE", "CMAKE_TOOLCHAIN_FILE", "CMAKE_INSTALL_MODE", "CMAKE_C_COMPILER_LAUNCHER",
+        "CMAKE_CXX_COMPILER_LAUNCHER", "CMAKE_C_LINKER_LAUNCHER", "CMAKE_CXX_LINKER_LAUNCHER", "LLVM_PROFILE_FILE"}) {
+    env[name] = std::nullopt;
+  }
+  return env;
+}
+
+Environment own_compiler_settings() {
+  Environment env;
+  for (const char* name : {"CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS"}) env[name] = environment_value(name);
+  return env;
+}
+
+Paths default_tools(const Environment& env) {
+  Paths tools;
+  for (const auto& [variable, usual] : {std::pair{"CC", "cc"}, {"CXX", "c++"}, {"", "ld"}}) {
+    const auto named = env.find(variable);
+    const Strings words = shell_split(named == env.end() ? usual : named->second.value_or(usual));
+    if (const auto program = words.empty() ? std::nullopt : Command{words, env}.program()) tools.push_back(*program);
+  }
+  return tools;
+}
+
+std::string inherited_search_paths() {
+  std::string lines;
+  for (const char* name :
+       {"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "CMAKE_PREFIX_PATH", "PKG_CONFIG_PATH"}) {
+    if (const auto value = environment_value(name)) lines += fmt::format("{}={}\n", name, *value);
+  }
+  return lines;
+}
+
+}  // namespace pgo

@@ -1,0 +1,17 @@
+// The environment variables that change what a build makes.
+#pragma once
+
+#include "driver/util/command.hpp"
+
+namespace pgo {
+
+// Unsets the variables through which a shell would silently change a build, such as CFLAGS.
+Environment clean_environment();
+// The variables that choose the compiler and its flags, with the values that this process inherited.
+Environment own_compiler_settings();
+// The compilers and the linker that a project would take by itself, given these changes to the environment.
+Paths default_tools(const Environment& env);
+// The variables that are kept, because builds need them to find things. They belong in a cache key.
+std::string inherited_search_paths();
+
+}  // namespace pgo

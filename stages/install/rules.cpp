@@ -1,0 +1,69 @@
+#include "stages/install/rules.hpp"
+
+#include <sys/stat.h>
+
+#include "driver/build_system/isolation.hpp"
+#include "driver/tools/prefix.hpp"
+
+namespace pgo {
+namespace {
+
+// A rule that skips a file which is there already would otherwise miss it in every install but the first.
+void hide_earlier_install(const Confinement& confinement, const fs::path& prefix) {
+  for (const auto& file : files_installed_in(prefix)) {
+    fs::create_directories(confinement.diverted(file).parent_path());
+    // To an overlay, this device stands for a file that was removed.
+    mknod(confinement.diverted(file).c_str(), S_IFCHR, 0);
+  }
+}
+
+void stage_diverted_files(const Confinement& confinement, const StagingArea& area, const fs::path& prefix,
+                          Runner& runner) {
+  for (const auto& file : confinement.diverted_below(prefix)) {
+    const fs::path from = confinement.diverted(file);
+    const fs::path to = area.root() / file.lexically_relative(prefix);
+    if (fs::is_character_file(fs::symlink_status(from)) || fs::exists(fs::symlink_status(to))) continue;
+    fs::create_directories(to.parent_path());
+    fs::copy(from, to, fs::copy_options::copy_symlinks);
+    runner.journal(fmt::format("# take {} from the prefix", to.string()));
+  }
+}
+
+}  // namespace
+
+Confinement confinement_to_install(const Tree& tree, const Workspace& workspace) {
+  return {fresh_directory(workspace.directory / "outside"),
+          {workspace.directory, tree.origin.build_directory.parent_path()},
+          {tree.source},
+          true};
+}
+
+Findings run_install_rules(const Tree& tree, const StagingArea& area, const Workspace& workspace) {
+  const Confinement confinement = confinement_to_install(tree, workspace);
+  if (confinement.means() == Confinement::Means::none && !Confinement::is_lifted()) {
+    return {make_finding(area.components.empty() ? Severity::warning : Severity::error, codes::unconfined,
+                         "the project's install rules were not run, as this machine cannot confine them; only the "
+                         "optimized files are installed",
+                         R"(Use Linux 5.19 or later. To trust the project, add "writable": ["/"] to the recipe.)")};
+  }
+  const fs::path prefix = fs::weakly_canonical(area.prefix);
+  if (confinement.means() == Confinement::Means::diversion) hide_earlier_install(confinement, prefix);
+  Runner& runner = workspace.runner;
+  const size_t earlier_logs = runner.confined_logs().size();
+  runner.confined(confinement, [&] { build_system(tree.origin.system).install(tree, area, runner); });
+  stage_diverted_files(confinement, area, prefix, runner);
+
+  Findings findings = report_stray_writes(confinement, {prefix}, Severity::warning, "an install rule");
+  Strings refused;
+  for (const auto& log : runner.confined_logs() | std::views::drop(earlier_logs))
+    append(refused, refused_writes_in(log));
+  if (!refused.empty()) {
+    findings.push_back(warning(
+        codes::stray_write, "an install rule could not write outside the staging area: " + shorten(refused[0], 300),
+        "The tree lacks what that line was to install. Have the rule put DESTDIR in front of the path."));
+  }
+  remove_tree(confinement.directory);
+  return findings;
+}
+
+}  // namespace pgo

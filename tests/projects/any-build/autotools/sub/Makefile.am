@@ -1,0 +1,2 @@
+noinst_LIBRARIES = libsub.a
+libsub_a_SOURCES = work.c

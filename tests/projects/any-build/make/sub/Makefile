@@ -1,0 +1,4 @@
+CFLAGS = -O2
+
+libsub.a: work.o
+	$(AR) rcs $@ $^
