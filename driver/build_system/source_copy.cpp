@@ -139,9 +139,19 @@ Paths SourceCopy::written_files() const {
   return files;
 }
 
+// The newest becomes the oldest, so that a product is also older than an input which is among the names.
 void SourceCopy::backdate(const Strings& names) const {
-  for (const auto& name : names)
-    utimensat(AT_FDCWD, (directory_ / name).c_str(), std::array{long_ago, long_ago}.data(), AT_SYMLINK_NOFOLLOW);
+  std::map<int64_t, Strings, std::greater<>> by_age;
+  for (const auto& name : names) {
+    std::error_code is_a_broken_link;
+    by_age[fs::last_write_time(tree().base / name, is_a_broken_link).time_since_epoch().count()].push_back(name);
+  }
+  timespec time = long_ago;
+  for (const auto& [written, files] : by_age) {
+    for (const auto& name : files)
+      utimensat(AT_FDCWD, (directory_ / name).c_str(), std::array{time, time}.data(), AT_SYMLINK_NOFOLLOW);
+    ++time.tv_nsec;
+  }
 }
 
 Observations SourceCopy::about_originals(const Observations& reads, FileHashes& hashes) const {

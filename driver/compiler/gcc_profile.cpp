@@ -1,5 +1,8 @@
 #include "driver/compiler/gcc_profile.hpp"
 
+#include <cstring>
+
+#include "driver/formats/elf.hpp"
 #include "driver/formats/function_list.hpp"
 #include "driver/project/compiler_call.hpp"
 
@@ -25,28 +28,91 @@ uint32_t add_to_checksum(uint32_t sum, const std::string& text) {
   return sum;
 }
 
+// The checksum is of the path as the compiler met it, and the .gcno file may have it mapped.
+Strings paths_as_met(const std::string& file, const Strings& prefix_maps) {
+  Strings files{file};
+  for (const auto& map : prefix_maps) {
+    const std::string to = map.substr(map.find('=') + 1);
+    if (file.starts_with(to + "/")) files.push_back(map.substr(0, map.find('=')) + file.substr(to.size()));
+  }
+  return files;
+}
+
+class CallIdMaker {
+ public:
+  CallIdMaker(const GcovFunctions& functions, const Strings& command, const fs::path& object)
+      : prefix_maps_(values_of(command, "-ffile-prefix-map=")), object_(object) {
+    std::set<std::string, std::less<>> locals;
+    for_each_symbol(object, [&](const ElfSymbol& symbol) {
+      if (symbol.is_local) locals.emplace(symbol.name);
+      if (!symbol.is_local && !symbol.is_weak) globals_.emplace_back(symbol.name);
+    });
+    std::ranges::copy_if(functions, std::back_inserter(statics_),
+                         [&](const GcovFunction& each) { return locals.contains(each.name); });
+  }
+
+  // An instrumented function passes its id to the runtime, so the right name is the one whose ids are in the code.
+  std::string first_global_by_code() const {
+    constexpr char move_to_first_argument = '\xbf';
+    const std::string code = statics_.empty() ? "" : read_file(object_);
+    std::set<uint32_t> constants;
+    for (size_t at = code.find(move_to_first_argument); at != std::string::npos && at + 5 <= code.size();
+         at = code.find(move_to_first_argument, at + 1)) {
+      uint32_t constant = 0;
+      std::memcpy(&constant, &code[at + 1], sizeof constant);
+      constants.insert(constant);
+    }
+    return first_global_where([&](const std::string& name) {
+      return std::ranges::any_of(statics_, [&](const GcovFunction& function) {
+        return std::ranges::any_of(ids_of(function, name), [&](uint32_t id) { return constants.contains(id); });
+      });
+    });
+  }
+
+  std::string first_global_by_checksum(uint32_t checksum) const {
+    return first_global_where([&](const std::string& name) { return add_to_checksum(0, name) == checksum; });
+  }
+
+  CallIds make(const std::string& first_global) const {
+    CallIds ids;
+    for (const auto& function : statics_) {
+      ids[function.name] = ids_of(function, first_global);
+      ids[function.name].push_back(add_to_checksum(0, first_global));
+    }
+    return ids;
+  }
+
+ private:
+  std::string first_global_where(const std::function<bool(const std::string&)>& is_it) const {
+    const auto found = std::ranges::find_if(globals_, is_it);
+    return found == globals_.end() ? "" : *found;
+  }
+
+  std::vector<uint32_t> ids_of(const GcovFunction& function, const std::string& first_global) const {
+    std::vector<uint32_t> ids;
+    for (const auto& file : paths_as_met(function.file, prefix_maps_)) {
+      uint32_t sum = add_to_checksum(add_to_checksum(function.line, file), function.name);
+      if (!first_global.empty()) sum = add_to_checksum(sum, first_global);
+      sum = add_to_checksum(sum, fs::path(object_).replace_extension());
+      ids.push_back(std::max(sum & 0x7fffffffU, 1U));
+    }
+    return ids;
+  }
+
+  Strings prefix_maps_;
+  fs::path object_;
+  Strings globals_;
+  GcovFunctions statics_;
+};
+
 }  // namespace
 
-CallIds call_ids_of(const GcovFunctions& functions, const Strings& command, const std::string& source,
-                    const fs::path& object) {
-  const Strings prefix_maps = values_of(command, "-ffile-prefix-map=");
-  CallIds ids;
-  for (const auto& function : functions) {
-    // The checksum is of the path as the compiler met it, and the .gcno file may have it mapped.
-    Strings files{function.file};
-    for (const auto& map : prefix_maps) {
-      const std::string to = map.substr(map.find('=') + 1);
-      if (function.file.starts_with(to + "/"))
-        files.push_back(map.substr(0, map.find('=')) + function.file.substr(to.size()));
-    }
-    for (const auto& file : files) {
-      uint32_t sum = function.line;
-      for (const auto& text : {file, function.name, source, fs::path(object).replace_extension().string()})
-        sum = add_to_checksum(sum, text);
-      ids[function.name].push_back(std::max(sum & 0x7fffffffU, 1U));
-    }
-  }
-  return ids;
+CallIds call_ids_of(const GcovFunctions& functions, const Strings& command, const fs::path& object,
+                    const GcovFunctions& trained) {
+  const CallIdMaker maker(functions, command, object);
+  if (has(command, "-fprofile-generate")) return maker.make(maker.first_global_by_code());
+  const auto known = std::ranges::find_if(trained, [](const GcovFunction& each) { return !each.call_ids.empty(); });
+  return known == trained.end() ? CallIds{} : maker.make(maker.first_global_by_checksum(known->call_ids.back()));
 }
 
 CallIdMap map_call_ids(GcovProfile profile, const CompileCommands& commands, const fs::path& build) {

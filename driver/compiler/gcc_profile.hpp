@@ -18,8 +18,10 @@ namespace pgo {
 void split_gcc_profile(const GcovProfile& profile, const fs::path& directory);
 
 // For the functions that `command` has compiled.
-CallIds call_ids_of(const GcovFunctions& functions, const Strings& command, const std::string& source,
-                    const fs::path& object);
+// An id also depends on the name of the file's first global, so each list ends with a checksum of that name. `trained`
+// has the lists of the instrumented build, if this is a later one.
+CallIds call_ids_of(const GcovFunctions& functions, const Strings& command, const fs::path& object,
+                    const GcovFunctions& trained);
 
 // From the ids in a profile to those of a build. Its keys are numbers as text.
 using CallIdMap = std::map<std::string, std::string>;
@@ -39,6 +41,7 @@ class GccProfilePart {
   bool renumber(const GcovFunctions& compiled);
   // After `renumber`: the functions that fit, in the form of formats/function_list.hpp.
   std::string function_list() const;
+  const GcovFunctions& functions() const { return functions_; }
 
  private:
   const GcovFunction* counterpart_of(const GcovFunction& function, const GcovFunctions& compiled) const;

@@ -26,7 +26,7 @@ int compile_with_gcc(Strings command, const fs::path& object, const fs::path& bu
   };
   Captured result = compile();
   const GcovFunctions compiled = result.status == 0 && is_file(notes) ? read_gcno(notes) : GcovFunctions{};
-  write_call_ids(object, call_ids_of(compiled, command, word_after(command, "-c"), object));
+  write_call_ids(object, call_ids_of(compiled, command, object, part.functions()));
   if (part.renumber(compiled) && !treatment.without_profile) result = compile();
   fmt::print(stdout, "{}", result.output);
   fmt::print(stderr, "{}", result.messages);

@@ -246,9 +246,9 @@ TEST_F(Harm, ABundleHoldsOnlyWhatGitTracksAndTheRunRead) {
 }
 
 TEST_F(Harm, ABundleLeavesOutAValueThatWasGivenToInit) {
-  ASSERT_EQ(
-      driver({"init", "-y", "-D", "LICENCE_KEY=hunter2hunter2", "--extends", "pgo", "--train", "work 50000"}).status,
-      0);
+  ASSERT_EQ(driver({"init", "-y", "-D", "LICENCE_KEY=hunter2hunter2", "--train", "work 50000", "--test", "work 60000"})
+                .status,
+            0);
   ASSERT_TRUE(passes(driver({"run", "pgo.json", "--json", "--work-dir", "work", "--until", "as-is"})));
   ASSERT_THAT(read_file(path("work/commands.sh")), HasSubstr("LICENCE_KEY=hunter2hunter2"));
   shell(

@@ -220,7 +220,9 @@ TEST_F(SharingTest, AGeneratorIsCompiledOnceAndNeverInstrumented) {
       "add_executable(generator generator.c)\nadd_custom_command(OUTPUT made.c COMMAND generator > made.c)\n"
       "target_sources(app PRIVATE made.c)");
   write_script("spy", fmt::format("echo \"$@\" >> '{}'\nexec \"$@\"", path("spied").string()));
-  recipe("pgo", fmt::format(R"({{"project": {{"launcher": "{}"}}, "stages": {{"benchmark": null, "install": null}}}})",
+  write("spied", "");
+  recipe("pgo", fmt::format(R"({{"project": {{"launcher": "{}"}}, "writable": ["spied"],
+                                 "stages": {{"benchmark": null, "install": null}}}})",
                             path("spy").string()));
   ASSERT_TRUE(passes(run()));
   EXPECT_EQ(shell("grep -c -e '-o CMakeFiles/generator.dir/generator.c.o ' spied"), "1\n");
@@ -337,6 +339,8 @@ set_source_files_properties(fast.c PROPERTIES COMPILE_OPTIONS "-ffast-math;-mfma
 TEST_F(SharingTest, ChainsWithAUsersLauncherKeepsToItsLimitAndSurvivesDamage) {
   write_script("spy", fmt::format("echo \"$@\" >> '{}'\nexec \"$@\"", path("spied").string()));
   two_builds("", fmt::format(R"("launcher": "{}")", path("spy").string()));
+  write("spied", "");
+  edit("recipe.json", R"("version": 1,)", R"("version": 1, "writable": ["spied"],)");
   EXPECT_EQ(second_build(), "1 2 3, 2 shared");
   EXPECT_THAT(read_file(path("spied")), AllOf(HasSubstr("-emit-llvm "), HasSubstr("-o CMakeFiles/app.dir/main.cpp.o")));
   for (const auto& file : glob_files(path("work/shared/front-end"), "*.bc")) fs::resize_file(file, 100);
