@@ -44,13 +44,14 @@ find_library(LIBELF elf REQUIRED)
 
 # The program carries these with it, so that it works wherever it is put.
 set(embedded
-    caches/gcov-rescue.c caches/huge-code.c caches/huge-heap.c caches/inject.cmake caches/live-counters.c caches/sub-build.cmake
+    caches/gcov-rescue.c caches/huge-code.c caches/huge-heap.c caches/inject.cmake caches/live-counters.c
+    caches/spare-header.c caches/sub-build.cmake
     caches/swap-in.cmake caches/trainer.cmake
     caches/export/README.md caches/export/README-flags.md caches/export/flags.sh caches/export/link-with-bolt.sh caches/export/pgo.cmake
     caches/github/workflow.yml .github/actions/pgo-driver/action.yml
     caches/probe/CMakeLists.txt caches/probe/probe.c caches/probe/recipe.json
     docs/findings.md driver/report/report.css
-    recipes/pgo.json recipes/bolt.json recipes/pgo-bolt.json recipes/cspgo-bolt.json recipes/autofdo.json
+    recipes/auto.json recipes/pgo.json recipes/bolt.json recipes/pgo-bolt.json recipes/cspgo-bolt.json recipes/autofdo.json
     recipes/autofdo-bolt.json recipes/tuned.json)
 list(JOIN embedded "," embedded_list)
 add_custom_command(

@@ -7,17 +7,21 @@
 // Clang's own continuous mode does the same, but gives up the value profiles, which indirect calls are promoted by.
 // Here the runtime still writes those at exit, into a file of its own whose counters are all zero.
 #define _GNU_SOURCE
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define HIDDEN __attribute__((visibility("hidden")))
@@ -46,6 +50,8 @@ struct State {
 
 static struct State* state;
 static int writes_at_exit;
+// The process whose value profiles are still to be written. The child of a vfork shares them, and is not it.
+static pid_t owner;
 
 // In hexadecimal. Returns 0 if this program or library has none.
 static int own_build_id(char* text, size_t room) {
@@ -101,9 +107,10 @@ static struct State* claim_slot(const char* directory, const char* build_id, cha
     const int file = open_shared(stem, ".state");
     if (file < 0) return NULL;
     const int is_ours = flock(file, LOCK_EX | LOCK_NB) == 0;
+    const int is_busy = !is_ours && errno == EWOULDBLOCK;
     struct State* mapped = is_ours && ftruncate(file, sizeof *mapped) == 0 ? map_whole(file, sizeof *mapped) : NULL;
     close(file);
-    if (is_ours || slot == 10000) return mapped;
+    if (!is_busy || slot == 10000) return mapped;
   }
 }
 
@@ -151,6 +158,7 @@ static void look_for_threads(void) {
 // This runs just before the runtime's own handler, which would print errors among the program's.
 static void before_exit(void) {
   int file = -1;
+  owner = 0;
   look_for_threads();
   if (writes_at_exit) {
     __atomic_add_fetch(&state->exiting, 1, __ATOMIC_SEQ_CST);
@@ -164,6 +172,41 @@ static void before_exit(void) {
 
 static void after_exit(void) {
   if (state != NULL && writes_at_exit) __atomic_sub_fetch(&state->exiting, 1, __ATOMIC_SEQ_CST);
+}
+
+// For the ways of ending that run no exit handler.
+static void write_value_profiles(void) {
+  if (owner != getpid()) return;
+  before_exit();
+  __llvm_profile_write_file();
+  after_exit();
+}
+
+HIDDEN __attribute__((weak)) void __wrap__exit(int status) {
+  write_value_profiles();
+  syscall(SYS_exit_group, status);
+}
+
+HIDDEN __attribute__((weak)) void __wrap__Exit(int status) { __wrap__exit(status); }
+
+static void die_of(int number) {
+  write_value_profiles();
+  raise(number);
+}
+
+// A handler that the program installs later takes this one's place.
+static void write_before(int number) {
+  struct sigaction action;
+  if (sigaction(number, NULL, &action) != 0 || action.sa_handler != SIG_DFL) return;
+  action.sa_handler = die_of;
+  action.sa_flags = SA_RESETHAND;
+  sigaction(number, &action, NULL);
+}
+
+// This clears the value profiles that a fork inherits. The live counters are elsewhere.
+static void start_child(void) {
+  __llvm_profile_reset_counters();
+  owner = getpid();
 }
 
 __attribute__((constructor(101))) static void keep_counters_live(void) {
@@ -191,7 +234,10 @@ __attribute__((constructor(101))) static void keep_counters_live(void) {
   atexit(after_exit);
   __llvm_profile_register_write_file_atexit();
   atexit(before_exit);
-  // This clears the value profiles that a fork inherits. The live counters are elsewhere.
-  pthread_atfork(note_fork, NULL, __llvm_profile_reset_counters);
+  at_quick_exit(write_value_profiles);
+  owner = getpid();
+  pthread_atfork(note_fork, NULL, start_child);
+  // A library may be unloaded, and its handler with it.
+  if (getauxval(AT_PHDR) == (uintptr_t)&__ehdr_start + __ehdr_start.e_phoff) write_before(SIGTERM);
   look_for_threads();
 }

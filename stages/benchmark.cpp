@@ -43,6 +43,8 @@ class BenchmarkStage : public Stage {
     const Fields gates = fields.object("gates", "benchmark_gates");
     same_output_ = gates.boolean("same_output").value_or(!workload_.has_server());
     min_speedup_ = Gate::read(gates, "min_speedup", 0, 1000);
+    if (const Gate gate = Gate::read(gates, "max_slowdown", 0, 1); gate.on)
+      max_slowdown_ = gate.limit.value_or(default_max_slowdown);
   }
 
   Offer connect(Links& links) override {
@@ -64,7 +66,16 @@ class BenchmarkStage : public Stage {
           "min_speedup cannot be judged under an emulator, whose timing says nothing about the real machine",
           "Remove the gate.")});
     }
-    return {.measured = subjects_};
+    return {.measurement = {subjects_, same_output_, max_slowdown_, min_speedup_.limit}};
+  }
+
+  bool can_do_without(const std::string& input) const override {
+    return input != subjects_.at(0) && has(subjects_, input);
+  }
+
+  void accept(const Solution& solution, Offer& /*own*/) override {
+    std::ranges::copy_if(subjects_, std::back_inserter(candidates_),
+                         [&](const std::string& name) { return solution.at(name).is_candidate; });
   }
 
   Demands demands(const Requirements& /*required*/) const override {
@@ -100,15 +111,26 @@ class BenchmarkStage : public Stage {
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {
     MeasureRequest request{.bound = view.bind(workload_), .sides = {}, .plan = plan_, .clock = clock_, .score = score_};
-    for (const auto& subject : subjects_) request.sides.push_back({subject, view.tree(subject)});
-    return measure(request, workspace);
+    request.has_rivals = !candidates_.empty();
+    for (const auto& subject : subjects_) {
+      if (const Tree* tree = view.find_tree(subject)) request.sides.push_back({subject, *tree});
+    }
+    return measure_those_that_run(request, workspace);
   }
 
   Findings judge(const Outputs& outputs) const override {
     const Measurement& measurement = require_figure(outputs.measurement, "a measurement");
     Findings findings = same_output_ ? measurement.output_findings : Findings{};
+    // The install passes over such a candidate, and says so.
+    std::erase_if(findings, [&](const Finding& each) { return has(candidates_, each.side); });
     if (emulated_) return findings;
-    const MeasuredSide& last = measurement.sides.at(subjects_.size() - 1);
+    if (measurement.compared().empty()) {
+      if (min_speedup_.limit)
+        findings.push_back(error(codes::below_speedup, "no candidate is left that could meet min_speedup",
+                                 "See why each dropped out."));
+      return findings;
+    }
+    const MeasuredSide& last = measurement.sides.back();
     const Speedup& result = last.speedup;
     const std::string measured = fmt::format("{} is {:.2f}x as fast as {} (95%: {:.2f} to {:.2f})", last.stage,
                                              result.ratio, subjects_[0], result.low, result.high);
@@ -121,14 +143,29 @@ class BenchmarkStage : public Stage {
     if (min_speedup_.limit && result.low < *min_speedup_.limit) {
       findings.push_back(
           error(codes::below_speedup, fmt::format("{}; min_speedup is {}", measured, *min_speedup_.limit), fix));
-    } else if (min_speedup_.on && !min_speedup_.limit && result.high < 1) {
+    } else if (min_speedup_.on && !min_speedup_.limit && result.high < 1 && candidates_.empty()) {
       findings.push_back(warning(codes::below_speedup, "the result is slower: " + measured, fix));
     }
-    append(findings, judge_last_step(measurement));
+    if (candidates_.empty()) append(findings, judge_last_step(measurement));
     return findings;
   }
 
  private:
+  // A candidate that fails the workload leaves, and the others start again.
+  Outputs measure_those_that_run(MeasureRequest& request, const Workspace& workspace) const {
+    Outputs outputs{.measurement = Measurement{}};
+    Findings failures;
+    while (request.sides.size() > 1) {
+      const Findings problems = findings_of([&] { outputs = measure(request, workspace); });
+      if (problems.empty()) break;
+      if (!has(candidates_, problems[0].side)) throw Failure(problems);
+      failures.push_back(problems[0]);
+      std::erase_if(request.sides, [&](const NamedTree& side) { return side.name == problems[0].side; });
+    }
+    append(outputs.measurement.value().output_findings, failures);
+    return outputs;
+  }
+
   // A gain over the baseline can hide that BOLT lost some of what PGO had won.
   Findings judge_last_step(const Measurement& measurement) const {
     const MeasuredSide* origin = measurement.find(origin_of_last_);
@@ -150,6 +187,9 @@ class BenchmarkStage : public Stage {
   bool same_output_ = true;
   bool emulated_ = false;
   Gate min_speedup_;
+  std::optional<double> max_slowdown_;
+  // The sides that may drop out.
+  Strings candidates_;
 };
 
 }  // namespace

@@ -9,7 +9,6 @@
 #include "driver/build_system/llvm_checkout.hpp"
 #include "driver/compiler/sharing.hpp"
 #include "driver/profile/gates.hpp"
-#include "driver/tools/build_environment.hpp"
 #include "driver/tools/cmake.hpp"
 #include "driver/util/machine.hpp"
 #include "driver/workload/checks.hpp"
@@ -132,6 +131,10 @@ class BuildStage : public Stage {
     if (const auto& profile = profile_ ? solution.at(profile_->stage).offer.profile : std::nullopt)
       code_.required = profile->of_its_users;
     code_.required.add(solution.at(name()).required);
+    for (const Need need : {Need::relocations, Need::bolt_runtime}) {
+      const std::string* asker = code_.required.asker_of(need);
+      if (asker != nullptr && solution.contains(*asker) && solution.at(*asker).is_candidate) code_.wishes.insert(need);
+    }
     TreeOffer& tree = own.tree.value();
     tree.built_for = code_.required;
     prefix_ = code_.required.prefix;
@@ -218,6 +221,7 @@ class BuildStage : public Stage {
   void declare(const StageView& view, Inputs& inputs) const override {
     const BuildSpec spec = spec_for(view);
     declare_inputs(spec, project_, view.resolver(spec.source), inputs);
+    if (accepts_differences()) inputs.setting("the install's gates", true, Scope::local);
   }
 
   std::optional<std::string> outdated(const StageView& view, const Outputs& earlier) const override {
@@ -263,6 +267,11 @@ class BuildStage : public Stage {
  private:
   const Compiler::Traits& compiler() const { return code_.compiler().traits(); }
   const BuildSystem& system() const { return build_system(project_.system()); }
+
+  bool accepts_differences() const {
+    return code_.required.accepts_differences ||
+           std::ranges::any_of(required_of_peers_, &Requirements::accepts_differences);
+  }
 
   void fit_to_compiler(Links& links) {
     code_.compiler_kind = links.toolchain().compiler();
@@ -314,6 +323,7 @@ class BuildStage : public Stage {
     BuildRequest request{.spec = spec_for(view), .required_of_peers = required_of_peers_, .stage = name()};
     const auto is_installed = [](const Requirements& required) { return !required.components.empty(); };
     request.spec.is_delivered = is_installed(code_.required) || std::ranges::any_of(required_of_peers_, is_installed);
+    request.spec.may_lose_features = accepts_differences();
     if (!profile_) return request;
     request.profile = view.profile(profile_->stage);
     if (!compiler().can_use(request.profile->kind)) {
@@ -365,9 +375,10 @@ class BuildStage : public Stage {
     spec.commands = project_.commands;
     // A source that is still to be fetched has no presets yet.
     if (!project_.preset.empty() && is_file(spec.source / "CMakeLists.txt")) apply_preset(project_.preset, spec);
-    if (code_.as_is) spec.env.merge(own_compiler_settings());
+    add_own_flags(project_, spec);
     CodeOptions& code = spec.code;
     code.use_lld = project_.use_lld;
+    code.shrinks_untrained = project_.shrinks_untrained;
     code.flags = expand_all(project_.flags, resolver);
     code.link_flags = expand_all(project_.link_flags, resolver);
     if (project_.profile_runtime) code.profile_runtime = project_.profile_runtime->path();

@@ -1,11 +1,12 @@
 // The `install` stage: delivers the best of some stages, and proves that what was delivered runs.
 #include <algorithm>
 
+#include "driver/engine/race.hpp"
 #include "driver/util/archive.hpp"
 #include "driver/workload/inputs.hpp"
 #include "driver/workload/smoke_test.hpp"
-#include "stages/install/choice.hpp"
 #include "stages/install/deliver.hpp"
+#include "stages/install_candidates.hpp"
 #include "stages/kinds.hpp"
 
 namespace pgo {
@@ -20,7 +21,9 @@ DeliveryOptions read_options(const Fields& fields) {
       .strip = fields.boolean("strip").value_or(false),
       .split_debug = fields.choice("debug", {"keep", "split"}) == "split",
       .package = fields.text("package").value_or(""),
-      .limits = {gates.integer("max_size", 1, uint64_t{1} << 50U), gates.text("max_glibc").value_or("")}};
+      .limits = {gates.integer("max_size", 1, uint64_t{1} << 50U), gates.text("max_glibc").value_or("")},
+      .accepts_differences = !gates.boolean("same_install").value_or(true),
+      .runs_tests = fields.boolean("tests").value_or(false)};
   // As a number, 2.30 would read as 2.3.
   if (gates.has("max_glibc") &&
       (!gates.raw("max_glibc").is_string() || version_in(options.limits.glibc) != options.limits.glibc))
@@ -44,6 +47,7 @@ class InstallStage : public Stage {
  public:
   InstallStage(const std::string& name, const Fields& fields)
       : Stage(name, fields),
+        candidates_(fields),
         prefix_(fields.pattern("prefix", Allow::stages)
                     .value_or(Template{{Placeholder{Placeholder::Kind::work_dir}, "/install"}})),
         destdir_(fields.pattern("destdir", Allow::stages)),
@@ -52,7 +56,6 @@ class InstallStage : public Stage {
         references_(fields.references("against", Reference::Wants::binaries)),
         wants_smoke_test_(fields.boolean("smoke_test").value_or(true)),
         archive_(read_archive(fields)) {
-    read_candidates(fields);
     // $DESTDIR applies only if the recipe sets a prefix, since nobody packages the default one in the work directory.
     if (const std::string inherited = environment_value("DESTDIR").value_or("");
         !destdir_ && fields.has("prefix") && !inherited.empty())
@@ -63,15 +66,13 @@ class InstallStage : public Stage {
 
   Offer connect(Links& links) override {
     if (candidates_.empty()) return {.tree = TreeOffer{Form::installed}};
-    for (const auto& candidate : candidates_) {
-      if (links.tree(candidate.stage).form == Form::installed)
-        links.complain({candidate.where.complaint("is an install stage itself", "Name a build or bolt stage.")});
-    }
-    rank_candidates(links);
+    candidates_.connect(links);
+    subjects_ = candidates_.preferences().stages;
     TreeOffer tree = links.tree(subjects_.at(0));
     links.use_toolchain_of(subjects_[0]);
-    if (subjects_.size() > 1) benchmarks_ = links.measurements_of(subjects_);
-    if (benchmarks_.empty()) subjects_.resize(1);
+    for (const auto& stage : subjects_) {
+      if (tree.training == nullptr) tree.training = links.tree(stage).training;
+    }
     std::erase_if(references_, [&](const Reference& reference) {
       const TreeOffer& other = links.tree(reference.stage);
       return other.source.empty() || other.source != tree.source;
@@ -83,8 +84,18 @@ class InstallStage : public Stage {
     return {.tree = tree};
   }
 
+  bool can_do_without(const std::string& input) const override {
+    return subjects_.size() > 1 && candidates_.includes(input) &&
+           std::ranges::count(references_, input, &Reference::stage) == 0;
+  }
+
+  void accept(const Solution& solution, Offer& /*own*/) override {
+    std::ranges::copy_if(subjects_, std::back_inserter(may_drop_out_),
+                         [&](const std::string& name) { return solution.at(name).is_candidate; });
+  }
+
   Demands demands(const Requirements& required) const override {
-    Requirements installable{.needs = {{Need::build_id, name()}}};
+    Requirements installable{.needs = {{Need::build_id, name()}}, .accepts_differences = options_.accepts_differences};
     for (const auto& component : options_.components.empty() ? Strings{""} : options_.components)
       installable.components[component] = components_at_;
     // A prefix inside another stage is not known while configuring.
@@ -138,13 +149,15 @@ class InstallStage : public Stage {
 
   void declare(const StageView& view, Inputs& inputs) const override {
     // The limits must hold before anything is replaced, so they are settings here, and not judged afterwards.
-    inputs.setting("the stage's settings",
-                   std::vector<Json>{prefix_.path(view.resolver()), path_of(destdir_, view), options_.components,
-                                     options_.strip, options_.split_debug, path_of(archive_, view), options_.package,
-                                     options_.limits.bytes, options_.limits.glibc});
-    const InstallChoice choice = choose(view);
-    inputs.setting("the benchmark's verdict", Strings{choice.stage, choice.reason}, Scope::local);
-    const Tree* tree = view.find_tree(choice.stage);
+    inputs.setting(
+        "the stage's settings",
+        std::vector<Json>{prefix_.path(view.resolver()), path_of(destdir_, view), options_.components, options_.strip,
+                          options_.split_debug, path_of(archive_, view), options_.package, options_.limits.bytes,
+                          options_.limits.glibc, options_.accepts_differences, options_.runs_tests});
+    const InstallChoice choice = choose(view, "");
+    inputs.setting("the benchmark's verdict",
+                   std::vector<Json>{choice.order, choice.reason, to_json(choice.rejections)}, Scope::local);
+    const Tree* tree = choice.order.empty() ? nullptr : view.find_tree(choice.order[0]);
     if (smoke_test_) declare_workload(view.bind(*smoke_test_), tree, inputs);
     if (tree == nullptr) return;
     Paths files;
@@ -157,7 +170,45 @@ class InstallStage : public Stage {
   }
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {
-    const auto [chosen, reason] = choose(view);
+    InstallChoice choice = choose(view, view.earlier_winner);
+    for (const auto& stage : choice.order) {
+      Outputs outputs;
+      const Findings problems = findings_of([&] { outputs = deliver(request_for(stage, view), workspace); });
+      if (problems.empty()) return with_reasons(std::move(outputs), stage, choice);
+      Finding failure = *std::ranges::find(problems, Severity::error, &Finding::severity);
+      if (stage == choice.order.back() || !leaves_room_for_another(stage, failure)) throw Failure(problems);
+      failure.side = stage;
+      choice.rejections.push_back(failure);
+    }
+    throw_if_error(choice.rejections);
+    fail(codes::candidate_dropped, "every stage that could be installed has dropped out",
+         "Add a plain build to \"of\".");
+  }
+
+ private:
+  bool leaves_room_for_another(const std::string& stage, const Finding& failure) const {
+    if (failure.is(codes::install_differs) || failure.is(codes::output_differs)) return true;
+    return has(may_drop_out_, stage) && (failure.status == ExitStatus::rejected || failure.is(codes::workload_failed) ||
+                                         failure.is(codes::tool_failed));
+  }
+
+  Outputs with_reasons(Outputs outputs, const std::string& chosen, const InstallChoice& choice) const {
+    outputs.installation.value().chosen = chosen;
+    for (const auto& rejection : choice.rejections) {
+      Finding& finding = outputs.findings.emplace_back(as_drop_out(rejection, rejection.side));
+      finding.fix = rejection.fix;
+      // Losing on time is what a race is for.
+      if (rejection.is(codes::below_speedup)) finding.severity = Severity::note;
+    }
+    if (!choice.reason.empty() && chosen == choice.order[0] && candidates_.has_favourite()) {
+      outputs.findings.push_back(
+          note(codes::other_stage_installed, fmt::format("{} was installed, as {}", chosen, choice.reason),
+               fmt::format("To have {0} all the same, set \"of\": \"{0}\" on this stage.", subjects_[0])));
+    }
+    return outputs;
+  }
+
+  DeliveryRequest request_for(const std::string& chosen, const StageView& view) const {
     DeliveryRequest request{
         .tree = view.tree(chosen),
         .prefix = prefix_.path(view.resolver()),
@@ -172,72 +223,27 @@ class InstallStage : public Stage {
     for (const auto& reference : references_) {
       if (reference.stage != chosen) request.references[reference.stage] = view.tree(reference.stage);
     }
-    Outputs outputs = deliver(request, workspace);
-    if (outputs.installation) outputs.installation->chosen = chosen;
-    if (!reason.empty() && has_favourite_) {
-      outputs.findings.push_back(
-          note(codes::other_stage_installed, fmt::format("{} was installed, as {}", chosen, reason),
-               fmt::format("To have {0} all the same, set \"of\": \"{0}\" on this stage.", subjects_[0])));
-    }
-    return outputs;
+    return request;
   }
 
- private:
   static fs::path path_of(const std::optional<Template>& path, const StageView& view) {
     return path ? path->path(view.resolver()) : fs::path();
   }
 
-  void read_candidates(const Fields& fields) {
-    if (!fields.require("of", "Name the stage whose binaries are installed.")) return;
-    if (fields.raw("of").is_array()) {
-      candidates_ = fields.references("of", Reference::Wants::binaries);
-      if (candidates_.empty()) fields.complain("of", "names no stage", "Name a build or bolt stage.");
-      return;
-    }
-    has_favourite_ = true;
-    const bool has_rivals = fields.raw("of").is_object();
-    const Fields holder = has_rivals ? fields.object("of", "install_choice") : fields;
-    if (has_rivals) holder.require("stage", "Name the stage whose binaries are installed.");
-    const auto favourite = holder.reference(has_rivals ? "stage" : "of", Reference::Wants::binaries);
-    if (has_rivals) candidates_ = holder.references("unless_slower_than", Reference::Wants::binaries);
-    if (favourite)
-      candidates_.insert(candidates_.begin(), *favourite);
-    else
-      candidates_.clear();
-  }
-
-  // Fills `subjects_`, in the order of preference.
-  void rank_candidates(Links& links) {
-    for (const auto& candidate : candidates_) add_once(subjects_, candidate.stage);
-    const Strings as_written = subjects_;
-    const auto complexity = [&](const std::string& stage) {
-      const TreeOffer& tree = links.tree(stage);
-      return std::tuple(tree.form, tree.training != nullptr, std::ranges::find(as_written, stage) - as_written.begin());
-    };
-    if (!has_favourite_) {
-      std::ranges::sort(subjects_, {}, complexity);
-      return;
-    }
-    // A build with another configuration is a different product, so it cannot replace the preferred one.
-    const std::string configuration = links.tree(subjects_[0]).configuration;
-    std::erase_if(subjects_,
-                  [&](const std::string& stage) { return links.tree(stage).configuration != configuration; });
-    std::ranges::sort(subjects_.begin() + 1, subjects_.end(), std::greater(), complexity);
-  }
-
-  InstallChoice choose(const StageView& view) const {
-    std::vector<Measurement> measurements;
-    for (const auto& benchmark : benchmarks_) {
+  InstallChoice choose(const StageView& view, const std::string& earlier_winner) const {
+    std::vector<GatedMeasurement> evidence;
+    for (const auto& [benchmark, gates] : candidates_.benchmarks()) {
       if (const Outputs* outputs = view.find(benchmark); outputs != nullptr && outputs->measurement)
-        measurements.push_back(*outputs->measurement);
+        evidence.push_back({*outputs->measurement, gates});
     }
-    return choose_stage(subjects_, measurements);
+    Preferences preferences = candidates_.preferences();
+    preferences.earlier_winner = earlier_winner;
+    std::erase_if(preferences.stages, [&](const std::string& stage) { return view.find(stage) == nullptr; });
+    return choose_stage(preferences, evidence);
   }
 
-  std::vector<Reference> candidates_;
-  // The first candidate is wanted unless it is slower. Otherwise the simplest is.
-  bool has_favourite_ = false;
-  Strings benchmarks_;
+  InstallCandidates candidates_;
+  Strings may_drop_out_;
   Template prefix_;
   std::optional<Template> destdir_;
   DeliveryOptions options_;

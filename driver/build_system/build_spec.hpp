@@ -23,6 +23,9 @@ struct BuildSpec {
   fs::path install_prefix = {};
   // It, or a build of the same configuration, will be installed.
   bool is_delivered = false;
+  bool may_lose_features = false;
+  // CMake's, unless the recipe sets one. Empty leaves it to the project.
+  std::string build_type = "Release";
   // The front-end cache's size limit, and its directory if it is to outlive the work directory.
   uint64_t front_end_bytes = 0;
   fs::path front_end_cache = {};

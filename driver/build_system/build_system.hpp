@@ -72,6 +72,8 @@ class BuildSystem {
   virtual std::optional<std::string> pending_work(const Tree& /*tree*/) const { return std::nullopt; }
   // Frees the disk that only a rerun would use.
   virtual void trim(const Tree& /*tree*/) const {}
+  // Builds what the project's tests need and their command does not build. False if there are no tests.
+  virtual bool build_tests(const Tree& tree, Runner& /*runner*/) const { return !tree.origin.tests.command.empty(); }
   // Runs the project's rules, which the caller has confined. Throws tool-failed.
   virtual void install(const Tree& tree, const StagingArea& area, Runner& runner) const = 0;
 };

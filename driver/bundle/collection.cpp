@@ -140,7 +140,9 @@ void Collection::add_unread_code(const fs::path& directory, bool is_in_git) {
   Strings left_out;
   for (const auto& file : code_below(directory)) {
     if (fs::exists(place_of(file)) || (is_covered(file) && !has_unfinished_build_)) continue;
-    if (has_unfinished_build_ && !is_in_git) {
+    // A build that failed has left no list of what it read, but it can hardly have read a file that nothing names.
+    const auto is_named = [&] { return git::ask(directory, {"grep", "-qF", "-e", file.filename(), ":/"}).has_value(); };
+    if (has_unfinished_build_ && (!is_in_git || is_named())) {
       add_file(file);
     } else if (has_unfinished_build_) {
       left_out.push_back(short_path(file));

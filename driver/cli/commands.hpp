@@ -20,6 +20,8 @@ struct Arguments {
   bool slurm = false;
   bool fix = false;
   std::string against;
+  std::string prefix;
+  std::string destdir;
   std::string preset;
   std::optional<double> budget;
   size_t last_runs = 5;

@@ -101,6 +101,17 @@ std::string choose_preset(const Arguments& arguments, const fs::path& source) {
   return preset;
 }
 
+// The project is sure to build with its own compiler, and the machine may have no other.
+Toolchain toolchain_for_survey(const std::string& named) {
+  std::optional<Toolchain> own;
+  const auto choose_own = [&] {
+    own = Toolchain::choose(ToolchainRequest::of_default_compiler(environment_value("CC").value_or("cc")),
+                            {parts::cc, parts::cxx});
+  };
+  if (named.empty()) succeeds(choose_own);
+  return own ? *own : Toolchain::choose(ToolchainRequest::parse(named), {parts::cc, parts::cxx});
+}
+
 Survey take_survey(const Arguments& arguments, const FirstRecipe& recipe) {
   say(fmt::format("{} {} in a temporary directory.",
                   build_system(recipe.system).traits().lists_commands ? "Configuring" : "Building",
@@ -111,8 +122,7 @@ Survey take_survey(const Arguments& arguments, const FirstRecipe& recipe) {
   FileHashes hashes;
   Survey survey;
   Findings problems = findings_of([&] {
-    const Toolchain toolchain =
-        Toolchain::choose(ToolchainRequest::parse(toolchain_spec(arguments)), {parts::cc, parts::cxx});
+    const Toolchain toolchain = toolchain_for_survey(toolchain_spec(arguments));
     BuildSpec spec{.source = recipe.source,
                    .defines = recipe.defines,
                    .code = {.use_lld = false, .compiler_kind = toolchain.compiler()},
@@ -154,7 +164,7 @@ Strings write_recipe(const Arguments& arguments, const fs::path& directory, cons
   print_survey(survey);
 
   const FirstChoices& choices = recipe.choices = gather_choices(arguments, survey);
-  recipe.extends = arguments.extends.empty() ? likely_builtin(survey, choices) : arguments.extends;
+
   const Strings programs =
       survey.names([&](const auto& each) { return each.kind == Kind::program && has(choices.targets, each.name); });
   const auto first_program = std::ranges::find_first_of(choices.targets, programs);
@@ -165,7 +175,10 @@ Strings write_recipe(const Arguments& arguments, const fs::path& directory, cons
     recipe.workloads.train =
         tests.takes_filters ? Json::object({{"ctest", Json::object()}}) : Json::object({{"tests", true}});
   // Only ctest is sure to run the files that BOLT wrote.
-  if (choices.by_tests && !tests.takes_filters && arguments.extends.empty()) recipe.extends = "pgo";
+  recipe.has_bolt = can_rewrite(survey, choices) && (!choices.by_tests || tests.takes_filters);
+  // Whoever names a toolchain wants no race.
+  const char* usual = toolchain_spec(arguments).empty() ? "auto" : (recipe.has_bolt ? "pgo-bolt" : "pgo");
+  recipe.extends = arguments.extends.empty() ? usual : arguments.extends;
   write_file(file, recipe_text(recipe, survey));
   say(fmt::format("It optimizes {}{}.", join_some(choices.targets),
                   choices.trainer_target.empty()

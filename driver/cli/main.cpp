@@ -246,6 +246,8 @@ class CommandLine {
         ->check(CLI::Range(0.0, 1e6).description(""))
         ->type_name("SECONDS");
     add_preset(to);
+    to.add_option("--prefix", arguments_.prefix, "Build for this prefix, and install there")->type_name("DIR");
+    to.add_option("--destdir", arguments_.destdir, "Stage the install here, as DESTDIR does")->type_name("DIR");
     to.add_flag("--slurm", arguments_.slurm, "Run each stage as a Slurm job");
     to.add_option("--until", arguments_.until, "Stop after this stage")->type_name("STAGE");
     repeatable(to.add_option("--redo", arguments_.redo, "Run this stage afresh, even if nothing changed"))

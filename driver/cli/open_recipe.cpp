@@ -51,6 +51,7 @@ OpenRecipe::OpenRecipe(const Arguments& arguments, bool will_run, const Json& cu
     recipe_ = std::make_unique<Recipe>(std::move(restored.document), restored.settings);
   } else {
     Document document = load_document(arguments.recipe);
+    adopt_own_flags(document);
     apply_overrides(arguments, document);
     apply_patch(document.root, cures);
     recipe_ = std::make_unique<Recipe>(std::move(document), parse_settings(arguments.settings));

@@ -1,15 +1,16 @@
 #include "driver/cli/overrides.hpp"
 
 #include "driver/engine/rehearsal.hpp"
+#include "driver/tools/build_environment.hpp"
 
 namespace pgo::cli {
 namespace {
 
-Strings benchmarks_for(const char* option, const Json& stages) {
+Strings stages_for(const char* option, const char* kind, const Json& stages) {
   Strings names = stages.keys();
-  std::erase_if(names, [&](const std::string& name) { return stages[name]["kind"].text() != "benchmark"; });
+  std::erase_if(names, [&](const std::string& name) { return stages[name]["kind"].text() != kind; });
   if (names.empty())
-    fail(codes::invalid_usage, fmt::format("{}: the recipe has no benchmark stage", option),
+    fail(codes::invalid_usage, fmt::format("{}: the recipe has no {} stage", option, kind),
          "Add one, or leave the option out.");
   return names;
 }
@@ -28,9 +29,10 @@ Json stage_for(const std::string& against) {
 
 // The recipe's own reference is still timed, since it shows how much of the difference is the compiler's.
 void compare_against(const std::string& against, Json& stages) {
+  if (against == "as-is" && stages["benchmark"]["against"].text() == against) return;
   std::string name = against == "as-is" ? against : "shipped";
   while (!stages[name].is_null()) name += "_";
-  for (const auto& each : benchmarks_for("--against", stages)) {
+  for (const auto& each : stages_for("--against", "benchmark", stages)) {
     Json& benchmark = stages.member(each);
     std::vector<Json> compared =
         benchmark["of"].is_array() ? benchmark["of"].items() : std::vector<Json>{benchmark["of"]};
@@ -41,14 +43,28 @@ void compare_against(const std::string& against, Json& stages) {
   stages.set(name, stage_for(against));
 }
 
+void set_place(const char* key, const std::string& directory, Json& root) {
+  if (directory.empty()) return;
+  for (const auto& name : stages_for(fmt::format("--{}", key).c_str(), "install", root["stages"]))
+    root.member("stages").member(name).set(key, Rehearsal::literal(resolve(fs::current_path(), directory).string()));
+}
+
 }  // namespace
 
+void adopt_own_flags(Document& document) {
+  if (!document.root["project"].is_object() || document.root["project"].has_key("own_flags")) return;
+  for (const auto& [name, value] : inherited_flags())
+    document.root.member("project").member("own_flags").set(name, Rehearsal::literal(value));
+}
+
 void apply_overrides(const Arguments& arguments, Document& document) {
+  set_place("prefix", arguments.prefix, document.root);
+  set_place("destdir", arguments.destdir, document.root);
   if (!arguments.against.empty()) compare_against(arguments.against, document.root.member("stages"));
   if (!arguments.preset.empty()) document.root.member("project").set("preset", Rehearsal::literal(arguments.preset));
   if (!arguments.budget) return;
   Json& stages = document.root.member("stages");
-  for (const auto& name : benchmarks_for("--budget", stages)) {
+  for (const auto& name : stages_for("--budget", "benchmark", stages)) {
     stages.member(name).set("budget", *arguments.budget);
     stages.member(name).set("rounds", {});
   }

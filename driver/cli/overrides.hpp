@@ -9,4 +9,7 @@ namespace pgo::cli {
 // Throws invalid-usage.
 void apply_overrides(const Arguments& arguments, Document& document);
 
+// Writes the shell's CFLAGS and the like into the recipe, so that bundles and a cluster's jobs have them too.
+void adopt_own_flags(Document& document);
+
 }  // namespace pgo::cli

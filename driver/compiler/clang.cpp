@@ -79,7 +79,8 @@ class ClangFlags {
     if (!code_.atomic)
       add_llvm_option("-do-counter-promotion=false", "a counter in a register would be lost at _exit or a kill");
     add_llvm_option("-runtime-counter-relocation", "lets the counters live in a file");
-    add(link, {code_.live_counters()}, "puts them there, so that they survive a kill, _exit or a sandbox");
+    add(link, {code_.live_counters(), "-Wl,--wrap=_exit,--wrap=_Exit"},
+        "puts them there, so that they survive a kill, _exit or a sandbox");
     if (kind != ProfileKind::frontend) {
       add_llvm_option(fmt::format("-vp-counters-per-site={}", code_.value_counters),
                       "room for the targets of indirect calls");
@@ -91,6 +92,8 @@ class ClangFlags {
     add(compile,
         {"-Wno-error=backend-plugin", "-Wno-error=profile-instr-out-of-date", "-Wno-error=profile-instr-unprofiled"},
         "the max_stale gate judges mismatches, not the project's -Werror");
+    if (!code_.shrinks_untrained)
+      add_tuning("-pgso=false", "branches that the training missed keep their ordinary speed");
     if (profile.kind != ProfileKind::frontend) {
       add(compile, {"-mllvm", "-pgo-trace-func-hash="},
           "lists each function's hash, to measure how much of the profile fits")
@@ -129,6 +132,12 @@ class Clang : public Compiler {
   InjectedFlags flags(const CodeOptions& code) const override { return ClangFlags(code).derive(); }
   bool is_instrumented(const fs::path& binary) const override { return require_elf(binary).has_counters(); }
   Strings flags_against_the_profile() const override { return {"-fno-profile-use", "-fno-profile-sample-use"}; }
+  std::string translate(const std::string& flag) const override {
+    constexpr const char* only_for_gcc =
+        "^-f(no-)?(ipa-|tree-loop-|graphite|loop-nest-optimize|loop-interchange|devirtualize-at-ltrans|lto-partition=|"
+        "var-tracking|use-linker-plugin|sched-pressure|live-range-shrinkage)";
+    return mentions(flag, only_for_gcc) ? "" : flag;
+  }
   Strings launcher_options(const CodeOptions& code, const Workspace& workspace) const override {
     Strings options{"--bin=" + workspace.toolchain->bin().string()};
     if (code.profile)

@@ -24,7 +24,7 @@ constexpr std::string_view back_end_flags =
     "-Wno-error=backend-plugin -Wno-error=profile-instr-*";
 // Any other option of LLVM's goes to both halves.
 constexpr std::string_view back_end_options =
-    "-vp-counters-per-site=* -static-func-full-module-prefix=* -disable-vp -runtime-counter-relocation "
+    "-pgso=false -vp-counters-per-site=* -static-func-full-module-prefix=* -disable-vp -runtime-counter-relocation "
     "-instrprof-atomic-counter-update-all -do-counter-promotion=* -pgo-trace-func-hash= "
     "-enable-ext-tsp-block-placement* -inline-enable-cost-benefit-analysis* -hot-callsite-threshold=* "
     "-forceattrs-csv-path=*";

@@ -39,6 +39,9 @@ class Compiler {
   virtual InjectedFlags flags(const CodeOptions& code) const = 0;
   // The flags that turn the profile off again for one file.
   virtual Strings flags_against_the_profile() const = 0;
+  // A flag of the user's, which may be meant for the other compiler, as this one spells it. Empty for one that only
+  // tunes the other's optimizer or its messages. Any other flag stays, and fails the build if it is refused.
+  virtual std::string translate(const std::string& flag) const = 0;
   // For `pgo-launcher compile`.
   virtual Strings launcher_options(const CodeOptions& code, const Workspace& workspace) const = 0;
 

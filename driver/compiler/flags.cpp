@@ -72,6 +72,8 @@ class FlagList {
     }
     if (const std::string* by = asked(Need::relocations)) {
       add(link, {"-Wl,-q"}, fmt::format("{} needs relocations to move functions", *by)).is_portable = false;
+      add(link, {code_.object_of(spare_header_source)}, "a spare program header, so that BOLT's result survives strip")
+          .is_portable = false;
     }
     if (const std::string* by = asked(Need::build_id)) {
       add(link, {"-Wl,--build-id=sha1"}, fmt::format("{} knows the binaries by their build ids", *by));

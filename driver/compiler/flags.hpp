@@ -1,6 +1,8 @@
 // The flags of a build, derived from what it is and from what later stages require of it.
 #pragma once
 
+#include <set>
+
 #include "driver/compiler/compiler.hpp"
 #include "driver/formats/profile_kind.hpp"
 #include "driver/model/flag.hpp"
@@ -29,6 +31,8 @@ struct CodeOptions {
   uint64_t value_counters = 0;
   bool use_lld = true;
   Requirements required = {};
+  // Only candidates have these needs, so a build that cannot meet them is still of use.
+  std::set<Need> wishes = {};
   // The recipe's own.
   Strings flags = {};
   Strings link_flags = {};
@@ -49,6 +53,8 @@ struct CodeOptions {
   CompilerKind compiler_kind = CompilerKind::clang;
   // The programs link `huge_heap_source`.
   bool huge_heap = false;
+  // Code that the training missed is optimized for size, as compilers do by themselves.
+  bool shrinks_untrained = false;
 
   const Compiler& compiler() const { return Compiler::of(compiler_kind); }
   bool has_lto() const { return lto == "thin" || lto == "full"; }
@@ -75,6 +81,7 @@ struct CodeOptions {
 };
 
 inline constexpr const char* huge_heap_source = "huge-heap.c";
+inline constexpr const char* spare_header_source = "spare-header.c";
 inline constexpr const char* unique_names_flag = "-funique-internal-linkage-names";
 
 FlagPlan plan_flags(const CodeOptions& code);

@@ -42,6 +42,7 @@ bool FrontEndCache::add(const std::string& key, const fs::path& file, std::strin
     std::error_code other_disk;
     fs::rename(file, bitcode(key), other_disk);
     if (other_disk) write_file(bitcode(key), read_file(file));
+    fs::remove(file);
     return true;
   } catch (const std::system_error&) {
     return false;

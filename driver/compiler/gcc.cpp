@@ -24,10 +24,15 @@ InjectedFlags gcc_flags(const CodeOptions& code) {
                      "writes the counts also at a signal, at _exit and in a sandbox"});
   }
   if (code.profile) {
+    const size_t first = flags.size();
+
     flags.push_back({{"-fprofile-use", "-fprofile-correction"}, both, "the profile from " + code.profile->stage});
     flags.push_back(
         {{"-Wno-missing-profile", "-Wno-coverage-mismatch"}, compile, "the max_stale gate judges mismatches"});
-    for (auto& flag : flags | std::views::reverse | std::views::take(2)) flag.reach = InjectedFlag::Reach::trained;
+    if (!code.shrinks_untrained)
+      flags.push_back(
+          {{"-fprofile-partial-training"}, both, "functions that the training missed keep their ordinary speed"});
+    for (auto& flag : flags | std::views::drop(first)) flag.reach = InjectedFlag::Reach::trained;
   }
   if (code.instrument || code.profile) {
     flags.push_back(
@@ -61,6 +66,14 @@ class Gcc : public Compiler {
   // GCC's counters have no section of their own, but each instrumented object holds the name of its .gcda file.
   bool is_instrumented(const fs::path& binary) const override { return contains(read_file(binary), ".gcda"); }
   Strings flags_against_the_profile() const override { return {"-fno-profile-use", "-fno-branch-probabilities"}; }
+  std::string translate(const std::string& flag) const override {
+    static const std::map<std::string, std::string> spellings{{"-flto=thin", "-flto"},
+                                                              {"-flto=full", "-flto"},
+                                                              {"-gline-tables-only", "-g1"},
+                                                              {"-fcolor-diagnostics", ""},
+                                                              {"-Qunused-arguments", ""}};
+    return spellings.contains(flag) ? spellings.at(flag) : flag;
+  }
   Strings launcher_options(const CodeOptions& code, const Workspace& /*workspace*/) const override {
     return {"--gcc=" + (code.directory / "build").string(), "--profile=" + code.split_profile().string()};
   }

@@ -1,5 +1,9 @@
 #include "driver/compiler/link_flags.hpp"
 
+#include <algorithm>
+
+#include "driver/util/files.hpp"
+
 namespace pgo {
 namespace {
 
@@ -37,6 +41,23 @@ Strings drop_harmful_link_flags(Strings& arguments, const LinkKeeps& keep) {
   }
   arguments = kept;
   return dropped;
+}
+
+void use_dwarf_4_for_bolt(Strings& gcc_command) {
+  const auto for_bolt = std::ranges::find(gcc_command, "-fno-reorder-blocks-and-partition");
+  if (for_bolt == gcc_command.end()) return;
+  const auto sets_level = [](const std::string& flag) {
+    return flag == "-g" || (flag.size() == 3 && flag.starts_with("-g") && flag != "-gz") || flag.starts_with("-ggdb") ||
+           flag.starts_with("-gdwarf");
+  };
+  const auto last = std::find_if(gcc_command.rbegin(), gcc_command.rend(), sets_level);
+  const auto has_debug_info = [](const std::string& word) {
+    return (word.ends_with(".o") || word.ends_with(".a")) && contains(read_tail(word, SIZE_MAX), ".gnu.debuglto_");
+  };
+  if (last != gcc_command.rend() && *last != "-g0")
+    gcc_command.insert(last.base(), "-gdwarf-4");
+  else if (!has(gcc_command, "-c") && std::ranges::any_of(gcc_command, has_debug_info))
+    gcc_command.insert(for_bolt, "-gdwarf-4");
 }
 
 void drop_other_linkers(Strings& arguments) {

@@ -58,7 +58,7 @@ class BinaryProof {
       return lacks(codes::no_relocations, "relocations", Need::relocations);
     if (needs(Need::line_tables) && !facts_.has_line_tables())
       return lacks(codes::no_line_tables, "line tables", Need::line_tables);
-    if (code_.needs_symbols() && !facts_.has_symbols()) {
+    if ((needs(Need::relocations) || needs(Need::line_tables)) && !facts_.has_symbols()) {
       return lacks(codes::no_symbols, "symbols", needs(Need::relocations) ? Need::relocations : Need::line_tables);
     }
     if (needs(Need::build_id) && facts_.build_id.empty()) return lacks(codes::no_build_id, "build id", Need::build_id);
@@ -72,7 +72,7 @@ class BinaryProof {
   }
 
  private:
-  bool needs(Need need) const { return code_.required.has(need); }
+  bool needs(Need need) const { return code_.required.has(need) && !code_.wishes.contains(need); }
 
   Finding lacks(const Code& code, std::string_view what, Need need) const {
     const std::string step = stripping_step(build_, binary_, runner_);

@@ -15,6 +15,9 @@ void build_runtime(const std::string& name, const CompileCommands& commands, con
   const fs::path source = code.object_of(name).replace_extension(".c");
   write_if_changed(source, embedded_files().at("caches/" + name));
   Command command{{workspace.toolchain->cc(), "-O2", "-fPIC", "-w", "-c", source, "-o", code.object_of(name)}};
+  // One object without these marks would take them from the whole program, and a wrapped build shows no commands yet.
+  if (commands.empty() && host_architecture() == "x86_64") command.argv.emplace_back("-fcf-protection");
+  if (commands.empty() && host_architecture() == "aarch64") command.argv.emplace_back("-mbranch-protection=standard");
   for (const auto& flag : commands.empty() ? Strings{} : commands[0].arguments) {
     const auto starts = [&](const char* prefix) { return flag.starts_with(prefix); };
     if (std::ranges::any_of(std::array{"--target=", "--sysroot=", "--gcc-toolchain=", "-m32", "-mx32",
@@ -29,6 +32,8 @@ void build_runtime(const std::string& name, const CompileCommands& commands, con
 
 void build_runtimes(const CompileCommands& commands, const CodeOptions& code, const Workspace& workspace) {
   if (code.instrument) build_runtime(code.compiler().traits().counter_runtime, commands, code, workspace);
+  if (code.required.has(Need::relocations) && !code.as_is)
+    build_runtime(spare_header_source, commands, code, workspace);
   if (code.huge_heap) build_runtime(huge_heap_source, commands, code, workspace);
 }
 

@@ -43,6 +43,9 @@ TaskResult execute_stage(Session& session, const Stage& stage, const Freshness& 
     const StageView view = session.view_of(stage);
     const Workspace workspace{view.directory, view.places.shared, view.toolchain, runner, session.hashes()};
     prepare_directory(session, stage, freshness);
+    for (const auto& place : session.recipe().writable()) {
+      if (!fs::exists(place)) fs::create_directories(place);
+    }
     Confinement::always_allow(session.recipe().writable());
 
     fs::create_directories(workspace.shared);

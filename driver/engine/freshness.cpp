@@ -11,8 +11,10 @@ Inputs all_inputs(Session& session, const Stage& stage, const StageView& view) {
   inputs.setting("the work directory", session.work().root());
   for (const auto& part : stage.tools())
     inputs.setting("the toolchain", view.toolchain->identity(part, session.hashes()));
-  for (const auto& name : session.graph().inputs_of(stage))
-    inputs.setting("the result of " + name, session.records().at(name).digest());
+  for (const auto& name : session.graph().inputs_of(stage)) {
+    const bool is_out = !session.records().contains(name) && stage.can_do_without(name);
+    inputs.setting("the result of " + name, is_out ? "" : session.records().at(name).digest());
+  }
   return inputs;
 }
 

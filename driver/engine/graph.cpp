@@ -1,6 +1,7 @@
 #include "driver/engine/graph.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace pgo {
 namespace {
@@ -27,12 +28,12 @@ class Graph::NodeLinks : public Links {
   const ProfileOffer& profile(const std::string& stage) override {
     return require(input(stage, Reference::Wants::profile).profile, stage);
   }
-  Strings measurements_of(const Strings& stages) override {
-    Strings found;
+  std::map<std::string, MeasurementOffer> measurements_of(const Strings& stages) override {
+    std::map<std::string, MeasurementOffer> found;
     for (const auto& [name, solved] : graph_.solution_) {
-      if (std::ranges::find_first_of(solved.offer.measured, stages) == solved.offer.measured.end()) continue;
-      input(name, Reference::Wants::result);
-      found.push_back(name);
+      const Strings& sides = solved.offer.measurement.sides;
+      if (std::ranges::find_first_of(sides, stages) != sides.end())
+        found[name] = input(name, Reference::Wants::result).measurement;
     }
     return found;
   }
@@ -76,6 +77,7 @@ Graph::Graph(Recipe& recipe, const StageKinds& kinds, const std::string& llvm) :
   sort();
   for (const Stage* stage : order_) connect(nodes_.at(stage->name()));
   throw_if_error(recipe_.all_findings());
+  find_candidates();
   solve_requirements();
 }
 
@@ -260,6 +262,24 @@ void Graph::connect(Node& node) {
   });
   complain(mistakes);
   if (!mistakes.empty()) broken_.insert(stage.name());
+}
+
+// A stage may drop out only if the run can go on without it, and some stage has a choice at all.
+void Graph::find_candidates() {
+  const auto has_a_choice = [&](const Stage* stage) {
+    return std::ranges::any_of(inputs_of(*stage),
+                               [&](const std::string& input) { return stage->can_do_without(input); });
+  };
+  if (std::ranges::none_of(order_, has_a_choice)) return;
+  std::set<std::string> indispensable;
+  for (const Stage* stage : order_ | std::views::reverse) {
+    const bool may_drop_out = solution_.at(stage->name()).is_candidate =
+        stage->is_marked_as_candidate() && !indispensable.contains(stage->name());
+    for (const auto& input : inputs_of(*stage)) {
+      nodes_.at(input).is_read = true;
+      if (!may_drop_out && !stage->can_do_without(input)) indispensable.insert(input);
+    }
+  }
 }
 
 void Graph::solve_requirements() {

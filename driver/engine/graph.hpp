@@ -16,6 +16,12 @@ class Graph {
   const Stage& at(const std::string& name) const { return *nodes_.at(name).stage; }
   const Offer& offer_of(const Stage& stage) const { return solution_.at(stage.name()).offer; }
 
+  // It may fail, or lack its tools, without failing the run.
+  bool is_candidate(const Stage& stage) const { return solution_.at(stage.name()).is_candidate; }
+
+  // A candidate that no stage reads.
+  bool is_spare(const Stage& stage) const { return is_candidate(stage) && !nodes_.at(stage.name()).is_read; }
+
   // Data edges: the stages whose artifacts it reads.
   Strings inputs_of(const Stage& stage) const;
   // Order edges: the stages that "after" names. It only waits for them.
@@ -36,6 +42,7 @@ class Graph {
     Uses uses;
     size_t position = 0;
     ToolchainSpec toolchain;
+    bool is_read = false;
   };
   class NodeLinks;
 
@@ -47,6 +54,7 @@ class Graph {
   void sort();
   void report_cycle(const std::set<std::string>& stuck);
   void connect(Node& node);
+  void find_candidates();
   void solve_requirements();
 
   Recipe& recipe_;

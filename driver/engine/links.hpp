@@ -14,7 +14,7 @@ class Links {
   virtual const TreeOffer& tree(const std::string& stage) = 0;
   virtual const ProfileOffer& profile(const std::string& stage) = 0;
   // The earlier stages that time any of these. Their measurements become inputs.
-  virtual Strings measurements_of(const Strings& stages) = 0;
+  virtual std::map<std::string, MeasurementOffer> measurements_of(const Strings& stages) = 0;
   // For a workload that another stage read from the recipe: what its placeholders name becomes an input here too.
   virtual void use(const Workload& workload) = 0;
 
@@ -30,6 +30,7 @@ struct SolvedStage {
   Requirements required;
   size_t position = 0;  // in the order of running
   bool writes_anywhere = false;
+  bool is_candidate = false;
 };
 
 // By the stage's name.

@@ -22,7 +22,7 @@ Findings LocalExecutor::check() const {
   Findings findings;
   const uint64_t largest = session_.estimate().memory;
   for (const Stage* stage : session_.selected()) {
-    if (is_file(session_.work().record(stage->name()))) continue;
+    if (is_file(session_.work().record(stage->name())) || session_.graph().is_candidate(*stage)) continue;
     Findings own = stage->check_machine();
     if (largest > usable_memory() && stage->resources().memory == largest) {
       own.push_back(warning(codes::low_resources,

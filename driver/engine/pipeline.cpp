@@ -104,9 +104,11 @@ void Pipeline::start(const Stage& stage, Pass& pass) {
   throw_if_interrupted();
   StageResult& entry = entry_of(stage);
   if (pass.reuse.is_pruned(stage)) {
-    entry.reason = "not needed: a stored profile is used";
-    pass.scheduler.finish(stage);
-    observer_.stage_ended(entry, number_of(stage), result_.stages.size());
+    skip(stage, "not needed: a stored profile is used", pass);
+    return;
+  }
+  if (session_.race().reason_to_skip(stage)) {
+    leave_out(stage, pass);
     return;
   }
   if (pass.reuse.invalidate_if_inputs_differ(stage)) {
@@ -120,6 +122,25 @@ void Pipeline::start(const Stage& stage, Pass& pass) {
   const Findings findings = findings_of(
       [&] { record = pass.reuse.is_hit(stage) ? pass.reuse.restore(stage) : kept_or_started(stage, pass); });
   if (record || !findings.empty()) conclude(stage, record, findings, pass);
+}
+
+void Pipeline::skip(const Stage& stage, const std::string& reason, Pass& pass) {
+  StageResult& entry = entry_of(stage) = {.name = stage.name(), .kind = stage.kind(), .reason = reason};
+  pass.scheduler.finish(stage);
+  observer_.stage_ended(entry, number_of(stage), result_.stages.size());
+}
+
+void Pipeline::leave_out(const Stage& stage, Pass& pass) {
+  // A cluster's job, and a later `export`, would take a record for a result.
+  session_.records().erase(stage.name());
+  fs::remove(session_.work().record(stage.name()));
+  skip(stage, session_.race().reason_to_skip(stage).value_or(""), pass);
+  if (session_.race().reopen_if_in_doubt()) race_again(pass);
+}
+
+void Pipeline::race_again(Pass& pass) {
+  observer_.note("the earlier winner no longer holds, so all candidates race again");
+  pass.must_repeat = true;
 }
 
 void Pipeline::free_disk_if_short() {
@@ -148,7 +169,7 @@ void Pipeline::estimate_time_left(const Pass& pass) {
   observer_.time_left(left);
 }
 
-std::optional<Record> Pipeline::kept_or_started(const Stage& stage, const Pass& pass) {
+std::optional<Record> Pipeline::kept_or_started(const Stage& stage, Pass& pass) {
   StageResult& entry = entry_of(stage);
   const StageView view = session_.view_of(stage);
   if (!stage.tools().empty()) result_.add_toolchain(*view.toolchain);
@@ -156,6 +177,10 @@ std::optional<Record> Pipeline::kept_or_started(const Stage& stage, const Pass& 
   entry.flags = flags_json(stage.describe(view).flags);
   Freshness freshness = check_freshness(session_, stage, view);
   if (!freshness.reason) return std::move(freshness.earlier);
+  if (session_.race().set_aside_if_it_lost(stage)) {
+    leave_out(stage, pass);
+    return std::nullopt;
+  }
 
   entry.reason = *freshness.reason;
   entry.outputs = {};
@@ -200,7 +225,17 @@ void Pipeline::conclude(const Stage& stage, const std::optional<Record>& record,
     pass.must_repeat = true;
     return;
   }
+  if (session_.race().drop_if_it_may(stage, findings)) {
+    leave_out(stage, pass);
+    report(in_stage({as_drop_out(*std::ranges::find(findings, Severity::error, &Finding::severity), stage.name())},
+                    stage.name()));
+    return;
+  }
   const bool passed = !has_error(findings);
+  if (const auto& installation = entry.outputs.installation; passed && installation) {
+    if (session_.race().reopen_if_in_doubt(installation->chosen)) race_again(pass);
+    session_.race().keep_winner(installation->chosen);
+  }
   if (passed) {
     entry.status = worked_.contains(stage.name()) ? Status::ran : Status::cached;
     pass.scheduler.finish(stage);

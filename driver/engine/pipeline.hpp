@@ -25,8 +25,8 @@ class Pipeline {
   bool has_work_dir() const { return lock_.get() >= 0; }
 
  private:
-  // One walk through the stages. Another follows if a stored profile turns out not to fit, or a training needs another
-  // build.
+  // One walk through the stages. Another follows if a stored profile turns out not to fit, a training needs another
+  // build, or a race must be run again.
   struct Pass {
     Scheduler scheduler;
     Reuse& reuse;
@@ -38,7 +38,11 @@ class Pipeline {
   void run_pass(Pass& pass);
   void start(const Stage& stage, Pass& pass);
   // The kept record if it is up to date; otherwise the stage goes to the executor.
-  std::optional<Record> kept_or_started(const Stage& stage, const Pass& pass);
+  std::optional<Record> kept_or_started(const Stage& stage, Pass& pass);
+  void skip(const Stage& stage, const std::string& reason, Pass& pass);
+  // For a candidate that is out of the race.
+  void leave_out(const Stage& stage, Pass& pass);
+  void race_again(Pass& pass);
   void estimate_time_left(const Pass& pass);
   void free_disk_if_short();
   void end_task(const TaskResult& task, Pass& pass);

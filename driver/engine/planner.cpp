@@ -20,6 +20,7 @@ void decide(Session& session, const Stage& stage, const StageView& view, const s
   Strings pending;
   bool comparable = view.toolchain != nullptr || stage.tools().empty();
   for (const auto& [name, outputs] : view.inputs) {
+    if (session.race().is_out(name)) continue;
     if (changing.contains(name)) pending.push_back(name);
     comparable = comparable && outputs != nullptr;
   }
@@ -28,6 +29,11 @@ void decide(Session& session, const Stage& stage, const StageView& view, const s
   if (comparable) comparable = succeeds([&] { reason = check_freshness(session, stage, view).reason; });
   if (!comparable && !earlier) reason = "first run";
 
+  if ((reason || !comparable) && session.race().set_aside_if_it_lost(stage)) {
+    planned.action = Action::skip;
+    planned.reason = session.race().reason_to_skip(stage).value_or("");
+    return;
+  }
   if (reason) {
     planned.reason = *reason;
   } else if (!pending.empty() || !comparable) {
@@ -67,7 +73,10 @@ Plan make_plan(Session& session) {
     // The kept record of an input may lack a binary that the recipe has come to name.
     if (!succeeds([&] { planned.description = stage->describe(view); }))
       planned.description = stage->describe(session.recipe_view_of(*stage));
-    if (reuse && (reuse->is_hit(*stage) || reuse->is_pruned(*stage))) {
+    if (const auto reason = session.race().reason_to_skip(*stage)) {
+      planned.action = Action::skip;
+      planned.reason = *reason;
+    } else if (reuse && (reuse->is_hit(*stage) || reuse->is_pruned(*stage))) {
       planned.action = Action::skip;
       planned.reason = "a stored profile is used, unless it proves stale";
     } else if (plan.stages.size() < session.selected().size()) {

@@ -29,7 +29,7 @@ Rehearsal RehearsalRunner::collect(const std::string& group) const {
   const Graph& graph = session_.graph();
   Rehearsal rehearsal;
   for (const Stage* member : graph.stages()) {
-    if (rehearsal_group_of(session_, *member) != group) continue;
+    if (rehearsal_group_of(session_, *member) != group || graph.is_candidate(*member)) continue;
     // A stage needs a stand-in for the tree that it runs, even if that is made on another kind of node.
     for (const auto& name : member->subjects()) {
       const Stage& subject = graph.at(name);
@@ -60,6 +60,8 @@ fs::path RehearsalRunner::marker_of(const Rehearsal& rehearsal, const Toolchain&
 
 void RehearsalRunner::rehearse_for(const Stage& stage) {
   const std::string group = rehearsal_group_of(session_, stage);
+  // A rehearsal stops a run early, and a candidate stops none.
+  if (session_.graph().is_candidate(stage)) return;
   if (session_.options().is_rehearsal || stage.tools().empty() || !done_.insert(group).second) return;
   Toolchains& toolchains = session_.toolchains();
   const Toolchain& toolchain = *toolchains.of(stage, session_.records());

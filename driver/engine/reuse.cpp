@@ -12,7 +12,7 @@ Reuse::Reuse(Session& session, Progress& progress)
   unpacked_ = std::make_unique<TemporaryDirectory>();
   // Not only the selected ones: with --until, a later training may still make an earlier build needless.
   for (const Stage* stage : session.graph().stages()) {
-    if (stage->traits().storable) look_up(*stage);
+    if (stage->traits().storable && !session.race().reason_to_skip(*stage)) look_up(*stage);
   }
   drop_hits_without_their_parents();
   prune();

@@ -71,6 +71,7 @@ StageView Session::view_of(const Stage& stage) {
     for (const auto& name : stages) outputs.push_back(experiment.bring_up_to_date(name, runner));
     return outputs;
   };
+  view.earlier_winner = race().winner();
   view.is_redone = has(options_.redo, stage.name());
   view.others.run_meanwhile = others_run_meanwhile_;
   view.others.run_elsewhere = options_.slurm;

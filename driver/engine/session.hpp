@@ -1,6 +1,7 @@
 // What running and planning share: one recipe, its graph, its work directory, and the records of finished stages.
 #pragma once
 
+#include "driver/engine/race.hpp"
 #include "driver/engine/record.hpp"
 #include "driver/engine/toolchains.hpp"
 #include "driver/engine/work_dir.hpp"
@@ -40,6 +41,7 @@ class Session {
   const Graph& graph() const { return graph_; }
   const WorkDir& work() const { return work_; }
   Toolchains& toolchains() { return toolchains_; }
+  Race& race() { return race_ ? *race_ : race_.emplace(*this); }
   FileHashes& hashes() { return hashes_; }
   Records& records() { return records_; }
   // In a process that does one stage's work while others go on.
@@ -68,6 +70,7 @@ class Session {
   Toolchains toolchains_;
   FileHashes hashes_;
   Records records_;
+  std::optional<Race> race_;
   WorkloadParams params_;
   std::vector<const Stage*> selected_;
   bool others_run_meanwhile_ = options_.slurm;

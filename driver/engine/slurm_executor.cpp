@@ -48,7 +48,8 @@ void SlurmExecutor::rehearse() {
   for (const Stage* stage : pending)
     throw_if_error(in_stage(slurm::check_request(request_for(session_, *stage, false)), stage->name()));
   for (const Stage* stage : pending) {
-    if (session_.toolchains().is_built(*stage) || stage->tools().empty()) continue;
+    if (session_.toolchains().is_built(*stage) || stage->tools().empty() || session_.graph().is_candidate(*stage))
+      continue;
     if (submitted.insert(rehearsal_group_of(session_, *stage)).second) submit(*stage, true);
   }
   while (!is_idle()) throw_if_error(wait().value_or(TaskResult{}).findings);

@@ -8,7 +8,8 @@ Stage::Stage(std::string name, const Fields& fields)
     : name_(std::move(name)),
       kind_(fields.text("kind").value_or("")),
       where_(fields.where()),
-      toolchain_(read_toolchain(fields)) {
+      toolchain_(read_toolchain(fields)),
+      is_marked_as_candidate_(fields.boolean("candidate").value_or(false)) {
   fields.references("after", Reference::Wants::order);
   fields.literal("description");
   fields.raw("gates");

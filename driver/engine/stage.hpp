@@ -66,6 +66,8 @@ class Stage {
   const Traits& traits() const { return traits_; }
   const Resources& resources() const { return resources_; }
   const std::optional<ToolchainSpec>& own_toolchain() const { return toolchain_; }
+  // The recipe lets it drop out. The graph decides whether it really may.
+  bool is_marked_as_candidate() const { return is_marked_as_candidate_; }
   // The stages that ${binary} refers to.
   const Strings& subjects() const { return subjects_; }
 
@@ -75,6 +77,9 @@ class Stage {
   virtual Demands demands(const Requirements& /*required*/) const { return {}; }
   // Forwards again, it is told the outcome, and may add to its offer.
   virtual void accept(const Solution& /*solution*/, Offer& /*own*/) {}
+
+  // Whether it still has work to do if this input has dropped out.
+  virtual bool can_do_without(const std::string& /*input*/) const { return false; }
 
   // The parts of the toolchain that it uses.
   virtual Strings tools() const { return {}; }
@@ -120,6 +125,7 @@ class Stage {
   Location where_;
   Resources resources_;
   std::optional<ToolchainSpec> toolchain_;
+  bool is_marked_as_candidate_;
 };
 
 using StageFactory = std::unique_ptr<Stage> (*)(const std::string& name, const Fields& fields);

@@ -23,10 +23,12 @@ struct StageView {
   // Null in a plan, if it is missing or not built yet.
   const Toolchain* toolchain = nullptr;
   WorkloadParams params = {};
-  // By the name of the stage that made each. Null where it is not made yet, which happens only outside a run.
+  // By the name of the stage that made each. Null where it has dropped out, or outside a run, is not made yet.
   std::map<std::string, const Outputs*> inputs = {};
   OtherStages others = {};
   bool is_redone = false;  // by --redo
+  // The candidate that an earlier run installed. It must not go into a cache key.
+  std::string earlier_winner = {};
 
   // For a stage that tries changes to the recipe.
   const Json* recipe = nullptr;

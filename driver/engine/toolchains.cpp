@@ -7,10 +7,23 @@ std::string Toolchains::key_of(const Stage& stage) const { return graph_.toolcha
 Strings Toolchains::parts_for(const std::string& key) const {
   Strings parts;
   for (const Stage* stage : graph_.stages()) {
-    if (key_of(*stage) != key) continue;
+    if (key_of(*stage) != key || why_unequipped(*stage)) continue;
     for (const auto& part : stage->tools()) add_once(parts, part);
   }
   return parts;
+}
+
+std::optional<std::string> Toolchains::why_unequipped(const Stage& stage) const {
+  if (!graph_.is_candidate(stage) || is_built(stage)) return std::nullopt;
+  const ToolchainSpec& spec = graph_.toolchain_of(stage);
+  if (spec.has_no_rival) return "not needed: the project's own compiler is the same";
+  const Strings parts = stage.tools();
+  const auto [known, is_new] = lacks_.try_emplace(spec.key() + join(parts, "\n"));
+  if (!is_new || parts.empty()) return known->second;
+  const Findings problems =
+      findings_of([&] { throw_if_error(Toolchain::choose(spec.installed, parts).missing(parts)); });
+  if (!problems.empty()) known->second = problems[0].message;
+  return known->second;
 }
 
 const Toolchain* Toolchains::of(const Stage& stage, const Records& records) {

@@ -17,6 +17,12 @@ std::string anonymous(const fs::path& file) {
   return fmt::format("outside/{}/{}", hash_text(file.string()).substr(0, 8), file.filename().string());
 }
 
+// Without git, it reaches as far as the build files' own relative paths do.
+fs::path checkout_of(const fs::path& source) {
+  const SourceTree tree = SourceTree::of(source);
+  return tree.repository.empty() ? tree.base : tree.repository.parent_path();
+}
+
 // Git may have changed the line ends.
 std::string fingerprint_of(const fs::path& file) {
   return hash_text(replace_all(read_file(file), "\r\n", "\n")).substr(0, 16);
@@ -53,7 +59,7 @@ class Exporter {
         out_(scratch / "export"),
         text_(scratch / "profile.txt"),
         runner_(scratch, silent_, 1),
-        root_(SourceTree::of(request.tree.source).base) {}
+        root_(checkout_of(request.tree.source)) {}
 
   fs::path write() {
     fs::create_directories(out_ / "data");
@@ -224,7 +230,10 @@ class Exporter {
 
   void write_scripts() const {
     write_file(out_ / "pgo.cmake", embedded("pgo.cmake"));
-    if (!made_.rewrites.empty()) write_file(out_ / "link-with-bolt.sh", embedded("link-with-bolt.sh"));
+    if (!made_.rewrites.empty()) {
+      write_file(out_ / "link-with-bolt.sh", embedded("link-with-bolt.sh"));
+      write_file(out_ / spare_header_source, embedded_files().at(std::string("caches/") + spare_header_source));
+    }
     write_file(
         out_ / "README.md",
         fmt::format(fmt::runtime(embedded("README.md")), fmt::arg("include", Json(from_source("pgo.cmake")).dump()),

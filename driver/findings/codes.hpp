@@ -50,6 +50,7 @@ inline constexpr Code unoptimized_build{"unoptimized-build", ExitStatus::rejecte
 inline constexpr Code lost_feature{"lost-feature", ExitStatus::rejected};
 inline constexpr Code install_differs{"install-differs", ExitStatus::rejected};
 inline constexpr Code over_limit{"over-limit", ExitStatus::rejected};
+inline constexpr Code candidate_dropped{"candidate-dropped", ExitStatus::rejected};
 inline constexpr Code other_stage_installed{"other-stage-installed", ExitStatus::rejected};
 inline constexpr Code wrong_binary{"wrong-binary", ExitStatus::rejected};
 inline constexpr Code unsuitable_binary{"unsuitable-binary", ExitStatus::rejected};

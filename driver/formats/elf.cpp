@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <gelf.h>
 
+#include <cstring>
+#include <map>
 #include <memory>
 #include <set>
 
@@ -50,16 +52,52 @@ std::string architecture_name(unsigned machine) {
   return fmt::format("ELF machine {}", machine);
 }
 
-void read_build_id(Elf_Data* data, ElfFacts& facts) {
+// Each property is a type, a size and a value, padded to 8 bytes.
+void read_control_flow_marks(std::string_view properties, ElfFacts& facts) {
+  const bool is_arm = facts.architecture == "aarch64";
+  for (std::array<uint32_t, 3> words{}; properties.size() >= sizeof words;) {
+    std::memcpy(words.data(), properties.data(), sizeof words);
+    const auto [type, size, value] = words;
+    const bool has_marks = type == (is_arm ? GNU_PROPERTY_AARCH64_FEATURE_1_AND : GNU_PROPERTY_X86_FEATURE_1_AND);
+    if (has_marks && (value & 1U) != 0) facts.control_flow_marks.emplace_back(is_arm ? "BTI" : "IBT");
+    if (has_marks && (value & 2U) != 0) facts.control_flow_marks.emplace_back(is_arm ? "PAC" : "SHSTK");
+    properties.remove_prefix(std::min(properties.size(), 8 + ((size_t{size} + 7) / 8 * 8)));
+  }
+}
+
+void read_notes(Elf_Data* data, ElfFacts& facts) {
   GElf_Nhdr note;
   size_t name = 0;
   size_t content = 0;
   for (size_t at = 0; (at = gelf_getnote(data, at, &note, &name, &content)) != 0;) {
     const std::string_view bytes(static_cast<const char*>(data->d_buf), data->d_size);
-    if (note.n_type == NT_GNU_BUILD_ID && bytes.substr(name, 3) == "GNU") {
-      facts.build_id = to_hex(bytes.substr(content, note.n_descsz));
-    }
+    if (bytes.substr(name, 3) != "GNU") continue;
+    if (note.n_type == NT_GNU_BUILD_ID) facts.build_id = to_hex(bytes.substr(content, note.n_descsz));
+    if (note.n_type == NT_GNU_PROPERTY_TYPE_0) read_control_flow_marks(bytes.substr(content, note.n_descsz), facts);
   }
+}
+
+void read_imports(const ElfFile& file, Elf_Data* data, size_t strings, ElfFacts& facts) {
+  GElf_Sym symbol;
+  for (int i = 1; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
+    if (symbol.st_shndx == SHN_UNDEF) facts.imports.emplace_back(file.string_at(strings, symbol.st_name));
+  }
+}
+
+// The versions that the file defines, by their numbers. The first stands for the file itself, and is left out.
+std::map<unsigned, std::string_view> defined_versions(const ElfFile& file) {
+  std::map<unsigned, std::string_view> names;
+  file.for_each_section([&](Elf_Scn* section, const GElf_Shdr& header) {
+    Elf_Data* data = header.sh_type == SHT_GNU_verdef ? elf_getdata(section, nullptr) : nullptr;
+    GElf_Verdef version;
+    for (unsigned at = 0; gelf_getverdef(data, static_cast<int>(at), &version) != nullptr; at += version.vd_next) {
+      GElf_Verdaux name;
+      if (version.vd_ndx > 1 && gelf_getverdaux(data, static_cast<int>(at + version.vd_aux), &name) != nullptr)
+        names[version.vd_ndx] = file.string_at(header.sh_link, name.vda_name);
+      if (version.vd_next == 0) break;
+    }
+  });
+  return names;
 }
 
 void read_dynamic(const ElfFile& file, Elf_Data* data, size_t strings, ElfFacts& facts) {
@@ -137,7 +175,8 @@ std::optional<ElfFacts> read_elf(const fs::path& path) {
     read_debug_facts(section, header, file.string_at(names, header.sh_name), facts);
     if (header.sh_type == SHT_GNU_verneed)
       read_needed_versions(file, elf_getdata(section, nullptr), header.sh_link, facts);
-    if (header.sh_type == SHT_NOTE) read_build_id(elf_getdata(section, nullptr), facts);
+    if (header.sh_type == SHT_NOTE) read_notes(elf_getdata(section, nullptr), facts);
+    if (header.sh_type == SHT_DYNSYM) read_imports(file, elf_getdata(section, nullptr), header.sh_link, facts);
     if (header.sh_type == SHT_DYNAMIC) read_dynamic(file, elf_getdata(section, nullptr), header.sh_link, facts);
   });
   return facts;
@@ -179,17 +218,32 @@ Strings functions_with_relocated_labels(const fs::path& path) {
   return names;
 }
 
+bool gives_symbol_versions(const fs::path& object) {
+  bool found = false;
+  for_each_symbol(object, [&](const ElfSymbol& symbol) { found = found || contains(symbol.name, "@"); });
+  return found;
+}
+
 void for_each_symbol(const fs::path& path, const std::function<void(const ElfSymbol&)>& visit, SymbolTable table) {
+  constexpr unsigned without_hidden_bit = 0x7fff;
   const ElfFile file(path);
+  auto versions = defined_versions(file);
+  Elf_Data* numbers = nullptr;
+  file.for_each_section([&](Elf_Scn* section, const GElf_Shdr& header) {
+    if (table == SymbolTable::exported && header.sh_type == SHT_GNU_versym) numbers = elf_getdata(section, nullptr);
+  });
   file.for_each_section([&](Elf_Scn* section, const GElf_Shdr& header) {
     if (header.sh_type != (table == SymbolTable::full ? SHT_SYMTAB : SHT_DYNSYM)) return;
     Elf_Data* data = elf_getdata(section, nullptr);
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
       if (symbol.st_shndx == SHN_UNDEF) continue;
+      GElf_Versym number = 0;
+      gelf_getversym(numbers, i, &number);
       visit({file.string_at(header.sh_link, symbol.st_name), symbol.st_value, symbol.st_size,
              GELF_ST_TYPE(symbol.st_info) == STT_FUNC, GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
-             GELF_ST_BIND(symbol.st_info) == STB_WEAK});
+             GELF_ST_BIND(symbol.st_info) == STB_WEAK || GELF_ST_BIND(symbol.st_info) == STB_GNU_UNIQUE,
+             versions[number & without_hidden_bit]});
     }
   });
 }

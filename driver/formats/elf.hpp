@@ -32,6 +32,8 @@ struct ElfFacts {
   std::string debug_link;         // the name of such a file
   std::string debug_compression;  // "zlib", "zstd", or empty
   Strings needed_versions;        // such as "GLIBC_2.34"
+  Strings imports;                // the symbols that other files are to supply
+  Strings control_flow_marks;     // IBT, SHSTK, BTI and PAC
 
   bool has_section(std::string_view name) const { return has(sections, name); }
   bool has_symbols() const { return has_section(".symtab"); }
@@ -59,10 +61,14 @@ struct ElfSymbol {
   bool is_function = false;
   bool is_local = false;
   bool is_weak = false;
+  std::string_view version = {};  // of an exported symbol
 };
 
 // Functions that a dynamic relocation points into the middle of, as the table of a computed goto does.
 Strings functions_with_relocated_labels(const fs::path& path);
+
+// Whether an object file has .symver directives.
+bool gives_symbol_versions(const fs::path& object);
 
 enum class SymbolTable : uint8_t {
   full,      // .symtab, which stripping removes

@@ -61,15 +61,13 @@ void choose_training(const Survey& survey, FirstChoices& choices) {
   choices.trainer_target = users[0];
 }
 
-std::string likely_builtin(const Survey& survey, const FirstChoices& choices) {
+bool can_rewrite(const Survey& survey, const FirstChoices& choices) {
   // BOLT rewrites only a linked file that ran. Test programs hold copies of the code, which is enough for PGO alone.
-  const bool can_rewrite =
-      std::ranges::all_of(choices.targets,
-                          [&](const auto& name) { return survey.find(name)->kind != Kind::static_library; }) &&
-      (!choices.by_tests || std::ranges::any_of(choices.targets, [&](const auto& name) {
-        return survey.find(name)->is_run_by_tests || survey.find(name)->kind == Kind::shared_library;
-      }));
-  return can_rewrite ? "pgo-bolt" : "pgo";
+  return std::ranges::all_of(choices.targets,
+                             [&](const auto& name) { return survey.find(name)->kind != Kind::static_library; }) &&
+         (!choices.by_tests || std::ranges::any_of(choices.targets, [&](const auto& name) {
+           return survey.find(name)->is_run_by_tests || survey.find(name)->kind == Kind::shared_library;
+         }));
 }
 
 }  // namespace pgo

@@ -22,7 +22,7 @@ Strings likely_targets(const Survey& survey);
 // Settles `by_tests`, and the trainer where there is none yet. Throws missing-input if nothing can run the targets.
 void choose_training(const Survey& survey, FirstChoices& choices);
 
-// The built-in that gains the most from these choices.
-std::string likely_builtin(const Survey& survey, const FirstChoices& choices);
+// Whether BOLT has anything to work on.
+bool can_rewrite(const Survey& survey, const FirstChoices& choices);
 
 }  // namespace pgo

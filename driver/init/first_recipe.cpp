@@ -84,21 +84,31 @@ Strings workload_members(const FirstRecipe& recipe) {
         member("train", recipe.workloads.train,
                R"(Tests dwell on rare cases. A real job trains better: { "run": ["${binary}", "typical-input"] })")};
   }
-  const std::string train = member("train", recipe.workloads.train,
-                                   "Make it like the real work: code that does not run here is optimized as cold.");
+  const std::string train =
+      member("train", recipe.workloads.train, "Make it like the real work: code that does not run here gains nothing.");
   const std::string why = "The gain is measured on this. Other input than the training's keeps the figure honest.";
   if (!recipe.workloads.test.is_null()) return {train, member("test", recipe.workloads.test, why)};
   return {train, fmt::format("    // {}\n    // \"test\": {{ \"run\": [\"${{binary}}\", \"other-input\"] }}", why)};
 }
 
-Strings stage_members(const std::string& extends) {
-  Strings built = load_document(extends).root["stages"]["benchmark"]["of"].texts();
+Strings stage_members(const FirstRecipe& recipe) {
+  const Json stages = load_document(recipe.extends).root["stages"];
+  if (stages.has_key("as-is")) {
+    Strings members{
+        member("install", Json::object({{"tests", true}}), "The project's own tests must pass on what is installed.")};
+    for (const auto& name : recipe.has_bolt ? Strings{} : stages.keys()) {
+      if (contains(name, "bolt")) members.push_back(member(name.c_str(), {}));
+    }
+    return members;
+  }
+  Strings built = stages["benchmark"]["of"].texts();
   Strings timed{"baseline"};
   append(timed, built);
   return {member("as-is", Json::object({{"kind", "build"}, {"as_is", true}}),
                  "The project as it builds today. The gain is measured against this."),
           member("benchmark", Json::object({{"of", timed}, {"against", "as-is"}})),
-          member("install", Json::object({{"of", built}}), "The simplest of these that no other measurably beats.")};
+          member("install", Json::object({{"of", built}, {"against", "as-is"}}),
+                 "The simplest of these that no other measurably beats.")};
 }
 
 }  // namespace
@@ -110,7 +120,7 @@ std::string recipe_text(const FirstRecipe& recipe, const Survey& survey) {
       join(builtin_recipes(), ", "), Json(recipe.extends).dump(),
       recipe.toolchain.empty() ? "" : fmt::format("  \"toolchain\": {},\n", Json(recipe.toolchain).dump()),
       params_section(recipe) + section("project", project_members(recipe, survey)),
-      section("workloads", workload_members(recipe)), section("stages", stage_members(recipe.extends)));
+      section("workloads", workload_members(recipe)), section("stages", stage_members(recipe)));
 }
 
 }  // namespace pgo

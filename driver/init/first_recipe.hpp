@@ -11,6 +11,7 @@ struct FirstRecipe {
   std::string extends;
   fs::path source;
   SystemKind system;
+  bool has_bolt;
   std::string toolchain;
   Strings configure_args;
   Strings goals;

@@ -1,6 +1,7 @@
 #include "driver/launcher/gcc_compile.hpp"
 
 #include "driver/compiler/gcc_profile.hpp"
+#include "driver/formats/elf.hpp"
 #include "driver/formats/function_list.hpp"
 #include "driver/launcher/capture.hpp"
 #include "driver/launcher/options.hpp"
@@ -14,7 +15,8 @@ int compile_with_gcc(Strings command, const fs::path& object, const fs::path& bu
   // Without a fixed seed, GCC takes one from the clock, and the object differs in each build.
   command.push_back("-frandom-seed=" + name.string());
   std::erase(command, "-Qunused-arguments");
-  if (!has(command, "-ftest-coverage") || object.extension() == ".gch") replace_process(command);
+  const bool has_lto = has(command, "-flto=auto") && !treatment.without_lto;
+  if ((!has(command, "-ftest-coverage") && !has_lto) || object.extension() == ".gch") replace_process(command);
 
   const fs::path counts = fs::path(object).replace_extension(".gcda");
   const fs::path notes = fs::path(object).replace_extension(".gcno");
@@ -25,8 +27,13 @@ int compile_with_gcc(Strings command, const fs::path& object, const fs::path& bu
     return capture(command);
   };
   Captured result = compile();
+  // With LTO the link would fail or lose them, and the driver could not look at the objects first.
+  if (has_lto && result.status == 0 && gives_symbol_versions(object)) {
+    command.insert(std::ranges::find(command, "-flto=auto") + 1, "-fno-lto");
+    result = compile();
+  }
   const GcovFunctions compiled = result.status == 0 && is_file(notes) ? read_gcno(notes) : GcovFunctions{};
-  write_call_ids(object, call_ids_of(compiled, command, object, part.functions()));
+  if (!compiled.empty()) write_call_ids(object, call_ids_of(compiled, command, object, part.functions()));
   if (part.renumber(compiled) && !treatment.without_profile) result = compile();
   fmt::print(stdout, "{}", result.output);
   fmt::print(stderr, "{}", result.messages);

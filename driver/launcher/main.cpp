@@ -32,6 +32,7 @@ int compile(const LauncherOptions& options, const Strings& as_given) {
       source.empty() ? Treatment{}
                      : FileExclusions::load(options.value("--exclusions")).treatment_of(fs::absolute(source));
   treatment.apply_to(command);
+  use_dwarf_4_for_bolt(command);
   const fs::path object = word_after(command, "-o");
   if (object.empty()) replace_process(command);
   // A sub-build compiles in another directory.
@@ -61,6 +62,7 @@ int launch(const Strings& arguments) {
   if (has(options, "link")) {
     drop_harmful_link_flags(command, {has(options, "--keep-symbols"), has(options, "--keep-build-id")});
     if (has(options, "--lld")) drop_other_linkers(command);
+    use_dwarf_4_for_bolt(command);
     if (slots) limit_lto_threads(command, slots->cores);
     if (has(options, "--lld") && has(options, "--instrumented")) return link_instrumented(command);
   }

@@ -23,6 +23,13 @@ Json figures_of(const MeasuredSide& side) {
   return json;
 }
 
+Json json_of(const Speedup& speedup) {
+  return Json::object({{"speedup", speedup.ratio},
+                       {"low", speedup.low},
+                       {"high", speedup.high},
+                       {"verdict", to_string(verdict_on(speedup))}});
+}
+
 TimingMethod read_method(const Json& json) {
   TimingMethod method{Clock::wall, json["shares_core"].boolean(), json["reason"].text(),
                       json["higher_is_better"].boolean()};
@@ -76,14 +83,30 @@ Speedup Measurement::speedup_of(const MeasuredSide& side, const MeasuredSide& ov
   return estimate_speedup(costs(over), costs(side));
 }
 
+std::vector<CaseSpeedup> Measurement::cases_of(const MeasuredSide& side, bool with_short_ones) const {
+  std::vector<CaseSpeedup> cases;
+  for (const auto& [name, seconds] : side.case_seconds) {
+    const std::vector<double>& usual = reference().case_seconds.at(name);
+    if (with_short_ones || std::max(median(usual), median(seconds)) >= shortest_useful_seconds)
+      cases.push_back({name, estimate_speedup(usual, seconds, side.case_seconds.size())});
+  }
+  std::ranges::sort(cases, {}, [](const CaseSpeedup& each) { return each.speedup.ratio; });
+  return cases;
+}
+
+std::optional<CaseSpeedup> Measurement::loss_of(const MeasuredSide& side, double max_slowdown) const {
+  std::vector<CaseSpeedup> cases = cases_of(side);
+  if (side.case_seconds.empty() && !is_too_short()) cases = {{"the workload", speedup_of(side, reference())}};
+  const auto loss =
+      std::ranges::find_if(cases, [&](const CaseSpeedup& each) { return each.speedup.high < 1 - max_slowdown; });
+  return loss == cases.end() ? std::nullopt : std::optional(*loss);
+}
+
 Json Measurement::to_json(const MeasuredSide& side) const {
-  Json json = Json::object({{"speedup", side.speedup.ratio},
-                            {"low", side.speedup.low},
-                            {"high", side.speedup.high},
-                            {"verdict", to_string(verdict_on(side.speedup))},
-                            {"rounds", side.seconds.size()},
-                            {"against", reference().stage},
-                            {"clock", to_string(method.clock)}});
+  Json json = json_of(side.speedup);
+  json.set_all(Json::object(
+      {{"rounds", side.seconds.size()}, {"against", reference().stage}, {"clock", to_string(method.clock)}}));
+  for (const auto& [name, speedup] : cases_of(side, true)) json.member("cases").set(name, json_of(speedup));
   json.set_all(figures_of(side));
   return json;
 }
@@ -94,6 +117,8 @@ void Measurement::write(Json& metrics, Json& details) const {
     details.member("seconds").set(side.stage, side.seconds);
     if (!side.scores.empty()) details.member("scores").set(side.stage, side.scores);
     details.member("sides").set(side.stage, figures_of(side));
+    for (const auto& [name, seconds] : side.case_seconds)
+      details.member("case_seconds").member(side.stage).set(name, seconds);
   }
   details.set("method", Json::object({{"clock", to_string(method.clock)},
                                       {"shares_core", method.shares_core},
@@ -112,6 +137,8 @@ Measurement Measurement::read(const Json& metrics, const Json& details) {
       side.peak_bytes = figures.count_at("peak_bytes");
       side.size_bytes = figures.count_at("size_bytes");
     }
+    const Json& cases = details["case_seconds"][stage];
+    for (const auto& name : cases.keys()) side.case_seconds[name] = numbers_in(cases[name]);
     if (const Json& entry = metrics[stage]; measurement.sides.size() > 1)
       side.speedup = {entry.number_at("speedup"), entry.number_at("low"), entry.number_at("high")};
   }

@@ -43,7 +43,16 @@ struct MeasuredSide {
   // The first release kept neither of these.
   std::optional<uint64_t> peak_bytes = {};
   std::optional<uint64_t> size_bytes = {};  // of its optimized binaries together
+  // As `seconds`, for each case by its name. Empty if a score is the clock.
+  std::map<std::string, std::vector<double>> case_seconds = {};
 };
+
+struct CaseSpeedup {
+  std::string name;
+  Speedup speedup;
+};
+
+inline constexpr double default_max_slowdown = 0.02;
 
 struct Measurement {
   // The first is the reference. There are none where nothing could be timed, as under an emulator.
@@ -64,6 +73,11 @@ struct Measurement {
   // The cost of each round; less is better.
   std::vector<double> costs(const MeasuredSide& side) const;
   Speedup speedup_of(const MeasuredSide& side, const MeasuredSide& over) const;
+
+  // Over the reference, the slowest first. Cases that are too short to time are left out, unless all are wanted.
+  std::vector<CaseSpeedup> cases_of(const MeasuredSide& side, bool with_short_ones = false) const;
+  // The case, if any, on which the side is measurably slower than the reference by more than this share.
+  std::optional<CaseSpeedup> loss_of(const MeasuredSide& side, double max_slowdown) const;
 
   // A compared side's entry in the result.
   Json to_json(const MeasuredSide& side) const;

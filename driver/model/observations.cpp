@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/tools/git.hpp"
+#include "driver/util/command.hpp"
 
 namespace pgo {
 namespace {
@@ -38,7 +39,10 @@ std::string state_of(Kind kind, const std::string& subject, FileHashes& hashes) 
 bool is_work_directory(const fs::path& directory) { return is_file(directory / work_directory_marker); }
 
 bool holds_no_inputs(const fs::path& directory) {
-  return directory.filename() == ".git" || is_work_directory(directory);
+  // CI keeps a compiler's cache inside the checkout.
+  const bool is_a_cache =
+      directory == environment_value("CCACHE_DIR").value_or("") || is_file(directory / "CACHEDIR.TAG");
+  return is_a_cache || has({".git", ".libs", ".ccache"}, directory.filename().string()) || is_work_directory(directory);
 }
 
 std::set<fs::path> watchable(std::set<fs::path> wanted) {

@@ -55,10 +55,18 @@ inline ProfileOffer offer_of(ProfileKind kind) {
   return offer;
 }
 
+struct MeasurementOffer {
+  Strings sides = {};  // the stages that are timed; the first is the reference
+  // What a side must meet to be installed.
+  bool needs_same_output = true;
+  std::optional<double> max_slowdown = {};
+  std::optional<double> min_speedup = {};
+};
+
 struct Offer {
   std::optional<TreeOffer> tree = {};
   std::optional<ProfileOffer> profile = {};
-  Strings measured = {};  // the stages that it times
+  MeasurementOffer measurement = {};
 };
 
 }  // namespace pgo

@@ -21,6 +21,7 @@ void Requirements::add(const Requirements& more) {
   for (const auto& [component, where] : more.components) components[component] = where;
   workloads.insert(more.workloads.begin(), more.workloads.end());
   if (more.prefix) prefix = more.prefix;
+  accepts_differences = accepts_differences || more.accepts_differences;
 }
 
 Requirements Requirements::only(Need need) const {

@@ -33,6 +33,8 @@ struct Requirements {
   std::map<std::string, const Workload*> workloads = {};
   // Where the build will be installed.
   std::optional<Template> prefix = {};
+  // It will be installed even if it is unlike the user's own build.
+  bool accepts_differences = false;
 
   bool has(Need need) const { return needs.contains(need); }
   // Null if nobody asked.

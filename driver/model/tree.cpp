@@ -88,6 +88,7 @@ Json Tree::to_json() const {
                                                 {"compiled_source", origin.compiled_source},
                                                 {"environment", origin.environment},
                                                 {"opaque_functions", origin.opaque_functions},
+                                                {"processor_flags", origin.processor_flags},
                                                 {"expects_one_thread", origin.expects_one_thread}})}});
 }
 
@@ -119,6 +120,7 @@ Tree Tree::from_json(const Json& json) {
                        .source_copy = origin["source_copy"].text(),
                        .compiled_source = origin["compiled_source"].text(),
                        .opaque_functions = origin["opaque_functions"].texts(),
+                       .processor_flags = origin["processor_flags"].texts(),
                        .expects_one_thread = origin["expects_one_thread"].boolean()}};
   for (const auto& item : json["binaries"].items()) {
     tree.binaries.push_back({item.text_at("target"), item.text_at("file"), item["executable"].boolean(),

@@ -58,6 +58,8 @@ struct TreeOrigin {
   fs::path compiled_source = {};
   // Of a rewritten tree: the functions whose jumps BOLT could not follow.
   Strings opaque_functions = {};
+  // The flags by which it runs only on some processors.
+  Strings processor_flags = {};
   // The driver chose counters that are not atomic, so a training must check that nothing shares them.
   bool expects_one_thread = false;
 };

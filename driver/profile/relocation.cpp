@@ -82,12 +82,8 @@ Json write_relocated_counters(const fs::path& profile, const fs::path& output, B
   const SourceMap files = map_sources(profiled, build);
   const SourceMap sources = with_names(names, files);
   const SourceMap renamed = changed_names(names, destination.commands, files);
-  if (renamed.empty()) {
-    fs::copy_file(profile, output);
-  } else {
-    rename_files_in_counter_text(text, renamed);
-    profdata.merge({{text}}, output);
-  }
+  if (!renamed.empty()) rename_files_in_counter_text(text, renamed);
+  profdata.merge({{renamed.empty() ? profile : text}}, output, destination.omits_untrained);
   fs::remove(text);
   return Json::object(
       {{"sources", std::map<std::string, Strings>(sources.begin(), sources.end())}, {"renamed", renamed.size()}});
@@ -98,7 +94,8 @@ Json write_relocated_counters(const fs::path& profile, const fs::path& output, B
 Relocation relocate_profile(const Profile& profile, const fs::path& output, const Destination& destination,
                             const Workspace& workspace) {
   BuildSources build{destination.source_directory, workspace.directory / "build", {}};
-  std::string request = workspace.hashes.of(profile.largest_file) + output.string();
+  std::string request =
+      workspace.hashes.of(profile.largest_file) + output.string() + (destination.omits_untrained ? " sparse" : "");
   for (const auto& [source, name] : names_for_clang(destination, build.build_directory)) request += name;
   for (const auto& command : destination.commands) {
     build.files.insert(command.source);
@@ -116,8 +113,12 @@ Relocation relocate_profile(const Profile& profile, const fs::path& output, cons
     state.set("request", request);
     write_file(state_file, state.dump());
   }
+  const bool is_sparse = destination.omits_untrained && profile.kind != ProfileKind::sample;
+  const Strings copy =
+      is_sparse ? Strings{workspace.toolchain->profile_tool(), "merge", "--sparse", profile.largest_file, "-o", output}
+                : Strings{"cp", profile.largest_file, output};
   workspace.runner.journal(state["renamed"].count() == 0
-                               ? shell_join({"install", "-D", "-m", "644", profile.largest_file, output})
+                               ? shell_join({"mkdir", "-p", output.parent_path()}) + " && " + shell_join(copy)
                                : fmt::format("# {} is the profile with the paths of {} rewritten for this build",
                                              output.string(), counted(state["renamed"].count(), "file")));
 

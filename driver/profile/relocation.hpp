@@ -19,6 +19,8 @@ struct Destination {
   const CompileCommands& commands;
   bool has_sub_builds = false;
   bool renames_generated_sources = false;
+  // Clang takes a function with only zeros for cold, and one that the profile lacks for ordinary.
+  bool omits_untrained = false;
 };
 
 // Writes `output`, whose directory is this function's own. Does no work if the last call had the same arguments.

@@ -99,7 +99,7 @@ bool changes_kind(const Strings& path, const Json& stage, const Json& changes) {
 // Replaces a stage whose kind changes. Only general keys, such as its gates and "after", are inherited.
 void replace_stage(Json& stage, const Json& changes) {
   Json other = Json::object();
-  for (const char* key : {"after", "toolchain", "resources", "description", "gates", "for", "converter"}) {
+  for (const char* key : {"after", "candidate", "toolchain", "resources", "description", "gates", "for", "converter"}) {
     if (stage.has_key(key) && !changes.has_key(key)) other.set(key, stage[key]);
   }
   for (const auto& key : changes.keys()) {

@@ -59,8 +59,8 @@ std::optional<std::string> Fields::literal(std::string_view key) const {
 void Fields::note_placeholder(const Placeholder& placeholder, const Location& where, Allow allow) const {
   using Kind = Placeholder::Kind;
   const bool of_subject =
-      placeholder.stage.empty() &&
-      (placeholder.kind == Kind::binary || placeholder.kind == Kind::build || placeholder.kind == Kind::scratch);
+      placeholder.stage.empty() && (placeholder.kind == Kind::binary || placeholder.kind == Kind::build ||
+                                    placeholder.kind == Kind::scratch || placeholder.kind == Kind::each);
   if (allow < (of_subject ? Allow::subject : Allow::stages)) {
     recipe_->complain(where.complaint(fmt::format("{} has no meaning here", placeholder.to_string()),
                                       allow == Allow::params ? "Only params and ${recipe_dir} can be used here."

@@ -15,6 +15,17 @@ Templates read_flags(const Fields& fields, std::string_view key) {
   return flags;
 }
 
+// The command by which the project would call its compiler without the driver.
+std::string own_compiler_of(const Fields& fields) {
+  const Json& named = fields.recipe().json()["project"]["env"];
+  for (const char* variable : {"CC", "CXX"}) {
+    const std::string command =
+        named[variable].is_string() ? named[variable].text() : environment_value(variable).value_or("");
+    if (!command.empty()) return command;
+  }
+  return "cc";
+}
+
 Template read_git_source(const Fields& fields) {
   fields.require("git", "Give the repository's address.");
   const Template address = fields.pattern("git", Allow::params).value_or(Template{});
@@ -77,6 +88,7 @@ Project read_project(const Fields& project, const Fields& stage) {
   result.caches = from("caches").patterns("caches", Allow::stages);
   result.defines = merged("defines");
   result.env = merged("env");
+  from("own_flags").pattern_map("own_flags", Allow::params, result.own_flags);
   result.flags = read_flags(from("flags"), "flags");
   result.link_flags = read_flags(from("link_flags"), "link_flags");
   result.toolchain_file = from("toolchain_file").pattern("toolchain_file", Allow::stages);
@@ -89,6 +101,7 @@ Project read_project(const Fields& project, const Fields& stage) {
   std::erase(result.launcher, "");
   result.share_front_end = from("share_front_end").boolean("share_front_end").value_or(true);
   result.share_gib = from("share_gib").number("share_gib", 0, 1e6).value_or(result.share_gib);
+  result.shrinks_untrained = from("untrained").choice("untrained", {"fast", "small"}) == "small";
   result.use_lld = from("linker").choice("linker", {"lld", "project"}) != "project";
   // The project's exclusions name files and functions of the project's source.
   if (const Exclusions common = read_exclusions(project); !stage.has("source")) result.exclusions = common;
@@ -184,6 +197,8 @@ std::optional<ToolchainSpec> read_toolchain(const Fields& fields) {
   const auto value = fields.pattern("toolchain", Allow::params);
   if (!value) return std::nullopt;
   const std::string text = value->expand();
+  if (text == "own") return ToolchainSpec{ToolchainRequest::of_default_compiler(own_compiler_of(fields))};
+  if (text == "rival") return ToolchainSpec{.is_rival = true};
   if (!ToolchainRequest::parse(text).gcc.empty() && (!contains(text, "/") || !fields.recipe().moved_to().empty()))
     return ToolchainSpec{{.gcc = fs::path(text).filename()}};
   // Another machine's directory means nothing here, and `plan` must not run a "clang" that came with the recipe.
@@ -194,6 +209,7 @@ std::optional<ToolchainSpec> read_toolchain(const Fields& fields) {
 
 ToolchainSpec ToolchainSpec::completed_by(const ToolchainSpec& general) const {
   if (built_by || !installed.llvm.empty()) return *this;
+  if (is_rival) return {{.llvm = general.installed.llvm}, {}, true, general.installed.gcc.empty()};
   return {general.installed.overridden_by(installed)};
 }
 

@@ -25,6 +25,9 @@ struct Project {
   Templates caches;
   TemplateMap defines;
   TemplateMap env;
+  // CFLAGS and the like, as the user's own build has them.
+  TemplateMap own_flags;
+  bool shrinks_untrained = false;
   Templates flags;
   Templates link_flags;
   std::optional<Template> toolchain_file;
@@ -63,6 +66,9 @@ Environment expand_environment(const TemplateMap& env, const Resolver& resolver)
 struct ToolchainSpec {
   ToolchainRequest installed = {};
   std::optional<Reference> built_by = {};
+  // Clang, whatever the recipe's general choice. If that is clang too, there is no rival to race.
+  bool is_rival = false;
+  bool has_no_rival = false;
 
   // The same for all stages that share a toolchain.
   std::string key() const { return built_by ? "stage " + built_by->stage : installed.gcc + "\n" + installed.llvm; }

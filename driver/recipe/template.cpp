@@ -6,8 +6,8 @@
 namespace pgo {
 namespace {
 
-constexpr std::array<std::string_view, 7> kind_names{"binary",  "build",     "profile", "source",
-                                                     "scratch", "toolchain", "work_dir"};
+constexpr std::array<std::string_view, 8> kind_names{"binary",  "build",     "profile",  "source",
+                                                     "scratch", "toolchain", "work_dir", "each"};
 
 }  // namespace
 

@@ -8,7 +8,7 @@
 namespace pgo {
 
 struct Placeholder {
-  enum class Kind : uint8_t { binary, build, profile, source, scratch, toolchain, work_dir };
+  enum class Kind : uint8_t { binary, build, profile, source, scratch, toolchain, work_dir, each };
   Kind kind = Kind::binary;
   std::string stage = {};   // empty for the stage under test
   std::string target = {};  // of a binary; empty for the only one

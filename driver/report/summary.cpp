@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace pgo {
 namespace {
@@ -23,6 +24,33 @@ std::string describe_sharing(const Json& sharing) {
   return reused == 0 ? "" : fmt::format("front end shared for {} of {}", format_count(reused), files);
 }
 
+std::string format_cases(const Headline& headline, const Style& style) {
+  constexpr size_t most_rows = 8;
+  const auto cases = headline.measurement.cases_of(headline.side, true);
+  if (cases.size() < 2) return "";
+  std::vector<Strings> rows{
+      {style.dim(cases.size() > most_rows ? "worst cases" : "case"), style.dim(headline.side.stage)}};
+  for (const auto& [name, speedup] : cases | std::views::take(most_rows))
+    rows.push_back({name, describe_speedup(speedup)});
+  return "\n" + format_table(rows);
+}
+
+// Empty unless the run had optimized builds, and installed its benchmark's reference instead.
+std::string describe_fallback(const RunResult& result) {
+  for (const auto& stage : result.stages) {
+    const auto& installation = stage.outputs.installation;
+    if (!installation || measurement_of(result, installation->chosen) != nullptr) continue;
+    const auto chosen = std::ranges::find(result.stages, installation->chosen, &StageResult::name);
+    const auto has_times = [](const StageResult& each) { return each.outputs.measurement.has_value(); };
+    if (chosen != result.stages.end() && chosen->kind == "build" && !chosen->outputs.fit &&
+        std::ranges::any_of(result.stages, has_times))
+      return fmt::format(
+          " The plain build \"{}\" was installed, as no other passed every check and was measurably faster.",
+          chosen->name);
+  }
+  return "";
+}
+
 std::string format_measurement(const Headline& headline, const Style& style) {
   const Measurement& measurement = headline.measurement;
   const bool has_scores = !measurement.reference().scores.empty();
@@ -30,14 +58,17 @@ std::string format_measurement(const Headline& headline, const Style& style) {
                              style.dim("peak memory"), style.dim("size"), ""}};
   for (const auto& side : measurement.sides) {
     std::string verdict = &side == &measurement.reference() ? "" : describe_speedup(side.speedup);
-    if (&side == &headline.side)
+    if (std::ranges::count(measurement.output_findings, side.stage, &Finding::side) > 0)
+      verdict += ", with other output";
+    else if (&side == &headline.side)
+
       verdict = verdict_on(side.speedup) == Verdict::faster ? style.green(verdict) : style.yellow(verdict);
     rows.push_back({side.stage,
                     has_scores ? fmt::format("{:.6g}", median(side.scores)) : format_run_time(median(side.seconds)),
                     side.peak_bytes ? format_bytes(*side.peak_bytes) : "",
                     side.size_bytes ? format_bytes(*side.size_bytes) : "", verdict});
   }
-  std::string text = format_table(rows);
+  std::string text = format_table(rows) + format_cases(headline, style);
   if (const auto& breakdown = measurement.breakdown; breakdown && breakdown->not_sampled.empty()) {
     text += fmt::format("  Time in {}: {}.", breakdown->after.stage, describe_split(breakdown->after));
     if (const auto share = breakdown->trained_share)
@@ -124,6 +155,8 @@ std::string describe_outcome(const StageResult& stage) {
     parts.push_back((levers.empty() ? "no lever" : join(levers, ", ")) +
                     (statistics["chosen_by"].text() == "store" ? ", as stored" : ""));
   }
+  if (const Strings files = statistics["without_lto"].keys(); !files.empty())
+    parts.push_back(counted(files.size(), "file") + " kept out of LTO");
   if (statistics["passed"].is_number()) parts.push_back(counted(statistics["passed"].count(), "run") + " passed");
   if (const Strings untrained = statistics["untrained_targets"].texts(); !untrained.empty())
     parts.push_back("not trained, so built without the profile: " + join_some(untrained, 3));
@@ -132,6 +165,9 @@ std::string describe_outcome(const StageResult& stage) {
                     short_path(installation->prefix));
     if (statistics["size_bytes"].is_number()) parts.push_back(format_bytes(statistics["size_bytes"].count()));
     if (statistics["glibc"].is_string()) parts.push_back("needs glibc " + statistics["glibc"].text());
+    if (const Strings flags = statistics["processor_flags"].texts(); !flags.empty())
+      parts.push_back("runs only on processors that have " + join(flags, " "));
+    if (statistics["tests"].is_string()) parts.push_back("the project's tests " + statistics["tests"].text());
   }
   if (outputs.measurement && !outputs.measurement->sides.empty()) {
     const MeasuredSide& reference = outputs.measurement->reference();
@@ -146,8 +182,8 @@ std::string describe_verdict(const RunResult& result) {
       static_cast<uint64_t>(std::ranges::count(result.findings, Severity::warning, &Finding::severity));
   const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity);
   if (failure == result.findings.end()) {
-    return fmt::format("Done in {}{}.", format_seconds(result.seconds),
-                       warnings > 0 ? ", with " + counted(warnings, "warning") : "");
+    return fmt::format("Done in {}{}.{}", format_seconds(result.seconds),
+                       warnings > 0 ? ", with " + counted(warnings, "warning") : "", describe_fallback(result));
   }
   return fmt::format("Stopped{}: {}.", failure->stage.empty() ? "" : " in " + failure->stage, failure->code);
 }

@@ -4,9 +4,11 @@
 #include <regex>
 
 #include "driver/formats/profile_counts.hpp"
+#include "driver/formats/spare_header.hpp"
 #include "driver/tools/bolt_selection.hpp"
 #include "driver/tools/log_excerpt.hpp"
 #include "driver/util/machine.hpp"
+#include "driver/util/shell.hpp"
 
 namespace pgo::bolt {
 namespace {
@@ -152,6 +154,9 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
     // BOLT's threads would mix up the lines that name the functions which it cannot follow.
     if (task == Task::optimize && !contains(join(flags, " "), "-sequential-disassembly"))
       command.argv.emplace_back("-sequential-disassembly");
+    // BOLT's runtimes need a second, writable segment.
+    if (task == Task::optimize && has_spare_header(input) && !mentions(join(flags, " "), "-(hugify|use-gnu-stack)"))
+      command.argv.emplace_back("-use-gnu-stack");
     const fs::path list = runner.new_log(fmt::format("functions-{}", i)).replace_extension(".txt");
     const Selection selection = select_functions(input, excluded, list);
     append(command.argv, outcomes[i].selection_flags = selection.flags);
@@ -167,6 +172,8 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
     const ToolRun& run = runs[i];
     const auto output = read_elf(files[i].output);
     if (!run.exit.ok() || !output || !output->was_bolted()) explain_failure(run, toolchain);
+    if (const Strings repair = restore_stack_header(files[i].input, files[i].output); !repair.empty())
+      runner.journal(shell_join(repair));
     const Strings profiled = find_in_log(run.log, "non-empty execution profile", R"((\d+) out of \d+ functions)");
     if (!profiled.empty()) outcomes[i].profiled_functions = parse_integer<uint64_t>(profiled[0]).value_or(0);
     outcomes[i].stale_share = stale_share_in(run.log);

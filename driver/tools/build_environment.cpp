@@ -19,8 +19,16 @@ Environment clean_environment() {
 
 Environment own_compiler_settings() {
   Environment env;
-  for (const char* name : {"CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS"}) env[name] = environment_value(name);
+  for (const char* name : {"CC", "CXX"}) env[name] = environment_value(name);
   return env;
+}
+
+std::map<std::string, std::string> inherited_flags() {
+  std::map<std::string, std::string> flags;
+  for (const char* name : {"CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"}) {
+    if (const auto value = environment_value(name); value && !value->empty()) flags[name] = *value;
+  }
+  return flags;
 }
 
 Paths default_tools(const Environment& env) {

@@ -7,8 +7,10 @@ namespace pgo {
 
 // Unsets the variables through which a shell would silently change a build, such as CFLAGS.
 Environment clean_environment();
-// The variables that choose the compiler and its flags, with the values that this process inherited.
+// The variables that choose the compiler, with the values that this process inherited.
 Environment own_compiler_settings();
+// Those of CFLAGS, CXXFLAGS, CPPFLAGS and LDFLAGS that it inherited.
+std::map<std::string, std::string> inherited_flags();
 // The compilers and the linker that a project would take by itself, given these changes to the environment.
 Paths default_tools(const Environment& env);
 // The variables that are kept, because builds need them to find things. They belong in a cache key.

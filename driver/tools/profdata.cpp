@@ -35,9 +35,11 @@ void Profdata::check(const ToolRun& run) const {
   throw Failure(run.exit.signal != 0 ? run.blame(std::move(damaged)) : run.diagnose(std::move(damaged)));
 }
 
-void Profdata::merge(const std::vector<Input>& inputs, const fs::path& output) const {
+void Profdata::merge(const std::vector<Input>& inputs, const fs::path& output, bool omits_untrained) const {
   const fs::path partial = scratch_ / "merging.profdata";
-  check(runner_.run("merge", merge_command(inputs, partial, false)));
+  Command command = merge_command(inputs, partial, false);
+  if (omits_untrained) command.argv.emplace_back("--sparse");
+  check(runner_.run("merge", command));
   runner_.journal(shell_join({"mv", partial, output}));
   fs::rename(partial, output);
 }

@@ -19,7 +19,7 @@ class Profdata {
   };
 
   // The output may be one of the inputs. These throw corrupt-profile or profile-version-mismatch.
-  void merge(const std::vector<Input>& inputs, const fs::path& output) const;
+  void merge(const std::vector<Input>& inputs, const fs::path& output, bool omits_untrained = false) const;
   CounterProfile read(const std::vector<Input>& inputs) const;
   // For sample profiles. Returns the result's counts by function and line.
   ProfileCounts merge_samples(const Paths& inputs, const fs::path& output) const;

@@ -6,6 +6,7 @@
 
 #include "driver/formats/elf.hpp"
 #include "driver/util/process.hpp"
+#include "driver/util/shell.hpp"
 
 namespace pgo {
 namespace {
@@ -14,17 +15,20 @@ namespace {
 constexpr int oldest_gcc = 12;
 
 // The program that fills each part: LLVM's, and GCC's.
-const std::map<std::string_view, std::pair<std::string, std::string>> programs_by_part{
-    {parts::cc, {"clang", "gcc"}},
-    {parts::cxx, {"clang++", "g++"}},
-    {parts::linker, {"ld.lld", "ld"}},
-    {parts::archiver, {"llvm-ar", "gcc-ar"}},
-    {parts::indexer, {"llvm-ranlib", "gcc-ranlib"}},
-    {parts::profile_tool, {"llvm-profdata", ""}},
-    {parts::profile_runtime, {parts::profile_runtime, "libgcov.a"}}};
+const auto& programs_by_part() {
+  static const std::map<std::string_view, std::pair<std::string, std::string>> programs{
+      {parts::cc, {"clang", "gcc"}},
+      {parts::cxx, {"clang++", "g++"}},
+      {parts::linker, {"ld.lld", "ld"}},
+      {parts::archiver, {"llvm-ar", "gcc-ar"}},
+      {parts::indexer, {"llvm-ranlib", "gcc-ranlib"}},
+      {parts::profile_tool, {"llvm-profdata", ""}},
+      {parts::profile_runtime, {parts::profile_runtime, "libgcov.a"}}};
+  return programs;
+}
 
 std::string llvm_name_of(std::string_view part) {
-  return programs_by_part.contains(part) ? programs_by_part.at(part).first : std::string(part);
+  return programs_by_part().contains(part) ? programs_by_part().at(part).first : std::string(part);
 }
 
 // Where GCC finds one of its own programs or files.
@@ -101,8 +105,11 @@ std::optional<Toolchain> Toolchain::at(const fs::path& directory) {
 }
 
 std::vector<Toolchain> Toolchain::discover() {
-  std::vector<Toolchain> found;
-  for (const auto& bin : candidate_directories()) {
+  static std::map<Paths, std::vector<Toolchain>> known;
+  const auto [entry, is_new] = known.try_emplace(candidate_directories());
+  auto& [directories, found] = *entry;
+  if (!is_new) return found;
+  for (const auto& bin : directories) {
     const auto toolchain = at(bin);
     if (!toolchain) continue;
     const auto is_older = [&](const Toolchain& other) {
@@ -126,6 +133,20 @@ ToolchainRequest ToolchainRequest::parse(const std::string& word) {
   return names_gcc ? ToolchainRequest{.gcc = word} : ToolchainRequest{.llvm = word};
 }
 
+ToolchainRequest ToolchainRequest::of_default_compiler(const std::string& command) {
+  Strings words = shell_split(command);
+  std::erase_if(words, [](const std::string& word) { return word.starts_with('-'); });
+  const auto program = words.empty() ? std::nullopt : Command{{words.back()}}.program();
+  if (!program) return {};
+  const fs::path real = fs::canonical(*program);
+  if (contains(real.filename().string(), "clang")) return {.llvm = real.parent_path()};
+  if (std::error_code none; fs::equivalent(real, find_program("gcc").value_or(""), none)) return {.gcc = "gcc"};
+  ToolchainRequest named = parse(real.parent_path() / replace_all(real.filename().string(), "g++", "gcc"));
+  if (!named.gcc.empty()) return named;
+  // A script, or a compiler cache under the compiler's name.
+  return contains(query_program({*program, "--version"}).value_or(""), "clang") ? ToolchainRequest{} : parse("gcc");
+}
+
 ToolchainRequest ToolchainRequest::overridden_by(const ToolchainRequest& other) const {
   return {other.gcc.empty() ? gcc : other.gcc, other.llvm.empty() ? llvm : other.llvm};
 }
@@ -141,7 +162,7 @@ Toolchain Toolchain::choose(const ToolchainRequest& request, const Strings& want
          fmt::format("Install GCC {} or later (Debian, Ubuntu: apt install g++), or name it by its path.", oldest_gcc));
   }
   Strings of_llvm = wanted;
-  std::erase_if(of_llvm, [](const std::string& part) { return programs_by_part.contains(part); });
+  std::erase_if(of_llvm, [](const std::string& part) { return programs_by_part().contains(part); });
   Toolchain toolchain("", "");
   const auto add_llvm = [&] { toolchain = choose_llvm(request.llvm, of_llvm); };
   if (of_llvm.empty())
@@ -180,11 +201,13 @@ int Toolchain::major() const { return version_numbers(version()).front(); }
 
 int Toolchain::llvm_major() const { return version_numbers(version_).front(); }
 
-bool Toolchain::comes_with_gcc(std::string_view part) const { return !gcc_.empty() && programs_by_part.contains(part); }
+bool Toolchain::comes_with_gcc(std::string_view part) const {
+  return !gcc_.empty() && programs_by_part().contains(part);
+}
 
 fs::path Toolchain::path_of(std::string_view part) const {
   if (!comes_with_gcc(part)) return bin_ / llvm_name_of(part);
-  const std::string& name = programs_by_part.at(part).second;
+  const std::string& name = programs_by_part().at(part).second;
   if (name.empty()) return {};
   if (part == parts::linker) return ask_gcc(gcc_, "-print-prog-name=" + name);
   if (part == parts::profile_runtime) return ask_gcc(gcc_, "-print-file-name=" + name);

@@ -36,6 +36,8 @@ struct ToolchainRequest {
 
   // From one word, such as "19", "gcc-12" or a path.
   static ToolchainRequest parse(const std::string& word);
+  // For a command such as "cc" or "ccache g++-13".
+  static ToolchainRequest of_default_compiler(const std::string& command);
   // With what `other` says in place of the same here.
   ToolchainRequest overridden_by(const ToolchainRequest& other) const;
   CompilerKind compiler() const { return gcc.empty() ? CompilerKind::clang : CompilerKind::gcc; }

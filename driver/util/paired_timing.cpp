@@ -1,8 +1,8 @@
 #include "driver/util/paired_timing.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <random>
 
@@ -15,12 +15,24 @@ constexpr double placement_margin = 0.003;
 constexpr size_t fewest_rounds_to_stop_early = 20;
 constexpr size_t most_rounds = 500;
 
-// Student's t at 97.5%: a table, then the Cornish-Fisher expansion.
-double t_quantile(size_t freedom) {
-  constexpr std::array table{12.706, 4.303, 3.182, 2.776, 2.571, 2.447, 2.365, 2.306};
-  if (freedom <= table.size()) return table.at(freedom - 1);
-  const auto n = static_cast<double>(freedom);
-  return 1.959964 + (2.372272 / n) + (2.822499 / (n * n)) + (2.555850 / (n * n * n));
+// The chance that Student's t lies within `bound` of zero. For whole degrees of freedom this is a finite series.
+double t_coverage(double bound, size_t freedom) {
+  const double angle = std::atan(bound / std::sqrt(static_cast<double>(freedom)));
+  const bool is_odd = freedom % 2 == 1;
+  double sum = 0;
+  double term = is_odd ? std::cos(angle) : 1;
+  for (size_t k = is_odd ? 3 : 2; k <= freedom; k += 2) {
+    sum += term;
+    term *= std::pow(std::cos(angle), 2) * static_cast<double>(k - 1) / static_cast<double>(k);
+  }
+  return is_odd ? (angle + (std::sin(angle) * sum)) * 2 / std::numbers::pi : std::sin(angle) * sum;
+}
+
+double t_quantile(size_t freedom, double coverage) {
+  double low = 0;
+  double high = 1e4;
+  while (high - low > 1e-5) (t_coverage((low + high) / 2, freedom) < coverage ? low : high) = (low + high) / 2;
+  return high;
 }
 
 bool is_tight(const Timings& timings, double precision) {
@@ -30,7 +42,8 @@ bool is_tight(const Timings& timings, double precision) {
 
 }  // namespace
 
-Speedup estimate_speedup(const std::vector<double>& reference, const std::vector<double>& candidate) {
+Speedup estimate_speedup(const std::vector<double>& reference, const std::vector<double>& candidate,
+                         size_t comparisons) {
   const size_t count = reference.size();
   std::vector<double> logs(count);
   for (size_t i = 0; i < count; ++i) logs[i] = std::log(reference[i] / candidate[i]);
@@ -49,8 +62,9 @@ Speedup estimate_speedup(const std::vector<double>& reference, const std::vector
   const double centre = std::accumulate(logs.begin(), logs.end(), 0.0) / all;
   double squares = 0;
   for (const double value : logs) squares += (value - centre) * (value - centre);
-  const double reach =
-      std::hypot(t_quantile(count - (2 * cut) - 1) * std::sqrt(squares / (kept * (kept - 1))), placement_margin);
+  const double coverage = 1 - (0.05 / static_cast<double>(comparisons));
+  const double reach = std::hypot(
+      t_quantile(count - (2 * cut) - 1, coverage) * std::sqrt(squares / (kept * (kept - 1))), placement_margin);
   return {std::exp(mean), std::exp(mean - reach), std::exp(mean + reach)};
 }
 
@@ -83,7 +97,7 @@ std::optional<Timings> time_in_rounds(size_t sides, const TimingPlan& plan,
     spent += round->seconds;
     ++done;
     if (plan.rounds != 0) continue;
-    if (done >= fewest_rounds_to_stop_early && is_tight(timings, plan.precision)) break;
+    if (done >= fewest_rounds_to_stop_early && !round->is_in_doubt && is_tight(timings, plan.precision)) break;
     const double affordable = plan.budget / spent * static_cast<double>(done);
     total = static_cast<size_t>(std::clamp<double>(affordable, fewest_rounds, most_rounds));
   }

@@ -22,8 +22,9 @@ struct Speedup {
   double margin() const { return (high / ratio) - 1; }
 };
 
-// Needs two or more pairs.
-Speedup estimate_speedup(const std::vector<double>& reference, const std::vector<double>& candidate);
+// Needs two or more pairs. The interval is so wide that those of this many comparisons hold all at once.
+Speedup estimate_speedup(const std::vector<double>& reference, const std::vector<double>& candidate,
+                         size_t comparisons = 1);
 
 // How likely the candidate would look this much faster if it were not, by Wilcoxon's signed-rank test. For few pairs it
 // errs on the high side.
@@ -42,6 +43,8 @@ inline constexpr size_t fewest_rounds = 3;
 struct Round {
   std::vector<double> costs;  // by side; less is better
   double seconds = 0;         // that the round took
+  // Some question beside the totals is still open, so rounds go on while the budget lasts.
+  bool is_in_doubt = false;
 };
 
 // Costs by side, then by round. Side 0 is the reference. The caller warms up.

@@ -1,6 +1,8 @@
 #include "driver/workload/job_ledger.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <regex>
 
 #include "driver/util/shell.hpp"
 #include "driver/workload/score.hpp"
@@ -13,6 +15,8 @@ constexpr size_t kept_per_job = 2048;
 constexpr size_t kept_in_all = 32768;
 // Larger output is compared exactly as it is.
 constexpr size_t largest_normalized_output = size_t{64} << 20U;
+// Of an output that varies, so much is compared line by line at its start, and so much at its end.
+constexpr size_t compared_by_line = size_t{1} << 14U;
 
 ChangeTimes change_times_of(const fs::path& output) {
   ChangeTimes times;
@@ -27,6 +31,27 @@ Paths written_since(const fs::path& output, const ChangeTimes& before) {
       files.push_back(file);
   }
   return files;
+}
+
+// The files that a command's arguments may name, as in "out.bin", "--output=out.bin" and "-oout.bin".
+Paths files_named_by(const Command& command) {
+  Paths files;
+  for (const auto& argument : command.argv | std::views::drop(1)) {
+    for (const auto& word : concatenated({{argument}, contains(argument, " ") ? shell_split(argument) : Strings{}})) {
+      files.push_back(resolve(command.cwd, word.substr(word.find('=') + 1)));
+      if (word.size() > 2 && word.starts_with('-')) files.push_back(resolve(command.cwd, word.substr(2)));
+    }
+  }
+  return files;
+}
+
+// Such a line may come out the same in every run of one build, and otherwise in those of a faster one.
+bool tells_a_time(std::string_view line) {
+  static const std::regex pattern(R"(\d\s*([mnu]?s|secs?|seconds|min)\b|/s(ec)?\b|\d:\d\d|time|elapsed|took|per sec)",
+                                  std::regex::icase);
+  const std::string_view start = line.substr(0, 300);
+  return line.find_first_of("0123456789") != std::string_view::npos &&
+         std::regex_search(start.begin(), start.end(), pattern);
 }
 
 const fs::path& stdout_of(const Job& job) { return (job.client ? *job.client : job.command).output; }
@@ -57,6 +82,9 @@ StartedJob JobLedger::start(size_t number, std::optional<int> core) {
   if (!options_.observe_into.empty() && !definition.ctest) {
     fs::create_directories(options_.observe_into);
     (job.client ? *job.client : job.command).output = options_.observe_into / fmt::format("{}.txt", number);
+    Paths others = definition.replay ? Paths{} : files_named_by(job.command);
+    if (!definition.parallel) append(others, options_.seen_written);
+    for (const auto& file : others) started.others_before[file] = is_file(file) ? change_time(file) : 0;
   }
   started.running = std::make_unique<RunningJob>(std::move(job), definition, hooks_,
                                                  runner_.new_log(fmt::format("{}-{}", options_.log_name, number)));
@@ -86,6 +114,7 @@ void JobLedger::finish(const StartedJob& started) {
   result_.seconds += running.exit().seconds;
   for (const Process* process : running.processes()) {
     result_.processor_time.add(process->processor_time());
+    result_.cases[job.case_index].processor_seconds += process->processor_time().total();
     result_.peak_bytes = std::max(result_.peak_bytes, process->exit().peak_bytes);
   }
   result_.cases[job.case_index].seconds += running.exit().seconds;
@@ -119,11 +148,40 @@ void JobLedger::require_outputs(const StartedJob& started) const {
   }
 }
 
-std::string JobLedger::digest_of(const fs::path& file) const {
-  if (fs::file_size(file) > largest_normalized_output) return hash_file(file);
+void JobLedger::observe_file(const std::string& what, const fs::path& file) {
+  if (fs::file_size(file) > largest_normalized_output) {
+    result_.observed[what] += hash_file(file);
+    return;
+  }
   std::string text = read_file(file);
   for (const auto& ignored : options_.ignored_text) text = replace_all(text, ignored, "");
-  return hash_text(options_.score_pattern.empty() ? text : without_score_lines(text, options_.score_pattern));
+  if (!options_.score_pattern.empty()) text = without_score_lines(text, options_.score_pattern);
+  result_.observed[what] += hash_text(text);
+  if (contains(text, {"\0", 1})) return;
+  for (const auto line : split_lines(text)) {
+    const auto start = static_cast<size_t>(line.data() - text.data());
+    const bool is_near_an_end = start < compared_by_line || start + compared_by_line > text.size();
+    if (is_near_an_end && !trim(line).empty() && !tells_a_time(line))
+      result_.lines[what].insert(std::hash<std::string_view>()(line));
+  }
+}
+
+void JobLedger::observe_undeclared(const StartedJob& started, const std::string& who) {
+  const Job& job = started.running->job();
+  std::map<std::string, fs::path> written;
+  for (const auto& [file, before] : started.others_before) {
+    if (is_file(file) && change_time(file) != before &&
+        !is_within(file, options_.observe_into.parent_path().parent_path()))
+      written[file.lexically_relative(job.command.cwd)] = file;
+  }
+  for (const auto& file : files_below(job.scratch, [](const fs::path& each) { return each.filename() == ".outside"; }))
+    written["${scratch}" / file.lexically_relative(job.scratch)] = file;
+  for (const auto& [name, file] : written) {
+    const std::string what = fmt::format("{} of {}", name, who);
+    if (result_.observed.contains(what) || !is_file(file)) continue;
+    observe_file(what, file);
+    result_.undeclared.insert(what);
+  }
 }
 
 void JobLedger::observe(const StartedJob& started) {
@@ -133,16 +191,19 @@ void JobLedger::observe(const StartedJob& started) {
       job.repetition == 0 ? case_of(job).name : fmt::format("{} (run {})", case_of(job).name, job.repetition + 1);
   // A replay has many jobs under one name, and they print nothing.
   if (const fs::path& output = stdout_of(job); !output.empty() && !case_of(job).replay) {
-    result_.observed["stdout of " + who] += digest_of(output);
+    observe_file("stdout of " + who, output);
     result_.kept["stdout of " + who] = output;
   }
   result_.observed["exit status of " + who] += std::to_string(running.exit().status());
   for (const auto& [name, file] : job.outputs) {
     // A file that an earlier build left there proves nothing about this one.
-    std::string digests;
-    for (const auto& written : written_since(file, started.outputs_before.at(name))) digests += digest_of(written);
-    result_.observed[fmt::format("{} of {}", name, who)] += digests.empty() ? std::string(not_written) : digests;
+    const std::string what = fmt::format("{} of {}", name, who);
+    const Paths written = written_since(file, started.outputs_before.at(name));
+    for (const auto& each : written) observe_file(what, each);
+    if (written.empty()) result_.observed[what] += not_written;
   }
+  // A recipe that lists a case's outputs has said which files matter.
+  if (job.outputs.empty() && !case_of(job).ctest && !case_of(job).replay) observe_undeclared(started, who);
   if (options_.score_pattern.empty()) return;
   Paths printed = running.logs();
   printed.push_back(stdout_of(job));

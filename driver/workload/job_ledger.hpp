@@ -11,6 +11,7 @@ inline constexpr std::string_view not_written = "not written";
 struct CaseResult {
   uint64_t runs = 0;
   double seconds = 0;
+  double processor_seconds = 0;
 };
 
 struct WorkloadResult {
@@ -24,6 +25,10 @@ struct WorkloadResult {
   std::vector<double> scores;
   // A digest of each output of the jobs, under a name that is the same for every build.
   std::map<std::string, std::string> observed;
+  // For those that are text: a hash of each line, apart from lines that tell a time.
+  std::map<std::string, std::set<size_t>> lines;
+  // Those that the recipe does not name.
+  std::set<std::string> undeclared;
   // Where each observed stdout was kept.
   std::map<std::string, fs::path> kept;
   Findings findings;
@@ -41,6 +46,8 @@ struct RunOptions {
   Strings ignored_text = {};
   // A regular expression whose first group is a figure. Lines that match are left out of the digests.
   std::string score_pattern = {};
+  // Files that the workload was seen to write, whichever case it was.
+  Paths seen_written = {};
 };
 
 // When each file last changed. An output may be one file, a directory or a glob.
@@ -48,6 +55,8 @@ using ChangeTimes = std::map<fs::path, int64_t>;
 
 struct StartedJob {
   std::map<std::string, ChangeTimes> outputs_before;
+  // Files that it may write without the recipe saying so.
+  ChangeTimes others_before;
   std::unique_ptr<RunningJob> running;
 };
 
@@ -66,7 +75,8 @@ class JobLedger {
   const Case& case_of(const Job& job) const { return workload_.cases[job.case_index]; }
   void journal(const Job& job);
   void require_outputs(const StartedJob& started) const;
-  std::string digest_of(const fs::path& file) const;
+  void observe_file(const std::string& what, const fs::path& file);
+  void observe_undeclared(const StartedJob& started, const std::string& who);
   void observe(const StartedJob& started);
 
   const Workload& workload_;

@@ -37,8 +37,7 @@ Findings run_cases(BoundWorkload bound, size_t first, size_t last, const Tree& t
   }
   workspace.runner.progress().activity("checking that it runs");
   TimeLimit limit(bound.workload, longest_smoke_test, true);
-  const Findings problems =
-      is_long ? findings_of([&] { limit.run(jobs, workspace.runner, "smoke-test"); }) : Findings{};
+  Findings problems = is_long ? findings_of([&] { limit.run(jobs, workspace.runner, "smoke-test"); }) : Findings{};
   if (is_long && (problems.empty() || !limit.has_confined())) return problems;
   return findings_of(
       [&] { run_jobs(bound.workload, jobs, workspace.runner, {.log_name = "smoke-test", .journal = false}); });

@@ -4,6 +4,7 @@
 #include <regex>
 
 #include "driver/util/shell.hpp"
+#include "driver/workload/corpus.hpp"
 
 namespace pgo {
 namespace {
@@ -275,6 +276,8 @@ Case read_command(const Fields& fields) {
   require_one_form(fields, {"run", "shell"});
   Case result = read_common_keys(fields);
   result.name = result.describe();
+  if (contains(result.name, "${each}"))
+    fields.complain("", "${each} has a meaning only in a workload", "Use a loop in \"shell\".");
   return result;
 }
 
@@ -289,10 +292,14 @@ Workload read_workload(const Fields& stage, const std::string& name) {
     // A case that is switched off is still checked, but adds no dependency.
     if (!is_switched_on(checked[i])) {
       read_case(checked[i]);
+      checked[i].raw("each");
+
       continue;
     }
-    Case& added = workload.cases.emplace_back(read_case(used[i]));
-    if (added.name.empty()) added.name = used.size() == 1 ? name : fmt::format("{}[{}]", name, i);
+    for (auto& each : cases_for_each_file(read_case(used[i]), used[i])) {
+      if (each.name.empty()) each.name = used.size() == 1 ? name : fmt::format("{}[{}]", name, i);
+      workload.cases.push_back(std::move(each));
+    }
   }
   workload.references.assign(stage.uses().stages.begin() + earlier_references, stage.uses().stages.end());
   return workload;

@@ -10,6 +10,11 @@
 #include "driver/workload/binary_watch.hpp"
 
 namespace pgo {
+namespace {
+
+constexpr int runs_to_rule_out_luck = 4;
+
+}  // namespace
 
 BenchmarkRunner::BenchmarkRunner(const BoundWorkload& bound, const std::vector<NamedTree>& trees,
                                  std::string score_pattern, const Workspace& workspace)
@@ -36,7 +41,8 @@ RunOptions BenchmarkRunner::options_for(const Side& side, bool first) const {
           .show_progress = false,
           .observe_into = workspace_.directory / "output" / side.stage,
           .ignored_text = own_paths,
-          .score_pattern = score_pattern_};
+          .score_pattern = score_pattern_,
+          .seen_written = seen_written_};
 }
 
 WorkloadResult BenchmarkRunner::run(size_t index, bool first, WorkloadHooks* hooks) {
@@ -54,12 +60,15 @@ WorkloadResult BenchmarkRunner::run(size_t index, bool first, WorkloadHooks* hoo
   }
   throw_if_error(problems);
   if (!score_pattern_.empty() && result.scores.empty()) {
-    fail(codes::workload_failed,
-         fmt::format("on \"{}\", the workload printed no positive figure that matches {}", side.stage, score_pattern_),
-         fmt::format("Correct the score's \"pattern\". What the workload printed is in {}.",
-                     short_path(options_for(side, first).observe_into)));
+    Finding finding = error(
+        codes::workload_failed,
+        fmt::format("on \"{}\", the workload printed no positive figure that matches {}", side.stage, score_pattern_),
+        fmt::format("Correct the score's \"pattern\". What the workload printed is in {}.",
+                    short_path(options_for(side, first).observe_into)));
+    finding.side = side.stage;
+    throw Failure(finding);
   }
-  for (const auto& [what, digest] : result.observed) side.seen[what].insert(digest);
+  side.outputs.add(result);
   side.kept = result.kept;
   return result;
 }
@@ -80,7 +89,7 @@ WorkloadResult BenchmarkRunner::run_first(size_t side, WorkloadHooks& hooks) {
 // Whether the side produced an output not seen before, among those on which the baseline has been stable.
 bool BenchmarkRunner::is_news(const Side& side, const WorkloadResult& result) const {
   return std::ranges::any_of(result.observed, [&](const auto& entry) {
-    return !side.seen.at(entry.first).contains(entry.second) && sides_[0].seen.at(entry.first).size() == 1;
+    return !side.outputs.has_seen(entry.first, entry.second) && sides_[0].outputs.is_stable(entry.first);
   });
 }
 
@@ -119,30 +128,26 @@ void BenchmarkRunner::reload_binaries() const {
   for (const auto& file : files) for_each_block(file, [](std::string_view) {});
 }
 
-Strings BenchmarkRunner::differences(const Side& side) const {
-  Strings differing;
-  for (const auto& [what, digests] : sides_[0].seen) {
-    const auto own = side.seen.find(what);
-    if (digests.size() == 1 && (own == side.seen.end() || own->second != digests)) differing.push_back(what);
-  }
-  return differing;
-}
-
 Findings BenchmarkRunner::compare_outputs() {
-  // Output that holds the time of day may have changed since the baseline last ran.
-  if (std::ranges::any_of(sides_, [&](const Side& side) { return !differences(side).empty(); })) run(0);
-
   const Side& baseline = sides_[0];
-  Findings findings;
-  Strings unstable;
-  for (const auto& [what, digests] : baseline.seen) {
-    if (digests.size() > 1) unstable.push_back(what);
+  const auto differs = [&](const Side& side) { return !differences(side).empty(); };
+  // Output that holds the time of day may have changed since the baseline last ran. A file that the recipe does not
+  // name counts only once the baseline has written it twice.
+  if (std::ranges::any_of(sides_, differs) || baseline.outputs.has_unconfirmed_files()) run(0);
+  // Where the output varies, a few runs may have a line in common by luck.
+  for (int more = 0; more < runs_to_rule_out_luck && baseline.outputs.varies() && std::ranges::any_of(sides_, differs);
+       ++more) {
+    run(0);
+    run(static_cast<size_t>(std::ranges::find_if(sides_.begin() + 1, sides_.end() - 1, differs) - sides_.begin()));
   }
-  if (!unstable.empty()) {
-    findings.push_back(warning(codes::unstable_output,
-                               fmt::format("\"{}\" does not agree with itself on the {}, so that is not compared",
-                                           baseline.stage, join_some(unstable, 3)),
-                               "Keep times and random numbers out of it, or turn the gate same_output off."));
+
+  Findings findings;
+  if (const Strings unstable = baseline.outputs.unstable(); !unstable.empty()) {
+    findings.push_back(warning(
+        codes::unstable_output,
+        fmt::format("\"{}\" does not agree with itself on the {}, so only the lines that never vary are compared",
+                    baseline.stage, join_some(unstable, 3)),
+        "Keep times and random numbers out of it, or turn the gate same_output off."));
   }
   for (const auto& side : sides_) {
     const Strings differing = differences(side);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/workload/job_runner.hpp"
+#include "stages/benchmark/output_history.hpp"
 
 namespace pgo {
 
@@ -24,6 +25,8 @@ class BenchmarkRunner {
   std::optional<std::vector<WorkloadResult>> run_on_shared_core(const std::vector<size_t>& order,
                                                                 const std::vector<int>& cores);
 
+  // Later runs compare these files too.
+  void compare_also(Paths written) { seen_written_ = std::move(written); }
   // Reports output-differs where a side disagrees with the baseline, and unstable-output where the baseline varies.
   Findings compare_outputs();
   // Evicts the binaries from the page cache and reads them again. Page placement changes speed by about a percent, so
@@ -36,21 +39,21 @@ class BenchmarkRunner {
     const Tree& tree;
     fs::path directory;
     std::vector<Job> jobs = {};
-    // Each output of the workload, with every digest that it has had.
-    std::map<std::string, std::set<std::string>> seen = {};
+    OutputHistory outputs = {};
     std::map<std::string, fs::path> kept = {};
   };
 
   RunOptions options_for(const Side& side, bool first) const;
   WorkloadResult run(size_t index, bool first, WorkloadHooks* hooks);
   bool is_news(const Side& side, const WorkloadResult& result) const;
-  Strings differences(const Side& side) const;
+  Strings differences(const Side& side) const { return side.outputs.differences_from(sides_[0].outputs); }
 
   const Workspace& workspace_;
   const OtherStages& others_;
   const Workload& workload_;
   std::string score_pattern_;
   std::vector<Side> sides_;
+  Paths seen_written_;
 };
 
 }  // namespace pgo

@@ -132,10 +132,37 @@ class Benchmark {
       // The kernel may round a very short run down to nothing.
       side.seconds.push_back(
           std::max(1e-6, measurement_.method.clock == Clock::cpu ? result.processor_time.total() : result.seconds));
-      if (request_.score) side.scores.push_back(geometric_mean(result.scores));
+      if (request_.score)
+        side.scores.push_back(geometric_mean(result.scores));
+      else
+        add_case_times(result, side);
       round.costs.push_back(measurement_.costs(side).back());
     }
+    round.is_in_doubt = has_a_case_in_doubt();
     return round;
+  }
+
+  void add_case_times(const WorkloadResult& result, MeasuredSide& side) const {
+    std::map<std::string, double> by_name;
+    for (size_t i = 0; i < result.cases.size(); ++i) {
+      const CaseResult& each = result.cases[i];
+      by_name[request_.bound.workload.cases[i].name] +=
+          measurement_.method.clock == Clock::cpu ? each.processor_seconds : each.seconds;
+    }
+    for (const auto& [name, seconds] : by_name) side.case_seconds[name].push_back(std::max(1e-6, seconds));
+  }
+
+  // A short case is noisier than the total, and may still hide a loss when that is settled.
+  bool has_a_case_in_doubt() const {
+    if (measurement_.reference().seconds.size() < fewest_rounds) return false;
+    const auto is_open = [](const CaseSpeedup& each) {
+      const double limit = 1 - default_max_slowdown;
+      return each.speedup.ratio < 1 - (default_max_slowdown / 2) && each.speedup.low < limit &&
+             each.speedup.high >= limit;
+    };
+    return std::ranges::any_of(measurement_.compared(), [&](const MeasuredSide& side) {
+      return std::ranges::any_of(measurement_.cases_of(side), is_open);
+    });
   }
 
   std::optional<std::vector<WorkloadResult>> run_in_turn(const std::vector<size_t>& order) {
@@ -161,8 +188,25 @@ class Benchmark {
     return results;
   }
 
+  const NamedTree& side_named(const std::string& name) const {
+    return *std::ranges::find(request_.sides, name, &NamedTree::name);
+  }
+
+  // The last side is the one whose gain is explained.
+  void put_the_fastest_last() {
+    auto& sides = measurement_.sides;
+    const auto fastest = std::ranges::max_element(sides.begin() + 1, sides.end(), {}, [&](const MeasuredSide& side) {
+      return std::pair(std::ranges::count(measurement_.output_findings, side.stage, &Finding::side) == 0,
+                       side.speedup.ratio);
+    });
+    const auto index = fastest - sides.begin();
+    std::rotate(fastest, fastest + 1, sides.end());
+    std::rotate(warm_.sides.begin() + index, warm_.sides.begin() + index + 1, warm_.sides.end());
+  }
+
   void add_findings(double seconds_of_rounds) {
-    const fs::path& trained_functions = request_.sides.back().tree.origin.trained_functions;
+    if (request_.has_rivals) put_the_fastest_last();
+    const fs::path& trained_functions = side_named(measurement_.sides.back().stage).tree.origin.trained_functions;
     const Breakdown& breakdown = measurement_.breakdown.emplace(break_down(measurement_, warm_, trained_functions));
     if (const double typical = median(measurement_.reference().seconds); measurement_.is_too_short()) {
       findings_.push_back(

@@ -16,6 +16,8 @@ struct MeasureRequest {
   // Without either, the clock follows from how the workload behaves.
   std::optional<TimingMethod::Clock> clock = {};
   std::optional<Score> score = {};
+  // The sides are not steps towards the last one, so any of them may be the result.
+  bool has_rivals = false;
 };
 
 // The outputs have a measurement.

@@ -14,21 +14,17 @@ constexpr double sampling_overhead = 0.02;
 constexpr size_t most_runs = 50;
 
 // A file that is open only for a moment escapes the BehaviourWatch, so the user's directories are watched as well.
-std::string written_file(ReadWatch& watch, fs::file_time_type start) {
+Paths written_files(ReadWatch& watch, fs::file_time_type start) {
   const ReadWatch::Accesses& accesses = watch.accesses();
+  Paths files(accesses.written.begin(), accesses.written.end());
+  std::ranges::copy_if(accesses.read, std::back_inserter(files),
+                       [&](const fs::path& file) { return !is_file(file) || fs::last_write_time(file) >= start; });
   // The driver's own output may be going to a file there.
-  const auto is_own_output = [](const fs::path& file) {
+  std::erase_if(files, [](const fs::path& file) {
     std::error_code gone;
     return fs::equivalent(file, "/proc/self/fd/1", gone) || fs::equivalent(file, "/proc/self/fd/2", gone);
-  };
-  for (const auto& file : accesses.written) {
-    if (!is_own_output(file)) return "writes " + short_path(file);
-  }
-  for (const auto& file : accesses.read) {
-    if (!is_own_output(file) && (!is_file(file) || fs::last_write_time(file) >= start))
-      return "writes " + short_path(file);
-  }
-  return "";
+  });
+  return files;
 }
 
 std::set<fs::path> working_directories(const Workload& workload) {
@@ -92,7 +88,10 @@ WarmUp warm_up(const WarmUpRequest& request, BenchmarkRunner& runner, const Work
       sides_by_end[monotonic_nanoseconds()] = side;
     }
   });
-  if (std::string& shared = result.sides[0].behaviour.shared; shared.empty()) shared = written_file(files, start);
+  const Paths written = written_files(files, start);
+  if (std::string& shared = result.sides[0].behaviour.shared; shared.empty() && !written.empty())
+    shared = "writes " + short_path(written[0]);
+  runner.compare_also(written);
 
   try_sampling([&] {
     recording->finish();

@@ -13,6 +13,7 @@
 #include "driver/tools/compiler_cache.hpp"
 #include "stages/build/checks.hpp"
 #include "stages/build/exclusions.hpp"
+#include "stages/build/lto_hazards.hpp"
 #include "stages/build/optimization.hpp"
 #include "stages/build/profile_use.hpp"
 
@@ -30,7 +31,9 @@ class BuildPipeline {
   Outputs run() {
     const ProjectModel planned = build_->configure();
     const TargetChoice choice = choose_targets(spec_.targets, planned, code_.required.components);
-    settle_exclusions(planned, choice);
+    exclude_by_role(planned, choice);
+    settle_exclusions(planned);
+
     // What the commands alone can show is checked before anything is compiled.
     const Findings early = check_commands(planned, choice);
     const ProfileInUse profile(request_, planned.compiles, !planned.is_partial, workspace_, outputs_.findings);
@@ -38,7 +41,8 @@ class BuildPipeline {
     build_runtimes(planned.compiles, code_, workspace_);
 
     BuildResult built = compile(choice);
-    if (profile.adopt_call_ids(built.project.compiles, *build_)) built = compile(choice);
+    const bool has_other_hazards = keep_hazards_from_lto(built.project);
+    if (profile.adopt_call_ids(built.project.compiles, *build_) || has_other_hazards) built = compile(choice);
     const ProjectModel& project = built.project;
     const TargetChoice made = choose_targets(spec_.targets, project, code_.required.components);
     append(outputs_.findings, planned.is_partial ? check_commands(project, made, true) : early);
@@ -58,14 +62,35 @@ class BuildPipeline {
     return {workspace_.directory / "build", spec_.original_of(spec_.source), choice.binaries, spec_.emulator};
   }
 
-  void settle_exclusions(const ProjectModel& project, const TargetChoice& choice) {
+  void exclude_by_role(const ProjectModel& project, const TargetChoice& choice) {
     Exclusions& exclusions = request_.spec.code.exclusions;
     exclude_trainers(choice, project.compiles, exclusions);
     if (!code_.as_is) exclude_inspected_objects(project, exclusions);
     // A change of exclusions would restart all that is unlisted.
     if (!code_.as_is && !project.is_partial)
       exclude_build_tools(build_tools(choice, project), project.compiles, exclusions);
+    usual_lto_exclusions_ = exclusions.lto;
+  }
 
+  // Only objects show them. They are remembered, so that a later build is compiled once. Returns whether they changed.
+  bool keep_hazards_from_lto(const ProjectModel& project) {
+    const bool is_at_risk = code_.has_lto() && !code_.compiler().traits().has_llvm_back_end;
+    const auto hazards = is_at_risk ? find_lto_hazards(project.compiles) : std::map<std::string, std::string>{};
+    for (const auto& [file, reason] : hazards)
+      outputs_.statistics.member("without_lto").set(spec_.original_of(file), reason);
+    if (hazards == load_json(hazards_file()).text_members()) return false;
+    write_file(hazards_file(), Json(hazards).dump());
+    settle_exclusions(project);
+    return true;
+  }
+
+  fs::path hazards_file() const { return workspace_.directory / "lto-hazards.json"; }
+
+  void settle_exclusions(const ProjectModel& project) {
+    Strings& without_lto = request_.spec.code.exclusions.lto = usual_lto_exclusions_;
+    for (const auto& [file, reason] : load_json(hazards_file()).text_members()) {
+      if (is_file(file)) without_lto.push_back(file);
+    }
     const FileExclusions before = FileExclusions::load(code_.exclusions_file());
     const FileExclusions now = file_exclusions_of(spec_);
     if (before.to_text() == now.to_text()) return;
@@ -125,6 +150,7 @@ class BuildPipeline {
     tree.origin = built.origin;
     tree.origin.system = spec_.system;
     tree.origin.static_libraries = choice.static_libraries;
+    tree.origin.processor_flags = processor_flags(built.project.compiles);
     tree.origin.splits_dwarf = std::ranges::any_of(
         built.project.compiles, [](const auto& each) { return has(each.arguments, "-gsplit-dwarf"); });
     if (spec_.copy != nullptr) {
@@ -171,6 +197,7 @@ class BuildPipeline {
   const CodeOptions& code_ = spec_.code;
   const Workspace& workspace_;
   std::unique_ptr<Build> build_;
+  Strings usual_lto_exclusions_;
   Outputs outputs_;
 };
 

@@ -18,9 +18,10 @@ ProfileInUse::ProfileInUse(const BuildRequest& request, const CompileCommands& c
   if (!code.exclusions.profile_functions.empty())
     profile_ = without_functions(*profile_, code.exclusions.profile_functions, workspace, findings);
   if (is_within(code.profile->file, workspace.directory))
-    relocation_ =
-        relocate_profile(*profile_, code.profile->file,
-                         {request.spec.source, commands, !knows_all_commands, !code.has_unknown_rules}, workspace);
+    relocation_ = relocate_profile(
+        *profile_, code.profile->file,
+        {request.spec.source, commands, !knows_all_commands, !code.has_unknown_rules, !code.shrinks_untrained},
+        workspace);
 }
 
 void ProfileInUse::prepare_for_gcc(const Profile& profile, const Workspace& workspace) {

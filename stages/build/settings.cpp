@@ -1,6 +1,7 @@
 #include "stages/build/settings.hpp"
 
 #include "driver/build_system/build_system.hpp"
+#include "driver/tools/build_environment.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo {
@@ -23,6 +24,17 @@ void check_keys_for_system(const Project& project, const Fields& fields) {
   if (has(known, "commands") && !project.commands.contains("build"))
     fields.complain("", "a script needs a command that builds",
                     R"(Add "commands": { "build": "./build.sh" } to "project".)");
+}
+
+void add_own_flags(const Project& project, BuildSpec& spec) {
+  if (spec.code.as_is) spec.env.merge(own_compiler_settings());
+  for (const auto& [name, value] : expand_environment(project.own_flags, {})) {
+    Strings flags;
+    const std::string text = value.value_or("");
+    for (const auto word : split(text, ' '))
+      flags.push_back(spec.code.as_is ? std::string(word) : spec.code.compiler().translate(std::string(word)));
+    spec.env.try_emplace(name, join(flags, " "));
+  }
 }
 
 Strings describe_settings(const BuildSpec& spec, const std::string& preset) {

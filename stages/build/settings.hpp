@@ -12,4 +12,7 @@ void check_keys_for_system(const Project& project, const Fields& fields);
 // The lines that `plan` shows below a build.
 Strings describe_settings(const BuildSpec& spec, const std::string& preset);
 
+// Adds CFLAGS and the like to the build's environment, unless the recipe or a preset has set them.
+void add_own_flags(const Project& project, BuildSpec& spec);
+
 }  // namespace pgo

@@ -5,10 +5,6 @@
 
 namespace pgo {
 
-// install-differs, for each way in which the tree is unlike that of a plain build, apart from its code.
-Findings compare_with_reference(const StagedTree& staged, const StagedTree& reference,
-                                const std::string& reference_stage);
-
 // broken-binary, for a static library that the system's linker cannot read.
 Findings check_archives_link(const StagedTree& staged, const Workspace& workspace);
 

@@ -13,15 +13,6 @@ namespace {
 
 constexpr const char* keep_bolt_mark = "--keep-section=.note.bolt_info";
 
-Paths linked_files(const StagedTree& staged) {
-  Paths files = staged.files();
-  std::erase_if(files, [](const fs::path& file) {
-    const auto facts = read_elf(file);
-    return !facts || !facts->linked || facts->is_debug_file;
-  });
-  return files;
-}
-
 void write_debug_file(const fs::path& binary, const fs::path& debug_file, const Workspace& workspace) {
   objcopy({"--only-keep-debug"}, binary, debug_file, workspace);
   fs::permissions(debug_file, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec,
@@ -114,7 +105,7 @@ void add_dwo_files(const Tree& tree, StagedTree& staged, const Workspace& worksp
 
 size_t split_debug_info(StagedTree& staged, const Workspace& workspace) {
   size_t count = 0;
-  for (const auto& file : linked_files(staged)) {
+  for (const auto& file : staged.linked_files()) {
     const ElfFacts facts = require_elf(file);
     count += facts.has_debug_info() || !facts.debug_link.empty() ? 1 : 0;
     if (!facts.has_debug_info() || !facts.debug_link.empty()) continue;
@@ -126,12 +117,13 @@ size_t split_debug_info(StagedTree& staged, const Workspace& workspace) {
   return count;
 }
 
-void strip_binaries(StagedTree& staged, const Workspace& workspace) {
-  for (const auto& file : linked_files(staged)) {
-    // GNU strip breaks BOLT's output, and exits 0.
+void strip_binaries(StagedTree& staged, const Paths& files, const Workspace& workspace) {
+  for (const auto& file : files) {
+    // GNU strip knows only this machine's files, and breaks those of BOLT's that had no spare program header.
+    const bool has_llvm = workspace.toolchain != nullptr && workspace.toolchain->find("llvm-strip");
     const fs::path stripped = workspace.directory / "stripped";
-    workspace.runner.require("strip", {{require_tool("llvm-strip", workspace), keep_bolt_mark, file, "-o", stripped,
-                                        "--keep-section=.gnu_debuglink"}});
+    workspace.runner.require("strip", {{has_llvm ? workspace.toolchain->tool("llvm-strip") : "strip", keep_bolt_mark,
+                                        file, "-o", stripped, "--keep-section=.gnu_debuglink"}});
     check_edited_binary(file, stripped);
     fs::permissions(stripped, fs::status(file).permissions());
     fs::rename(stripped, file);

@@ -5,37 +5,113 @@
 namespace pgo {
 namespace {
 
-// A smaller loss would make nightly builds flip between two stages.
+// A smaller difference would make nightly builds flip between two stages.
 constexpr double least_loss = 0.01;
 
-// How the stage loses to one of the rivals; empty if it does not.
-std::string defeat_of(const std::string& stage, const Strings& rivals, const Measurement& measurement) {
-  const auto own = std::ranges::find(measurement.sides, stage, &MeasuredSide::stage);
-  if (own == measurement.sides.end() || measurement.is_too_short()) return "";
-  for (const auto& rival : measurement.sides) {
-    if (!has(rivals, rival.stage)) continue;
-    const Speedup speedup = measurement.speedup_of(*own, rival);
-    if (verdict_on(speedup) == Verdict::slower && speedup.ratio < 1 - least_loss)
-      return fmt::format("{} is slower than {}: {:.3f}x (95%: {:.3f} to {:.3f})", stage, rival.stage, speedup.ratio,
-                         speedup.low, speedup.high);
-  }
-  return "";
+std::string figures_of(const Speedup& speedup) {
+  return fmt::format("{:.3f}x (95%: {:.3f} to {:.3f})", speedup.ratio, speedup.low, speedup.high);
 }
+
+Finding about(const std::string& stage, Finding finding) {
+  finding.side = stage;
+  return finding;
+}
+
+std::optional<Finding> rejection_of(const std::string& stage, const GatedMeasurement& evidence) {
+  const auto& [measurement, gates] = evidence;
+  const MeasuredSide* side = measurement.find(stage);
+  const auto difference = std::ranges::find(measurement.output_findings, stage, &Finding::side);
+  // One that has no times has failed the workload.
+  if (difference != measurement.output_findings.end() && (gates.needs_same_output || side == nullptr))
+    return *difference;
+  const bool is_reference = !measurement.sides.empty() && measurement.reference().stage == stage;
+  if (const Speedup gain = side != nullptr ? side->speedup : Speedup{};
+      gates.min_speedup && (side != nullptr || is_reference) && gain.low < *gates.min_speedup) {
+    return about(stage, error(codes::below_speedup,
+                              fmt::format("{} has a speed-up of {}; min_speedup is {}", stage, figures_of(gain),
+                                          *gates.min_speedup),
+                              "Train on work that is like the benchmark's, or lower the gate."));
+  }
+  const auto loss =
+      side != nullptr && gates.max_slowdown ? measurement.loss_of(*side, *gates.max_slowdown) : std::nullopt;
+  if (!loss) return std::nullopt;
+  return about(stage, error(codes::below_speedup,
+                            fmt::format("{} is slower than {} on {}: {}", stage, measurement.reference().stage,
+                                        loss->name, figures_of(loss->speedup)),
+                            "Train on work like that case's too. To accept the loss, raise the benchmark's gate "
+                            "max_slowdown, or set it to false."));
+}
+
+class Contest {
+ public:
+  Contest(const Preferences& preferences, const std::vector<GatedMeasurement>& evidence)
+      : preferences_(preferences), evidence_(evidence) {}
+
+  // Why the stage is not the one to take among `rivals`; empty if it is.
+  std::string objection_to(const std::string& stage, const Strings& rivals) const {
+    for (const auto& rival : rivals) {
+      const auto speedup = compare(stage, rival);
+      if (speedup && is_a_defeat(*speedup))
+        return fmt::format("{} is slower than {}: {}", stage, rival, figures_of(*speedup));
+    }
+    if (stage == preferences_.earlier_winner || !preferences_.must_beat.contains(stage)) return "";
+    for (const auto& rival : preferences_.must_beat.at(stage)) {
+      const auto speedup = has(rivals, rival) ? compare(rival, stage) : std::nullopt;
+      if (speedup && !is_a_defeat(*speedup))
+        return fmt::format("{} is not measurably faster than {}: {}", stage, rival,
+                           figures_of(compare(stage, rival).value_or(Speedup{})));
+    }
+    return "";
+  }
+
+  std::string best_of(const Strings& stages) const {
+    const auto holds = [&](const std::string& stage) {
+      return has(stages, stage) && objection_to(stage, stages).empty();
+    };
+    if (holds(preferences_.earlier_winner)) return preferences_.earlier_winner;
+    // Each may have lost in some benchmark.
+    const auto best = std::ranges::find_if(stages, holds);
+    return best == stages.end() ? stages.at(0) : *best;
+  }
+
+ private:
+  static bool is_a_defeat(const Speedup& speedup) {
+    return verdict_on(speedup) == Verdict::slower && speedup.ratio < 1 - least_loss;
+  }
+
+  // From the benchmark that is hardest on the stage. Nothing if none has timed both well enough.
+  std::optional<Speedup> compare(const std::string& stage, const std::string& rival) const {
+    std::optional<Speedup> worst;
+    for (const auto& [measurement, gates] : evidence_) {
+      const auto own = std::ranges::find(measurement.sides, stage, &MeasuredSide::stage);
+      const auto other = std::ranges::find(measurement.sides, rival, &MeasuredSide::stage);
+      if (own == measurement.sides.end() || other == measurement.sides.end() || measurement.is_too_short()) continue;
+      const Speedup speedup = measurement.speedup_of(*own, *other);
+      if (!worst || speedup.high < worst->high) worst = speedup;
+    }
+    return worst;
+  }
+
+  const Preferences& preferences_;
+  const std::vector<GatedMeasurement>& evidence_;
+};
 
 }  // namespace
 
-InstallChoice choose_stage(const Strings& candidates, const std::vector<Measurement>& measurements) {
-  std::string reason;
-  for (const auto& candidate : candidates) {
-    std::string defeat;
-    for (const auto& measurement : measurements) {
-      if (defeat.empty()) defeat = defeat_of(candidate, candidates, measurement);
-    }
-    if (defeat.empty()) return {candidate, reason};
-    if (reason.empty()) reason = defeat;
+InstallChoice choose_stage(const Preferences& preferences, const std::vector<GatedMeasurement>& evidence) {
+  InstallChoice choice;
+  Strings open = preferences.stages;
+  for (const auto& each : evidence) {
+    std::erase_if(open, [&](const std::string& stage) {
+      const auto rejection = rejection_of(stage, each);
+      if (rejection) choice.rejections.push_back(*rejection);
+      return rejection.has_value();
+    });
   }
-  // Every candidate lost in some benchmark, so the first one stays.
-  return {candidates.at(0)};
+  const Contest contest(preferences, evidence);
+  if (!open.empty() && contest.best_of(open) != open[0]) choice.reason = contest.objection_to(open[0], open);
+  while (!open.empty()) std::erase(open, choice.order.emplace_back(contest.best_of(open)));
+  return choice;
 }
 
 }  // namespace pgo

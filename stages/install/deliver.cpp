@@ -5,14 +5,20 @@
 #include "driver/util/shell.hpp"
 #include "driver/workload/smoke_test.hpp"
 #include "stages/install/binary_edits.hpp"
+#include "stages/install/comparison.hpp"
 #include "stages/install/loading.hpp"
 #include "stages/install/package.hpp"
+#include "stages/install/project_tests.hpp"
 #include "stages/install/static_libraries.hpp"
 
 namespace pgo {
 namespace {
 
-Findings compare_with_references(const DeliveryRequest& request, const StagedTree& staged, const Workspace& workspace) {
+Severity severity_of_a_loss(const DeliveryRequest& request) {
+  return request.options.accepts_differences || request.references.empty() ? Severity::warning : Severity::error;
+}
+
+Findings match_references(const DeliveryRequest& request, StagedTree& staged, const Workspace& workspace) {
   Findings findings;
   // The reference install is not part of the result, so it stays out of the journal.
   Runner runner(workspace.directory / "logs" / "reference", workspace.runner.progress(), workspace.runner.jobs());
@@ -20,7 +26,10 @@ Findings compare_with_references(const DeliveryRequest& request, const StagedTre
   for (const auto& [name, tree] : request.references) {
     const StagedTree reference =
         stage_install(tree, request.prefix, request.options.components, workspace.directory / "reference", apart);
-    append(findings, compare_with_reference(staged, reference, name));
+    // The project's -s was dropped from the link, if a later stage needed the symbols.
+    strip_binaries(staged, files_to_strip(staged, reference), workspace);
+    append(findings,
+           compare_with_reference({request.tree, staged}, {tree, reference}, name, severity_of_a_loss(request)));
     remove_tree(reference.top);
   }
   return findings;
@@ -36,19 +45,30 @@ Findings finish_binaries(const DeliveryRequest& request, StagedTree& staged, con
         warning(codes::no_line_tables, R"("debug" is "split", and no installed file has debug information)",
                 R"(Set "CMAKE_BUILD_TYPE": "RelWithDebInfo" in project.defines, or add "flags": ["-g"].)"));
   }
-  if (request.options.strip) strip_binaries(staged, workspace);
+  if (request.options.strip) strip_binaries(staged, staged.linked_files(), workspace);
   return findings;
+}
+
+// A build that got no flags had the project's own compiler, and only its files can tell which that was.
+std::string compiler_of(const Tree& tree) {
+  if (!tree.origin.optimization.build_stage.empty()) return to_string(tree.origin.optimization.compiler);
+  return contains(read_file(tree.binaries.at(0).file), "clang version ") ? "clang" : "gcc";
 }
 
 Findings audit(const DeliveryRequest& request, const StagedTree& staged, const Workspace& workspace, Json& statistics) {
   Findings findings = request.destdir.empty() ? files_outside_the_prefix(staged) : Findings{};
   append(findings, check_programs_load(staged, workspace.runner));
   append(findings, check_archives_link(staged, workspace));
+  if (!request.options.strip) append(findings, check_stripped_copies(staged, severity_of_a_loss(request), workspace));
   append(findings, find_work_paths(staged, {workspace.directory.parent_path(), workspace.shared}));
   const Footprint footprint = footprint_of(staged);
   append(findings, check_limits(footprint, request.options.limits));
   statistics.set("size_bytes", footprint.bytes);
   if (!footprint.glibc.empty()) statistics.set("glibc", footprint.glibc);
+  const TreeOrigin& origin = request.tree.origin;
+  if (!origin.processor_flags.empty()) statistics.set("processor_flags", origin.processor_flags);
+  if (!request.tree.binaries.empty() && !origin.build_directory.empty())
+    statistics.set("compiler", compiler_of(request.tree));
   return findings;
 }
 
@@ -101,13 +121,15 @@ Outputs deliver(const DeliveryRequest& request, const Workspace& workspace) {
   workspace.runner.progress().activity("installing");
   StagedTree staged =
       stage_install(request.tree, request.prefix, options.components, workspace.directory / "staging", workspace);
-  staged.is_relinked_on_purpose = request.tree.origin.is_relinked_on_purpose;
+
   compile_bitcode(staged, request.tree.origin.build_directory, workspace);
-  Outputs outputs{.findings = compare_with_references(request, staged, workspace)};
+  Outputs outputs{.findings = match_references(request, staged, workspace)};
   append(outputs.findings, staged.findings);
   append(outputs.findings, finish_binaries(request, staged, workspace));
   append(outputs.findings, audit(request, staged, workspace, outputs.statistics));
   throw_if_error(outputs.findings);
+  for (const auto& [name, reference] : options.runs_tests ? request.references : Trees{})
+    throw_if_error(run_project_tests(request.tree, reference, name, outputs.statistics, workspace));
 
   const fs::path packed =
       request.archive.empty() ? fs::path() : pack(staged.root, request.archive.filename(), workspace);
@@ -140,7 +162,8 @@ Outputs deliver(const DeliveryRequest& request, const Workspace& workspace) {
   if (!packages.empty())
     append(outputs.other_files,
            installation.packages = update_prefix(packages, request.package_directory, request.owner));
-  for (const char* spent : {"staging", "archive", "packages"}) remove_tree(workspace.directory / spent);
+  for (const char* spent : {"staging", "archive", "packages", "tested", "outside"})
+    remove_tree(workspace.directory / spent);
   outputs.tree = std::move(installed);
   return outputs;
 }

@@ -13,6 +13,9 @@ struct DeliveryOptions {
   bool split_debug = false;
   std::string package = {};  // a generator of CPack's
   InstallLimits limits = {};
+  // What it has lost against a reference is only warned of.
+  bool accepts_differences = false;
+  bool runs_tests = false;
 };
 
 struct DeliveryRequest {

@@ -74,6 +74,29 @@ Findings check_programs_load(const StagedTree& staged, Runner& runner) {
   return {};
 }
 
+Findings check_stripped_copies(const StagedTree& staged, Severity severity, const Workspace& workspace) {
+  const fs::path copy = workspace.directory / "stripped-copy";
+  const Environment env = library_path_for(staged, staged.root);
+  for (const auto& file : find_program("strip") ? staged.linked_files() : Paths{}) {
+    const ElfFacts facts = require_elf(file);
+    if (!facts.was_bolted() || facts.architecture != host_architecture()) continue;
+    const ToolRun run = workspace.runner.inspect("strip-copy", {{"strip", "--strip-unneeded", file, "-o", copy}});
+    const auto stripped = read_elf(copy);
+    const bool is_whole =
+        run.exit.ok() && stripped && stripped->segments.size() == facts.segments.size() &&
+        std::ranges::equal(stripped->segments, facts.segments, {}, &ElfSegment::address, &ElfSegment::address) &&
+        (!facts.has_interpreter || load(copy, env, workspace.runner).run.exit.ok());
+    fs::remove(copy);
+    if (is_whole) continue;
+    return {run.blame(make_finding(
+        severity, codes::broken_binary,
+        fmt::format("the installed {} does not survive GNU strip", file.lexically_relative(staged.root).string()),
+        "BOLT had no spare program header there, as with a prebuilt file or with -hugify. Set \"strip\": true, "
+        "which uses llvm-strip, and let no other tool strip it."))};
+  }
+  return {};
+}
+
 Findings check_programs_find_libraries(const StagedTree& staged, const fs::path& prefix, Runner& runner) {
   const auto own = libraries_in(staged);
   Findings findings;

@@ -14,4 +14,8 @@ Findings check_programs_load(const StagedTree& staged, Runner& runner);
 // broken-binary as a warning, for a program in `prefix` that does not find the tree's libraries by itself.
 Findings check_programs_find_libraries(const StagedTree& staged, const fs::path& prefix, Runner& runner);
 
+// broken-binary, for a file of BOLT's that no longer loads once GNU strip has been over a copy. Packagers strip
+// what they ship.
+Findings check_stripped_copies(const StagedTree& staged, Severity severity, const Workspace& workspace);
+
 }  // namespace pgo

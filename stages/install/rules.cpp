@@ -32,10 +32,10 @@ void stage_diverted_files(const Confinement& confinement, const StagingArea& are
 }  // namespace
 
 Confinement confinement_to_install(const Tree& tree, const Workspace& workspace) {
-  return {fresh_directory(workspace.directory / "outside"),
-          {workspace.directory, tree.origin.build_directory.parent_path()},
-          {tree.source},
-          true};
+  // A rule may link again, and then waits for a job slot.
+  Paths writable = glob_files(workspace.shared, "job-slots*");
+  append(writable, {workspace.directory, tree.origin.build_directory.parent_path()});
+  return {fresh_directory(workspace.directory / "outside"), writable, {tree.source}, true};
 }
 
 Findings run_install_rules(const Tree& tree, const StagingArea& area, const Workspace& workspace) {

@@ -96,6 +96,15 @@ Paths StagedTree::files() const {
   return found;
 }
 
+Paths StagedTree::linked_files() const {
+  Paths found = files();
+  std::erase_if(found, [](const fs::path& file) {
+    const auto facts = read_elf(file);
+    return !facts || !facts->linked || facts->is_debug_file;
+  });
+  return found;
+}
+
 StagedTree stage_install(const Tree& tree, const fs::path& prefix, const Strings& components, const fs::path& top,
                          const Workspace& workspace) {
   StagedTree staged{fresh_directory(top), fresh_directory(resolve(top, prefix.relative_path()))};

@@ -13,14 +13,14 @@ struct StagedTree {
   std::vector<Binary> binaries = {};
   // The installed files that are no longer as the project's rules left them, relative to `root`.
   std::set<fs::path> changed = {};
-  // As in the tree's origin.
-  bool is_relinked_on_purpose = false;
 
   // About what the rules were kept from doing.
   Findings findings = {};
 
   // The regular files, without links to them.
   Paths files() const;
+  // The programs and shared libraries among them.
+  Paths linked_files() const;
 };
 
 // Runs the project's install rules in `top`, and puts each rewritten binary in place of the one that they copied.

@@ -26,8 +26,11 @@ std::set<fs::path> find_foreign_archives(const Tree& tree) {
     }
   }
   for (const auto& [name, target] : project.targets) archives.erase(target.file);
-  std::erase_if(archives,
-                [](const fs::path& file) { return !is_file(file) || contains(read_file(file), "__llvm_prf_cnts"); });
+  std::erase_if(archives, [](const fs::path& file) {
+    const std::string bytes = read_tail(file, SIZE_MAX);
+    // A thin archive only names objects, which the build has just compiled.
+    return !bytes.starts_with("!<arch>") || contains(bytes, "__llvm_prf_cnts");
+  });
   return archives;
 }
 

@@ -1,6 +1,8 @@
 #include "stages/tune/linkage.hpp"
 
 #include "driver/formats/elf.hpp"
+#include "driver/model/observations.hpp"
+#include "driver/project/project_model.hpp"
 #include "driver/util/process.hpp"
 
 namespace pgo {
@@ -28,9 +30,23 @@ std::string function_that_loads(const fs::path& program) {
   return "";
 }
 
+// A plug-in that is loaded in one of these ways takes the C library's free, whatever malloc the program has.
+std::string file_that_loads_apart(const Tree& tree) {
+  const auto loads = [](const Binary& binary) {
+    const Strings imports = require_elf(binary.file).imports;
+    return has(imports, "dlopen") || has(imports, "dlmopen");
+  };
+  if (tree.source.empty() || std::ranges::none_of(tree.binaries, loads)) return "";
+  for (const auto& file : files_below(tree.source, holds_no_inputs)) {
+    const std::string text = is_c_family_source(file) || is_header(file) ? read_tail(file, SIZE_MAX) : "";
+    if (contains(text, "RTLD_DEEPBIND") || contains(text, "dlmopen(")) return file.lexically_relative(tree.source);
+  }
+  return "";
+}
+
 }  // namespace
 
-Linkage::Linkage(const Tree& tree) {
+Linkage::Linkage(const Tree& tree) : loads_apart(file_that_loads_apart(tree)) {
   Strings libraries;
   for (const auto& binary : tree.binaries) {
     if (!binary.executable) libraries.push_back(require_elf(binary.file).soname);
@@ -57,6 +73,8 @@ Linkage::Linkage(const Tree& tree) {
 
 std::string Linkage::against_another_allocator() const {
   if (!has_programs) return "the build has no program, and a library must not bring an allocator";
+  if (!loads_apart.empty())
+    return loads_apart + " loads plug-ins with RTLD_DEEPBIND or dlmopen, and those would free with the wrong allocator";
   return own_allocator.empty() ? "" : own_allocator + " has an allocator of its own";
 }
 

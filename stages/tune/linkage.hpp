@@ -21,6 +21,7 @@ struct Linkage {
   bool needs_cxx_library = false;
   uint64_t largest_program = 0;  // in bytes of code
   std::string own_allocator;     // the file that has it
+  std::string loads_apart;       // the source file that does
   std::string needs_loader_for;  // a library or a function
 };
 

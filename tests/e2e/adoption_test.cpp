@@ -72,7 +72,7 @@ TEST_F(Adoption, InitTrainsOnTheTestsAndOverwritesNothing) {
   EXPECT_FALSE(fs::exists(path("CMakeCache.txt")));
   const Outcome result = run_written_recipe();
   ASSERT_TRUE(passes(result, {"benchmark-on-training"}));
-  EXPECT_EQ(calls(result.profile("train")), 60000);
+  EXPECT_EQ(calls(result.profile("clang-train")), 60000);
   EXPECT_TRUE(stops(driver({"init", "--json"}), 2, "foreign-file", "pgo.json"));
   EXPECT_THAT(read_file(path("pgo.json")), HasSubstr("ctest"));
   EXPECT_TRUE(stops(driver({"init", "--json", "-o", "other.json", "--target", "ap"}), 2, "invalid-usage", "app"));
@@ -95,7 +95,7 @@ TEST_F(Adoption, InitAsksOnATerminal) {
   const Outcome outcome = run_written_recipe();
   ASSERT_TRUE(passes(outcome));
   EXPECT_TRUE(is_bolted(outcome.binary("bolt", "zebra")));
-  EXPECT_EQ(calls(outcome.profile("train")), 40000);
+  EXPECT_EQ(calls(outcome.profile("clang-train")), 40000);
 }
 
 TEST_F(Adoption, InitFindsTheBuildFilesThePresetAndTheInputs) {

@@ -70,7 +70,7 @@ TEST_F(Bisect, NamesTheFunctionWhoseProfileIsToBlame) {
   EXPECT_EQ(repeat(), aborted);
   const Outcome cured = run_with(found.json["cure"]);
   ASSERT_TRUE(passes(cured));
-  EXPECT_EQ(cured.stage("pgo")["metrics"]["stale"].number(), 0);
+  EXPECT_EQ(cured.stage("pgo")["metrics"].number_at("stale"), 0);
 }
 
 class BisectOnEachLlvm : public PlantedFault, public testing::WithParamInterface<int> {
@@ -119,7 +119,7 @@ TEST_F(Bisect, NamesTheFileOnWhichTheCompilerCrashes) {
   EXPECT_NE(repeat(), 0);
   const Outcome cured = run_with(found.json["cure"]);
   ASSERT_TRUE(passes(cured));
-  EXPECT_EQ(cured.stage("pgo")["metrics"]["stale"].number(), 0);
+  EXPECT_EQ(cured.stage("pgo")["metrics"].number_at("stale"), 0);
 }
 
 TEST_F(Bisect, NamesThePassWhereOnlyClangHasTheFault) {

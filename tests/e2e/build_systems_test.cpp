@@ -46,7 +46,7 @@ TEST_P(EachCombination, GoesThroughPgoAndBoltAndRerunsOnlyWhatChanged) {
   const Outcome outcome = run();
   ASSERT_TRUE(passes(outcome));
   EXPECT_EQ(counted_calls(outcome.profile("train")), 50000);
-  EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
+  EXPECT_EQ(outcome.stage("pgo")["metrics"].number_at("stale"), 0);
   EXPECT_EQ(shell("find project | sort"), files);
   EXPECT_TRUE(is_bolted(glob_files(path("work/install"), "**/libcore.so").at(0)));
   const std::string answer = shell("cp -a work/install moved && moved/bin/app work 9");
@@ -144,7 +144,7 @@ TEST_F(OtherBuilds, AGccProfileFitsAnEditedCheckoutElsewhereAndCanBeExported) {
   const Outcome outcome = run({"--reuse-profiles", "store"});
   ASSERT_TRUE(passes(outcome));
   EXPECT_TRUE(outcome.stage("train")["metrics"]["reused"].boolean());
-  EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
+  EXPECT_EQ(outcome.stage("pgo")["metrics"].number_at("stale"), 0);
   EXPECT_TRUE(is_counted("work/stages/pgo/build"));
 }
 
@@ -154,7 +154,7 @@ TEST_F(OtherBuilds, GccsOwnFilesCanBeCheckedAndImported) {
   lean_recipe("pgo", R"({"toolchain": "gcc", "stages": {"train": {"kind": "import", "files": ["*.gcda"]}}})");
   const Outcome outcome = run();
   ASSERT_TRUE(passes(outcome));
-  EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
+  EXPECT_EQ(outcome.stage("pgo")["metrics"].number_at("stale"), 0);
   edit("recipe.json", "\"toolchain\": \"gcc\"", "\"toolchain\": 22");
   EXPECT_TRUE(stops(run(), 4, "wrong-profile-kind", "clang cannot use"));
 }

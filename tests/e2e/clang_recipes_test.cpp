@@ -26,7 +26,7 @@ class ClangRecipes : public DriverTest {
   }
 
   void expect_delivered_toolchain(const Outcome& outcome, const std::string& name) const {
-    EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
+    EXPECT_EQ(outcome.stage("pgo")["metrics"].number_at("stale"), 0);
     for (const auto& each : outcome.stage("train")["metrics"]["cases"].items()) EXPECT_GT(each["samples"].integer(), 0);
     // Tablegen was built once, before.
     EXPECT_THAT(glob_files(path("work/stages"), "*/build/bin/llvm-tblgen"), testing::SizeIs(1));
@@ -89,7 +89,7 @@ TEST_F(ClangRecipes, WithAutoFdo) {
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_EQ(outcome.with_status("ran"),
             "stage1 sampled train autofdo smoke-test link-benchmark benchmark install installed-test");
-  EXPECT_LT(outcome.stage("autofdo")["metrics"]["stale"].number(), 0.01);
+  EXPECT_LT(outcome.stage("autofdo")["metrics"].number_at("stale"), 0.01);
 }
 
 TEST_F(ClangRecipes, WithoutACheckoutItSaysHowToGetOne) {

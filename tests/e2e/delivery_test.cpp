@@ -121,10 +121,14 @@ using Delivery = DriverTest;
 
 TEST_F(Delivery, AResultThatDoesNotRunIsCaught) {
   copy_toolchain();
-  // What GNU strip makes of BOLT's output crashes.
+  // What GNU strip makes of BOLT's default layout crashes.
   replace_tool("llvm-strip", "exec strip \"$2\" -o \"$4\"");
-  recipe("bolt", R"({"stages": {"benchmark": null, "install": {"strip": true}}})");
+  recipe(
+      "bolt",
+      R"({"stages": {"benchmark": null, "bolt": {"extra_flags": ["-use-gnu-stack=false"]}, "install": {"strip": true}}})");
   EXPECT_TRUE(stops(run(), 4, "broken-binary"));
+  edit("recipe.json", R"("strip": true)", R"("strip": false)");
+  EXPECT_TRUE(stops(run(), 4, "broken-binary", "does not survive GNU strip"));
 }
 
 TEST_F(Delivery, ACopyUnderAnotherNameIsNotTakenForTheProgram) {
@@ -146,7 +150,9 @@ TEST_F(Delivery, ABrokenResultDoesNotDisplaceAGoodOne) {
   recipe("bolt", R"({"stages": {"benchmark": null}})");
   ASSERT_TRUE(passes(run()));
   const std::string good = read_file(path("work/install/bin/app"));
-  recipe("bolt", R"({"stages": {"benchmark": null, "install": {"strip": true}}})");
+  recipe(
+      "bolt",
+      R"({"stages": {"benchmark": null, "bolt": {"extra_flags": ["-use-gnu-stack=false"]}, "install": {"strip": true}}})");
   EXPECT_TRUE(stops(run(), 4, "broken-binary", "Nothing was replaced"));
   // This one loads, and fails only once it is in place.
   edit("app.c", "if (argc < 3) return 2;", "if (argc < 3 || strstr(argv[0], \"/work/install/\")) return 2;");

@@ -130,15 +130,16 @@ class EquivalenceOnEachPair : public AnyBuild,
 };
 
 INSTANTIATE_TEST_SUITE_P(BuildSystems, EquivalenceOnEachPair,
-                         testing::Combine(testing::ValuesIn(all_build_systems), testing::Values("clang", "gcc")),
+                         testing::Combine(testing::ValuesIn(all_build_systems()), testing::Values("clang", "gcc")),
                          [](const auto& each) { return std::get<0>(each.param) + "_" + std::get<1>(each.param); });
 
 TEST_P(EquivalenceOnEachPair, EveryKindOfEditReachesTheInstallAsInACleanRun) {
   write_project(std::get<0>(GetParam()), std::get<1>(GetParam()));
   // The generator fails halfway, or waits for the test, while one of these files exists.
-  append_file(path("project/generate.sh"), fmt::format("[ ! -e {0}/trouble ] || exit 1\nwhile [ -e {0}/pause ]; do "
-                                                       "touch paused; sleep 0.1; done\necho '#define WHOLE'\n",
-                                                       path().string()));
+  append_file(path("project/generate.sh"),
+              fmt::format("[ ! -e {0}/trouble ] || exit 1\nwhile [ -e {0}/work/stages/instrumented/pause ]; do "
+                          "touch paused; sleep 0.1; done\necho '#define WHOLE'\n",
+                          path().string()));
   append_file(path("project/main.c"), "#ifndef WHOLE\n#error half a file\n#endif\n");
   git("init -q && git -C project add .");
   git("commit -qm first");
@@ -170,10 +171,10 @@ TEST_P(EquivalenceOnEachPair, EveryKindOfEditReachesTheInstallAsInACleanRun) {
   expect_in_install("hidden2");
 
   edit("project/.settings/hidden", "hidden2", "hidden3");
-  write("pause", "");
+  write("work/stages/instrumented/pause", "");
   write_script("meanwhile",
                "until [ -e work/stages/instrumented/build/paused ]; do sleep 0.05; done\n"
-               "sed -i s/hidden3/hidden4/ project/.settings/hidden; rm pause");
+               "sed -i s/hidden3/hidden4/ project/.settings/hidden; rm work/stages/instrumented/pause");
   execute(concatenated({{"sh", "-c", "./meanwhile & \"$@\"; wait", "sh", driver_program()}, run_arguments()}));
   expect_in_install("hidden4");
 

@@ -108,7 +108,7 @@ TEST_F(Export, CheckSaysHowStaleItIsAndForeignFilesStay) {
   const Strings check{"export", "recipe.json", "-o", "pgo", "--check", "--json"};
   const Outcome fresh = driver(check);
   ASSERT_TRUE(passes(fresh));
-  EXPECT_EQ(fresh.stage("pgo")["metrics"]["stale"].number(), 0);
+  EXPECT_EQ(fresh.stage("pgo")["metrics"].number_at("stale"), 0);
   shell("sed -i 's/counted/renamed/g' *.c *.h");
   EXPECT_TRUE(stops(driver(check), 4, "stale-profile", "counted"));
 }

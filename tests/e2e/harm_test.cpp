@@ -34,7 +34,7 @@ class Harm : public AnyBuild {
 class CarelessProject : public Harm, public testing::WithParamInterface<std::tuple<std::string, std::string>> {};
 
 INSTANTIATE_TEST_SUITE_P(BuildSystems, CarelessProject,
-                         testing::Combine(testing::ValuesIn(all_build_systems), testing::Values("", "namespaces")),
+                         testing::Combine(testing::ValuesIn(all_build_systems()), testing::Values("", "namespaces")),
                          [](const auto& each) {
                            return std::get<0>(each.param) +
                                   (std::get<1>(each.param).empty() ? "_overlay" : "_landlock");
@@ -59,7 +59,9 @@ TEST_P(CarelessProject, ChangesNoFileOfTheUsers) {
   ASSERT_TRUE(passes(outcome, {"stray-write"}));
   EXPECT_EQ(users_files(), before);
   EXPECT_THAT(installed_output(), AllOf(HasSubstr("source1"), HasSubstr("words1"), HasSubstr("made.txt:theirs")));
-  EXPECT_THAT(text_of(outcome.findings()), AllOf(HasSubstr("live/app.conf"), HasSubstr(".config/app.conf")));
+  EXPECT_THAT(text_of(outcome.findings()), HasSubstr(".config/app.conf"));
+  // A write that Landlock refuses is known only from the log, and Meson hides what a script prints if it goes on.
+  EXPECT_EQ(contains(text_of(outcome.findings()), "live/app.conf"), lacking.empty() || system != "meson");
   if (lacking.empty()) {
     EXPECT_EQ(read_file(path("work/install/direct.txt")), "direct\n");
   }
@@ -222,13 +224,14 @@ INSTANTIATE_TEST_SUITE_P(Compiler, ExportOnEachCompiler, testing::Values("clang"
 
 TEST_P(ExportOnEachCompiler, NamesNoDirectoryOfTheUsers) {
   write_project("cmake", GetParam());
+  git("init -q");
   shell("mkdir -p private/customer && mv project/sub/work.c private/customer");
   edit("project/CMakeLists.txt", "sub/work.c", "${sdk}/../private/customer/work.c");
   ASSERT_TRUE(passes(run({"--until", "pgo"})));
   ASSERT_EQ(
       driver({"export", path("recipe.json"), "--work-dir", "work", "--stage", "pgo", "-o", path("project/pgo")}).status,
       0);
-  EXPECT_EQ(shell(fmt::format("find project/pgo | grep customer; grep -rl -e customer -e {} project/pgo || true",
+  EXPECT_EQ(shell(fmt::format("find project/pgo -name '*customer*'; grep -rl -e customer -e {} project/pgo || true",
                               path().filename().string())),
             "");
 }

@@ -17,12 +17,12 @@ class LibraryProduct : public DriverTest {
   void expect_delivered_alone(const Outcome& outcome, const std::string& prefix) const {
     ASSERT_TRUE(passes(outcome));
     EXPECT_EQ(calls(outcome.profile("train")), 50000);
-    EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
+    EXPECT_EQ(outcome.stage("pgo")["metrics"].number_at("stale"), 0);
     EXPECT_EQ(shell(fmt::format("cd {} && find . -type f ! -path '*/.*'", prefix)), "./lib/libcore.a\n");
     // What was timed is what is delivered.
     EXPECT_TRUE(read_file(path(prefix) / "lib/libcore.a") ==
                 read_file(outcome.stage("pgo")["directory"].text() + "/libcore.a"));
-    EXPECT_THAT(shell(fmt::format("llvm-readelf -S {}/lib/libcore.a", prefix)), HasSubstr(".text.unlikely"));
+    EXPECT_THAT(shell(fmt::format("llvm-readelf -S {}/lib/libcore.a", prefix)), HasSubstr(".text.hot"));
     EXPECT_THAT(shell(fmt::format("gcc -I lib user/app.c {}/lib/libcore.a -o by-gcc && ./by-gcc work 9", prefix)),
                 Not(IsEmpty()));
   }
@@ -30,7 +30,7 @@ class LibraryProduct : public DriverTest {
 
 TEST_F(LibraryProduct, InitTrainsAStaticOneThroughAProgramOfTheProject) {
   library_project("add_executable(tool user/app.c)\ntarget_link_libraries(tool core)\ninstall(TARGETS core)\n");
-  ASSERT_EQ(driver({"init", "--train", "work 50000", "--test", "work 60000"}).status, 0);
+  ASSERT_EQ(driver({"init", "--llvm", "22", "--train", "work 50000", "--test", "work 60000"}).status, 0);
   expect_delivered_alone(driver({"run", "pgo.json", "--json", "--budget", "0"}), "pgo-work/Core/install");
   edit("pgo.json", R"("extends": "pgo")", R"("extends": "pgo-bolt")");
   EXPECT_TRUE(stops(driver({"run", "pgo.json", "--json"}), 2, "invalid-recipe", "static library"));

@@ -106,8 +106,9 @@ TEST_P(EveryCount, BoltGoesOnWithStepsWhereItsInstrumentationFails) {
   EXPECT_TRUE(passes(piped, {"method-changed"}));
   EXPECT_EQ(piped.stage("bolt-train")["metrics"]["method"].text(), "steps");
   add_to_project("target_link_options(app PRIVATE -static)");
-  EXPECT_TRUE(
-      passes(train(R"({"run": ["${binary}", "work", "30000000"]})", R"({"method": "auto"})"), {"method-changed"}));
+  const Outcome of_static = train(R"({"run": ["${binary}", "work", "30000000"]})", R"({"method": "auto"})");
+  EXPECT_TRUE(passes(of_static));
+  EXPECT_EQ(of_static.stage("bolt-train")["metrics"]["method"].text(), "steps");
 }
 
 using Counts = DriverTest;
@@ -142,7 +143,7 @@ target_link_libraries(app ${CMAKE_BINARY_DIR}/core/libcore.a))");
   const Outcome reached = run();
   ASSERT_TRUE(passes(reached));
   EXPECT_EQ(calls(reached.profile("train")), 50000);
-  EXPECT_EQ(reached.stage("pgo")["metrics"]["stale"].number(), 0);
+  EXPECT_EQ(reached.stage("pgo")["metrics"].number_at("stale"), 0);
 
   lean_recipe(
       "pgo",
@@ -191,7 +192,7 @@ TEST_P(EveryCount, AutoFdoTellsStaticFunctionsApartInAnyCheckout) {
   for (const std::string checkout : {"one", "two"}) {
     const Outcome outcome = run({"--set", "SOURCE=" + path(checkout).string(), "--reuse-profiles", "store"});
     ASSERT_TRUE(passes(outcome));
-    EXPECT_LT(outcome.stage("autofdo")["metrics"]["stale"].number(), 0.01);
+    EXPECT_LT(outcome.stage("autofdo")["metrics"].number_at("stale"), 0.01);
     // The names in the profile that was compiled with are those in the program.
     EXPECT_EQ(shell("llvm-profdata show --sample work/stages/autofdo/profile/*.afdo | grep -o '_ZL4stepj[._a-z0-9]*' | "
                     "sort -u"),

@@ -184,7 +184,7 @@ TEST_F(Launchers, AChangedProfileNeverYieldsAStaleObjectFromACache) {
       const Outcome outcome = fresh_run();
       ASSERT_EQ(outcome.status, 0) << outcome.err;
       EXPECT_EQ(outcome.stage("baseline")["metrics"]["launcher"]["handled"].count(), 3) << launcher;
-      EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0) << launcher;
+      EXPECT_EQ(outcome.stage("pgo")["metrics"].number_at("stale"), 0) << launcher;
       EXPECT_THAT(recorded_calls(), HasSubstr(fmt::format("i64 {}}}", times))) << launcher;
     }
   }

@@ -28,8 +28,8 @@ TEST_P(Pipelines, PgoBoltWorksInOddPathsAndLeavesTheSourceAlone) {
   EXPECT_EQ(outcome.with_status("ran"), "baseline instrumented train pgo bolt-train bolt benchmark install");
   EXPECT_EQ(snapshot(source), before);
   EXPECT_EQ(calls(outcome.profile("train")), 50000);
-  EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
-  EXPECT_EQ(outcome.stage("bolt")["metrics"]["stale"].number(), 0);
+  EXPECT_EQ(outcome.stage("pgo")["metrics"].number_at("stale"), 0);
+  EXPECT_EQ(outcome.stage("bolt")["metrics"].number_at("stale"), 0);
   EXPECT_FALSE(is_bolted(outcome.binary("pgo")));
   EXPECT_EQ(outcome.binary("install"), work / "install/bin/app");
   EXPECT_TRUE(is_bolted(outcome.binary("install")));
@@ -53,8 +53,8 @@ TEST_P(Pipelines, ContextSensitiveProfileHoldsBothSetsOfCounts) {
   EXPECT_THAT(shell(show + " --showcs"), HasSubstr("[2000000]"));
   EXPECT_THAT(
       shell(fmt::format("llvm-profdata show --showcs --all-functions '{}'", outcome.profile("cs-train").string())),
-      AllOf(HasSubstr(path("work.c;mix").string()), Not(HasSubstr(" work.c;"))));
-  EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
+      AllOf(HasSubstr(path("app.c;").string()), Not(HasSubstr(" app.c;"))));
+  EXPECT_EQ(outcome.stage("pgo")["metrics"].number_at("stale"), 0);
   EXPECT_THAT(read_file(path("work/stages/pgo/logs/build.log")), Not(HasSubstr("warning")));
 }
 
@@ -75,7 +75,7 @@ TEST_P(Pipelines, FrontEndInstrumentation) {
   ASSERT_TRUE(passes(outcome));
   EXPECT_EQ(outcome.stage("train")["metrics"]["kind"].text(), "frontend");
   EXPECT_EQ(calls(outcome.profile("train")), 50000);
-  EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
+  EXPECT_EQ(outcome.stage("pgo")["metrics"].number_at("stale"), 0);
 }
 
 TEST_F(Runs, FirstTryNeedsNoFileAndWarnsThatTheBenchmarkFlatters) {
@@ -143,8 +143,7 @@ TEST_F(Runs, AChangedConfigurationGetsAFreshDirectory) {
   EXPECT_THAT(read_file(commands), HasSubstr("IS_LOUD"));
   lean_recipe("pgo");
   ASSERT_TRUE(passes(run({"--until", "instrumented"}, {{"CFLAGS", "-DFROM_THE_SHELL"}})));
-  EXPECT_THAT(read_file(commands),
-              AllOf(Not(HasSubstr("IS_LOUD")), Not(HasSubstr("FROM_THE_SHELL")), HasSubstr("-O3")));
+  EXPECT_THAT(read_file(commands), AllOf(Not(HasSubstr("IS_LOUD")), HasSubstr("FROM_THE_SHELL"), HasSubstr("-O3")));
 }
 
 TEST_F(Runs, CommandsScriptMakesTheSameBinary) {

@@ -134,7 +134,7 @@ TEST_F(ProfileGates, ImportedProfilesSurviveAMoveOfTheCheckout) {
   const Outcome outcome = run();
   ASSERT_TRUE(passes(outcome, {"lost-counts"}));
   EXPECT_EQ(calls(outcome.profile("given")), 100000);
-  EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
+  EXPECT_EQ(outcome.stage("pgo")["metrics"].number_at("stale"), 0);
   // Clang itself agrees that the static function has its counts.
   EXPECT_THAT(shell(fmt::format("clang -O3 -fprofile-use={} -mllvm -pgo-warn-missing-function "
                                 "-c \"$PWD/work.c\" 2>&1",
@@ -215,7 +215,7 @@ TEST_F(ProfileGates, CheckMatchesBoltProfilesToTheirBinary) {
   const Outcome good = check({"good", "--binary", "plain"});
   ASSERT_TRUE(passes(good));
   EXPECT_EQ(good.json["kind"].text(), "bolt");
-  EXPECT_EQ(good.json["metrics"]["stale"].number(), 0);
+  EXPECT_EQ(good.json["metrics"].number_at("stale"), 0);
   EXPECT_TRUE(stops(check({"cut"}), 4, "corrupt-profile"));
   EXPECT_TRUE(stops(check({write("bare", "no_lbr cpu-clock:\n")}), 4, "empty-profile"));
   EXPECT_TRUE(stops(check({"good", "--binary", "other.bin"}), 4, "stale-profile"));

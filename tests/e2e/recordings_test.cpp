@@ -40,7 +40,7 @@ TEST_F(Recordings, LastWeeksPerfTextServesChangedSourceWithoutPerf) {
   const Environment no_perf{{"PATH", path("bin")}};
   const Outcome same = run({}, no_perf);
   ASSERT_TRUE(passes(same, {"no-branch-records"}));
-  EXPECT_EQ(same.stage("use")["metrics"]["stale"].number(), 0);
+  EXPECT_EQ(same.stage("use")["metrics"].number_at("stale"), 0);
 
   edit("work.c", "mix(", "blend(");
   edit("work.c", "= mix;", "= blend;");
@@ -49,7 +49,7 @@ TEST_F(Recordings, LastWeeksPerfTextServesChangedSourceWithoutPerf) {
     if (function["name"].text() == "mix") share_of_mix = function["share"].number();
   }
   EXPECT_GT(share_of_mix, 0);
-  EXPECT_NEAR(run({}, no_perf).stage("use")["metrics"]["stale"].number(), share_of_mix, 0.001);
+  EXPECT_NEAR(run({}, no_perf).stage("use")["metrics"].number_at("stale"), share_of_mix, 0.001);
 }
 
 TEST_F(Recordings, LinesThatMovedWithinAFunctionAreStale) {
@@ -58,7 +58,7 @@ TEST_F(Recordings, LinesThatMovedWithinAFunctionAreStale) {
   edit("work.c", "unsigned sum = 1;", "unsigned sum = 1;\n\n\n");
   import("perf.data");
   const Json metrics = run().stage("use")["metrics"];
-  EXPECT_GT(metrics["stale"].number(), 0.05);
+  EXPECT_GT(metrics.number_at("stale"), 0.05);
   EXPECT_EQ(metrics["stale_functions"].items().at(0)["name"].text(), "work");
 }
 
@@ -152,7 +152,7 @@ TEST_F(Recordings, AProfileFromAnotherArchitectureIsAllowedWithANote) {
   import("samples.txt", "autofdo", "arm.so");
   const Outcome outcome = run();
   EXPECT_TRUE(passes(outcome, {"no-branch-records", "other-architecture"}));
-  EXPECT_EQ(outcome.stage("use")["metrics"]["stale"].number(), 0);
+  EXPECT_EQ(outcome.stage("use")["metrics"].number_at("stale"), 0);
 }
 
 }  // namespace

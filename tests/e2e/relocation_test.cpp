@@ -53,7 +53,7 @@ TEST_P(Relocation, GeneratedSourcesAndNamesakesKeepTheirOwnCounts) {
     const Outcome outcome = driver({"run", "recipe.json", "--json", "--work-dir", work, "--llvm", toolchain_, "--set",
                                     "SOURCE=" + path(checkout).string(), "--reuse-profiles", "store"});
     ASSERT_TRUE(passes(outcome));
-    EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
+    EXPECT_EQ(outcome.stage("pgo")["metrics"].number_at("stale"), 0);
     EXPECT_EQ(calls_in_build(outcome, work, path(checkout + "/a/util.c;step")), 10000);
     EXPECT_EQ(calls_in_build(outcome, work, path(checkout + "/util.c;step")), 20000);
     EXPECT_EQ(calls_in_build(outcome, work, "./util.c;step"), 30000);

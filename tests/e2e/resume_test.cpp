@@ -10,29 +10,29 @@ namespace {
 class Resume : public DriverTest {
  protected:
   // `pause TEXT` hangs, ignoring SIGTERM and with a daemon at its side, if TEXT is a path in the stage named in `hold`.
-  // That file lies in a hidden directory, where the driver does not take it for an input.
+  // That file lies outside the project, where the driver does not take it for an input.
   void SetUp() override {
     DriverTest::SetUp();
-    write(".control/hold", "none");
+    write_file(control_.path() / "hold", "none");
     write_script("pause", fmt::format(R"sh(cd '{0}'
-case "$*" in *'{0}'/work/stages/"$(cat .control/hold)"/*)
+case "$*" in *'{0}'/work/stages/"$(cat '{1}/hold')"/*)
   trap '' TERM
   setsid sleep 300 &
-  touch reached
+  touch '{1}/reached'
   sleep 300
 esac)sh",
-                                      path().string()));
+                                      path().string(), control_.path().string()));
   }
 
   std::unique_ptr<Process> start_and_hold(const std::string& stage) {
-    write(".control/hold", stage);
-    fs::remove(path("reached"));
+    write_file(control_.path() / "hold", stage);
+    fs::remove(control_.path() / "reached");
     Strings argv = run_arguments();
     argv.insert(argv.begin(), driver_program());
     auto process = std::make_unique<Process>(Command{argv, {}, path(), {}, path("out.json")}, path("log"));
-    while (!is_file(path("reached")) && !process->exited()) Process::wait({process.get()}, 0.02);
+    while (!is_file(control_.path() / "reached") && !process->exited()) Process::wait({process.get()}, 0.02);
     EXPECT_FALSE(process->exited()) << stage << "\n" << read_file(path("log"));
-    write(".control/hold", "none");
+    write_file(control_.path() / "hold", "none");
     return process;
   }
 
@@ -68,7 +68,7 @@ if(CMAKE_BINARY_DIR MATCHES baseline)
 endif()
 install(TARGETS app)
 install(CODE "execute_process(COMMAND ${CMAKE_SOURCE_DIR}/pause \$ENV{DESTDIR}/)"))cmake");
-    recipe("pgo-bolt", R"({
+    recipe("pgo-bolt", R"({"writable": [")" + control_.path().string() + R"("],
       "workloads": {"train": {"shell": "\"$PGO_BINARY\" work 50000 && ./pause \"$PGO_SCRATCH\""},
                     "test": {"shell": "\"$PGO_BINARY\" work 60000 && ./pause \"$PGO_SCRATCH\""}},
       "stages": {"again": {"kind": "import", "files": ["${train.profile}"]},
@@ -85,6 +85,8 @@ install(CODE "execute_process(COMMAND ${CMAKE_SOURCE_DIR}/pause \$ENV{DESTDIR}/)
     EXPECT_EQ(calls(outcome.profile("bolt-train")), 50000);
     EXPECT_TRUE(is_bolted(outcome.binary("install")));
   }
+
+  TemporaryDirectory control_;
 };
 
 TEST_F(Resume, AfterCtrlCInEachKindOfStage) { stop_in_each_kind_of_stage(SIGINT); }

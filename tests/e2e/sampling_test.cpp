@@ -45,8 +45,8 @@ TEST_P(Sampling, AutoFdoThenBoltFromSoftwareBranchRecords) {
   const Outcome outcome = run({}, without_branch_records());
   ASSERT_TRUE(passes(outcome));
   EXPECT_THAT(outcome.err, HasSubstr("train: using the method \"steps\""));
-  EXPECT_EQ(outcome.stage("autofdo")["metrics"]["stale"].number(), 0);
-  EXPECT_LT(outcome.stage("bolt")["metrics"]["stale"].number(), 0.01);
+  EXPECT_EQ(outcome.stage("autofdo")["metrics"].number_at("stale"), 0);
+  EXPECT_LT(outcome.stage("bolt")["metrics"].number_at("stale"), 0.01);
   EXPECT_GT(calls(outcome.profile("bolt-train")), 1000);
   EXPECT_THAT(shell("llvm-dis work/stages/autofdo/build/CMakeFiles/app.dir/work.c.o -o -"),
               testing::ContainsRegex("function_entry_count\", i64 [0-9]{3}"));

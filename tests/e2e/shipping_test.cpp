@@ -125,7 +125,7 @@ endif())");
       "pgo",
       R"({"stages": {"benchmark": null, "pgo": {"defines": {"SMALL": true}, "link_flags": ["-Wl,-z,norelro,-z,execstack"]}}})");
   const Outcome outcome = run();
-  ASSERT_TRUE(passes(outcome, {"install-differs"}));
+  ASSERT_TRUE(stops(outcome, 4, "install-differs"));
   EXPECT_THAT(text_of(outcome.findings()),
               AllOf(HasSubstr("lacks the file include/sample.h"), HasSubstr("RELRO, non-executable stack"),
                     HasSubstr("lacks the exported symbol work")));
@@ -164,6 +164,8 @@ TEST_F(Audit, AFeatureThatOnlyTheDefaultCompilerHasAndABuildWithoutOptimizationA
   add_to_project(
       "include(CheckIncludeFile)\ncheck_include_file(quadmath.h HAVE_QUADMATH)\nset(CMAKE_C_FLAGS_RELEASE \"\")");
   recipe("bolt", no_benchmark);
+  EXPECT_TRUE(stops(run(), 4, "lost-feature"));
+  recipe("bolt", R"({"stages": {"benchmark": null, "install": {"gates": {"same_install": false}}}})");
   const Outcome outcome = run();
   EXPECT_TRUE(passes(outcome, {"lost-feature", "unoptimized-build"}));
   EXPECT_THAT(text_of(outcome.findings()), HasSubstr("quadmath.h"));

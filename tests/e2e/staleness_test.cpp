@@ -44,7 +44,7 @@ int main() { plain(100000); named(100000); via_static(100000); inlined(100000); 
         R"({"instrumented": null, "train": null, "old": {"kind": "import", "files": ["stored"]}, "pgo": {"profile": "old"}})");
   }
 
-  double stale(const std::string& stage) const { return run().stage(stage)["metrics"]["stale"].number(); }
+  double stale(const std::string& stage) const { return run().stage(stage)["metrics"].number_at("stale"); }
   void rename_function() const {
     for (const char* file : {"loop.h", "main.cpp", "a.cpp"}) edit(file, "named(", "renamed(");
   }
@@ -57,7 +57,7 @@ TEST_P(Staleness, OfAnIrProfileAcrossIncrementalBuilds) {
   edit("a.cpp", "plain(unsigned n) { LOOP }", "plain(unsigned n) { OTHER_LOOP }");
   const Outcome changed = run();
   EXPECT_TRUE(passes(changed, {"stale-profile"}));
-  EXPECT_NEAR(changed.stage("pgo")["metrics"]["stale"].number(), 0.2, 0.01);
+  EXPECT_NEAR(changed.stage("pgo")["metrics"].number_at("stale"), 0.2, 0.01);
   EXPECT_THAT(text_of(changed.findings()), HasSubstr("plain(unsigned int)"));
 
   // Only the moved file is compiled now, and the first change must still count.
@@ -98,7 +98,7 @@ TEST_P(Staleness, OfABoltProfile) {
   rename_function();
   const Outcome outcome = run();
   EXPECT_TRUE(stops(outcome, 4, "stale-profile", "max_stale is 0.3"));
-  EXPECT_NEAR(outcome.stage("bolt")["metrics"]["stale"].number(), 0.4, 0.05);
+  EXPECT_NEAR(outcome.stage("bolt")["metrics"].number_at("stale"), 0.4, 0.05);
   write("stored", "1 tabulate 0 1 tabulate 5 0 90000\n");
   EXPECT_TRUE(stops(run(), 4, "stale-profile", "fits no function"));
 }

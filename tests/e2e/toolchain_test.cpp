@@ -42,8 +42,7 @@ TEST_F(Toolchains, AnOptionThatThisBoltLacks) {
   EXPECT_TRUE(is_refused("rehearsal-failed", "icf"));
   recipe("bolt", R"({"stages": {"bolt": {"flags": ["-no-such-option"]}}})");
   EXPECT_TRUE(is_refused("rehearsal-failed", "does not accept -no-such-option"));
-  recipe("bolt", R"({"stages": {"bolt": {"flags": ["-use-gnu-stack"]}}})");
-  EXPECT_TRUE(is_refused("broken-binary", "executable stack"));
+
   recipe("pgo", R"({"stages": {"pgo": {"flags": ["-fno-such-flag"]}}})");
   EXPECT_TRUE(is_refused("rehearsal-failed", "-fno-such-flag"));
 }

@@ -181,7 +181,7 @@ TEST_F(Workloads, AServerGoesThroughTheWholePipeline) {
   recipe("pgo-bolt", fmt::format(R"({{"workloads": {{"train": {0}, "test": {0}}}}})", server_case(when_listening)));
   const Outcome outcome = run();
   ASSERT_TRUE(passes(outcome));
-  EXPECT_EQ(outcome.stage("pgo")["metrics"]["stale"].number(), 0);
+  EXPECT_EQ(outcome.stage("pgo")["metrics"].number_at("stale"), 0);
   EXPECT_THAT(read_file(path("work/stages/pgo/logs/build.log")), Not(HasSubstr("warning")));
   EXPECT_EQ(outcome.stage("benchmark")["metrics"]["bolt"]["rounds"].integer(), 2);
 }

@@ -5,7 +5,7 @@
 
 namespace pgo {
 
-inline const Strings all_build_systems{"cmake", "meson", "autotools", "make", "script"};
+inline Strings all_build_systems() { return {"cmake", "meson", "autotools", "make", "script"}; }
 
 class AnyBuild : public DriverTest {
  protected:

@@ -20,7 +20,12 @@ std::string Outcome::with_status(std::string_view wanted) const {
 }
 
 testing::AssertionResult passes(const Outcome& outcome, const std::set<std::string>& codes) {
-  const Strings found = codes_of(outcome.findings());
+  Findings findings = outcome.findings();
+  // Which stage wins depends on the clock too.
+  std::erase_if(findings, [](const Finding& each) {
+    return each.is(codes::candidate_dropped) && each.severity == Severity::note;
+  });
+  const Strings found = codes_of(findings);
   std::set<std::string> seen(found.begin(), found.end());
   // These depend on the clock, and tiny programs have nothing to gain.
   for (const char* timed : {"short-workload", "below-speedup", "small-gain", "over-budget"}) {

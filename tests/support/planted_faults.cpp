@@ -35,7 +35,7 @@ int main(int argc, char** argv) {{
 
 void PlantedFault::checked_recipe(const std::string& builtin, const std::string& stage,
                                   const std::string& changes) const {
-  Json all = json(R"({"workloads": {"test": {"run": ["${binary}", "check"]}},
+  Json all = json(R"({"project": {"untrained": "small"}, "workloads": {"test": {"run": ["${binary}", "check"]}},
                       "stages": {"check": {"kind": "test", "workload": "test"}}})");
   all.member("stages").member("check").set("of", stage);
   apply_patch(all, json(changes));

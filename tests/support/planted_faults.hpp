@@ -11,6 +11,7 @@ inline constexpr const char* lto_fault =
     "__attribute__((noinline)) int broken(void) { return __builtin_constant_p(never_written); }\n";
 
 // A function that the training never runs moves to a section for cold code, behind its neighbour.
+// It needs "untrained": "small".
 inline constexpr const char* profile_fault =
     "int never_run(int x) { return x * 7; }\n"
     "int also_never_run(int x) { return x * 9; }\n"

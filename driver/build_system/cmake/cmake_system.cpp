@@ -34,7 +34,8 @@ class CmakeBuild : public Build {
 
   ProjectModel configure() override {
     forget_trimming(build_);
-    configured_ = configure_build(spec_, workspace_);
+    configure_with_the_right_type();
+
     project_ = cmake::read_codemodel(build_);
     project_.compiles = read_compile_commands(build_);
     project_.inspected_objects = objects_read_by_custom_commands(build_);
@@ -58,6 +59,7 @@ class CmakeBuild : public Build {
   BuildResult compile(TargetChoice choice, const Environment& env) override {
     BuildResult result{project_, configured_.reads};
     result.findings = find_lost_features();
+    throw_if_error(result.findings);
     overlay(configured_.configuration.env, env);
     configured_.configuration.env["GIT_TRACE"] = spec_.git_trace();
     if (project_.is_partial) reach_sub_builds(spec_, workspace_, configured_.configuration.env);
@@ -75,12 +77,28 @@ class CmakeBuild : public Build {
   }
 
  private:
+  // Release, unless the project has a default that will do. Only a configured build can tell.
+  void configure_with_the_right_type() {
+    const fs::path marker = workspace_.directory / "has-own-build-type";
+    const auto configure = [&](bool is_own) {
+      typed_spec_ = spec_;
+      if (is_own) typed_spec_.build_type.clear();
+      configured_ = configure_build(typed_spec_, workspace_);
+    };
+    const bool was_own = is_file(marker);
+    configure(was_own);
+    if (has_optimized_default(spec_, build_, workspace_) == was_own) return;
+    configure(!was_own);
+    if (!fs::remove(marker)) write_file(marker, "");
+  }
+
   Findings find_lost_features() const {
     if (!spec_.is_delivered || spec_.code.as_is || !spec_.toolchain_file.empty()) return {};
-    const Paths usual = default_tools({});
+    const Paths usual = default_tools(own_compiler_settings());
     if (std::error_code missing; usual.empty() || fs::equivalent(usual[0], workspace_.toolchain->cc(), missing))
       return {};
-    return compare_features(default_features(spec_, workspace_), features_of(build_), *workspace_.toolchain);
+    return compare_features(default_features(typed_spec_, workspace_), features_of(build_), *workspace_.toolchain,
+                            spec_.may_lose_features ? Severity::warning : Severity::error);
   }
 
   // CMake does not say which target generates a file that is installed, so if one is missing, all targets are built.
@@ -142,6 +160,7 @@ class CmakeBuild : public Build {
   fs::path build_ = workspace_.directory / "build";
   // Inside the build directory, where a new file is not taken for an edit.
   fs::path revision_file_ = build_ / "CMakeFiles/pgo-driver-revision";
+  BuildSpec typed_spec_;
   ConfiguredBuild configured_;
   ProjectModel project_;
 };
@@ -170,6 +189,16 @@ class Cmake : public BuildSystem {
 
   std::optional<std::string> pending_work(const Tree& tree) const override {
     return is_trimmed(tree.directory) ? std::nullopt : ninja::pending_work(tree.directory, tree.origin.targets);
+  }
+
+  bool build_tests(const Tree& tree, Runner& runner) const override {
+    const fs::path& build = tree.origin.build_directory;
+    if (log_lines_with(runner.inspect("list-tests", {{"ctest", "-N"}, {}, build}).log, {"  Test "}, 1).empty())
+      return false;
+    // A test program that does not compile is a test that fails.
+    runner.inspect("build-tests",
+                   {{"ninja", "-k", "0", "-j", std::to_string(runner.jobs()), "all"}, clean_environment(), build});
+    return true;
   }
 
   void install(const Tree& tree, const StagingArea& area, Runner& runner) const override {

@@ -58,6 +58,11 @@ void request_description(const fs::path& build) {
     write_if_changed(build / ".cmake/api/v1/query/client-pgo-driver" / kind, "");
 }
 
+std::string read_build_type(const fs::path& build) {
+  const Json model = read_reply(build, "codemodel-v2");
+  return model["configurations"].items().empty() ? "" : model["configurations"].items()[0]["name"].text();
+}
+
 ProjectModel read_codemodel(const fs::path& build) {
   const fs::path replies = build / replies_directory;
   const auto follow = [&](const Json& entry) { return load_json(replies / entry["jsonFile"].text()); };

@@ -9,6 +9,8 @@ namespace pgo::cmake {
 void request_description(const fs::path& build);
 // Without the compiles. It is partial if the project has ExternalProjects. Throws build-failed if there is no answer.
 ProjectModel read_codemodel(const fs::path& build);
+// Empty if it has none.
+std::string read_build_type(const fs::path& build);
 // The project's files that CMake says it read, and its own modules.
 Paths read_list_files(const fs::path& build);
 

@@ -46,6 +46,12 @@ cmake::Configuration configuration_of(const BuildSpec& spec, const Workspace& wo
     scripts[wrapper] = wrap_toolchain_file(spec.toolchain_file, configuration);
   }
   overlay(configuration.env, spec.env);
+  // CMake does not know CPPFLAGS, so packaging tools hand it on in this way.
+  if (const auto preprocessor = configuration.env["CPPFLAGS"]) {
+    for (const char* name : {"CFLAGS", "CXXFLAGS"})
+      configuration.env[name] = configuration.env[name].value_or("") + " " + *preprocessor;
+  }
+
   // Discard the counts of instrumented code generators that run during the build, since they are not training.
   configuration.env["LLVM_PROFILE_FILE"] = "/dev/null";
   configuration.env["GCOV_PREFIX"] = workspace.directory / "generator-counts";
@@ -100,7 +106,7 @@ bool update_run_paths(const BuildSpec& spec, const fs::path& build) {
   const std::string before = read_tail(script, SIZE_MAX);
   const ProjectModel project = cmake::read_codemodel(build);
   std::string wanted = spec.code.as_is ? "" : describe_link_languages(project);
-  if (!spec.install_prefix.empty() && !spec.code.as_is)
+  if (!spec.install_prefix.empty())
     wanted += describe_run_paths(project, cmake::read_cache(build)["CMAKE_INSTALL_PREFIX"].value);
   write_if_changed(script, wanted);
   return wanted != before;

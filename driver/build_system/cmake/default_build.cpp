@@ -5,7 +5,9 @@
 #include "driver/build_system/cmake/codemodel.hpp"
 #include "driver/build_system/cmake/configure.hpp"
 #include "driver/build_system/isolation.hpp"
+#include "driver/compiler/proof.hpp"
 #include "driver/project/project_model.hpp"
+#include "driver/tools/build_environment.hpp"
 
 namespace pgo {
 namespace {
@@ -14,6 +16,30 @@ namespace {
 bool is_system_check(const cmake::CacheEntry& entry) {
   return std::ranges::any_of(std::array{"Have include", "Have function", "Have symbol", "Have library"},
                              [&](const char* start) { return entry.help.starts_with(start); });
+}
+
+// With the project's default compiler, once for all builds. `look` is not called if that fails.
+void configure_plainly(const BuildSpec& spec, const std::string& build_type, const Workspace& workspace,
+                       const std::function<void(const fs::path& build)>& look) {
+  BuildSpec plain{.source = spec.original_of(spec.source),
+                  .caches = spec.caches,
+                  .defines = spec.defines,
+                  .env = spec.env,
+                  .toolchain_file = spec.toolchain_file,
+                  .code = {.as_is = true},
+                  .build_type = build_type};
+  plain.env.merge(own_compiler_settings());
+  const std::string key =
+      hash_text(Json(std::vector<Json>{plain.source, plain.caches, plain.defines, plain.env, build_type}).dump());
+  const fs::path directory = workspace.shared / "default-builds" / key.substr(0, 16);
+  const Descriptor lock = lock_file(directory / "lock", [&] { workspace.runner.progress().tick(); });
+  // This configure is not part of the result, so it stays out of the journal.
+  Runner runner(directory / "logs", workspace.runner.progress(), 1);
+  succeeds([&] {
+    const Workspace apart{directory, workspace.shared, nullptr, runner, workspace.hashes};
+    run_isolated(plain, apart,
+                 [&](const BuildSpec& isolated) { look(configure_build(isolated, apart).configuration.build); });
+  });
 }
 
 }  // namespace
@@ -34,42 +60,48 @@ Features features_of(const fs::path& build) {
 }
 
 Features default_features(const BuildSpec& spec, const Workspace& workspace) {
-  BuildSpec plain{.source = spec.original_of(spec.source),
-                  .caches = spec.caches,
-                  .defines = spec.defines,
-                  .env = spec.env,
-                  .code = {.as_is = true}};
-  const std::string key =
-      hash_text(Json(std::vector<Json>{plain.source, plain.caches, plain.defines, plain.env}).dump());
-  const fs::path directory = workspace.shared / "default-builds" / key.substr(0, 16);
-  const Descriptor lock = lock_file(directory / "lock", [&] { workspace.runner.progress().tick(); });
-  // This configure is not part of the result, so it stays out of the journal.
-  Runner runner(directory / "logs", workspace.runner.progress(), 1);
   Features features;
-  succeeds([&] {
-    const Workspace apart{directory, workspace.shared, nullptr, runner, workspace.hashes};
-    run_isolated(plain, apart, [&](const BuildSpec& isolated) {
-      features = features_of(configure_build(isolated, apart).configuration.build);
-    });
-  });
+  configure_plainly(spec, spec.build_type, workspace, [&](const fs::path& build) { features = features_of(build); });
   return features;
 }
 
-Findings compare_features(const Features& usual, const Features& ours, const Toolchain& toolchain) {
+bool has_optimized_default(const BuildSpec& spec, const fs::path& build, const Workspace& workspace) {
+  const auto sets_it = [](std::string_view line) {
+    return contains(line, "CMAKE_BUILD_TYPE") &&
+           mentions(std::string(line.substr(0, 1000)), R"((set\s*\(\s*|CACHE\s+)\W?CMAKE_BUILD_TYPE)");
+  };
+  const auto sets_build_type = [&](const fs::path& file) {
+    const bool is_the_projects =
+        !is_within(file, build) && file.filename() != "injection.cmake" && !contains(file.string(), "/share/cmake");
+    return is_the_projects && std::ranges::any_of(split_lines(read_tail(file, SIZE_MAX)), sets_it);
+  };
+  if (spec.defines.contains("CMAKE_BUILD_TYPE") || std::ranges::none_of(cmake::read_list_files(build), sets_build_type))
+    return false;
+  bool is_optimized = false;
+  configure_plainly(spec, "", workspace, [&](const fs::path& plain) {
+    const std::string type = cmake::read_build_type(plain);
+    const CompileCommands commands = read_compile_commands(plain);
+    is_optimized = !type.empty() && !equals_but_for_case(type, "Debug") && type != "Release" && !commands.empty() &&
+                   check_optimization_level(commands).empty();
+  });
+  return is_optimized;
+}
+
+Findings compare_features(const Features& usual, const Features& ours, const Toolchain& toolchain, Severity severity) {
   Strings lost;
   std::ranges::set_difference(usual, ours, std::back_inserter(lost));
   if (lost.empty()) return {};
   const bool is_openmp =
       std::ranges::any_of(lost, [](const auto& each) { return contains(each, "OpenMP") || contains(each, "omp.h"); });
-  return {warning(
-      codes::lost_feature,
+  return {make_finding(
+      severity, codes::lost_feature,
       fmt::format("with its default compiler the project finds {}, and with {} it does not", join_some(lost),
                   to_string(toolchain.compiler())),
       is_openmp
           ? fmt::format("Install clang's OpenMP runtime (Debian, Ubuntu: apt install libomp-{}-dev), and run again.",
                         toolchain.major())
-          : "If you need that, see in the stage's logs/configure.log why it was not found. Some headers and libraries "
-            "come only with GCC.")};
+          : "Some headers and libraries come only with GCC, which the built-in \"auto\" then uses. To do without the "
+            "feature, give the install stage the gate \"same_install\": false.")};
 }
 
 }  // namespace pgo

@@ -29,8 +29,8 @@ std::string prefix_settings(const fs::path& prefix) {
 }  // namespace
 
 std::string top_level_settings(const BuildSpec& spec, const Workspace& workspace) {
-  return "# Written by pgo-driver, and read after the recipe's own defines and caches.\n"
-         "set(CMAKE_BUILD_TYPE Release CACHE STRING \"\")\n" +
+  return "# Written by pgo-driver, and read after the recipe's own defines and caches.\n" +
+         (spec.build_type.empty() ? "" : fmt::format("set(CMAKE_BUILD_TYPE {} CACHE STRING \"\")\n", spec.build_type)) +
          // Ninja would run CMake on top of its old cache. The driver configures afresh instead.
          set_in_cache("CMAKE_SUPPRESS_REGENERATION", {"ON"}) + prefix_settings(spec.install_prefix) +
          set_in_cache("PGO_DRIVER_RUN_PATHS", {run_paths_script(workspace.directory)});

@@ -4,6 +4,14 @@
 namespace pgo {
 namespace {
 
+bool has_optimized_default(const fs::path& source) {
+  const std::string text = read_file(source / "meson.build");
+  return std::ranges::any_of(split_lines(text), [](std::string_view line) {
+    return contains(line, "buildtype") && mentions(std::string(line.substr(0, line.find('#'))),
+                                                   R"('buildtype('\s*:\s*'|\s*=\s*)(debugoptimized|minsize)')");
+  });
+}
+
 class Meson : public WrappedSystem {
  public:
   const Traits& traits() const override {
@@ -19,7 +27,7 @@ class Meson : public WrappedSystem {
       return spec.defines.contains(option) || contains(join(spec.configure_args, " "), option + std::string("="));
     };
     Strings argv{"meson", "setup", site.directory, spec.source};
-    if (!sets("buildtype")) argv.emplace_back("--buildtype=release");
+    if (!sets("buildtype") && !has_optimized_default(spec.source)) argv.emplace_back("--buildtype=release");
     if (!sets("prefix") && !spec.install_prefix.empty()) argv.push_back("--prefix=" + spec.install_prefix.string());
     for (const auto& [name, value] : spec.defines) argv.push_back(fmt::format("-D{}={}", name, value));
     append(argv, spec.configure_args);
@@ -31,6 +39,14 @@ class Meson : public WrappedSystem {
     append(argv, site.spec.goals.empty() ? Strings{"all"} : site.spec.goals);
     if (site.spec.code.required.has(Need::test_programs)) argv.emplace_back("meson-test-prereq");
     site.require("build", argv);
+  }
+
+  bool build_tests(const Tree& tree, Runner& runner) const override {
+    if (tree.origin.tests.command.empty()) return false;
+    runner.inspect("build-tests", {{"ninja", "-k", "0", "-j", std::to_string(runner.jobs()), "meson-test-prereq"},
+                                   {tree.origin.environment.begin(), tree.origin.environment.end()},
+                                   tree.origin.build_directory});
+    return true;
   }
 
   Commands commands_of(const BuildSite& site) const override {

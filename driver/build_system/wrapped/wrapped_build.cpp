@@ -33,7 +33,7 @@ class WrappedBuild : public Build {
   ProjectModel configure() override { return {.is_partial = true}; }
   // The wrapper knows by itself what a kept object depends on.
   void redo(const std::function<bool(const CompileCommand&)>& /*is_outdated*/) override {}
-  void redo_the_unlisted() override { fs::remove(state_file_); }
+  void redo_the_unlisted() override {}
 
   BuildResult compile(TargetChoice /*choice*/, const Environment& env) override {
     settings_ = wrapper_settings(spec_, workspace_);
@@ -66,7 +66,8 @@ class WrappedBuild : public Build {
   }
 
   std::string build_key() const {
-    return hash_text(configure_key() + Json(spec_.goals).dump() + settings_.to_json().dump());
+    return hash_text(configure_key() + Json(spec_.goals).dump() + settings_.to_json().dump() +
+                     workspace_.hashes.of(spec_.code.exclusions_file()));
   }
 
   // A wildcard may take any new file. But the top directory also gathers logs and results, so an entry there counts

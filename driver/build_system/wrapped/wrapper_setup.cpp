@@ -56,6 +56,22 @@ void write_wrapper(const std::string& file_name, const std::string& real, const 
                            spec.launcher.empty() ? "" : "unset CCACHE_DISABLE\n", shell_join(command)));
 }
 
+// A later stage needs the symbols of what is built. The install strips again what the plain build has stripped.
+void write_strip_wrapper(const BuildSpec& spec, const Workspace& workspace) {
+  const auto real = Command{{"strip"}, {{"PATH", search_path_of(spec)}}}.program();
+  if (!real || !spec.code.needs_symbols() || spec.code.as_is) return;
+  write_script(workspace.directory / "bin/strip",
+               fmt::format(R"sh(for word; do
+  case $word in -o*) exec {0} "$@" ;; esac
+  file=$word
+done
+case $(realpath -m -- "$file") in {1}/*) exit ;; esac
+exec {0} "$@"
+)sh",
+                           shell_quote(real->string()),
+                           shell_quote(fs::weakly_canonical(workspace.directory / "build").string())));
+}
+
 }  // namespace
 
 bool is_makefile(std::string_view path) {
@@ -70,6 +86,7 @@ Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace) {
     if (is_compiler_name(program.filename())) names.insert(program.filename());
   }
   for (const auto& name : names) write_wrapper(name, name, spec, workspace);
+  write_strip_wrapper(spec, workspace);
 
   Environment env = clean_environment();
   for (const char* name : {"MAKEFLAGS", "MFLAGS", "MAKELEVEL", "AR", "NM", "RANLIB", "PGO_DRIVER_IN_WRAPPER"})

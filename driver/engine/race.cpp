@@ -1,0 +1,119 @@
+#include "driver/engine/race.hpp"
+
+#include <algorithm>
+
+#include "driver/engine/session.hpp"
+
+namespace pgo {
+namespace {
+
+constexpr int race_version = 1;
+
+// Another compiler or another workload may well have another winner.
+std::string key_of(Session& session) {
+  const Json& recipe = session.recipe().json();
+  std::string identity;
+  for (const Stage* stage : session.graph().stages()) {
+    if (!session.graph().is_candidate(*stage) || session.toolchains().why_unequipped(*stage)) continue;
+    const Toolchain* toolchain = session.toolchains().of(*stage, {});
+    identity +=
+        stage->name() + recipe["stages"][stage->name()].dump() + (toolchain == nullptr ? "" : toolchain->name());
+  }
+  if (identity.empty()) return "";
+  return hash_text(identity + recipe["project"].dump() + recipe["workloads"].dump()).substr(0, 16);
+}
+
+// These say nothing about the candidate, and would stop any other as well.
+bool concerns_the_run(const Finding& finding) {
+  return finding.severity == Severity::error && (finding.is(codes::disk_full) || finding.is(codes::system_error) ||
+                                                 finding.is(codes::interrupted) || finding.is(codes::job_failed));
+}
+
+}  // namespace
+
+Race::Race(Session& session) : session_(session), key_(key_of(session)) {
+  if (!session.options().redo.empty()) return;
+  for (const auto& file : files()) {
+    const Json kept = load_json(file);
+    if (winner_.empty() && kept["version"].integer() == race_version &&
+        session.graph().has_stage(kept["winner"].text()))
+      winner_ = kept["winner"].text();
+  }
+}
+
+Paths Race::files() const {
+  if (key_.empty()) return {};
+  const fs::path name = fmt::format("races-v{}/{}.json", race_version, key_);
+  const Options& options = session_.options();
+  if (options.profile_store.empty() || options.profiles_pinned) return {session_.work().shared() / name};
+  return {session_.work().shared() / name, options.profile_store / name};
+}
+
+std::optional<std::string> Race::reason_to_skip(const Stage& stage) {
+  const std::string& name = stage.name();
+  if (!session_.graph().is_candidate(stage)) return std::nullopt;
+  if (session_.graph().is_spare(stage) && !is_asked_for(stage))
+    reasons_.try_emplace(name, "not needed: no stage reads it");
+  if (const auto lack = session_.toolchains().why_unequipped(stage)) reasons_.try_emplace(name, *lack);
+  for (const auto& input : session_.graph().inputs_of(stage)) {
+    if (!is_out(input) || stage.can_do_without(input)) continue;
+    const bool has_only_lost = set_aside_.contains(input);
+    if (reasons_.try_emplace(name, has_only_lost ? reasons_.at(input) : input + " is out").second && has_only_lost)
+      set_aside_.insert(name);
+  }
+  return is_out(name) ? std::optional(reasons_.at(name)) : std::nullopt;
+}
+
+// Whoever stops the run at a candidate wants that one.
+bool Race::is_asked_for(const Stage& stage) const {
+  const Graph& graph = session_.graph();
+  const std::string& last = session_.options().until;
+  return !last.empty() && graph.is_candidate(graph.at(last)) && graph.ancestors_of(last).contains(stage.name());
+}
+
+bool Race::set_aside_if_it_lost(const Stage& stage) {
+  const Graph& graph = session_.graph();
+  if (winner_.empty() || !graph.is_candidate(stage) || !graph.is_candidate(graph.at(winner_)) ||
+      graph.ancestors_of(winner_).contains(stage.name()) || is_asked_for(stage))
+    return false;
+  reasons_[stage.name()] = fmt::format("not needed: {} won an earlier run", winner_);
+  set_aside_.insert(stage.name());
+  return true;
+}
+
+bool Race::drop_if_it_may(const Stage& stage, const Findings& findings) {
+  const auto failure = std::ranges::find(findings, Severity::error, &Finding::severity);
+  if (failure == findings.end() || !session_.graph().is_candidate(stage) || is_asked_for(stage) ||
+      std::ranges::any_of(findings, concerns_the_run))
+    return false;
+  // A rival may lack a target that the recipe rightly names. With the project's own compiler, that is a mistake.
+  if (failure->status == ExitStatus::bad_input && !session_.graph().toolchain_of(stage).is_rival) return false;
+  reasons_[stage.name()] = "dropped out: " + failure->code;
+  return true;
+}
+
+bool Race::reopen_if_in_doubt(const std::string& installed) {
+  if (winner_.empty()) return false;
+  const auto has_failed = [&](const std::string& name) { return is_out(name) && !set_aside_.contains(name); };
+  const Graph& graph = session_.graph();
+  const bool is_in_doubt =
+      installed.empty() ? std::ranges::any_of(graph.ancestors_of(winner_), has_failed) : installed != winner_;
+  if (!is_in_doubt) return false;
+  winner_.clear();
+  for (const auto& name : set_aside_) reasons_.erase(name);
+  return !std::exchange(set_aside_, {}).empty();
+}
+
+void Race::keep_winner(const std::string& stage) {
+  // A store may be read-only. The next run then only races again.
+  for (const auto& file : files())
+    findings_of([&] { write_if_changed(file, Json::object({{"version", race_version}, {"winner", stage}}).dump()); });
+}
+
+Finding as_drop_out(const Finding& error, const std::string& stage) {
+  return error.as_evidence_for(
+      warning(codes::candidate_dropped, fmt::format("{} drops out ({}): {}", stage, error.code, error.message),
+              fmt::format("The run goes on without it. To look into it: pgo-driver run RECIPE --until {}", stage)));
+}
+
+}  // namespace pgo

@@ -1,0 +1,45 @@
+// Which candidate stages are still in the running, and which one an earlier run installed.
+//
+// A race is paid for once. Afterwards a candidate that did not win stays in only for as long as it is up to date.
+#pragma once
+
+#include "driver/engine/graph.hpp"
+
+namespace pgo {
+
+class Session;
+
+class Race {
+ public:
+  explicit Race(Session& session);
+
+  // Empty if no run has decided it for this recipe and these compilers.
+  const std::string& winner() const { return winner_; }
+  bool is_out(const std::string& stage) const { return reasons_.contains(stage); }
+  // Why the stage cannot take part: it has dropped out, it lacks its tools, or one of its inputs is out.
+  std::optional<std::string> reason_to_skip(const Stage& stage);
+
+  // For a stage that is out of date. If it has lost an earlier race, it is now out.
+  bool set_aside_if_it_lost(const Stage& stage);
+  // Whether the run can go on after these findings of the stage. If so, the stage is now out.
+  bool drop_if_it_may(const Stage& stage, const Findings& findings);
+
+  // The earlier winner has failed, or `installed` has taken its place, so those that were set aside are back in.
+  bool reopen_if_in_doubt(const std::string& installed = {});
+  void keep_winner(const std::string& stage);
+
+ private:
+  Paths files() const;
+  bool is_asked_for(const Stage& stage) const;
+
+  Session& session_;
+  std::string key_;
+  std::string winner_;
+  std::map<std::string, std::string> reasons_;
+  std::set<std::string> set_aside_;
+};
+
+// The warning that stands for the error with which a candidate dropped out.
+Finding as_drop_out(const Finding& error, const std::string& stage);
+
+}  // namespace pgo

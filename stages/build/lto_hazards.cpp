@@ -1,0 +1,57 @@
+#include "stages/build/lto_hazards.hpp"
+
+#include <algorithm>
+
+#include "driver/formats/elf.hpp"
+
+namespace pgo {
+namespace {
+
+Strings instruction_set_flags(const CompileCommand& command) {
+  Strings flags;
+  std::ranges::copy_if(command.arguments, std::back_inserter(flags), [](const std::string& flag) {
+    return flag.starts_with("-m") && flag != "-march=x86-64" && flag != "-march=armv8-a" &&
+           mentions(flag,
+                    "^-m(arch=|cpu=|avx|sse[34]|ssse3|fma|bmi|f16c|aes|pclmul|sha|popcnt|lzcnt|vaes|vpclmul|gfni|amx)");
+  });
+  return flags;
+}
+
+Strings flags_of_all(const CompileCommands& commands) {
+  Strings common = commands.empty() ? Strings{} : instruction_set_flags(commands[0]);
+  for (const auto& command : commands)
+    std::erase_if(common, [&](const std::string& flag) { return !has(command.arguments, flag); });
+  return common;
+}
+
+bool has_initializers(const fs::path& object) {
+  return std::ranges::any_of(read_elf(object).value_or(ElfFacts{}).sections, [](const std::string& name) {
+    return name.starts_with(".init_array") || name.starts_with(".fini_array");
+  });
+}
+
+}  // namespace
+
+std::map<std::string, std::string> find_lto_hazards(const CompileCommands& commands) {
+  const size_t common = flags_of_all(commands).size();
+  std::map<std::string, std::string> hazards;
+  for (const auto& command : commands) {
+    // GCC merges the initializers of all files into one function, with the instructions of any of them.
+    if (instruction_set_flags(command).size() > common && has_initializers(command.object))
+      hazards[command.source] = "its own instruction set would reach the start-up code";
+    if (gives_symbol_versions(command.object)) hazards[command.source] = "its symbol versions would be lost";
+  }
+  return hazards;
+}
+
+Strings processor_flags(const CompileCommands& commands) {
+  Strings flags = flags_of_all(commands);
+  for (const auto& command : commands) {
+    for (const char* native : {"-march=native", "-mcpu=native"}) {
+      if (has(command.arguments, native)) add_once(flags, native);
+    }
+  }
+  return flags;
+}
+
+}  // namespace pgo

@@ -1,0 +1,151 @@
+#include "stages/install/comparison.hpp"
+
+#include <algorithm>
+#include <regex>
+
+#include "driver/formats/elf.hpp"
+#include "driver/model/observations.hpp"
+
+namespace pgo {
+namespace {
+
+using Names = std::set<std::string>;
+
+struct Differences {
+  Strings losses;
+  Strings gains;
+
+  void compare(const Names& ours, const Names& usual, std::string_view noun, bool reports_gains = true) {
+    Strings lacking;
+    Strings added;
+    std::ranges::set_difference(usual, ours, std::back_inserter(lacking));
+    std::ranges::set_difference(ours, usual, std::back_inserter(added));
+    if (!lacking.empty()) losses.push_back(fmt::format("lacks the {} {}", noun, join_some(lacking, 3)));
+    if (!added.empty() && reports_gains)
+      gains.push_back(fmt::format("has the {} {} as well", noun, join_some(added, 3)));
+  }
+};
+
+// Files under .build-id are left out, since their names differ in every build.
+Names file_names(const StagedTree& staged) {
+  Names names;
+  for (const auto& entry : fs::recursive_directory_iterator(staged.top)) {
+    if (!fs::is_directory(entry.symlink_status()) && !contains(entry.path().string(), "/.build-id/"))
+      names.insert(entry.path().lexically_relative(staged.root));
+  }
+  return names;
+}
+
+// The headers and libraries that configuring found, as config.h and its like record them.
+Names configured_features(const Tree& tree) {
+  static const std::regex found(R"(#\s*define\s+(\w*HAVE_(\w+_H|LIB\w+))\b\s*1?\s*)");
+  // Each compiler has headers of its own for its intrinsics.
+  static const std::regex of_a_compiler("INTRIN|_ARM_|UNWIND|SANITIZER|CPUID");
+  Names names;
+  for (const auto& file : files_below(tree.origin.build_directory, holds_no_inputs)) {
+    if (file.extension() != ".h" || !contains(file.filename().string(), "conf") || !is_file(file)) continue;
+    for_each_line(file, [&](std::string_view line) {
+      std::cmatch match;
+      if (line.size() < 200 && std::regex_match(line.begin(), line.end(), match, found) &&
+          !std::regex_search(match.str(1), of_a_compiler))
+        names.insert(match.str(1));
+    });
+  }
+  return names;
+}
+
+Names exported_symbols(const fs::path& file, bool is_program) {
+  static const Strings of_the_linker{
+      "_init", "_fini", "_start", "_end", "_edata", "__bss_start", "_dl_relocate_static_pie"};
+  Names names;
+  const auto add = [&](const ElfSymbol& symbol) {
+    // Weak symbols are inline functions and templates, of which every user has a copy. A program exports a variable
+    // only for a copy relocation, which varies with the code. GNU ld makes a symbol of each version's name.
+    if (symbol.is_local || symbol.is_weak || (is_program && !symbol.is_function) || symbol.name == symbol.version ||
+        has(of_the_linker, symbol.name))
+      return;
+    names.insert(fmt::format("{}{}{}", symbol.name, symbol.version.empty() ? "" : "@", symbol.version));
+  };
+  for_each_symbol(file, add, SymbolTable::exported);
+  return names;
+}
+
+// Whether the compiler's own runtime is needed depends on what it inlined, and on its linker.
+Names needed_libraries(const ElfFacts& facts) {
+  Names names(facts.needed.begin(), facts.needed.end());
+  std::erase_if(names, [](const std::string& name) {
+    return name.starts_with("ld-linux") || has({"libc.so.6", "libm.so.6", "libgcc_s.so.1", "libdl.so.2",
+                                                "libpthread.so.0", "librt.so.1", "libatomic.so.1"},
+                                               name);
+  });
+  return names;
+}
+
+Names properties_of(const ElfFacts& facts) {
+  const auto is_fortified = [](const std::string& name) { return name.starts_with("__") && name.ends_with("_chk"); };
+  Names names(facts.control_flow_marks.begin(), facts.control_flow_marks.end());
+  for (const auto& [name, holds] : {std::pair{"RELRO", facts.has_relro},
+                                    {"immediate binding", facts.binds_now},
+                                    {"position independence", facts.position_independent},
+                                    {"non-executable stack", !facts.executable_stack},
+                                    {"stack protector", has(facts.imports, "__stack_chk_fail")},
+                                    {"FORTIFY_SOURCE", std::ranges::any_of(facts.imports, is_fortified)},
+                                    {"debug information", facts.has_debug_info() || !facts.debug_link.empty()}}) {
+    if (holds) names.insert(name);
+  }
+  if (!facts.soname.empty()) names.insert("soname " + facts.soname);
+  return names;
+}
+
+Differences compare_binaries(const fs::path& file, const fs::path& reference, bool is_relinked_on_purpose) {
+  const auto ours = read_elf(file);
+  const auto usual = read_elf(reference);
+  if (!ours || !usual || !usual->linked || usual->is_debug_file) return {};
+  if (is_relinked_on_purpose && usual->has_interpreter) return {};
+  Differences differences;
+  // More hardening, or AutoFDO's line tables, do no harm.
+  differences.compare(properties_of(*ours), properties_of(*usual), "property", false);
+  differences.compare(needed_libraries(*ours), needed_libraries(*usual), "needed library");
+  differences.compare(exported_symbols(file, usual->has_interpreter),
+                      exported_symbols(reference, usual->has_interpreter), "exported symbol");
+  return differences;
+}
+
+}  // namespace
+
+Findings compare_with_reference(const Comparand& ours, const Comparand& reference, const std::string& reference_stage,
+                                Severity of_a_loss) {
+  Findings findings;
+  const auto report = [&](const std::string& subject, const Differences& differences) {
+    const Strings all = concatenated({differences.losses, differences.gains});
+    if (all.empty()) return;
+    findings.push_back(make_finding(
+        differences.losses.empty() ? Severity::warning : of_a_loss, codes::install_differs,
+        fmt::format("compared with the install of \"{}\", {} {}", reference_stage, subject, join(all, "; it ")),
+        "`pgo-driver plan` shows the flags of both stages. If the difference is what you want, give the install stage "
+        "the "
+        "gate \"same_install\": false."));
+  };
+  Differences of_the_tree;
+  of_the_tree.compare(file_names(ours.staged), file_names(reference.staged), "file");
+  of_the_tree.compare(configured_features(ours.build), configured_features(reference.build), "feature", false);
+  report("the installed tree", of_the_tree);
+  for (const auto& file : ours.staged.files()) {
+    const fs::path name = file.lexically_relative(ours.staged.root);
+    report("the installed " + name.string(),
+           compare_binaries(file, resolve(reference.staged.root, name), ours.build.origin.is_relinked_on_purpose));
+  }
+  return findings;
+}
+
+Paths files_to_strip(const StagedTree& staged, const StagedTree& reference) {
+  Paths files = staged.files();
+  std::erase_if(files, [&](const fs::path& file) {
+    const auto ours = read_elf(file);
+    const auto usual = read_elf(resolve(reference.root, file.lexically_relative(staged.root)));
+    return !ours || !usual || !usual->linked || usual->has_symbols() || !ours->has_symbols();
+  });
+  return files;
+}
+
+}  // namespace pgo

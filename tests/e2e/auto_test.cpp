@@ -1,0 +1,197 @@
+// The built-in `auto`: nothing is installed that is worse than the user's own build.
+#include "driver/recipe/document.hpp"
+#include "tests/support/driver_test.hpp"
+
+namespace pgo {
+namespace {
+
+// The program prints a score for its speed, which the way it was built decides. So no test depends on a clock.
+class Auto : public DriverTest {
+ protected:
+  void SetUp() override {
+    DriverTest::SetUp();
+    write("CMakeLists.txt",
+          "cmake_minimum_required(VERSION 3.21)\nproject(app C)\nadd_executable(app app.c)\ninstall(TARGETS app)\n");
+    write("app.c", R"(#include <stdio.h>
+#include "scores.h"
+int main(int argc, char** argv) {
+  unsigned sum = 1;
+  for (unsigned i = 0; i < 50000; ++i) sum = sum % 7 == 0 ? sum / 3 + i : sum * 5 + (unsigned)argc;
+  printf("sum %u\n", sum);
+#ifdef __clang__
+  printf("score %d\n", WITH_CLANG);
+#elif defined OPTIMIZED
+  printf("score %d\n", WITH_GCC);
+#else
+  puts("score 100");
+#endif
+  // end
+  return argv[0] == NULL;
+}
+)");
+    set_scores(120, 150);
+    race();
+  }
+
+  void set_scores(int gcc, int clang) const {
+    write("scores.h", fmt::format("#define WITH_GCC {}\n#define WITH_CLANG {}\n", gcc, clang));
+  }
+  void add_code(const std::string& code) const { edit("app.c", "// end", code + "\n// end"); }
+
+  void race(const std::string& changes = "{}") const {
+    Json recipe = json(R"json({"version": 1, "extends": "auto", "project": {"source": ".", "targets": ["app"]},
+        "workloads": {"train": {"run": ["${binary}"]}, "test": {"run": ["${binary}", "result.txt"]}},
+        "stages": {"pgo": {"flags": ["-DOPTIMIZED"]}, "instrumented": {"flags": ["-DOPTIMIZED"]},
+                   "baseline": null, "bolt-train": null, "bolt": null, "clang-bolt-train": null, "clang-bolt": null,
+                   "benchmark": {"rounds": 3, "score": {"pattern": "score ([0-9]+)"}}}})json");
+    apply_patch(recipe, json(changes));
+    write("recipe.json", recipe.dump());
+  }
+
+  static std::string chosen(const Outcome& outcome) {
+    return outcome.status == 0 ? outcome.stage("install")["metrics"]["chosen"].text() : outcome.err;
+  }
+};
+
+TEST_F(Auto, InstallsTheFasterCompilersBuildAndThenBuildsOnlyThat) {
+  const Outcome first = run();
+  EXPECT_EQ(chosen(first), "clang-pgo");
+  EXPECT_EQ(first.stage("install")["metrics"]["compiler"].text(), "clang");
+  EXPECT_EQ(run().with_status("ran"), "");
+
+  set_scores(160, 151);
+  const Outcome second = run();
+  EXPECT_EQ(chosen(second), "clang-pgo");
+  EXPECT_EQ(second.with_status("skipped"), "instrumented train pgo");
+  EXPECT_EQ(run().with_status("ran"), "");
+  EXPECT_EQ(run({"--until", "pgo"}).with_status("ran"), "instrumented train pgo");
+  EXPECT_EQ(chosen(run()), "pgo");
+}
+
+TEST_F(Auto, RacesAgainWhenTheWinnerBreaksOrLoses) {
+  ASSERT_EQ(chosen(run()), "clang-pgo");
+  set_scores(120, 80);
+  EXPECT_EQ(chosen(run()), "pgo");
+  set_scores(120, 150);
+  add_code("#if defined OPTIMIZED\n#error not today\n#endif");
+  const Outcome outcome = run();
+  EXPECT_EQ(chosen(outcome), "clang-pgo");
+  EXPECT_THAT(outcome.err, HasSubstr("instrumented drops out (build-failed)"));
+}
+
+TEST_F(Auto, TheProfileStoreKeepsTheWinnerForAnotherMachine) {
+  ASSERT_EQ(chosen(run({"--reuse-profiles", "store"})), "clang-pgo");
+  remove_tree(path("work"));
+  EXPECT_EQ(run({"--reuse-profiles", "store"}).with_status("ran"), "as-is clang-pgo benchmark install");
+}
+
+TEST_F(Auto, InstallsTheUsersOwnBuildIfNothingIsFaster) {
+  set_scores(100, 70);
+  const Outcome outcome = run();
+  EXPECT_EQ(chosen(outcome), "as-is");
+  EXPECT_THAT(outcome.err, HasSubstr("The plain build \"as-is\" was installed"));
+  EXPECT_THAT(shell("work/install/bin/app"), HasSubstr("score 100"));
+}
+
+TEST_F(Auto, BuildsACandidateThatNoStageReadsOnlyWhenAsked) {
+  race(R"({"stages": {"baseline": {}}})");
+  EXPECT_EQ(run({"--until", "instrumented"}).with_status("ran"), "as-is instrumented");
+  EXPECT_EQ(run({"--until", "baseline"}).with_status("ran"), "baseline");
+}
+
+TEST_F(Auto, HasOneChainWhereTheOwnCompilerIsClang) {
+  EXPECT_EQ(run({}, {{"CC", "clang-22"}}).with_status("skipped"), "clang-instrumented clang-train clang-pgo");
+}
+
+TEST_F(Auto, WorksWithGccAlone) {
+  race(R"({"stages": {"bolt-train": {}, "bolt": {}}})");
+  fs::create_directory(path("no-llvm"));
+  toolchain_ = path("no-llvm");
+  const Outcome outcome = run();
+  EXPECT_EQ(chosen(outcome), "pgo");
+  EXPECT_EQ(outcome.with_status("skipped"), "bolt-train bolt clang-instrumented clang-train clang-pgo");
+}
+
+TEST_F(Auto, DropsACandidateThatWritesAnotherFile) {
+  add_code("if (argc > 1) { FILE* out = fopen(\"log.txt\", \"w\"); fprintf(out, \"%d\\n\", __GNUC__); fclose(out); }");
+  const Outcome outcome = run();
+  EXPECT_EQ(chosen(outcome), "pgo");
+  EXPECT_THAT(outcome.err, HasSubstr("differ in the log.txt of test"));
+}
+
+TEST_F(Auto, DropsACandidateWithAnotherLineAmongThoseThatVary) {
+  add_code("extern int getpid(void); printf(\"process %d\\nresult %d\\n\", getpid(), __GNUC__);");
+  EXPECT_EQ(chosen(run()), "pgo");
+}
+
+TEST_F(Auto, DropsACandidateThatCrashesOnTheBenchmark) {
+  add_code("#ifdef __clang__\nif (argc > 1) __builtin_trap();\n#endif");
+  EXPECT_EQ(chosen(run()), "pgo");
+}
+
+TEST_F(Auto, ABuildThatBoltCannotUseStaysInTheRace) {
+  add_to_project("add_custom_command(TARGET app POST_BUILD COMMAND /usr/bin/strip $<TARGET_FILE:app>)");
+  race(R"({"stages": {"clang-bolt-train": {}, "clang-bolt": {}}})");
+  const Outcome outcome = run();
+  EXPECT_EQ(chosen(outcome), "clang-pgo");
+  EXPECT_THAT(outcome.err, HasSubstr("clang-bolt-train drops out"));
+}
+
+TEST_F(Auto, DropsARivalThatLacksATarget) {
+  add_to_project("if(CMAKE_C_COMPILER_ID STREQUAL GNU)\n  add_library(extra STATIC app.c)\nendif()");
+  race(R"({"project": {"targets": ["app", "extra"]}})");
+  EXPECT_EQ(chosen(run()), "pgo");
+}
+
+TEST_F(Auto, MinSpeedupHoldsForWhatIsInstalled) {
+  add_to_project(
+      "if(CMAKE_C_COMPILER_ID STREQUAL GNU)\n  target_compile_options(app PRIVATE -fstack-protector-all)\nendif()");
+  race(R"({"stages": {"benchmark": {"gates": {"min_speedup": 1.3}}}})");
+  EXPECT_TRUE(stops(run(), 4, "install-differs"));
+}
+
+TEST_F(Auto, DropsACandidateThatLosesHardening) {
+  add_to_project(
+      "if(CMAKE_C_COMPILER_ID STREQUAL GNU)\n  target_compile_options(app PRIVATE -fstack-protector-all)\nendif()");
+  const Outcome outcome = run();
+  EXPECT_EQ(chosen(outcome), "pgo");
+  EXPECT_THAT(outcome.err, HasSubstr("lacks the property stack protector"));
+}
+
+TEST_F(Auto, DropsACandidateThatFailsATestWhichTheOwnBuildPasses) {
+  write("check.c", "int main(void) { return __GNUC__ < 5; }\n");
+  add_to_project(
+      "enable_testing()\nadd_executable(check check.c)\nadd_test(NAME picky COMMAND check)\nadd_test(NAME hopeless "
+      "COMMAND false)");
+  const Outcome outcome = run();
+  EXPECT_EQ(chosen(outcome), "pgo");
+  EXPECT_THAT(outcome.err, HasSubstr("fails on the result: picky\n"));
+}
+
+TEST_F(Auto, AStageThatAnotherNeedsCannotDropOut) {
+  add_code("#ifdef OPTIMIZED\n#error not today\n#endif");
+  race(R"({"stages": {"check": {"kind": "test", "of": "pgo", "workload": "test"}}})");
+  EXPECT_TRUE(stops(run(), 1, "build-failed"));
+}
+
+TEST_F(Auto, KeepsTheProjectsOwnOptimizedBuildType) {
+  add_to_project("if(NOT CMAKE_BUILD_TYPE)\n  set(CMAKE_BUILD_TYPE MinSizeRel CACHE STRING \"\" FORCE)\nendif()");
+  ASSERT_TRUE(passes(run({"--until", "as-is"})));
+  EXPECT_THAT(read_file(path("work/stages/as-is/build/compile_commands.json")), HasSubstr(" -Os "));
+  edit("CMakeLists.txt", "MinSizeRel", "Debug");
+  ASSERT_TRUE(passes(run({"--until", "as-is"})));
+  EXPECT_THAT(read_file(path("work/stages/as-is/build/compile_commands.json")), HasSubstr(" -O3 "));
+}
+
+TEST_F(Auto, TakesTheShellsFlagsAndLeavesGccsOwnOutForClang) {
+  add_code("printf(\"%d\\n\", FROM_THE_SHELL);");
+  const Environment env{{"CFLAGS", "-fipa-pta"}, {"CPPFLAGS", "-DFROM_THE_SHELL=4711"}};
+  EXPECT_THAT(driver({"plan", "recipe.json"}, env).out, HasSubstr("env CPPFLAGS=-DFROM_THE_SHELL=4711"));
+  EXPECT_EQ(chosen(run({}, env)), "clang-pgo");
+  EXPECT_THAT(shell("work/install/bin/app"), HasSubstr("4711"));
+  ASSERT_EQ(driver({"bundle", "--work-dir", "work", "-o", "run.tar"}, env).status, 0);
+  EXPECT_THAT(driver({"plan", "run.tar"}).out, HasSubstr("env CPPFLAGS=-DFROM_THE_SHELL=4711"));
+}
+
+}  // namespace
+}  // namespace pgo
