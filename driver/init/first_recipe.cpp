@@ -96,7 +96,8 @@ Strings stage_members(const FirstRecipe& recipe) {
   if (stages.has_key("as-is")) {
     Strings members{
         member("install", Json::object({{"tests", true}}), "The project's own tests must pass on what is installed.")};
-    for (const auto& name : recipe.has_bolt ? Strings{} : stages.keys()) {
+    if (recipe.has_bolt) return members;
+    for (const auto& name : stages.keys()) {
       if (contains(name, "bolt")) members.push_back(member(name.c_str(), {}));
     }
     return members;

@@ -9,7 +9,9 @@ constexpr size_t most_files = 10'000;
 
 std::vector<Template*> templates_of(Case& each) {
   std::vector<Template*> all{&each.cwd};
-  for (Templates* list : {&each.run, &each.outputs, &each.inputs, each.server ? &each.server->client : &each.run}) {
+  std::vector lists{&each.run, &each.outputs, &each.inputs};
+  if (each.server) lists.push_back(&each.server->client);
+  for (Templates* list : lists) {
     for (auto& word : *list) all.push_back(&word);
   }
   for (auto& [name, value] : each.env) {

@@ -37,7 +37,10 @@ Paths written_since(const fs::path& output, const ChangeTimes& before) {
 Paths files_named_by(const Command& command) {
   Paths files;
   for (const auto& argument : command.argv | std::views::drop(1)) {
-    for (const auto& word : concatenated({{argument}, contains(argument, " ") ? shell_split(argument) : Strings{}})) {
+    // It may be shell text.
+    Strings words = shell_split(argument);
+    add_once(words, argument);
+    for (const auto& word : words) {
       files.push_back(resolve(command.cwd, word.substr(word.find('=') + 1)));
       if (word.size() > 2 && word.starts_with('-')) files.push_back(resolve(command.cwd, word.substr(2)));
     }

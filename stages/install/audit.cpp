@@ -8,7 +8,7 @@
 
 namespace pgo {
 
-Findings check_archives_link(const StagedTree& staged, const Workspace& workspace) {
+Findings check_archives_link(const StagedTree& staged, Severity of_a_loss, const Workspace& workspace) {
   const auto linker = find_program("ld");
   const fs::path output = workspace.directory / "linked.o";
   for (const auto& file : linker ? staged.files() : Paths{}) {
@@ -23,8 +23,9 @@ Findings check_archives_link(const StagedTree& staged, const Workspace& workspac
         {{linker.value_or(""), "-r", "--allow-multiple-definition", "--whole-archive", file, "-o", output}});
     fs::remove(output);
     if (run.exit.ok()) continue;
-    return {run.blame(warning(
-        codes::broken_binary,
+    const bool has_bitcode = contains(read_file(file), "BC\xC0\xDE");
+    return {run.blame(make_finding(
+        has_bitcode ? of_a_loss : Severity::warning, codes::broken_binary,
         fmt::format("the system's linker cannot link the installed {}", file.lexically_relative(staged.root).string()),
         "If it holds bitcode from a step of the project's own, build with \"lto\": \"off\"."))};
   }

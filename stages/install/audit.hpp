@@ -5,8 +5,8 @@
 
 namespace pgo {
 
-// broken-binary, for a static library that the system's linker cannot read.
-Findings check_archives_link(const StagedTree& staged, const Workspace& workspace);
+// broken-binary, for a static library that the system's linker cannot read. One with bitcode gets `of_a_loss`.
+Findings check_archives_link(const StagedTree& staged, Severity of_a_loss, const Workspace& workspace);
 
 // install-differs, for files that name a directory of the stages.
 Findings find_work_paths(const StagedTree& staged, const Paths& directories);

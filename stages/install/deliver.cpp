@@ -58,7 +58,7 @@ std::string compiler_of(const Tree& tree) {
 Findings audit(const DeliveryRequest& request, const StagedTree& staged, const Workspace& workspace, Json& statistics) {
   Findings findings = request.destdir.empty() ? files_outside_the_prefix(staged) : Findings{};
   append(findings, check_programs_load(staged, workspace.runner));
-  append(findings, check_archives_link(staged, workspace));
+  append(findings, check_archives_link(staged, severity_of_a_loss(request), workspace));
   if (!request.options.strip) append(findings, check_stripped_copies(staged, severity_of_a_loss(request), workspace));
   append(findings, find_work_paths(staged, {workspace.directory.parent_path(), workspace.shared}));
   const Footprint footprint = footprint_of(staged);
@@ -128,8 +128,10 @@ Outputs deliver(const DeliveryRequest& request, const Workspace& workspace) {
   append(outputs.findings, finish_binaries(request, staged, workspace));
   append(outputs.findings, audit(request, staged, workspace, outputs.statistics));
   throw_if_error(outputs.findings);
-  for (const auto& [name, reference] : options.runs_tests ? request.references : Trees{})
+  if (options.runs_tests && !request.references.empty()) {
+    const auto& [name, reference] = *request.references.begin();
     throw_if_error(run_project_tests(request.tree, reference, name, outputs.statistics, workspace));
+  }
 
   const fs::path packed =
       request.archive.empty() ? fs::path() : pack(staged.root, request.archive.filename(), workspace);

@@ -75,9 +75,10 @@ Findings check_programs_load(const StagedTree& staged, Runner& runner) {
 }
 
 Findings check_stripped_copies(const StagedTree& staged, Severity severity, const Workspace& workspace) {
+  if (!find_program("strip")) return {};
   const fs::path copy = workspace.directory / "stripped-copy";
   const Environment env = library_path_for(staged, staged.root);
-  for (const auto& file : find_program("strip") ? staged.linked_files() : Paths{}) {
+  for (const auto& file : staged.linked_files()) {
     const ElfFacts facts = require_elf(file);
     if (!facts.was_bolted() || facts.architecture != host_architecture()) continue;
     const ToolRun run = workspace.runner.inspect("strip-copy", {{"strip", "--strip-unneeded", file, "-o", copy}});
