@@ -6,8 +6,10 @@ namespace {
 InjectedFlags gcc_flags(const CodeOptions& code) {
   using enum InjectedFlag::Step;
   InjectedFlags flags;
-  if (code.has_lto() && !code.prefix_map().empty())
+  if (code.has_lto() && !code.prefix_map().empty()) {
     flags.push_back({{code.prefix_map()}, link, "the same, for the code that GCC generates at link time"});
+    flags.back().is_portable = false;
+  }
   if (code.lto == "off") flags.push_back({{"-fno-lto"}, both, "\"lto\" is off"});
   if (code.has_lto()) {
     flags.push_back({{"-flto=auto"}, both, "optimize across files"});
