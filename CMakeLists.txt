@@ -36,11 +36,12 @@ endfunction()
 
 find_package(CLI11 2 REQUIRED)
 find_package(fmt 8 REQUIRED)
-find_package(nlohmann_json 3.10 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(LibArchive REQUIRED)
 find_package(Threads REQUIRED)
-find_library(LIBELF elf REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET libelf libproc2 re2)
 
 # The program carries these with it, so that it works wherever it is put.
 set(embedded
@@ -69,7 +70,8 @@ group_by_directory(pgo)
 set_source_files_properties(resources.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(pgo PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(pgo PUBLIC PGO_DRIVER_VERSION="${PROJECT_VERSION}")
-target_link_libraries(pgo PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto LibArchive::LibArchive ${LIBELF})
+target_link_libraries(pgo PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto LibArchive::LibArchive
+                      PkgConfig::Libraries)
 target_precompile_headers(pgo PUBLIC <algorithm> <chrono> <filesystem> <functional> <map> <ranges> <set> <variant>
                           <fmt/format.h>)
 
@@ -123,7 +125,7 @@ set(CPACK_PACKAGE_CONTACT "The pgo-driver project")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "cmake (>= 3.21), ninja-build (>= 1.10)")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "cmake (>= 3.21), ninja-build (>= 1.10), patchelf")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "clang-19, lld-19, llvm-19, bolt-19, libbolt-19-dev, libclang-rt-19-dev, git")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "linux-perf, autofdo")
 include(CPack)

@@ -14,7 +14,6 @@
 #include "driver/workload/checks.hpp"
 #include "driver/workload/notes.hpp"
 #include "driver/workload/trial.hpp"
-#include "stages/build/atomic_counters.hpp"
 #include "stages/build/inputs.hpp"
 #include "stages/build/settings.hpp"
 #include "stages/kinds.hpp"
@@ -226,21 +225,14 @@ class BuildStage : public Stage {
 
   std::optional<std::string> outdated(const StageView& view, const Outputs& earlier) const override {
     const Tree& tree = require_figure(earlier.tree, "its binaries");
-    if (tree.origin.expects_one_thread &&
-        (!chooses_atomics_ || is_known_to_need_atomics(trainings_, view.places.shared)))
-      return "it needs atomic counters";
+    if (tree.origin.expects_one_thread && (!chooses_atomics_ || needs_atomics(view))) return "it needs atomic counters";
     return pending_work(tree);
   }
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {
     BuildRequest request = request_for(view);
-    if (chooses_atomics_)
-      request.spec.code.atomic =
-          is_likely_to_need_atomics(trainings_, request.spec.source, !view.others.run_elsewhere, workspace);
-    std::vector<Descriptor> announcements;
-    announcements.reserve(trials_.size());
-    for (const Workload* workload : trials_)
-      announcements.push_back(WorkloadNotes(workspace.shared, *workload).announce_trial());
+    // If this is wrong, the training sees it, and has the build done again.
+    if (chooses_atomics_) request.spec.code.atomic = needs_atomics(view);
     if (!request.spec.code.shares_front_end && !code_.as_is && !view.places.front_end_cache.empty())
       workspace.runner.progress().note(name() +
                                        ": this build shares no front end, so --front-end-cache does not serve it");
@@ -260,13 +252,14 @@ class BuildStage : public Stage {
     return profile_ ? stale_gate_.judge(require_figure(outputs.fit, "the stale share")) : Findings{};
   }
 
-  std::string first_release_key(const StageView& /*view*/, FileHashes& hashes) const override {
-    return first_release_project_key(project_, code_.lto, hashes);
-  }
-
  private:
   const Compiler::Traits& compiler() const { return code_.compiler().traits(); }
   const BuildSystem& system() const { return build_system(project_.system()); }
+
+  bool needs_atomics(const StageView& view) const {
+    return std::ranges::any_of(
+        trainings_, [&](const Workload* each) { return WorkloadNotes(view.places.shared, *each).is_concurrent(); });
+  }
 
   bool accepts_differences() const {
     return code_.required.accepts_differences ||

@@ -58,10 +58,6 @@ class CommandStage : public Stage {
     return outputs;
   }
 
-  std::string first_release_key(const StageView& view, FileHashes& hashes) const override {
-    return first_release_workload_key(view.bind(workload_), hashes);
-  }
-
  private:
   const Tree* subject(const StageView& view) const { return of_.empty() ? nullptr : view.find_tree(of_); }
 

@@ -96,8 +96,8 @@ class InstallStage : public Stage {
 
   Demands demands(const Requirements& required) const override {
     Requirements installable{.needs = {{Need::build_id, name()}}, .accepts_differences = options_.accepts_differences};
-    for (const auto& component : options_.components.empty() ? Strings{""} : options_.components)
-      installable.components[component] = components_at_;
+    if (options_.components.empty()) installable.components[""] = components_at_;
+    for (const auto& component : options_.components) installable.components[component] = components_at_;
     // A prefix inside another stage is not known while configuring.
     if (std::ranges::all_of(prefix_.placeholders(),
                             [](const Placeholder& each) { return each.kind == Placeholder::Kind::work_dir; }))

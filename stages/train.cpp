@@ -16,8 +16,6 @@ namespace pgo {
 namespace {
 
 constexpr double default_budget = 300;
-// The first release wrote this into its store keys for a budget that was not set.
-constexpr double first_release_budget = 120;
 constexpr double rehearsal_budget = 0.3;
 
 class TrainStage : public Stage {
@@ -28,7 +26,7 @@ class TrainStage : public Stage {
         kind_(read_purpose(fields)),
         method_(method_named(fields.choice("method", method_names()).value_or("auto"))),
         converter_(read_converter(fields, kind_ == ProfileKind::sample)),
-        budget_(fields.number("budget", 0, 1e6)),
+        budget_(fields.number("budget", 0, 1e6).value_or(default_budget)),
         overhead_(fields.number("overhead", 0.001, 100).value_or(1)),
         continuous_(fields.boolean("continuous").value_or(false) || workload_.has_server()),
         flags_(fields.texts("flags")),
@@ -145,7 +143,7 @@ class TrainStage : public Stage {
   }
 
   void declare(const StageView& view, Inputs& inputs) const override {
-    inputs.setting("the stage's settings", settings(default_budget));
+    inputs.setting("the stage's settings", settings());
     if (!excluded_.empty()) inputs.setting("the exclusions", excluded_);
     declare_workload(view.bind(workload_), view.find_tree(of_.stage), inputs);
   }
@@ -174,7 +172,7 @@ class TrainStage : public Stage {
                              .may_sample = method_ == Method::automatic && for_bolt(),
                              .converter = converter_,
                              .overhead = overhead_,
-                             .budget = budget_.value_or(default_budget),
+                             .budget = budget_,
                              .bolt_flags = flags_,
                              .bolt_runtime = tree_.bolt_runtime,
                              .bolt_exclusions = excluded_},
@@ -195,22 +193,16 @@ class TrainStage : public Stage {
     return gates_.judge(require_figure(outputs.profile, "a profile"));
   }
 
-  std::string first_release_key(const StageView& view, FileHashes& hashes) const override {
-    return fmt::format("{} {} \1 {}", to_string(kind_), settings(first_release_budget).dump(),
-                       first_release_workload_key(view.bind(workload_), hashes));
-  }
-
  private:
   bool for_pgo() const { return has_counters(kind_); }
   bool for_bolt() const { return kind_ == ProfileKind::bolt; }
   bool may_instrument() const { return method_ == Method::instrument || (for_bolt() && method_ == Method::automatic); }
 
-  // The first release's store keys contain this text, so it must not change. Declare a new setting separately.
-  Json settings(double unset_budget) const {
+  Json settings() const {
     return Json::object({{"for", purpose_of(kind_)},
                          {"method", to_string(method_)},
                          {"converter", converter_},
-                         {"budget", budget_.value_or(unset_budget)},
+                         {"budget", budget_},
                          {"overhead", overhead_},
                          {"continuous", continuous_},
                          {"flags", flags_}});
@@ -242,7 +234,7 @@ class TrainStage : public Stage {
   ProfileKind kind_;
   Method method_;
   std::string converter_;
-  std::optional<double> budget_;
+  double budget_;
   double overhead_;
   bool continuous_;
   Strings flags_;

@@ -17,7 +17,7 @@ constexpr const char* how_to_get_a_release =
 // LLVM 19 moved the version from CMakeLists.txt into a file of its own.
 std::optional<int> major_of(const fs::path& source) {
   for (const fs::path& file : {source / "../cmake/Modules/LLVMVersion.cmake", source / "CMakeLists.txt"}) {
-    const std::string text = read_tail(file, SIZE_MAX);
+    const std::string text = read_if_exists(file);
     if (const auto major = parse_integer<int>(trim(between(text, "set(LLVM_VERSION_MAJOR", ")")))) return major;
   }
   return std::nullopt;

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "driver/util/interrupt.hpp"
+#include "driver/util/process.hpp"
 
 namespace pgo {
 namespace {
@@ -17,6 +18,15 @@ using Type = SourceEntry::Type;
 constexpr timespec long_ago{400'000'000, 0};
 
 fs::path manifest_of(const fs::path& directory) { return directory.string() + ".files"; }
+
+// Until the run starts a command, one look at a tree serves all the stages that are built from it.
+const std::vector<SourceEntry>& recent_list_of(const SourceTree& tree) {
+  static std::pair<Paths, uint64_t> listed;
+  static std::vector<SourceEntry> entries;
+  if (listed != std::pair(tree.roots, Process::count())) entries = tree.list();
+  listed = {tree.roots, Process::count()};
+  return entries;
+}
 
 // Those of `entries` that `others` lacks, or has in another state.
 std::vector<const SourceEntry*> differing(const std::vector<SourceEntry>& entries,
@@ -171,7 +181,7 @@ Observations SourceCopy::about_originals(const Observations& reads, FileHashes& 
 
 Strings SourceCopy::changes() const {
   if (tree_.roots.empty()) return {directory_};
-  const std::vector<SourceEntry> now = tree_.list();
+  const std::vector<SourceEntry>& now = recent_list_of(tree_);
   std::set<std::string> paths;
   for (const auto& some : {differing(now, entries_), differing(entries_, now)}) {
     for (const SourceEntry* entry : some) paths.insert(tree_.base / entry->name);

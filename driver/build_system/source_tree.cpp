@@ -4,13 +4,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <regex>
 #include <unordered_set>
 
 #include "driver/model/observations.hpp"
 #include "driver/tools/git.hpp"
 #include "driver/util/interrupt.hpp"
 #include "driver/util/machine.hpp"
+#include "driver/util/pattern.hpp"
 
 namespace pgo {
 namespace {
@@ -64,13 +64,15 @@ bool is_build_file(const fs::path& file) {
 
 // The paths such as ../common.mk that a build file names. One that is missing counts only if it is to be included.
 Paths paths_leading_up(const std::string& text, const fs::path& from) {
-  static const std::regex upwards(R"((\.\./)+[\w.+/-]+|^\w+ *:?= *\.\.[./]*$)");
+  static const Pattern upwards(R"((\.\./)+[\w.+/-]+|^\w+ *:?= *\.\.[./]*$)");
   Paths paths;
   for (std::string_view line : split_lines(text)) {
-    line = trim(line.substr(0, std::min<size_t>(line.find('#'), 2000)));
+    line = trim(line.substr(0, line.find('#')));
     if (!contains(line, "..") || contains(line, "cd ")) continue;
-    for (std::cregex_iterator match(line.begin(), line.end(), upwards); match != std::cregex_iterator(); ++match) {
-      const std::string word = match->str();
+    std::string_view rest = line;
+    for (auto match = upwards.find(rest); !match.empty(); match = upwards.find(rest)) {
+      const std::string_view word = match[0];
+      rest = {word.end(), rest.end()};
       const fs::path path = resolve(from, word.substr(word.find("..")));
       if (fs::exists(path) || line.starts_with("-include ")) paths.push_back(path);
     }

@@ -1,8 +1,7 @@
 #include "driver/bundle/redactor.hpp"
 
-#include <regex>
-
 #include "driver/util/command.hpp"
+#include "driver/util/pattern.hpp"
 
 namespace pgo {
 namespace {
@@ -79,14 +78,11 @@ std::string Redactor::without_params(std::string text) const {
 std::string Redactor::operator()(std::string text) const {
   text = without_known_values(std::move(text));
   // Lines as `env` prints them, of variables that may no longer be set.
-  static const std::regex assignment("(export |declare -x )?([A-Za-z_][A-Za-z0-9_]*)=");
+  static const Pattern assignment("^(export |declare -x )?([A-Za-z_][A-Za-z0-9_]*)=");
   Strings lines;
   for (const auto line : split(text, '\n')) {
-    std::cmatch match;
-    const std::string_view start = line.substr(0, 200);
-    const bool is_variable =
-        std::regex_search(start.begin(), start.end(), match, assignment, std::regex_constants::match_continuous);
-    lines.push_back(is_variable ? fmt::format("{}[{}]", match.str(0), match.str(2)) : std::string(line));
+    const auto match = assignment.find(line);
+    lines.push_back(match.empty() ? std::string(line) : fmt::format("{}[{}]", match[0], match[2]));
   }
   return join(lines, "\n");
 }

@@ -145,7 +145,7 @@ WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const S
 
   write_file(bundle / "recipe.json", snapshot.dump(2) + "\n");
   write_file(bundle / "run/result.json", outcome.dump(2) + "\n");
-  write_file(bundle / "run/commands.sh", redact(read_tail(work.commands(), SIZE_MAX)));
+  write_file(bundle / "run/commands.sh", redact(read_if_exists(work.commands())));
   write_file(bundle / "README.md", written.markdown);
   write_file(bundle / "bundle.json", Json::object({{"version", bundle_version},
                                                    {"machine", machine},

@@ -8,7 +8,7 @@ namespace pgo::cli {
 ExitStatus compare(const Arguments& arguments) {
   const WorkDir work = find_work_dir(arguments);
   std::vector<PastRun> runs = read_history(work.history(), arguments.last_runs);
-  // The first release kept only its last result.
+  // A run that was killed has a result, and no place in the history.
   if (runs.empty()) runs.push_back({.number = 1, .result = last_result(work)});
   if (arguments.json)
     print_json(arguments, {}, Json::object({{"runs", comparison_json(runs)}}));

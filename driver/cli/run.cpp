@@ -58,7 +58,7 @@ std::unique_ptr<Display> make_display() {
 void publish(const RunResult& result, const WorkDir* work, const fs::path& step_summary) {
   Findings problems = findings_of([&] {
     if (!step_summary.empty())
-      append_file(step_summary, as_step_summary(markdown_report(result), read_tail(step_summary, SIZE_MAX).size()));
+      append_file(step_summary, as_step_summary(markdown_report(result), read_if_exists(step_summary).size()));
   });
   append(problems, findings_of([&] {
            if (work == nullptr) return;

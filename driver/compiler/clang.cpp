@@ -1,6 +1,7 @@
 #include "driver/compiler/flags.hpp"
 #include "driver/compiler/sharing.hpp"
 #include "driver/formats/elf.hpp"
+#include "driver/util/pattern.hpp"
 
 namespace pgo {
 namespace {

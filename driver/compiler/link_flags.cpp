@@ -52,7 +52,7 @@ void use_dwarf_4_for_bolt(Strings& gcc_command) {
   };
   const auto last = std::find_if(gcc_command.rbegin(), gcc_command.rend(), sets_level);
   const auto has_debug_info = [](const std::string& word) {
-    return (word.ends_with(".o") || word.ends_with(".a")) && contains(read_tail(word, SIZE_MAX), ".gnu.debuglto_");
+    return (word.ends_with(".o") || word.ends_with(".a")) && contains(read_if_exists(word), ".gnu.debuglto_");
   };
   if (last != gcc_command.rend() && *last != "-g0")
     gcc_command.insert(last.base(), "-gdwarf-4");

@@ -18,7 +18,8 @@ void build_runtime(const std::string& name, const CompileCommands& commands, con
   // One object without these marks would take them from the whole program, and a wrapped build shows no commands yet.
   if (commands.empty() && host_architecture() == "x86_64") command.argv.emplace_back("-fcf-protection");
   if (commands.empty() && host_architecture() == "aarch64") command.argv.emplace_back("-mbranch-protection=standard");
-  for (const auto& flag : commands.empty() ? Strings{} : commands[0].arguments) {
+  const Strings own_flags = commands.empty() ? Strings{} : commands[0].arguments;
+  for (const auto& flag : own_flags) {
     const auto starts = [&](const char* prefix) { return flag.starts_with(prefix); };
     if (std::ranges::any_of(std::array{"--target=", "--sysroot=", "--gcc-toolchain=", "-m32", "-mx32",
                                        "-march=", "-mabi=", "-mfloat-abi=", "-fcf-protection", "-mbranch-protection="},

@@ -36,7 +36,7 @@ CompileCommands BuildFiles::commands_for(const Strings& names) const {
 Strings BuildFiles::compiled_in(const Strings& names, const Strings& functions) const {
   std::set<std::string, std::less<>> listed;
   for (const auto& command : commands_for(names)) {
-    const std::string list = read_tail(function_list_of(command.object), SIZE_MAX);
+    const std::string list = read_if_exists(function_list_of(command.object));
     for (const auto line : split_lines(list)) listed.emplace(bare_symbol(line.substr(line.find(' ') + 1)));
   }
   std::set<std::string> found;

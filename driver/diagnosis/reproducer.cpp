@@ -158,7 +158,8 @@ class Reproducer {
     }
     const BuildFiles files(stage_);
     std::map<fs::path, std::string> objects;
-    for (const auto& command : files.commands_for(culprit_.files.empty() ? files.names() : culprit_.files)) {
+    const Strings suspects = culprit_.files.empty() ? files.names() : culprit_.files;
+    for (const auto& command : files.commands_for(suspects)) {
       const bool has_failed = has(failed, command.object.lexically_relative(stage_ / "build").string());
       if (!has_failed && (culprit_.files.empty() || !is_file(command.object))) continue;
       objects[command.object] = add_compile(command, objects.size() + 1);

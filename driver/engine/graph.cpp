@@ -287,8 +287,8 @@ void Graph::solve_requirements() {
     const std::string& name = (*stage)->name();
     Demands demands = (*stage)->demands(solution_.at(name).required);
     for (const auto& [placeholder, where] : nodes_.at(name).uses.binaries) {
-      for (const auto& earlier : placeholder.stage.empty() ? (*stage)->subjects() : Strings{placeholder.stage})
-        demands[earlier].binaries.try_emplace(placeholder.target, where);
+      const Strings owners = placeholder.stage.empty() ? (*stage)->subjects() : Strings{placeholder.stage};
+      for (const auto& earlier : owners) demands[earlier].binaries.try_emplace(placeholder.target, where);
     }
     for (const auto& [earlier, requirements] : demands) solution_.at(earlier).required.add(requirements);
   }

@@ -10,11 +10,6 @@
 namespace pgo {
 namespace {
 
-// With more stages than this, result.json is large, and is not rewritten for each of them.
-constexpr size_t many_stages = 30;
-// It is then saved so seldom that saving takes this share of the run.
-constexpr double share_for_saving = 0.05;
-
 std::string commands_script(const RunResult& result) {
   std::string script =
       "#!/bin/sh\n# The commands that made this result. Steps that pgo-driver does itself are comments.\nset -e\n";
@@ -185,7 +180,7 @@ std::optional<Record> Pipeline::kept_or_started(const Stage& stage, Pass& pass) 
   entry.reason = *freshness.reason;
   entry.outputs = {};
   result_.running = stage.name();
-  if (clock_.seconds() >= next_save_) save();
+  save();
   free_disk_if_short();
   estimate_time_left(pass);
   executor_.start({stage, freshness, number_of(stage), result_.stages.size(), pass.scheduler.has_ready()});
@@ -241,14 +236,20 @@ void Pipeline::conclude(const Stage& stage, const std::optional<Record>& record,
     pass.scheduler.finish(stage);
   }
   observer_.stage_ended(entry, number_of(stage), result_.stages.size());
-  if (passed) append(findings, pass.reuse.store(stage));
-  for (const Stage* stopped : passed ? std::vector<const Stage*>{} : executor_.wind_down()) {
-    entry_of(*stopped).status = Status::skipped;
-    entry_of(*stopped).reason = fmt::format("stopped, as {} failed", stage.name());
-  }
+  if (passed)
+    append(findings, pass.reuse.store(stage));
+  else
+    stop_others(stage);
   findings = in_stage(findings, stage.name());
   investigate(findings, entry.seconds);
   report(findings);
+}
+
+void Pipeline::stop_others(const Stage& failed) {
+  for (const Stage* stopped : executor_.wind_down()) {
+    entry_of(*stopped).status = Status::skipped;
+    entry_of(*stopped).reason = fmt::format("stopped, as {} failed", failed.name());
+  }
 }
 
 void Pipeline::investigate(Findings& findings, double stage_seconds) {
@@ -279,8 +280,6 @@ void Pipeline::save() {
   write_file(session_.work().result(), result_.to_json().dump(2) + "\n");
   write_if_changed(session_.work().commands(), commands_script(result_));
   write_if_changed(session_.work().hashes(), session_.hashes().to_save().dump());
-  const double spent = clock_.seconds() - result_.seconds;
-  next_save_ = result_.stages.size() < many_stages ? 0 : clock_.seconds() + (spent / share_for_saving);
 }
 
 void Pipeline::finish() {

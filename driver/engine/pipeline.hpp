@@ -47,6 +47,7 @@ class Pipeline {
   void free_disk_if_short();
   void end_task(const TaskResult& task, Pass& pass);
   void conclude(const Stage& stage, const std::optional<Record>& record, Findings findings, Pass& pass);
+  void stop_others(const Stage& failed);
   void investigate(Findings& findings, double stage_seconds);
   void report(const Findings& findings);
   void save();
@@ -70,7 +71,6 @@ class Pipeline {
   // Stages that have asked for their input to be rebuilt. Each may do so only once.
   std::set<std::string> sent_back_;
   bool was_short_of_disk_ = false;
-  double next_save_ = 0;
 };
 
 }  // namespace pgo

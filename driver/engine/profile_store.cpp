@@ -93,8 +93,4 @@ std::optional<StoredProfile> ProfileStore::get(const std::string& key, const fs:
   return found;
 }
 
-void ProfileStore::retire(const std::string& key) const {
-  if (is_file(entry(key))) write_file(directory_ / (key + ".retired"), "");
-}
-
 }  // namespace pgo

@@ -13,7 +13,7 @@ struct StoredProfile {
   Findings findings = {};
   double seconds = 0;
   uint64_t peak_bytes = 0;
-  // A hash of the training's input files. The first release kept none.
+  // A hash of the training's input files; empty if the entry does not tell.
   std::string input_files = {};
 
   // Throws std::logic_error for a record without a profile.
@@ -30,13 +30,9 @@ class ProfileStore {
   // Unpacks the entry into `directory`, where the profile's files then are.
   std::optional<StoredProfile> get(const std::string& key, const fs::path& directory) const;
 
-  // Marks an entry of the first release as no longer usable. Its key omits some inputs, so once the profile is stored
-  // under a full key, the old key must not match again. The file stays for older releases that share the store.
-  void retire(const std::string& key) const;
-  bool is_retired(const std::string& key) const { return is_file(directory_ / (key + ".retired")); }
+  fs::path entry(const std::string& key) const { return directory_ / (key + ".tar.gz"); }
 
  private:
-  fs::path entry(const std::string& key) const { return directory_ / (key + ".tar.gz"); }
   void remove_disused() const;
 
   fs::path directory_;

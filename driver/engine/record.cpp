@@ -12,7 +12,7 @@ std::string Record::digest() const {
   // A new prefix alone is no reason to train again. The stage that installs declares it.
   Tree tree = *outputs.tree;
   tree.origin.install_prefix.clear();
-  return hash_text(tree.to_json().dump());
+  return hash_text(as_json(tree).dump());
 }
 
 Json Record::to_json() const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/engine/first_release_store.hpp"
 #include "driver/engine/store_key.hpp"
 
 namespace pgo {
@@ -20,15 +21,13 @@ Reuse::Reuse(Session& session, Progress& progress)
 
 void Reuse::look_up(const Stage& stage) {
   const Options& options = session_.options();
-  const Keys& keys = keys_[stage.name()] =
-      options.profiles_pinned ? Keys{stage.name(), stage.name()}
-                              : Keys{store_key(session_, stage), first_release_store_key(session_, stage)};
+  const std::string& key = keys_[stage.name()] = options.profiles_pinned ? stage.name() : store_key(session_, stage);
   const auto is_redone = [&](const std::string& name) { return has(options.redo, name); };
   if (is_redone(stage.name()) || std::ranges::any_of(stage.subjects(), is_redone)) return;
 
   const fs::path directory = unpacked_->path() / stage.name();
-  auto stored = store_.get(keys.current, directory);
-  if (!stored && !store_.is_retired(keys.first_release)) stored = store_.get(keys.first_release, directory);
+  const bool may_be_old = !options.profiles_pinned && !is_file(store_.entry(key));
+  auto stored = store_.get(may_be_old ? migrate_store_entry(session_, stage, key) : key, directory);
   if (stored)
     hits_[stage.name()] = std::move(*stored);
   else
@@ -97,19 +96,17 @@ Record Reuse::restore(const Stage& stage) {
 
 Findings Reuse::store(const Stage& stage) {
   if (!keys_.contains(stage.name()) || session_.options().profiles_pinned) return {};
-  const bool is_of_first_release = is_hit(stage) && hits_.at(stage.name()).input_files.empty();
-  if (is_hit(stage) && !is_of_first_release) return {};
+  if (is_hit(stage) && !hits_.at(stage.name()).input_files.empty()) return {};
   Findings problems = findings_of([&] {
     StoredProfile stored =
         is_hit(stage) ? hits_.at(stage.name()) : StoredProfile::of(session_.records().at(stage.name()));
     stored.input_files = input_files_.at(stage.name());
-    store_.put(keys_.at(stage.name()).current, stored);
-    store_.retire(keys_.at(stage.name()).first_release);
+    store_.put(keys_.at(stage.name()), stored);
     progress_.note(
         fmt::format("{}: stored the profile in {}", stage.name(), session_.options().profile_store.string()));
   });
-  // The old entry has been used already, so failing to copy it into a read-only store needs no warning.
-  if (is_of_first_release) return {};
+  // A store may be read-only for a run that only takes from it.
+  if (is_hit(stage)) return {};
   for (auto& problem : problems) problem.severity = Severity::warning;
   return problems;
 }

@@ -26,11 +26,6 @@ class Reuse {
   bool invalidate_if_stale(const Stage& consumer, const Findings& findings);
 
  private:
-  struct Keys {
-    std::string current;
-    std::string first_release;
-  };
-
   void look_up(const Stage& stage);
   void invalidate(const std::string& training, std::string_view why);
   void drop_hits_without_their_parents();
@@ -40,7 +35,7 @@ class Reuse {
   Progress& progress_;
   ProfileStore store_;
   std::unique_ptr<TemporaryDirectory> unpacked_;
-  std::map<std::string, Keys> keys_;
+  std::map<std::string, std::string> keys_;
   std::map<std::string, StoredProfile> hits_;
   // For each training that has been reached, the hash of its input files from before it ran.
   std::map<std::string, std::string> input_files_;

@@ -107,9 +107,6 @@ class Stage {
   // Removes the files that only a rerun of this stage would use. The stage's record must stay valid.
   virtual void free_disk(const Outputs& /*outputs*/) const {}
 
-  // Its part of the key under which the first release stored a profile. A new kind of stage has none.
-  virtual std::string first_release_key(const StageView& /*view*/, FileHashes& /*hashes*/) const { return ""; }
-
  protected:
   // Reads a key that names the stage under test.
   std::optional<Reference> read_subject(const Fields& fields, std::string_view key);

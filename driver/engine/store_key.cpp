@@ -39,7 +39,9 @@ std::vector<const Stage*> contributors_to(const Graph& graph, const Stage& train
   return stages;
 }
 
-std::string key_of(Session& session, const Stage& training, const std::string& identity) {
+}  // namespace
+
+std::string key_for_identity(Session& session, const Stage& training, const std::string& identity) {
   // A toolchain that a stage builds has no version yet, and that stage is among the contributors.
   const Toolchain* toolchain = session.toolchains().of(training, {});
   const int release = toolchain == nullptr || session.toolchains().is_built(training) ? 0 : toolchain->major();
@@ -47,15 +49,13 @@ std::string key_of(Session& session, const Stage& training, const std::string& i
          hash_text(fmt::format("{} {}", release, without_local_paths(session, identity))).substr(0, 16);
 }
 
-}  // namespace
-
 std::string store_key(Session& session, const Stage& training) {
   const auto stages = contributors_to(session.graph(), training);
   std::string identity;
   for (const Stage* stage : stages) identity += session.recipe_inputs_of(*stage).portable_settings();
   if (std::ranges::none_of(stages, [](const Stage* stage) { return stage->traits().writes_anywhere; }))
     identity += input_files_hash(session, training);
-  return key_of(session, training, identity);
+  return key_for_identity(session, training, identity);
 }
 
 std::string input_files_hash(Session& session, const Stage& training) {
@@ -63,21 +63,6 @@ std::string input_files_hash(Session& session, const Stage& training) {
   for (const Stage* stage : contributors_to(session.graph(), training))
     files += session.recipe_inputs_of(*stage).portable_files(session.hashes());
   return hash_text(files);
-}
-
-std::string first_release_store_key(Session& session, const Stage& training) {
-  const Graph& graph = session.graph();
-  const auto part_of = [&](const Stage& stage) {
-    StageView view = session.recipe_view_of(stage);
-    view.toolchain = session.toolchains().of(training, {});
-    return stage.first_release_key(view, session.hashes());
-  };
-  // The training's part has "\1" where the part of its build belongs.
-  std::string identity = replace_all(part_of(training), "\1", part_of(graph.at(training.subjects().at(0))));
-  for (const auto& name : graph.ancestors_of(training.name())) {
-    if (graph.at(name).traits().writes_anywhere) identity += part_of(graph.at(name));
-  }
-  return key_of(session, training, identity);
 }
 
 }  // namespace pgo

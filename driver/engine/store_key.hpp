@@ -13,6 +13,7 @@ std::string store_key(Session& session, const Stage& training);
 // A hash of the files among those inputs. Where a command stage may write them, they are not part of the key, which
 // must be known before any stage has run. They are compared when the training's turn comes.
 std::string input_files_hash(Session& session, const Stage& training);
-std::string first_release_store_key(Session& session, const Stage& training);
+// For any text that tells one training from another.
+std::string key_for_identity(Session& session, const Stage& training, const std::string& identity);
 
 }  // namespace pgo

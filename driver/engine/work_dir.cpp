@@ -97,15 +97,6 @@ void WorkDir::remove_reports() const {
   for (const auto& [format, file] : reports()) fs::remove(file);
 }
 
-// Half a file that a killed run left. The first release named those "result.json.1234.partial".
-bool WorkDir::is_own_leftover(const fs::path& file) const {
-  if (is_temporary_name(file)) return true;
-  const fs::path whole = file.parent_path() / file.stem().stem();
-  return file.extension() == ".partial" &&
-         (whole == result() || whole == commands() ||
-          std::ranges::any_of(reports(), [&](const auto& report) { return report.second == whole; }));
-}
-
 Paths WorkDir::clean() const {
   const Descriptor lock = claim();
   for (const fs::path& own : {root_ / "stages", shared(), result(), commands()}) remove_tree(own);
@@ -116,7 +107,7 @@ Paths WorkDir::clean() const {
   for (const auto& entry : list_directory(root_)) {
     std::error_code not_empty;
     if (fs::is_directory(fs::symlink_status(entry)) && clear_prefix(entry)) fs::remove(entry, not_empty);
-    if (is_own_leftover(entry)) fs::remove(entry);
+    if (is_temporary_name(entry)) fs::remove(entry);
     if (fs::exists(fs::symlink_status(entry)) && !has(bookkeeping, entry.filename().string())) left.push_back(entry);
   }
   if (left.empty()) remove_tree(root_);

@@ -50,7 +50,6 @@ class WorkDir {
 
  private:
   void check_usable() const;
-  bool is_own_leftover(const fs::path& file) const;
 
   fs::path root_;
   fs::path stages_ = root_ / "stages";

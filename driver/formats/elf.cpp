@@ -106,6 +106,7 @@ void read_dynamic(const ElfFile& file, Elf_Data* data, size_t strings, ElfFacts&
     if (entry.d_tag == DT_NEEDED) facts.needed.emplace_back(file.string_at(strings, entry.d_un.d_val));
     if (entry.d_tag == DT_SONAME) facts.soname = file.string_at(strings, entry.d_un.d_val);
     if (entry.d_tag == DT_FLAGS && (entry.d_un.d_val & DF_BIND_NOW) != 0) facts.binds_now = true;
+    if (entry.d_tag == DT_RPATH) facts.has_rpath = true;
     if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH)
       facts.run_path = file.string_at(strings, entry.d_un.d_val);
   }

@@ -23,6 +23,7 @@ struct ElfFacts {
   std::vector<ElfSegment> segments;  // the loadable ones
   Strings needed;
   std::optional<std::string> run_path;
+  bool has_rpath = false;  // it is the older DT_RPATH, and not DT_RUNPATH
   std::string soname;
   bool position_independent = false;
   bool has_relro = false;

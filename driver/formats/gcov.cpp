@@ -209,7 +209,9 @@ uint64_t GcovProfile::add_gcda(const fs::path& gcda, const fs::path& gcno, const
   Reader in(gcda, data_magic);
   take_version(*this, in.version);
   std::map<uint32_t, std::string> names;
-  for (const auto& function : is_file(gcno) ? read_gcno(gcno) : GcovFunctions{}) names[function.ident] = function.name;
+  if (is_file(gcno)) {
+    for (const auto& function : read_gcno(gcno)) names[function.ident] = function.name;
+  }
   CallIds call_ids = read_call_ids(gcno);
   GcovFunctions functions;
   while (!in.at_end()) {

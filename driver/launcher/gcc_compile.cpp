@@ -38,8 +38,9 @@ int compile_with_gcc(Strings command, const fs::path& object, const fs::path& bu
   fmt::print(stdout, "{}", result.output);
   fmt::print(stderr, "{}", result.messages);
   std::string list = part.function_list();
-  for (const auto& function : treatment.without_profile ? compiled : GcovFunctions{})
-    list += excluded_function_entry(function.name) + "\n";
+  if (treatment.without_profile) {
+    for (const auto& function : compiled) list += excluded_function_entry(function.name) + "\n";
+  }
   fs::remove(function_list_of(object));
   if (result.status == 0 && !split_profile.empty()) append_file(function_list_of(object), list);
   return result.status;

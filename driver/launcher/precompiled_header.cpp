@@ -19,7 +19,7 @@ void PrecompiledHeader::describe(const std::string& key, const Strings& command)
 }
 
 std::string PrecompiledHeader::key() const {
-  const std::string text = read_tail(description(), SIZE_MAX);
+  const std::string text = read_if_exists(description());
   return text.substr(0, text.find('\0'));
 }
 

@@ -47,8 +47,8 @@ bool has_pragma_that_may_expand(std::string_view text) {
 
 // CMake's module scan and its linters read a precompiled header without going through the launcher.
 bool has_other_readers_of_headers(const fs::path& build) {
-  const std::string rules = read_tail(build / "CMakeFiles/rules.ninja", SIZE_MAX);
-  return contains(rules, "_SCAN_") || contains(read_tail(build / "build.ninja", SIZE_MAX) + rules, "__run_co_compile");
+  const std::string rules = read_if_exists(build / "CMakeFiles/rules.ninja");
+  return contains(rules, "_SCAN_") || contains(read_if_exists(build / "build.ninja") + rules, "__run_co_compile");
 }
 
 }  // namespace

@@ -12,9 +12,6 @@
 namespace pgo {
 namespace {
 
-// Run paths are padded to this length, since an install can replace one only with a path that is no longer.
-constexpr size_t room_in_a_run_path = 400;
-
 fs::path whole(const fs::path& path) { return fs::weakly_canonical(fs::absolute(path)); }
 
 // Whether the option has a compile use files that no depfile lists.
@@ -83,8 +80,7 @@ class Wrapper {
     fmt::print(stderr, "{}", result.messages);
     if (result.status != 0) return result.status;
     Paths inputs{whole(source)};
-    for (const auto& file : parse_depfile(read_tail(depfile, SIZE_MAX)))
-      inputs.push_back(resolve(fs::current_path(), file));
+    for (const auto& file : parse_depfile(read_if_exists(depfile))) inputs.push_back(resolve(fs::current_path(), file));
     const bool can_be_kept = is_file(depfile) && std::ranges::none_of(call_.options, reads_or_writes_more);
     if (own_depfile.empty()) fs::remove(depfile);
     kept.keep(can_be_kept ? outputs : Paths{}, inputs, start);
@@ -135,7 +131,7 @@ class Wrapper {
     Strings flags;
     for (const auto& directory : library_directories()) {
       std::string entry = "$ORIGIN/" + directory.lexically_relative(whole(call_.output).parent_path()).string();
-      while (flags.empty() && entry.size() < room_in_a_run_path) entry += "/.";
+
       append(flags, {"-Xlinker", "-rpath=" + entry.append(run_path_mark)});
     }
     return flags;

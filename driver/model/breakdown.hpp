@@ -35,9 +35,6 @@ struct Breakdown {
   HotFunctions untrained = {};
   // The largest first, whether gain or loss.
   std::vector<FunctionChange> changes = {};
-
-  Json to_json() const;
-  static Breakdown from_json(const Json& json);
 };
 
 }  // namespace pgo

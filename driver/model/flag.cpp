@@ -36,26 +36,6 @@ FlagPlan FlagPlan::portable() const {
   return plan;
 }
 
-Json FlagPlan::to_json() const {
-  Json json = Json::object({{"untrained_targets", untrained_targets}, {"programs", programs}});
-  for (const auto& flag : flags) {
-    json.member("flags").push(std::vector<Json>{flag.arguments, static_cast<int>(flag.step),
-                                                static_cast<int>(flag.unless), static_cast<int>(flag.reach)});
-  }
-  return json;
-}
-
-FlagPlan FlagPlan::from_json(const Json& json) {
-  FlagPlan plan{{}, json["untrained_targets"].texts(), json["programs"].texts()};
-  for (const auto& flag : json["flags"].items()) {
-    const auto& fields = flag.items();
-    plan.flags.push_back({fields.at(0).texts(), static_cast<InjectedFlag::Step>(fields.at(1).integer()), "",
-                          static_cast<InjectedFlag::Unless>(fields.at(2).integer()),
-                          static_cast<InjectedFlag::Reach>(fields.at(3).integer())});
-  }
-  return plan;
-}
-
 Json flags_json(const InjectedFlags& flags) {
   Json list = Json::array();
   for (const auto& flag : flags) {

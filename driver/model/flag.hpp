@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "driver/model/json_mapping.hpp"
 #include "driver/util/json.hpp"
 
 namespace pgo {
@@ -41,9 +42,6 @@ struct FlagPlan {
   Strings compile_arguments(bool is_trained = true) const;
   Strings yielding(InjectedFlag::Unless unless) const;
   FlagPlan portable() const;
-
-  Json to_json() const;
-  static FlagPlan from_json(const Json& json);
 };
 
 std::string_view to_string(InjectedFlag::Step step);

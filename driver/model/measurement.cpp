@@ -124,7 +124,7 @@ void Measurement::write(Json& metrics, Json& details) const {
                                       {"shares_core", method.shares_core},
                                       {"reason", method.reason},
                                       {"higher_is_better", method.higher_is_better}}));
-  if (breakdown) details.set("breakdown", breakdown->to_json());
+  if (breakdown) details.set("breakdown", as_json(*breakdown));
   details.set("output_findings", pgo::to_json(output_findings));
 }
 
@@ -142,7 +142,7 @@ Measurement Measurement::read(const Json& metrics, const Json& details) {
     if (const Json& entry = metrics[stage]; measurement.sides.size() > 1)
       side.speedup = {entry.number_at("speedup"), entry.number_at("low"), entry.number_at("high")};
   }
-  if (details.has_key("breakdown")) measurement.breakdown = Breakdown::from_json(details["breakdown"]);
+  if (details.has_key("breakdown")) measurement.breakdown = read_as<Breakdown>(details["breakdown"]);
   return measurement;
 }
 

@@ -54,7 +54,7 @@ Json Outputs::to_json() const {
     if (!installation->packages.empty()) metrics.set("packages", installation->packages);
     if (!installation->archive.empty()) metrics.set("archive", installation->archive);
   }
-  return Json::object({{"build", tree ? tree->to_json() : Json()},
+  return Json::object({{"build", tree ? as_json(*tree) : Json()},
                        {"profile", profile ? Json(profile->largest_file) : Json()},
                        {"metrics", metrics},
                        {"details", details}});
@@ -68,7 +68,7 @@ Outputs Outputs::from_json(const Json& json) {
     outputs.measurement = Measurement::read(metrics, json["details"]);
     return outputs;
   }
-  if (json["build"].is_object()) outputs.tree = Tree::from_json(json["build"]);
+  if (json["build"].is_object()) outputs.tree = read_as<Tree>(json["build"]);
   if (!json["profile"].text().empty()) outputs.profile = read_profile(json);
   if (metrics.has_key("stale")) outputs.fit = Fit::from_json(metrics);
   if (metrics.has_key("prefix"))

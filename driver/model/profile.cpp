@@ -10,22 +10,8 @@ HotFunctions hot_functions(const ProfileCounts& counts, size_t limit) {
   return functions;
 }
 
-Json to_json(const HotFunctions& functions) {
-  Json list = Json::array();
-  for (const auto& [name, count, share] : functions)
-    list.push(Json::object({{"name", name}, {"count", count}, {"share", share}}));
-  return list;
-}
-
-HotFunctions hot_functions_from_json(const Json& list) {
-  HotFunctions functions;
-  for (const auto& item : list.items())
-    functions.push_back({item.text_at("name"), item["count"].count(), item.number_at("share")});
-  return functions;
-}
-
 Json Coverage::to_json() const {
-  Json json = Json::object({{"functions", functions}, {"samples", samples}, {"hottest", pgo::to_json(hottest)}});
+  Json json = Json::object({{"functions", functions}, {"samples", samples}, {"hottest", as_json(hottest)}});
   if (!architecture.empty()) json.set("architecture", architecture);
   if (known_functions) json.set("known_functions", known_functions);
   return json;
@@ -36,7 +22,7 @@ Coverage Coverage::from_json(const Json& json) {
           .samples = json.count_at("samples"),
           .known_functions =
               json.has_key("known_functions") ? std::optional(json.count_at("known_functions")) : std::nullopt,
-          .hottest = hot_functions_from_json(json["hottest"]),
+          .hottest = read_as<HotFunctions>(json["hottest"]),
           .architecture = json["architecture"].text()};
 }
 
@@ -70,13 +56,13 @@ Profile Profile::moved_to(const fs::path& directory) const {
 }
 
 Json Fit::to_json() const {
-  Json json = Json::object({{"stale", stale_share}, {"stale_functions", pgo::to_json(stale_functions)}});
+  Json json = Json::object({{"stale", stale_share}, {"stale_functions", as_json(stale_functions)}});
   if (!profile_from.empty()) json.set("profile_from", profile_from);
   return json;
 }
 
 Fit Fit::from_json(const Json& json) {
-  return {json.number_at("stale"), hot_functions_from_json(json["stale_functions"]), json["profile_from"].text()};
+  return {json.number_at("stale"), read_as<HotFunctions>(json["stale_functions"]), json["profile_from"].text()};
 }
 
 }  // namespace pgo

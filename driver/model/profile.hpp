@@ -3,6 +3,7 @@
 
 #include "driver/formats/profile_counts.hpp"
 #include "driver/formats/profile_kind.hpp"
+#include "driver/model/json_mapping.hpp"
 
 namespace pgo {
 
@@ -16,8 +17,6 @@ struct HotFunction {
 using HotFunctions = std::vector<HotFunction>;
 
 HotFunctions hot_functions(const ProfileCounts& counts, size_t limit = 10);
-Json to_json(const HotFunctions& functions);
-HotFunctions hot_functions_from_json(const Json& list);
 
 // How much a profile saw.
 struct Coverage {

@@ -1,6 +1,7 @@
 // A tree of binaries that workloads can run: a build directory, its rewritten mirror, or an installation.
 #pragma once
 
+#include "driver/model/json_mapping.hpp"
 #include "driver/model/optimization.hpp"
 #include "driver/recipe/document.hpp"
 #include "driver/tools/build_files.hpp"
@@ -83,9 +84,6 @@ struct Tree {
   std::vector<Binary> optimized() const;
   // The same layout in another directory.
   Tree moved_to(const fs::path& other) const;
-
-  Json to_json() const;
-  static Tree from_json(const Json& json);
 };
 
 // By the name of the stage that made each.

@@ -44,8 +44,7 @@ struct CompileCommand {
   std::string target = {};  // empty where the build system does not tell
 
   // The source's path as the launcher gives it to the compiler. A generated file is named from the build directory, as
-  // in
-  // "./parser.c". Profiles and bitcode hold that name, which is then the same in every build.
+  // in "./parser.c". Profiles and bitcode hold that name, which is then the same in every build.
   std::string name_for_compiler(const fs::path& build) const;
 };
 using CompileCommands = std::vector<CompileCommand>;

@@ -162,24 +162,6 @@ Findings check_project(const Project& project, const Recipe& recipe) {
   return findings;
 }
 
-std::string first_release_project_key(const Project& project, const std::string& lto, FileHashes& hashes) {
-  Json identity = Json::object({{"targets", project.targets},
-                                {"optimize", project.optimize},
-                                {"lto", lto},
-                                {"flags", expand_all(project.flags)},
-                                {"link_flags", expand_all(project.link_flags)},
-                                {"emulator", project.emulator}});
-  for (const auto& [key, entries] : {std::pair{"defines", &project.defines}, {"env", &project.env}}) {
-    for (const auto& [name, value] : expand_environment(*entries, {}))
-      identity.member(key).set(name, value.value_or(""));
-  }
-  for (const auto& script : project.scripts()) identity.member("scripts").push(hashes.of(script.path()));
-  // The first release had none of these features, so its stored profiles must not match.
-  if (!project.preset.empty() || !project.trainer.empty() || project.system() != SystemKind::cmake)
-    identity.set("later", true);
-  return identity.dump();
-}
-
 Environment expand_environment(const TemplateMap& env, const Resolver& resolver) {
   Environment result;
   for (const auto& [name, value] : env) result[name] = value ? std::optional(value->expand(resolver)) : std::nullopt;

@@ -54,8 +54,7 @@ struct Project {
 Project read_project(const Fields& project, const Fields& stage);
 // Files and programs that the project's keys name, and that are not there.
 Findings check_project(const Project& project, const Recipe& recipe);
-// The project's part of the first release's store keys. It must never change.
-std::string first_release_project_key(const Project& project, const std::string& lto, FileHashes& hashes);
+
 // The directory that the "source" key names. Without the key, it is the directory of the recipe file.
 Template read_source(const Fields& fields, Allow allow);
 // missing-input unless the directory holds the files of that build system.

@@ -58,8 +58,8 @@ std::string format_comparison(const std::vector<PastRun>& runs, const Style& sty
     }
     if (index == 0) continue;
     changes += fmt::format("\n{}\n", style.bold(fmt::format("From run {} to run {}:", runs[index - 1].number, number)));
-    for (const auto& change : changed.empty() ? Strings{"nothing changed"} : changed)
-      changes += fmt::format("  {}\n", printable(change));
+    if (changed.empty()) changes += "  nothing changed\n";
+    for (const auto& change : changed) changes += fmt::format("  {}\n", printable(change));
   }
   return format_table(grid.rows(), "") + changes;
 }

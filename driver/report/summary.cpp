@@ -226,10 +226,10 @@ std::string format_summary(const RunResult& result, const Style& style) {
   }
   for (const auto& library : tree.origin.static_libraries) files.push_back({"library", short_path(library)});
   if (files.size() > 10) files = {{last_product->name, short_path(tree.directory)}};
-  if (outputs.installation && !outputs.installation->archive.empty())
-    files.push_back({"archive", short_path(outputs.installation->archive)});
-  for (const auto& package : outputs.installation ? outputs.installation->packages : Paths{})
-    files.push_back({"package", short_path(package)});
+  if (const auto& installation = outputs.installation) {
+    if (!installation->archive.empty()) files.push_back({"archive", short_path(installation->archive)});
+    for (const auto& package : installation->packages) files.push_back({"package", short_path(package)});
+  }
   return text + format_table(files);
 }
 

@@ -1,13 +1,13 @@
 #include "driver/tools/bolt.hpp"
 
 #include <algorithm>
-#include <regex>
 
 #include "driver/formats/profile_counts.hpp"
 #include "driver/formats/spare_header.hpp"
 #include "driver/tools/bolt_selection.hpp"
 #include "driver/tools/log_excerpt.hpp"
 #include "driver/util/machine.hpp"
+#include "driver/util/pattern.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo::bolt {
@@ -16,8 +16,7 @@ namespace {
 // The groups of the first line that holds `mark` and matches.
 Strings find_in_log(const fs::path& log, const std::string& mark, const char* pattern) {
   for (const auto& line : log_lines_with(log, {mark})) {
-    std::smatch match;
-    if (std::regex_search(line, match, std::regex(pattern))) return {match.begin() + 1, match.end()};
+    if (const auto match = Pattern(pattern).find(line); !match.empty()) return {match.begin() + 1, match.end()};
   }
   return {};
 }

@@ -1,6 +1,7 @@
 #include "driver/tools/build_files.hpp"
 
 #include "driver/findings/finding.hpp"
+#include "driver/util/pattern.hpp"
 
 namespace pgo {
 namespace {
@@ -44,7 +45,7 @@ std::optional<SystemKind> detect_system(const fs::path& directory) {
 }
 
 bool looks_like_a_helper(const fs::path& relative_path) {
-  return mentions(relative_path, "test|example|sample|bench|fuzz|demo|_deps/|third|3rd|vendor|extern");
+  return mentions(std::string(relative_path), "test|example|sample|bench|fuzz|demo|_deps/|third|3rd|vendor|extern");
 }
 
 fs::path find_build_files(const fs::path& directory, std::optional<SystemKind> wanted) {
@@ -55,9 +56,10 @@ fs::path find_build_files(const fs::path& directory, std::optional<SystemKind> w
          "Name the directory that holds it.");
   Strings found;
   for (const char* pattern : {"*/CMakeLists.txt", "*/*/CMakeLists.txt", "*/*/*/CMakeLists.txt"}) {
-    for (const auto& file : found.empty() ? glob_files(directory, pattern) : Paths{}) {
+    if (!found.empty()) break;
+    for (const auto& file : glob_files(directory, pattern)) {
       const fs::path place = file.parent_path().lexically_relative(directory);
-      if (!looks_like_a_helper(place) && !mentions(place, "contrib") &&
+      if (!looks_like_a_helper(place) && !mentions(place.string(), "contrib") &&
           mentions(read_file(file, 100'000), R"((^|\n)[ \t]*project[ \t]*\()"))
         found.push_back(place);
     }

@@ -114,12 +114,4 @@ void configure(Runner& runner, const Configuration& configuration, const fs::pat
                                    "Fix the error. Options for the project go in the recipe's project.defines.")));
 }
 
-void set_run_path(Runner& runner, const fs::path& binary, const std::optional<std::string>& run_path,
-                  const fs::path& script) {
-  const std::string file = quote(binary.string());
-  write_file(script, run_path ? fmt::format("file(RPATH_SET FILE {} NEW_RPATH {})\n", file, quote(*run_path))
-                              : fmt::format("file(RPATH_REMOVE FILE {})\n", file));
-  runner.require("run-path", {{"cmake", "-P", script}});
-}
-
 }  // namespace pgo::cmake

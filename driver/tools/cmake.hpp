@@ -31,8 +31,5 @@ struct Configuration {
 
 // Throws build-failed. With a `trace` file, CMake logs each command that it runs there, as a line of JSON.
 void configure(Runner& runner, const Configuration& configuration, const fs::path& trace = {});
-// Edits a binary in place, as `cmake --install` does.
-void set_run_path(Runner& runner, const fs::path& binary, const std::optional<std::string>& run_path,
-                  const fs::path& script);
 
 }  // namespace pgo::cmake

@@ -1,25 +1,23 @@
 #include "driver/tools/cmake_presets.hpp"
 
-#include <regex>
-
 #include "driver/tools/runner.hpp"
+#include "driver/util/pattern.hpp"
 
 namespace pgo::cmake {
 namespace {
 
 // CMake prints `  NAME:TYPE="value"` and escapes nothing, so a value may go on for several lines.
 Preset parse_preset(std::string_view text) {
-  static const std::regex start(R"(  ([^ :=]+)(:[A-Z]+)?=")");
+  static const Pattern start(R"(^  ([^ :=]+)(:[A-Z]+)?=")");
   Preset preset;
   auto* section = &preset.variables;
   std::string* value = nullptr;
   for (const auto line : split_lines(text)) {
-    std::cmatch match;
     if (line == "Preset environment variables:") {
       section = &preset.environment;
       value = nullptr;
-    } else if (std::regex_search(line.begin(), line.end(), match, start, std::regex_constants::match_continuous)) {
-      value = &((*section)[match[1]] = match.suffix());
+    } else if (const auto match = start.find(line); !match.empty()) {
+      value = &((*section)[std::string(match[1])] = line.substr(match[0].size()));
     } else if (value != nullptr) {
       value->append("\n").append(line);
     }

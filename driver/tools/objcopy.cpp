@@ -1,5 +1,7 @@
 #include "driver/tools/objcopy.hpp"
 
+#include "driver/formats/elf.hpp"
+
 namespace pgo {
 
 void objcopy(const Strings& options, const fs::path& input, const fs::path& output, const Workspace& workspace) {
@@ -10,6 +12,20 @@ void objcopy(const Strings& options, const fs::path& input, const fs::path& outp
   fs::create_directories(output.parent_path());
   workspace.runner.require("objcopy", command);
   fs::permissions(output, permissions);
+}
+
+void set_run_path(const fs::path& binary, const std::optional<std::string>& run_path, Runner& runner) {
+  if (!find_program("patchelf"))
+    fail(codes::missing_tool, "patchelf is needed to set the run path of " + binary.filename().string(),
+         "Install it (Debian, Ubuntu: patchelf), and run again: the builds are kept.");
+  Strings argv{"patchelf", "--set-rpath", run_path.value_or(""), binary};
+  // The two kinds are searched in another order.
+  if (require_elf(binary).has_rpath) argv.insert(argv.begin() + 1, "--force-rpath");
+  const fs::perms permissions = fs::status(binary).permissions();
+  fs::permissions(binary, fs::perms::owner_write, fs::perm_options::add);
+  runner.require("run-path", {argv});
+  if (!run_path) runner.require("run-path", {{"patchelf", "--remove-rpath", binary}});
+  fs::permissions(binary, permissions);
 }
 
 fs::path require_tool(const std::string& name, const Workspace& workspace) {

@@ -1,10 +1,10 @@
 #include "driver/tools/toolchain.hpp"
 
 #include <algorithm>
-#include <regex>
 #include <set>
 
 #include "driver/formats/elf.hpp"
+#include "driver/util/pattern.hpp"
 #include "driver/util/process.hpp"
 #include "driver/util/shell.hpp"
 
@@ -128,8 +128,8 @@ CompilerKind compiler_named(std::string_view name) { return name == "gcc" ? Comp
 
 ToolchainRequest ToolchainRequest::parse(const std::string& word) {
   const fs::path path = word;
-  const bool names_gcc = std::regex_search(path.filename().string(), std::regex("(^|-)gcc(-[0-9.]+)?$")) &&
-                         !(path.has_parent_path() && is_folder(path));
+  const bool names_gcc =
+      Pattern("(^|-)gcc(-[0-9.]+)?$").is_in(path.filename().string()) && !(path.has_parent_path() && is_folder(path));
   return names_gcc ? ToolchainRequest{.gcc = word} : ToolchainRequest{.llvm = word};
 }
 
@@ -260,8 +260,8 @@ std::string Toolchain::identity(std::string_view part, FileHashes& hashes) const
       contents += hashes.of(ask_gcc(gcc_, "-print-prog-name=" + worker));
   }
   // The part may not be ELF: a runtime is an archive, and a tool may be a script.
-  const auto facts = read_elf(*file);
-  for (const auto& library : facts ? facts->needed : Strings{}) {
+  const ElfFacts facts = read_elf(*file).value_or(ElfFacts{});
+  for (const auto& library : facts.needed) {
     const fs::path own_copy = root() / "lib" / library;
     if (is_file(own_copy)) contents += hashes.of(fs::canonical(own_copy));
   }

@@ -34,6 +34,7 @@ class Descriptor {
 std::string read_file(const fs::path& path, size_t limit = SIZE_MAX);
 // Empty if the file is missing.
 std::string read_tail(const fs::path& path, size_t limit);
+inline std::string read_if_exists(const fs::path& path) { return read_tail(path, SIZE_MAX); }
 // These two stream: memory does not grow with the file.
 void for_each_block(const fs::path& path, const std::function<void(std::string_view)>& visit);
 // Returns whether the last line was complete. Lines are cut at 1 MiB, and lose their CR.

@@ -1,5 +1,4 @@
 // Json to and from text: the one file that includes nlohmann/json.
-#include <iconv.h>
 
 #include <algorithm>
 #include <istream>
@@ -11,21 +10,6 @@ namespace pgo {
 namespace {
 
 using Library = nlohmann::ordered_json;
-
-// Windows editors and PowerShell save "Unicode" as UTF-16.
-std::string from_utf16(std::string text) {
-  std::string result(text.size() * 2, '\0');
-  char* in = text.data();
-  char* out = result.data();
-  size_t in_left = text.size();
-  size_t out_left = result.size();
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  const bool failed = iconv(converter, &in, &in_left, &out, &out_left) == static_cast<size_t>(-1);
-  iconv_close(converter);
-  if (failed) throw JsonError("the text is not valid UTF-16", 1);
-  result.resize(result.size() - out_left);
-  return result;
-}
 
 // Overwrites each comma that stands between a value and a closing bracket, which keeps line numbers.
 void blank_trailing_commas(std::string& text) {
@@ -163,7 +147,8 @@ std::string Json::dump(int indent) const {
 }
 
 ParsedJson parse_json(std::string text, std::shared_ptr<const JsonSource> source) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = from_utf16(std::move(text));
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    throw JsonError("the file is saved as UTF-16, and must be saved as UTF-8", 1);
   blank_trailing_commas(text);
   TrackedText tracked(text);
   std::istream stream(&tracked);

@@ -49,6 +49,9 @@ class Process {
   bool all_ended() const { return all_ended_; }
   // Of the command and all that it started. It is known once all have ended.
   const ProcessorTime& processor_time() const { return processor_time_; }
+  // How many this process has started so far.
+  static uint64_t count() { return count_; }
+
   pid_t pid() const { return pid_; }
   std::vector<ProcessFacts> remaining() const;
   std::vector<pid_t> remaining_ids() const;
@@ -58,6 +61,7 @@ class Process {
  private:
   void read_reports();
 
+  static inline uint64_t count_ = 0;
   Descriptor reports_;
   pid_t supervisor_ = 0;
   pid_t pid_ = 0;

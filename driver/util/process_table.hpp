@@ -19,8 +19,6 @@ struct ProcessFacts {
   uint64_t resident_bytes = 0;
 };
 
-// Nothing if the process is gone.
-std::optional<ProcessFacts> facts_of(pid_t pid);
 // Each comes after its parent.
 std::vector<ProcessFacts> descendants_of(pid_t root);
 

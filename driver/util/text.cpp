@@ -5,7 +5,6 @@
 #include <cctype>
 #include <cmath>
 #include <numeric>
-#include <regex>
 
 namespace pgo {
 namespace {
@@ -40,10 +39,6 @@ std::string_view without_byte_order_mark(std::string_view text) {
 }
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
-
-bool mentions(const std::string& text, const char* pattern) {
-  return std::regex_search(text, std::regex(pattern, std::regex::icase));
-}
 
 bool equals_but_for_case(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });

@@ -17,8 +17,6 @@ using Strings = std::vector<std::string>;
 std::string_view trim(std::string_view text);
 std::string_view without_byte_order_mark(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
-// Whether a regular expression matches somewhere, whatever the case.
-bool mentions(const std::string& text, const char* pattern);
 bool equals_but_for_case(std::string_view a, std::string_view b);
 // From the first `before` to the next `after` or the end; empty without a `before`.
 std::string_view between(std::string_view text, std::string_view before, std::string_view after);

@@ -105,8 +105,8 @@ void fit_for_clang(std::vector<ReplayStep>& steps, const fs::path& clang, Runner
     for (size_t known = SIZE_MAX; known != refused.size();) {
       known = refused.size();
       std::erase_if(words, [&](const std::string& word) { return has(refused, word); });
-      for (const auto& option : has_new_option ? refused_options(step, clang, runner) : Strings{})
-        add_once(refused, option);
+      if (!has_new_option) break;
+      for (const auto& option : refused_options(step, clang, runner)) add_once(refused, option);
     }
   }
 }

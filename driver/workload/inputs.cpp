@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t largest_script = size_t{1} << 18U;
 
-// The first release's store keys contain this text, so it must not change. Add a new key of a case to `limits_of`.
+// What shapes a case's profile. A change to this text makes every stored profile a miss.
 Json settings_of(const Case& each, const Resolver& resolver) {
   Json json = Json::object({{"run", expand_all(each.run, resolver)},
                             {"name", each.name},
@@ -179,22 +179,6 @@ void declare_workload(const BoundWorkload& bound, const Tree* subject, Inputs& i
     // These are local inputs, so an edit to the replayed project keeps a stored profile valid.
     inputs.file_group("sources in " + source.string(), sources_below(source));
   }
-}
-
-std::string first_release_workload_key(const BoundWorkload& bound, FileHashes& hashes) {
-  const Resolver resolver = bound.resolver(nullptr, "${scratch}");
-  std::string settings;
-  std::set<fs::path> files;
-  for (const auto& each : bound.workload.cases) {
-    settings += settings_of(each, resolver).dump();
-    files.merge(named_files(each, resolver));
-  }
-  std::multiset<std::string> parts;
-  for (const auto& file : files) {
-    if (!is_compiled_program(file)) parts.insert(hashes.of(file));
-  }
-  for (const auto& [name, value] : params_read(bound.params, settings, files)) parts.insert(hash_text(value));
-  return settings + join({parts.begin(), parts.end()}, " ");
 }
 
 }  // namespace pgo

@@ -9,7 +9,4 @@ namespace pgo {
 // Its commands, and the files and params that they name. `subject` is null if there is none, or it is not made yet.
 void declare_workload(const BoundWorkload& bound, const Tree* subject, Inputs& inputs);
 
-// The workload's part of the first release's store keys.
-std::string first_release_workload_key(const BoundWorkload& bound, FileHashes& hashes);
-
 }  // namespace pgo

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <ranges>
-#include <regex>
 
+#include "driver/util/pattern.hpp"
 #include "driver/util/shell.hpp"
 #include "driver/workload/score.hpp"
 
@@ -50,11 +50,8 @@ Paths files_named_by(const Command& command) {
 
 // Such a line may come out the same in every run of one build, and otherwise in those of a faster one.
 bool tells_a_time(std::string_view line) {
-  static const std::regex pattern(R"(\d\s*([mnu]?s|secs?|seconds|min)\b|/s(ec)?\b|\d:\d\d|time|elapsed|took|per sec)",
-                                  std::regex::icase);
-  const std::string_view start = line.substr(0, 300);
-  return line.find_first_of("0123456789") != std::string_view::npos &&
-         std::regex_search(start.begin(), start.end(), pattern);
+  static const Pattern pattern(R"((?i)\d\s*([mnu]?s|secs?|seconds|min)\b|/s(ec)?\b|\d:\d\d|time|elapsed|took|per sec)");
+  return line.find_first_of("0123456789") != std::string_view::npos && pattern.is_in(line);
 }
 
 const fs::path& stdout_of(const Job& job) { return (job.client ? *job.client : job.command).output; }

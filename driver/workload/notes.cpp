@@ -1,8 +1,5 @@
 #include "driver/workload/notes.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-
 #include <cmath>
 
 #include "driver/util/hash.hpp"
@@ -14,15 +11,6 @@ WorkloadNotes::WorkloadNotes(const fs::path& shared, const Workload& workload) :
   std::string identity;
   for (const auto& each : workload.cases) identity += each.name + each.describe();
   stem_ = shared / "workloads" / hash_text(identity).substr(0, 16);
-}
-
-std::optional<bool> WorkloadNotes::is_concurrent() const {
-  const Json noted = load_json(file(".concurrent"));
-  return noted.is_boolean() ? std::optional(noted.boolean()) : std::nullopt;
-}
-
-void WorkloadNotes::set_concurrent(bool is_concurrent) const {
-  write_file(file(".concurrent"), Json(is_concurrent || this->is_concurrent() == true).dump());
 }
 
 size_t WorkloadNotes::quickest_case() const {
@@ -40,17 +28,6 @@ double WorkloadNotes::seconds_of(size_t case_index) const {
 
 void WorkloadNotes::set_seconds(const std::map<std::string, double>& by_case) const {
   write_file(file(".seconds"), Json(by_case).dump());
-}
-
-Descriptor WorkloadNotes::announce_trial() const {
-  fs::create_directories(stem_.parent_path());
-  Descriptor lock(file(".lock"), O_RDWR | O_CREAT);
-  flock(lock.get(), LOCK_SH | LOCK_NB);
-  return lock;
-}
-
-void WorkloadNotes::wait_for_trial(Progress& progress) const {
-  lock_file(file(".lock"), [&] { progress.tick(); });
 }
 
 Descriptor wait_to_run_workloads(const fs::path& shared) { return lock_file(shared / "workloads" / "running.lock"); }

@@ -10,10 +10,9 @@ class WorkloadNotes {
  public:
   WorkloadNotes(const fs::path& shared, const Workload& workload);
 
-  // Whether threads or forks run the project's code at the same time; nothing if that is not known.
-  std::optional<bool> is_concurrent() const;
-  // Once the workload is noted as concurrent, it stays so.
-  void set_concurrent(bool is_concurrent) const;
+  // Whether threads or forks were seen to run the project's code at the same time.
+  bool is_concurrent() const { return load_json(file(".concurrent")).boolean(); }
+  void set_concurrent() const { write_file(file(".concurrent"), "true"); }
 
   // Whether a training has seen the project's code fork.
   bool forks() const { return is_file(file(".forks")); }
@@ -24,10 +23,6 @@ class WorkloadNotes {
   // 0 if it is not known.
   double seconds_of(size_t case_index) const;
   void set_seconds(const std::map<std::string, double>& by_case) const;
-
-  // A build that will try the workload holds this lock until it has done so.
-  Descriptor announce_trial() const;
-  void wait_for_trial(Progress& progress) const;
 
  private:
   fs::path file(const char* ending) const { return stem_.string() + ending; }

@@ -4,7 +4,8 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <regex>
+
+#include "driver/util/pattern.hpp"
 
 namespace pgo {
 namespace {
@@ -29,13 +30,9 @@ bool loopback_port_is_open(int port) {
 
 bool log_matches(const fs::path& log, const std::string& pattern) {
   if (!is_file(log)) return false;
-  const std::regex expression(pattern);
+  const Pattern expression(pattern);
   bool found = false;
-  for_each_line(log, [&](std::string_view line) {
-    // std::regex recurses on each character, so a long line would overflow the stack.
-    line = line.substr(0, 2000);
-    found = found || std::regex_search(line.begin(), line.end(), expression);
-  });
+  for_each_line(log, [&](std::string_view line) { found = found || expression.is_in(line); });
   return found;
 }
 

@@ -10,6 +10,9 @@ struct Score {
   bool higher_is_better = true;
 };
 
+// Complains, and returns false, unless the text of the key is a regular expression.
+bool check_pattern(const Fields& fields, std::string_view key, const std::string& text);
+
 // The "score" key of a stage.
 std::optional<Score> read_score(const Fields& stage);
 

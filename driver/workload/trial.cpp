@@ -49,7 +49,7 @@ Attempt attempt(const std::vector<BoundWorkload>& workloads, const Tree& tree, b
     result.problems =
         findings_of([&] { is_whole = watch.run(make_jobs(bound, &tree, workspace), workspace.runner, "trial"); });
     result.was_confined = result.was_confined || watch.has_confined();
-    if (result.problems.empty()) WorkloadNotes(workspace.shared, workload).set_concurrent(watch.saw_concurrency());
+    if (watch.saw_concurrency()) WorkloadNotes(workspace.shared, workload).set_concurrent();
     // A later workload may read what an earlier one writes.
     if (!is_whole) break;
   }

@@ -1,10 +1,10 @@
 #include "driver/workload/workload.hpp"
 
 #include <algorithm>
-#include <regex>
 
 #include "driver/util/shell.hpp"
 #include "driver/workload/corpus.hpp"
+#include "driver/workload/score.hpp"
 
 namespace pgo {
 namespace {
@@ -86,12 +86,7 @@ Server read_server(const Fields& fields) {
     fields.complain("ready", "must say how to tell that the server is ready",
                     R"(Write { "log": "listening" } or { "port": 8080 }.)");
   }
-  try {
-    [[maybe_unused]] const std::regex checked(server.ready_log.value_or(""));
-  } catch (const std::regex_error& problem) {
-    ready.complain("log", fmt::format("is not a regular expression: {}", problem.what()),
-                   "Put a backslash before special characters.");
-  }
+  check_pattern(ready, "log", server.ready_log.value_or(""));
 
   const std::map<std::string, int> signals{{"TERM", SIGTERM}, {"INT", SIGINT},   {"KILL", SIGKILL}, {"HUP", SIGHUP},
                                            {"QUIT", SIGQUIT}, {"USR1", SIGUSR1}, {"USR2", SIGUSR2}};

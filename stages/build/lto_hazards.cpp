@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/formats/elf.hpp"
+#include "driver/util/pattern.hpp"
 
 namespace pgo {
 namespace {

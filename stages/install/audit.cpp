@@ -11,7 +11,8 @@ namespace pgo {
 Findings check_archives_link(const StagedTree& staged, Severity of_a_loss, const Workspace& workspace) {
   const auto linker = find_program("ld");
   const fs::path output = workspace.directory / "linked.o";
-  for (const auto& file : linker ? staged.files() : Paths{}) {
+  if (!linker) return {};
+  for (const auto& file : staged.files()) {
     if (!is_static_library(file)) continue;
     if (const std::string architecture = archive_architecture(file);
         !architecture.empty() && architecture != host_architecture())

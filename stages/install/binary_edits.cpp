@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "driver/formats/elf.hpp"
-#include "driver/tools/cmake.hpp"
 #include "driver/tools/objcopy.hpp"
 #include "driver/util/shell.hpp"
 #include "driver/workload/smoke_test.hpp"
@@ -49,9 +48,7 @@ void replace_program(const fs::path& installed, const fs::path& rewritten, const
   fs::copy_file(rewritten, installed);
   workspace.runner.journal(shell_join({"cp", rewritten, installed}));
   // CMake has changed the installed file's run path, and the rewritten one still has that of the build tree.
-  if (require_elf(installed).run_path != form.run_path)
-    cmake::set_run_path(workspace.runner, installed, form.run_path,
-                        workspace.directory / (installed.filename().string() + "-run-path.cmake"));
+  if (require_elf(installed).run_path != form.run_path) set_run_path(installed, form.run_path, workspace.runner);
 
   Strings options;
   if (!form.has_symbols()) options = {"--strip-all", keep_bolt_mark};

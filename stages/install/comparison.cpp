@@ -1,10 +1,10 @@
 #include "stages/install/comparison.hpp"
 
 #include <algorithm>
-#include <regex>
 
 #include "driver/formats/elf.hpp"
 #include "driver/model/observations.hpp"
+#include "driver/util/pattern.hpp"
 
 namespace pgo {
 namespace {
@@ -38,17 +38,15 @@ Names file_names(const StagedTree& staged) {
 
 // The headers and libraries that configuring found, as config.h and its like record them.
 Names configured_features(const Tree& tree) {
-  static const std::regex found(R"(#\s*define\s+(\w*HAVE_(\w+_H|LIB\w+))\b\s*1?\s*)");
+  static const Pattern found(R"(^#\s*define\s+(\w*HAVE_(\w+_H|LIB\w+))\b\s*1?\s*$)");
   // Each compiler has headers of its own for its intrinsics.
-  static const std::regex of_a_compiler("INTRIN|_ARM_|UNWIND|SANITIZER|CPUID");
+  static const Pattern of_a_compiler("INTRIN|_ARM_|UNWIND|SANITIZER|CPUID");
   Names names;
   for (const auto& file : files_below(tree.origin.build_directory, holds_no_inputs)) {
     if (file.extension() != ".h" || !contains(file.filename().string(), "conf") || !is_file(file)) continue;
     for_each_line(file, [&](std::string_view line) {
-      std::cmatch match;
-      if (line.size() < 200 && std::regex_match(line.begin(), line.end(), match, found) &&
-          !std::regex_search(match.str(1), of_a_compiler))
-        names.insert(match.str(1));
+      if (const auto match = found.find(line); !match.empty() && !of_a_compiler.is_in(match[1]))
+        names.emplace(match[1]);
     });
   }
   return names;

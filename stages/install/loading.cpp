@@ -100,8 +100,9 @@ Findings check_stripped_copies(const StagedTree& staged, Severity severity, cons
 
 Findings check_programs_find_libraries(const StagedTree& staged, const fs::path& prefix, Runner& runner) {
   const auto own = libraries_in(staged);
+  if (own.empty()) return {};
   Findings findings;
-  for (const auto& program : own.empty() ? Paths{} : programs_in(staged)) {
+  for (const auto& program : programs_in(staged)) {
     Strings astray;
     for (const auto& [soname, file] : load(prefix / program, {{"LD_LIBRARY_PATH", std::nullopt}}, runner).libraries) {
       if (own.contains(soname) && !is_within(fs::weakly_canonical(file), fs::weakly_canonical(prefix)))

@@ -1,12 +1,12 @@
 #include "stages/install/project_tests.hpp"
 
 #include <algorithm>
-#include <regex>
 
 #include "driver/build_system/build_system.hpp"
 #include "driver/build_system/mirror.hpp"
 #include "driver/tools/compiler_cache.hpp"
 #include "driver/util/clock.hpp"
+#include "driver/util/pattern.hpp"
 
 namespace pgo {
 namespace {
@@ -88,14 +88,14 @@ class Suite {
 }  // namespace
 
 std::set<std::string> failed_tests_in(std::string_view log) {
-  static const std::array patterns{std::regex(R"(^\s*\d+ - (.+) \((?!Disabled|Skipped)[^()]+\))"),
-                                   std::regex(R"(^\s*\d+/\d+ (\S.*?)\s+(FAIL|TIMEOUT|ERROR)\s)"),
-                                   std::regex(R"(^(?:FAIL|ERROR): (\S+)\s*$)")};
+  static const std::array patterns{Pattern(R"(^\s*\d+ - (.+) \([^()]+\))"),
+                                   Pattern(R"(^\s*\d+/\d+ (\S.*?)\s+(FAIL|TIMEOUT|ERROR)\s)"),
+                                   Pattern(R"(^(?:FAIL|ERROR): (\S+)\s*$)")};
   std::set<std::string> names;
   for (const auto line : split_lines(log)) {
-    const std::string_view start = line.substr(0, 300);
+    if (contains(line, " (Disabled)") || contains(line, " (Skipped)")) continue;
     for (const auto& pattern : patterns) {
-      if (std::cmatch match; std::regex_search(start.begin(), start.end(), match, pattern)) names.insert(match.str(1));
+      if (const auto match = pattern.find(line); !match.empty()) names.emplace(match[1]);
     }
   }
   return names;

@@ -2,7 +2,7 @@
 
 #include "driver/compiler/wrapper_settings.hpp"
 #include "driver/formats/elf.hpp"
-#include "driver/tools/cmake.hpp"
+#include "driver/tools/objcopy.hpp"
 
 namespace pgo {
 
@@ -22,8 +22,7 @@ void replace_wrapper_run_paths(StagedTree& staged, const fs::path& prefix, const
       const bool is_covered = !entries.empty() && is_within(entry, prefix);
       if (!entry.empty() && !entry.ends_with(run_path_mark) && !is_covered) add_once(entries, std::string(entry));
     }
-    cmake::set_run_path(workspace.runner, file, entries.empty() ? std::nullopt : std::optional(join(entries, ":")),
-                        workspace.directory / (file.filename().string() + "-own-run-path.cmake"));
+    set_run_path(file, entries.empty() ? std::nullopt : std::optional(join(entries, ":")), workspace.runner);
     staged.changed.insert(file.lexically_relative(staged.root));
   }
 }

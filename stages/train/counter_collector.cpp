@@ -133,7 +133,7 @@ class CounterCollector : public Collector {
   }
   void require_exact_counters() const {
     if (!were_shared_ || !training_.tree.origin.expects_one_thread) return;
-    WorkloadNotes(workspace_.shared, training_.bound.workload).set_concurrent(true);
+    WorkloadNotes(workspace_.shared, training_.bound.workload).set_concurrent();
     fail(codes::needs_atomic_counters,
          fmt::format("the workload has threads or forks, and \"{}\" has no atomic counters", training_.tree_stage),
          fmt::format(R"(Set "atomic": true on the stage "{}".)", training_.tree_stage));

@@ -20,14 +20,15 @@ std::set<fs::path> find_foreign_archives(const Tree& tree) {
   std::set<fs::path> archives;
   for (const auto& binary : tree.optimized()) {
     const auto target = project.targets.find(binary.target);
-    for (const auto& word : target == project.targets.end() ? Strings{} : target->second.link_flags) {
+    if (target == project.targets.end()) continue;
+    for (const auto& word : target->second.link_flags) {
       if (word.ends_with(".a") && !word.starts_with('-') && !contains(word, "libclang_rt."))
         archives.insert(resolve(tree.directory, word));
     }
   }
   for (const auto& [name, target] : project.targets) archives.erase(target.file);
   std::erase_if(archives, [](const fs::path& file) {
-    const std::string bytes = read_tail(file, SIZE_MAX);
+    const std::string bytes = read_if_exists(file);
     // A thin archive only names objects, which the build has just compiled.
     return !bytes.starts_with("!<arch>") || contains(bytes, "__llvm_prf_cnts");
   });

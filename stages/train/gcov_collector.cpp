@@ -65,7 +65,7 @@ class GcovCollector : public Collector {
 
   // What caches/gcov-rescue.c wrote for processes that could not open their files.
   void take_spool(size_t case_index) {
-    const std::string spool = read_tail(spool_of(case_index), SIZE_MAX);
+    const std::string spool = read_if_exists(spool_of(case_index));
     const fs::path directory = directory_of(case_index) / build_.relative_path();
     for (std::string_view rest = spool; contains(rest, "\n");) {
       const std::string_view line = rest.substr(0, rest.find('\n'));

@@ -98,7 +98,7 @@ Json BuildArena::make_and_vet(const Strings& candidate, Outputs& outputs) {
   const Vetting vetting = vet(request, scratch());
   return Json::object({{"objection", vetting.objection},
                        {"misbehaved", vetting.misbehaved},
-                       {"tree", request.candidate.to_json()},
+                       {"tree", as_json(request.candidate)},
                        {"peak", vetting.peak_bytes},
                        {"start_peak", vetting.start_peak_bytes}});
 }
@@ -146,7 +146,7 @@ Timings BuildArena::race(const std::vector<Strings>& candidates, size_t rounds) 
   Strings names;
   for (const auto& candidate : candidates) {
     const std::string& name = names.emplace_back(name_of(candidate));
-    timing.sides.push_back({name, candidate.empty() ? request_.start : Tree::from_json(prepared_.at(name)["tree"])});
+    timing.sides.push_back({name, candidate.empty() ? request_.start : read_as<Tree>(prepared_.at(name)["tree"])});
   }
   const Json result = step(fmt::format("race {}: {}", ++races_, join(names, " ")), [&] {
     Json raced = Json::object();

@@ -38,7 +38,7 @@ std::string file_that_loads_apart(const Tree& tree) {
   };
   if (tree.source.empty() || std::ranges::none_of(tree.binaries, loads)) return "";
   for (const auto& file : files_below(tree.source, holds_no_inputs)) {
-    const std::string text = is_c_family_source(file) || is_header(file) ? read_tail(file, SIZE_MAX) : "";
+    const std::string text = is_c_family_source(file) || is_header(file) ? read_if_exists(file) : "";
     if (contains(text, "RTLD_DEEPBIND") || contains(text, "dlmopen(")) return file.lexically_relative(tree.source);
   }
   return "";

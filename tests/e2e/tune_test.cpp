@@ -80,6 +80,33 @@ TEST_F(Tune, ReportsAndDropsACandidateWhoseOutputDiffers) {
   EXPECT_EQ(installed_says(), "score 100\n");
 }
 
+TEST_F(Tune, MarchAndThinLtoReachTheCompiler) {
+  edit("app.c", "  printf(\"score", "#ifdef __SSE4_2__\n  fputs(\"wide\\n\", stderr);\n#endif\n  printf(\"score");
+  tuned_recipe(R"({"allow": ["march=x86-64-v2"], "levers": ["march", "thin-lto"]})");
+  edit("recipe.json", R"("stages": {)", R"("stages": {"pgo": {"lto": "off"},)");
+  ASSERT_TRUE(passes(run()));
+  EXPECT_THAT(shell("work/install/bin/app 2>&1"), HasSubstr("wide"));
+  EXPECT_THAT(shell("cat work/stages/tune/stages/*/build/compile_commands.json"), HasSubstr("-flto=thin"));
+}
+
+TEST_F(Tune, StaticCxxDropsTheSharedLibrary) {
+  write("CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.21)\nproject(scored C CXX)\nadd_executable(app app.c more.cpp)\n");
+  write("more.cpp", "#include <iostream>\nstatic const bool good = std::cout.good();\n");
+  tuned_recipe(R"({"allow": ["static"], "levers": ["static-c++"]})");
+  ASSERT_TRUE(passes(run()));
+  EXPECT_THAT(shell("readelf -d work/install/bin/app"), AllOf(HasSubstr("libc.so"), Not(HasSubstr("libstdc++"))));
+}
+
+TEST_F(Tune, HugeCodeMapsALargeProgramWithHugePages) {
+  append_file(path("app.c"), "\n__asm__(\".section .text.large,\\\"axR\\\"\\n.space 6 << 20\\n.text\");\n");
+  tuned_recipe(R"({"allow": ["huge-pages"], "levers": ["huge-code"]})", "linger");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_THAT(levers_of(outcome), ElementsAre("huge-code"));
+  EXPECT_EQ(installed_says(), "score 100\n");
+}
+
 // Sides that take turns need many times as many rounds.
 TEST_F(Tune, TheSidesOfARaceShareACore) {
   write("app.c", R"(#define _GNU_SOURCE

@@ -68,7 +68,7 @@ Outcome DriverTest::execute(Strings argv, const Environment& env) const {
   Process process(command, logs.path() / "err");
   while (!process.exited()) Process::wait({&process}, 1);
   EXPECT_THAT(process.remaining(), IsEmpty()) << "processes were left running by " << command.to_shell();
-  return {process.exit().status(), read_tail(command.output, SIZE_MAX), read_tail(logs.path() / "err", SIZE_MAX),
+  return {process.exit().status(), read_if_exists(command.output), read_if_exists(logs.path() / "err"),
           load_json(command.output)};
 }
 

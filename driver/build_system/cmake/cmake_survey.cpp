@@ -2,6 +2,7 @@
 
 #include "driver/build_system/cmake/codemodel.hpp"
 #include "driver/build_system/cmake/configure.hpp"
+#include "driver/util/pattern.hpp"
 
 namespace pgo {
 namespace {

@@ -68,7 +68,7 @@ cmake::Configuration configuration_of(const BuildSpec& spec, const Workspace& wo
 void discard_objects_of_other_tools(const BuildSpec& spec, const fs::path& build, const Workspace& workspace) {
   const fs::path file = workspace.directory / "built-with";
   const std::string identity = identity_of_tools(spec, workspace) + spec.source.string();
-  if (read_tail(file, SIZE_MAX) == identity) return;
+  if (read_if_exists(file) == identity) return;
   remove_tree(build);
   remove_tree(spec.code.lto_cache());
   write_file(file, identity);
@@ -103,7 +103,7 @@ Observations run_cmake(const BuildSpec& spec, const cmake::Configuration& config
 // Returns whether they changed.
 bool update_run_paths(const BuildSpec& spec, const fs::path& build) {
   const fs::path script = run_paths_script(build.parent_path());
-  const std::string before = read_tail(script, SIZE_MAX);
+  const std::string before = read_if_exists(script);
   const ProjectModel project = cmake::read_codemodel(build);
   std::string wanted = spec.code.as_is ? "" : describe_link_languages(project);
   if (!spec.install_prefix.empty())

@@ -8,6 +8,7 @@
 #include "driver/compiler/proof.hpp"
 #include "driver/project/project_model.hpp"
 #include "driver/tools/build_environment.hpp"
+#include "driver/util/pattern.hpp"
 
 namespace pgo {
 namespace {
@@ -67,13 +68,12 @@ Features default_features(const BuildSpec& spec, const Workspace& workspace) {
 
 bool has_optimized_default(const BuildSpec& spec, const fs::path& build, const Workspace& workspace) {
   const auto sets_it = [](std::string_view line) {
-    return contains(line, "CMAKE_BUILD_TYPE") &&
-           mentions(std::string(line.substr(0, 1000)), R"((set\s*\(\s*|CACHE\s+)\W?CMAKE_BUILD_TYPE)");
+    return contains(line, "CMAKE_BUILD_TYPE") && mentions(line, R"((set\s*\(\s*|CACHE\s+)\W?CMAKE_BUILD_TYPE)");
   };
   const auto sets_build_type = [&](const fs::path& file) {
     const bool is_the_projects =
         !is_within(file, build) && file.filename() != "injection.cmake" && !contains(file.string(), "/share/cmake");
-    return is_the_projects && std::ranges::any_of(split_lines(read_tail(file, SIZE_MAX)), sets_it);
+    return is_the_projects && std::ranges::any_of(split_lines(read_if_exists(file)), sets_it);
   };
   if (spec.defines.contains("CMAKE_BUILD_TYPE") || std::ranges::none_of(cmake::read_list_files(build), sets_build_type))
     return false;

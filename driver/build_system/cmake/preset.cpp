@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/tools/cmake_presets.hpp"
+#include "driver/util/pattern.hpp"
 
 namespace pgo {
 

@@ -1,5 +1,6 @@
 // Meson. It builds outside the source, and its projects are copied all the same, as some write there.
 #include "driver/build_system/wrapped/wrapped_system.hpp"
+#include "driver/util/pattern.hpp"
 
 namespace pgo {
 namespace {
@@ -7,8 +8,8 @@ namespace {
 bool has_optimized_default(const fs::path& source) {
   const std::string text = read_file(source / "meson.build");
   return std::ranges::any_of(split_lines(text), [](std::string_view line) {
-    return contains(line, "buildtype") && mentions(std::string(line.substr(0, line.find('#'))),
-                                                   R"('buildtype('\s*:\s*'|\s*=\s*)(debugoptimized|minsize)')");
+    return contains(line, "buildtype") &&
+           mentions(line.substr(0, line.find('#')), R"('buildtype('\s*:\s*'|\s*=\s*)(debugoptimized|minsize)')");
   });
 }
 

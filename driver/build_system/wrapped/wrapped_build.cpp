@@ -54,7 +54,7 @@ class WrappedBuild : public Build {
     }
     return {WrapperLog(workspace_.directory)
                 .project(concatenated({spec_.targets.build, spec_.targets.optimize.value_or(Strings{})})),
-            Observations::from_json(state["reads"]), Tree::from_json(state["tree"]).origin};
+            Observations::from_json(state["reads"]), read_as<Tree>(state["tree"]).origin};
   }
 
  private:
@@ -73,7 +73,7 @@ class WrappedBuild : public Build {
   // A wildcard may take any new file. But the top directory also gathers logs and results, so an entry there counts
   // only if the build's own files speak of it, or of its kind.
   Strings relevant_new_and_lost_names(const Json& state) const {
-    const std::string listed = read_tail(names_file_, SIZE_MAX);
+    const std::string listed = read_if_exists(names_file_);
     const auto before = split(listed, '\0');
     std::vector<std::string_view> now{""};
     for (const auto& entry : copy_.entries()) now.emplace_back(entry.name);
@@ -144,7 +144,7 @@ class WrappedBuild : public Build {
     }
     return Json::object({{"key", build_key()},
                          {"reads", reads.to_json()},
-                         {"tree", tree.to_json()},
+                         {"tree", as_json(tree)},
                          {"journal", Strings(runner.journal().begin() + static_cast<ptrdiff_t>(earlier_lines),
                                              runner.journal().end())}});
   }

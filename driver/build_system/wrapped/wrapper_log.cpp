@@ -22,7 +22,7 @@ std::string name_for(const fs::path& file, bool is_library, const Strings& wante
 
 WrapperLog::WrapperLog(const fs::path& stage_directory) : objects_(WrapperSettings{stage_directory}.objects()) {
   std::map<fs::path, CompileCommand> compiles;
-  const std::string text = read_tail(WrapperSettings{stage_directory}.log(), SIZE_MAX);
+  const std::string text = read_if_exists(WrapperSettings{stage_directory}.log());
   for (const auto line : split_lines(text)) {
     // A build that was killed may have left half a line.
     if (!line.starts_with("{\"directory\"") || !line.ends_with("]}")) continue;

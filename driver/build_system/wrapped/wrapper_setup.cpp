@@ -1,10 +1,9 @@
 #include "driver/build_system/wrapped/wrapper_setup.hpp"
 
-#include <regex>
-
 #include "driver/build_system/launcher.hpp"
 #include "driver/tools/build_environment.hpp"
 #include "driver/util/machine.hpp"
+#include "driver/util/pattern.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo {
@@ -12,9 +11,9 @@ namespace {
 
 // Such as cc, g++-12 and x86_64-linux-gnu-gcc. A cross compiler is left alone.
 bool is_compiler_name(const std::string& name) {
-  static const std::regex pattern(
-      fmt::format(R"(({}-linux-gnu-)?(cc|c\+\+|gcc|g\+\+|clang|clang\+\+)(-[0-9]+)?)", host_architecture()));
-  return std::regex_match(name, pattern);
+  static const Pattern pattern(
+      fmt::format(R"(^({}-linux-gnu-)?(cc|c\+\+|gcc|g\+\+|clang|clang\+\+)(-[0-9]+)?$)", host_architecture()));
+  return pattern.is_in(name);
 }
 
 std::string search_path_of(const BuildSpec& spec) {
@@ -116,7 +115,7 @@ Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace) {
 
 void redirect_compiler_paths(const BuildSpec& spec, const Workspace& workspace) {
   // As the value of a variable, or as the program of a command.
-  static const std::regex path(R"((=[ \t"']*|^[ \t@-]*)(/[\w./+-]+))");
+  static const Pattern path(R"((=[ \t"']*|^[ \t@-]*)(/[\w./+-]+))");
   for (const auto& entry : spec.copy->entries()) {
     const fs::path file =
         is_makefile(entry.name) && entry.type != SourceEntry::Type::link ? spec.copy->directory() / entry.name : "";
@@ -125,14 +124,13 @@ void redirect_compiler_paths(const BuildSpec& spec, const Workspace& workspace) 
     Strings lines;
     for (const auto line : split(text, '\n')) {
       std::string& edited = lines.emplace_back(line);
-      const std::string_view start = line.substr(0, 1000);
-      std::cmatch match;
-      if (!contains(start, "/bin/") || !std::regex_search(start.begin(), start.end(), match, path)) continue;
-      const fs::path compiler = match.str(2);
+      const auto match = path.find(line);
+      if (match.empty()) continue;
+      const fs::path compiler = match[2];
       if (!is_compiler_name(compiler.filename()) || !is_program(compiler)) continue;
       const std::string name = replace_all(compiler.relative_path().string(), "/", "-");
       write_wrapper(name, compiler, spec, workspace);
-      edited.replace(static_cast<size_t>(match.position(2)), compiler.native().size(), name);
+      edited.replace(static_cast<size_t>(match[2].data() - line.data()), compiler.native().size(), name);
     }
     if (join(lines, "\n") == text) continue;
     const auto time = fs::last_write_time(file);

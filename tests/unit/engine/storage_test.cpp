@@ -54,7 +54,7 @@ TEST_F(Storage, CleanRemovesItsOwnHalfWrittenFilesAndNobodyElses) {
   const WorkDir work(path("work"));
   work.claim();
   write(temporary_name_for(work.result()), "");
-  write("work/result.json.1234.partial", "");
+
   write("work/download.partial", "");
   EXPECT_THAT(work.clean(), ElementsAre(path("work/download.partial")));
 }

@@ -37,7 +37,7 @@ TEST_F(Readers, FdataIsSummedWithWeights) {
   sum.write(path("sum"));
   EXPECT_EQ(read_file(path("sum")),
             "0 [unknown] 0 1 main 0 0 1\n1 helper/1 4 1 helper/1 a 2 7\n1 main 2c 1 helper/1 0 10 50\n");
-  const Json hottest = to_json(hot_functions(read_fdata_counts(path("sum")), 5));
+  const Json hottest = as_json(hot_functions(read_fdata_counts(path("sum")), 5));
   ASSERT_EQ(hottest.items().size(), 2);
   EXPECT_EQ(hottest.items()[0]["count"].count(), 50);
   EXPECT_EQ(hottest.items()[1]["name"].text(), "helper");

@@ -29,7 +29,7 @@ TEST_F(Recipes, AreReadAsPeopleSaveThem) {
   EXPECT_THAT(load_document(path("r.json")).root["stages"]["a"]["run"].texts(), ElementsAre("x,]", "//"));
   std::string wide = "\xFF\xFE";
   for (const char c : text) wide += {c, '\0'};
-  EXPECT_EQ(order_of(wide), "a");
+  EXPECT_THAT(errors_of(wide), HasSubstr("must be saved as UTF-8"));
   EXPECT_THAT(errors_of("{\n\"a\": [,]}"), HasSubstr("r.json:2: "));
 }
 

@@ -1,3 +1,4 @@
+#include "driver/util/pattern.hpp"
 #include "driver/util/process.hpp"
 #include "driver/util/shell.hpp"
 #include "tests/unit/property.hpp"
@@ -32,6 +33,13 @@ TEST(Shell, TheRealShellReadsQuotedTextBack) {
 TEST(Shell, SplitsOperatorsOff) {
   EXPECT_THAT(shell_split(R"("$A" b\ c<in>out;d)"), ElementsAre("$A", "b c", "<", "in", ">", "out", ";", "d"));
 }
+
+TEST(Patterns, ReachTheEndOfAVeryLongLineThatIsNotUtf8) {
+  const std::string line = std::string(1'000'000, '\xff') + " 1,250 requests/s";
+  EXPECT_THAT(Pattern("^.* ([0-9,.]+) requests/s").find(line), ElementsAre(line, "1,250"));
+}
+
+TEST(Patterns, SayWhyTheyAreWrong) { EXPECT_THAT(Pattern("ready(?=!)").problem(), HasSubstr("(?=")); }
 
 }  // namespace
 }  // namespace pgo
