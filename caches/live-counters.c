@@ -5,23 +5,21 @@
 // writes an empty raw profile, maps it, and points the counters into the mapping. Forks share it.
 //
 // Clang's own continuous mode does the same, but gives up the value profiles, which indirect calls are promoted by.
-// Here the runtime still writes those at exit, into a file of its own whose counters are all zero.
+// Here those go into a mapped table. The runtime still writes its other values at exit, into a file of its own whose
+// counters are all zero.
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define HIDDEN __attribute__((visibility("hidden")))
@@ -32,6 +30,10 @@ HIDDEN extern const ElfW(Ehdr) __ehdr_start;
 
 char* __llvm_profile_begin_counters(void);
 char* __llvm_profile_end_counters(void);
+char* __llvm_profile_begin_data(void);
+char* __llvm_profile_end_data(void);
+uint64_t __llvm_profile_get_version(void);
+void __real___llvm_profile_instrument_target(uint64_t target, void* function, uint32_t site);
 void __llvm_profile_initialize_file(void);
 const char* __llvm_profile_get_filename(void);
 int __llvm_profile_register_write_file_atexit(void);
@@ -46,12 +48,19 @@ struct State {
   uint64_t exiting;          // processes that have begun to write at exit, and have not survived that yet
   uint32_t had_threads;
   uint32_t forked;
+  uint64_t image_start;  // in the process that wrote the profile, whose addresses it has
+};
+
+// From the top: 22 bits for the calling function's index plus one, 12 for its call, and 30 for the target's offset.
+struct Call {
+  uint64_t key;
+  uint64_t count;
 };
 
 static struct State* state;
 static int writes_at_exit;
-// The process whose value profiles are still to be written. The child of a vfork shares them, and is not it.
-static pid_t owner;
+static struct Call* calls;
+static size_t room_for_calls;
 
 // In hexadecimal. Returns 0 if this program or library has none.
 static int own_build_id(char* text, size_t room) {
@@ -132,6 +141,7 @@ static void write_empty_profile(int file) {
   char* counters = memmem(profile, size, &mark, sizeof mark);
   if (counters != NULL) {
     memset(counters, 0, (size_t)(__llvm_profile_end_counters() - __llvm_profile_begin_counters()));
+    state->image_start = (uintptr_t)&__ehdr_start;
     state->counters_offset = (uint64_t)(counters - profile);
   }
   munmap(profile, size);
@@ -158,7 +168,6 @@ static void look_for_threads(void) {
 // This runs just before the runtime's own handler, which would print errors among the program's.
 static void before_exit(void) {
   int file = -1;
-  owner = 0;
   look_for_threads();
   if (writes_at_exit) {
     __atomic_add_fetch(&state->exiting, 1, __ATOMIC_SEQ_CST);
@@ -174,39 +183,33 @@ static void after_exit(void) {
   if (state != NULL && writes_at_exit) __atomic_sub_fetch(&state->exiting, 1, __ATOMIC_SEQ_CST);
 }
 
-// For the ways of ending that run no exit handler.
-static void write_value_profiles(void) {
-  if (owner != getpid()) return;
-  before_exit();
-  __llvm_profile_write_file();
-  after_exit();
+// The driver knows the layout of version 10, in which each function has a record of 64 bytes.
+static void map_calls(const char* directory, const char* stem) {
+  char wish[PATH_MAX + 16];
+  snprintf(wish, sizeof wish, "%s/wanted.calls", directory);
+  if (access(wish, F_OK) != 0 || (uint32_t)__llvm_profile_get_version() != 10 || sizeof(void*) != 8) return;
+  const size_t functions = (size_t)(__llvm_profile_end_data() - __llvm_profile_begin_data()) / 64;
+  const int file = functions < (1U << 22) - 1 ? open_shared(stem, ".calls") : -1;
+  if (file < 0) return;
+  for (room_for_calls = 1024; room_for_calls < 2 * functions;) room_for_calls *= 2;
+  if (ftruncate(file, room_for_calls * sizeof *calls) == 0) calls = map_whole(file, room_for_calls * sizeof *calls);
+  close(file);
 }
 
-HIDDEN __attribute__((weak)) void __wrap__exit(int status) {
-  write_value_profiles();
-  syscall(SYS_exit_group, status);
-}
-
-HIDDEN __attribute__((weak)) void __wrap__Exit(int status) { __wrap__exit(status); }
-
-static void die_of(int number) {
-  write_value_profiles();
-  raise(number);
-}
-
-// A handler that the program installs later takes this one's place.
-static void write_before(int number) {
-  struct sigaction action;
-  if (sigaction(number, NULL, &action) != 0 || action.sa_handler != SIG_DFL) return;
-  action.sa_handler = die_of;
-  action.sa_flags = SA_RESETHAND;
-  sigaction(number, &action, NULL);
-}
-
-// This clears the value profiles that a fork inherits. The live counters are elsewhere.
-static void start_child(void) {
-  __llvm_profile_reset_counters();
-  owner = getpid();
+// What does not fit the table goes to the runtime, which writes it at exit.
+HIDDEN __attribute__((weak)) void __wrap___llvm_profile_instrument_target(uint64_t target, void* function, uint32_t site) {
+  const uint64_t index = (uint64_t)((char*)function - __llvm_profile_begin_data()) / 64;
+  const uint64_t offset = target - (uintptr_t)&__ehdr_start;
+  const uint64_t key = (index + 1) << 42 | (uint64_t)site << 30 | (offset < 1U << 30 ? offset : 0);
+  for (uint64_t probe = 0; calls != NULL && site < 1U << 12 && probe < 16; ++probe) {
+    struct Call* call = &calls[((key * 0x9e3779b97f4a7c15ULL >> 40) + probe) & (room_for_calls - 1)];
+    uint64_t held = call->key;
+    if (held == 0 && __atomic_compare_exchange_n(&call->key, &held, key, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) held = key;
+    if (held != key) continue;
+    ++call->count;
+    return;
+  }
+  __real___llvm_profile_instrument_target(target, function, site);
 }
 
 __attribute__((constructor(101))) static void keep_counters_live(void) {
@@ -228,16 +231,14 @@ __attribute__((constructor(101))) static void keep_counters_live(void) {
   if (profile == NULL) return;
 
   note_pid(stem);
+  map_calls(directory, stem);
   __llvm_profile_counter_bias = (intptr_t)(profile + state->counters_offset) - (intptr_t)counters;
   writes_at_exit = getenv("PGO_DRIVER_NO_EXIT_WRITE") == NULL;
   // Exit handlers run in reverse order.
   atexit(after_exit);
   __llvm_profile_register_write_file_atexit();
   atexit(before_exit);
-  at_quick_exit(write_value_profiles);
-  owner = getpid();
-  pthread_atfork(note_fork, NULL, start_child);
-  // A library may be unloaded, and its handler with it.
-  if (getauxval(AT_PHDR) == (uintptr_t)&__ehdr_start + __ehdr_start.e_phoff) write_before(SIGTERM);
+  // A fork must not repeat the values that it inherits. The live counters are elsewhere, and stay.
+  pthread_atfork(note_fork, NULL, __llvm_profile_reset_counters);
   look_for_threads();
 }

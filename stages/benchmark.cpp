@@ -1,8 +1,10 @@
 // The `benchmark` stage: times builds against a baseline, and compares what they print.
 #include "driver/profile/gates.hpp"
 #include "driver/workload/checks.hpp"
+#include "driver/workload/corpus.hpp"
 #include "driver/workload/inputs.hpp"
 #include "stages/benchmark/measure.hpp"
+#include "stages/benchmark/slow_cases.hpp"
 #include "stages/kinds.hpp"
 
 namespace pgo {
@@ -11,6 +13,7 @@ namespace {
 // Falls back to the training workload, so that a first recipe without a "test" workload still gets a speed-up figure.
 Workload read_benchmark_workload(const Fields& fields) {
   if (fields.raw("workload").text() == "test" && read_workload(fields, "test").cases.empty()) {
+    if (Workload held_back = held_back_workload(fields); !held_back.cases.empty()) return held_back;
     if (Workload training = read_workload(fields, "train"); !training.cases.empty()) return training;
   }
   return read_stage_workload(fields);
@@ -52,6 +55,7 @@ class BenchmarkStage : public Stage {
     for (const auto& subject : subjects_) {
       const TreeOffer& tree = links.tree(subject);
       emulated_ = emulated_ || tree.emulated;
+      can_cure_ = can_cure_ || tree.learns_from == workload_.identity;
       origin_of_last_ = tree.form == TreeOffer::Form::rewritten ? tree.build_stage : "";
       if (emulated_ || tree.training == nullptr || tree.training->name != workload_.name) continue;
       links.complain(in_stage(
@@ -106,6 +110,8 @@ class BenchmarkStage : public Stage {
     inputs.setting("the stage's settings", std::vector<Json>{subjects_, plan_.rounds, plan_.budget, plan_.precision});
     inputs.setting("the clock", clock_ ? to_string(*clock_) : "auto");
     if (score_) inputs.setting("the clock", std::vector<Json>{score_->pattern, score_->higher_is_better});
+    if (can_cure_)
+      inputs.setting("the cases that are trained on", WorkloadNotes(view.places.shared, workload_).slow_cases());
     for (const auto& subject : subjects_) declare_workload(view.bind(workload_), view.find_tree(subject), inputs);
   }
 
@@ -115,8 +121,14 @@ class BenchmarkStage : public Stage {
     for (const auto& subject : subjects_) {
       if (const Tree* tree = view.find_tree(subject)) request.sides.push_back({subject, *tree});
     }
-    return measure_those_that_run(request, workspace);
+    Outputs outputs = measure_those_that_run(request, workspace);
+    if (can_cure_ && max_slowdown_)
+      append(outputs.findings, note_slow_cases(require_figure(outputs.measurement, "a measurement"), *max_slowdown_,
+                                               {workspace.shared, workload_}));
+    return outputs;
   }
+
+  bool sends_back_input(const Finding& finding) const override { return finding.is(codes::slower_case); }
 
   Findings judge(const Outputs& outputs) const override {
     const Measurement& measurement = require_figure(outputs.measurement, "a measurement");
@@ -186,6 +198,8 @@ class BenchmarkStage : public Stage {
   std::optional<Score> score_;
   bool same_output_ = true;
   bool emulated_ = false;
+  // Some side's training takes in the cases on which it is slow.
+  bool can_cure_ = false;
   Gate min_speedup_;
   std::optional<double> max_slowdown_;
   // The sides that may drop out.

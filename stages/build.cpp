@@ -120,6 +120,7 @@ class BuildStage : public Stage {
     if (profile_) {
       offered_profile_ = links.profile(profile_->stage);
       tree.training = offered_profile_.training;
+      tree.learns_from = offered_profile_.learns_from;
       tree.profile_stage = profile_->stage;
       links.complain(objections_to(*profile_, offered_profile_));
     }

@@ -11,6 +11,7 @@
 #include "driver/workload/inputs.hpp"
 #include "stages/kinds.hpp"
 #include "stages/rehearsal.hpp"
+#include "stages/train/case_plan.hpp"
 
 namespace pgo {
 namespace {
@@ -22,7 +23,7 @@ class TrainStage : public Stage {
  public:
   TrainStage(const std::string& name, const Fields& fields)
       : Stage(name, fields),
-        workload_(read_stage_workload(fields)),
+        cases_(fields),
         kind_(read_purpose(fields)),
         method_(method_named(fields.choice("method", method_names()).value_or("auto"))),
         converter_(read_converter(fields, kind_ == ProfileKind::sample)),
@@ -66,6 +67,7 @@ class TrainStage : public Stage {
     offer.training = workload_.cases.empty() ? nullptr : &workload_;
     offer.trained_stage = of_.stage;
     offer.trained_lto = tree_.lto;
+    offer.learns_from = cases_.learns_from();
     return {.profile = offer};
   }
 
@@ -145,7 +147,8 @@ class TrainStage : public Stage {
   void declare(const StageView& view, Inputs& inputs) const override {
     inputs.setting("the stage's settings", settings());
     if (!excluded_.empty()) inputs.setting("the exclusions", excluded_);
-    declare_workload(view.bind(workload_), view.find_tree(of_.stage), inputs);
+    if (cases_.is_balanced()) inputs.setting("the weights", "alike");
+    declare_workload(bind_cases(view), view.find_tree(of_.stage), inputs);
   }
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {
@@ -163,11 +166,12 @@ class TrainStage : public Stage {
       workspace.runner.progress().note(fmt::format("{}: using the method \"{}\", the best that this machine offers",
                                                    name(), to_string(choice.method)));
 
-    Outputs outputs = train({.bound = view.bind(workload_),
+    Outputs outputs = train({.bound = bind_cases(view),
                              .tree = tree,
                              .tree_stage = of_.stage,
                              .kind = kind_,
                              .method = choice.method,
+                             .is_balanced = cases_.is_balanced() && for_pgo(),
                              .continuous = continuous_ && for_bolt(),
                              .may_sample = method_ == Method::automatic && for_bolt(),
                              .converter = converter_,
@@ -185,9 +189,7 @@ class TrainStage : public Stage {
     return outputs;
   }
 
-  bool sends_back_input(const Findings& findings) const override {
-    return !findings.empty() && findings[0].is(codes::needs_atomic_counters);
-  }
+  bool sends_back_input(const Finding& finding) const override { return finding.is(codes::needs_atomic_counters); }
 
   Findings judge(const Outputs& outputs) const override {
     return gates_.judge(require_figure(outputs.profile, "a profile"));
@@ -197,6 +199,11 @@ class TrainStage : public Stage {
   bool for_pgo() const { return has_counters(kind_); }
   bool for_bolt() const { return kind_ == ProfileKind::bolt; }
   bool may_instrument() const { return method_ == Method::instrument || (for_bolt() && method_ == Method::automatic); }
+
+  BoundWorkload bind_cases(const StageView& view) const {
+    const bool follows_on = !for_pgo() && tree_.training != nullptr && tree_.training->identity == workload_.identity;
+    return view.bind(cases_.to_run(view.places.shared, follows_on ? view.find_tree(of_.stage) : nullptr));
+  }
 
   Json settings() const {
     return Json::object({{"for", purpose_of(kind_)},
@@ -230,7 +237,8 @@ class TrainStage : public Stage {
 
   Reference of_;
   TreeOffer tree_;
-  Workload workload_;
+  CasePlan cases_;
+  const Workload& workload_ = cases_.workload();
   ProfileKind kind_;
   Method method_;
   std::string converter_;

@@ -46,6 +46,9 @@ struct Arguments {
   Strings targets;
   std::string train;
   std::string test;
+  std::optional<std::string> serve;
+  std::string client;
+  int port = 0;
   std::string extends;
   Strings trainer;
   std::string ci;

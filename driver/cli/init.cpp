@@ -44,7 +44,9 @@ void read_trainer(const Arguments& arguments, const Survey& survey, FirstChoices
 }
 
 FirstChoices gather_choices(const Arguments& arguments, const Survey& survey) {
-  FirstChoices choices{.targets = arguments.targets, .train = arguments.train, .test = arguments.test};
+  FirstChoices choices{.targets = arguments.targets,
+                       .train = arguments.serve ? arguments.client : arguments.train,
+                       .test = arguments.test};
   Survey candidates = survey;
   // A trainer is for libraries.
   if (!arguments.trainer.empty())
@@ -168,8 +170,11 @@ Strings write_recipe(const Arguments& arguments, const fs::path& directory, cons
   const Strings programs =
       survey.names([&](const auto& each) { return each.kind == Kind::program && has(choices.targets, each.name); });
   const auto first_program = std::ranges::find_first_of(choices.targets, programs);
-  recipe.workloads = typed_workloads(choices.train, choices.test, programs.size() > 1 ? *first_program : "",
-                                     fs::current_path(), file.parent_path());
+  const std::string program = programs.size() > 1 ? *first_program : "";
+  recipe.workloads =
+      arguments.serve ? typed_server({*arguments.serve, arguments.port}, choices.train, choices.test, program,
+                                     fs::current_path(), file.parent_path())
+                      : typed_workloads(choices.train, choices.test, program, fs::current_path(), file.parent_path());
   const TestSuite& tests = survey.tests;
   if (choices.by_tests)
     recipe.workloads.train =

@@ -181,6 +181,18 @@ class CommandLine {
     to.add_option("--train", arguments_.train, "Its arguments for training (default: the tests, or none)")
         ->type_name("ARGUMENTS");
     to.add_option("--test", arguments_.test, "Its arguments for the benchmark")->type_name("ARGUMENTS");
+    auto* serve = to.add_option("--serve", arguments_.serve, "It is a server, and starts with these arguments")
+                      ->type_name("ARGUMENTS")
+                      ->excludes("--train");
+    auto* client = to.add_option("--client", arguments_.client,
+                                 "What puts load on the server; --test may give another for the benchmark")
+                       ->type_name("COMMAND")
+                       ->needs(serve);
+    auto* port = to.add_option("--port", arguments_.port, "The server is ready when this port opens")
+                     ->type_name("N")
+                     ->check(CLI::Range(1, 65535))
+                     ->needs(serve);
+    serve->needs(client)->needs(port);
     to.add_option("--extends", arguments_.extends, "The built-in to start from")
         ->check(CLI::IsMember(builtin_recipes()));
     repeatable(to.add_option("-D,--define", arguments_.settings, "An option or a variable of the project's build"))

@@ -80,7 +80,7 @@ class ClangFlags {
     if (!code_.atomic)
       add_llvm_option("-do-counter-promotion=false", "a counter in a register would be lost at _exit or a kill");
     add_llvm_option("-runtime-counter-relocation", "lets the counters live in a file");
-    add(link, {code_.live_counters(), "-Wl,--wrap=_exit,--wrap=_Exit"},
+    add(link, {code_.live_counters(), "-Wl,--wrap=__llvm_profile_instrument_target"},
         "puts them there, so that they survive a kill, _exit or a sandbox");
     if (kind != ProfileKind::frontend) {
       add_llvm_option(fmt::format("-vp-counters-per-site={}", code_.value_counters),

@@ -213,9 +213,7 @@ void Pipeline::conclude(const Stage& stage, const std::optional<Record>& record,
     entry.started = began_[stage.name()];
     entry.seconds = seconds;
   }
-  const bool needs_other_input = stage.sends_back_input(findings) && sent_back_.insert(stage.name()).second;
-  if (needs_other_input) observer_.note(fmt::format("{}: {}, so it is built again", stage.name(), findings[0].message));
-  if (needs_other_input || pass.reuse.invalidate_if_stale(stage, findings)) {
+  if (send_back_input(stage, findings, pass) || pass.reuse.invalidate_if_stale(stage, findings)) {
     entry.status = Status::skipped;
     pass.must_repeat = true;
     return;
@@ -243,6 +241,14 @@ void Pipeline::conclude(const Stage& stage, const std::optional<Record>& record,
   findings = in_stage(findings, stage.name());
   investigate(findings, entry.seconds);
   report(findings);
+}
+
+bool Pipeline::send_back_input(const Stage& stage, const Findings& findings, Pass& pass) {
+  const auto cause = std::ranges::find_if(findings, [&](const Finding& each) { return stage.sends_back_input(each); });
+  if (cause == findings.end() || !sent_back_.insert(stage.name()).second) return false;
+  observer_.note(fmt::format("{}: {}, so it is built again", stage.name(), cause->message));
+  pass.reuse.follow_changed_keys();
+  return true;
 }
 
 void Pipeline::stop_others(const Stage& failed) {

@@ -47,6 +47,7 @@ class Pipeline {
   void free_disk_if_short();
   void end_task(const TaskResult& task, Pass& pass);
   void conclude(const Stage& stage, const std::optional<Record>& record, Findings findings, Pass& pass);
+  bool send_back_input(const Stage& stage, const Findings& findings, Pass& pass);
   void stop_others(const Stage& failed);
   void investigate(Findings& findings, double stage_seconds);
   void report(const Findings& findings);

@@ -34,6 +34,17 @@ void Reuse::look_up(const Stage& stage) {
     progress_.note(fmt::format("{}: the store has no profile for this training yet", stage.name()));
 }
 
+void Reuse::follow_changed_keys() {
+  if (session_.options().profiles_pinned) return;
+  for (const auto& [name, key] : std::map(keys_)) {
+    if (store_key(session_, session_.graph().at(name)) == key) continue;
+    hits_.erase(name);
+    look_up(session_.graph().at(name));
+  }
+  drop_hits_without_their_parents();
+  prune();
+}
+
 // A second-round profile describes code that was compiled with one particular first-round profile. Two runs that share
 // a store can leave entries that do not belong together.
 void Reuse::drop_hits_without_their_parents() {

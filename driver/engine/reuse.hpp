@@ -19,6 +19,8 @@ class Reuse {
   // After a stage has passed its gates. Returns warnings if the store cannot be written.
   Findings store(const Stage& stage);
 
+  // After a training has been given other work to do.
+  void follow_changed_keys();
   // The next two return true if they dropped a stored profile. The stages that it had pruned must then run. Call this
   // one before a training. It drops the profile if that was trained on other input files.
   bool invalidate_if_inputs_differ(const Stage& training);

@@ -102,8 +102,8 @@ class Stage {
   // The gates. They also judge kept outputs, so changing one reruns nothing.
   virtual Findings judge(const Outputs& /*outputs*/) const { return {}; }
 
-  // Whether these findings of a failure mean that an input will now come out otherwise, and the stage pass with that.
-  virtual bool sends_back_input(const Findings& /*findings*/) const { return false; }
+  // Whether the finding means that an input will now come out otherwise, and the stage do better with that.
+  virtual bool sends_back_input(const Finding& /*finding*/) const { return false; }
   // Removes the files that only a rerun of this stage would use. The stage's record must stay valid.
   virtual void free_disk(const Outputs& /*outputs*/) const {}
 

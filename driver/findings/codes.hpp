@@ -81,6 +81,7 @@ inline constexpr Code over_budget{"over-budget", ExitStatus::rejected};
 inline constexpr Code lever_offered{"lever-offered", ExitStatus::rejected};
 inline constexpr Code lever_rejected{"lever-rejected", ExitStatus::rejected};
 inline constexpr Code needs_atomic_counters{"needs-atomic-counters", ExitStatus::rejected};
+inline constexpr Code slower_case{"slower-case", ExitStatus::rejected};
 inline constexpr Code not_timed{"not-timed", ExitStatus::rejected};
 inline constexpr Code short_workload{"short-workload", ExitStatus::rejected};
 inline constexpr Code benchmark_on_training{"benchmark-on-training", ExitStatus::rejected};

@@ -205,7 +205,7 @@ std::vector<uint64_t*> call_targets_of(GcovFunction& function) {
   return targets;
 }
 
-uint64_t GcovProfile::add_gcda(const fs::path& gcda, const fs::path& gcno, const std::string& object, uint64_t weight) {
+uint64_t GcovProfile::add_gcda(const fs::path& gcda, const fs::path& gcno, const std::string& object) {
   Reader in(gcda, data_magic);
   take_version(*this, in.version);
   std::map<uint32_t, std::string> names;
@@ -232,15 +232,28 @@ uint64_t GcovProfile::add_gcda(const fs::path& gcda, const fs::path& gcno, const
       in.skip(static_cast<size_t>(size));
     }
   }
-  add_object(*this, object, functions, weight);
+  add_object(*this, object, functions, 1);
   uint64_t sum = 0;
   for (const auto& function : functions) sum = saturating_sum(sum, count_of(function));
   return sum;
 }
 
-void GcovProfile::add(const GcovProfile& more) {
+void GcovProfile::add(const GcovProfile& more, uint64_t weight) {
   take_version(*this, more.version);
-  for (const auto& [object, functions] : more.objects) add_object(*this, object, functions, 1);
+  for (const auto& [object, functions] : more.objects) add_object(*this, object, functions, weight);
+}
+
+void GcovProfile::for_each_reached(const std::function<void(uint64_t)>& visit) const {
+  for (const auto& [object, functions] : objects) {
+    for (const auto& function : functions) {
+      if (!function.counters.contains(arcs)) continue;
+      uint64_t number = std::hash<std::string>()(object + function.name);
+      for (const uint64_t count : function.counters.at(arcs)) {
+        if (count > 0) visit(number);
+        ++number;
+      }
+    }
+  }
 }
 
 ProfileCounts GcovProfile::counts() const {

@@ -46,8 +46,10 @@ struct GcovProfile {
   std::map<std::string, GcovFunctions> objects = {};
 
   // A missing `gcno` is fine. Returns the sum of the counts that it read.
-  uint64_t add_gcda(const fs::path& gcda, const fs::path& gcno, const std::string& object, uint64_t weight = 1);
-  void add(const GcovProfile& more);
+  uint64_t add_gcda(const fs::path& gcda, const fs::path& gcno, const std::string& object);
+  void add(const GcovProfile& more, uint64_t weight = 1);
+  // Gives a number for each branch that was taken, which is the same in every profile of the build.
+  void for_each_reached(const std::function<void(uint64_t)>& visit) const;
   ProfileCounts counts() const;
   int gcc_major() const;
 

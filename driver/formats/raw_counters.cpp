@@ -1,6 +1,7 @@
 #include "driver/formats/raw_counters.hpp"
 
 #include <algorithm>
+#include <array>
 #include <fstream>
 #include <span>
 
@@ -18,11 +19,26 @@ struct RawHeader {
   uint64_t functions;
   uint64_t padding_before_counters;
   uint64_t counters;
-  uint64_t other_fields[10];
+  uint64_t padding_after_counters;
+  uint64_t bitmap_bytes;
+  uint64_t padding_after_bitmap;
+  uint64_t name_bytes;
+  std::array<uint64_t, 3> distances;
+  uint64_t vtables;
+  uint64_t vtable_name_bytes;
+  uint64_t last_value_kind;
+};
+
+struct RawFunction {
+  std::array<uint64_t, 6> hashes_and_pointers;
+  uint32_t counters;
+  std::array<uint16_t, 3> sites;  // by the kind of value; the first is for indirect calls
+  uint32_t bitmap_bytes;
 };
 
 constexpr uint64_t known_version = 10;
-constexpr uint64_t function_record_size = 64;
+constexpr uint64_t vtable_record_size = 24;
+constexpr size_t most_targets_of_a_call = 255;
 constexpr size_t counters_per_block = 8192;
 
 template <typename Item>
@@ -38,15 +54,62 @@ std::optional<uint64_t> seek_counters(std::istream& in, uint64_t file_size) {
   if ((header.version_and_flags & ~(ir_profile_flag | cs_profile_flag)) != known_version) return std::nullopt;
   if (std::max({header.build_id_bytes, header.functions, header.padding_before_counters}) > file_size)
     return std::nullopt;
-  in.seekg(static_cast<std::streamoff>(header.build_id_bytes + (header.functions * function_record_size) +
+  in.seekg(static_cast<std::streamoff>(header.build_id_bytes + (header.functions * sizeof(RawFunction)) +
                                        header.padding_before_counters),
            std::ios::cur);
   return header.counters;
 }
 
+uint64_t padded(uint64_t bytes) { return (bytes + 7) / 8 * 8; }
+
+template <typename Number>
+std::string bytes_of(Number number) {
+  return {reinterpret_cast<const char*>(&number), sizeof number};
+}
+
+// For each kind: how many values each site has, and then the values with their counts.
+std::string value_record(const RawFunction& function, uint64_t index, const RawCalls& calls) {
+  std::string kinds;
+  uint32_t used_kinds = 0;
+  for (uint32_t kind = 0; kind < function.sites.size(); ++kind) {
+    const uint32_t sites = function.sites.at(kind);
+    if (sites == 0) continue;
+    std::string lengths(padded(sites), '\0');
+    std::string values;
+    for (auto site = calls.lower_bound({index, 0}); kind == 0 && site != calls.lower_bound({index, sites}); ++site) {
+      std::vector<std::pair<uint64_t, uint64_t>> targets(site->second.begin(), site->second.end());
+      std::ranges::sort(targets, std::greater(), [](const auto& target) { return target.second; });
+      targets.resize(std::min(targets.size(), most_targets_of_a_call));
+      lengths[site->first.second] = static_cast<char>(targets.size());
+      for (const auto& [address, count] : targets) values += bytes_of(address) + bytes_of(count);
+    }
+    kinds.append(bytes_of(kind)).append(bytes_of(sites)).append(lengths).append(values);
+    ++used_kinds;
+  }
+  return kinds.empty() ? "" : bytes_of(static_cast<uint32_t>(kinds.size() + 8)) + bytes_of(used_kinds) + kinds;
+}
+
 }  // namespace
 
-std::optional<uint64_t> sum_raw_counters(const fs::path& file) {
+void set_raw_calls(const fs::path& file, const RawCalls& calls) {
+  std::ifstream in(file, std::ios::binary);
+  RawHeader header{};
+  if (!seek_counters(in, fs::file_size(file))) return;
+  const auto counters_start = static_cast<uint64_t>(in.tellg());
+  read_into(in.seekg(0), std::span(&header, 1));
+  std::vector<RawFunction> functions(header.functions);
+  read_into(in.seekg(static_cast<std::streamoff>(header.build_id_bytes), std::ios::cur), std::span(functions));
+  const uint64_t values_start = counters_start + (header.counters * sizeof(uint64_t)) + header.padding_after_counters +
+                                header.bitmap_bytes + header.padding_after_bitmap + padded(header.name_bytes) +
+                                (header.vtables * vtable_record_size) + padded(header.vtable_name_bytes);
+  if (!in || values_start > fs::file_size(file)) return;
+  std::string values;
+  for (size_t i = 0; i < functions.size(); ++i) values += value_record(functions[i], i, calls);
+  fs::resize_file(file, values_start);
+  append_file(file, values);
+}
+
+std::optional<uint64_t> sum_raw_counters(const fs::path& file, const std::function<void(uint64_t)>& reached) {
   std::ifstream in(file, std::ios::binary);
   const auto counters = seek_counters(in, fs::file_size(file));
   if (!counters) return std::nullopt;
@@ -56,7 +119,10 @@ std::optional<uint64_t> sum_raw_counters(const fs::path& file) {
   for (uint64_t left = *counters; left > 0; left -= block.size()) {
     block.resize(std::min<uint64_t>(left, counters_per_block));
     if (!read_into(in, std::span(block))) return std::nullopt;
-    for (const uint64_t counter : block) sum = saturating_sum(sum, counter);
+    for (size_t i = 0; i < block.size(); ++i) {
+      sum = saturating_sum(sum, block[i]);
+      if (block[i] > 0 && reached) reached(*counters - left + i);
+    }
   }
   return sum;
 }

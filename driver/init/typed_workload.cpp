@@ -77,4 +77,19 @@ TypedWorkloads typed_workloads(const std::string& train, const std::string& test
   return workloads;
 }
 
+TypedWorkloads typed_server(const TypedServer& server, const std::string& train, const std::string& test,
+                            const std::string& target, const fs::path& typed_in, const fs::path& recipe_directory) {
+  const auto shell = [](const std::string& text) { return Strings{"sh", "-c", replace_all(text, "${", "$${")}; };
+  const Json start = plain_workload(server.arguments, target);
+  const auto workload = [&](const std::string& client) {
+    Json json = Json::object({{"serve", start.has_key("run") ? start["run"] : Json(shell(start["shell"].text()))},
+                              {"ready", Json::object({{"port", server.port}})},
+                              {"client", shell(client)}});
+    if (typed_in != recipe_directory && names_a_file_in(typed_in, server.arguments + " " + client))
+      json.set("cwd", replace_all(typed_in.lexically_relative(recipe_directory).string(), "${", "$${"));
+    return json;
+  };
+  return {workload(train), test.empty() ? Json() : workload(test)};
+}
+
 }  // namespace pgo

@@ -18,4 +18,13 @@ struct TypedWorkloads {
 TypedWorkloads typed_workloads(const std::string& train, const std::string& test, const std::string& target,
                                const fs::path& typed_in, const fs::path& recipe_directory);
 
+struct TypedServer {
+  std::string arguments;
+  int port = 0;
+};
+
+// The same for a server, where `train` and `test` are the commands of its clients.
+TypedWorkloads typed_server(const TypedServer& server, const std::string& train, const std::string& test,
+                            const std::string& target, const fs::path& typed_in, const fs::path& recipe_directory);
+
 }  // namespace pgo

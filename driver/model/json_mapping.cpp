@@ -40,10 +40,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FlagPlan, flags, untrained_targets, programs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Binary, target, file, executable, optimized, is_trainer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TestSuite, command, takes_filters, follows_mirror)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TreeOrigin, build_directory, targets, profile, trained_functions,
-                                                stray_profiles, has_install_rules, install_inputs, install_prefix,
-                                                splits_dwarf, is_relinked_on_purpose, static_libraries, optimization,
-                                                system, install_command, tests, environment, site, source_copy,
-                                                compiled_source, opaque_functions, processor_flags, expects_one_thread)
+                                                case_weights, stray_profiles, has_install_rules, install_inputs,
+                                                install_prefix, splits_dwarf, is_relinked_on_purpose, static_libraries,
+                                                optimization, system, install_command, tests, environment, site,
+                                                source_copy, compiled_source, opaque_functions, processor_flags,
+                                                expects_one_thread)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tree, directory, source, binaries, emulator, digest, origin)
 
 template <typename Struct>

@@ -87,19 +87,19 @@ std::vector<CaseSpeedup> Measurement::cases_of(const MeasuredSide& side, bool wi
   std::vector<CaseSpeedup> cases;
   for (const auto& [name, seconds] : side.case_seconds) {
     const std::vector<double>& usual = reference().case_seconds.at(name);
-    if (with_short_ones || std::max(median(usual), median(seconds)) >= shortest_useful_seconds)
+    if (with_short_ones || method.clock == Clock::score ||
+        std::max(median(usual), median(seconds)) >= shortest_useful_seconds)
       cases.push_back({name, estimate_speedup(usual, seconds, side.case_seconds.size())});
   }
   std::ranges::sort(cases, {}, [](const CaseSpeedup& each) { return each.speedup.ratio; });
   return cases;
 }
 
-std::optional<CaseSpeedup> Measurement::loss_of(const MeasuredSide& side, double max_slowdown) const {
+std::vector<CaseSpeedup> Measurement::losses_of(const MeasuredSide& side, double max_slowdown) const {
   std::vector<CaseSpeedup> cases = cases_of(side);
   if (side.case_seconds.empty() && !is_too_short()) cases = {{"the workload", speedup_of(side, reference())}};
-  const auto loss =
-      std::ranges::find_if(cases, [&](const CaseSpeedup& each) { return each.speedup.high < 1 - max_slowdown; });
-  return loss == cases.end() ? std::nullopt : std::optional(*loss);
+  std::erase_if(cases, [&](const CaseSpeedup& each) { return each.speedup.high >= 1 - max_slowdown; });
+  return cases;
 }
 
 Json Measurement::to_json(const MeasuredSide& side) const {

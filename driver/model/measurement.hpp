@@ -40,10 +40,10 @@ struct MeasuredSide {
   std::vector<double> seconds = {};  // of each round: processor time if that is the clock, else wall time
   std::vector<double> scores = {};   // of each round, if a score is the clock
   Speedup speedup = {};              // over the reference
-  // The first release kept neither of these.
+  // A stored result may lack these.
   std::optional<uint64_t> peak_bytes = {};
   std::optional<uint64_t> size_bytes = {};  // of its optimized binaries together
-  // As `seconds`, for each case by its name. Empty if a score is the clock.
+  // The cost of each round for each case, by its name: as `seconds`, or from its score.
   std::map<std::string, std::vector<double>> case_seconds = {};
 };
 
@@ -76,9 +76,8 @@ struct Measurement {
 
   // Over the reference, the slowest first. Cases that are too short to time are left out, unless all are wanted.
   std::vector<CaseSpeedup> cases_of(const MeasuredSide& side, bool with_short_ones = false) const;
-  // The case, if any, on which the side is measurably slower than the reference by more than this share.
-  std::optional<CaseSpeedup> loss_of(const MeasuredSide& side, double max_slowdown) const;
-
+  // The cases on which the side is measurably slower than the reference by more than this share, the slowest first.
+  std::vector<CaseSpeedup> losses_of(const MeasuredSide& side, double max_slowdown) const;
   // A compared side's entry in the result.
   Json to_json(const MeasuredSide& side) const;
   void write(Json& metrics, Json& details) const;

@@ -20,6 +20,8 @@ struct TreeOffer {
   fs::path bolt_runtime = {};  // the target's, if the recipe names one
   // The workload of its latest training, if it had one.
   const Workload* training = nullptr;
+  // The identity of the workload whose slow cases that training takes in, if any.
+  std::string learns_from = {};
   // All the requirements that the build meets. They are known once the graph is solved.
   Requirements built_for = {};
   // Builds with the same source and toolchain can share the compiler's front end.
@@ -42,6 +44,7 @@ struct ProfileOffer {
   const Workload* training = nullptr;
   std::string trained_stage = {};
   std::string trained_lto = {};
+  std::string learns_from = {};
   // What a build must have in common with the trained one for the profile to fit.
   Requirements of_its_users = {};
 };

@@ -8,6 +8,9 @@ Profile read_profile(const Json& json) {
   const auto kind = profile_kind_named(metrics.text_at("kind"));
   if (!kind) throw JsonError("the profile is of no known kind", 0);
   const auto files = json["details"]["profiles"].text_members();
+  std::map<std::string, uint64_t> weights;
+  const Json& by_case = json["details"]["case_weights"];
+  for (const auto& name : by_case.keys()) weights[name] = by_case.count_at(name);
   return {.kind = *kind,
           .files = {files.begin(), files.end()},
           .largest_file = json.text_at("profile"),
@@ -15,7 +18,8 @@ Profile read_profile(const Json& json) {
           .parent = json["details"]["parent"].text(),
           .untrained_targets = json["details"]["untrained_targets"].texts(),
           .has_unique_names = json["details"]["has_unique_names"].boolean(),
-          .source_directory = json["details"]["source_directory"].text()};
+          .source_directory = json["details"]["source_directory"].text(),
+          .case_weights = weights};
 }
 
 }  // namespace
@@ -44,7 +48,8 @@ Json Outputs::to_json() const {
                                   {"parent", profile->parent},
                                   {"untrained_targets", profile->untrained_targets},
                                   {"has_unique_names", profile->has_unique_names},
-                                  {"source_directory", profile->source_directory}}));
+                                  {"source_directory", profile->source_directory},
+                                  {"case_weights", profile->case_weights}}));
   }
   if (fit) metrics.set_all(fit->to_json());
   if (measurement) measurement->write(metrics, details);

@@ -45,6 +45,9 @@ struct Profile {
   bool has_unique_names = false;
   fs::path source_directory = {};  // of the trained build; empty for an import
 
+  // The weights of the cases that a later training on the same workload needs, by their names.
+  std::map<std::string, uint64_t> case_weights = {};
+
   // Whether the names of its static functions depend on where their files were.
   bool depends_on_paths() const { return kind == ProfileKind::ir || kind == ProfileKind::cs || has_unique_names; }
 

@@ -33,6 +33,8 @@ struct TreeOrigin {
   fs::path profile = {};  // the one that it was compiled with, if any
   // The list of the functions that its training ran, if it had one.
   fs::path trained_functions = {};
+  // As that profile has them.
+  std::map<std::string, uint64_t> case_weights = {};
   // Of an instrumented build: where a process writes its counts if it has lost its environment.
   fs::path stray_profiles = {};
   bool has_install_rules = false;

@@ -72,6 +72,28 @@ class Chart {
   std::string body_;
 };
 
+struct IntervalRow {
+  std::string name;
+  Speedup gain;
+  std::string remark;
+};
+
+std::string interval_chart(const std::vector<IntervalRow>& rows, const std::string& caption) {
+  double least = 1;
+  double most = 1;
+  for (const auto& row : rows) {
+    least = std::min(least, row.gain.low);
+    most = std::max(most, row.gain.high);
+  }
+  Chart chart(rows.size(), 24, least - 0.02, most + 0.02);
+  chart.ratio_axis();
+  for (size_t i = 0; i < rows.size(); ++i) {
+    chart.label(i, rows[i].name, fmt::format("{:.2f}x, {}", rows[i].gain.ratio, rows[i].remark));
+    chart.interval(i, rows[i].gain);
+  }
+  return chart.finish(caption + " The bar is the 95% interval; right of the dashed line is faster.");
+}
+
 std::vector<double> round_ratios(const Measurement& measurement, const MeasuredSide& side) {
   const std::vector<double> reference = measurement.costs(measurement.reference());
   const std::vector<double> costs = measurement.costs(side);
@@ -111,26 +133,26 @@ std::string speedup_chart(const Measurement& measurement) {
   return chart.finish("Each small dot is a round. The bar is the 95% interval; right of the dashed line is faster.");
 }
 
+std::string case_chart(const Measurement& measurement, const MeasuredSide& side) {
+  constexpr size_t most_rows = 40;
+  std::vector<IntervalRow> rows;
+  for (const auto& [name, gain] : measurement.cases_of(side, true)) {
+    if (rows.size() < most_rows) rows.push_back({name, gain, std::string(to_string(verdict_on(gain)))});
+  }
+  return rows.size() < 2 ? ""
+                         : interval_chart(rows, fmt::format("What {} gave on each case, the worst first.",
+                                                            escape_markup(side.stage)));
+}
+
 std::string lever_chart(const Json& results) {
-  std::vector<std::pair<Json, Speedup>> measured;
-  double least = 1;
-  double most = 1;
+  std::vector<IntervalRow> rows;
   for (const auto& lever : results.items()) {
     if (!lever.has_key("speedup")) continue;
-    const Speedup gain{lever["speedup"].number(), lever["low"].number(), lever["high"].number()};
-    measured.emplace_back(lever, gain);
-    least = std::min(least, gain.low);
-    most = std::max(most, gain.high);
+    rows.push_back({lever["name"].text(),
+                    {lever["speedup"].number(), lever["low"].number(), lever["high"].number()},
+                    lever["fate"].text()});
   }
-  if (measured.empty()) return "";
-  Chart chart(measured.size(), 24, least - 0.02, most + 0.02);
-  chart.ratio_axis();
-  for (size_t row = 0; row < measured.size(); ++row) {
-    const auto& [lever, gain] = measured[row];
-    chart.label(row, lever["name"].text(), fmt::format("{:.2f}x, {}", gain.ratio, lever["fate"].text()));
-    chart.interval(row, gain);
-  }
-  return chart.finish("What each lever gave. The bar is the 95% interval; right of the dashed line is faster.");
+  return rows.empty() ? "" : interval_chart(rows, "What each lever gave.");
 }
 
 std::string timeline_chart(const RunResult& result) {

@@ -103,6 +103,9 @@ void write_speedups(const RunResult& result, Markup& out) {
     const TimingMethod& method = measurement->method;
     out.paragraph(fmt::format("Measured in {} by {}{}.", counted(measurement->reference().seconds.size(), "round"),
                               method.describe(), method.reason.empty() ? "" : ", because " + method.reason));
+    const auto headline = headline_of(result);
+    const bool has_headline = headline && &headline->measurement == &*measurement;
+    out.picture(case_chart(*measurement, has_headline ? headline->side : measurement->sides.back()));
     if (measurement->breakdown) write_breakdown(*measurement->breakdown, out);
   }
 }
@@ -167,12 +170,16 @@ void write_profiles(const RunResult& result, Markup& out) {
       rows.push_back({format_percent(function.share), brief_name(function.name)});
     out.table({{"Share", share}, {"Hottest functions", code}}, rows);
     rows.clear();
+    Strings needless;
     for (const auto& each : metrics["cases"].items()) {
+      if (each.has_key("adds_code") && !each["adds_code"].boolean()) needless.push_back(each["name"].text());
       if (rows.size() < 50)
         rows.push_back({format_percent(each["share"].number()), each["name"].text(), format_count(each["runs"].count()),
                         format_count(each["weight"].count())});
     }
     if (rows.size() > 1) out.table({{"Share", share}, {"Case"}, {"Runs", number}, {"Weight", number}}, rows);
+    if (!needless.empty())
+      out.paragraph(fmt::format("These reach no code that the cases before them do not: {}.", join_some(needless, 20)));
   }
 }
 

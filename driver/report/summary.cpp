@@ -146,6 +146,10 @@ std::string describe_outcome(const StageResult& stage) {
   const Json& statistics = outputs.statistics;
   Strings parts;
   if (outputs.profile) parts.push_back(describe_coverage(outputs.profile->coverage));
+  const auto& cases = statistics["cases"].items();
+  if (const auto telling = std::ranges::count_if(cases, [](const Json& each) { return each["adds_code"].boolean(); });
+      telling > 0 && telling < std::ssize(cases))
+    parts.push_back(fmt::format("{} of its {} cases reach all that code", telling, cases.size()));
   if (statistics["reused"].boolean()) parts.emplace_back("from the store");
   if (stage.status == Status::skipped && !stage.reason.empty()) parts.push_back(stage.reason);
   if (const std::string sharing = describe_sharing(statistics["front_end"]); !sharing.empty()) parts.push_back(sharing);

@@ -76,6 +76,14 @@ Strings Profdata::build_ids(const fs::path& indexed) const {
   return ids;
 }
 
+// The text form has none.
+void Profdata::drop_build_ids(const fs::path& indexed) const {
+  const fs::path text = scratch_ / "plain.proftext";
+  check(runner_.run("merge", merge_command({{indexed}}, text, true)));
+  merge({{text}}, indexed);
+  fs::remove(text);
+}
+
 void Profdata::write_text(const std::vector<Input>& inputs, const fs::path& output) const {
   check(runner_.inspect("read-profile", merge_command(inputs, output, true)));
 }

@@ -24,6 +24,7 @@ class Profdata {
   // For sample profiles. Returns the result's counts by function and line.
   ProfileCounts merge_samples(const Paths& inputs, const fs::path& output) const;
   Strings build_ids(const fs::path& indexed) const;
+  void drop_build_ids(const fs::path& indexed) const;
   void write_text(const std::vector<Input>& inputs, const fs::path& output) const;
 
  private:

@@ -45,6 +45,8 @@ struct Round {
   double seconds = 0;         // that the round took
   // Some question beside the totals is still open, so rounds go on while the budget lasts.
   bool is_in_doubt = false;
+  // All that the caller wants to know is known, however wide some intervals still are.
+  bool is_settled = false;
 };
 
 // Costs by side, then by round. Side 0 is the reference. The caller warms up.

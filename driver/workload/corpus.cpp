@@ -6,6 +6,10 @@ namespace pgo {
 namespace {
 
 constexpr size_t most_files = 10'000;
+// A smaller corpus needs all its files for the training.
+constexpr size_t fewest_files_to_share = 20;
+constexpr size_t held_back_one_in = 5;
+constexpr size_t most_held_back = 12;
 
 std::vector<Template*> templates_of(Case& each) {
   std::vector<Template*> all{&each.cwd};
@@ -64,10 +68,33 @@ std::vector<Case> cases_for_each_file(const Case& pattern, const Fields& fields)
     const Template file{{files[i].string()}, corpus->where, corpus->base};
     cases[i].env["PGO_EACH"] = file;
     cases[i].inputs.push_back(file);
+    cases[i].is_of_a_corpus = true;
     cases[i].name =
         (pattern.name.empty() ? "" : pattern.name + " ") + files[i].lexically_relative(corpus->base).string();
   }
+  if (files.size() < fewest_files_to_share) return cases;
+  const size_t held_back = std::min(most_held_back, files.size() / held_back_one_in);
+  for (size_t i = 0; i < held_back; ++i) cases[((2 * i) + 1) * files.size() / (2 * held_back)].is_held_back = true;
   return cases;
+}
+
+Workload held_back_workload(const Fields& stage) {
+  Recipe& recipe = stage.recipe();
+  const auto wants_test = [](const Json& each) { return each["workload"].text() == "test"; };
+  Uses unused;
+  if (std::ranges::none_of(recipe.json()["stages"].items(), wants_test) ||
+      !read_workload(recipe.fields(unused), "test").cases.empty())
+    return {};
+  Workload workload = read_workload(stage, "train");
+  std::erase_if(workload.cases, std::not_fn(&Case::is_held_back));
+  workload.name = "held-back";
+  workload.identity += "-held-back";
+  return workload;
+}
+
+Workload read_test_workload(const Fields& stage, const std::string& name) {
+  Workload workload = read_workload(stage, name);
+  return workload.cases.empty() && name == "test" ? held_back_workload(stage) : workload;
 }
 
 }  // namespace pgo

@@ -114,9 +114,10 @@ void JobLedger::finish(const StartedJob& started) {
   result_.seconds += running.exit().seconds;
   for (const Process* process : running.processes()) {
     result_.processor_time.add(process->processor_time());
-    result_.cases[job.case_index].processor_seconds += process->processor_time().total();
+
     result_.peak_bytes = std::max(result_.peak_bytes, process->exit().peak_bytes);
   }
+  result_.cases[job.case_index].processor_seconds += running.processes().at(0)->processor_time().total();
   result_.cases[job.case_index].seconds += running.exit().seconds;
   ++result_.cases[job.case_index].runs;
   if (job.repetition == 0) append(result_.findings, running.findings());
@@ -207,7 +208,8 @@ void JobLedger::observe(const StartedJob& started) {
   if (options_.score_pattern.empty()) return;
   Paths printed = running.logs();
   printed.push_back(stdout_of(job));
-  if (const auto score = find_score(printed, options_.score_pattern)) result_.scores.push_back(*score);
+  if (const auto score = find_score(printed, options_.score_pattern))
+    result_.cases[job.case_index].scores.push_back(*score);
 }
 
 }  // namespace pgo

@@ -11,7 +11,9 @@ inline constexpr std::string_view not_written = "not written";
 struct CaseResult {
   uint64_t runs = 0;
   double seconds = 0;
-  double processor_seconds = 0;
+  double processor_seconds = 0;  // of a server, without its client
+  // The last figure that matched the score's pattern, for each job that printed one.
+  std::vector<double> scores = {};
 };
 
 struct WorkloadResult {
@@ -21,8 +23,6 @@ struct WorkloadResult {
   // Of all processes, servers too.
   ProcessorTime processor_time;
   uint64_t peak_bytes = 0;
-  // The last figure that matched the score's pattern, for each job that printed one.
-  std::vector<double> scores;
   // A digest of each output of the jobs, under a name that is the same for every build.
   std::map<std::string, std::string> observed;
   // For those that are text: a hash of each line, apart from lines that tell a time.

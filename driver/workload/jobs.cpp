@@ -31,6 +31,8 @@ Environment case_environment(const Case& each, const BoundWorkload& bound, const
   overlay(env, expand_environment(each.env, resolver));
   // Only training collects counts. Elsewhere an instrumented program must leave none behind.
   env["LLVM_PROFILE_FILE"] = "/dev/null";
+  // Otherwise clang's runtime calls setenv before main, which moves `environ` under the program.
+  env["__LLVM_PROFILE_RT_INIT_ONCE"] = "__LLVM_PROFILE_RT_INIT_ONCE";
   return env;
 }
 

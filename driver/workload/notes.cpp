@@ -2,16 +2,12 @@
 
 #include <cmath>
 
-#include "driver/util/hash.hpp"
 #include "driver/util/process.hpp"
 
 namespace pgo {
 
-WorkloadNotes::WorkloadNotes(const fs::path& shared, const Workload& workload) : workload_(workload) {
-  std::string identity;
-  for (const auto& each : workload.cases) identity += each.name + each.describe();
-  stem_ = shared / "workloads" / hash_text(identity).substr(0, 16);
-}
+WorkloadNotes::WorkloadNotes(const fs::path& shared, const Workload& workload)
+    : workload_(workload), stem_(shared / "workloads" / workload.identity) {}
 
 size_t WorkloadNotes::quickest_case() const {
   const Json seconds = load_json(file(".seconds"));

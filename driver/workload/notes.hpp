@@ -1,4 +1,4 @@
-// What earlier runs of a workload in this work directory have shown. It only saves time: no result depends on it.
+// What earlier runs of a workload in this work directory have shown.
 #pragma once
 
 #include "driver/util/progress.hpp"
@@ -17,6 +17,10 @@ class WorkloadNotes {
   // Whether a training has seen the project's code fork.
   bool forks() const { return is_file(file(".forks")); }
   void set_forks() const { write_file(file(".forks"), ""); }
+
+  // The cases of a benchmark on which an optimized build has lost, and which trainings therefore take in.
+  Strings slow_cases() const { return load_json(file(".slow")).texts(); }
+  void set_slow_cases(const Strings& names) const { write_file(file(".slow"), Json(names).dump()); }
 
   // The index of the quickest case that ran the project's code, or 0 if no time is known.
   size_t quickest_case() const;

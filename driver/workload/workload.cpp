@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "driver/util/hash.hpp"
 #include "driver/util/shell.hpp"
 #include "driver/workload/corpus.hpp"
 #include "driver/workload/score.hpp"
@@ -296,6 +297,7 @@ Workload read_workload(const Fields& stage, const std::string& name) {
       workload.cases.push_back(std::move(each));
     }
   }
+  workload.identity = hash_text(join(describe_cases(workload), "\n")).substr(0, 16);
   workload.references.assign(stage.uses().stages.begin() + earlier_references, stage.uses().stages.end());
   return workload;
 }

@@ -54,7 +54,9 @@ struct Case {
   uint64_t repeat = 1;
   uint64_t weight = 1;
   bool parallel = false;
-  bool repeatable = false;  // sampling may run it more often than the recipe says
+  bool is_of_a_corpus = false;
+  bool is_held_back = false;  // for the benchmark, if the recipe gives that no work of its own
+  bool repeatable = false;    // sampling may run it more often than the recipe says
   std::vector<int> exit_codes;
   Templates outputs;
   Templates inputs;
@@ -69,6 +71,8 @@ struct Workload {
   std::vector<Case> cases;
   // The stages that its placeholders name.
   std::vector<Reference> references = {};
+  // Of the cases as the recipe has them. It stays when a stage adds some, or leaves some out.
+  std::string identity = {};
 
   // What the stage `asker`, which runs it, needs of the tree and of the toolchain.
   Requirements requirements(const std::string& asker) const;

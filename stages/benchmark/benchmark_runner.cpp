@@ -59,7 +59,8 @@ WorkloadResult BenchmarkRunner::run(size_t index, bool first, WorkloadHooks* hoo
     finding.side = side.stage;
   }
   throw_if_error(problems);
-  if (!score_pattern_.empty() && result.scores.empty()) {
+  if (!score_pattern_.empty() &&
+      std::ranges::all_of(result.cases, [](const CaseResult& each) { return each.scores.empty(); })) {
     Finding finding = error(
         codes::workload_failed,
         fmt::format("on \"{}\", the workload printed no positive figure that matches {}", side.stage, score_pattern_),

@@ -1,11 +1,11 @@
 #include "stages/benchmark/measure.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <random>
 
 #include "driver/util/machine.hpp"
 #include "stages/benchmark/diagnosis.hpp"
+#include "stages/benchmark/rounds.hpp"
 #include "stages/benchmark/timing_method.hpp"
 
 namespace pgo {
@@ -17,12 +17,6 @@ using Clock = TimingMethod::Clock;
 constexpr double most_distortion = 1.25;
 constexpr double warm_up_share = 0.1;
 constexpr double longest_warm_up = 1;
-
-double geometric_mean(const std::vector<double>& values) {
-  double sum = 0;
-  for (const double value : values) sum += std::log(value);
-  return std::exp(sum / static_cast<double>(values.size()));
-}
 
 uint64_t size_of(const Tree& tree) {
   uint64_t size = 0;
@@ -67,6 +61,7 @@ class Benchmark {
       method.reason += "; the sides run one after the other, as they disturb each other on one core";
       time_rounds();
     }
+    fall_back_to_processor_time();
     measurement_.output_findings = runner_.compare_outputs();
     add_findings(timing.seconds());
     return {.measurement = measurement_, .findings = findings_};
@@ -109,15 +104,14 @@ class Benchmark {
       sides.push_back({.stage = request_.sides[side].name,
                        .peak_bytes = warm_.sides[side].behaviour.peak_bytes,
                        .size_bytes = size_of(request_.sides[side].tree)});
+    by_processor_ = {sides, {}, {Clock::cpu}};
     TimingPlan plan = request_.plan;
     plan.budget -= clock_.seconds();
     plan.seed = random_();
-    if (!time_in_rounds(
-            sides.size(), plan, [&](const auto& order) { return run_round(order); },
-            [&](size_t done, size_t total) { progress_.advance(done, total); }))
-      return false;
-    for (auto& side : sides) side.speedup = measurement_.speedup_of(side, measurement_.reference());
-    return true;
+    return time_in_rounds(
+               sides.size(), plan, [&](const auto& order) { return run_round(order); },
+               [&](size_t done, size_t total) { progress_.advance(done, total); })
+        .has_value();
   }
 
   std::optional<Round> run_round(const std::vector<size_t>& order) {
@@ -125,44 +119,27 @@ class Benchmark {
     runner_.reload_binaries();
     const auto results = measurement_.method.shares_core ? run_on_shared_core(order) : run_in_turn(order);
     if (!results) return std::nullopt;
-    Round round{{}, clock.seconds()};
-    for (size_t index = 0; index < order.size(); ++index) {
-      const WorkloadResult& result = results->at(index);
-      MeasuredSide& side = measurement_.sides[index];
-      // The kernel may round a very short run down to nothing.
-      side.seconds.push_back(
-          std::max(1e-6, measurement_.method.clock == Clock::cpu ? result.processor_time.total() : result.seconds));
-      if (request_.score)
-        side.scores.push_back(geometric_mean(result.scores));
-      else
-        add_case_times(result, side);
-      round.costs.push_back(measurement_.costs(side).back());
-    }
-    round.is_in_doubt = has_a_case_in_doubt();
+    add_round(*results, request_.bound.workload, measurement_);
+    add_round(*results, request_.bound.workload, by_processor_);
+    Round round{{},
+                clock.seconds(),
+                has_a_case_in_doubt(measurement_),
+                request_.has_rivals && has_a_clear_winner(measurement_, request_.plan.precision)};
+    for (const auto& side : measurement_.sides) round.costs.push_back(measurement_.costs(side).back());
     return round;
   }
 
-  void add_case_times(const WorkloadResult& result, MeasuredSide& side) const {
-    std::map<std::string, double> by_name;
-    for (size_t i = 0; i < result.cases.size(); ++i) {
-      const CaseResult& each = result.cases[i];
-      by_name[request_.bound.workload.cases[i].name] +=
-          measurement_.method.clock == Clock::cpu ? each.processor_seconds : each.seconds;
-    }
-    for (const auto& [name, seconds] : by_name) side.case_seconds[name].push_back(std::max(1e-6, seconds));
-  }
-
-  // A short case is noisier than the total, and may still hide a loss when that is settled.
-  bool has_a_case_in_doubt() const {
-    if (measurement_.reference().seconds.size() < fewest_rounds) return false;
-    const auto is_open = [](const CaseSpeedup& each) {
-      const double limit = 1 - default_max_slowdown;
-      return each.speedup.ratio < 1 - (default_max_slowdown / 2) && each.speedup.low < limit &&
-             each.speedup.high >= limit;
-    };
-    return std::ranges::any_of(measurement_.compared(), [&](const MeasuredSide& side) {
-      return std::ranges::any_of(measurement_.cases_of(side), is_open);
-    });
+  // Servers and threads wait for a core on a busy machine, which drowns any gain in the wall clock's noise.
+  void fall_back_to_processor_time() {
+    const bool is_server = request_.bound.workload.has_server();
+    if (measurement_.method.clock != Clock::wall || request_.clock ||
+        (!is_server && !runs_threads(warm_.sides[0].behaviour)) ||
+        !processor_time_tells_more(measurement_, by_processor_))
+      return;
+    by_processor_.method.reason = fmt::format("the wall clock was too noisy to decide, so this is {} for the same work",
+                                              is_server ? "the server's own time" : "the time of all threads");
+    progress_.note("timed by processor time: " + by_processor_.method.reason);
+    measurement_ = by_processor_;
   }
 
   std::optional<std::vector<WorkloadResult>> run_in_turn(const std::vector<size_t>& order) {
@@ -230,6 +207,8 @@ class Benchmark {
   std::mt19937_64 random_{std::random_device()()};
   WarmUp warm_;
   Measurement measurement_;
+  // The same rounds.
+  Measurement by_processor_;
   Findings findings_;
 };
 

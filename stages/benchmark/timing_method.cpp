@@ -37,6 +37,8 @@ std::string objection_to_sharing(const Workload& workload, const TimingFacts& fa
 
 }  // namespace
 
+bool runs_threads(const Behaviour& behaviour) { return behaviour.threads > most_threads; }
+
 TimingMethod choose_timing_method(const Workload& workload, const TimingFacts& facts) {
   constexpr const char* by_request = "the recipe asks for it";
   if (facts.requested && facts.requested != Clock::cpu) return {*facts.requested, false, by_request};

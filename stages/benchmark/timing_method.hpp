@@ -16,6 +16,8 @@ struct TimingFacts {
   uint64_t usable_memory = 0;
 };
 
+bool runs_threads(const Behaviour& behaviour);
+
 TimingMethod choose_timing_method(const Workload& workload, const TimingFacts& facts);
 
 }  // namespace pgo

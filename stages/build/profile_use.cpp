@@ -76,6 +76,7 @@ void ProfileInUse::account(const CompileCommands& commands, Tree& tree, Outputs&
       code.profile->stage;
   append(outputs.findings, compare_architectures(*profile_, code.profile->stage, tree));
   tree.origin.profile = request_.profile->largest_file;
+  tree.origin.case_weights = request_.profile->case_weights;
   tree.origin.trained_functions = counts_file_of(tree.origin.profile);
 }
 

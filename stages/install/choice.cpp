@@ -32,12 +32,12 @@ std::optional<Finding> rejection_of(const std::string& stage, const GatedMeasure
                                           *gates.min_speedup),
                               "Train on work that is like the benchmark's, or lower the gate."));
   }
-  const auto loss =
-      side != nullptr && gates.max_slowdown ? measurement.loss_of(*side, *gates.max_slowdown) : std::nullopt;
-  if (!loss) return std::nullopt;
+  if (side == nullptr || !gates.max_slowdown) return std::nullopt;
+  const auto losses = measurement.losses_of(*side, *gates.max_slowdown);
+  if (losses.empty()) return std::nullopt;
   return about(stage, error(codes::below_speedup,
                             fmt::format("{} is slower than {} on {}: {}", stage, measurement.reference().stage,
-                                        loss->name, figures_of(loss->speedup)),
+                                        losses[0].name, figures_of(losses[0].speedup)),
                             "Train on work like that case's too. To accept the loss, raise the benchmark's gate "
                             "max_slowdown, or set it to false."));
 }

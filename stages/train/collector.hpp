@@ -3,6 +3,7 @@
 
 #include "driver/profile/profile_data.hpp"
 #include "driver/workload/hooks.hpp"
+#include "stages/train/case_shares.hpp"
 #include "stages/train/method.hpp"
 
 namespace pgo {
@@ -16,6 +17,8 @@ struct TrainingRequest {
   std::string tree_stage;  // for messages
   ProfileKind kind = ProfileKind::ir;
   Method method = Method::instrument;
+  // Each case's counts are multiplied until they weigh as much as any other's.
+  bool is_balanced = false;
   // For BOLT, counts are written as the program runs. Clang's always are, so there this only skips the write at exit.
   bool continuous = false;
   // The recipe leaves the method open, so another may be tried.
@@ -64,11 +67,14 @@ class Collector : public WorkloadHooks {
 
   const Contributions& contributions() const { return contributions_; }
   const Findings& findings() const { return findings_; }
+  // Only collectors of counters fill it.
+  const CaseShares& shares() const { return shares_; }
 
  protected:
   void contribute(const std::vector<size_t>& cases, uint64_t count) { contributions_[cases] += count; }
 
   Findings findings_;
+  CaseShares shares_;
 
  private:
   Contributions contributions_;

@@ -44,6 +44,7 @@ class CounterCollector : public Collector {
   void prepare(Command& command, size_t case_index) override {
     const int pool = training_.cases()[case_index].parallel ? std::min(workspace_.runner.jobs(), largest_pool) : 1;
     open_to_all(directory_of(case_index));
+    ask_for_live_calls(directory_of(case_index));
     command.env["LLVM_PROFILE_FILE"] = directory_of(case_index) / fmt::format("%{}m.profraw", pool);
     command.env["PGO_DRIVER_COUNTERS"] = directory_of(case_index);
     if (training_.continuous) command.env["PGO_DRIVER_NO_EXIT_WRITE"] = "1";
@@ -89,13 +90,13 @@ class CounterCollector : public Collector {
     if (forked) WorkloadNotes(workspace_.shared, training_.bound.workload).set_forks();
     were_shared_ = were_shared_ || forked || had_threads(directory_of(case_index)) || had_threads(stray_);
     counting_.merge(counting_processes(directory_of(case_index)));
-    contribute({case_index}, queue_.add(directory_of(case_index), training_.cases()[case_index]));
+    contribute({case_index}, queue_.add(directory_of(case_index), writer(case_index)));
   }
 
   void batch_ended(const std::vector<size_t>& cases) override {
     if (list_directory(stray_).empty()) return;
     counting_.merge(counting_processes(stray_));
-    const uint64_t count = queue_.add(stray_, training_.cases()[cases[0]]);
+    const uint64_t count = queue_.add(stray_, writer(cases[0]));
     if (count > 0) contribute(cases, count);
     // The next batch writes into the same directory.
     queue_.flush();
@@ -118,6 +119,8 @@ class CounterCollector : public Collector {
       profdata_.merge({{training_.tree.origin.profile}, {merged}}, merged);
       profile.counts = profdata_.read({{merged}}).functions;
     }
+    // Then equal counts give an equal profile, and an edit that leaves them alone compiles nothing else again.
+    profdata_.drop_build_ids(merged);
     profile.files[""] = merged;
     profile.untrained_targets =
         untrained_targets(build_system(training_.tree.origin.system).describe(training_.tree), build_ids_);
@@ -131,6 +134,12 @@ class CounterCollector : public Collector {
   fs::path directory_of(size_t case_index) const {
     return collecting_directory(workspace_) / std::to_string(case_index);
   }
+  MergeQueue::Writer writer(size_t index) {
+    return {training_.cases()[index].name,
+            [this, index](uint64_t sum) { return shares_.weigh(training_.cases(), index, sum, training_.is_balanced); },
+            [this, index](uint64_t counter) { shares_.reach(index, counter); }};
+  }
+
   void require_exact_counters() const {
     if (!were_shared_ || !training_.tree.origin.expects_one_thread) return;
     WorkloadNotes(workspace_.shared, training_.bound.workload).set_concurrent();

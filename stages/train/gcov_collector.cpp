@@ -91,19 +91,21 @@ class GcovCollector : public Collector {
   // `directory` is laid out like the build. Returns the sum of its counts.
   uint64_t take(const fs::path& directory, size_t case_index) {
     uint64_t sum = 0;
+    GcovProfile taken{profile_.version};
     for (const auto& file : files_in(directory)) {
       const fs::path name = file.lexically_relative(directory);
       Findings damage = findings_of([&] {
-        const uint64_t count =
-            profile_.add_gcda(file, (build_ / name).replace_extension(".gcno"), fs::path(name).replace_extension(),
-                              training_.cases()[case_index].weight);
+        sum = saturating_sum(
+            sum, taken.add_gcda(file, (build_ / name).replace_extension(".gcno"), fs::path(name).replace_extension()));
         counted_.insert(name.filename());
-        sum = saturating_sum(sum, count);
       });
       for (auto& finding : damage) finding.severity = Severity::warning;
       append(findings_, damage);
       fs::remove(file);
     }
+    taken.for_each_reached([&](uint64_t counter) { shares_.reach(case_index, counter); });
+    if (!taken.objects.empty())
+      profile_.add(taken, shares_.weigh(training_.cases(), case_index, sum, training_.is_balanced));
     return sum;
   }
 

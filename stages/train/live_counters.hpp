@@ -12,6 +12,11 @@ namespace pgo {
 // False for the files with these notes, and for a profile whose process was killed before it had set the file up.
 bool holds_counts(const fs::path& file);
 
+// Has processes count their indirect calls in a file too. Only the driver can add that file to a profile, so a replay
+// of the commands does without.
+void ask_for_live_calls(const fs::path& directory);
+void add_live_calls(const fs::path& file);
+
 // Whether a process died while it wrote its value profiles, as under a strict seccomp filter.
 bool has_death_at_exit(const fs::path& directory);
 bool had_threads(const fs::path& directory);

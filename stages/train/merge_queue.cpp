@@ -19,9 +19,10 @@ constexpr const char* stray_write_fix =
 
 }  // namespace
 
-uint64_t MergeQueue::add(const fs::path& directory, const Case& writer) {
+uint64_t MergeQueue::add(const fs::path& directory, const Writer& writer) {
   uint64_t sum = 0;
   uint64_t bytes = 0;
+  Paths files;
   for (const auto& file : list_directory(directory)) {
     if (!holds_counts(file)) continue;
     const ProfileHeader header = read_profile_header(file);
@@ -39,8 +40,10 @@ uint64_t MergeQueue::add(const fs::path& directory, const Case& writer) {
       continue;
     }
     bytes += fs::file_size(file) + disk_block;
-    waiting_.push_back({file, writer.weight});
+    add_live_calls(file);
+    files.push_back(file);
   }
+  for (const auto& file : files) waiting_.push_back({file, writer.weigh(sum)});
   directories_.push_back(directory);
   waiting_bytes_ += bytes;
   if (bytes > 0 && waiting_bytes_ >= std::max(floor_bytes, cases_per_merge * bytes)) flush();
@@ -72,7 +75,7 @@ void MergeQueue::drop(const fs::path& file, const Finding& cause) {
       "-fsanitize=address.")));
 }
 
-uint64_t MergeQueue::sum_of(const fs::path& file, const Case& writer) {
+uint64_t MergeQueue::sum_of(const fs::path& file, const Writer& writer) {
   if (sum_raw_counters(file).value_or(0) >= absurd_raw_count) {
     if (const size_t cleared = clear_absurd_counters(file); cleared > 0) {
       findings_.push_back(warning(codes::corrupt_profile,
@@ -81,7 +84,9 @@ uint64_t MergeQueue::sum_of(const fs::path& file, const Case& writer) {
                                   stray_write_fix));
     }
   }
-  if (const auto sum = sum_raw_counters(file)) return *sum;
+  // The name starts with the binary's build id.
+  const uint64_t first = std::hash<std::string>()(file.filename().string().substr(0, 16));
+  if (const auto sum = sum_raw_counters(file, [&](uint64_t index) { writer.reach(first + index); })) return *sum;
   const CounterProfile read = profdata_.read({{file}});
   return total_count(kind_ == ProfileKind::cs ? read.context_sensitive : read.functions);
 }

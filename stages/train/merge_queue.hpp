@@ -13,9 +13,17 @@ class MergeQueue {
   MergeQueue(const Profdata& profdata, ProfileKind kind, fs::path merged)
       : profdata_(profdata), kind_(kind), merged_(std::move(merged)) {}
 
-  // Takes over a directory that the case wrote into, and returns the sum of the counts there.
+  struct Writer {
+    std::string name;
+    // Gives the factor for counts of this sum.
+    std::function<uint64_t(uint64_t sum)> weigh;
+    // Is told a number for each counter that is not zero.
+    std::function<void(uint64_t counter)> reach;
+  };
+
+  // Takes over a directory that a case wrote into, and returns the sum of the counts there.
   // Throws wrong-profile-kind.
-  uint64_t add(const fs::path& directory, const Case& writer);
+  uint64_t add(const fs::path& directory, const Writer& writer);
   // Merges what waits, and removes its directories. The result is missing if nothing has arrived yet.
   const fs::path& flush();
 
@@ -23,7 +31,7 @@ class MergeQueue {
   const Findings& findings() const { return findings_; }
 
  private:
-  uint64_t sum_of(const fs::path& file, const Case& writer);
+  uint64_t sum_of(const fs::path& file, const Writer& writer);
   void drop(const fs::path& file, const Finding& cause);
 
   const Profdata& profdata_;

@@ -12,6 +12,8 @@ namespace pgo {
 namespace {
 
 constexpr uint64_t most_passes = 128;
+// The files that reach code of their own are the odd ones, so later trainings get this many ordinary ones too.
+constexpr size_t ordinary_files = 8;
 
 }  // namespace
 
@@ -48,6 +50,7 @@ Outputs TrainingRun::run() {
   Profile& kept = outputs_.profile.emplace(keep_profile(profile, workspace_));
   kept.parent = training_.tree.origin.profile.filename();
   kept.source_directory = training_.tree.compiled_source();
+  kept.case_weights = weights_for_later_trainings();
   describe_contributions();
   return outputs_;
 }
@@ -96,8 +99,23 @@ void TrainingRun::name_untrained_binaries(const std::set<std::string>& ran) {
   }
 }
 
+std::map<std::string, uint64_t> TrainingRun::weights_for_later_trainings() const {
+  const std::vector<Case>& cases = workload_.cases;
+  const std::set<size_t> telling = collector_.shares().telling();
+  std::map<std::string, uint64_t> weights;
+  if (telling.empty() || cases.size() < 2) return weights;
+  for (size_t i = 0; i < cases.size(); ++i) {
+    if (!cases[i].is_of_a_corpus || telling.contains(i) || i % std::max<size_t>(1, cases.size() / ordinary_files) == 0)
+      weights[cases[i].name] = collector_.shares().weight_of(cases, i);
+  }
+  return weights;
+}
+
 void TrainingRun::describe_contributions() {
-  const auto weight = [&](const std::vector<size_t>& cases) { return workload_.cases[cases[0]].weight; };
+  const std::set<size_t> telling = collector_.shares().telling();
+  const auto weight = [&](const std::vector<size_t>& cases) {
+    return collector_.shares().weight_of(workload_.cases, cases[0]);
+  };
   double total = 0;
   std::set<size_t> fruitful;
   for (const auto& [cases, count] : collector_.contributions()) {
@@ -118,13 +136,14 @@ void TrainingRun::describe_contributions() {
       sum = {sum.runs + cases_[index].runs, sum.seconds + cases_[index].seconds};
       if (!fruitful.contains(index)) barren.push_back(names.back());
     }
-    outputs_.statistics.member("cases").push(
+    Json& entry = outputs_.statistics.member("cases").push(
         Json::object({{"name", join_some(names)},
                       {"runs", sum.runs},
                       {"seconds", sum.seconds},
                       {"samples", count},
                       {"weight", weight(cases)},
                       {"share", static_cast<double>(count) * static_cast<double>(weight(cases)) / total}}));
+    if (!telling.empty()) entry.set("adds_code", telling.contains(cases[0]));
   }
   if (barren.empty()) return;
   outputs_.findings.push_back(warning(codes::lost_counts, fmt::format("no counts came from {}", join_some(barren)),

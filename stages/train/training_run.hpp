@@ -23,6 +23,7 @@ class TrainingRun {
   std::string advice() const;
   void run_passes(const std::vector<Job>& jobs, double budget);
   void name_untrained_binaries(const std::set<std::string>& ran);
+  std::map<std::string, uint64_t> weights_for_later_trainings() const;
   void describe_contributions();
 
   const TrainingRequest& training_;

@@ -28,7 +28,7 @@ class Search {
   }
 
   TuningChoice run() {
-    Strings contenders = race_singly(prepare_single_levers());
+    Strings contenders = race_singly(prepare_single_levers(true));
     // BOLT runs on the result of the other levers, so it is tried last and never raced alone.
     for (const auto& lever : levers_) {
       if (lever.variant.bolt_flags && lever.obstacle.empty()) contenders.push_back(lever.name);
@@ -40,6 +40,8 @@ class Search {
     for (size_t i = 0; i < contenders.size(); ++i)
       duel(contenders[i], i < promising ? promising - i : 2, risk_per_duel);
     choice_.ran_out_of_time = !passed_over_.empty();
+    // What is not allowed can only be offered, so it gets the time that nothing else could use.
+    race_singly(prepare_single_levers(false));
     return choice_;
   }
 
@@ -70,18 +72,19 @@ class Search {
     return static_cast<size_t>(std::max(0.0, seconds) / (arena_.seconds_per_run() * static_cast<double>(sides)));
   }
 
-  Strings prepare_single_levers() {
+  Strings prepare_single_levers(bool allowed) {
     Strings made;
-    const bool has_time_for_a_duel = rounds_within(budget_ / 2, 2) >= first_duel_rounds;
+    const bool has_time = rounds_within(budget_ / 2, 2) >= first_duel_rounds && !choice_.ran_out_of_time;
     for (const auto& lever : levers_) {
+      if (lever.is_allowed_by(allow_) != allowed) continue;
+      const double share = allowed ? (made.empty() ? 0.5 : share_for_single_levers) : 1 - (2 * share_for_a_heat);
       if (!lever.obstacle.empty())
         settle(lever.name, Fate::untried, lever.obstacle);
       else if (lever.variant.bolt_flags)
         continue;
-      else if (!lever.is_allowed_by(allow_) && !lever.variant.compilation().empty())
+      else if (!allowed && !lever.variant.compilation().empty())
         settle(lever.name, Fate::untried, "it is not allowed");
-      else if (!has_time_for_a_duel || arena_.seconds_spent() + arena_.seconds_to_prepare({lever.name}) >
-                                           budget_ * (made.empty() ? 0.5 : share_for_single_levers))
+      else if (!has_time || arena_.seconds_spent() + arena_.seconds_to_prepare({lever.name}) > budget_ * share)
         pass_over(lever.name);
       else if (is_in(lever.name, {lever.name}))
         made.push_back(lever.name);

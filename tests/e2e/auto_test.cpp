@@ -143,6 +143,50 @@ TEST_F(Auto, DropsARivalThatLacksATarget) {
   EXPECT_EQ(chosen(run()), "pgo");
 }
 
+class AutoWithASlowCase : public Auto {
+ protected:
+  // The optimized program loses 10% on the shortest of five cases, until `cure` has run in a training.
+  void plant_loss(const std::string& cure) const {
+    write("app.c", R"(#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+int main(int argc, char** argv) {
+  const int is_rare = strcmp(argv[1], "rare") == 0;
+  volatile unsigned sum = 1;
+  for (unsigned i = 0; i < (is_rare ? 500 : 50000); ++i) sum = sum * 5 + (unsigned)argc;
+  int score = 100;
+#ifdef OPTIMIZED
+  if (is_rare && strstr(argv[0], "/instrumented/")) { )" +
+                       cure + R"( }
+  score = is_rare && access("work/learnt", F_OK) != 0 ? 90 : 130;
+#endif
+  return printf("score %d\n", score) < 0;
+})");
+    race(R"({"workloads": {"train": {"run": ["${binary}", "usual"]}, "test": [
+        {"name": "a", "run": ["${binary}", "a"]}, {"name": "b", "run": ["${binary}", "b"]}, {"name": "c", "run": ["${binary}", "c"]},
+        {"name": "d", "run": ["${binary}", "d"]}, {"name": "rare", "run": ["${binary}", "rare"]}]},
+        "stages": {"clang-instrumented": null, "clang-train": null, "clang-pgo": null}})");
+  }
+};
+
+TEST_F(AutoWithASlowCase, TrainsOnItAndSaysSo) {
+  plant_loss(R"(fopen("work/learnt", "w");)");
+  const Outcome outcome = run({"--reuse-profiles", "store"});
+  EXPECT_EQ(chosen(outcome), "pgo");
+  EXPECT_NEAR(outcome.stage("benchmark")["metrics"]["pgo"]["cases"]["rare"].number_at("speedup"), 1.3, 0.001);
+  EXPECT_THAT(text_of(outcome.findings()), AllOf(HasSubstr("no longer held out"), HasSubstr("slower: rare")));
+  EXPECT_NEAR(outcome.stage("train")["metrics"]["cases"].items().at(1).number_at("share"), 0.5, 0.01);
+  EXPECT_THAT(read_file(path("work/report.html")), HasSubstr("on each case"));
+  EXPECT_EQ(run({"--reuse-profiles", "store"}).with_status("ran"), "");
+}
+
+TEST_F(AutoWithASlowCase, InstallsTheOwnBuildIfTrainingDoesNotCureIt) {
+  plant_loss("");
+  const Outcome outcome = run();
+  EXPECT_EQ(chosen(outcome), "as-is");
+  EXPECT_THAT(text_of(outcome.findings()), HasSubstr("pgo is slower than as-is on rare: 0.900x"));
+}
+
 TEST_F(Auto, MinSpeedupHoldsForWhatIsInstalled) {
   add_to_project(
       "if(CMAKE_C_COMPILER_ID STREQUAL GNU)\n  target_compile_options(app PRIVATE -fstack-protector-all)\nendif()");

@@ -173,6 +173,17 @@ TEST_F(OtherBuilds, InitAndExportKnowMake) {
       HasSubstr("text.hot"));
 }
 
+TEST_F(OtherBuilds, InitWritesAServersWorkloads) {
+  const std::string port = std::to_string(free_port());
+  ASSERT_EQ(driver({"init", "--target", "app", "--extends", "pgo", "--serve", "serve " + port + " port plain", "--port",
+                    port, "--client", "\"$PGO_BINARY\" ask 30000 port"})
+                .status,
+            0);
+  const Outcome outcome = driver({"run", "pgo.json", "--json", "--until", "train"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(calls(outcome.profile("train")), 30000);
+}
+
 TEST_F(OtherBuilds, PlanRefusesWhatACombinationCannotDo) {
   set_up_project("meson", "gcc", "cspgo-bolt", R"({"project": {"preset": "release"}})");
   EXPECT_THAT(text_of(driver({"plan", "recipe.json", "--json"}).findings()),

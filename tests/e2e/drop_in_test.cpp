@@ -92,10 +92,10 @@ TEST_F(DropIn, TargetsOfIndirectCallsSurviveAnEndWithoutExitHandlers) {
         "#include <signal.h>\n#include <stdlib.h>\n#include <unistd.h>\n"
         "int target(int x) { return x + 1; }\nint (*volatile entry)(int) = target;\n"
         "int main(int argc, char** argv) { int s = 0; for (int i = 0; i < 30000; ++i) s = entry(s);\n"
-        "  if (argc == 1) _exit(0);\n  if (argc == 2) quick_exit(0);\n  return raise(SIGTERM); }\n");
+        "  if (argc == 1) _exit(0);\n  if (argc == 2) quick_exit(0);\n  return raise(SIGKILL); }\n");
   write("p/Makefile", "CFLAGS = -O2\napp:\n");
   lean_recipe("pgo", R"({"project": {"source": "p"}, "workloads": {"train": [{"run": ["${binary}"]},
-      {"run": ["${binary}", "a"]}, {"run": ["${binary}", "a", "b"], "exit_codes": [143]}]}})");
+      {"run": ["${binary}", "a"]}, {"run": ["${binary}", "a", "b"], "exit_codes": [137]}]}})");
   const Outcome outcome = run({"--until", "train"});
   ASSERT_TRUE(passes(outcome));
   EXPECT_THAT(shell("llvm-profdata merge --text -o - " + outcome.profile("train").string()), HasSubstr("target:90000"));

@@ -26,8 +26,10 @@ class GccProfiles : public InDirectory {
 };
 
 TEST_F(GccProfiles, CountsSurviveTheWayThroughAGcdaFileAndTakeTheirWeight) {
+  GcovProfile once;
+  once.add_gcda(write("main.gcda", gcda()), path("none.gcno"), "main");
   GcovProfile read;
-  read.add_gcda(write("main.gcda", gcda()), path("none.gcno"), "main", 3);
+  read.add(once, 3);
   EXPECT_THAT(read.objects.at("main").at(0).counters.at(27328512), ElementsAre(3, 3000, 3, 3));
 }
 

@@ -1,0 +1,46 @@
+#include "stages/train/case_plan.hpp"
+
+#include "driver/workload/corpus.hpp"
+#include "driver/workload/notes.hpp"
+
+namespace pgo {
+namespace {
+
+// They may never be run, so they add no dependency and no demand.
+Workload read_lessons(const Fields& stage) {
+  const auto name = stage.text("learn_from");
+  Uses unused;
+  const Workload lessons = name ? read_test_workload(stage.recipe().fields(unused), *name) : Workload{};
+  const bool needs_more = !lessons.references.empty() || lessons.has_ctest() || !lessons.tools().empty();
+  return lessons.cases.empty() || needs_more ? Workload{} : lessons;
+}
+
+}  // namespace
+
+CasePlan::CasePlan(const Fields& stage)
+    : workload_(read_stage_workload(stage)),
+      lessons_(read_lessons(stage)),
+      is_balanced_(stage.boolean("balance").value_or(std::ranges::any_of(workload_.cases, &Case::is_of_a_corpus))) {
+  if (workload_.name == "train" && !held_back_workload(stage).cases.empty())
+    std::erase_if(workload_.cases, std::mem_fn(&Case::is_held_back));
+}
+
+Workload CasePlan::to_run(const fs::path& shared, const Tree* trained) const {
+  Workload workload = workload_;
+  const Strings slow = WorkloadNotes(shared, lessons_).slow_cases();
+  for (Case each : lessons_.cases) {
+    if (!has(slow, each.name)) continue;
+    each.name = fmt::format("{} (of the benchmark)", each.name);
+    each.is_of_a_corpus = false;
+    workload.cases.push_back(std::move(each));
+  }
+  if (trained == nullptr || trained->origin.case_weights.empty()) return workload;
+  const auto& weights = trained->origin.case_weights;
+  std::erase_if(workload.cases, [&](const Case& each) { return each.is_of_a_corpus && !weights.contains(each.name); });
+  for (auto& each : workload.cases) {
+    if (is_balanced_ && weights.contains(each.name)) each.weight = weights.at(each.name);
+  }
+  return workload;
+}
+
+}  // namespace pgo

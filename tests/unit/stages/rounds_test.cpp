@@ -1,0 +1,52 @@
+#include "stages/benchmark/rounds.hpp"
+
+#include <random>
+
+#include "tests/support/helpers.hpp"
+
+namespace pgo {
+namespace {
+
+using Clock = TimingMethod::Clock;
+
+// Each side is so many times as fast as the first. The wall clock has `noise`, and processor time a tenth of that.
+Measurement measured(Clock clock, const std::vector<double>& by_wall, const std::vector<double>& by_processor,
+                     double noise, int rounds = 14) {
+  std::mt19937 random(7);  // NOLINT(cert-msc32-c, cert-msc51-cpp, bugprone-random-generator-seed)
+  std::normal_distribution<double> jitter(0, noise);
+  Measurement measurement{{}, {}, {clock}};
+  for (size_t i = 0; i < by_wall.size(); ++i) measurement.sides.push_back({std::to_string(i)});
+  for (int round = 0; round < rounds; ++round) {
+    std::vector<WorkloadResult> results(by_wall.size());
+    for (size_t i = 0; i < results.size(); ++i)
+      results[i].cases = {{1, std::exp(jitter(random)) / by_wall[i], std::exp(jitter(random) / 10) / by_processor[i]}};
+    add_round(results, {"test", {Case{}}}, measurement);
+  }
+  return measurement;
+}
+
+bool falls_back(const std::vector<double>& by_wall, const std::vector<double>& by_processor, double noise) {
+  return processor_time_tells_more(measured(Clock::wall, by_wall, by_processor, noise),
+                                   measured(Clock::cpu, by_wall, by_processor, noise));
+}
+
+bool is_settled(const std::vector<double>& speeds, double noise, int rounds = 14) {
+  return has_a_clear_winner(measured(Clock::wall, speeds, speeds, noise, rounds), 0.01);
+}
+
+TEST(Rounds, ProcessorTimeDecidesOnlyWhereTheWallClockCannot) {
+  EXPECT_TRUE(falls_back({1, 1.05}, {1, 1.05}, 0.2));
+  EXPECT_FALSE(falls_back({1, 1.05}, {1, 1.05}, 0.005));
+}
+
+TEST(Rounds, LessWorkDoesNotExcuseALongerWait) { EXPECT_FALSE(falls_back({1, 0.6}, {1, 1.05}, 0.2)); }
+
+TEST(Rounds, AClearLeadEndsTheRace) { EXPECT_TRUE(is_settled({1, 1.1, 1.3}, 0.015)); }
+
+TEST(Rounds, ACloseRaceOrAFewRoundsDoNot) {
+  EXPECT_FALSE(is_settled({1, 1.3, 1.3}, 0.03));
+  EXPECT_FALSE(is_settled({1, 1.1, 1.3}, 0.001, 5));
+}
+
+}  // namespace
+}  // namespace pgo
