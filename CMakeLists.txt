@@ -48,7 +48,8 @@ set(embedded
     caches/gcov-rescue.c caches/huge-code.c caches/huge-heap.c caches/inject.cmake caches/live-counters.c
     caches/spare-header.c caches/sub-build.cmake
     caches/swap-in.cmake caches/trainer.cmake
-    caches/export/README.md caches/export/README-flags.md caches/export/flags.sh caches/export/link-with-bolt.sh caches/export/pgo.cmake
+    caches/export/README.md caches/export/compile.sh caches/export/flags.sh caches/export/gcda.awk caches/export/pgo.cmake
+    caches/export/prepare.sh caches/export/with-profile
     caches/github/workflow.yml .github/actions/pgo-driver/action.yml
     caches/probe/CMakeLists.txt caches/probe/probe.c caches/probe/recipe.json
     docs/findings.md driver/report/report.css

@@ -197,6 +197,7 @@ class InstallStage : public Stage {
     for (const auto& rejection : choice.rejections) {
       Finding& finding = outputs.findings.emplace_back(as_drop_out(rejection, rejection.side));
       finding.fix = rejection.fix;
+      finding.side = rejection.side;
       // Losing on time is what a race is for.
       if (rejection.is(codes::below_speedup)) finding.severity = Severity::note;
     }

@@ -53,7 +53,7 @@ class BuildSystem {
     // Configuring shows every command, and none is written by hand.
     bool lists_commands = false;
     bool has_components_and_packages = false;
-    // It can read an export by itself. Other systems get the export's flags.
+    // It can read an export by itself. Other systems run under the export's `with-profile`.
     bool includes_export = false;
   };
 
@@ -65,6 +65,10 @@ class BuildSystem {
   // These two must be called through `run_isolated`.
   virtual std::unique_ptr<Build> open(const BuildSpec& spec, const Workspace& workspace) const = 0;
   virtual Survey survey(const BuildSpec& spec, const Workspace& workspace) const = 0;
+
+  // Shell text that builds the project without the driver, in its source directory. $PGO_EXPORT is an export's
+  // directory.
+  virtual std::string command_by_hand(const BuildSpec& spec) const = 0;
 
   // The rest is about a finished build. This one has no compiles.
   virtual ProjectModel describe(const Tree& tree) const = 0;

@@ -40,6 +40,7 @@ struct Arguments {
   Strings included;
   std::string stage;
   bool check = false;
+  bool verify = false;
 
   // Options of `init`. `export` uses the directory too.
   std::string directory = ".";

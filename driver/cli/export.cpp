@@ -1,18 +1,14 @@
-// `export`: a run's profiles and flags, for the project to commit; and how stale those have become.
+// `export`: a run's profiles and flags, for the project to commit.
 #include "driver/export/export.hpp"
 
 #include "driver/build_system/build_system.hpp"
-#include "driver/cli/commands.hpp"
-#include "driver/engine/rehearsal.hpp"
+#include "driver/cli/export.hpp"
 #include "driver/report/style.hpp"
+#include "driver/report/summary.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo::cli {
 namespace {
-
-constexpr double default_max_stale = 0.1;
-
-fs::path export_directory(const Arguments& arguments) { return resolve(fs::current_path(), arguments.directory); }
 
 // By default, the stage that was installed, or else the last one that used a profile.
 std::string stage_to_export(const RunResult& result, const Trees& trees, std::string name) {
@@ -56,56 +52,73 @@ Toolchain toolchain_of(const RunResult& result, const Optimization& made) {
   for (const auto& used : result.toolchains) {
     if (used.compiler == made.compiler && version_numbers(used.version).front() == made.release &&
         fs::exists(used.directory))
-      return Toolchain::choose(ToolchainRequest::parse(used.directory), {});
+      return Toolchain::choose(ToolchainRequest::parse(used.directory),
+                               made.rewrites.empty() ? Strings{} : Strings{"llvm-bolt"});
   }
   return Toolchain::choose({.llvm = std::to_string(made.release)}, {parts::profile_tool});
 }
 
-// A patch that leaves only the exported build in the recipe, and gives it the exported profile.
-Json patch_for_check(const Document& recipe, const Optimization& exported) {
-  const Json& stages = recipe.root["stages"];
-  if (!stages[exported.build_stage].is_object())
-    fail(codes::invalid_usage,
-         fmt::format("the export is of the stage \"{}\", which this recipe lacks", exported.build_stage),
-         "Name the recipe that it was made with.");
-  Json patch = Json::object();
-  for (const auto& name : stages.keys()) patch.set(name, {});
-  Json import =
-      Json::object({{"kind", "import"}, {"gates", Json::object({{"min_samples", false}, {"min_functions", false}})}});
-  const Json& own_limit = stages[exported.build_stage]["gates"]["max_stale"];
-  Json user = Json::object(
-      {{"profile", "exported"},
-       {"gates", Json::object({{"max_stale", own_limit.is_null() ? Json(default_max_stale) : own_limit}})}});
-  if (exported.profile.empty()) {
-    import.set("for", "bolt");
-    for (const auto& [target, rewrite] : exported.rewrites)
-      import.member("files").push(Rehearsal::literal(rewrite.profile.string()));
-    user.set_all(Json::object({{"kind", "bolt"}, {"of", exported.build_stage}}));
-    patch.set(exported.build_stage, Json::object());
-    patch.set("rewritten", user);
-  } else {
-    import.set("for", exported.profile.stem() == "counters" ? "pgo" : "autofdo");
-    import.member("files").push(Rehearsal::literal(exported.profile.string()));
-    patch.set(exported.build_stage, user);
-  }
-  patch.set("exported", import);
-  return Json::object({{"stages", patch}});
+VariantRequest variant_of(const RunResult& result, const std::string& stage, const Tree& tree) {
+  const Measurement* measurement = measurement_of(result, stage);
+  Toolchain toolchain = toolchain_of(result, tree.origin.optimization);
+  return {tree, std::move(toolchain),
+          measurement != nullptr ? std::optional(measurement->find(stage)->speedup.ratio) : std::nullopt};
 }
 
-ExitStatus check_export(Arguments arguments) {
-  if (arguments.recipe.empty()) arguments.recipe = "pgo.json";
-  const Optimization exported = read_export(export_directory(arguments));
-  // Inside the recipe's work directory, whose own stages and reports stay as they are.
-  const WorkDir work = find_work_dir(arguments);
-  const Descriptor lock = work.claim();
-  arguments.work_dir = work.shared() / "export-check";
-  const ExitStatus status = run_patched(arguments, patch_for_check(load_document(arguments.recipe), exported));
-  const RunResult result = RunResult::from_json(load_json(WorkDir(arguments.work_dir).result()));
-  for (const auto& stage : result.stages) {
-    if (const auto& fit = stage.outputs.fit)
-      print_to(STDERR_FILENO, fmt::format("{} of the export is stale.\n", format_percent(fit->stale_share)));
+// It must have been timed, with the same output, and no install may have refused it.
+bool is_sound(const RunResult& result, const std::string& stage) {
+  const Measurement* measurement = measurement_of(result, stage);
+  const auto rejects = [&](const Finding& finding) {
+    return finding.side == stage && finding.severity != Severity::note;
+  };
+  return measurement != nullptr && std::ranges::none_of(measurement->output_findings, rejects) &&
+         std::ranges::none_of(result.findings, rejects);
+}
+
+// The chosen stage, and the fastest of each other compiler. BOLT must have earned its place.
+std::vector<VariantRequest> variants_of(const RunResult& result, const Trees& trees, const std::string& chosen) {
+  constexpr double price_of_bolt = 1.01;
+  std::vector<VariantRequest> variants{variant_of(result, chosen, trees.at(chosen))};
+  const auto worth = [](const VariantRequest& each) {
+    return each.speedup.value_or(0) / (each.tree.origin.optimization.rewrites.empty() ? 1 : price_of_bolt);
+  };
+  for (const auto& [stage, tree] : trees) {
+    const Optimization& made = tree.origin.optimization;
+    if (!made.uses_profile() || made.build_stage.empty() || !is_sound(result, stage) ||
+        tree.source != trees.at(chosen).source)
+      continue;
+    const VariantRequest variant = variant_of(result, stage, tree);
+    const auto peer =
+        std::ranges::find(variants, variant_name(tree), [](const auto& each) { return variant_name(each.tree); });
+    if (peer == variants.end())
+      variants.push_back(variant);
+    else if (peer != variants.begin() && worth(variant) > worth(*peer))
+      *peer = variant;
   }
-  return status;
+  return variants;
+}
+
+// These go into the README, which must name none of the user's directories.
+std::string public_path(const fs::path& path) {
+  const fs::path shown = short_path(resolve(fs::current_path(), path));
+  return shown.is_absolute() ? shown.filename() : shown;
+}
+
+void announce(const ExportRequest& request, const std::string& stage, const Paths& files) {
+  uint64_t bytes = 0;
+  for (const auto& file : files) bytes += fs::file_size(file);
+  Strings compilers;
+  for (const auto& variant : request.variants) compilers.push_back(variant_name(variant.tree));
+  const Tree& tree = request.variants[0].tree;
+  const std::string use =
+      build_system(tree.origin.system).traits().includes_export
+          ? fmt::format("add this after project() in CMakeLists.txt:\n  include({})",
+                        Json((request.directory / "pgo.cmake").lexically_relative(tree.source)).dump())
+          : "build through its with-profile, as its README.md shows.";
+  print_to(STDERR_FILENO, fmt::format("Exported the stage {} to {} ({}), with profiles for {}. Commit it, and {}\n"
+                                      "To see later how stale it has become:\n  {} --check\n",
+                                      stage, short_path(request.directory), format_bytes(bytes),
+                                      join(compilers, " and "), use, request.export_command));
 }
 
 }  // namespace
@@ -117,30 +130,23 @@ ExitStatus export_profiles(const Arguments& arguments) {
   const Descriptor lock = work.claim();
   const Trees trees = finished_trees(work, result);
   const std::string stage = stage_to_export(result, trees, arguments.stage);
-  const Tree& tree = trees.at(stage);
-  const fs::path directory = export_directory(arguments);
-  // These commands go into the README, which must name none of the user's directories.
-  const auto public_path = [](const fs::path& path) {
-    const fs::path shown = short_path(resolve(fs::current_path(), path));
-    return shown.is_absolute() ? shown.filename() : shown;
-  };
+  const fs::path directory = resolve(fs::current_path(), arguments.directory);
   const std::string recipe = arguments.recipe.empty() ? "pgo.json" : public_path(arguments.recipe);
-  const std::string command = shell_join({"pgo-driver", "export", recipe, "-o", public_path(directory)});
-  const Paths files = write_export({tree, toolchain_of(result, tree.origin.optimization), work.root(), directory,
-                                    shell_join({"pgo-driver", "run", recipe}), command});
-  uint64_t bytes = 0;
-  for (const auto& file : files) bytes += fs::file_size(file);
-  const std::string use = build_system(tree.origin.system).traits().includes_export
-                              ? fmt::format("add this after project() in CMakeLists.txt:\n  include({})",
-                                            Json((directory / "pgo.cmake").lexically_relative(tree.source)).dump())
-                              : "build with the flags that its flags.sh prints, as its README.md shows.";
-  print_to(
-      STDERR_FILENO,
-      fmt::format(
-          "Exported the stage {} to {} ({}). Commit it, and {}\nTo see later how stale it has become:\n  {} --check\n",
-          stage, short_path(directory), format_bytes(bytes), use, command));
-  if (arguments.json) print_json({}, {}, Json::object({{"directory", directory}, {"stage", stage}, {"files", files}}));
-  return ExitStatus::done;
+  const ExportRequest request{variants_of(result, trees, stage), work.root(), directory,
+                              shell_join({"pgo-driver", "run", recipe}),
+                              shell_join({"pgo-driver", "export", recipe, "-o", public_path(directory)})};
+  const Paths files = write_export(request);
+  announce(request, stage, files);
+  Json json = Json::object({{"directory", directory}, {"stage", stage}, {"files", files}});
+  Verification verification;
+  if (arguments.verify) {
+    verification = verify_export(arguments, work, result, stage, request.variants[0], directory);
+    print_to(STDERR_FILENO, verification.text);
+    print_findings(verification.findings);
+    json.set("verification", verification.figures);
+  }
+  if (arguments.json) print_json({}, verification.findings, json);
+  return exit_status(verification.findings);
 }
 
 }  // namespace pgo::cli

@@ -214,13 +214,16 @@ class CommandLine {
 
   void add_export() {
     CLI::App& to =
-        command("export", "Write the last run's profiles and flags, for plain CMake builds to use", export_profiles);
+        command("export", "Write the last run's profiles and flags, for plain builds to use", export_profiles);
     add_recipe(to);
     to.add_option("-o,--output", arguments_.directory, "The directory to write, which you then commit")
         ->type_name("DIR")
         ->required();
     to.add_option("--stage", arguments_.stage, "The stage to export (default: the installed one)")->type_name("STAGE");
     to.add_flag("--check", arguments_.check, "Write nothing, and measure how stale the directory's profile has become");
+    to.add_flag("--verify", arguments_.verify,
+                "Then build a clean copy as its README says, and time that beside the install")
+        ->excludes("--check");
     add_preset(to);
     add_llvm(to);
     add_jobs(to);

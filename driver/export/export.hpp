@@ -1,18 +1,16 @@
-// The directory that a project commits, so that a plain CMake build gets the optimized code.
+// The directory that a project commits, so that a plain build gets the optimized code.
 //
-// caches/export/pgo.cmake reads it. Its export.json is an Optimization whose paths start with one of these:
-// @ROOT@ for the checkout, @BUILD@ for the build directory, @EXPORT@ for the directory itself, @LIBRARY@ for wherever
-// the compiler finds a system library. @PROFILE@ is the profile, once it has been fitted to the checkout.
+// It has the scripts of caches/export, and below data/ one variant for each release of a compiler that has been
+// trained.
 #pragma once
 
-#include "driver/model/tree.hpp"
-#include "driver/tools/toolchain.hpp"
+#include "driver/export/variant.hpp"
 
 namespace pgo {
 
 struct ExportRequest {
-  const Tree& tree;
-  const Toolchain& toolchain;
+  // One for each compiler. The first is the fastest.
+  std::vector<VariantRequest> variants;
   fs::path work_dir;
   fs::path directory;
   // For its README.
@@ -20,11 +18,20 @@ struct ExportRequest {
   std::string export_command;
 };
 
-// Replaces the files of an earlier export that nobody has edited, and nothing else. Returns the files. Throws
-// foreign-file.
+// Replaces the files of an earlier export that nobody has edited, and nothing else. Variants of other compilers stay.
+// Returns the files. Throws foreign-file.
 Paths write_export(const ExportRequest& request);
 
-// With paths of profiles that start at `directory`. Throws missing-input or newer-format.
-Optimization read_export(const fs::path& directory);
+// Where the source directory will have the export. One that lies elsewhere is taken to be on its way in.
+fs::path place_in_source(const fs::path& directory, const fs::path& source);
+
+struct ExportedProfile {
+  // Its build stage, and its profiles by their whole paths.
+  Optimization made;
+  std::optional<double> speedup;
+};
+
+// The fastest variant. Throws missing-input or newer-format.
+ExportedProfile read_export(const fs::path& directory);
 
 }  // namespace pgo

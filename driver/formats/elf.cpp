@@ -190,6 +190,18 @@ ElfFacts require_elf(const fs::path& path) {
        "Name a linked program or shared library. If a build made this file, turn off the step that replaces it.");
 }
 
+std::string section_of(const fs::path& path, std::string_view name) {
+  const ElfFile file(path);
+  size_t names = 0;
+  std::string bytes;
+  if (file.get() == nullptr || elf_getshdrstrndx(file.get(), &names) != 0) return bytes;
+  file.for_each_section([&](Elf_Scn* section, const GElf_Shdr& header) {
+    const Elf_Data* data = file.string_at(names, header.sh_name) == name ? elf_getdata(section, nullptr) : nullptr;
+    if (data != nullptr && data->d_buf != nullptr) bytes.assign(static_cast<const char*>(data->d_buf), data->d_size);
+  });
+  return bytes;
+}
+
 std::string archive_architecture(const fs::path& path) {
   const std::string start = is_file(path) ? read_file(path, size_t{1} << 20U) : "";
   const size_t object = start.find("\177ELF");

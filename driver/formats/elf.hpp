@@ -52,6 +52,9 @@ std::optional<ElfFacts> read_elf(const fs::path& path);
 // For a file that must be a program or a shared library. Throws unsuitable-binary.
 ElfFacts require_elf(const fs::path& path);
 
+// The bytes of a section; empty if the file has none of that name.
+std::string section_of(const fs::path& path, std::string_view name);
+
 // The architecture of the first object in a static library; empty if there is none.
 std::string archive_architecture(const fs::path& path);
 

@@ -159,6 +159,8 @@ void take_version(GcovProfile& profile, uint32_t version) {
 
 }  // namespace
 
+uint64_t GcovFunction::count() const { return count_of(*this); }
+
 GcovFunctions read_gcno(const fs::path& file) {
   Reader in(file, notes_magic);
   in.text();

@@ -24,6 +24,9 @@ struct GcovFunction {
   // Only from a .gcno file.
   std::string file = {};
   uint32_t line = 0;
+
+  // The sum of its branches' counts.
+  uint64_t count() const;
 };
 using GcovFunctions = std::vector<GcovFunction>;
 

@@ -19,7 +19,9 @@ Json Optimization::to_json() const {
   Json json = Json::object({{"build_stage", build_stage},
                             {"compiler", cmake_ids.at(static_cast<size_t>(compiler))},
                             {"llvm", release},
-                            {"profile", profile}});
+                            {"profile", profile},
+                            {"command", command},
+                            {"command_with_options", command_with_options}});
   for (const auto& [key, list] : lists) json.set(key, this->*list);
   json.set("exceptions", Json::array());
   for (const auto& each : exceptions)
@@ -34,6 +36,8 @@ Json Optimization::to_json() const {
 Optimization Optimization::from_json(const Json& json) {
   Optimization result{json["build_stage"].text(), static_cast<int>(json["llvm"].integer()), json["profile"].text()};
   for (const auto& [key, list] : lists) result.*list = json[key].texts();
+  result.command = json["command"].text();
+  result.command_with_options = json["command_with_options"].text();
   const auto* id = std::ranges::find(cmake_ids, json["compiler"].text());
   if (id != cmake_ids.end()) result.compiler = static_cast<CompilerKind>(id - cmake_ids.begin());
   for (const auto& each : json["exceptions"].items())

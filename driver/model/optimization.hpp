@@ -34,6 +34,9 @@ struct Optimization {
   std::map<std::string, Rewrite> rewrites = {};
 
   CompilerKind compiler = CompilerKind::clang;
+  // Shell text that builds the project by hand: as it comes, and with the recipe's options and environment.
+  std::string command = {};
+  std::string command_with_options = {};
 
   bool uses_profile() const { return !profile.empty() || !rewrites.empty(); }
   Json to_json() const;

@@ -1,5 +1,7 @@
 #include "stages/build/optimization.hpp"
 
+#include "driver/build_system/build_system.hpp"
+#include "driver/util/shell.hpp"
 #include "stages/build/exclusions.hpp"
 
 namespace pgo {
@@ -25,6 +27,18 @@ std::vector<Optimization::Exception> exceptions_of(const BuildSpec& spec, const 
   return exceptions;
 }
 
+std::string command_by_hand(BuildSpec spec, bool with_options) {
+  // An install's prefix is no reason to train or to measure again.
+  spec.install_prefix.clear();
+  if (!with_options)
+    spec = {.source = spec.source, .system = spec.system, .goals = spec.goals, .commands = spec.commands};
+  std::string text;
+  for (const auto& [name, value] : spec.env) {
+    if (value) text += fmt::format("export {}; ", shell_quote(name + "=" + *value));
+  }
+  return text + build_system(spec.system).command_by_hand(spec);
+}
+
 }  // namespace
 
 Optimization optimization_of(const BuildRequest& request, const CompileCommands& commands, const Toolchain& toolchain) {
@@ -44,7 +58,9 @@ Optimization optimization_of(const BuildRequest& request, const CompileCommands&
           .program_flags = plan.arguments(compile, {executables}),
           .program_link_flags = plan.arguments(link, {programs}),
           .exceptions = exceptions_of(request.spec, commands),
-          .compiler = code.compiler_kind};
+          .compiler = code.compiler_kind,
+          .command = command_by_hand(request.spec, false),
+          .command_with_options = command_by_hand(request.spec, true)};
 }
 
 }  // namespace pgo

@@ -7,6 +7,7 @@
 #include "driver/formats/elf.hpp"
 #include "driver/project/targets.hpp"
 #include "driver/tools/log_excerpt.hpp"
+#include "driver/util/shell.hpp"
 #include "driver/workload/census.hpp"
 #include "driver/workload/notes.hpp"
 #include "stages/train/collector.hpp"
@@ -43,6 +44,8 @@ class CounterCollector : public Collector {
 
   void prepare(Command& command, size_t case_index) override {
     const int pool = training_.cases()[case_index].parallel ? std::min(workspace_.runner.jobs(), largest_pool) : 1;
+    if (!is_folder(directory_of(case_index)))
+      workspace_.runner.journal(shell_join({"mkdir", "-p", directory_of(case_index)}));
     open_to_all(directory_of(case_index));
     ask_for_live_calls(directory_of(case_index));
     command.env["LLVM_PROFILE_FILE"] = directory_of(case_index) / fmt::format("%{}m.profraw", pool);

@@ -149,7 +149,7 @@ TEST_F(Adoption, TheCMakePackageGivesATargetWithTheBuildsSettings) {
                   "'-DNAME=my app' && cmake --build build --target pgo",
                   BUILD_ROOT));
   EXPECT_TRUE(is_program(path("build/pgo-driver/pgo/install/bin/my app")));
-  EXPECT_THAT(read_file(path("pgo/data/counters.proftext")), HasSubstr("\n40000\n"));
+  EXPECT_THAT(shell("cat pgo/data/*/counters.proftext"), HasSubstr("\n40000\n"));
 }
 
 class Reports : public DriverTest {

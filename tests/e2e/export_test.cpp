@@ -1,5 +1,5 @@
-// A committed export, used by plain CMake builds.
-#include "tests/support/driver_test.hpp"
+// A committed export, used by plain builds.
+#include "tests/support/any_build.hpp"
 
 namespace pgo {
 namespace {
@@ -19,8 +19,14 @@ class Export : public DriverTest {
                     options));
   }
 
-  std::string code_of(const fs::path& binary) const {
-    return shell(fmt::format("llvm-objcopy -O binary -j .text '{}' code && sha256sum < code", binary.string()));
+  std::string code_of(const fs::path& binary, const char* section = ".text") const {
+    return shell(fmt::format("llvm-objcopy -O binary -j {} '{}' code && test -s code && sha256sum < code", section,
+                             binary.string()));
+  }
+
+  // Both compilers put what the profile calls hot into a section of its own.
+  bool is_hot(const std::string& objects, const std::string& function) const {
+    return contains(shell(fmt::format("llvm-objdump -t {} | grep -w {} || true", objects, function)), ".text.hot");
   }
 
   static constexpr const char* plain_app = "é moved/out/app";
@@ -66,9 +72,9 @@ TEST_F(Export, BuildsPlainlyWhereItCannotApply) {
     return AllOf(testing::ContainsRegex("PGO: building without the profile: [^\n]*" + reason),
                  Not(HasSubstr("CMake Warning")));
   };
-  EXPECT_THAT(build_plainly("-DCMAKE_BUILD_TYPE=Release -DCMAKE_C_COMPILER=gcc"), is_plain("GNU"));
+  EXPECT_THAT(build_plainly("-DCMAKE_BUILD_TYPE=Release -DCMAKE_C_COMPILER=gcc"), is_plain("this is gcc"));
   EXPECT_THAT(build_plainly("-DCMAKE_BUILD_TYPE=Debug"), is_plain("Debug"));
-  write("pgo/data/counters.proftext", ":ir\nmain\nno number\n");
+  write("pgo/data/clang-22/counters.proftext", ":ir\nmain\nno number\n");
   EXPECT_THAT(build_plainly(), is_plain("cannot be read"));
 }
 
@@ -82,9 +88,155 @@ TEST_F(Export, CarriesLeversExclusionsAndBolt) {
   EXPECT_THAT(build_plainly("-G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_PROJECT_INCLUDE=\"$PWD/pgo/pgo.cmake\""),
               HasSubstr("with the profile and BOLT"));
   EXPECT_TRUE(is_bolted(path(plain_app)));
-  EXPECT_EQ(code_of(plain_app), code_of(outcome.binary("tune")));
+  // The compiler's code is the same. BOLT may order it otherwise, as its profile is in another form.
+  EXPECT_EQ(code_of(plain_app, ".bolt.org.text"), code_of(outcome.binary("tune"), ".bolt.org.text"));
   EXPECT_EQ(shell("cmake --install 'é moved/out' --prefix prefix > /dev/null && prefix/bin/app work 9"),
             shell(outcome.binary("pgo").string() + " work 9"));
+}
+
+TEST_F(Export, RequireTurnsAFallbackIntoAnError) {
+  add_to_project("include(pgo/pgo.cmake OPTIONAL)");
+  lean_recipe("pgo");
+  ASSERT_TRUE(passes(run()));
+  export_run();
+  const Outcome refused = execute(
+      {"cmake", "-B", "out", "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_C_COMPILER=gcc", "-DPGO_EXPORT_REQUIRE=ON"});
+  EXPECT_NE(refused.status, 0);
+  EXPECT_THAT(refused.err, HasSubstr("the profile is required"));
+}
+
+TEST_F(Export, ReachesStaticFunctionsThroughALinkCcacheAndAUnityBuild) {
+  add_to_project("include(pgo/pgo.cmake OPTIONAL)");
+  lean_recipe("pgo", R"({"stages": {"pgo": {"lto": "off"}}})");
+  edit("work.c", "static", "__attribute__((noinline)) static");
+  ASSERT_TRUE(passes(run()));
+  export_run();
+  shell(
+      "ln -s . link && export CCACHE_DIR=$PWD/cache CCACHE_BASEDIR=$PWD CC=clang && cmake -S link -B link/out -G Ninja "
+      "-DCMAKE_BUILD_TYPE=Release -DCMAKE_UNITY_BUILD=ON -DCMAKE_C_COMPILER_LAUNCHER=ccache && ninja -C link/out");
+  EXPECT_TRUE(is_hot("$(find out -name work.c.o)", "mix"));
+}
+
+TEST_F(Export, OnlyOptimizedConfigurationsGetIt) {
+  add_to_project("include(pgo/pgo.cmake OPTIONAL)");
+  lean_recipe("pgo");
+  ASSERT_TRUE(passes(run()));
+  export_run();
+  EXPECT_THAT(build_plainly("-G 'Ninja Multi-Config' -DCMAKE_BUILD_TYPE=Release"),
+              HasSubstr("in Release and RelWithDebInfo"));
+  shell("cmake --build 'é moved/out' --config Release");
+  EXPECT_TRUE(is_hot("'é moved'/out/CMakeFiles/app.dir/Release/work.c.o", "counted"));
+  EXPECT_FALSE(is_hot("'é moved'/out/CMakeFiles/app.dir/Debug/work.c.o", "counted"));
+}
+
+TEST_F(Export, HoldsAProfileForEachCompilerAndGccsFollowsAnEdit) {
+  add_to_project("include(pgo/pgo.cmake OPTIONAL)");
+  for (const char* toolchain : {"19", "gcc"}) {
+    toolchain_ = toolchain;
+    lean_recipe("pgo");
+    ASSERT_TRUE(passes(run()));
+    export_run();
+  }
+  edit("work.c", "#include \"sample.h\"",
+       "#include <stdlib.h>\n#include \"sample.h\"\nint added(int n) { return n + 1; }");
+  for (const auto& [compiler, remark] : {std::pair{"gcc", "\n"}, {"clang-19", "\n"}, {"clang-22", " of clang-19"}}) {
+    EXPECT_THAT(build_plainly(fmt::format("-DCMAKE_BUILD_TYPE=Release -DCMAKE_C_COMPILER=/usr/bin/{}", compiler)),
+                HasSubstr(fmt::format("with the profile{}", remark)));
+    EXPECT_TRUE(is_hot("'é moved'/out/CMakeFiles/app.dir/work.c.o", "counted")) << compiler;
+  }
+}
+
+TEST_F(Export, ARefreshChangesItOnlyIfTheCountsHaveShifted) {
+  const auto export_after = [&](const std::string& work) {
+    lean_recipe("pgo-bolt", R"({"workloads": {"train": {"shell": ")" + work + R"(", "run": null}}})");
+    EXPECT_EQ(run().status, 0);
+    export_run();
+    return shell("cat pgo/export.json");
+  };
+  const std::string first = export_after("$PGO_BINARY work 50000");
+  EXPECT_EQ(export_after("$PGO_BINARY work 50100"), first);
+  EXPECT_NE(export_after("$PGO_BINARY work 50000; $PGO_BINARY _exit 9"), first);
+}
+
+TEST_F(Export, BoltFollowsAFunctionThatHasChanged) {
+  add_to_project("include(pgo/pgo.cmake OPTIONAL)");
+  lean_recipe("pgo-bolt");
+  ASSERT_EQ(run().status, 0);
+  export_run();
+  shell("sed -i 's/counted/renamed/g' *.c *.h");
+  build_plainly();
+  EXPECT_TRUE(is_bolted(path(plain_app)));
+  const std::string symbols = shell("llvm-objdump -t 'é moved/out/app' | grep -w renamed");
+  EXPECT_THAT(symbols, AllOf(HasSubstr(" .text\t"), Not(HasSubstr(".bolt.org"))));
+}
+
+// tests/stored holds what release 0.1 wrote for the sample.
+TEST_F(Export, OfVersion1BuildsIsCheckedAndIsRefreshed) {
+  toolchain_ = "19";
+  add_to_project("include(pgo/pgo.cmake OPTIONAL)");
+  shell(fmt::format("tar xzf '{}/tests/stored/export-1.tar.gz'", SOURCE_ROOT));
+  EXPECT_THAT(build_plainly(), HasSubstr("with the profile"));
+  lean_recipe("pgo");
+  EXPECT_EQ(
+      driver({"export", "recipe.json", "-o", "pgo", "--check", "--json"}).stage("pgo")["metrics"].number_at("stale"),
+      0);
+  ASSERT_TRUE(passes(run()));
+  export_run();
+  EXPECT_THAT(list_directory(path("pgo/data")), ElementsAre(path("pgo/data/clang-19")));
+  EXPECT_THAT(read_file(path("pgo/README.md")), HasSubstr("--verify"));
+}
+
+class ExportOfAnyBuild : public AnyBuild, public testing::WithParamInterface<std::tuple<std::string, std::string>> {};
+INSTANTIATE_TEST_SUITE_P(All, ExportOfAnyBuild,
+                         testing::Combine(testing::ValuesIn(all_build_systems()), testing::Values("clang", "gcc")),
+                         [](const auto& each) { return std::get<0>(each.param) + "_" + std::get<1>(each.param); });
+
+TEST_P(ExportOfAnyBuild, IsVerified) {
+  write_project(std::get<0>(GetParam()), std::get<1>(GetParam()));
+  edit("recipe.json", "\"benchmark\": null", R"("benchmark": {"rounds": 2})");
+  edit("recipe.json", "\"baseline\": null", R"("baseline": {"as_is": true}, "install": null)");
+  write("project/.gitignore", "*.gcda\ndata/\n!share/data/\n*.tsv\n");
+  git("init -q");
+  ASSERT_EQ(run().status, 0);
+  const Outcome outcome = driver({"export", "--work-dir", "work", "-o", "project/pgo", "--verify", "--json"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(outcome.json["verification"]["export"].number_at("rounds"), 2);
+  EXPECT_TRUE(outcome.json["verification"]["same_profile"].boolean());
+}
+
+class ExportForMake : public AnyBuild {
+ protected:
+  Outcome export_it() const {
+    return driver({"export", "--work-dir", "work", "-o", "project/pgo", "--verify", "--json"});
+  }
+};
+
+TEST_F(ExportForMake, KeepsAnExcludedFileOutOfLto) {
+  write_project("make", "clang");
+  edit("recipe.json", "\"targets\"", R"("exclude": {"lto": ["sub/work.c"]}, "targets")");
+  ASSERT_TRUE(passes(run()));
+  ASSERT_EQ(export_it().status, 0);
+  EXPECT_THAT(shell("cd project && sh pgo/with-profile --with clang make sdk=$PWD/../sdk 2>&1"),
+              HasSubstr("compiled 2 of the files"));
+  EXPECT_EQ(shell("cd project && grep -l llvm.lto main.o sub/work.o"), "main.o\n");
+}
+
+TEST_F(ExportForMake, VerifyFailsIfGitWouldLeaveItOut) {
+  write_project("make", "gcc");
+  write("project/.gitignore", "pgo/\n");
+  git("init -q");
+  ASSERT_TRUE(passes(run()));
+  EXPECT_TRUE(stops(export_it(), 1, "build-failed", "what git would commit"));
+}
+
+TEST_F(ExportForMake, VerifyNamesTheFunctionsWhoseCountsVary) {
+  write_project("make", "clang");
+  append_file(
+      path("project/main.c"),
+      "#include <unistd.h>\nstatic volatile int sink;\n"
+      "__attribute__((constructor)) static void by_chance(void) { for (int i = getpid(); i > 0; --i) ++sink; }\n");
+  ASSERT_TRUE(passes(run()));
+  EXPECT_THAT(export_it().json["verification"]["varying_functions"].texts(), ElementsAre("by_chance"));
 }
 
 TEST_F(Export, AStaticLibraryStaysLinkable) {

@@ -64,7 +64,7 @@ TEST_P(Relocation, GeneratedSourcesAndNamesakesKeepTheirOwnCounts) {
                     "two/pgo"})
                 .status,
             0);
-  EXPECT_THAT(read_file(path("two/pgo/data/counters.proftext")),
+  EXPECT_THAT(read_file(path("two/pgo/data/clang-" + toolchain_ + "/counters.proftext")),
               testing::AllOf(HasSubstr("\n@BUILD@/util.c;step\n"), HasSubstr("\n@ROOT@/util.c;step\n")));
 }
 

@@ -11,6 +11,7 @@
 #include "driver/tools/git.hpp"
 #include "driver/tools/log_excerpt.hpp"
 #include "driver/tools/ninja.hpp"
+#include "driver/util/shell.hpp"
 
 namespace pgo {
 namespace {
@@ -173,6 +174,18 @@ class Cmake : public BuildSystem {
                                .has_components_and_packages = true,
                                .includes_export = true};
     return traits;
+  }
+
+  std::string command_by_hand(const BuildSpec& spec) const override {
+    const std::string cache = read_if_exists(spec.code.directory / "build/CMakeCache.txt");
+    Strings configure{
+        "cmake", "-B",    "by-hand",
+        "-G",    "Ninja", fmt::format("-DCMAKE_BUILD_TYPE={}", between(cache, "\nCMAKE_BUILD_TYPE:STRING=", "\n"))};
+    for (const auto& script : spec.caches) append(configure, {"-C", script});
+    if (!spec.toolchain_file.empty()) append(configure, {"--toolchain", spec.toolchain_file});
+    for (const auto& [name, value] : spec.defines) configure.push_back(fmt::format("-D{}={}", name, value));
+    return shell_join(configure) + R"( -DCMAKE_PROJECT_INCLUDE="$PGO_EXPORT/pgo.cmake" && )" +
+           shell_join(concatenated({{"ninja", "-C", "by-hand", "all"}, spec.targets.build}));
   }
 
   // Every run checks for CMake and Ninja, since its rehearsal uses them.

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "driver/build_system/wrapped/wrapped_system.hpp"
+#include "driver/util/shell.hpp"
 
 namespace pgo {
 namespace {
@@ -41,6 +42,10 @@ class Make : public WrappedSystem {
   // A header that the user's own build generated must not pass for up to date.
   void prepare(BuildSite& site) const override { site.spec.copy->backdate(site.spec.copy->tree().possible_products()); }
   void configure(const BuildSite& /*site*/) const override {}
+
+  std::string command_by_hand(const BuildSpec& spec) const override {
+    return shell_join(concatenated({{"make"}, variables(spec), spec.goals}));
+  }
 
   void build(const BuildSite& site) const override {
     site.require(
@@ -148,6 +153,12 @@ class Autotools : public Make {
     if (argv[0] == "sh") argv.emplace_back("./configure");
     if (!spec.install_prefix.empty()) argv.push_back("--prefix=" + spec.install_prefix.string());
     site.require("configure", concatenated({argv, spec.configure_args, assignments(spec)}));
+  }
+
+  std::string command_by_hand(const BuildSpec& spec) const override {
+    return fmt::format("{{ [ -f configure ] || autoreconf -i; }} && {} && {}",
+                       shell_join(concatenated({{"./configure"}, spec.configure_args, assignments(spec)})),
+                       Make::command_by_hand(spec));
   }
 
   void build(const BuildSite& site) const override {

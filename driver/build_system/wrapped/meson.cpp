@@ -1,6 +1,7 @@
 // Meson. It builds outside the source, and its projects are copied all the same, as some write there.
 #include "driver/build_system/wrapped/wrapped_system.hpp"
 #include "driver/util/pattern.hpp"
+#include "driver/util/shell.hpp"
 
 namespace pgo {
 namespace {
@@ -13,6 +14,17 @@ bool has_optimized_default(const fs::path& source) {
   });
 }
 
+Strings options_of(const BuildSpec& spec) {
+  const auto sets = [&](const char* option) {
+    return spec.defines.contains(option) || contains(join(spec.configure_args, " "), option + std::string("="));
+  };
+  Strings options;
+  if (!sets("buildtype") && !has_optimized_default(spec.source)) options.emplace_back("--buildtype=release");
+  if (!sets("prefix") && !spec.install_prefix.empty()) options.push_back("--prefix=" + spec.install_prefix.string());
+  for (const auto& [name, value] : spec.defines) options.push_back(fmt::format("-D{}={}", name, value));
+  return concatenated({options, spec.configure_args});
+}
+
 class Meson : public WrappedSystem {
  public:
   const Traits& traits() const override {
@@ -23,16 +35,13 @@ class Meson : public WrappedSystem {
   Findings check_tools(const fs::path& /*source*/) const override { return require_program("meson", "meson"); }
 
   void configure(const BuildSite& site) const override {
-    const BuildSpec& spec = site.spec;
-    const auto sets = [&](const char* option) {
-      return spec.defines.contains(option) || contains(join(spec.configure_args, " "), option + std::string("="));
-    };
-    Strings argv{"meson", "setup", site.directory, spec.source};
-    if (!sets("buildtype") && !has_optimized_default(spec.source)) argv.emplace_back("--buildtype=release");
-    if (!sets("prefix") && !spec.install_prefix.empty()) argv.push_back("--prefix=" + spec.install_prefix.string());
-    for (const auto& [name, value] : spec.defines) argv.push_back(fmt::format("-D{}={}", name, value));
-    append(argv, spec.configure_args);
-    site.require("configure", argv);
+    site.require("configure",
+                 concatenated({{"meson", "setup", site.directory, site.spec.source}, options_of(site.spec)}));
+  }
+
+  std::string command_by_hand(const BuildSpec& spec) const override {
+    return shell_join(concatenated({{"meson", "setup", "build"}, options_of(spec)})) + " && " +
+           shell_join(concatenated({{"ninja", "-C", "build"}, spec.goals}));
   }
 
   void build(const BuildSite& site) const override {

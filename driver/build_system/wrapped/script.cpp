@@ -1,5 +1,6 @@
 // Any other way to build, such as SCons, setup.py or a build.sh: the recipe gives the commands.
 #include "driver/build_system/wrapped/wrapped_system.hpp"
+#include "driver/util/shell.hpp"
 
 namespace pgo {
 namespace {
@@ -27,6 +28,13 @@ class Script : public WrappedSystem {
     if (const Strings command = shell(site, "configure"); !command.empty()) site.require("configure", command);
   }
   void build(const BuildSite& site) const override { site.require("build", shell(site, "build")); }
+  std::string command_by_hand(const BuildSpec& spec) const override {
+    std::string text;
+    for (const auto& [name, value] : spec.defines) text += fmt::format("export {}; ", shell_quote(name + "=" + value));
+    return text + (spec.commands.contains("configure") ? spec.commands.at("configure") + " && " : "") +
+           spec.commands.at("build");
+  }
+
   Commands commands_of(const BuildSite& site) const override { return {shell(site, "install"), {shell(site, "test")}}; }
 
  private:
