@@ -1,7 +1,7 @@
 #!/bin/sh
 # Runs one compile or link with the profile and its flags. If that fails, it runs the command as it was given.
 #   compile.sh -fprofile-use=PROFILE COMMAND...      where PROFILE is what prepare.sh printed
-# shellcheck disable=SC2153,SC2154,SC2034,SC2317  # the two files below set the rest, and call the functions here
+# shellcheck disable=SC2153,SC2154,SC2034,SC2317,SC3013  # the two files below set the rest, and call the functions here
 profile=${1#*=} prepared=${1#*=}
 prepared=${prepared%/*}
 shift
@@ -37,35 +37,60 @@ words() {
   done
 }
 
+# Whether the option's value is the next word.
+takes_value() {
+  case $1 in -[oxDUIlLzuTB] | -M[FTQ] | -i[a-z]* | -X* | -mllvm | -target | --param | --sysroot) ;; *) return 1 ;; esac
+}
+
 read_command() {
   action=link output='' sources='' inputs='' level='' is_pic=0 is_shared='' has_debug_info='' previous=''
+  has_own_profile='' has_other_sources='' dependency_flags=''
   IFS=$newline
   for word in $(words "$@"); do
-    case $previous:$word in
-      -o:*) output=$word ;;
-      -M[FTQ]:* | -include:* | -imacros:* | -X*:* | -mllvm:*) ;;
-      *:-c) [ $action = other ] || action=compile ;;
-      *:-[ESMr] | *:-MM | *:-Wl,-r | *:-fsyntax-only) action=other ;;
-      *:-O0 | *:-Og) level=none ;;
-      *:-O[sz]) level=size ;;
-      *:-O*) level=speed ;;
-      *:-o?*) output=${word#-o} ;;
-      *:-fPIC | *:-fpic) is_pic=1 ;;
-      *:-shared) is_shared=1 is_pic=1 ;;
-      *:-g0) has_debug_info='' ;;
-      *:-g | *:-g[1-3] | *:-ggdb* | *:-gdwarf*) has_debug_info=1 ;;
-      *:-*) ;;
+    if takes_value "$previous"; then
+      [ "$previous" != -o ] || output=$word
+      previous=''
+      continue
+    fi
+    case $word in
+      -c) [ $action = other ] || action=compile ;;
+      -[ESMr] | -MM | -Wl,-r | -fsyntax-only) action=other ;;
+      -O0 | -Og) level=none ;;
+      -O[sz]) level=size ;;
+      -O*) level=speed ;;
+      -o?*) output=${word#-o} ;;
+      -fPIC | -fpic) is_pic=1 ;;
+      -shared) is_shared=1 is_pic=1 ;;
+      -g0) has_debug_info='' ;;
+      -g | -g[1-3] | -ggdb* | -gdwarf*) has_debug_info=1 ;;
+      -MD | -MMD | -M[FTQ]*) dependency_flags="$dependency_flags $word" ;;
+      "-fprofile-use=$profile") ;;
+      --coverage | -ftest-coverage | -fprofile-arcs | -fprofile*-generate* | -fprofile*-use*) has_own_profile=1 ;;
+      -x* | -) has_other_sources=1 ;;
+      -*) ;;
       *.c | *.cc | *.cpp | *.cxx | *.c++ | *.C) sources=$sources$word$newline ;;
       *.o | *.a) inputs=$inputs$word$newline ;;
+      *.[sSmi] | *.mm | *.ii | *.[fF] | *.[fF]90) has_other_sources=1 ;;
     esac
     previous=$word
-    done
+  done
   unset IFS
 }
 
-# Sets the file's role, its object in GCC's counts, its hash and its own flags. Fails if the run never compiled it.
+# Sets `whole` to the file's path. Links are followed as far as the checkout or the build, and no further, as in the run.
+find_place() {
+  top=$(realpath -s -- "$1") rest='' whole=''
+  while [ -n "$top" ] && [ -z "$whole" ]; do
+    rest=/${top##*/}$rest top=${top%/*}
+    for known in "$root" "$build"; do [ ! "$top/" -ef "$known" ] || whole=$known$rest; done
+  done
+  beside=$(dirname -- "$1")
+  [ "${whole%/*}" -ef "$beside" ] || whole=$(realpath -- "$beside")/${1##*/}
+}
+
+# Sets the file's role, its object in GCC's counts, its hash and its own flags. Fails if it is to stay as it is.
 look_up() {
-  whole=$(realpath -- "$1") || return
+  find_place "$1"
   row=$(A="@BUILD@/${whole#"$build"/}" B="@ROOT@/${whole#"$root"/}" C="outside/${whole##*/}" awk -F '\t' -v pic="$is_pic" '
     ($1 == ENVIRON["A"] || $1 == ENVIRON["B"] || $1 == ENVIRON["C"]) && (row == "" || (!fits && $3 == pic)) { row = $0; fits = $3 == pic }
     END { print row }' "$data/files.tsv")
@@ -74,7 +99,7 @@ $row
 EOF
   # CMake calls this script only for targets that the run built, so their new files are safe too.
   [ "$PGO_EXPORT_FOR" != cmake ] || role=${role:-compile}
-  [ -n "$role" ]
+  [ "${role:-plain}" != plain ]
 }
 
 with_flags_unless_pic() { if [ "$is_pic" = 1 ]; then "$@"; else with_executable_flags "$@"; fi; }
@@ -97,14 +122,16 @@ compile_with_clang() {
 # GCC knows functions by numbers, which shift with any edit. A compile tells the new ones.
 compile_with_gcc() {
   stem=${output%.*}
-  set -- "$@" "-frandom-seed=$counted"
+  set -- "$@" "-frandom-seed=${counted:-$output}"
   [ -z "$bolt" ] || [ -z "$has_debug_info" ] || set -- "$@" -gdwarf-4
   [ -n "$counts" ] || { quietly "$@"; return; }
   write_counts() { OBJECT=$counted OUTPUT=$stem.gcda LC_ALL=C awk -f "$here/gcda.awk" "$data/$counts" "$@"; }
+  [ ! -f "$stem.gcda" ] || mv "$stem.gcda" "$temp/own.gcda"
   write_counts
   quietly "$@" -ftest-coverage && { od -A n -v -t u1 -w4096 "$stem.gcno" | write_counts - || quietly "$@" -ftest-coverage; }
   status=$?
   rm -f "$stem.gcda" "$stem.gcno"
+  [ ! -f "$temp/own.gcda" ] || mv "$temp/own.gcda" "$stem.gcda"
   return $status
 }
 
@@ -116,27 +143,42 @@ compile() {
     fall_back "that is for code that is optimized for $trained_for" "$@"
     return
   fi
+  [ -z "$has_own_profile" ] || { fall_back 'it has flags of its own for a profile or for coverage' "$@"; return; }
   "with_${role}_flags" with_flags_unless_pic with_own_flags "compile_with_$family" "$@" && show && note "with ${data##*/}" && return
   fall_back "$(failure)" "$@"
 }
 
 # Compiles one source of a command that has several, or that also links.
 compile_apart() {
-  previous=''
+  previous='' compiler=$1
+  shift
   for word; do
     shift
-    case $previous:$word in
-      -o:* | *:-o* | *:-c | *:-[lL]* | *:-Wl,* | *:-shared | *:-rdynamic | *.[oa] | *.so | *.so.[0-9]* | *.[sS]) ;;
+    if takes_value "$previous"; then
+      case $previous in -[olLzuT] | -Xlinker) ;; *) set -- "$@" "$previous" "$word" ;; esac
+      previous=''
+      continue
+    fi
+    previous=$word
+    case $word in
+      -o* | -c | -[lL]* | -Wl,* | -shared | -rdynamic) ;;
+      -*) takes_value "$word" || set -- "$@" "$word" ;;
+      *.[oa] | *.so | *.so.[0-9]* | *.[sS]) ;;
       *) case $newline$sources in *"$newline$word$newline"*) ;; *) set -- "$@" "$word" ;; esac ;;
     esac
-    previous=$word
   done
   [ "$family" = gcc ] || set -- "$@" -Qunused-arguments
-  compile "$@" -c "$source" -o "$output"
+  # The list of headers is that of the linked file.
+  if [ $action = link ] && [ -n "$dependency_flags" ]; then
+    name=${result##*/}
+    case $dependency_flags in *-MF*) ;; *) set -- "$@" -MF "${result%"$name"}${name%.*}.d" ;; esac
+    case $dependency_flags in *-M[TQ]*) ;; *) set -- "$@" -MQ "$result" ;; esac
+  fi
+  compile "$compiler" "$@" -c "$source" -o "$output"
 }
 
-compile_all() {
-  result=$output number=0
+compile_and_link() {
+  result=${output:-a.out} number=0
   IFS=$newline
   for source in $sources; do
     unset IFS
@@ -153,6 +195,20 @@ compile_all() {
     set -- "$@" "$word"
   done
   link "$@"
+}
+
+knows_a_source() (
+  IFS=$newline
+  for source in $sources; do look_up "$source" && return; done
+  return 1
+)
+
+compile_all() {
+  knows_a_source || { "$@"; return; }
+  for word; do case $word in @*) has_other_sources=1 ;; esac; done
+  [ -z "$has_other_sources$has_own_profile" ] || { fall_back 'its command cannot be taken apart' "$@"; return; }
+  (compile_and_link "$@") 2> "$temp/all" && cat "$temp/all" >&2 && return
+  fall_back "$(grep -m 1 -i -e error -e PGO: "$temp/all")" "$@"
 }
 
 inputs_hold() { printf '%s' "$inputs" | tr '\n' '\0' | xargs -0 -r grep -l -a -s -E "$1" | grep -q .; }
@@ -186,7 +242,7 @@ link_with_bolt() {
 
 link_and_lay_out() {
   if [ -z "$layout" ] || [ -z "$bolt" ]; then quietly "$@"; return; fi
-  link_with_bolt "$@" && return
+  link_with_bolt "$@" && note bolted && return
   quietly "$@" || return
   printf 'PGO: %s is linked without BOLT: %s\n' "$output" "$(grep -m 1 -s -i error "$temp/bolt.log")" >> "$temp/err"
   [ -z "$is_required" ] || { show && rm -f "$output" && exit 1; }
@@ -199,7 +255,7 @@ link() {
   describe_binary "${name%%.so*}"
   inputs_hold '\.text\.hot|\.llvm\.lto|\.gnu\.lto_' || [ -z "$counts" ] || { "$@"; return; }
   [ -n "$is_shared" ] || [ -z "$has_no_pie" ] || set -- "$@" -no-pie
-  if [ -z "$is_known" ] || [ "$level" = none ]; then "$@"; return; fi
+  if [ -z "$is_known" ] || [ "$level" = none ] || [ -n "$has_own_profile" ]; then "$@"; return; fi
   if [ -n "$is_program" ]; then with_link_flags with_program_link_flags link_and_lay_out "$@"; else with_link_flags link_and_lay_out "$@"; fi &&
     show && return
   fall_back "$(failure)" "$@"
@@ -207,7 +263,7 @@ link() {
 
 read_command "$@"
 # pgo.cmake names the profile among a compile's options too.
-if [ "$PGO_EXPORT_FOR" = cmake ] && [ -n "$sources" ]; then
+if [ "$PGO_EXPORT_FOR" = cmake ]; then
   for word; do
     shift
     [ "$word" = "-fprofile-use=$profile" ] || set -- "$@" "$word"

@@ -57,6 +57,10 @@ prepare_profile() {
   rm "$new/text"
 }
 
+has_a_trained_file() {
+  sed -n 's|^@ROOT@/||p' "$data/files.tsv" | cut -f 1 | while IFS= read -r file; do [ ! -f "$root/$file" ] || echo found; done | grep -q .
+}
+
 prepare_helpers() {
   for helper in "$data"/*.c; do
     [ -f "$helper" ] || continue
@@ -95,6 +99,7 @@ choose_variant
 # shellcheck source=/dev/null
 . "$data/settings.sh"
 root=$(cd "$source/$root_from_source" && pwd -P) || give_up 'the checkout has another layout'
+[ "$root_from_source" = . ] || ! grep -q '^@ROOT@' "$data/files.tsv" || has_a_trained_file || give_up 'the checkout has another layout'
 find_bolt "$@"
 
 # The name changes with all that goes in, which is what makes a build compile again.

@@ -87,7 +87,7 @@ class Exporter {
   bool keep_earlier(const std::string& name, bool has_new_one) const {
     const fs::path old_data = request_.directory / "data" / name;
     const fs::path new_data = out_ / "data" / name;
-    if (!own_.contains(old_data / "settings.sh")) return false;
+    if (!is_file(old_data / "settings.sh")) return false;
     const auto is_kept = [&](const fs::path& file) {
       return own_.contains(old_data / file.filename()) && are_alike(old_data / file.filename(), file);
     };

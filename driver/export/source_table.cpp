@@ -14,11 +14,11 @@ std::string spelling_of(const CompileCommand& command) {
   return word == command.arguments.rend() ? command.source.string() : *word;
 }
 
-bool is_for_size(const SourceTable::Row& row) {
-  const Strings& words = row.command.arguments;
+const char* level_of(const Strings& words) {
   const auto level =
       std::find_if(words.rbegin(), words.rend(), [](const std::string& word) { return word.starts_with("-O"); });
-  return level != words.rend() && (*level == "-Os" || *level == "-Oz");
+  if (level == words.rend() || has({"-O0", "-Og"}, *level)) return "none";
+  return has({"-Os", "-Oz"}, *level) ? "size" : "speed";
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ SourceTable::SourceTable(const Tree& tree) : tree_(tree), root_(checkout_of(tree
       continue;
     rows_.push_back({name_of(command.source), command,
                      lists_commands ? command.name_for_compiler(build) : spelling_of(command),
-                     command.object.lexically_relative(build).replace_extension()});
+                     command.object.lexically_relative(build).replace_extension(), level_of(command.arguments)});
   }
   std::ranges::sort(rows_, {}, [](const Row& row) { return std::pair(row.name, row.object); });
 }
@@ -60,7 +60,8 @@ std::string SourceTable::name_of(const fs::path& file) const {
 }
 
 std::string SourceTable::level() const {
-  return std::ranges::count_if(rows_, is_for_size) * 2 > std::ssize(rows_) ? "size" : "speed";
+  return std::ranges::count(rows_, "size", &Row::level) > std::ranges::count(rows_, "speed", &Row::level) ? "size"
+                                                                                                          : "speed";
 }
 
 Json SourceTable::for_cmake() const {

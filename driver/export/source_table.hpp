@@ -21,6 +21,8 @@ class SourceTable {
     std::string spelling;
     // Its path in the build, without the ending, which is how GCC's profile has it.
     std::string object;
+    // What it is optimized for: "speed", "size" or "none".
+    std::string level;
   };
 
   explicit SourceTable(const Tree& tree);

@@ -48,8 +48,19 @@ class VariantWriter {
   bool has_samples() const { return has(made_.compile_flags, "-fprofile-sample-use=" + made_.profile.string()); }
 
   // CMake names the object of a file outside its project by that file's whole path.
-  static std::string object_name(const SourceTable::Row& row) {
-    return row.name.starts_with("outside/") ? row.name + "." + row.command.target : row.object;
+  std::string object_name(const SourceTable::Row& row) const {
+    const Paths tops{tree_.origin.compiled_source.empty() ? tree_.source : tree_.origin.compiled_source,
+                     tree_.origin.build_directory};
+    const bool is_inside =
+        std::ranges::any_of(tops, [&](const fs::path& top) { return is_within(row.command.source, top); });
+    const bool tells_its_path = row.name.starts_with("outside/") || (!row.command.target.empty() && !is_inside);
+    return tells_its_path ? row.name + "." + row.command.target : row.object;
+  }
+
+  // A file that the project compiles for another goal than the rest is left as it is.
+  const char* role_of(const SourceTable::Row& row) const {
+    if (row.level != level_) return "plain";
+    return has(made_.untrained_targets, row.command.target) ? "untrained" : "compile";
   }
 
   void write_gcc_counters() {
@@ -126,8 +137,7 @@ class VariantWriter {
     for (const auto& row : table_.rows()) {
       const Strings& words = row.command.arguments;
       const std::string spelling = row.name.starts_with("outside/") ? row.name : table_.portable(row.spelling);
-      const std::string line = fmt::format("{}\t{}\t{:d}\t{}\t{}\t{}\t{}\n", row.name,
-                                           has(made_.untrained_targets, row.command.target) ? "untrained" : "compile",
+      const std::string line = fmt::format("{}\t{}\t{:d}\t{}\t{}\t{}\t{}\n", row.name, role_of(row),
                                            has(words, "-fPIC") || has(words, "-fpic"), object_name(row),
                                            replace_all(spelling, "../source/", "../"),
                                            has_samples() ? hash_file(row.command.source).substr(0, 16) : "-",
@@ -209,7 +219,7 @@ class VariantWriter {
         {"counts", counts_},
         {"kind", has_samples() ? "sample" : "instr"},
         {"root_from_source", table_.root().lexically_relative(tree_.source)},
-        {"trained_for", table_.level()},
+        {"trained_for", level_},
         {"trained_on", require_elf(tree_.binaries.at(0).file).architecture},
         {"has_layouts", made_.rewrites.empty() ? "" : "1"},
         {"has_no_pie", has(made_.program_flags, "-fno-pie") ? "1" : ""},
@@ -222,6 +232,7 @@ class VariantWriter {
   const Tree& tree_;
   const Optimization& made_;
   SourceTable table_;
+  std::string level_ = table_.level();
   fs::path work_dir_;
   fs::path out_;
   fs::path text_;
