@@ -46,7 +46,7 @@ pkg_check_modules(Libraries REQUIRED IMPORTED_TARGET libelf libproc2 re2)
 # The program carries these with it, so that it works wherever it is put.
 set(embedded
     caches/gcov-rescue.c caches/huge-code.c caches/huge-heap.c caches/inject.cmake caches/live-counters.c
-    caches/spare-header.c caches/sub-build.cmake
+    caches/backtrace.c caches/spare-header.c caches/sub-build.cmake
     caches/swap-in.cmake caches/trainer.cmake
     caches/export/README.md caches/export/compile.sh caches/export/flags.sh caches/export/gcda.awk caches/export/pgo.cmake
     caches/export/prepare.sh caches/export/with-profile

@@ -12,6 +12,12 @@ set(LLVM_ENABLE_ASSERTIONS OFF CACHE BOOL "")
 set(LLVM_LINK_LLVM_DYLIB OFF CACHE BOOL "")
 set(BUILD_SHARED_LIBS OFF CACHE BOOL "")
 
+# With plug-ins, clang and lld export all their symbols, which LTO can then neither make local nor drop.
+set(LLVM_ENABLE_PLUGINS OFF CACHE BOOL "")
+
+# lld wants it only for Windows manifests, and would not start on a system whose libxml2 has another soname.
+set(LLVM_ENABLE_LIBXML2 OFF CACHE STRING "")
+
 # LLVM probes the linker while it configures, so it must be told which one it will get.
 set(LLVM_USE_LINKER lld CACHE STRING "")
 

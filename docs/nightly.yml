@@ -1,5 +1,6 @@
-# Builds an optimized clang each night on GitHub's hosted runners. Copy it to .github/workflows/ in a repository of your own,
-# and set the repository variable PGO_DRIVER_REPOSITORY to the git address of pgo-driver.
+# Builds an optimized clang each night on GitHub's hosted runners. Copy it to .github/workflows/ in a public repository,
+# since the runners of private ones have too little memory, and set the repository variable PGO_DRIVER_REPOSITORY to the
+# git address of pgo-driver.
 #
 # A job may take 6 hours, so each of the three builds gets one. They run in turn, and hand on the work directory.
 name: Optimized toolchain
@@ -44,7 +45,10 @@ jobs:
           name: work
       - if: env.UNTIL != 'stage1'
         run: tar -xf work.tar.zst && rm work.tar.zst
-      - run: pgo-driver run clang-bolt-pgo --work-dir work --memory 14G --reuse-profiles profiles --until "$UNTIL"
+      # No two builds share a job, so none could use the files that another has parsed.
+      - run: |
+          echo '{ "version": 1, "name": "clang-bolt-pgo", "extends": "clang-bolt-pgo", "project": { "share_front_end": false } }' > nightly.json
+          pgo-driver run nightly.json --work-dir work --memory 14G --reuse-profiles profiles --until "$UNTIL"
       - if: always()
         uses: actions/upload-artifact@v4
         with:

@@ -173,11 +173,11 @@ class InstallStage : public Stage {
     InstallChoice choice = choose(view, view.earlier_winner);
     for (const auto& stage : choice.order) {
       Outputs outputs;
-      const Findings problems = findings_of([&] { outputs = deliver(request_for(stage, view), workspace); });
+      Findings problems = findings_of([&] { outputs = deliver(request_for(stage, view), workspace); });
       if (problems.empty()) return with_reasons(std::move(outputs), stage, choice);
-      Finding failure = *std::ranges::find(problems, Severity::error, &Finding::severity);
-      if (stage == choice.order.back() || !leaves_room_for_another(stage, failure)) throw Failure(problems);
+      Finding& failure = *std::ranges::find(problems, Severity::error, &Finding::severity);
       failure.side = stage;
+      if (stage == choice.order.back() || !leaves_room_for_another(stage, failure)) throw Failure(problems);
       choice.rejections.push_back(failure);
     }
     throw_if_error(choice.rejections);

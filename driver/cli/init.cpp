@@ -139,7 +139,9 @@ Survey take_survey(const Arguments& arguments, const FirstRecipe& recipe) {
   for (auto& problem : problems) {
     problem.log.clear();
     if (problem.is(codes::build_failed))
-      problem.fix = "Fix the error. Options for the project are passed with -D NAME=VALUE.";
+      problem.fix =
+          "The lines above say what the project lacks. Install that, or pass its options with -D NAME=VALUE or "
+          "--configure-args.";
   }
   throw_if_error(problems);
   return survey;

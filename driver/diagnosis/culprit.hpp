@@ -22,6 +22,7 @@ inline constexpr const char* bolt = "bolt";
 inline constexpr const char* linker = "linker";
 inline constexpr const char* front_end = "front-end";
 inline constexpr const char* flags = "flags";
+inline constexpr const char* lever = "lever";
 inline constexpr const char* compiler = "compiler";
 // No change of the driver's is at fault: the project's own build fails too.
 inline constexpr const char* project = "project";

@@ -1,5 +1,6 @@
 #include "driver/diagnosis/diagnosis.hpp"
 
+#include "driver/diagnosis/backtrace.hpp"
 #include "driver/diagnosis/narrow.hpp"
 #include "driver/diagnosis/reproducer.hpp"
 #include "driver/diagnosis/undo.hpp"
@@ -42,7 +43,8 @@ std::string advice_on(const Session& run, const Finding& error, const Culprit& c
     advice.push_back(fmt::format("Add the cure below to the recipe. It {}.", describe_cure(culprit)));
   if (culprit.change.name == changes::compiler)
     advice.emplace_back("Another LLVM release may do (--llvm), or the source may rely on its usual compiler.");
-  if (depth == Depth::change && !has({changes::linker, changes::front_end, changes::flags}, culprit.change.name)) {
+  if (depth == Depth::change &&
+      !has({changes::linker, changes::front_end, changes::flags, changes::lever}, culprit.change.name)) {
     advice.push_back(fmt::format("To keep {1} for all but the culprit, run {0}, or run again with --fix.",
                                  bisect_command(run), culprit.change.words));
   } else if (culprit.cure.is_null()) {
@@ -55,6 +57,11 @@ std::string advice_on(const Session& run, const Finding& error, const Culprit& c
 void investigate(Session& run, Depth depth, Trials& trials, Progress& progress, Diagnosis& diagnosis) {
   Finding& error = diagnosis.error;
   const auto suspect = find_suspect(run, error, depth == Depth::change ? 1 : most_rounds, trials);
+  if (!suspect && run.graph().at(error.stage).kind() == "install") {
+    error.cause =
+        "the install: the same files pass in their build tree. Look for a file or a library that is not installed.";
+    return;
+  }
   if (!suspect && depth == Depth::change) {
     error.cause = fmt::format("unknown: the workload passed when it was run again. {} copes with a rare failure.",
                               bisect_command(run));
@@ -94,6 +101,8 @@ bool is_worth_trying_unasked(const Session& run, const Finding& error) {
 
 Diagnosis diagnose(Session& run, const Finding& error, Depth depth, double budget, Progress& progress) {
   Diagnosis diagnosis{error};
+  if (error.has_crashed)
+    diagnosis.error.excerpt = trim(error.excerpt + "\n" + backtrace_of(error, run.work().trials(), progress));
   if (!is_open_to_trials(run, error) || (depth == Depth::change && !is_worth_trying_unasked(run, error)))
     return diagnosis;
   progress.note(fmt::format("{}; looking for the cause{}", error.message,

@@ -44,6 +44,7 @@ Strings candidates_for(Session& run, const Stage& failed, const Finding& error) 
   Strings made;
   Strings subjects = failed.subjects();
   if (failed.kind() == "bolt") subjects = {failed.name()};
+  if (failed.kind() == "install" && has(subjects, error.side)) subjects = {error.side};
   for (const auto& subject : subjects) {
     const std::string build = tree_of(run, subject).value_or(TreeOffer{}).build_stage;
     if (build.empty()) continue;
@@ -51,7 +52,7 @@ Strings candidates_for(Session& run, const Stage& failed, const Finding& error) 
   }
   std::erase_if(made, [&](const std::string& name) {
     return !run.records().contains(name) || name == failed.name() || name == reference_of(failed, error) ||
-           !has({"build", "bolt"}, run.graph().at(name).kind());
+           !has({"build", "bolt", "tune"}, run.graph().at(name).kind());
   });
   return made;
 }
@@ -82,7 +83,7 @@ bool is_open_to_trials(const Session& run, const Finding& error) {
   if (failed.kind() == "bolt") return true;
   // Counters make a program slower, which is no fault.
   if (failed.kind() == "train" && error.limit_reached == Finding::Limit::time) return false;
-  return !error.workload.empty() && has({"build", "train", "test", "benchmark"}, failed.kind());
+  return !error.workload.empty() && has({"build", "train", "test", "benchmark", "tune", "install"}, failed.kind());
 }
 
 std::optional<Suspect> find_suspect(Session& run, const Finding& error, size_t rounds, Trials& trials) {

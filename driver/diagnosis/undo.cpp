@@ -9,7 +9,7 @@ namespace pgo {
 namespace {
 
 constexpr const char* every_file = "**";
-constexpr const char* own_build_stage = "trial-as-is";
+constexpr const char* stage_apart = "trial-apart";
 
 // The project may turn LTO on by itself.
 bool is_compiled_for_lto(const fs::path& build) {
@@ -63,11 +63,16 @@ std::vector<Change> changes_to_build(Session& run, const std::string& name, cons
 }
 
 // A stage of its own, since later stages would not accept such a build in the suspect's place.
-Trial own_build_trial(const Session& run, const Suspect& suspect) {
+Trial trial_apart(const Session& run, const Suspect& suspect, std::string label, const Json& changed_keys) {
   Json keys = run.recipe().json()["stages"][suspect.stage];
+  keys.set_all(changed_keys);
+  return Suspect{stage_apart, suspect.check}.trial(std::move(label), stage_patch(stage_apart, keys));
+}
+
+Trial own_build_trial(const Session& run, const Suspect& suspect) {
+  Json keys = Json::object({{"as_is", true}});
   for (const char* key : {"instrument", "profile", "lto", "flags", "link_flags", "gates"}) keys.set(key, {});
-  keys.set("as_is", true);
-  return Suspect{own_build_stage, suspect.check}.trial("the project's own build", stage_patch(own_build_stage, keys));
+  return trial_apart(run, suspect, "the project's own build", keys);
 }
 
 Culprit blame(const Suspect& suspect, const Change& change, std::vector<Change> others = {}) {
@@ -87,11 +92,18 @@ Trial trial_without(const Suspect& suspect, const std::vector<Change>& undone) {
 
 std::optional<Culprit> find_change_to_build(Session& run, const Suspect& suspect, Trials& trials) {
   std::vector<Change> undone = changes_to_build(run, suspect.stage, trials);
-  for (const auto& change : undone) {
-    if (trials.passes(trial_without(suspect, {change}))) return blame(suspect, change);
-  }
-  const TrialVerdict own_build = trials.verdict_of(own_build_trial(run, suspect));
+  // Most failures are the project's own, and one trial settles that.
+  const bool is_own_build = run.recipe().json()["stages"][suspect.stage]["as_is"].boolean();
+  const TrialVerdict own_build = is_own_build ? TrialVerdict::fails : trials.verdict_of(own_build_trial(run, suspect));
   if (own_build == TrialVerdict::fails) return blame(suspect, {changes::project, "the project"});
+  for (const auto& change : undone) {
+    // Files that are excluded from the counters would still be linked with their runtime.
+    const Trial trial =
+        change.name == changes::instrumentation
+            ? trial_apart(run, suspect, suspect.stage + " without " + change.words, Json::object({{"instrument", {}}}))
+            : trial_without(suspect, {change});
+    if (trials.passes(trial)) return blame(suspect, change);
+  }
 
   if (undone.size() > 1 && trials.passes(trial_without(suspect, undone))) {
     // Several changes each cause the failure. Put back every change with which the stage still passes.
@@ -108,6 +120,22 @@ std::optional<Culprit> find_change_to_build(Session& run, const Suspect& suspect
                                                         toolchain->version())});
 }
 
+std::optional<Culprit> find_lever(Session& run, const Suspect& suspect, Trials& trials) {
+  const Strings levers = run.records().at(suspect.stage).outputs.statistics["levers"].texts();
+  const auto without = [&](const Strings& dropped) {
+    Strings rest = levers;
+    std::erase_if(rest, [&](const std::string& name) { return has(dropped, name); });
+    return Change{changes::lever, "the lever " + join(dropped, " and "),
+                  stage_patch(suspect.stage, Json::object({{"levers", rest}}))};
+  };
+  for (const auto& lever : levers) {
+    if (trials.passes(trial_without(suspect, {without({lever})}))) return blame(suspect, without({lever}));
+  }
+  if (levers.size() > 1 && trials.passes(trial_without(suspect, {without(levers)})))
+    return blame(suspect, without(levers));
+  return std::nullopt;
+}
+
 }  // namespace
 
 Json excluding(const Session& run, const std::string& stage, const std::string& list, const Strings& names) {
@@ -121,6 +149,7 @@ Json excluding(const Session& run, const std::string& stage, const std::string& 
 std::optional<Culprit> find_change(Session& run, const Suspect& suspect, Trials& trials) {
   const std::string& kind = run.graph().at(suspect.stage).kind();
   if (kind == "build") return find_change_to_build(run, suspect, trials);
+  if (kind == "tune") return find_lever(run, suspect, trials);
   const Change change = kind == "bolt"
                             ? Change{changes::bolt, "BOLT", excluding(run, suspect.stage, "bolt", {every_function})}
                             : Change{changes::bolt, "BOLT's instrumentation",

@@ -64,8 +64,8 @@ void LocalExecutor::start(const Task& task) {
     return;
   }
   if (!running_.empty()) {
-    observer_.note(fmt::format("[{}/{}] {}: starting beside {}, which leaves a core idle", task.number, task.total,
-                               task.stage.name(), running_.front().stage().name()));
+    observer_.note(fmt::format("[{}/{}] {}: starting beside {}", task.number, task.total, task.stage.name(),
+                               running_.front().stage().name()));
   }
   running_.emplace_back(session_, task);
   idle_core_ = {};

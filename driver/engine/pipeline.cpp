@@ -6,6 +6,7 @@
 #include "driver/engine/revisions.hpp"
 #include "driver/util/interrupt.hpp"
 #include "driver/util/machine.hpp"
+#include "driver/workload/notes.hpp"
 
 namespace pgo {
 namespace {
@@ -53,6 +54,8 @@ void Pipeline::run_all() {
   report(early);
   if (has_error(early)) return;
 
+  // What was learnt from a race goes when that is run again.
+  if (!session_.options().redo.empty()) WorkloadNotes::forget_slow_cases(session_.work().shared());
   prepare();
   Reuse reuse(session_, observer_);
   for (bool again = true; again && !has_error(result_.findings);) {
@@ -145,25 +148,6 @@ void Pipeline::free_disk_if_short() {
   for (const auto& [name, record] : session_.records()) session_.graph().at(name).free_disk(record.outputs);
 }
 
-void Pipeline::estimate_time_left(const Pass& pass) {
-  if (!earlier_seconds_) {
-    earlier_seconds_.emplace();
-    for (const Stage* stage : session_.selected()) {
-      if (!pass.scheduler.is_finished(*stage))
-        (*earlier_seconds_)[stage->name()] = load_json(session_.work().record(stage->name()))["seconds"].number();
-    }
-  }
-  double left = 0;
-  for (const Stage* stage : session_.selected()) {
-    if (pass.scheduler.is_finished(*stage) || pass.reuse.is_pruned(*stage) || pass.reuse.is_hit(*stage)) continue;
-    const double earlier = (*earlier_seconds_)[stage->name()];
-    // Nothing is known of a stage that has never finished.
-    if (earlier == 0) return;
-    left += std::max(0.0, earlier - (began_.contains(stage->name()) ? clock_.seconds() - began_.at(stage->name()) : 0));
-  }
-  observer_.time_left(left);
-}
-
 std::optional<Record> Pipeline::kept_or_started(const Stage& stage, Pass& pass) {
   StageResult& entry = entry_of(stage);
   const StageView view = session_.view_of(stage);
@@ -182,7 +166,7 @@ std::optional<Record> Pipeline::kept_or_started(const Stage& stage, Pass& pass) 
   result_.running = stage.name();
   save();
   free_disk_if_short();
-  estimate_time_left(pass);
+
   executor_.start({stage, freshness, number_of(stage), result_.stages.size(), pass.scheduler.has_ready()});
   return std::nullopt;
 }
@@ -245,7 +229,7 @@ void Pipeline::conclude(const Stage& stage, const std::optional<Record>& record,
 
 bool Pipeline::send_back_input(const Stage& stage, const Findings& findings, Pass& pass) {
   const auto cause = std::ranges::find_if(findings, [&](const Finding& each) { return stage.sends_back_input(each); });
-  if (cause == findings.end() || !sent_back_.insert(stage.name()).second) return false;
+  if (cause == findings.end() || ++sent_back_[stage.name()] > most_times_sent_back) return false;
   observer_.note(fmt::format("{}: {}, so it is built again", stage.name(), cause->message));
   pass.reuse.follow_changed_keys();
   return true;

@@ -43,7 +43,7 @@ class Pipeline {
   // For a candidate that is out of the race.
   void leave_out(const Stage& stage, Pass& pass);
   void race_again(Pass& pass);
-  void estimate_time_left(const Pass& pass);
+
   void free_disk_if_short();
   void end_task(const TaskResult& task, Pass& pass);
   void conclude(const Stage& stage, const std::optional<Record>& record, Findings findings, Pass& pass);
@@ -67,10 +67,10 @@ class Pipeline {
   // Stages that did work in this run, in any pass.
   std::set<std::string> worked_;
   std::map<std::string, double> began_;
-  // How long each stage took when it last did work.
-  std::optional<std::map<std::string, double>> earlier_seconds_;
   // Stages that have asked for their input to be rebuilt. Each may do so only once.
-  std::set<std::string> sent_back_;
+  // The cure of one slow case may bring out another.
+  static constexpr int most_times_sent_back = 3;
+  std::map<std::string, int> sent_back_;
   bool was_short_of_disk_ = false;
 };
 

@@ -86,8 +86,6 @@ class RunObserver : public Progress {
   virtual void stage_started(const std::string& /*name*/, size_t /*number*/, size_t /*total*/,
                              std::string_view /*reason*/) {}
   virtual void stage_ended(const StageResult& /*result*/, size_t /*number*/, size_t /*total*/) {}
-  // For the whole run, if every remaining stage takes as long as it did last time.
-  virtual void time_left(double /*seconds*/) {}
   virtual void found(const Finding& /*finding*/) {}
 };
 

@@ -15,6 +15,7 @@ Finding Finding::as_evidence_for(Finding conclusion) const {
   conclusion.excerpt = excerpt;
   conclusion.log = log;
   conclusion.workload = workload;
+  conclusion.has_crashed = has_crashed;
   return conclusion;
 }
 
@@ -30,6 +31,7 @@ Json Finding::to_json() const {
   if (!log.empty()) json.set("log", log);
   if (!workload.empty()) json.set("workload", workload);
   if (limit_reached != Limit::none) json.set("limit", limit_reached == Limit::time ? "time" : "memory");
+  if (has_crashed) json.set("crashed", true);
   if (!side.empty()) json.set("side", side);
   if (!advice.empty()) json.set("advice", advice);
   if (!cause.empty()) json.set("cause", cause);
@@ -47,6 +49,7 @@ Finding Finding::from_json(const Json& json) {
                   .excerpt = json["excerpt"].text(),
                   .log = json["log"].text(),
                   .workload = json["workload"].text(),
+                  .has_crashed = json["crashed"].boolean(),
                   .side = json["side"].text(),
                   .advice = json["advice"].text(),
                   .cause = json["cause"].text(),
@@ -131,6 +134,9 @@ Findings findings_of(const std::function<void()>& work) {
     if (problem.code().value() == ENOSPC || problem.code().value() == EDQUOT) {
       return {error(codes::disk_full, problem.what(), "Free some space and run again: finished stages are kept.")};
     }
+    if (problem.code().value() == ETIMEDOUT)
+      return {error(codes::system_error, problem.what(),
+                    "The machine is overloaded, or the program hangs. Run again when it is quieter.")};
     return {error(codes::system_error, problem.what(), "Check the path and its permissions, and run again.")};
   } catch (const std::exception& problem) {
     return {error(codes::system_error, fmt::format("unexpected failure: {}", problem.what()),

@@ -25,8 +25,9 @@ struct Finding {
   // What decides how to go on, beside the code. Nothing may go by the wording.
   enum class Limit : uint8_t { none, time, memory };
   Limit limit_reached = Limit::none;
-  std::string side = {};    // of a comparison: the one that differs
-  std::string advice = {};  // the part of the fix that holds whatever the cause
+  bool has_crashed = false;  // the workload's command
+  std::string side = {};     // of a comparison: the one that differs
+  std::string advice = {};   // the part of the fix that holds whatever the cause
   // Set by the diagnosis: the cause that it found, and a recipe patch with which the stage passed.
   std::string cause = {};
   Json cure = {};

@@ -256,7 +256,7 @@ void for_each_symbol(const fs::path& path, const std::function<void(const ElfSym
       visit({file.string_at(header.sh_link, symbol.st_name), symbol.st_value, symbol.st_size,
              GELF_ST_TYPE(symbol.st_info) == STT_FUNC, GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
              GELF_ST_BIND(symbol.st_info) == STB_WEAK || GELF_ST_BIND(symbol.st_info) == STB_GNU_UNIQUE,
-             versions[number & without_hidden_bit]});
+             versions[number & without_hidden_bit], GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC});
     }
   });
 }

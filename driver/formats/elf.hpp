@@ -66,6 +66,7 @@ struct ElfSymbol {
   bool is_local = false;
   bool is_weak = false;
   std::string_view version = {};  // of an exported symbol
+  bool is_ifunc = false;
 };
 
 // Functions that a dynamic relocation points into the middle of, as the table of a computed goto does.

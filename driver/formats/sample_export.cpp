@@ -7,11 +7,14 @@ namespace {
 
 using PairCounts = std::map<std::pair<uint64_t, uint64_t>, uint64_t>;
 
+// Some processors repeat an entry of their branch records, which gives a long range of code that never ran.
 PairCounts ranges_of(const BinarySamples& binary) {
+  const FunctionTable functions(binary.file);
   PairCounts ranges;
   for (const auto* source : {&binary.traces, &binary.runs}) {
     for (const auto& [trace, count] : *source) {
-      if (trace[1] != 0 && trace[2] >= trace[1]) ranges[{trace[1], trace[2]}] += count;
+      if (trace[1] != 0 && trace[2] >= trace[1] && functions.at(trace[1]) == functions.at(trace[2]))
+        ranges[{trace[1], trace[2]}] += count;
     }
   }
   return ranges;

@@ -9,6 +9,16 @@
 
 namespace pgo {
 
+namespace {
+
+bool defines_ifuncs(const fs::path& object) {
+  bool found = false;
+  for_each_symbol(object, [&](const ElfSymbol& symbol) { found = found || symbol.is_ifunc; });
+  return found;
+}
+
+}  // namespace
+
 int compile_with_gcc(Strings command, const fs::path& object, const fs::path& build, const fs::path& split_profile,
                      const Treatment& treatment) {
   const fs::path name = fs::weakly_canonical(fs::absolute(object)).lexically_relative(build);
@@ -30,6 +40,11 @@ int compile_with_gcc(Strings command, const fs::path& object, const fs::path& bu
   // With LTO the link would fail or lose them, and the driver could not look at the objects first.
   if (has_lto && result.status == 0 && gives_symbol_versions(object)) {
     command.insert(std::ranges::find(command, "-flto=auto") + 1, "-fno-lto");
+    result = compile();
+  }
+  // The loader calls a resolver before the thread's variables exist, which the counters of values use.
+  if (has(command, "-fprofile-generate") && result.status == 0 && defines_ifuncs(object)) {
+    append(command, {"-fno-profile-values", "-fno-vpt"});
     result = compile();
   }
   const GcovFunctions compiled = result.status == 0 && is_file(notes) ? read_gcno(notes) : GcovFunctions{};

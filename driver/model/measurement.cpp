@@ -9,6 +9,10 @@ using Clock = TimingMethod::Clock;
 
 // An interval that holds 1 and is no wider than this rules out any gain worth having.
 constexpr double narrow_margin = 0.02;
+// A short case mostly times the start of a process, so only a large and steady loss counts.
+constexpr size_t rounds_for_a_short_case = 10;
+constexpr double least_loss_of_a_short_case = 0.1;
+constexpr double start_up_jitter = 0.001;
 
 std::vector<double> numbers_in(const Json& list) {
   std::vector<double> numbers;
@@ -97,8 +101,15 @@ std::vector<CaseSpeedup> Measurement::cases_of(const MeasuredSide& side, bool wi
 
 std::vector<CaseSpeedup> Measurement::losses_of(const MeasuredSide& side, double max_slowdown) const {
   std::vector<CaseSpeedup> cases = cases_of(side);
-  if (side.case_seconds.empty() && !is_too_short()) cases = {{"the workload", speedup_of(side, reference())}};
+  if (cases.empty() && !is_too_short()) cases = {{"the workload", speedup_of(side, reference())}};
   std::erase_if(cases, [&](const CaseSpeedup& each) { return each.speedup.high >= 1 - max_slowdown; });
+  for (const auto& each : cases_of(side, true)) {
+    const std::vector<double>& seconds = side.case_seconds.at(each.name);
+    const bool is_plain_to_see = seconds.size() >= rounds_for_a_short_case &&
+                                 each.speedup.high < 1 - std::max(max_slowdown, least_loss_of_a_short_case) &&
+                                 median(seconds) - median(reference().case_seconds.at(each.name)) > start_up_jitter;
+    if (is_plain_to_see && std::ranges::count(cases, each.name, &CaseSpeedup::name) == 0) cases.push_back(each);
+  }
   return cases;
 }
 

@@ -70,6 +70,8 @@ struct Measurement {
   // Whether it mostly timed the start of a process.
   bool is_too_short() const;
 
+  // Of one run. It follows from the reference's time and the speed-up, so that the two never disagree.
+  double typical_seconds(const MeasuredSide& side) const { return median(reference().seconds) / side.speedup.ratio; }
   // The cost of each round; less is better.
   std::vector<double> costs(const MeasuredSide& side) const;
   Speedup speedup_of(const MeasuredSide& side, const MeasuredSide& over) const;

@@ -17,6 +17,9 @@ struct TargetSpec {
 // Where the trainer is built, relative to the build directory.
 inline constexpr const char* trainer_directory = "pgo-trainer";
 
+// Where the build system has no names for its targets, a static library goes by that of its file.
+inline bool names_static_library(const std::string& target) { return target.ends_with(".a"); }
+
 // Install components, or "" for all, each with the place that asked for it.
 using Components = std::map<std::string, Location>;
 

@@ -49,15 +49,7 @@ std::string Display::status_line(size_t bar_width) const {
         (last_advance_ * static_cast<double>(total_) / static_cast<double>(done_)) - in_activity_.seconds();
     if (left >= 1) line += fmt::format(", about {} left", format_seconds(left));
   }
-  if (const double left = expected_end_.value_or(0) - in_run_.seconds(); left >= 1)
-    line += fmt::format("; the run needs about {} more", format_seconds(left));
   return line;
-}
-
-void Display::time_left(double seconds) {
-  if (!expected_end_)
-    note(fmt::format("about {} left for the whole run, going by the last one", format_seconds(seconds)));
-  expected_end_ = in_run_.seconds() + seconds;
 }
 
 void Display::tick() {
@@ -87,6 +79,8 @@ void Display::stage_ended(const StageResult& result, size_t number, size_t total
   if (result.status == Status::skipped) verdict = style_.dim(result.reason);
   if (result.status == Status::failed) verdict = style_.red("failed") + " after " + format_seconds(result.seconds);
   print(fmt::format("[{}/{}] {}: {}\n", number, total, style_.bold(result.name), verdict));
+  // Another stage may be the one that is shown.
+  if (stage_ != fmt::format("[{}/{}] {}", number, total, result.name)) return;
   stage_.clear();
   activity_.clear();
 }

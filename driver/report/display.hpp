@@ -21,7 +21,7 @@ class Display : public RunObserver {
   void tick() override;
   void stage_started(const std::string& name, size_t number, size_t total, std::string_view reason) override;
   void stage_ended(const StageResult& result, size_t number, size_t total) override;
-  void time_left(double seconds) override;
+
   void found(const Finding& finding) override;
 
  private:
@@ -41,9 +41,8 @@ class Display : public RunObserver {
   Stopwatch in_stage_;
   Stopwatch in_activity_;
   Stopwatch since_output_;
-  Stopwatch in_run_;
-  std::optional<double> expected_end_;  // on the run's clock
-  double last_advance_ = 0;             // on the activity's clock
+
+  double last_advance_ = 0;  // on the activity's clock
 };
 
 }  // namespace pgo

@@ -94,7 +94,7 @@ void write_speedups(const RunResult& result, Markup& out) {
     std::vector<Strings> rows;
     for (const auto& side : measurement->sides) {
       rows.push_back({side.stage, &side == &measurement->reference() ? "" : describe_speedup(side.speedup),
-                      side.scores.empty() ? format_run_time(median(side.seconds))
+                      side.scores.empty() ? format_run_time(measurement->typical_seconds(side))
                                           : fmt::format("score {:.6g}", median(side.scores)),
                       side.peak_bytes ? format_bytes(*side.peak_bytes) : "",
                       side.size_bytes ? format_bytes(*side.size_bytes) : ""});

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "driver/util/command.hpp"
+#include "driver/util/pattern.hpp"
 
 namespace pgo {
 
@@ -53,6 +54,23 @@ std::string format_table(const std::vector<Strings>& rows, std::string_view inde
   return text;
 }
 
+std::string without_own_variables(const std::string& command) {
+  static const Pattern variable(
+      R"( (?:'((?:PGO|GCOV)_\w+|PATH)=[^']*'|((?:PGO|GCOV|__LLVM)_\w+|LLVM_PROFILE_FILE|PATH|GIT_TRACE|GIT_CONFIG_\w+|CCACHE_DISABLE|CMAKE_BUILD_PARALLEL_LEVEL)=\S*))");
+  std::string shown;
+  std::string_view rest = command;
+  for (auto match = variable.find(rest); !match.empty(); match = variable.find(rest)) {
+    const std::string name = fmt::format("{}{}", match[1], match[2]);
+    // Shell text may use it.
+    const bool is_used = contains(command, "$" + name) || contains(command, "${" + name);
+    shown.append(rest.begin(), is_used ? match[0].end() : match[0].begin());
+    rest = {match[0].end(), rest.end()};
+  }
+  shown += rest;
+  const auto bare = Pattern(R"((?:^|&& )(env )[^-\s][^=\s]*(?:\s|\)|$))").find(shown);
+  return bare.empty() ? shown : shown.erase(static_cast<size_t>(bare[1].data() - shown.data()), bare[1].size());
+}
+
 std::string format_finding(const Finding& finding, const Style& style) {
   const std::string label = fmt::format("{}[{}]", to_string(finding.severity), finding.code);
   std::string heading = style.bold(label);
@@ -62,7 +80,8 @@ std::string format_finding(const Finding& finding, const Style& style) {
                                  printable(finding.message));
   if (!finding.cause.empty()) text += fmt::format("  {} {}\n", style.bold("cause:"), printable(finding.cause));
   for (const auto line : split_lines(finding.excerpt)) text += fmt::format("  {} {}\n", style.dim("|"), line);
-  if (!finding.command.empty()) text += fmt::format("  {} {}\n", style.dim("command:"), printable(finding.command));
+  if (!finding.command.empty())
+    text += fmt::format("  {} {}\n", style.dim("command:"), printable(without_own_variables(finding.command)));
   if (!finding.log.empty()) text += fmt::format("  {} {}\n", style.dim("log:"), short_path(finding.log));
   if (!finding.fix.empty()) text += fmt::format("  {} {}\n", style.bold("fix:"), printable(finding.fix));
   if (!finding.cure.is_null()) text += fmt::format("  {} {}\n", style.bold("cure:"), printable(finding.cure.dump()));

@@ -31,6 +31,8 @@ void print_result(std::string_view text);
 size_t visible_width(std::string_view text);
 // Aligned columns, each line indented and ended.
 std::string format_table(const std::vector<Strings>& rows, std::string_view indent = "  ");
+// A command for people to read. The JSON and the reports keep the driver's own variables too.
+std::string without_own_variables(const std::string& command);
 std::string format_finding(const Finding& finding, const Style& style);
 
 }  // namespace pgo

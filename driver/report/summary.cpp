@@ -51,6 +51,33 @@ std::string describe_fallback(const RunResult& result) {
   return "";
 }
 
+// Empty if nothing was installed.
+std::string describe_installation(const RunResult& result) {
+  const auto stage = std::ranges::find_if(
+      result.stages, [](const StageResult& each) { return each.outputs.installation.has_value(); });
+  if (!result.ok() || stage == result.stages.end()) return "";
+  const Installation& installation = stage->outputs.installation.value();
+  std::string text = fmt::format("Installed {} in {}", installation.chosen, short_path(installation.prefix));
+  const Measurement* measurement = measurement_of(result, installation.chosen);
+  if (measurement == nullptr) return text + ".";
+  const MeasuredSide& side = *measurement->find(installation.chosen);
+  text += fmt::format(". Against {}: {}.", measurement->reference().stage, describe_speedup(side.speedup));
+  if (const auto cases = measurement->cases_of(side); cases.size() > 1)
+    text += fmt::format(" Its worst case is {}, at {:.2f}x.", printable(cases[0].name), cases[0].speedup.ratio);
+  return text;
+}
+
+// They have scrolled away by now.
+std::string list_warnings(const RunResult& result, const Style& style) {
+  std::string text;
+  for (const auto& finding : result.findings) {
+    if (finding.severity == Severity::warning)
+      text += fmt::format("  {} {}\n", style.yellow(finding.code + ":"),
+                          shorten(printable(replace_all(finding.message, "\n", " ")), 110));
+  }
+  return text;
+}
+
 std::string format_measurement(const Headline& headline, const Style& style) {
   const Measurement& measurement = headline.measurement;
   const bool has_scores = !measurement.reference().scores.empty();
@@ -63,10 +90,11 @@ std::string format_measurement(const Headline& headline, const Style& style) {
     else if (&side == &headline.side)
 
       verdict = verdict_on(side.speedup) == Verdict::faster ? style.green(verdict) : style.yellow(verdict);
-    rows.push_back({side.stage,
-                    has_scores ? fmt::format("{:.6g}", median(side.scores)) : format_run_time(median(side.seconds)),
-                    side.peak_bytes ? format_bytes(*side.peak_bytes) : "",
-                    side.size_bytes ? format_bytes(*side.size_bytes) : "", verdict});
+    rows.push_back(
+        {side.stage,
+         has_scores ? fmt::format("{:.6g}", median(side.scores)) : format_run_time(measurement.typical_seconds(side)),
+         side.peak_bytes ? format_bytes(*side.peak_bytes) : "", side.size_bytes ? format_bytes(*side.size_bytes) : "",
+         verdict});
   }
   std::string text = format_table(rows) + format_cases(headline, style);
   if (const auto& breakdown = measurement.breakdown; breakdown && breakdown->not_sampled.empty()) {
@@ -203,7 +231,9 @@ std::string format_summary(const RunResult& result, const Style& style) {
   }
   const bool started =
       std::ranges::any_of(result.stages, [](const auto& stage) { return stage.status != Status::skipped; });
-  std::string text = started ? "\n" + format_table(rows) + "\n" : "";
+  const std::string installed = describe_installation(result);
+  std::string text = installed.empty() ? "" : "\n" + style.bold(installed) + "\n";
+  if (started) text += "\n" + format_table(rows) + "\n";
   const auto headline = headline_of(result);
   for (const auto& stage : result.stages) {
     const auto& measurement = stage.outputs.measurement;
@@ -217,7 +247,7 @@ std::string format_summary(const RunResult& result, const Style& style) {
       failure != result.findings.end()) {
     text += style.dim(fmt::format(" More: pgo-driver explain {}", failure->code));
   }
-  text += "\n";
+  text += "\n" + list_warnings(result, style);
   if (!result.ok() || last_product == nullptr) return text;
 
   std::vector<Strings> files;

@@ -109,9 +109,9 @@ void configure(Runner& runner, const Configuration& configuration, const fs::pat
   ToolRun run = runner.inspect("configure", command);
   run.command = configuration.command();
   if (run.exit.ok()) return;
-  throw Failure(run.diagnose(error(codes::build_failed,
-                                   fmt::format("CMake could not configure {}", configuration.source.string()),
-                                   "Fix the error. Options for the project go in the recipe's project.defines.")));
+  throw Failure(run.diagnose(error(
+      codes::build_failed, fmt::format("CMake could not configure {}", configuration.source.string()),
+      "The lines above say what CMake lacks. Install that, or give the project its options in project.defines.")));
 }
 
 }  // namespace pgo::cmake

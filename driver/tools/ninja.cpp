@@ -54,7 +54,8 @@ void build(Runner& runner, const fs::path& directory, const Strings& targets, co
         R"(Install it (Debian, Ubuntu: apt install clang-tools-N, for release N), or set "CMAKE_CXX_SCAN_FOR_MODULES": "OFF" in project.defines.)")));
   }
   throw Failure(run.diagnose(
-      error(codes::build_failed, "the build failed", "Fix the error and run again: the build goes on from here.")));
+      error(codes::build_failed, "the build failed",
+            "The lines above name the file. Once that compiles or links, run again: the build goes on from here.")));
 }
 
 void regenerate(Runner& runner, const fs::path& directory, const Environment& env) {
@@ -62,8 +63,9 @@ void regenerate(Runner& runner, const fs::path& directory, const Environment& en
   regenerate.env = env;
   const ToolRun run = runner.inspect("configure", regenerate);
   if (run.exit.ok()) return;
-  throw Failure(run.diagnose(
-      error(codes::build_failed, "CMake could not configure the changed project", "Fix the error, and run again.")));
+  throw Failure(
+      run.diagnose(error(codes::build_failed, "CMake could not configure the changed project",
+                         "The lines above name the place. Correct or undo the last edit there, and run again.")));
 }
 
 std::optional<std::string> pending_work(const fs::path& directory, const Strings& targets) {

@@ -97,7 +97,7 @@ std::optional<Timings> time_in_rounds(size_t sides, const TimingPlan& plan,
     spent += round->seconds;
     ++done;
     if (plan.rounds != 0) continue;
-    if (round->is_settled) break;
+    if (round->is_settled && !round->is_in_doubt) break;
     if (done >= fewest_rounds_to_stop_early && !round->is_in_doubt && is_tight(timings, plan.precision)) break;
     const double affordable = plan.budget / spent * static_cast<double>(done);
     total = static_cast<size_t>(std::clamp<double>(affordable, fewest_rounds, most_rounds));

@@ -109,8 +109,11 @@ std::optional<std::string> query_program(const Strings& argv) {
   const Descriptor memory(memfd_create("query", MFD_CLOEXEC));
   const fs::path output = fmt::format("/proc/self/fd/{}", memory.get());
   Process process({argv}, output);
-  for (const Stopwatch clock; !process.exited() && clock.seconds() < 30;) Process::wait({&process}, 1);
-  if (!process.exited() || !process.exit().ok()) return std::nullopt;
+  for (const Stopwatch clock; !process.exited() && clock.seconds() < 120;) Process::wait({&process}, 1);
+  // A slow machine must not pass for one that lacks the program.
+  if (!process.exited())
+    throw std::system_error(ETIMEDOUT, std::generic_category(), argv.at(0) + " gave no answer in two minutes");
+  if (!process.exit().ok()) return std::nullopt;
   return read_file(output);
 }
 

@@ -74,7 +74,7 @@ class Process {
 // Waits until no other process holds the lock, and holds it for as long as the result lives. Throws Interrupted.
 Descriptor lock_file(const fs::path& file, const std::function<void()>& while_waiting = {});
 
-// The stdout and stderr of a quick query such as `--version`, if it succeeds within half a minute.
+// The stdout and stderr of a quick query such as `--version`, if it succeeds. Throws std::system_error if it hangs.
 std::optional<std::string> query_program(const Strings& argv);
 
 }  // namespace pgo

@@ -86,7 +86,9 @@ Workload held_back_workload(const Fields& stage) {
       !read_workload(recipe.fields(unused), "test").cases.empty())
     return {};
   Workload workload = read_workload(stage, "train");
-  std::erase_if(workload.cases, std::not_fn(&Case::is_held_back));
+  if (std::ranges::none_of(workload.cases, &Case::is_held_back)) return {};
+  // The other cases stay, since they may prepare for these.
+  std::erase_if(workload.cases, [](const Case& each) { return each.is_of_a_corpus && !each.is_held_back; });
   workload.name = "held-back";
   workload.identity += "-held-back";
   return workload;

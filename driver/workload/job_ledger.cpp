@@ -56,6 +56,16 @@ bool tells_a_time(std::string_view line) {
 
 const fs::path& stdout_of(const Job& job) { return (job.client ? *job.client : job.command).output; }
 
+// Whether the program under test is the server, and has no part in the client.
+bool only_serves(const Job& job) {
+  const auto runs_it = [](const Command& command) {
+    const std::string words = join(command.argv, " ");
+    const auto build = command.env.find("PGO_BUILD");
+    return contains(words, "PGO_B") || (build != command.env.end() && contains(words, build->second.value_or("")));
+  };
+  return job.client && runs_it(job.command) && !runs_it(*job.client);
+}
+
 }  // namespace
 
 JobLedger::JobLedger(const Workload& workload, const std::vector<Job>& jobs, Runner& runner, RunOptions options,
@@ -114,10 +124,11 @@ void JobLedger::finish(const StartedJob& started) {
   result_.seconds += running.exit().seconds;
   for (const Process* process : running.processes()) {
     result_.processor_time.add(process->processor_time());
-
+    if (process == running.processes().at(0) || !only_serves(job))
+      result_.cases[job.case_index].processor_seconds += process->processor_time().total();
     result_.peak_bytes = std::max(result_.peak_bytes, process->exit().peak_bytes);
   }
-  result_.cases[job.case_index].processor_seconds += running.processes().at(0)->processor_time().total();
+
   result_.cases[job.case_index].seconds += running.exit().seconds;
   ++result_.cases[job.case_index].runs;
   if (job.repetition == 0) append(result_.findings, running.findings());

@@ -11,7 +11,7 @@ inline constexpr std::string_view not_written = "not written";
 struct CaseResult {
   uint64_t runs = 0;
   double seconds = 0;
-  double processor_seconds = 0;  // of a server, without its client
+  double processor_seconds = 0;  // without the client, if only the server is under test
   // The last figure that matched the score's pattern, for each job that printed one.
   std::vector<double> scores = {};
 };

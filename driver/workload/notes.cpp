@@ -9,6 +9,10 @@ namespace pgo {
 WorkloadNotes::WorkloadNotes(const fs::path& shared, const Workload& workload)
     : workload_(workload), stem_(shared / "workloads" / workload.identity) {}
 
+void WorkloadNotes::forget_slow_cases(const fs::path& shared) {
+  for (const auto& file : glob_files(shared / "workloads", "*.slow")) fs::remove(file);
+}
+
 size_t WorkloadNotes::quickest_case() const {
   const Json seconds = load_json(file(".seconds"));
   // A ctest case is never chosen, since ctest can run only in the build tree.

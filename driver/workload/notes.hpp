@@ -21,6 +21,7 @@ class WorkloadNotes {
   // The cases of a benchmark on which an optimized build has lost, and which trainings therefore take in.
   Strings slow_cases() const { return load_json(file(".slow")).texts(); }
   void set_slow_cases(const Strings& names) const { write_file(file(".slow"), Json(names).dump()); }
+  static void forget_slow_cases(const fs::path& shared);
 
   // The index of the quickest case that ran the project's code, or 0 if no time is known.
   size_t quickest_case() const;

@@ -100,14 +100,18 @@ void RunningJob::fail_work(std::string_view problem, std::string fix) const {
   const std::string message = fmt::format("{}: the {} {}", case_.name, server_ ? "client" : "command", problem);
   Finding finding = run.blame(full_disk(log_).value_or(error(codes::workload_failed, message, std::move(fix))));
   if (!worker_->exited()) finding.limit_reached = Finding::Limit::time;
+  finding.has_crashed = !server_ && is_crash(worker_->exit().status() - 128);
   if (server_) finding.fix += fmt::format(" The server's log is {}.", server_log().string());
   throw Failure(finding);
 }
 
 void RunningJob::fail_server(std::string_view problem, std::string fix) const {
   const ToolRun run{job_.command, server_log(), server_->exit()};
-  throw Failure(
-      run.blame(error(codes::workload_failed, fmt::format("{}: the server {}", case_.name, problem), std::move(fix))));
+  Finding finding =
+      run.blame(error(codes::workload_failed, fmt::format("{}: the server {}", case_.name, problem), std::move(fix)));
+  // Later, it would take the client to make it crash again.
+  finding.has_crashed = phase_ == Phase::starting_server && is_crash(server_->exit().status() - 128);
+  throw Failure(finding);
 }
 
 // A server may exit with 0 and leave a daemon to do the work, or because its client told it to.

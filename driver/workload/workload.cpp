@@ -1,6 +1,7 @@
 #include "driver/workload/workload.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "driver/util/hash.hpp"
 #include "driver/util/shell.hpp"
@@ -283,17 +284,19 @@ Workload read_workload(const Fields& stage, const std::string& name) {
   const auto checked = recipe.fields(unused).map("workloads").objects(name, "case");
   const auto used = recipe.fields(stage.uses()).map("workloads").objects(name, "case");
   Workload workload{name, {}};
+  std::set<std::string> names;
   const auto earlier_references = std::ssize(stage.uses().stages);
   for (size_t i = 0; i < used.size(); ++i) {
     // A case that is switched off is still checked, but adds no dependency.
     if (!is_switched_on(checked[i])) {
       read_case(checked[i]);
       checked[i].raw("each");
-
       continue;
     }
     for (auto& each : cases_for_each_file(read_case(used[i]), used[i])) {
       if (each.name.empty()) each.name = used.size() == 1 ? name : fmt::format("{}[{}]", name, i);
+      // Each case gets a verdict and a weight by its name.
+      if (!names.insert(each.name).second) each.name += fmt::format(" ({}[{}])", name, i);
       workload.cases.push_back(std::move(each));
     }
   }

@@ -78,12 +78,14 @@ bool has_a_clear_winner(const Measurement& measurement, double precision) {
 }
 
 bool processor_time_tells_more(const Measurement& by_wall, const Measurement& by_processor) {
-  // Less work is no gain to a user who measurably waits longer.
-  const auto has_lost = [&](const MeasuredSide& side) {
-    return !by_wall.losses_of(side, default_max_slowdown).empty();
+  // Where the wall clock has measured a longer wait, or a gain that is not one of work, it is right.
+  const auto is_settled_otherwise = [&](const MeasuredSide& side) {
+    const auto is_slower = [](const CaseSpeedup& each) { return each.speedup.high < 1; };
+    return side.speedup.high < 1 || std::ranges::any_of(by_wall.cases_of(side), is_slower) ||
+           side.speedup.low > std::max(1.0, by_processor.find(side.stage)->speedup.high);
   };
   return widest_margin(by_wall) > std::max(widest_useful_margin, widest_margin(by_processor)) &&
-         std::ranges::none_of(by_wall.compared(), has_lost);
+         !by_processor.is_too_short() && std::ranges::none_of(by_wall.compared(), is_settled_otherwise);
 }
 
 }  // namespace pgo

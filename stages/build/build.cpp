@@ -65,6 +65,7 @@ class BuildPipeline {
   void exclude_by_role(const ProjectModel& project, const TargetChoice& choice) {
     Exclusions& exclusions = request_.spec.code.exclusions;
     exclude_trainers(choice, project.compiles, exclusions);
+    if (project.is_partial && project.targets.empty()) exclude_trainers_in_advance(spec_, exclusions);
     if (!code_.as_is) exclude_inspected_objects(project, exclusions);
     // A change of exclusions would restart all that is unlisted.
     if (!code_.as_is && !project.is_partial)

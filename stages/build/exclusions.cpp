@@ -18,6 +18,15 @@ void exclude_trainers(const TargetChoice& choice, const CompileCommands& command
   exclusions.lto.insert(exclusions.lto.end(), of_trainers.begin(), of_trainers.end());
 }
 
+void exclude_trainers_in_advance(const BuildSpec& spec, Exclusions& exclusions) {
+  for (const auto& source : spec.trainer) {
+    exclusions.profile.push_back(source);
+    exclusions.lto.push_back(source);
+  }
+  if (std::ranges::any_of(spec.targets.optimize.value_or(spec.targets.build), names_static_library))
+    exclusions.lto.emplace_back("**");
+}
+
 void exclude_build_tools(const Strings& tools, const CompileCommands& commands, Exclusions& exclusions) {
   std::set<std::string> of_tools;
   std::set<std::string> of_others;

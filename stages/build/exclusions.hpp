@@ -13,6 +13,8 @@ FileExclusions file_exclusions_of(const BuildSpec& spec);
 // Compiles trainers without the profile and LTO, and static libraries without LTO. A library's real users build that
 // way too, so the benchmark times only what is delivered.
 void exclude_trainers(const TargetChoice& choice, const CompileCommands& commands, Exclusions& exclusions);
+// The same where only the build will show what it compiles.
+void exclude_trainers_in_advance(const BuildSpec& spec, Exclusions& exclusions);
 
 // Build tools are compiled plainly, since their counts would be discarded. Files shared with other targets are exempt.
 void exclude_build_tools(const Strings& tools, const CompileCommands& commands, Exclusions& exclusions);

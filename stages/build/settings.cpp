@@ -19,7 +19,9 @@ void check_keys_for_system(const Project& project, const Fields& fields) {
   refuse_if(!project.commands.empty(), "commands", R"(Write "system": "script".)");
   refuse_if(!project.caches.empty(), "caches", R"(Use "defines" or "configure_args".)");
   refuse_if(!project.preset.empty(), "preset", R"(Use "defines" or "configure_args".)");
-  refuse_if(!project.trainer.empty(), "trainer", R"(Name a program of the project among the "targets".)");
+  if (!has(known, "trainer") && project.trainer.size() == 1 && is_folder(project.trainer[0].path()))
+    fields.complain("", fmt::format("a directory as the \"trainer\" does not go with {}", name),
+                    "List its source files.");
   refuse_if(project.toolchain_file.has_value(), "toolchain_file", "Cross builds need CMake.");
   if (has(known, "commands") && !project.commands.contains("build"))
     fields.complain("", "a script needs a command that builds",

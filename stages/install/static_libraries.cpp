@@ -112,6 +112,15 @@ class BitcodeCompiler {
   std::map<std::string, Strings> flags_by_hash_;
 };
 
+// GCC's linker plug-in would take it up even without -flto, and fail in any other release.
+bool drop_gcc_bytecode(const fs::path& file, Runner& runner) {
+  const std::string bytes = read_file(file);
+  // The project's own flags may have left out the machine code.
+  if (!contains(bytes, ".gnu.lto_.opts") || contains(bytes, "__gnu_lto_slim")) return false;
+  runner.require("bytecode", {{"objcopy", "-D", "-R", ".gnu.lto_*", "-R", ".gnu.debuglto_*", file}});
+  return true;
+}
+
 }  // namespace
 
 bool is_static_library(const fs::path& file) { return file.extension() == ".a" && read_file(file, 8) == "!<arch>\n"; }
@@ -120,6 +129,8 @@ void compile_bitcode(StagedTree& staged, const fs::path& build, const Workspace&
   std::optional<BitcodeCompiler> compiler;
   for (const auto& file : staged.files()) {
     const bool is_archive = is_static_library(file);
+    if ((is_archive || (file.extension() == ".o" && read_elf(file))) && drop_gcc_bytecode(file, workspace.runner))
+      staged.changed.insert(file.lexically_relative(staged.root));
     if (is_archive ? !contains(read_file(file), bitcode_magic) : file.extension() != ".o" || !is_bitcode(file))
       continue;
     if (!compiler) compiler.emplace(build, workspace);

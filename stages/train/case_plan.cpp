@@ -1,10 +1,15 @@
 #include "stages/train/case_plan.hpp"
 
+#include <numeric>
+
 #include "driver/workload/corpus.hpp"
 #include "driver/workload/notes.hpp"
 
 namespace pgo {
 namespace {
+
+constexpr size_t exit_statuses = 256;
+constexpr double cost_of_counters = 20;
 
 // They may never be run, so they add no dependency and no demand.
 Workload read_lessons(const Fields& stage) {
@@ -13,6 +18,17 @@ Workload read_lessons(const Fields& stage) {
   const Workload lessons = name ? read_test_workload(stage.recipe().fields(unused), *name) : Workload{};
   const bool needs_more = !lessons.references.empty() || lessons.has_ctest() || !lessons.tools().empty();
   return lessons.cases.empty() || needs_more ? Workload{} : lessons;
+}
+
+// Without the cases before it, or with counters, it may well fail. That must not cost the rest of the training.
+Case as_a_lesson(Case each) {
+  each.name = fmt::format("{} (of the benchmark)", each.name);
+  each.is_of_a_corpus = false;
+  each.outputs.clear();
+  each.exit_codes.resize(exit_statuses);
+  std::iota(each.exit_codes.begin(), each.exit_codes.end(), 0);
+  if (each.timeout) *each.timeout *= cost_of_counters;
+  return each;
 }
 
 }  // namespace
@@ -28,11 +44,8 @@ CasePlan::CasePlan(const Fields& stage)
 Workload CasePlan::to_run(const fs::path& shared, const Tree* trained) const {
   Workload workload = workload_;
   const Strings slow = WorkloadNotes(shared, lessons_).slow_cases();
-  for (Case each : lessons_.cases) {
-    if (!has(slow, each.name)) continue;
-    each.name = fmt::format("{} (of the benchmark)", each.name);
-    each.is_of_a_corpus = false;
-    workload.cases.push_back(std::move(each));
+  for (const auto& each : lessons_.cases) {
+    if (has(slow, each.name)) workload.cases.push_back(as_a_lesson(each));
   }
   if (trained == nullptr || trained->origin.case_weights.empty()) return workload;
   const auto& weights = trained->origin.case_weights;

@@ -13,10 +13,11 @@ namespace pgo {
 
 class CaseShares {
  public:
-  // The factor for a case's counts. With `is_balanced`, the first counts that arrive decide it.
+  // The factor for a case's counts. With `is_balanced`, all that the case has brought so far decides it.
   uint64_t weigh(const std::vector<Case>& cases, size_t index, uint64_t count, bool is_balanced) {
     if (!is_balanced || cases.size() < 2 || count == 0) return cases[index].weight;
-    return weights_.try_emplace(index, cases[index].weight * std::max<uint64_t>(1, even_count / count)).first->second;
+    counts_[index] += count;
+    return weights_[index] = cases[index].weight * std::max<uint64_t>(1, even_count / counts_[index]);
   }
   uint64_t weight_of(const std::vector<Case>& cases, size_t index) const {
     return weights_.contains(index) ? weights_.at(index) : cases[index].weight;
@@ -36,6 +37,7 @@ class CaseShares {
   // A few seconds of work. It is fixed, so that no weight depends on the order in which the cases end.
   static constexpr uint64_t even_count = uint64_t{1} << 32U;
 
+  std::map<size_t, uint64_t> counts_;
   std::map<size_t, uint64_t> weights_;
   std::unordered_map<uint64_t, size_t> first_to_reach_;
 };

@@ -51,8 +51,17 @@ Outputs TrainingRun::run() {
   kept.parent = training_.tree.origin.profile.filename();
   kept.source_directory = training_.tree.compiled_source();
   kept.case_weights = weights_for_later_trainings();
+  if (training_.is_balanced) kept.coverage.samples = count_without_balance();
   describe_contributions();
   return outputs_;
+}
+
+// The gates judge how much really ran.
+uint64_t TrainingRun::count_without_balance() const {
+  uint64_t sum = 0;
+  for (const auto& [cases, count] : collector_.contributions())
+    sum = saturating_sum(sum, count * workload_.cases[cases[0]].weight);
+  return sum;
 }
 
 std::string TrainingRun::advice() const {

@@ -20,6 +20,7 @@ class TrainingRun {
   double processor_seconds() const { return processor_seconds_; }
 
  private:
+  uint64_t count_without_balance() const;
   std::string advice() const;
   void run_passes(const std::vector<Job>& jobs, double budget);
   void name_untrained_binaries(const std::set<std::string>& ran);

@@ -187,6 +187,14 @@ TEST_F(AutoWithASlowCase, InstallsTheOwnBuildIfTrainingDoesNotCureIt) {
   EXPECT_THAT(text_of(outcome.findings()), HasSubstr("pgo is slower than as-is on rare: 0.900x"));
 }
 
+TEST_F(AutoWithASlowCase, ACaseThatFailsInTrainingCostsNoCandidateAndRedoForgetsIt) {
+  plant_loss("return 1;");
+  const Outcome outcome = run();
+  EXPECT_EQ(outcome.stage("train").text_at("status"), "ran");
+  edit("app.c", "? 90 : 130", "? 130 : 130");
+  EXPECT_EQ(run({"--redo", "train"}).stage("train")["metrics"]["cases"].items().size(), 1);
+}
+
 TEST_F(Auto, MinSpeedupHoldsForWhatIsInstalled) {
   add_to_project(
       "if(CMAKE_C_COMPILER_ID STREQUAL GNU)\n  target_compile_options(app PRIVATE -fstack-protector-all)\nendif()");

@@ -62,15 +62,13 @@ TEST_F(Budget, MemoryBoundsTheJobs) {
   EXPECT_TRUE(stops(run({"--memory", "14"}), 2, "invalid-usage", "14G"));
 }
 
-TEST_F(Budget, MemoryDecidesBoltsMethodAndARerunSaysHowLongItWillTake) {
+TEST_F(Budget, MemoryDecidesBoltsMethod) {
   lean_recipe(
       "bolt",
       R"({"workloads": {"train": {"run": ["${binary}", "work", "40000000"]}}, "stages": {"bolt-train": {"method": "auto"}}})");
   const Outcome first = run({"--memory", "64M"});
   ASSERT_EQ(first.status, 0) << first.err;
   EXPECT_NE(first.stage("bolt-train")["metrics"]["method"].text(), "instrument");
-  EXPECT_THAT(first.err, Not(HasSubstr("left for the whole run")));
-  EXPECT_THAT(run({"--redo", "bolt"}).err, HasSubstr("left for the whole run"));
 }
 
 TEST_F(Budget, AShortDiskAndAPackedDirectoryKeepTheFinishedStages) {

@@ -45,6 +45,22 @@ TEST_P(Corpus, SomeFilesAreHeldBackForTheBenchmark) {
   EXPECT_THAT(codes_of(outcome.findings()), Not(Contains("benchmark-on-training")));
 }
 
+TEST_P(Corpus, TwoCommandsOnOneFileAreTwoCasesAndTheirSetUpStays) {
+  Json changed = load_json(path("recipe.json"));
+  changed.member("workloads").set("train", json(R"([{"name": "set up", "shell": "\"$PGO_BINARY\" corpus/10"},
+      {"each": "corpus/[12]?", "run": ["${binary}", "${each}"]}, {"each": "corpus/[12]?", "run": ["${binary}", "${each}", "again"]}])"));
+  write("recipe.json", changed.dump());
+  const Outcome outcome = run({"--until", "benchmark"});
+  EXPECT_THAT(outcome.stage("benchmark")["metrics"]["pgo"]["cases"].keys(),
+              AllOf(testing::SizeIs(9), Contains("set up")))
+      << outcome.err;
+}
+
+TEST_P(Corpus, WeightsDoNotHideThatNothingRan) {
+  shell("for file in corpus/*; do echo 0 > $file; done; rm corpus/[2-6]?");
+  EXPECT_TRUE(stops(run(), 4, "thin-profile"));
+}
+
 TEST_P(Corpus, FilesWeighAlikeAndAFewTrainBolt) {
   const Outcome outcome = run({"--until", "bolt-train"});
   Strings telling;

@@ -61,5 +61,57 @@ TEST_F(LibraryProduct, ASharedOneGoesThroughBolt) {
   EXPECT_FALSE(fs::exists(path("work/install/bin")));
 }
 
+// The build system, the compiler, and the library's name.
+class LibraryOfAnyBuild : public LibraryProduct,
+                          public testing::WithParamInterface<std::tuple<std::string, std::string, std::string>> {
+ protected:
+  void write_build_files(const std::string& system) const {
+    library_project("");
+    fs::remove(path("CMakeLists.txt"));
+    if (system == "meson") {
+      write("meson.build",
+            "project('core', 'c')\nboth_libraries('core', 'lib/work.c', 'lib/server.c', install: true)\n");
+    } else if (system == "autotools") {
+      write("configure.ac",
+            "AC_INIT([core], [1])\nAM_INIT_AUTOMAKE([foreign "
+            "subdir-objects])\nLT_INIT\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n");
+      write("Makefile.am", "lib_LTLIBRARIES = libcore.la\nlibcore_la_SOURCES = lib/work.c lib/server.c\n");
+      shell("autoreconf -i 2>&1");
+    } else {
+      write("Makefile", R"(CFLAGS = -O2 -fPIC
+all: lib/work.o lib/server.o
+	$(CC) -shared -Wl,-soname,libcore.so.1 $^ -o libcore.so.1.2 && $(AR) rcs libcore.a $^
+install:
+	install -D -t $(DESTDIR)$(PREFIX)/lib libcore.* && ln -s libcore.so.1.2 $(DESTDIR)$(PREFIX)/lib/libcore.so.1
+)");
+    }
+  }
+};
+INSTANTIATE_TEST_SUITE_P(All, LibraryOfAnyBuild,
+                         testing::Values(std::tuple{"make", "gcc", "libcore"}, std::tuple{"make", "22", "libcore.a"},
+                                         std::tuple{"meson", "22", "libcore"}, std::tuple{"meson", "gcc", "libcore.a"},
+                                         std::tuple{"autotools", "22", "libcore"},
+                                         std::tuple{"autotools", "gcc", "libcore.a"}),
+                         [](const auto& each) { return std::get<0>(each.param) + "_" + std::get<1>(each.param); });
+
+TEST_P(LibraryOfAnyBuild, IsTrainedByASourceFile) {
+  const auto& [system, toolchain, library] = GetParam();
+  write_build_files(system);
+  toolchain_ = toolchain;
+  const bool is_shared = library == "libcore";
+  recipe(is_shared ? "pgo-bolt" : "pgo",
+         fmt::format(R"({{"project": {{"targets": ["{}"], "trainer": "user/app.c"}}}})", library));
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(outcome.stage("pgo")["metrics"].number_at("stale"), 0);
+  EXPECT_THAT(
+      shell(fmt::format("readelf -SW $(find work/install -type f -name '{}')", is_shared ? "libcore.so*" : library)),
+      HasSubstr(is_shared ? ".note.bolt_info" : ".text.hot"));
+  // Only the compiler that made it could link a library with bytecode.
+  EXPECT_THAT(shell("readelf -SW $(find work/install -name libcore.a)"),
+              AllOf(HasSubstr(".text"), Not(HasSubstr("lto"))));
+  EXPECT_FALSE(fs::exists(path("work/install/bin")));
+}
+
 }  // namespace
 }  // namespace pgo

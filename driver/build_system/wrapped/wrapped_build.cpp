@@ -4,6 +4,7 @@
 
 #include "driver/build_system/header_search.hpp"
 #include "driver/build_system/launcher.hpp"
+#include "driver/build_system/wrapped/trainer.hpp"
 #include "driver/build_system/wrapped/wrapper_log.hpp"
 #include "driver/build_system/wrapped/wrapper_setup.hpp"
 #include "driver/util/machine.hpp"
@@ -52,12 +53,15 @@ class WrappedBuild : public Build {
       state = build_afresh(env);
       write_file(state_file_, state.dump());
     }
-    return {WrapperLog(workspace_.directory)
-                .project(concatenated({spec_.targets.build, spec_.targets.optimize.value_or(Strings{})})),
-            Observations::from_json(state["reads"]), read_as<Tree>(state["tree"]).origin};
+    return {project(), Observations::from_json(state["reads"]), read_as<Tree>(state["tree"]).origin};
   }
 
  private:
+  ProjectModel project() const {
+    return WrapperLog(workspace_.directory)
+        .project(concatenated({spec_.targets.build, spec_.targets.optimize.value_or(Strings{})}));
+  }
+
   std::string configure_key() const {
     return hash_text(Json(std::vector<Json>{identity_of_tools(spec_, workspace_), spec_.source, to_string(spec_.system),
                                             spec_.configure_args, spec_.defines, spec_.commands, spec_.install_prefix,
@@ -66,7 +70,9 @@ class WrappedBuild : public Build {
   }
 
   std::string build_key() const {
-    return hash_text(configure_key() + Json(spec_.goals).dump() + settings_.to_json().dump() +
+    const std::string trained =
+        spec_.trainer.empty() ? "" : Json(spec_.trainer).dump() + Json(spec_.targets.build).dump();
+    return hash_text(configure_key() + Json(spec_.goals).dump() + trained + settings_.to_json().dump() +
                      workspace_.hashes.of(spec_.code.exclusions_file()));
   }
 
@@ -122,6 +128,7 @@ class WrappedBuild : public Build {
     WrappedSystem::Commands commands;
     reads.add(observe("building", [&] {
       system_.build(site);
+      if (!spec_.trainer.empty()) build_trainer(site, project(), build_);
       commands = system_.commands_of(site);
     }));
     const WrapperLog log(workspace_.directory);

@@ -5,6 +5,15 @@
 #include "driver/tools/build_environment.hpp"
 
 namespace pgo {
+namespace {
+
+SurveyedTarget::Kind kind_of(const Target& target) {
+  using Kind = SurveyedTarget::Kind;
+  if (target.is_static_library()) return Kind::static_library;
+  return target.type == Target::Type::executable ? Kind::program : Kind::shared_library;
+}
+
+}  // namespace
 
 void BuildSite::require(const char* step, const Strings& argv) const {
   const ToolRun run = runner.run(step, {argv, env, directory});
@@ -12,7 +21,8 @@ void BuildSite::require(const char* step, const Strings& argv) const {
   throw Failure(run.diagnose(
       error(codes::build_failed,
             fmt::format("{} {} in {}", argv[0], run.exit.describe(), spec.original_of(spec.source).string()),
-            "Fix the error. Options for the project go in the recipe's project.configure_args and project.defines.")));
+            "The lines above say what went wrong. Install what is lacking, or give the project its options in "
+            "project.configure_args and project.defines.")));
 }
 
 std::unique_ptr<Build> WrappedSystem::open(const BuildSpec& spec, const Workspace& workspace) const {
@@ -39,13 +49,13 @@ Survey WrappedSystem::survey(const BuildSpec& wanted, const Workspace& workspace
   }
 
   Survey survey{.name = spec.original_of(spec.source).filename(), .has_tests = !tree.origin.tests.command.empty()};
-  for (const auto& [name, target] : built.project.targets) {
+  const ProjectModel project = WrapperLog(workspace.directory).project({every_static_library});
+  for (const auto& [name, target] : project.targets) {
     const bool is_installed = installed.contains(target.file.filename());
     survey.targets.push_back(
         {.name = name,
          .file_name = target.file.filename(),
-         .kind = target.type == Target::Type::executable ? SurveyedTarget::Kind::program
-                                                         : SurveyedTarget::Kind::shared_library,
+         .kind = kind_of(target),
          .is_installed = is_installed,
          .is_helper = !is_installed && looks_like_a_helper(target.file.lexically_relative(tree.site())),
          .links = target.dependencies});

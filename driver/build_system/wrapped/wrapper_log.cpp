@@ -3,6 +3,7 @@
 #include "driver/compiler/kept_object.hpp"
 #include "driver/formats/elf.hpp"
 #include "driver/project/compiler_call.hpp"
+#include "driver/project/targets.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo {
@@ -18,9 +19,19 @@ std::string name_for(const fs::path& file, bool is_library, const Strings& wante
   return stem;
 }
 
+// With -lfoo, the linker prefers a shared library of that name.
+bool links_archive(const Target& target, const std::string& archive) {
+  const std::string stem = fs::path(archive).stem();
+  return std::ranges::any_of(target.link_flags, [&](const std::string& word) {
+    return fs::path(word).filename() == archive || word == "-l:" + archive ||
+           (word.starts_with("-l") && "lib" + word.substr(2) == stem && !has(target.dependencies, stem));
+  });
+}
+
 }  // namespace
 
-WrapperLog::WrapperLog(const fs::path& stage_directory) : objects_(WrapperSettings{stage_directory}.objects()) {
+WrapperLog::WrapperLog(const fs::path& stage_directory)
+    : build_(stage_directory / "build"), objects_(WrapperSettings{stage_directory}.objects()) {
   std::map<fs::path, CompileCommand> compiles;
   const std::string text = read_if_exists(WrapperSettings{stage_directory}.log());
   for (const auto line : split_lines(text)) {
@@ -38,7 +49,10 @@ WrapperLog::WrapperLog(const fs::path& stage_directory) : objects_(WrapperSettin
     if (is_file(source) || is_file(output))
       compiles[output] = {source, output, entry["arguments"].texts(), entry["directory"].text()};
   }
-  for (auto& [object, command] : compiles) compiles_.push_back(std::move(command));
+  for (auto& [object, command] : compiles) {
+    if (object.parent_path() == build_ / trainer_directory) command.target = trainer_directory;
+    compiles_.push_back(std::move(command));
+  }
 }
 
 ProjectModel WrapperLog::project(const Strings& wanted) const {
@@ -59,6 +73,7 @@ ProjectModel WrapperLog::project(const Strings& wanted) const {
       target.name = name;
       target.type = libraries ? Type::shared_library : Type::executable;
       target.file = file;
+      target.build_directory = file.parent_path().lexically_relative(build_);
       target.link_flags = arguments;
       target.dependencies = facts->needed;
       if (libraries) by_soname[facts->soname.empty() ? file.filename().string() : facts->soname] = name;
@@ -69,7 +84,25 @@ ProjectModel WrapperLog::project(const Strings& wanted) const {
       if (by_soname.contains(needed.filename())) target.dependencies.push_back(by_soname.at(needed.filename()));
     }
   }
+  add_static_libraries(wanted, project);
   return project;
+}
+
+// The wrapper does not see the archiver, so they are looked for.
+void WrapperLog::add_static_libraries(const Strings& wanted, ProjectModel& project) const {
+  if (std::ranges::none_of(wanted, names_static_library)) return;
+  for (const auto& file : files_below(build_)) {
+    const std::string name = file.filename();
+    const bool is_wanted = names_static_library(name) && (has(wanted, name) || has(wanted, every_static_library));
+    if (!is_wanted || fs::is_symlink(file) || project.targets.contains(name)) continue;
+    for (auto& [user, target] : project.targets) {
+      if (links_archive(target, name)) target.dependencies.push_back(name);
+    }
+    Target& library = project.targets[name];
+    library.name = name;
+    library.file = file;
+    library.is_linked_in = true;
+  }
 }
 
 std::set<std::string> WrapperLog::compile_inputs() const {

@@ -41,6 +41,19 @@ TEST(Rounds, ProcessorTimeDecidesOnlyWhereTheWallClockCannot) {
 
 TEST(Rounds, LessWorkDoesNotExcuseALongerWait) { EXPECT_FALSE(falls_back({1, 0.6}, {1, 1.05}, 0.2)); }
 
+TEST(Rounds, AShorterWaitIsAGainWithoutLessWork) { EXPECT_FALSE(falls_back({1, 1.6}, {1, 1}, 0.2)); }
+
+// The first side takes 5 ms.
+std::vector<CaseSpeedup> losses_on_a_short_case(double speed) {
+  const Measurement measurement = measured(Clock::wall, {200, 200 * speed}, {1, 1}, 0.01);
+  return measurement.losses_of(measurement.sides[1], default_max_slowdown);
+}
+
+TEST(Rounds, OnlyALargeLossCountsOnAShortCase) {
+  EXPECT_THAT(losses_on_a_short_case(0.95), IsEmpty());
+  EXPECT_EQ(losses_on_a_short_case(0.5).size(), 1);
+}
+
 TEST(Rounds, AClearLeadEndsTheRace) { EXPECT_TRUE(is_settled({1, 1.1, 1.3}, 0.015)); }
 
 TEST(Rounds, ACloseRaceOrAFewRoundsDoNot) {
