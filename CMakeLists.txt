@@ -117,7 +117,7 @@ install(FILES caches/PgoDriverConfig.cmake ${PROJECT_BINARY_DIR}/PgoDriverConfig
 install(FILES docs/pgo-driver.1 DESTINATION share/man/man1)
 install(FILES scripts/completion/pgo-driver.bash DESTINATION share/bash-completion/completions RENAME pgo-driver)
 install(FILES scripts/completion/_pgo-driver DESTINATION share/zsh/vendor-completions)
-install(FILES README.md LICENSE DESTINATION share/doc/pgo-driver)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE DESTINATION share/doc/pgo-driver)
 install(DIRECTORY docs DESTINATION share/doc/pgo-driver PATTERN *.1 EXCLUDE)
 
 set(CPACK_GENERATOR DEB TGZ)

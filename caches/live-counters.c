@@ -197,14 +197,16 @@ static void map_calls(const char* directory, const char* stem) {
 }
 
 // What does not fit the table goes to the runtime, which writes it at exit.
-HIDDEN __attribute__((weak)) void __wrap___llvm_profile_instrument_target(uint64_t target, void* function, uint32_t site) {
+HIDDEN __attribute__((weak)) void __wrap___llvm_profile_instrument_target(uint64_t target, void* function,
+                                                                          uint32_t site) {
   const uint64_t index = (uint64_t)((char*)function - __llvm_profile_begin_data()) / 64;
   const uint64_t offset = target - (uintptr_t)&__ehdr_start;
   const uint64_t key = (index + 1) << 42 | (uint64_t)site << 30 | (offset < 1U << 30 ? offset : 0);
   for (uint64_t probe = 0; calls != NULL && site < 1U << 12 && probe < 16; ++probe) {
     struct Call* call = &calls[((key * 0x9e3779b97f4a7c15ULL >> 40) + probe) & (room_for_calls - 1)];
     uint64_t held = call->key;
-    if (held == 0 && __atomic_compare_exchange_n(&call->key, &held, key, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED)) held = key;
+    if (held == 0 && __atomic_compare_exchange_n(&call->key, &held, key, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+      held = key;
     if (held != key) continue;
     ++call->count;
     return;

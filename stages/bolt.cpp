@@ -118,6 +118,10 @@ class BoltStage : public Stage {
                                .tree_stage = of_.stage,
                                .profile_stage = profile_.stage},
                               workspace);
+    // What BOLT left alone casts no doubt on a result that has yet to win a race.
+    for (auto& finding : outputs.findings) {
+      if (is_marked_as_candidate() && finding.is(codes::skipped_functions)) finding.severity = Severity::note;
+    }
     if (smoke_test_) smoke_test(view.bind(*smoke_test_), require_figure(outputs.tree, "its binaries"), workspace);
     return outputs;
   }

@@ -94,7 +94,7 @@ look_up() {
   row=$(A="@BUILD@/${whole#"$build"/}" B="@ROOT@/${whole#"$root"/}" C="outside/${whole##*/}" awk -F '\t' -v pic="$is_pic" '
     ($1 == ENVIRON["A"] || $1 == ENVIRON["B"] || $1 == ENVIRON["C"]) && (row == "" || (!fits && $3 == pic)) { row = $0; fits = $3 == pic }
     END { print row }' "$data/files.tsv")
-  IFS='	' read -r _ role _ counted _ hash own_flags << EOF
+  IFS='	' read -r row_name role _ counted _ hash own_flags << EOF
 $row
 EOF
   # CMake calls this script only for targets that the run built, so their new files are safe too.
@@ -105,6 +105,16 @@ EOF
 with_flags_unless_pic() { if [ "$is_pic" = 1 ]; then "$@"; else with_executable_flags "$@"; fi; }
 # shellcheck disable=SC2086  # these flags have no spaces
 with_own_flags() { "$@" $own_flags; }
+
+# Only a compile shows where a file from outside the checkout lies, so such a file gets a profile with that path.
+fit_outside_names() {
+  case $row_name in outside/*) [ -f "$prepared/text" ] || return 0 ;; *) return 0 ;; esac
+  profile=$prepared/outside-$(printf '%s' "$whole" | cksum | cut -d ' ' -f 1)
+  [ ! -f "$profile" ] || return 0
+  OLD="$row_name;" NEW="$whole;" awk 'index($0, ENVIRON["OLD"]) == 1 { $0 = ENVIRON["NEW"] substr($0, length(ENVIRON["OLD"]) + 1) } 1' \
+    "$prepared/text" > "$temp/text"
+  quietly "$profdata" merge "--$kind" "$temp/text" -o "$profile.$$" && mv "$profile.$$" "$profile"
+}
 
 # ccache must not make the path relative again.
 compile_with_clang() {
@@ -144,7 +154,8 @@ compile() {
     return
   fi
   [ -z "$has_own_profile" ] || { fall_back 'it has flags of its own for a profile or for coverage' "$@"; return; }
-  "with_${role}_flags" with_flags_unless_pic with_own_flags "compile_with_$family" "$@" && show && note "with ${data##*/}" && return
+  fit_outside_names && "with_${role}_flags" with_flags_unless_pic with_own_flags "compile_with_$family" "$@" &&
+    show && note "with ${data##*/}" && return
   fall_back "$(failure)" "$@"
 }
 

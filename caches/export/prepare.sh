@@ -53,8 +53,10 @@ prepare_profile() {
     return
   fi
   fit_names > "$new/text"
-  must "$counts cannot be read" "$("$@" -print-prog-name=llvm-profdata)" merge "--$kind" "$new/text" -o "$profile"
-  rm "$new/text"
+  profdata=$("$@" -print-prog-name=llvm-profdata)
+  must "$counts cannot be read" "$profdata" merge "--$kind" "$new/text" -o "$profile"
+  # compile.sh needs it again for a file that lies outside the checkout.
+  grep -q '^outside/' "$new/text" || rm "$new/text"
 }
 
 has_a_trained_file() {
@@ -112,7 +114,7 @@ if [ ! -d "$finished" ]; then
   echo 'int main(void) { return 0; }' > "$new/probe.c"
   must 'this compiler does not take its flags' with_compile_flags with_executable_flags with_link_flags with_program_link_flags \
     "$@" -w -O2 -x c "$new/probe.c" -x none -o "$new/probe"
-  for name in here data root build family bolt is_required PGO_EXPORT_FOR; do
+  for name in here data root build family profdata bolt is_required PGO_EXPORT_FOR; do
     eval "value=\${$name:-}"
     printf '%s=%s\n' "$name" "$(quoted "$value")"
   done > "$new/prepared.sh"

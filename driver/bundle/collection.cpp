@@ -61,7 +61,7 @@ bool Collection::is_covered(const fs::path& path) const {
 
 void Collection::leave_out(const fs::path& path, std::string_view why) {
   findings_.push_back(warning(codes::missing_input, fmt::format("{} is left out: {}", path.string(), why),
-                              "Whoever replays the bundle needs it at the same path."));
+                              "Whoever runs the bundle needs it at the same path."));
 }
 
 bool Collection::is_withheld(const fs::path& file, const fs::path& root) {

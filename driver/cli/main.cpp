@@ -11,8 +11,11 @@ namespace {
 
 using Handler = ExitStatus (*)(const Arguments&);
 
-constexpr const char* footer = R"(A first try, in your project:
-  pgo-driver init && pgo-driver run pgo.json
+constexpr const char* footer = R"(To start, in your project:
+  pgo-driver init --train 'ARGUMENTS' --test 'OTHER ARGUMENTS' && pgo-driver run pgo.json
+The manual is in share/doc/pgo-driver; see also `man pgo-driver` and `pgo-driver explain`.
+
+
 
 Exit status: 0 done, 1 a build, tool or workload failed, 2 bad command line or recipe,
 3 this machine cannot run the recipe, 4 a gate rejected a binary, a profile or a result.)";
@@ -95,7 +98,8 @@ class CommandLine {
     reporting.add_option("--format", arguments_.format, "By default, the ending of -o tells")
         ->check(CLI::IsMember({"html", "markdown", "junit", "manifest"}));
     CLI::App& bundling = command("bundle", "Pack the last run, so that another machine can repeat it", bundle);
-    bundling.add_flag("--profiles", arguments_.with_profiles, "Include the profiles, which a replay then uses");
+    bundling.add_flag("--profiles", arguments_.with_profiles,
+                      "Include the profiles, which a run of the bundle then uses");
     repeatable(
         bundling.add_option("--include", arguments_.included, "A param or a file that is left out as it may be secret"))
         ->type_name("NAME|FILE");

@@ -137,7 +137,11 @@ class Clang : public Compiler {
     constexpr const char* only_for_gcc =
         "^-f(no-)?(ipa-|tree-loop-|graphite|loop-nest-optimize|loop-interchange|devirtualize-at-ltrans|lto-partition=|"
         "var-tracking|use-linker-plugin|sched-pressure|live-range-shrinkage)";
-    return mentions(flag, only_for_gcc) ? "" : flag;
+    // With -Werror, clang would fail on their names.
+    constexpr const char* warnings_of_gcc =
+        "^-W(no-)?(error=)?(stringop-|maybe-uninitialized|restrict$|clobbered|class-memaccess|dangling-pointer|"
+        "dangling-reference|use-after-free|logical-op$|duplicated-|trampolines|discarded-qualifiers|alloc-size-larger)";
+    return mentions(flag, only_for_gcc) || mentions(flag, warnings_of_gcc) ? "" : flag;
   }
   Strings launcher_options(const CodeOptions& code, const Workspace& workspace) const override {
     Strings options{"--bin=" + workspace.toolchain->bin().string()};

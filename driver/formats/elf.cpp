@@ -172,6 +172,8 @@ std::optional<ElfFacts> read_elf(const fs::path& path) {
   elf_getshdrstrndx(file.get(), &names);
   file.for_each_section([&](Elf_Scn* section, const GElf_Shdr& header) {
     if (header.sh_size > 0) facts.sections.emplace_back(file.string_at(names, header.sh_name));
+    if (header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC) == 0)
+      facts.relocation_sections.emplace_back(file.string_at(names, header.sh_name));
     if ((header.sh_flags & SHF_EXECINSTR) != 0) facts.code_size += header.sh_size;
     read_debug_facts(section, header, file.string_at(names, header.sh_name), facts);
     if (header.sh_type == SHT_GNU_verneed)

@@ -20,6 +20,8 @@ struct ElfFacts {
   std::string build_id;
   uint64_t code_size = 0;
   Strings sections;
+  // Those that only tools read, as the linker keeps them for BOLT.
+  Strings relocation_sections;
   std::vector<ElfSegment> segments;  // the loadable ones
   Strings needed;
   std::optional<std::string> run_path;

@@ -106,6 +106,18 @@ std::string format_measurement(const Headline& headline, const Style& style) {
   return text + "\n";
 }
 
+// One line for each reason. A stage that a failure kept from starting has none.
+std::string list_skipped(const RunResult& result, const Style& style) {
+  std::map<std::string, Strings> by_reason;
+  for (const auto& stage : result.stages) {
+    if (stage.status == Status::skipped && !stage.reason.empty()) by_reason[stage.reason].push_back(stage.name);
+  }
+  std::string text;
+  for (const auto& [reason, names] : by_reason)
+    text += style.dim(fmt::format("  Skipped {} ({}).", join_some(names), reason)) + "\n";
+  return text;
+}
+
 }  // namespace
 
 std::string describe_speedup(const Speedup& speedup) {
@@ -224,16 +236,15 @@ std::string format_summary(const RunResult& result, const Style& style) {
   std::vector<Strings> rows{{style.dim("stage"), style.dim("status"), style.dim("time"), style.dim("result")}};
   const StageResult* last_product = nullptr;
   for (const auto& stage : result.stages) {
+    if (stage.status == Status::skipped && (result.running.empty() || !stage.reason.empty())) continue;
     const bool took_time = stage.status != Status::skipped && stage.status != Status::cached && stage.seconds > 0;
     rows.push_back({stage.name, status_cell(result, stage, style), took_time ? format_seconds(stage.seconds) : "",
                     describe_outcome(stage)});
     if (stage.outputs.tree || stage.outputs.profile) last_product = &stage;
   }
-  const bool started =
-      std::ranges::any_of(result.stages, [](const auto& stage) { return stage.status != Status::skipped; });
   const std::string installed = describe_installation(result);
   std::string text = installed.empty() ? "" : "\n" + style.bold(installed) + "\n";
-  if (started) text += "\n" + format_table(rows) + "\n";
+  if (rows.size() > 1) text += "\n" + format_table(rows) + list_skipped(result, style) + "\n";
   const auto headline = headline_of(result);
   for (const auto& stage : result.stages) {
     const auto& measurement = stage.outputs.measurement;

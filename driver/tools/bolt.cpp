@@ -96,7 +96,7 @@ const Strings& default_flags() {
 }
 
 Estimate estimate(Task task, const fs::path& binary) {
-  // Scaled from clang itself: see "Costs" in docs/clang.md.
+  // Scaled from clang itself: see "The relinked clang" in docs/measurements.md.
   const uint64_t code = require_elf(binary).code_size;
   const uint64_t size = fs::file_size(binary);
   if (task == Task::instrument) return {(100 * mebibyte) + (290 * code), size + (10 * code)};

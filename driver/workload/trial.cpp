@@ -47,7 +47,7 @@ Attempt attempt(const std::vector<BoundWorkload>& workloads, const Tree& tree, b
     TrialWatch watch(workload, tree, may_cut_jobs);
     bool is_whole = false;
     result.problems =
-        findings_of([&] { is_whole = watch.run(make_jobs(bound, &tree, workspace), workspace.runner, "trial"); });
+        findings_of([&] { is_whole = watch.run(make_jobs(bound, &tree, workspace), workspace.runner, "first-try"); });
     result.was_confined = result.was_confined || watch.has_confined();
     if (watch.saw_concurrency()) WorkloadNotes(workspace.shared, workload).set_concurrent();
     // A later workload may read what an earlier one writes.
@@ -67,7 +67,7 @@ void try_workloads(const std::vector<BoundWorkload>& workloads, const Tree& tree
   const Descriptor turn = wait_to_run_workloads(workspace.shared);
   Attempt tried = attempt(workloads, tree, true, workspace);
   if (!tried.problems.empty() && tried.was_confined) tried = attempt(workloads, tree, false, workspace);
-  for (auto& problem : tried.problems) problem.fix += " This was a trial on the first build, which is kept.";
+  for (auto& problem : tried.problems) problem.fix += " This was a first try on the first build, which is kept.";
   throw_if_error(tried.problems);
   write_file(marker, identity);
 }

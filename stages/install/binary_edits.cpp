@@ -114,6 +114,20 @@ size_t split_debug_info(StagedTree& staged, const Workspace& workspace) {
   return count;
 }
 
+void drop_relocations(StagedTree& staged, const StagedTree& reference, const Workspace& workspace) {
+  if (workspace.toolchain == nullptr || !workspace.toolchain->find("llvm-objcopy")) return;
+  for (const auto& file : staged.linked_files()) {
+    const fs::path name = file.lexically_relative(staged.root);
+    const ElfFacts ours = require_elf(file);
+    const auto usual = read_elf(resolve(reference.root, name));
+    if (!ours.has_relocations() || ours.is_debug_file || !usual || usual->has_relocations()) continue;
+    Strings options;
+    for (const auto& section : ours.relocation_sections) options.push_back("--remove-section=" + section);
+    objcopy(options, file, file, workspace);
+    staged.changed.insert(name);
+  }
+}
+
 void strip_binaries(StagedTree& staged, const Paths& files, const Workspace& workspace) {
   for (const auto& file : files) {
     // GNU strip knows only this machine's files, and breaks those of BOLT's that had no spare program header.

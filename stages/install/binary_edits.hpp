@@ -15,6 +15,9 @@ void add_dwo_files(const Tree& tree, StagedTree& staged, const Workspace& worksp
 // Moves each file's debug information into NAME.debug beside it. Returns how many had any.
 size_t split_debug_info(StagedTree& staged, const Workspace& workspace);
 
+// What was kept for BOLT can double a file's size. It stays where the plain build has it too.
+void drop_relocations(StagedTree& staged, const StagedTree& reference, const Workspace& workspace);
+
 void strip_binaries(StagedTree& staged, const Paths& files, const Workspace& workspace);
 
 }  // namespace pgo

@@ -28,6 +28,7 @@ Findings match_references(const DeliveryRequest& request, StagedTree& staged, co
         stage_install(tree, request.prefix, request.options.components, workspace.directory / "reference", apart);
     // The project's -s was dropped from the link, if a later stage needed the symbols.
     strip_binaries(staged, files_to_strip(staged, reference), workspace);
+    drop_relocations(staged, reference, workspace);
     append(findings,
            compare_with_reference({request.tree, staged}, {tree, reference}, name, severity_of_a_loss(request)));
     remove_tree(reference.top);

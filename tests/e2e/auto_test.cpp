@@ -237,7 +237,8 @@ TEST_F(Auto, KeepsTheProjectsOwnOptimizedBuildType) {
 
 TEST_F(Auto, TakesTheShellsFlagsAndLeavesGccsOwnOutForClang) {
   add_code("printf(\"%d\\n\", FROM_THE_SHELL);");
-  const Environment env{{"CFLAGS", "-fipa-pta"}, {"CPPFLAGS", "-DFROM_THE_SHELL=4711"}};
+  const Environment env{{"CFLAGS", "-fipa-pta -Werror -Wno-stringop-truncation"},
+                        {"CPPFLAGS", "-DFROM_THE_SHELL=4711"}};
   EXPECT_THAT(driver({"plan", "recipe.json"}, env).out, HasSubstr("env CPPFLAGS=-DFROM_THE_SHELL=4711"));
   EXPECT_EQ(chosen(run({}, env)), "clang-pgo");
   EXPECT_THAT(shell("work/install/bin/app"), HasSubstr("4711"));

@@ -110,7 +110,7 @@ class Atomics : public OnEachLlvm {
 RUN_ON_EACH_LLVM(Atomics);
 
 TEST_P(Atomics, AreLeftOutUntilThreadsOrForksTurnUp) {
-  // The trial sees one thread, since the others come only with instrumentation.
+  // The first try sees one thread, since the others come only with instrumentation.
   const auto train = [&](const char* manner) {
     recipe("pgo", fmt::format(R"({{"workloads": {{"train": {{"shell":
       "case $PGO_BUILD in *instrumented*) m={};; *) m=work;; esac; \"$PGO_BINARY\" $m 50000"}}}}}})",

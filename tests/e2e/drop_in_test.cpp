@@ -114,5 +114,21 @@ TEST_F(DropIn, EachFileOfACorpusIsACaseWithAVerdict) {
   EXPECT_TRUE(stops(run(), 2, "invalid-recipe", "matches 0 files"));
 }
 
+using WithoutBolt = DriverTest;
+
+TEST_F(WithoutBolt, TheInstallLacksTheRelocationsThatWereKeptForIt) {
+  add_to_project("install(TARGETS app)\ntarget_compile_options(app PRIVATE -g)");
+  toolchain_ = "gcc";
+  recipe("pgo-bolt", R"({"stages": {"benchmark": null, "install": {"of": "pgo"}}})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_THAT(shell("readelf -SW " + outcome.binary("pgo").string()), HasSubstr(".rela.text"));
+  EXPECT_THAT(shell("readelf -SW work/install/bin/app"),
+              AllOf(HasSubstr(".rela.dyn"), HasSubstr(".debug_info"), Not(HasSubstr(".rela.text")),
+                    Not(HasSubstr(".rela.debug"))));
+  EXPECT_EQ(shell("strip work/install/bin/app && work/install/bin/app work 9"),
+            shell(outcome.binary("pgo").string() + " work 9"));
+}
+
 }  // namespace
 }  // namespace pgo

@@ -121,6 +121,19 @@ TEST_F(Export, ReachesStaticFunctionsThroughALinkCcacheAndAUnityBuild) {
   EXPECT_TRUE(is_hot("$(find out -name work.c.o)", "mix"));
 }
 
+TEST_F(Export, ReachesStaticFunctionsOfAFileOutsideTheCheckout) {
+  edit("work.c", "static", "__attribute__((noinline)) static");
+  const TemporaryDirectory elsewhere;
+  shell(fmt::format("mv work.c '{0}' && cp sample.h '{0}'", elsewhere.path().string()));
+  edit("CMakeLists.txt", "work.c", (elsewhere.path() / "work.c").string());
+  add_to_project("include(pgo/pgo.cmake OPTIONAL)");
+  lean_recipe("pgo", R"({"stages": {"pgo": {"lto": "off"}}})");
+  ASSERT_TRUE(passes(run()));
+  export_run();
+  build_plainly();
+  EXPECT_TRUE(is_hot("\"$(find 'é moved' -name work.c.o)\"", "mix"));
+}
+
 TEST_F(Export, OnlyOptimizedConfigurationsGetIt) {
   add_to_project("include(pgo/pgo.cmake OPTIONAL)");
   lean_recipe("pgo");

@@ -170,7 +170,7 @@ __attribute__((constructor)) static void tidy(void) {{
   }
 };
 
-TEST_F(SlowRewrite, TheTrialDoesNotCutAFileShort) {
+TEST_F(SlowRewrite, TheFirstTryDoesNotCutAFileShort) {
   rewrite_for(26);
   recipe("pgo");
   ASSERT_TRUE(passes(run({"--until", "baseline"})));

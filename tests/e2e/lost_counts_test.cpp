@@ -169,7 +169,7 @@ ExternalProject_Add(everything SOURCE_DIR ${CMAKE_SOURCE_DIR}/.. CMAKE_ARGS -DCM
 TEST_F(Counts, AWrongPathCostsOneBuild) {
   recipe("pgo", R"({"workloads": {"test": {"run": ["${binary}", "stdin", "0"], "stdin": "sample.h"}}})");
   const Outcome outcome = run();
-  EXPECT_TRUE(stops(outcome, 1, "workload-failed", "a trial on the first build"));
+  EXPECT_TRUE(stops(outcome, 1, "workload-failed", "a first try on the first build"));
   EXPECT_FALSE(fs::exists(path("work/stages/instrumented")));
 }
 

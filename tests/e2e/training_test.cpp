@@ -156,7 +156,9 @@ TEST_F(Workloads, ValueCountersDoNotRunOut) {
   EXPECT_THAT(shell("llvm-profdata show --ic-targets --all-functions " + outcome.profile("train").string()),
               HasSubstr("profiled values: 1600"));
   // A process without its environment has no table, and depends on the runtime's counters.
-  lean_recipe("pgo", R"({"stages": {"instrumented": {"value_counters": 1}}, "workloads": {"train": {"run": ["env", "-i", "${binary}"]}}})");
+  lean_recipe(
+      "pgo",
+      R"({"stages": {"instrumented": {"value_counters": 1}}, "workloads": {"train": {"run": ["env", "-i", "${binary}"]}}})");
   EXPECT_TRUE(passes(run({"--until", "train"}), {"lost-counts"}));
 }
 

@@ -95,5 +95,34 @@ TEST(Structure, EveryFindingHasAPageAndIsEmittedSomewhere) {
   EXPECT_EQ(explained, declared);
 }
 
+Strings anchors_of(const fs::path& page) {
+  Strings anchors{""};
+  for_each_line(page, [&](std::string_view line) {
+    if (!line.starts_with('#')) return;
+    std::string& anchor = anchors.emplace_back();
+    for (const char c : line.substr(line.find(' ') + 1)) {
+      if (std::isalnum(c) != 0 || c == ' ' || c == '-') anchor += static_cast<char>(c == ' ' ? '-' : std::tolower(c));
+    }
+  });
+  return anchors;
+}
+
+TEST(Structure, EveryLinkInTheManualLeadsSomewhere) {
+  Paths pages = glob_files(root(), "*.md");
+  std::ranges::copy(glob_files(root(), "docs/*.md"), std::back_inserter(pages));
+  for (const auto& page : pages) {
+    const std::string text = read_file(page);
+    for (size_t at = text.find("]("); at != std::string::npos; at = text.find("](", at + 1)) {
+      const std::string link = text.substr(at + 2, text.find(')', at) - at - 2);
+      if (link.starts_with("https://")) continue;
+      const size_t mark = std::min(link.find('#'), link.size());
+      const fs::path target = mark == 0 ? page : page.parent_path() / link.substr(0, mark);
+      ASSERT_TRUE(is_file(target)) << page << ": " << link;
+      EXPECT_THAT(anchors_of(target), Contains(link.substr(std::min(mark + 1, link.size())))) << page;
+    }
+  }
+  EXPECT_GT(pages.size(), 20);
+}
+
 }  // namespace
 }  // namespace pgo

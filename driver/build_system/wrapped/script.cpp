@@ -30,7 +30,8 @@ class Script : public WrappedSystem {
   void build(const BuildSite& site) const override { site.require("build", shell(site, "build")); }
   std::string command_by_hand(const BuildSpec& spec) const override {
     std::string text;
-    for (const auto& [name, value] : spec.defines) text += fmt::format("export {}; ", shell_quote(name + "=" + value));
+    for (const auto& [name, value] : spec.defines)
+      text += fmt::format("export {}; ", shell_quote(fmt::format("{}={}", name, value)));
     return text + (spec.commands.contains("configure") ? spec.commands.at("configure") + " && " : "") +
            spec.commands.at("build");
   }

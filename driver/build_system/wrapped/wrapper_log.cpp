@@ -94,7 +94,7 @@ void WrapperLog::add_static_libraries(const Strings& wanted, ProjectModel& proje
   for (const auto& file : files_below(build_)) {
     const std::string name = file.filename();
     const bool is_wanted = names_static_library(name) && (has(wanted, name) || has(wanted, every_static_library));
-    if (!is_wanted || fs::is_symlink(file) || project.targets.contains(name)) continue;
+    if (!is_wanted || fs::is_symlink(file) || project.targets.contains(name) || read_file(file, 2) != "!<") continue;
     for (auto& [user, target] : project.targets) {
       if (links_archive(target, name)) target.dependencies.push_back(name);
     }
