@@ -15,11 +15,13 @@ const std::string& Pattern::problem() const { return compiled_->error(); }
 
 size_t Pattern::groups() const { return static_cast<size_t>(std::max(0, compiled_->NumberOfCapturingGroups())); }
 
-bool Pattern::is_in(std::string_view text) const { return RE2::PartialMatch(text, *compiled_); }
+bool Pattern::is_in(std::string_view text) const { return RE2::PartialMatch({text.data(), text.size()}, *compiled_); }
 
 std::vector<std::string_view> Pattern::find(std::string_view text) const {
   std::vector<re2::StringPiece> parts(groups() + 1);
-  if (!compiled_->Match(text, 0, text.size(), RE2::UNANCHORED, parts.data(), static_cast<int>(parts.size()))) return {};
+  if (!compiled_->Match({text.data(), text.size()}, 0, text.size(), RE2::UNANCHORED, parts.data(),
+                        static_cast<int>(parts.size())))
+    return {};
   std::vector<std::string_view> views;
   views.reserve(parts.size());
   for (const auto& part : parts) views.emplace_back(part.data(), part.size());

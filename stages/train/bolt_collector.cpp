@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <cmath>
 #include <csignal>
 
 #include "driver/build_system/mirror.hpp"
@@ -10,6 +11,7 @@
 #include "driver/tools/bolt.hpp"
 #include "driver/util/clock.hpp"
 #include "driver/util/machine.hpp"
+#include "driver/util/overwrite_watch.hpp"
 #include "driver/util/shell.hpp"
 #include "driver/workload/census.hpp"
 #include "stages/train/collector.hpp"
@@ -51,6 +53,7 @@ class BoltCollector : public Collector {
       append(all, training.bolt_flags);
       sums_[original.target];
       open_to_all(inbox_ / original.target);
+      if (!training.continuous) overwrites_.watch(inbox_ / original.target);
       census_.watch(mirror_.select(original.target).file);
       files.push_back({original.file, mirror_.select(original.target).file, all, {}, training.bolt_exclusions});
     }
@@ -80,7 +83,9 @@ class BoltCollector : public Collector {
 
   std::optional<Trouble> trouble(bool failed) const override {
     Trouble trouble{};
-    bool shares_pids = false;
+    // The census may miss short processes. How much such a file held is not known.
+    bool shares_pids = overwrites_.saw_one();
+    if (shares_pids) trouble = {.what = "", .continuous_may_help = false, .lost_seconds = HUGE_VAL};
     for (const auto& [pid, entry] : census_.entries()) {
       shares_pids = shares_pids || entry.in_own_namespace;
       // The helper ends with its namespace, and does not wait for a daemon.
@@ -110,6 +115,7 @@ class BoltCollector : public Collector {
   }
 
   void tick() override {
+    overwrites_.look();
     for (auto& [target, sum] : sums_) {
       for (const auto& file : list_directory(inbox_ / target)) {
         const auto writer = writer_of(file);
@@ -173,6 +179,7 @@ class BoltCollector : public Collector {
   }
 
   void absorb_all() {
+    overwrites_.look();
     for (auto& [target, sum] : sums_) {
       for (const auto& file : list_directory(inbox_ / target)) absorb(sum, file);
     }
@@ -187,6 +194,7 @@ class BoltCollector : public Collector {
   size_t moved_aside_ = 0;
   size_t commands_ = 0;
   Census census_;
+  OverwriteWatch overwrites_;
   std::set<pid_t> writers_;
   Stopwatch since_deadlock_check_;
   std::set<pid_t> zombies_;
