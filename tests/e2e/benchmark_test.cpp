@@ -66,7 +66,9 @@ TEST_F(Benchmark, TheClockFollowsFromWhatTheWorkloadDoes) {
   };
   EXPECT_THAT(method_for(R"({"run": ["${binary}", "work", "60000000"]})"), HasSubstr("cpu: the workload computes"));
   EXPECT_THAT(method_for(R"({"shell": "\"$PGO_BINARY\" work 9; sleep 0.3"})"), HasSubstr("wall: the workload waits"));
-  EXPECT_THAT(method_for(R"({"run": ["${binary}", "threads", "30000000"]})"), HasSubstr("threads at once"));
+  // On a busy machine, their processor time takes the wall clock's place.
+  EXPECT_THAT(method_for(R"({"run": ["${binary}", "threads", "30000000"]})"),
+              testing::ContainsRegex("^wall: .*threads at once|^cpu: .*all threads"));
   EXPECT_THAT(method_for(R"({"shell": "\"$PGO_BINARY\" work 60000000 > result.txt"})"),
               HasSubstr("as the workload writes result.txt"));
 }

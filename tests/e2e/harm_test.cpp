@@ -147,7 +147,8 @@ TEST_F(Harm, ABuildThatStartsItselfWithoutEndIsStopped) {
 TEST_F(Harm, ABuildThatStartsFarTooManyProcessesIsStopped) {
   write_project("cmake", "clang");
   append_file(path("project/generate.sh"), "for i in $(seq 700); do sleep 60 & done; wait\n");
-  EXPECT_TRUE(stops(run(), 1, "runaway-build", "> sleep"));
+  // The newest process may not have become a sleep yet.
+  EXPECT_TRUE(stops(run(), 1, "runaway-build", "at once under -j 2: ninja > sh > sh > s"));
 }
 
 TEST_F(Harm, ABuildThatTakesFarTooMuchMemoryIsStopped) {
