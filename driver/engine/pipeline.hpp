@@ -67,8 +67,7 @@ class Pipeline {
   // Stages that did work in this run, in any pass.
   std::set<std::string> worked_;
   std::map<std::string, double> began_;
-  // Stages that have asked for their input to be rebuilt. Each may do so only once.
-  // The cure of one slow case may bring out another.
+  // How often a stage may ask for its input to be rebuilt. The cure of one slow case may bring out another.
   static constexpr int most_times_sent_back = 3;
   std::map<std::string, int> sent_back_;
   bool was_short_of_disk_ = false;

@@ -4,6 +4,7 @@
 #include "driver/build_system/source_tree.hpp"
 #include "driver/compiler/file_exclusions.hpp"
 #include "driver/formats/function_list.hpp"
+#include "driver/project/targets.hpp"
 
 namespace pgo {
 namespace {
@@ -34,7 +35,7 @@ SourceTable::SourceTable(const Tree& tree) : tree_(tree), root_(checkout_of(tree
   const FileExclusions exclusions = FileExclusions::load(build.parent_path() / "exclusions.txt");
   for (const auto& command : read_compile_commands(build)) {
     const bool was_built = !lists_commands || is_file(command.object) || is_file(function_list_of(command.object));
-    if (!was_built || command.target == "pgo-trainer" || exclusions.treatment_of(command.source).is_build_tool)
+    if (!was_built || command.target == trainer_directory || exclusions.treatment_of(command.source).is_build_tool)
       continue;
     rows_.push_back({name_of(command.source), command,
                      lists_commands ? command.name_for_compiler(build) : spelling_of(command),

@@ -49,8 +49,7 @@ class VariantWriter {
 
   // CMake names the object of a file outside its project by that file's whole path.
   std::string object_name(const SourceTable::Row& row) const {
-    const Paths tops{tree_.origin.compiled_source.empty() ? tree_.source : tree_.origin.compiled_source,
-                     tree_.origin.build_directory};
+    const Paths tops{tree_.compiled_source(), tree_.origin.build_directory};
     const bool is_inside =
         std::ranges::any_of(tops, [&](const fs::path& top) { return is_within(row.command.source, top); });
     const bool tells_its_path = row.name.starts_with("outside/") || (!row.command.target.empty() && !is_inside);

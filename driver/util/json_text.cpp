@@ -1,4 +1,4 @@
-// Json to and from text: the one file that includes nlohmann/json.
+// Json to and from text, by nlohmann/json.
 
 #include <algorithm>
 #include <istream>
