@@ -4,6 +4,7 @@
 #include "driver/profile/gates.hpp"
 #include "driver/workload/inputs.hpp"
 #include "driver/workload/smoke_test.hpp"
+#include "stages/bolt/opaque_functions.hpp"
 #include "stages/bolt/rewrite.hpp"
 #include "stages/kinds.hpp"
 #include "stages/rehearsal.hpp"
@@ -118,10 +119,7 @@ class BoltStage : public Stage {
                                .tree_stage = of_.stage,
                                .profile_stage = profile_.stage},
                               workspace);
-    // What BOLT left alone casts no doubt on a result that has yet to win a race.
-    for (auto& finding : outputs.findings) {
-      if (is_marked_as_candidate() && finding.is(codes::skipped_functions)) finding.severity = Severity::note;
-    }
+    if (is_marked_as_candidate()) excuse_skipped_functions(outputs.findings);
     if (smoke_test_) smoke_test(view.bind(*smoke_test_), require_figure(outputs.tree, "its binaries"), workspace);
     return outputs;
   }

@@ -318,6 +318,7 @@ class BuildStage : public Stage {
     const auto is_installed = [](const Requirements& required) { return !required.components.empty(); };
     request.spec.is_delivered = is_installed(code_.required) || std::ranges::any_of(required_of_peers_, is_installed);
     request.spec.may_lose_features = accepts_differences();
+    request.spec.is_redone = view.is_redone;
     if (!profile_) return request;
     request.profile = view.profile(profile_->stage);
     if (!compiler().can_use(request.profile->kind)) {
@@ -397,7 +398,9 @@ class BuildStage : public Stage {
       code.profile->has_unique_names = is_made && view.profile(profile_->stage).has_unique_names;
       if (is_made && compiler().has_llvm_back_end &&
           (view.profile(profile_->stage).depends_on_paths() || !code.exclusions.profile_functions.empty()))
-        code.profile->file = view.directory / "profile" / fs::path(code.profile->file).filename();
+        code.profile->file = code.uses(ProfileKind::ir)
+                                 ? code.profile_link()
+                                 : view.directory / "profile" / fs::path(code.profile->file).filename();
     }
     return spec;
   }

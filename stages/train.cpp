@@ -9,6 +9,7 @@
 #include "driver/tools/converters.hpp"
 #include "driver/workload/checks.hpp"
 #include "driver/workload/inputs.hpp"
+#include "stages/bolt/opaque_functions.hpp"
 #include "stages/kinds.hpp"
 #include "stages/rehearsal.hpp"
 #include "stages/train/case_plan.hpp"
@@ -186,6 +187,7 @@ class TrainStage : public Stage {
       outputs.profile->has_unique_names = true;
     if (method_ == Method::automatic && !outputs.statistics.has_key("method_reason"))
       outputs.statistics.set("method_reason", choice.reason);
+    if (is_marked_as_candidate()) excuse_skipped_functions(outputs.findings);
     return outputs;
   }
 

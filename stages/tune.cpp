@@ -32,10 +32,13 @@ class TuneStage : public Stage {
       : Stage(name, fields),
         workload_(read_stage_workload(fields)),
         budget_(fields.number("budget", 0, 1e6).value_or(default_tuning_budget)),
-        score_(read_score(fields)) {
+        budget_share_(fields.number("budget_share", 0, 100)),
+        score_(read_score(fields)),
+        rivals_(fields.references("rivals", Reference::Wants::binaries)) {
     traits_ = {.incremental = true, .only_produces = true, .measures_time = true};
     fields.require("of", "Name the build to start from.");
     of_ = read_subject(fields, "of").value_or(Reference{"", fields.where()});
+    if (fields.has("budget")) budget_share_.reset();
     const Levers levers = levers_for({});
     read_allow(fields, levers);
     tried_ = read_levers(fields, "try", levers);
@@ -54,8 +57,9 @@ class TuneStage : public Stage {
           fmt::format("tuning adds flags to a plain or optimized build, and \"{}\" is neither", of_.stage),
           "Name the build stage that uses the profile. Tuning tries BOLT by itself."));
     }
-    if (start_.emulated)
+    if (start_.emulated && !is_marked_as_candidate())
       throw Failure(of_.where.complaint("runs under an emulator, which cannot be timed", "Tune on the target."));
+    for (const auto& rival : rivals_) links.tree(rival.stage);
     links.use_toolchain_of(of_.stage);
     links.use_inputs_of(of_.stage);
     links.use(training());
@@ -70,6 +74,10 @@ class TuneStage : public Stage {
     own.add(required);
     own.needs.try_emplace(Need::build_id, name());
     return {{of_.stage, own}};
+  }
+
+  bool can_do_without(const std::string& input) const override {
+    return input != of_.stage && std::ranges::count(rivals_, input, &Reference::stage) > 0;
   }
 
   Strings tools() const override {
@@ -87,14 +95,17 @@ class TuneStage : public Stage {
     for (const auto& lever : levers_for({})) {
       if (lever.is_allowed_by(allow_) && (!tried_ || has(*tried_, lever.name))) names.push_back(lever.name);
     }
-    Description description{fmt::format("tune {} for {}", of_.stage, format_seconds(budget_)),
-                            describe_cases(workload_)};
+    Description description{
+        fmt::format("tune {} for {}", of_.stage,
+                    budget_share_ ? format_percent(*budget_share_) + " of the builds' time" : format_seconds(budget_)),
+        describe_cases(workload_)};
     description.details.push_back("levers: " + join(names, ", "));
     return description;
   }
 
   void declare(const StageView& view, Inputs& inputs) const override {
     inputs.setting("the stage's settings", std::vector<Json>{settings(), budget_, pinned_});
+    if (budget_share_) inputs.setting("the stage's settings", *budget_share_);
     for (const Workload* workload : {&workload_, &training()})
       declare_workload(view.bind(*workload), view.find_tree(of_.stage), inputs);
   }
@@ -106,39 +117,52 @@ class TuneStage : public Stage {
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {
     const Tree& tree = view.tree(of_.stage);
-    if (!tree.origin.static_libraries.empty()) {
+    const bool is_static_library = !tree.origin.static_libraries.empty();
+    if (is_static_library && !is_marked_as_candidate()) {
       throw Failure(of_.where.complaint("builds a static library, whose users choose how it is linked",
                                         R"(Write "extends": "pgo".)"));
     }
+    const double budget = budget_share_ ? *budget_share_ * view.seconds_of_builds : budget_;
     Inputs inputs;
     declare(view, inputs);
     TuneRequest request{
         .inputs = {*view.recipe, view.run_changed_recipe, name(), of_.stage, tree, training().name,
-                   budget_ * sampling_share},
+                   budget * sampling_share},
         .start = {&tree, view.toolchain, start_.lto,
                   start_.profile_stage.empty() ? std::nullopt : std::optional(view.profile(start_.profile_stage).kind),
                   march_},
         .timing = {.bound = view.bind(workload_), .sides = {}, .score = score_},
         .limits = limits_,
-        .budget = budget_,
-        .allow = allow_,
+        .search = {allow_, budget, is_marked_as_candidate()},
         .tried = tried_,
-        .pinned = pinned_,
+        .pinned = is_static_library || start_.emulated ? Strings{} : pinned_,
         .may_reuse = !view.is_redone,
         .identity = hash_text(tree.digest + inputs.cache_key(workspace.hashes).to_json().dump())};
-    if (!view.places.profile_store.empty()) {
-      // Like a profile's key, it says nothing of the source or of this checkout's paths.
-      Strings targets;
-      for (const auto& binary : tree.optimized()) targets.push_back(binary.target);
-      const Json key(std::vector<Json>{view.recipe_name, name(), targets, workload_.name, start_.lto,
-                                       view.toolchain->major(), budget_, settings()});
-      request.stored_choice =
-          view.places.profile_store / "choices-v1" / (hash_text(key.dump()).substr(0, 32) + ".json");
+    for (const auto& rival : rivals_) {
+      if (const Tree* other = view.find_tree(rival.stage)) request.rivals.push_back({rival.stage, *other});
     }
+    request.stored_choice = place_of_choice(view, tree);
     return tune(request, workspace);
   }
 
+  std::optional<std::string> reason_to_withdraw(const Outputs& outputs) const override {
+    if (!outputs.statistics["levers"].items().empty()) return std::nullopt;
+    return outputs.statistics.has_key("why_none") ? outputs.statistics["why_none"].text() : "it has no lever";
+  }
+
  private:
+  // A race is paid for once, so a candidate keeps its choice even without a store.
+  fs::path place_of_choice(const StageView& view, const Tree& tree) const {
+    if (view.places.profile_store.empty() && !is_marked_as_candidate()) return {};
+    // Like a profile's key, it says nothing of the source or of this checkout's paths.
+    Strings targets;
+    for (const auto& binary : tree.optimized()) targets.push_back(binary.target);
+    const Json key(std::vector<Json>{view.recipe_name, name(), targets, workload_.name, start_.lto,
+                                     view.toolchain->major(), budget_share_.value_or(budget_), settings()});
+    return (view.places.profile_store.empty() ? view.places.shared : view.places.profile_store) / "choices-v1" /
+           (hash_text(key.dump()).substr(0, 32) + ".json");
+  }
+
   const Workload& training() const { return start_.training != nullptr ? *start_.training : workload_; }
 
   Json settings() const {
@@ -185,7 +209,9 @@ class TuneStage : public Stage {
   TreeOffer start_;
   Workload workload_;
   double budget_;
+  std::optional<double> budget_share_;
   std::optional<Score> score_;
+  std::vector<Reference> rivals_;
   Strings allow_;
   std::string march_;
   std::optional<Strings> tried_;

@@ -24,6 +24,8 @@ struct BuildSpec {
   // It, or a build of the same configuration, will be installed.
   bool is_delivered = false;
   bool may_lose_features = false;
+  // The user has asked for it to be done again, so it takes nothing from other stages.
+  bool is_redone = false;
   // CMake's, unless the recipe sets one. Empty leaves it to the project.
   std::string build_type = "Release";
   // The front-end cache's size limit, and its directory if it is to outlive the work directory.

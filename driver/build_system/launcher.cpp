@@ -46,7 +46,7 @@ void install_launcher(const Workspace& workspace) {
 }
 
 std::string identity_of_tools(const BuildSpec& spec, const Workspace& workspace) {
-  std::string identity = inherited_search_paths() + Json(spec.env).dump() + workspace.directory.string();
+  std::string identity = inherited_search_paths() + Json(spec.env).dump();
   if (!spec.code.as_is) return hash_text(identity + compiler_identity(workspace));
   for (const auto& tool : default_tools(spec.env)) identity += workspace.hashes.of(tool);
   return hash_text(identity);

@@ -3,15 +3,14 @@
 
 #include "driver/build_system/build_system.hpp"
 #include "driver/build_system/cmake/preset.hpp"
-#include "driver/build_system/launcher.hpp"
 #include "driver/cli/commands.hpp"
+#include "driver/init/first_look.hpp"
 #include "driver/init/first_recipe.hpp"
 #include "driver/init/workflow.hpp"
 #include "driver/report/style.hpp"
 #include "driver/tools/cmake.hpp"
 #include "driver/tools/cmake_presets.hpp"
 #include "driver/util/interrupt.hpp"
-#include "driver/util/machine.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo::cli {
@@ -103,50 +102,6 @@ std::string choose_preset(const Arguments& arguments, const fs::path& source) {
   return preset;
 }
 
-// The project is sure to build with its own compiler, and the machine may have no other.
-Toolchain toolchain_for_survey(const std::string& named) {
-  std::optional<Toolchain> own;
-  const auto choose_own = [&] {
-    own = Toolchain::choose(ToolchainRequest::of_default_compiler(environment_value("CC").value_or("cc")),
-                            {parts::cc, parts::cxx});
-  };
-  if (named.empty()) succeeds(choose_own);
-  return own ? *own : Toolchain::choose(ToolchainRequest::parse(named), {parts::cc, parts::cxx});
-}
-
-Survey take_survey(const Arguments& arguments, const FirstRecipe& recipe) {
-  say(fmt::format("{} {} in a temporary directory.",
-                  build_system(recipe.system).traits().lists_commands ? "Configuring" : "Building",
-                  recipe.source == fs::current_path() ? "the project" : short_path(recipe.source)));
-  const TemporaryDirectory scratch;
-  Progress silent;
-  Runner runner(scratch.path(), silent, usable_cores());
-  FileHashes hashes;
-  Survey survey;
-  Findings problems = findings_of([&] {
-    const Toolchain toolchain = toolchain_for_survey(toolchain_spec(arguments));
-    BuildSpec spec{.source = recipe.source,
-                   .defines = recipe.defines,
-                   .code = {.use_lld = false, .compiler_kind = toolchain.compiler()},
-                   .system = recipe.system,
-                   .configure_args = recipe.configure_args,
-                   .goals = recipe.goals};
-    if (!recipe.preset.empty()) apply_preset(recipe.preset, spec);
-    const Workspace workspace{scratch.path(), scratch.path(), &toolchain, runner, hashes};
-    install_launcher(workspace);
-    survey = survey_project(spec, workspace);
-  });
-  for (auto& problem : problems) {
-    problem.log.clear();
-    if (problem.is(codes::build_failed))
-      problem.fix =
-          "The lines above say what the project lacks. Install that, or pass its options with -D NAME=VALUE or "
-          "--configure-args.";
-  }
-  throw_if_error(problems);
-  return survey;
-}
-
 // Returns the targets.
 Strings write_recipe(const Arguments& arguments, const fs::path& directory, const fs::path& file) {
   FirstRecipe recipe{};
@@ -164,7 +119,10 @@ Strings write_recipe(const Arguments& arguments, const fs::path& directory, cons
   throw_if_error(system.check_tools(recipe.source));
   for (const auto& [name, value] : parse_settings(arguments.settings)) recipe.defines[name] = value;
   if (has(system.traits().keys, "preset")) recipe.preset = choose_preset(arguments, recipe.source);
-  const Survey survey = take_survey(arguments, recipe);
+  // Whoever names a toolchain wants no race.
+  const bool has_as_is =
+      arguments.extends == "auto" || (arguments.extends.empty() && toolchain_spec(arguments).empty());
+  const Survey survey = take_survey(recipe, {toolchain_spec(arguments), has_as_is, arguments.work_dir}, say);
   print_survey(survey);
 
   const FirstChoices& choices = recipe.choices = gather_choices(arguments, survey);
@@ -183,7 +141,6 @@ Strings write_recipe(const Arguments& arguments, const fs::path& directory, cons
         tests.takes_filters ? Json::object({{"ctest", Json::object()}}) : Json::object({{"tests", true}});
   // Only ctest is sure to run the files that BOLT wrote.
   recipe.has_bolt = can_rewrite(survey, choices) && (!choices.by_tests || tests.takes_filters);
-  // Whoever names a toolchain wants no race.
   const char* usual = toolchain_spec(arguments).empty() ? "auto" : (recipe.has_bolt ? "pgo-bolt" : "pgo");
   recipe.extends = arguments.extends.empty() ? usual : arguments.extends;
   write_file(file, recipe_text(recipe, survey));
@@ -192,8 +149,9 @@ Strings write_recipe(const Arguments& arguments, const fs::path& directory, cons
                       ? ""
                       : fmt::format(", trained through {} (--trainer names another)", choices.trainer_target)));
   if (!recipe.workloads.remark.empty()) say(recipe.workloads.remark);
-  say(fmt::format("Wrote {}. Read it, and then:\n  pgo-driver run {}", short_path(file),
-                  shell_quote(short_path(file))));
+  say(fmt::format("Wrote {}. Read it, and then:\n  pgo-driver run {}{}", short_path(file),
+                  shell_quote(short_path(file)),
+                  arguments.work_dir.empty() ? "" : " --work-dir " + shell_quote(arguments.work_dir)));
   return choices.targets;
 }
 

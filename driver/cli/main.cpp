@@ -209,6 +209,8 @@ class CommandLine {
     to.add_option("--configure-args", arguments_.configure_args, "For configure or meson setup")
         ->type_name("ARGUMENTS");
     repeatable(to.add_option("--goal", arguments_.goals, "What make is to build"))->type_name("NAME");
+    to.add_option("--work-dir", arguments_.work_dir, "The one that the run will have, which goes on from this build")
+        ->type_name("DIR");
     to.add_option("--ci", arguments_.ci, "Also write a workflow for this CI service")->check(CLI::IsMember({"github"}));
     add_preset(to);
     to.add_flag("-y,--yes", arguments_.yes, "Ask nothing");

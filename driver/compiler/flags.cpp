@@ -97,11 +97,6 @@ std::string CodeOptions::prefix_map() const {
   return fmt::format("-ffile-prefix-map={}=.", (directory / "build").string());
 }
 
-fs::path CodeOptions::split_profile() const {
-  if (!profile) return {};
-  return directory / "profile" / hash_text(profile->file + Json(exclusions.profile_functions).dump()).substr(0, 16);
-}
-
 // The names must be spelled as the profile has them.
 bool CodeOptions::has_unique_names() const {
   if (has(flags, "-fno-unique-internal-linkage-names")) return false;

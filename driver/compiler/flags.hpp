@@ -73,8 +73,12 @@ struct CodeOptions {
   bool has_unique_names() const;
   // Where the launcher learns which files are excluded from what.
   fs::path exclusions_file() const { return directory / "exclusions.txt"; }
-  // Where the launcher finds a GCC profile. Its name changes with the profile, so that Ninja compiles again.
-  fs::path split_profile() const;
+  // Where the launcher finds a GCC profile.
+  fs::path split_profile() const { return profile ? directory / "profile/parts" : ""; }
+  // A link to this build's copy of an IR profile. With one name for all of them, the commands stay the same.
+  fs::path profile_link() const { return directory / "profile.profdata"; }
+  // The parts of the profile, as the objects were compiled with them.
+  fs::path profile_parts_file() const { return directory / "profile-parts.json"; }
   // What has been learnt of this build's call ids, for a GCC profile.
   fs::path call_ids_file() const { return directory / "call-ids.json"; }
   fs::path lto_cache() const { return directory / "lto-cache"; }

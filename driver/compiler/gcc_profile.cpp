@@ -5,15 +5,10 @@
 #include "driver/formats/elf.hpp"
 #include "driver/formats/function_list.hpp"
 #include "driver/project/compiler_call.hpp"
+#include "driver/util/hash.hpp"
 
 namespace pgo {
 namespace {
-
-// Build systems name the object of "a.c" differently: "a.o", "a.c.o".
-std::string part_name(const fs::path& object) {
-  const std::string name = object.filename();
-  return name.substr(0, name.find('.')) + gcov_text_ending;
-}
 
 size_t common_ending(std::string_view a, std::string_view b) {
   return static_cast<size_t>(std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend()).first - a.rbegin());
@@ -138,28 +133,36 @@ CallIdMap map_call_ids(GcovProfile profile, const CompileCommands& commands, con
   return changed;
 }
 
-std::set<std::string> replace_call_ids(GcovProfile& profile, const CallIdMap& ids) {
-  std::set<std::string> callers;
+void replace_call_ids(GcovProfile& profile, const CallIdMap& ids) {
   for (auto& [object, functions] : profile.objects) {
     for (auto& function : functions) {
       for (uint64_t* target : call_targets_of(function)) {
         const auto id = ids.find(std::to_string(*target));
-        if (id == ids.end()) continue;
-        *target = parse_integer<uint64_t>(id->second).value_or(*target);
-        callers.insert(fs::path(part_name(object)).stem());
+        if (id != ids.end()) *target = parse_integer<uint64_t>(id->second).value_or(*target);
       }
     }
   }
-  return callers;
 }
 
-void split_gcc_profile(const GcovProfile& profile, const fs::path& directory) {
+// Build systems name the object of "a.c" differently: "a.o", "a.c.o".
+std::string part_name(const fs::path& object) {
+  const std::string name = object.filename();
+  return name.substr(0, name.find('.')) + gcov_text_ending;
+}
+
+ProfileParts split_gcc_profile(const GcovProfile& profile, const fs::path& directory) {
   std::map<std::string, GcovProfile> parts;
   for (const auto& [object, functions] : profile.objects)
     parts.try_emplace(part_name(object), GcovProfile{profile.version, profile.largest_count})
         .first->second.objects[object] = functions;
   fresh_directory(directory);
-  for (const auto& [name, part] : parts) append_file(directory / name, part.to_text());
+  ProfileParts hashes{{whole_profile, "gcc"}};
+  for (const auto& [name, part] : parts) {
+    const std::string text = part.to_text();
+    append_file(directory / name, text);
+    hashes[name] = hash_text(text);
+  }
+  return hashes;
 }
 
 GccProfilePart::GccProfilePart(const fs::path& split_directory, const fs::path& object) {

@@ -10,12 +10,15 @@
 #pragma once
 
 #include "driver/formats/gcov.hpp"
+#include "driver/formats/profile_parts.hpp"
 #include "driver/project/project_model.hpp"
 
 namespace pgo {
 
 // Into a directory that then holds nothing else.
-void split_gcc_profile(const GcovProfile& profile, const fs::path& directory);
+ProfileParts split_gcc_profile(const GcovProfile& profile, const fs::path& directory);
+// The part that an object's compile reads.
+std::string part_name(const fs::path& object);
 
 // For the functions that `command` has compiled.
 // An id also depends on the name of the file's first global, so each list ends with a checksum of that name. `trained`
@@ -27,8 +30,7 @@ CallIds call_ids_of(const GcovFunctions& functions, const Strings& command, cons
 using CallIdMap = std::map<std::string, std::string>;
 // Only the ids that differ, and that some call has as its target.
 CallIdMap map_call_ids(GcovProfile profile, const CompileCommands& commands, const fs::path& build);
-// Returns the name of each object whose counts changed, up to its first dot.
-std::set<std::string> replace_call_ids(GcovProfile& profile, const CallIdMap& ids);
+void replace_call_ids(GcovProfile& profile, const CallIdMap& ids);
 
 class GccProfilePart {
  public:

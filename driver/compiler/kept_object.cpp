@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "driver/project/project_model.hpp"
 #include "driver/util/hash.hpp"
 
 namespace pgo {
@@ -26,22 +25,28 @@ bool KeptObject::restore(bool keeps_times) const {
   const Strings& outputs = kept["outputs"].keys();
   if (outputs.empty()) return false;
   // The build's file is the same as the kept one, and a rule may have edited it in place.
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    if (state_of_input(directory_ / std::to_string(i)) != kept["outputs"][outputs[i]].text()) return false;
+  for (const auto& output : outputs) {
+    if (state_of_input(copy_of(output)) != kept["outputs"][output].text()) return false;
   }
-  const auto compiled = fs::last_write_time(directory_ / "0");
+  const auto compiled = fs::last_write_time(copy_of(outputs[0]));
   for (const auto& input : kept["inputs"].keys()) {
     if (state_of_input(input) != kept["inputs"][input].text()) return false;
     keeps_times = keeps_times && fs::last_write_time(input) <= compiled;
   }
-  for (size_t i = 0; i < outputs.size(); ++i) {
+  for (const auto& output : outputs) {
     std::error_code no_directory;
-    fs::remove(outputs[i]);
-    fs::create_hard_link(directory_ / std::to_string(i), outputs[i], no_directory);
+    fs::remove(output);
+    fs::create_hard_link(copy_of(output), output, no_directory);
     if (no_directory) return false;
-    if (!keeps_times) utimensat(AT_FDCWD, outputs[i].c_str(), nullptr, 0);
+    if (!keeps_times) utimensat(AT_FDCWD, output.c_str(), nullptr, 0);
   }
   return true;
+}
+
+std::optional<CompileCommand> KeptObject::compile() const {
+  const Json kept = load_json(entry());
+  if (kept["outputs"].keys().empty()) return std::nullopt;
+  return CompileCommand{kept["inputs"].keys().at(0), copy_of(kept["outputs"].keys()[0]), {}};
 }
 
 void KeptObject::keep(const Paths& outputs, const Paths& inputs, int64_t start) const {
@@ -56,7 +61,7 @@ void KeptObject::keep(const Paths& outputs, const Paths& inputs, int64_t start) 
   for (const auto& output : outputs) {
     if (!is_exact || !is_file(output)) continue;
     std::error_code cannot_link;
-    fs::create_hard_link(output, directory_ / std::to_string(kept["outputs"].keys().size()), cannot_link);
+    fs::create_hard_link(output, copy_of(output), cannot_link);
     kept.member("outputs").set(output, hash_file(output));
   }
   append_file(entry(), kept.dump());

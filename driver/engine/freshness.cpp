@@ -34,7 +34,7 @@ Freshness check_freshness(Session& session, const Stage& stage, const StageView&
   result.key = result.inputs.cache_key(hashes);
   result.earlier = Record::load(session.work().record(stage.name()));
   if (!result.earlier) {
-    result.reason = is_folder(view.directory) ? "it did not finish last time" : "first run";
+    result.reason = is_folder(view.directory / "logs") ? "it did not finish last time" : "first run";
     return result;
   }
   const Record& earlier = *result.earlier;

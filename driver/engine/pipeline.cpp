@@ -209,6 +209,14 @@ void Pipeline::conclude(const Stage& stage, const std::optional<Record>& record,
     return;
   }
   const bool passed = !has_error(findings);
+  if (passed && record && session_.race().withdraw_if_it_would(stage, record->outputs)) {
+    // Its time was spent all the same.
+    const double seconds = entry.seconds;
+    leave_out(stage, pass);
+    entry.seconds = seconds;
+    report(in_stage(findings, stage.name()));
+    return;
+  }
   if (const auto& installation = entry.outputs.installation; passed && installation) {
     if (session_.race().reopen_if_in_doubt(installation->chosen)) race_again(pass);
     session_.race().keep_winner(installation->chosen);

@@ -64,17 +64,27 @@ std::optional<std::string> Race::reason_to_skip(const Stage& stage) {
   return is_out(name) ? std::optional(reasons_.at(name)) : std::nullopt;
 }
 
+// The stage, and all that it cannot do without.
+std::set<std::string> Race::chain_of(const std::string& stage) const {
+  const Stage& last = session_.graph().at(stage);
+  std::set<std::string> chain{stage};
+  for (const auto& earlier : session_.graph().prerequisites_of(last)) {
+    if (!chain.contains(earlier) && !last.can_do_without(earlier)) chain.merge(chain_of(earlier));
+  }
+  return chain;
+}
+
 // Whoever stops the run at a candidate wants that one.
 bool Race::is_asked_for(const Stage& stage) const {
   const Graph& graph = session_.graph();
   const std::string& last = session_.options().until;
-  return !last.empty() && graph.is_candidate(graph.at(last)) && graph.ancestors_of(last).contains(stage.name());
+  return !last.empty() && graph.is_candidate(graph.at(last)) && chain_of(last).contains(stage.name());
 }
 
 bool Race::set_aside_if_it_lost(const Stage& stage) {
   const Graph& graph = session_.graph();
   if (winner_.empty() || !graph.is_candidate(stage) || !graph.is_candidate(graph.at(winner_)) ||
-      graph.ancestors_of(winner_).contains(stage.name()) || is_asked_for(stage))
+      chain_of(winner_).contains(stage.name()) || is_asked_for(stage))
     return false;
   reasons_[stage.name()] = fmt::format("not needed: {} won an earlier run", winner_);
   set_aside_.insert(stage.name());
@@ -92,12 +102,18 @@ bool Race::drop_if_it_may(const Stage& stage, const Findings& findings) {
   return true;
 }
 
+bool Race::withdraw_if_it_would(const Stage& stage, const Outputs& outputs) {
+  const auto reason = stage.reason_to_withdraw(outputs);
+  if (!reason || !session_.graph().is_candidate(stage) || is_asked_for(stage)) return false;
+  reasons_[stage.name()] = "not needed: " + *reason;
+  return true;
+}
+
 bool Race::reopen_if_in_doubt(const std::string& installed) {
   if (winner_.empty()) return false;
   const auto has_failed = [&](const std::string& name) { return is_out(name) && !set_aside_.contains(name); };
-  const Graph& graph = session_.graph();
   const bool is_in_doubt =
-      installed.empty() ? std::ranges::any_of(graph.ancestors_of(winner_), has_failed) : installed != winner_;
+      installed.empty() ? std::ranges::any_of(chain_of(winner_), has_failed) : installed != winner_;
   if (!is_in_doubt) return false;
   winner_.clear();
   for (const auto& name : set_aside_) reasons_.erase(name);

@@ -24,6 +24,9 @@ class Race {
   // Whether the run can go on after these findings of the stage. If so, the stage is now out.
   bool drop_if_it_may(const Stage& stage, const Findings& findings);
 
+  // For a stage that has run. If it has nothing to add, it is now out.
+  bool withdraw_if_it_would(const Stage& stage, const Outputs& outputs);
+
   // The earlier winner has failed, or `installed` has taken its place, so those that were set aside are back in.
   bool reopen_if_in_doubt(const std::string& installed = {});
   void keep_winner(const std::string& stage);
@@ -31,6 +34,7 @@ class Race {
  private:
   Paths files() const;
   bool is_asked_for(const Stage& stage) const;
+  std::set<std::string> chain_of(const std::string& stage) const;
 
   Session& session_;
   std::string key_;

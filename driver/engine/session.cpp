@@ -72,6 +72,10 @@ StageView Session::view_of(const Stage& stage) {
     return outputs;
   };
   view.earlier_winner = race().winner();
+  for (const auto& [name, record] : records_) {
+    if (graph().has_stage(name) && graph().at(name).traits().load == Traits::Load::job_slots)
+      view.seconds_of_builds += record.seconds;
+  }
   view.is_redone = has(options_.redo, stage.name());
   view.others.run_meanwhile = others_run_meanwhile_;
   view.others.run_elsewhere = options_.slurm;

@@ -102,6 +102,9 @@ class Stage {
   // The gates. They also judge kept outputs, so changing one reruns nothing.
   virtual Findings judge(const Outputs& /*outputs*/) const { return {}; }
 
+  // Why a candidate's result adds nothing to the race, if so. It then leaves without a warning.
+  virtual std::optional<std::string> reason_to_withdraw(const Outputs& /*outputs*/) const { return std::nullopt; }
+
   // Whether the finding means that an input will now come out otherwise, and the stage do better with that.
   virtual bool sends_back_input(const Finding& /*finding*/) const { return false; }
   // Removes the files that only a rerun of this stage would use. The stage's record must stay valid.

@@ -1,6 +1,7 @@
 #include "driver/formats/counter_text.hpp"
 
 #include "driver/findings/finding.hpp"
+#include "driver/util/hash.hpp"
 
 namespace pgo {
 namespace {
@@ -90,6 +91,26 @@ std::set<std::string> files_in_counter_text(const fs::path& file) {
     if (const std::string_view name = file_of_function(line); !name.empty()) files.emplace(name);
   });
   return files;
+}
+
+ProfileParts parts_of_counter_text(const fs::path& file) {
+  ProfileParts parts;
+  std::string name;
+  std::string record;
+  const auto end_record = [&] {
+    if (!record.empty()) parts[name] = hash_text(parts[name] + record).substr(0, 16);
+    name.clear();
+    record.clear();
+  };
+  for_each_line(file, [&](std::string_view line) {
+    if (line.empty()) return end_record();
+    if (line.starts_with('#')) return;
+    // The lines about the profile's kind have no name, and go into the first record.
+    if (name.empty() && !line.starts_with(':')) name = bare_symbol(line);
+    record.append(line).append("\n");
+  });
+  end_record();
+  return parts;
 }
 
 Strings drop_from_counter_text(const fs::path& file, const FunctionNames& functions) {

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "driver/formats/profile_counts.hpp"
+#include "driver/formats/profile_parts.hpp"
 
 namespace pgo {
 
@@ -21,6 +22,9 @@ std::string_view file_of_function(std::string_view profile_name);
 
 // The source files in the names of static functions and vtables, including mere targets of indirect calls.
 std::set<std::string> files_in_counter_text(const fs::path& file);
+
+// By `bare_symbol`, so static functions of one name make up one part.
+ProfileParts parts_of_counter_text(const fs::path& file);
 
 // In place. Returns the functions that were dropped.
 Strings drop_from_counter_text(const fs::path& file, const FunctionNames& functions);

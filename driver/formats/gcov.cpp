@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "driver/findings/finding.hpp"
+#include "driver/formats/profile_summary.hpp"
 #include "driver/util/json.hpp"
 
 namespace pgo {
@@ -288,7 +289,7 @@ std::string GcovProfile::gcda_of(const GcovFunctions& functions) const {
 }
 
 std::string GcovProfile::to_text() const {
-  std::string text = fmt::format("{}1 {} {}\n", gcov_text_mark, version, largest_count);
+  std::string text = fmt::format("{}1 {} {}\n", gcov_text_mark, version, rounded_count(largest_count));
   for (const auto& [object, functions] : objects) {
     text += fmt::format("object {}\n", object);
     for (const auto& function : functions) {

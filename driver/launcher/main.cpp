@@ -24,6 +24,15 @@
 namespace pgo {
 namespace {
 
+// A compiler cache may know a profile only by its name, and that of the link never changes.
+void name_the_profile_by_its_content(Strings& command) {
+  constexpr std::string_view option = "-fprofile-use=";
+  for (auto& word : command) {
+    if (word.starts_with(option) && fs::is_symlink(word.substr(option.size())))
+      word = fmt::format("{}{}", option, fs::canonical(word.substr(option.size())).string());
+  }
+}
+
 int compile(const LauncherOptions& options, const Strings& as_given) {
   JobSlot slot(JobSlots::take_published());
   Strings command = expand_response_files(as_given);
@@ -33,6 +42,7 @@ int compile(const LauncherOptions& options, const Strings& as_given) {
                      : FileExclusions::load(options.value("--exclusions")).treatment_of(fs::absolute(source));
   treatment.apply_to(command);
   use_dwarf_4_for_bolt(command);
+  name_the_profile_by_its_content(command);
   const fs::path object = word_after(command, "-o");
   if (object.empty()) replace_process(command);
   // A sub-build compiles in another directory.

@@ -47,6 +47,19 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TreeOrigin, build_directory, tar
                                                 expects_one_thread)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tree, directory, source, binaries, emulator, digest, origin)
 
+namespace {
+
+// Release 0.1 had other keys for these. It knew that CMake's tests are run by ctest, and did not write that down.
+void rename_keys_of_first_release(nlohmann::json& tree) {
+  if (!tree.contains("origin") || tree["origin"].contains("tests")) return;
+  for (auto& binary : tree["binaries"]) binary["is_trainer"] = binary.value("trainer", false);
+  nlohmann::json& origin = tree["origin"];
+  const bool has_ctest = origin.value("system", "cmake") == "cmake";
+  origin["tests"] = has_ctest ? ctest_suite() : TestSuite{origin.value("test_command", Strings{})};
+}
+
+}  // namespace
+
 template <typename Struct>
 Json as_json(const Struct& value) {
   return parse_json(nlohmann::json(value).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)).value;
@@ -55,7 +68,9 @@ Json as_json(const Struct& value) {
 template <typename Struct>
 Struct read_as(const Json& json) {
   try {
-    return nlohmann::json::parse(json.dump()).get<Struct>();
+    nlohmann::json stored = nlohmann::json::parse(json.dump());
+    if constexpr (std::is_same_v<Struct, Tree>) rename_keys_of_first_release(stored);
+    return stored.get<Struct>();
   } catch (const nlohmann::json::exception& problem) {
     throw JsonError(problem.what(), json.origin().line);
   }

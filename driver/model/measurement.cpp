@@ -87,29 +87,38 @@ Speedup Measurement::speedup_of(const MeasuredSide& side, const MeasuredSide& ov
   return estimate_speedup(costs(over), costs(side));
 }
 
+bool Measurement::can_time(const MeasuredSide& side, const std::string& name) const {
+  return method.clock == Clock::score || std::max(median(reference().case_seconds.at(name)),
+                                                  median(side.case_seconds.at(name))) >= shortest_useful_seconds;
+}
+
 std::vector<CaseSpeedup> Measurement::cases_of(const MeasuredSide& side, bool with_short_ones) const {
   std::vector<CaseSpeedup> cases;
   for (const auto& [name, seconds] : side.case_seconds) {
-    const std::vector<double>& usual = reference().case_seconds.at(name);
-    if (with_short_ones || method.clock == Clock::score ||
-        std::max(median(usual), median(seconds)) >= shortest_useful_seconds)
-      cases.push_back({name, estimate_speedup(usual, seconds, side.case_seconds.size())});
+    if (with_short_ones || can_time(side, name))
+      cases.push_back({name, estimate_speedup(reference().case_seconds.at(name), seconds, side.case_seconds.size())});
   }
   std::ranges::sort(cases, {}, [](const CaseSpeedup& each) { return each.speedup.ratio; });
   return cases;
 }
 
 std::vector<CaseSpeedup> Measurement::losses_of(const MeasuredSide& side, double max_slowdown) const {
-  std::vector<CaseSpeedup> cases = cases_of(side);
-  if (cases.empty() && !is_too_short()) cases = {{"the workload", speedup_of(side, reference())}};
-  std::erase_if(cases, [&](const CaseSpeedup& each) { return each.speedup.high >= 1 - max_slowdown; });
-  for (const auto& each : cases_of(side, true)) {
+  const auto is_loss = [&](const Speedup& speedup) {
+    return (has_left_early(side) ? speedup.ratio : speedup.high) < 1 - max_slowdown;
+  };
+  const auto is_plain_to_see = [&](const CaseSpeedup& each) {
     const std::vector<double>& seconds = side.case_seconds.at(each.name);
-    const bool is_plain_to_see = seconds.size() >= rounds_for_a_short_case &&
-                                 each.speedup.high < 1 - std::max(max_slowdown, least_loss_of_a_short_case) &&
-                                 median(seconds) - median(reference().case_seconds.at(each.name)) > start_up_jitter;
-    if (is_plain_to_see && std::ranges::count(cases, each.name, &CaseSpeedup::name) == 0) cases.push_back(each);
-  }
+    return seconds.size() >= rounds_for_a_short_case &&
+           each.speedup.high < 1 - std::max(max_slowdown, least_loss_of_a_short_case) &&
+           median(seconds) - median(reference().case_seconds.at(each.name)) > start_up_jitter;
+  };
+  std::vector<CaseSpeedup> cases = cases_of(side, true);
+  const auto is_long = [&](const CaseSpeedup& each) { return can_time(side, each.name); };
+  const bool goes_by_total = std::ranges::none_of(cases, is_long) && !is_too_short();
+  std::erase_if(
+      cases, [&](const CaseSpeedup& each) { return is_long(each) ? !is_loss(each.speedup) : !is_plain_to_see(each); });
+  if (const Speedup total = goes_by_total ? speedup_of(side, reference()) : Speedup{}; is_loss(total))
+    cases.insert(cases.begin(), {"the workload", total});
   return cases;
 }
 

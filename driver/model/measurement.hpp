@@ -67,6 +67,9 @@ struct Measurement {
   // Null if the stage is not among the compared sides.
   const MeasuredSide* find(const std::string& stage) const;
 
+  // It was behind, and left the later rounds to the others.
+  bool has_left_early(const MeasuredSide& side) const { return side.seconds.size() < reference().seconds.size(); }
+
   // Whether it mostly timed the start of a process.
   bool is_too_short() const;
 
@@ -76,9 +79,12 @@ struct Measurement {
   std::vector<double> costs(const MeasuredSide& side) const;
   Speedup speedup_of(const MeasuredSide& side, const MeasuredSide& over) const;
 
+  // Whether the case of this name runs long enough.
+  bool can_time(const MeasuredSide& side, const std::string& name) const;
   // Over the reference, the slowest first. Cases that are too short to time are left out, unless all are wanted.
   std::vector<CaseSpeedup> cases_of(const MeasuredSide& side, bool with_short_ones = false) const;
   // The cases on which the side is measurably slower than the reference by more than this share, the slowest first.
+  // One that has left early gets no benefit of the doubt.
   std::vector<CaseSpeedup> losses_of(const MeasuredSide& side, double max_slowdown) const;
   // A compared side's entry in the result.
   Json to_json(const MeasuredSide& side) const;

@@ -26,6 +26,10 @@ struct TestSuite {
   bool follows_mirror = true;
 };
 
+inline TestSuite ctest_suite() {
+  return {.command = {"ctest", "--output-on-failure", "--no-tests=error"}, .takes_filters = true};
+}
+
 // The build that a tree came from. A rewritten tree keeps that of its input.
 struct TreeOrigin {
   fs::path build_directory;

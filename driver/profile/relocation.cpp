@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/formats/counter_text.hpp"
+#include "driver/formats/profile_summary.hpp"
 #include "driver/tools/profdata.hpp"
 #include "driver/util/shell.hpp"
 
@@ -68,14 +69,14 @@ Json write_relocated_samples(const Profile& profile, const fs::path& output, con
                        {"renamed", suffixes.size()}});
 }
 
-Json write_relocated_counters(const fs::path& profile, const fs::path& output, BuildSources build,
+Json write_relocated_counters(const Profile& profile, const fs::path& output, BuildSources build,
                               const Destination& destination, const Workspace& workspace) {
   const fs::path directory = fresh_directory(output.parent_path());
   // These steps stay out of the journal, since commands.sh could not repeat the renaming.
   Runner unjournaled(directory / "logs", workspace.runner.progress(), 1);
   const Profdata profdata(*workspace.toolchain, unjournaled, directory);
   const fs::path text = directory / "renaming.proftext";
-  profdata.write_text({{profile}}, text);
+  profdata.write_text({{profile.largest_file}}, text);
   const std::set<std::string> profiled = files_in_counter_text(text);
   if (destination.has_sub_builds) add_unlisted_sources(profiled, build);
   const ClangNames names = names_for_clang(destination, build.build_directory);
@@ -83,10 +84,15 @@ Json write_relocated_counters(const fs::path& profile, const fs::path& output, B
   const SourceMap sources = with_names(names, files);
   const SourceMap renamed = changed_names(names, destination.commands, files);
   if (!renamed.empty()) rename_files_in_counter_text(text, renamed);
-  profdata.merge({{renamed.empty() ? profile : text}}, output, destination.omits_untrained);
-  fs::remove(text);
-  return Json::object(
+  profdata.merge({{renamed.empty() ? profile.largest_file : text}}, output, destination.omits_untrained);
+  Json state = Json::object(
       {{"sources", std::map<std::string, Strings>(sources.begin(), sources.end())}, {"renamed", renamed.size()}});
+  // The linker reads context-sensitive counts too, so those have no parts.
+  if (const std::string summary = profile.kind == ProfileKind::ir ? round_summary(output) : ""; !summary.empty())
+    state.set("parts", parts_of_counter_text(text))
+        .set(whole_profile, hash_text(summary + (destination.omits_untrained ? "sparse" : "")));
+  fs::remove(text);
+  return state;
 }
 
 }  // namespace
@@ -103,12 +109,11 @@ Relocation relocate_profile(const Profile& profile, const fs::path& output, cons
   }
 
   const fs::path state_file = output.parent_path() / "relocation.json";
-  const std::string before = workspace.hashes.of(output);
   Json state = load_json(state_file);
-  if (state["request"].text() != request || state["output"].text() != before) {
+  if (state["request"].text() != request || state["output"].text() != workspace.hashes.of(output)) {
     state = profile.kind == ProfileKind::sample
                 ? write_relocated_samples(profile, output, build, workspace)
-                : write_relocated_counters(profile.largest_file, output, build, destination, workspace);
+                : write_relocated_counters(profile, output, build, destination, workspace);
     state.set("output", workspace.hashes.of(output));
     state.set("request", request);
     write_file(state_file, state.dump());
@@ -122,7 +127,8 @@ Relocation relocate_profile(const Profile& profile, const fs::path& output, cons
                                : fmt::format("# {} is the profile with the paths of {} rewritten for this build",
                                              output.string(), counted(state["renamed"].count(), "file")));
 
-  Relocation relocation{.replaced_output = state["output"].text() != before};
+  Relocation relocation{.parts = state["parts"].text_members()};
+  relocation.parts.try_emplace(whole_profile, state["output"].text());
   for (const auto& name : state["sources"].keys()) relocation.sources[name] = state["sources"][name].texts();
   for (const auto& [suffix, replacement] : state["suffixes"].text_members()) relocation.suffixes[suffix] = replacement;
   return relocation;

@@ -1,6 +1,7 @@
 // Fitting a profile to the paths of the build that will use it. source_map.hpp and unique_names.hpp say why.
 #pragma once
 
+#include "driver/formats/profile_parts.hpp"
 #include "driver/profile/unique_names.hpp"
 #include "driver/project/project_model.hpp"
 
@@ -9,8 +10,7 @@ namespace pgo {
 struct Relocation {
   SourceMap sources = {};
   SuffixMap suffixes = {};
-  // The output held other counts before, so what was compiled with it is out of date.
-  bool replaced_output = false;
+  ProfileParts parts = {};
 };
 
 // The build that the profile must fit.

@@ -35,16 +35,17 @@ double t_quantile(size_t freedom, double coverage) {
   return high;
 }
 
-bool is_tight(const Timings& timings, double precision) {
-  return std::all_of(timings.begin() + 1, timings.end(),
-                     [&](const auto& side) { return estimate_speedup(timings[0], side).margin() <= precision; });
+bool is_tight(const Timings& timings, const std::vector<size_t>& sides, double precision) {
+  return std::ranges::all_of(sides, [&](size_t side) {
+    return side == 0 || estimate_speedup(timings[0], timings[side]).margin() <= precision;
+  });
 }
 
 }  // namespace
 
 Speedup estimate_speedup(const std::vector<double>& reference, const std::vector<double>& candidate,
                          size_t comparisons) {
-  const size_t count = reference.size();
+  const size_t count = std::min(reference.size(), candidate.size());
   std::vector<double> logs(count);
   for (size_t i = 0; i < count; ++i) logs[i] = std::log(reference[i] / candidate[i]);
   std::ranges::sort(logs);
@@ -88,6 +89,7 @@ std::optional<Timings> time_in_rounds(size_t sides, const TimingPlan& plan,
   std::iota(order.begin(), order.end(), 0);
   std::mt19937_64 random(plan.seed);
   double spent = 0;
+  size_t runs = 0;
   for (size_t done = 0, total = plan.rounds != 0 ? plan.rounds : fewest_rounds; done < total;) {
     if (expected) expected(done, total);
     std::ranges::shuffle(order, random);
@@ -95,11 +97,14 @@ std::optional<Timings> time_in_rounds(size_t sides, const TimingPlan& plan,
     if (!round) return std::nullopt;
     for (const size_t side : order) timings[side].push_back(round->costs.at(side));
     spent += round->seconds;
+    runs += order.size();
     ++done;
+    for (const size_t side : round->leaving) std::erase(order, side);
     if (plan.rounds != 0) continue;
     if (round->is_settled && !round->is_in_doubt) break;
-    if (done >= fewest_rounds_to_stop_early && !round->is_in_doubt && is_tight(timings, plan.precision)) break;
-    const double affordable = plan.budget / spent * static_cast<double>(done);
+    if (done >= fewest_rounds_to_stop_early && !round->is_in_doubt && is_tight(timings, order, plan.precision)) break;
+    const double per_round = spent / static_cast<double>(runs) * static_cast<double>(order.size());
+    const double affordable = static_cast<double>(done) + ((plan.budget - spent) / per_round);
     total = static_cast<size_t>(std::clamp<double>(affordable, fewest_rounds, most_rounds));
   }
   return timings;

@@ -22,7 +22,8 @@ struct Speedup {
   double margin() const { return (high / ratio) - 1; }
 };
 
-// Needs two or more pairs. The interval is so wide that those of this many comparisons hold all at once.
+// Needs two or more pairs, and ignores the rounds that only one of the two has. The interval is so wide that those of
+// this many comparisons hold all at once.
 Speedup estimate_speedup(const std::vector<double>& reference, const std::vector<double>& candidate,
                          size_t comparisons = 1);
 
@@ -47,6 +48,8 @@ struct Round {
   bool is_in_doubt = false;
   // All that the caller wants to know is known, however wide some intervals still are.
   bool is_settled = false;
+  // These sides take part in no later round.
+  std::vector<size_t> leaving = {};
 };
 
 // Costs by side, then by round. Side 0 is the reference. The caller warms up.

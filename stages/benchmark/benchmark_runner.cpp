@@ -103,7 +103,7 @@ std::optional<std::vector<WorkloadResult>> BenchmarkRunner::run_on_shared_core(c
   // A failure here only ends the sharing. A side that is really broken fails again alone, and is reported then.
   if (!succeeds([&] { in_order = run_jobs_on_shared_core(workload_, lists, cores, workspace_.runner); }))
     return std::nullopt;
-  std::vector<WorkloadResult> results(order.size());
+  std::vector<WorkloadResult> results(sides_.size());
   for (size_t place = 0; place < order.size(); ++place) {
     const size_t side = order[place];
     results[side] = std::move(in_order[place]);
@@ -127,6 +127,10 @@ void BenchmarkRunner::reload_binaries() const {
   // In another order each time, or each would get back the pages that it gave up.
   std::ranges::shuffle(files, std::mt19937(std::random_device()()));
   for (const auto& file : files) for_each_block(file, [](std::string_view) {});
+}
+
+bool BenchmarkRunner::all_agree_so_far() const {
+  return std::ranges::all_of(sides_, [&](const Side& side) { return differences(side).empty(); });
 }
 
 Findings BenchmarkRunner::compare_outputs() {

@@ -27,6 +27,7 @@ class BenchmarkRunner {
 
   // Later runs compare these files too.
   void compare_also(Paths written) { seen_written_ = std::move(written); }
+  bool all_agree_so_far() const;
   // Reports output-differs where a side disagrees with the baseline, and unstable-output where the baseline varies.
   Findings compare_outputs();
   // Evicts the binaries from the page cache and reads them again. Page placement changes speed by about a percent, so

@@ -120,30 +120,46 @@ class Benchmark {
     const auto results = measurement_.method.shares_core ? run_on_shared_core(order) : run_in_turn(order);
     if (!results) return std::nullopt;
     add_round(*results, request_.bound.workload, measurement_);
-    add_round(*results, request_.bound.workload, by_processor_);
+    if (may_go_by_processor_time()) add_round(*results, request_.bound.workload, by_processor_);
+    const Measurement& telling = goes_by_processor_time() ? by_processor_ : measurement_;
     Round round{{},
                 clock.seconds(),
-                has_a_case_in_doubt(measurement_),
-                request_.has_rivals && has_a_clear_winner(measurement_, request_.plan.precision)};
+                has_a_case_in_doubt(telling),
+                request_.has_rivals && has_a_clear_winner(telling, request_.plan.precision)};
+    if (request_.has_rivals && request_.plan.rounds == 0 && runner_.all_agree_so_far())
+      round.leaving = sides_that_leave(telling, standing());
     for (const auto& side : measurement_.sides) round.costs.push_back(measurement_.costs(side).back());
     return round;
   }
 
+  Standing standing() const {
+    Standing standing{clock_.seconds() / request_.plan.budget, request_.plan.precision, {}};
+    for (const auto& side : request_.sides)
+      standing.must_be_clearly_faster.push_back(!side.tree.origin.optimization.rewrites.empty());
+    return standing;
+  }
+
   // Servers and threads wait for a core on a busy machine, which drowns any gain in the wall clock's noise.
+  bool may_go_by_processor_time() const {
+    return measurement_.method.clock == Clock::wall && !request_.clock &&
+           (request_.bound.workload.has_server() || runs_threads(warm_.sides[0].behaviour));
+  }
+
+  bool goes_by_processor_time() const {
+    return by_processor_.reference().seconds.size() > 1 && processor_time_tells_more(measurement_, by_processor_);
+  }
+
   void fall_back_to_processor_time() {
-    const bool is_server = request_.bound.workload.has_server();
-    if (measurement_.method.clock != Clock::wall || request_.clock ||
-        (!is_server && !runs_threads(warm_.sides[0].behaviour)) ||
-        !processor_time_tells_more(measurement_, by_processor_))
-      return;
-    by_processor_.method.reason = fmt::format("the wall clock was too noisy to decide, so this is {} for the same work",
-                                              is_server ? "the server's own time" : "the time of all threads");
+    if (!goes_by_processor_time()) return;
+    by_processor_.method.reason =
+        fmt::format("the wall clock was too noisy to decide, so this is {} for the same work",
+                    request_.bound.workload.has_server() ? "the server's own time" : "the time of all threads");
     progress_.note("timed by processor time: " + by_processor_.method.reason);
     measurement_ = by_processor_;
   }
 
   std::optional<std::vector<WorkloadResult>> run_in_turn(const std::vector<size_t>& order) {
-    std::vector<WorkloadResult> results(order.size());
+    std::vector<WorkloadResult> results(request_.sides.size());
     for (const size_t side : order) results[side] = runner_.run(side);
     return results;
   }
@@ -173,8 +189,8 @@ class Benchmark {
   void put_the_fastest_last() {
     auto& sides = measurement_.sides;
     const auto fastest = std::ranges::max_element(sides.begin() + 1, sides.end(), {}, [&](const MeasuredSide& side) {
-      return std::pair(std::ranges::count(measurement_.output_findings, side.stage, &Finding::side) == 0,
-                       side.speedup.ratio);
+      return std::tuple(std::ranges::count(measurement_.output_findings, side.stage, &Finding::side) == 0,
+                        !measurement_.has_left_early(side), side.speedup.ratio);
     });
     const auto index = fastest - sides.begin();
     std::rotate(fastest, fastest + 1, sides.end());

@@ -7,7 +7,12 @@ namespace {
 
 // With fewer, a lead is too often luck.
 constexpr size_t fewest_rounds_for_a_winner = 12;
+constexpr size_t fewest_rounds_for_a_loser = 8;
 constexpr double widest_useful_margin = 0.02;
+constexpr double least_lead = 1.01;
+// Where the budget is short, two rivals are left after the first of these shares of it, and one after the second.
+constexpr double share_for_all = 0.25;
+constexpr double share_for_two = 0.45;
 
 double geometric_mean(const std::vector<double>& values) {
   double sum = 0;
@@ -40,16 +45,35 @@ bool straddles_the_limit(const CaseSpeedup& each) {
   return each.speedup.low < 1 - default_max_slowdown && each.speedup.high >= 1 - default_max_slowdown;
 }
 
+// The compared sides that have run in every round.
+std::vector<size_t> field_of(const Measurement& measurement) {
+  std::vector<size_t> field;
+  for (size_t side = 1; side < measurement.sides.size(); ++side) {
+    if (!measurement.has_left_early(measurement.sides[side])) field.push_back(side);
+  }
+  return field;
+}
+
 double widest_margin(const Measurement& measurement) {
   double widest = 0;
-  for (const auto& side : measurement.compared()) widest = std::max(widest, side.speedup.margin());
+  for (const size_t side : field_of(measurement)) widest = std::max(widest, measurement.sides[side].speedup.margin());
   return widest;
+}
+
+// How many rivals can stay, if the leader's gain is to be known by the end.
+size_t affordable_rivals(const MeasuredSide& leader, const Standing& standing) {
+  const double spent = standing.share_of_budget_spent;
+  // The margin shrinks with the square root of the time.
+  if (spent < share_for_all || leader.speedup.margin() * std::sqrt(spent) <= 2 * standing.precision) return SIZE_MAX;
+  return spent < share_for_two ? 2 : 1;
 }
 
 }  // namespace
 
 void add_round(const std::vector<WorkloadResult>& results, const Workload& workload, Measurement& measurement) {
-  for (size_t i = 0; i < results.size(); ++i) add_run(results[i], workload, measurement.method, measurement.sides[i]);
+  for (size_t i = 0; i < results.size(); ++i) {
+    if (!results[i].cases.empty()) add_run(results[i], workload, measurement.method, measurement.sides[i]);
+  }
   if (measurement.reference().seconds.size() < 2) return;
   for (auto& side : measurement.sides) side.speedup = measurement.speedup_of(side, measurement.reference());
 }
@@ -60,27 +84,50 @@ bool has_a_case_in_doubt(const Measurement& measurement) {
     return each.speedup.ratio < 1 - (default_max_slowdown / 2) && straddles_the_limit(each);
   };
   return std::ranges::any_of(measurement.compared(), [&](const MeasuredSide& side) {
-    return std::ranges::any_of(measurement.cases_of(side), is_open);
+    return !measurement.has_left_early(side) && std::ranges::any_of(measurement.cases_of(side), is_open);
   });
 }
 
 bool has_a_clear_winner(const Measurement& measurement, double precision) {
   if (measurement.reference().seconds.size() < fewest_rounds_for_a_winner) return false;
-  const auto& leader =
-      *std::ranges::max_element(measurement.compared(), {}, [](const auto& side) { return side.speedup.ratio; });
+  const MeasuredSide& leader = measurement.sides[std::ranges::max(
+      field_of(measurement), {}, [&](size_t side) { return measurement.sides[side].speedup.ratio; })];
   const auto is_decided = [&](const MeasuredSide& side) {
     const Speedup lead = measurement.speedup_of(leader, side);
-    return lead.low > 1 || lead.margin() <= precision;
+    return measurement.has_left_early(side) || lead.low > 1 || lead.margin() <= precision;
   };
   const auto is_safe = [](const CaseSpeedup& each) { return each.speedup.low >= 1 - default_max_slowdown; };
   return leader.speedup.margin() <= 2 * precision && std::ranges::all_of(measurement.sides, is_decided) &&
          std::ranges::all_of(measurement.cases_of(leader), is_safe);
 }
 
+std::vector<size_t> sides_that_leave(const Measurement& measurement, const Standing& standing) {
+  const size_t rounds = measurement.reference().seconds.size();
+  if (rounds < fewest_rounds) return {};
+  std::vector<size_t> field = field_of(measurement);
+  std::ranges::sort(field, std::greater(), [&](size_t side) {
+    return measurement.sides[side].speedup.ratio /
+           (standing.must_be_clearly_faster.at(side) ? 1 + widest_useful_margin : 1);
+  });
+  const MeasuredSide& leader = measurement.sides[field.at(0)];
+  // If the leader may yet lose a case, any other may be needed.
+  const auto cases = measurement.cases_of(leader);
+  if (!cases.empty() && cases[0].speedup.ratio < 1 / least_lead) return {};
+
+  std::vector<size_t> leaving;
+  for (size_t place = 1; place < field.size(); ++place) {
+    const bool has_lost = rounds >= fewest_rounds_for_a_loser &&
+                          measurement.speedup_of(leader, measurement.sides[field[place]]).low > least_lead;
+    if (has_lost || place >= affordable_rivals(leader, standing)) leaving.push_back(field[place]);
+  }
+  return leaving;
+}
+
 bool processor_time_tells_more(const Measurement& by_wall, const Measurement& by_processor) {
   // Where the wall clock has measured a longer wait, or a gain that is not one of work, it is right.
   const auto is_settled_otherwise = [&](const MeasuredSide& side) {
     const auto is_slower = [](const CaseSpeedup& each) { return each.speedup.high < 1; };
+    if (by_wall.has_left_early(side)) return false;
     return side.speedup.high < 1 || std::ranges::any_of(by_wall.cases_of(side), is_slower) ||
            side.speedup.low > std::max(1.0, by_processor.find(side.stage)->speedup.high);
   };

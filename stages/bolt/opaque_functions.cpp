@@ -27,4 +27,10 @@ Findings judge_opaque_functions(const std::set<std::string, std::less<>>& opaque
   return {};
 }
 
+void excuse_skipped_functions(Findings& findings) {
+  for (auto& finding : findings) {
+    if (finding.is(codes::skipped_functions)) finding.severity = Severity::note;
+  }
+}
+
 }  // namespace pgo

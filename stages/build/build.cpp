@@ -32,11 +32,11 @@ class BuildPipeline {
     const ProjectModel planned = build_->configure();
     const TargetChoice choice = choose_targets(spec_.targets, planned, code_.required.components);
     exclude_by_role(planned, choice);
-    settle_exclusions(planned);
+    settle_exclusions();
 
     // What the commands alone can show is checked before anything is compiled.
     const Findings early = check_commands(planned, choice);
-    const ProfileInUse profile(request_, planned.compiles, !planned.is_partial, workspace_, outputs_.findings);
+    ProfileInUse profile(request_, planned.compiles, !planned.is_partial, workspace_, outputs_.findings);
     if (code_.profile) redo_what_the_profile_outdates(profile);
     build_runtimes(planned.compiles, code_, workspace_);
 
@@ -81,13 +81,13 @@ class BuildPipeline {
       outputs_.statistics.member("without_lto").set(spec_.original_of(file), reason);
     if (hazards == load_json(hazards_file()).text_members()) return false;
     write_file(hazards_file(), Json(hazards).dump());
-    settle_exclusions(project);
+    settle_exclusions();
     return true;
   }
 
   fs::path hazards_file() const { return workspace_.directory / "lto-hazards.json"; }
 
-  void settle_exclusions(const ProjectModel& project) {
+  void settle_exclusions() {
     Strings& without_lto = request_.spec.code.exclusions.lto = usual_lto_exclusions_;
     for (const auto& [file, reason] : load_json(hazards_file()).text_members()) {
       if (is_file(file)) without_lto.push_back(file);
@@ -95,7 +95,7 @@ class BuildPipeline {
     const FileExclusions before = FileExclusions::load(code_.exclusions_file());
     const FileExclusions now = file_exclusions_of(spec_);
     if (before.to_text() == now.to_text()) return;
-    if (project.is_partial) build_->redo_the_unlisted();
+    build_->redo_the_unlisted();
     build_->redo(
         [&](const CompileCommand& each) { return before.treatment_of(each.source) != now.treatment_of(each.source); });
     write_file(code_.exclusions_file(), now.to_text());
@@ -123,12 +123,9 @@ class BuildPipeline {
   void redo_what_the_profile_outdates(const ProfileInUse& profile) {
     // The stale share is taken from a list beside each object.
     build_->redo([](const CompileCommand& each) {
-      return each.object.extension() == ".o" && !is_file(function_list_of(each.object));
+      return !has({".pch", ".gch"}, each.object.extension().string()) && !is_file(function_list_of(each.object));
     });
-    if (!profile.has_replaced_its_file()) return;
-    const FileExclusions exclusions = file_exclusions_of(spec_);
-    build_->redo([&](const CompileCommand& each) { return !exclusions.treatment_of(each.source).without_profile; });
-    remove_tree(code_.lto_cache());
+    profile.redo_what_changed(*build_);
   }
 
   BuildResult compile(const TargetChoice& choice) {

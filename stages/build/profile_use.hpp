@@ -14,22 +14,22 @@ class ProfileInUse {
   ProfileInUse(const BuildRequest& request, const CompileCommands& commands, bool knows_all_commands,
                const Workspace& workspace, Findings& findings);
 
-  // The file held other counts before, so what was compiled with it is out of date.
-  bool has_replaced_its_file() const { return relocation_.replaced_output; }
+  // Has `build` compile again the files whose part of the profile has changed. Returns whether any part has.
+  bool redo_what_changed(Build& build) const;
   // After a build with a GCC profile. Returns whether some files must be compiled again, and has told `build` which.
-  bool adopt_call_ids(const CompileCommands& commands, Build& build) const;
+  bool adopt_call_ids(const CompileCommands& commands, Build& build);
   // After the build. `outputs` gets the fit, and the tree its origin.
   void account(const CompileCommands& commands, Tree& tree, Outputs& outputs) const;
 
  private:
   void prepare_for_gcc(const Profile& profile, const Workspace& workspace);
-
-  void write_parts_for_gcc() const;
+  void write_parts_for_gcc();
 
   const BuildRequest& request_;
   GcovProfile gcc_counters_;
   std::optional<Profile> profile_;
   Relocation relocation_;
+  ProfileParts parts_;
   // The counts of a GCC profile, without the excluded functions.
   std::optional<ProfileCounts> counts_;
 };

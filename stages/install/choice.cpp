@@ -50,13 +50,14 @@ class Contest {
   // Why the stage is not the one to take among `rivals`; empty if it is.
   std::string objection_to(const std::string& stage, const Strings& rivals) const {
     for (const auto& rival : rivals) {
-      const auto speedup = compare(stage, rival);
+      if (fell_behind(stage, rival)) return fmt::format("{} fell behind {} in the first rounds", stage, rival);
+      const auto speedup = fell_behind(rival, stage) ? std::nullopt : compare(stage, rival);
       if (speedup && is_a_defeat(*speedup))
         return fmt::format("{} is slower than {}: {}", stage, rival, figures_of(*speedup));
     }
     if (stage == preferences_.earlier_winner || !preferences_.must_beat.contains(stage)) return "";
     for (const auto& rival : preferences_.must_beat.at(stage)) {
-      const auto speedup = has(rivals, rival) ? compare(rival, stage) : std::nullopt;
+      const auto speedup = has(rivals, rival) && !fell_behind(rival, stage) ? compare(rival, stage) : std::nullopt;
       if (speedup && !is_a_defeat(*speedup))
         return fmt::format("{} is not measurably faster than {}: {}", stage, rival,
                            figures_of(compare(stage, rival).value_or(Speedup{})));
@@ -77,6 +78,15 @@ class Contest {
  private:
   static bool is_a_defeat(const Speedup& speedup) {
     return verdict_on(speedup) == Verdict::slower && speedup.ratio < 1 - least_loss;
+  }
+
+  // It left a benchmark in which the rival went on.
+  bool fell_behind(const std::string& stage, const std::string& rival) const {
+    return std::ranges::any_of(evidence_, [&](const GatedMeasurement& each) {
+      const MeasuredSide* own = each.measurement.find(stage);
+      const MeasuredSide* other = each.measurement.find(rival);
+      return own != nullptr && other != nullptr && own->seconds.size() < other->seconds.size();
+    });
   }
 
   // From the benchmark that is hardest on the stage. Nothing if none has timed both well enough.

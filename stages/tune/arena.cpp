@@ -9,6 +9,8 @@ constexpr int journal_version = 1;
 // A candidate with a profile of its own is built twice, and trained.
 constexpr double cost_of_counting = 2.2;
 
+constexpr size_t rounds_for_a_first_look = 4;
+
 std::string name_of(const Strings& candidate) { return candidate.empty() ? "the start" : join(candidate, "+"); }
 
 // Hides the activities of nested operations, so that the display keeps naming the candidate.
@@ -81,6 +83,24 @@ void BuildArena::begin() {
     return Json::object();
   });
   seconds_per_run_ = first["seconds"].number();
+}
+
+Measurement BuildArena::compare_with(const std::vector<NamedTree>& rivals) {
+  MeasureRequest timing = request_.timing;
+  timing.plan.rounds = rounds_for_a_first_look;
+  timing.sides = {{name_of({}), request_.start}};
+  std::ranges::copy(rivals, std::back_inserter(timing.sides));
+  // It takes two sides to measure anything.
+  if (rivals.empty()) timing.sides.push_back({"the same", request_.start});
+  const Json result = step("compare", [&] {
+    Outputs outputs;
+    quietly("looking at where the time goes", timing_runner_, [&] { outputs = measure(timing, scratch()); });
+    Json metrics;
+    Json details;
+    require_figure(outputs.measurement, "a measurement").write(metrics, details);
+    return Json::object({{"metrics", metrics}, {"details", details}});
+  });
+  return Measurement::read(result["metrics"], result["details"]);
 }
 
 Json BuildArena::make_and_vet(const Strings& candidate, Outputs& outputs) {

@@ -31,6 +31,8 @@ class BuildArena : public Arena {
 
   // Times one run of the starting build, on which all time estimates are based.
   void begin();
+  // A few rounds of the starting build beside these. It also shows where the time of the start goes.
+  Measurement compare_with(const std::vector<NamedTree>& rivals);
   // Builds the candidate again, since others may have used its build directory. Throws if it is rejected.
   Outputs deliver(const Strings& candidate);
   // Frees the disk.

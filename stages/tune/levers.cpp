@@ -21,6 +21,11 @@ Variant llvm_option(const std::string& option, bool has_lto) {
   return {.flags = {"-mllvm", option}, .link_flags = has_lto ? Strings{"-Wl,-plugin-opt=" + option} : Strings{}};
 }
 
+// With LTO, only the link generates code.
+Variant back_end_option(const std::string& option, bool has_lto) {
+  return has_lto ? Variant{.link_flags = {"-Wl,-plugin-opt=" + option}} : llvm_option(option, false);
+}
+
 Lever allocator_lever(const Allocator& allocator, const Linkage& linkage, const Toolchain* toolchain) {
   const fs::path library = toolchain != nullptr ? allocator.find(*toolchain) : fs::path();
   return {.name = allocator.name,
@@ -31,7 +36,8 @@ Lever allocator_lever(const Allocator& allocator, const Linkage& linkage, const 
                                library.filename().string(), allocator.licence),
           .obstacle = first_of(
               {linkage.against_another_allocator(), library.empty() ? allocator.package + " is not installed" : ""}),
-          .why_no_effect = [allocator](const Evidence& seen) { return allocator.why_no_effect(seen.tree); }};
+          .why_no_effect = [allocator](const Evidence& seen) { return allocator.why_no_effect(seen.tree); },
+          .share_of_time = &TimeSplit::allocator};
 }
 
 Levers heap_levers(const StartingPoint& start, const Linkage& linkage) {
@@ -61,7 +67,8 @@ Levers heap_levers(const StartingPoint& start, const Linkage& linkage) {
                     .needs = {"huge-pages"},
                     .price = fmt::format("{}; freed memory stays with the process", huge_page_price),
                     .obstacle = first_of({linkage.against_another_allocator(), no_huge_pages}),
-                    .why_no_effect = no_huge_heap});
+                    .why_no_effect = no_huge_heap,
+                    .share_of_time = &TimeSplit::kernel});
   levers.push_back({.name = "huge-code",
                     .variant = {.helpers = {{"huge-code.c"}}},
                     .needs = {"huge-pages"},
@@ -86,7 +93,8 @@ Levers linkage_levers(const Linkage& linkage) {
        .why_no_effect =
            [](const Evidence& seen) {
              return unless(!Linkage(seen.tree).is_dynamic, "it is still linked dynamically");
-           }},
+           },
+       .share_of_time = &TimeSplit::libraries},
       {.name = "static-c++",
        .variant = {.program_link_flags = {"-static-libstdc++", "-static-libgcc"}},
        .group = "linkage",
@@ -97,7 +105,8 @@ Levers linkage_levers(const Linkage& linkage) {
        .why_no_effect =
            [](const Evidence& seen) {
              return unless(!Linkage(seen.tree).needs_cxx_library, "it still needs the C++ library");
-           }},
+           },
+       .share_of_time = &TimeSplit::libraries},
       {.name = "no-interposition",
        .variant = {.flags = {"-fno-semantic-interposition"}, .link_flags = {"-Wl,-Bsymbolic-functions"}},
        .needs = {"no-interposition"},
@@ -123,6 +132,10 @@ std::string needs_clang(const StartingPoint& start) {
 Levers compiler_levers(const StartingPoint& start) {
   const bool has_lto = start.lto == "thin" || start.lto == "full";
   return {
+      {.name = "block-layout",
+       .variant = back_end_option("-enable-ext-tsp-block-placement", has_lto),
+       .obstacle = needs_clang(start)},
+      {.name = "aligned-code", .variant = {.flags = {"-falign-functions=64", "-falign-loops=32"}}},
       {.name = "full-lto",
        .variant = {.lto = "full"},
        .group = "lto",
@@ -149,7 +162,6 @@ Levers compiler_levers(const StartingPoint& start) {
       {.name = "more-inlining",
        .variant = llvm_option("-hot-callsite-threshold=9000", has_lto),
        .obstacle = needs_clang(start)},
-      {.name = "aligned-code", .variant = {.flags = {"-falign-functions=64", "-falign-loops=32"}}},
   };
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/formats/profile_kind.hpp"
+#include "driver/model/breakdown.hpp"
 #include "driver/model/tree.hpp"
 #include "driver/tools/toolchain.hpp"
 #include "stages/tune/variant.hpp"
@@ -27,6 +28,9 @@ struct Lever {
   std::string obstacle = {};
   // Returns the reason if the lever had no effect, and otherwise an empty string.
   std::function<std::string(const Evidence&)> why_no_effect = {};
+
+  // The share of a workload's time that it could speed up, if samples can tell.
+  std::function<double(const TimeSplit&)> share_of_time = {};
 
   bool is_allowed_by(const Strings& allow) const;
 };

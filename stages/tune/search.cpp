@@ -10,6 +10,7 @@ constexpr double risk = 0.04;
 // Merely moving code about changes its speed by some tenths of a percent.
 constexpr double least_gain = 1.005;
 constexpr double least_gain_to_offer = 1.02;
+constexpr double least_share_to_offer = 0.08;
 
 // With fewer rounds, not even winning every one would rule out luck.
 constexpr size_t first_duel_rounds = 14;
@@ -19,16 +20,17 @@ constexpr size_t most_heat_rounds = 10;
 // Of the budget.
 constexpr double share_for_single_levers = 0.35;
 constexpr double share_for_a_heat = 0.07;
+// In a race the budget is too short to leave any over, so offers get this much on top.
+constexpr double share_for_offers = 0.5;
 
 class Search {
  public:
-  Search(const Levers& levers, const Strings& allow, double budget, Arena& arena)
-      : levers_(levers), allow_(allow), budget_(budget), arena_(arena) {
+  Search(const Levers& levers, const SearchPlan& plan, Arena& arena) : levers_(levers), plan_(plan), arena_(arena) {
     for (const auto& lever : levers) choice_.results.push_back({lever.name});
   }
 
   TuningChoice run() {
-    Strings contenders = race_singly(prepare_single_levers(true));
+    Strings contenders = race_singly(prepare_single_levers());
     // BOLT runs on the result of the other levers, so it is tried last and never raced alone.
     for (const auto& lever : levers_) {
       if (lever.variant.bolt_flags && lever.obstacle.empty()) contenders.push_back(lever.name);
@@ -41,7 +43,8 @@ class Search {
       duel(contenders[i], i < promising ? promising - i : 2, risk_per_duel);
     choice_.ran_out_of_time = !passed_over_.empty();
     // What is not allowed can only be offered, so it gets the time that nothing else could use.
-    race_singly(prepare_single_levers(false));
+    if (plan_.is_in_a_race) budget_ = arena_.seconds_spent() + (plan_.budget * share_for_offers);
+    race_singly(prepare_offers());
     return choice_;
   }
 
@@ -72,24 +75,44 @@ class Search {
     return static_cast<size_t>(std::max(0.0, seconds) / (arena_.seconds_per_run() * static_cast<double>(sides)));
   }
 
-  Strings prepare_single_levers(bool allowed) {
+  Strings prepare_single_levers() {
     Strings made;
-    const bool has_time = rounds_within(budget_ / 2, 2) >= first_duel_rounds && !choice_.ran_out_of_time;
+    const bool has_time = rounds_within(budget_ / 2, 2) >= first_duel_rounds;
     for (const auto& lever : levers_) {
-      if (lever.is_allowed_by(allow_) != allowed) continue;
-      const double share = allowed ? (made.empty() ? 0.5 : share_for_single_levers) : 1 - (2 * share_for_a_heat);
+      if (!lever.is_allowed_by(allow_)) continue;
       if (!lever.obstacle.empty())
         settle(lever.name, Fate::untried, lever.obstacle);
-      else if (lever.variant.bolt_flags)
-        continue;
-      else if (!allowed && !lever.variant.compilation().empty())
-        settle(lever.name, Fate::untried, "it is not allowed");
-      else if (!has_time || arena_.seconds_spent() + arena_.seconds_to_prepare({lever.name}) > budget_ * share)
-        pass_over(lever.name);
-      else if (is_in(lever.name, {lever.name}))
-        made.push_back(lever.name);
+      else if (!lever.variant.bolt_flags)
+        prepare(lever, has_time ? (made.empty() ? 0.5 : share_for_single_levers) : 0, made);
     }
     return made;
+  }
+
+  Strings prepare_offers() {
+    Strings made;
+    const bool has_time = plan_.is_in_a_race
+                              ? rounds_within(plan_.budget * share_for_offers, 2) >= 2 * fewest_rounds
+                              : rounds_within(budget_ / 2, 2) >= first_duel_rounds && !choice_.ran_out_of_time;
+    for (const auto& lever : levers_) {
+      if (lever.is_allowed_by(allow_)) continue;
+      if (!lever.obstacle.empty())
+        settle(lever.name, Fate::untried, lever.obstacle);
+      else if (!lever.variant.compilation().empty())
+        settle(lever.name, Fate::untried, "it is not allowed");
+      else if (plan_.time && lever.share_of_time && lever.share_of_time(*plan_.time) < least_share_to_offer)
+        settle(lever.name, Fate::untried, "too little time goes to what it speeds up");
+      else
+        prepare(lever, has_time ? 1 - (2 * share_for_a_heat) : 0, made);
+    }
+    return made;
+  }
+
+  // Adds it to `made`, if that can be done within this share of the budget.
+  void prepare(const Lever& lever, double share, Strings& made) {
+    if (share == 0 || arena_.seconds_spent() + arena_.seconds_to_prepare({lever.name}) > budget_ * share)
+      pass_over(lever.name);
+    else if (is_in(lever.name, {lever.name}))
+      made.push_back(lever.name);
   }
 
   // Two heats, each of which drops the losers. Returns the allowed ones that are left, the best first.
@@ -154,6 +177,11 @@ class Search {
   void duel(const std::string& name, size_t duels_left, double risk_per_duel) {
     const Lever& lever = lever_named(levers_, name);
     const Strings challenger = challenger_with(lever);
+    if (plan_.is_in_a_race && choice_.levers.empty() && lever.variant.bolt_flags &&
+        !lever.variant.without_jump_tables) {
+      settle(name, Fate::untried, "another stage tries BOLT");
+      return;
+    }
     if (is_outclassed(lever)) {
       settle(name, Fate::dropped, "another of its kind is faster");
       return;
@@ -192,8 +220,9 @@ class Search {
   }
 
   const Levers& levers_;
-  const Strings& allow_;
-  double budget_;
+  const SearchPlan& plan_;
+  const Strings& allow_ = plan_.allow;
+  double budget_ = plan_.budget;
   Arena& arena_;
   TuningChoice choice_;
   Strings passed_over_;
@@ -209,8 +238,8 @@ Json LeverResult::to_json() const {
   return json;
 }
 
-TuningChoice search_levers(const Levers& levers, const Strings& allow, double budget, Arena& arena) {
-  return Search(levers, allow, budget, arena).run();
+TuningChoice search_levers(const Levers& levers, const SearchPlan& plan, Arena& arena) {
+  return Search(levers, plan, arena).run();
 }
 
 }  // namespace pgo

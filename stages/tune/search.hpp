@@ -47,6 +47,15 @@ struct TuningChoice {
   bool ran_out_of_time = false;
 };
 
-TuningChoice search_levers(const Levers& levers, const Strings& allow, double budget, Arena& arena);
+struct SearchPlan {
+  Strings allow = {};  // "march" without its value
+  double budget = 0;
+  // It is one step of a larger race, in which BOLT alone has a stage of its own.
+  bool is_in_a_race = false;
+  // Of the starting build. Without it, any lever may be worth offering.
+  std::optional<TimeSplit> time = {};
+};
+
+TuningChoice search_levers(const Levers& levers, const SearchPlan& plan, Arena& arena);
 
 }  // namespace pgo

@@ -7,6 +7,27 @@ namespace {
 
 constexpr int choice_version = 1;
 
+constexpr double shortest_useful_budget = 5;
+// The first look, and one duel.
+constexpr double fewest_runs_in_a_race = 40;
+
+// A score need have nothing to do with the time.
+std::optional<TimeSplit> time_of_the_start(const Measurement& measurement) {
+  const auto& breakdown = measurement.breakdown;
+  if (!breakdown || !breakdown->not_sampled.empty() || measurement.method.clock == TimingMethod::Clock::score)
+    return std::nullopt;
+  return breakdown->before;
+}
+
+std::string why_none_was_kept(const TuningChoice& choice) {
+  Strings tried;
+  for (const auto& result : choice.results) {
+    if (result.fate == LeverResult::Fate::dropped || result.fate == LeverResult::Fate::out)
+      tried.push_back(result.name);
+  }
+  return tried.empty() ? "the budget had no room for a lever" : "no gain from " + join_some(tried);
+}
+
 class Tuning {
  public:
   Tuning(const TuneRequest& request, const Workspace& workspace)
@@ -20,30 +41,67 @@ class Tuning {
     if (request_.pinned) return deliver(*request_.pinned, Json::object({{"chosen_by", "recipe"}}));
     if (auto outputs = deliver_stored_choice()) return std::move(*outputs);
 
+    // Not even one lever could be built.
+    if (request_.search.is_in_a_race && request_.search.budget < shortest_useful_budget)
+      return keep_none("the builds are too quick to leave time for tuning");
     arena_.begin();
+    SearchPlan plan = request_.search;
+    if (plan.is_in_a_race && arena_.seconds_per_run() * fewest_runs_in_a_race > plan.budget)
+      return keep_none("the workload is too long to tune on within the budget");
+    if (arena_.seconds_per_run() * fewest_runs_in_a_race <= plan.budget) {
+      const Measurement first_look = arena_.compare_with(request_.rivals);
+      if (const std::string rival = faster_rival(first_look); !rival.empty()) return keep_none(rival + " is faster");
+      plan.time = time_of_the_start(first_look);
+    }
+    return search(plan);
+  }
+
+ private:
+  Outputs search(const SearchPlan& plan) {
     Levers tried = levers_;
     std::erase_if(tried, [&](const Lever& lever) { return request_.tried && !has(*request_.tried, lever.name); });
-    const TuningChoice choice = search_levers(tried, request_.allow, request_.budget, arena_);
+    const TuningChoice choice = search_levers(tried, plan, arena_);
     Json results = Json::array();
     for (const auto& result : choice.results)
       results.push(result.to_json()).set("price", lever_named(levers_, result.name).price);
     const Findings findings = findings_on(choice);
     Outputs outputs = deliver(choice.levers, Json::object({{"chosen_by", "search"}, {"results", results}}));
+    if (plan.is_in_a_race && choice.levers.empty()) outputs.statistics.set("why_none", why_none_was_kept(choice));
     append(outputs.findings, findings);
-    // Do not store an empty choice from a search that ran out of time, or later runs would never search again.
-    if (!request_.stored_choice.empty() && (!choice.ran_out_of_time || !choice.levers.empty())) {
-      Findings problems = findings_of([&] {
-        write_file(
-            request_.stored_choice,
-            Json::object({{"version", choice_version}, {"levers", choice.levers}, {"results", results}}).dump(1));
-      });
-      for (auto& problem : problems) problem.severity = Severity::warning;
-      append(outputs.findings, problems);
-    }
+    // After a search that ran out of time with nothing, later runs search again. A race is run only once.
+    if (plan.is_in_a_race || !choice.ran_out_of_time || !choice.levers.empty()) store(outputs);
     return outputs;
   }
 
- private:
+  Outputs keep_none(const std::string& reason) {
+    Outputs outputs = deliver({}, Json::object({{"chosen_by", "search"}, {"why_none", reason}}));
+    store(outputs);
+    return outputs;
+  }
+
+  void store(Outputs& outputs) const {
+    if (request_.stored_choice.empty()) return;
+    Json choice = outputs.statistics;
+    choice.set("version", choice_version);
+    Findings problems = findings_of([&] { write_file(request_.stored_choice, choice.dump(1)); });
+    for (auto& problem : problems) problem.severity = Severity::warning;
+    append(outputs.findings, problems);
+  }
+
+  // Each of two rivals has a stage that asks this. The first answer holds for both, so that exactly one is tuned.
+  std::string faster_rival(const Measurement& first_look) const {
+    if (request_.rivals.empty()) return "";
+    std::set<std::string> digests{request_.inputs.start.digest};
+    for (const auto& rival : request_.rivals) digests.insert(rival.tree.digest);
+    const fs::path note =
+        workspace_.shared / "leaders" / hash_text(join({digests.begin(), digests.end()}, "")).substr(0, 16);
+    const MeasuredSide best =
+        std::ranges::max(first_look.compared(), {}, [](const MeasuredSide& side) { return side.speedup.ratio; });
+    if (!is_file(note)) write_file(note, best.speedup.ratio > 1 ? best.stage : request_.inputs.start_stage);
+    const std::string leader = read_file(note);
+    return leader == request_.inputs.start_stage ? "" : leader;
+  }
+
   Outputs deliver(const Strings& names, const Json& statistics) {
     for (const auto& name : names) {
       if (const std::string& obstacle = lever_named(levers_, name).obstacle; !obstacle.empty())
@@ -76,12 +134,13 @@ class Tuning {
     const Strings names = stored["levers"].texts();
     const auto is_usable = [&](const std::string& name) {
       const auto lever = std::ranges::find(levers_, name, &Lever::name);
-      return lever != levers_.end() && lever->is_allowed_by(request_.allow);
+      return lever != levers_.end() && lever->is_allowed_by(request_.search.allow);
     };
     if (stored["version"].integer() != choice_version || !std::ranges::all_of(names, is_usable)) return std::nullopt;
     Outputs outputs;
     const Findings problems = findings_of(
         [&] { outputs = deliver(names, Json::object({{"chosen_by", "store"}, {"results", stored["results"]}})); });
+    if (stored.has_key("why_none")) outputs.statistics.set("why_none", stored["why_none"]);
     if (problems.empty()) return outputs;
     if (!problems[0].is(codes::lever_rejected)) throw Failure(problems);
     workspace_.runner.progress().note("searching again, as the stored choice " + problems[0].message);
@@ -100,23 +159,23 @@ class Tuning {
       if (!lever.group.empty() && has(groups, lever.group)) continue;
       groups.push_back(lever.group);
       const Speedup gain = offer.speedup.value_or(Speedup{});
-      Strings allow = request_.allow;
+      Strings allow = request_.search.allow;
       for (auto& word : allow) word = word == "march" ? "march=" + request_.start.march : word;
       for (const auto& word : lever.needs) add_once(allow, word);
-      findings.push_back(
-          note(codes::lever_offered,
-               fmt::format("{} alone gives {:.2f}x (95%: {:.2f} to {:.2f}), and is not allowed. Its price: {}; {}",
-                           lever.name, gain.ratio, gain.low, gain.high, lever.price, arena_.memory_of({lever.name})),
-               fmt::format("To have it, add \"allow\": {} to this stage.", Json(allow).dump())));
+      findings.push_back(note(
+          codes::lever_offered,
+          fmt::format("{} alone gives {:.2f}x (95%: {:.2f} to {:.2f}), and is not allowed. Its price: {}; {}",
+                      lever.name, gain.ratio, gain.low, gain.high, lever.price, arena_.memory_of({lever.name})),
+          fmt::format(R"(To have it, add "allow": {} to the stage "{}".)", Json(allow).dump(), request_.inputs.stage)));
     }
     Strings missed;
     for (const auto& result : choice.results) {
       if (result.lacked_time) missed.push_back(result.name);
     }
-    if (!missed.empty()) {
+    if (!missed.empty() && !request_.search.is_in_a_race) {
       findings.push_back(make_finding(
           choice.levers.empty() ? Severity::warning : Severity::note, codes::over_budget,
-          fmt::format("the budget of {} had no room for {}; one run takes {}", format_seconds(request_.budget),
+          fmt::format("the budget of {} had no room for {}; one run takes {}", format_seconds(request_.search.budget),
                       join_some(missed), format_seconds(arena_.seconds_per_run())),
           "Raise this stage's \"budget\", or give it a \"workload\" that takes about a second."));
     }

@@ -10,8 +10,9 @@ struct TuneRequest {
   StartingPoint start;
   MeasureRequest timing;
   TuningLimits limits = {};
-  double budget = 0;
-  Strings allow = {};  // "march" without its value
+  SearchPlan search = {};
+  // Other builds. If one of them is faster than the start, there is no search.
+  std::vector<NamedTree> rivals = {};
   // The levers that the search may try; without a value, all.
   std::optional<Strings> tried = {};
   // With these, there is no search.

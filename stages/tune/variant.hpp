@@ -28,7 +28,10 @@ struct Variant {
   std::optional<Strings> bolt_flags = {};
 
   void add(const Variant& more);
-  bool needs_clang() const { return context_sensitive || without_jump_tables || has(flags, "-mllvm"); }
+  bool needs_clang() const {
+    return context_sensitive || without_jump_tables || has(flags, "-mllvm") ||
+           contains(join(link_flags, " "), "-plugin-opt=");
+  }
   // Equal for variants that can share their objects. Empty for those of the start.
   std::string compilation() const;
 };

@@ -43,6 +43,7 @@ int main(int argc, char** argv) {
         "workloads": {"train": {"run": ["${binary}"]}, "test": {"run": ["${binary}", "result.txt"]}},
         "stages": {"pgo": {"flags": ["-DOPTIMIZED"]}, "instrumented": {"flags": ["-DOPTIMIZED"]},
                    "baseline": null, "bolt-train": null, "bolt": null, "clang-bolt-train": null, "clang-bolt": null,
+                   "tune": null, "clang-tune": null,
                    "benchmark": {"rounds": 3, "score": {"pattern": "score ([0-9]+)"}}}})json");
     apply_patch(recipe, json(changes));
     write("recipe.json", recipe.dump());
@@ -66,6 +67,50 @@ TEST_F(Auto, InstallsTheFasterCompilersBuildAndThenBuildsOnlyThat) {
   EXPECT_EQ(run().with_status("ran"), "");
   EXPECT_EQ(run({"--until", "pgo"}).with_status("ran"), "instrumented train pgo");
   EXPECT_EQ(chosen(run()), "pgo");
+}
+
+// The program gains `points` by being linked statically.
+class AutoTuning : public Auto {
+ protected:
+  void tune_with(int points, const std::string& allow) const {
+    edit("app.c", "#include \"scores.h\"", "#include <sys/auxv.h>\n#include \"scores.h\"");
+    edit("app.c", "WITH_CLANG)", fmt::format("WITH_CLANG + (getauxval(AT_BASE) == 0) * {})", points));
+    const std::string keys = fmt::format(
+        R"json({{"budget": 100, "try": ["static"], "allow": {}, "score": {{"pattern": "score ([0-9]+)"}}}})json",
+        allow);
+    race(fmt::format(R"({{"stages": {{"tune": {0}, "clang-tune": {0}}}}})", keys));
+  }
+};
+
+TEST_F(AutoTuning, TunesOnlyTheLeaderAndKeepsItsChoiceAfterAnEdit) {
+  tune_with(30, R"(["static"])");
+  const Outcome first = run();
+  EXPECT_EQ(chosen(first), "clang-tune");
+  EXPECT_EQ(first.stage("tune")["reason"].text(), "not needed: clang-pgo is faster");
+  EXPECT_EQ(run().with_status("ran"), "");
+
+  set_scores(120, 151);
+  const Outcome second = run();
+  EXPECT_EQ(second.with_status("skipped"), "instrumented train pgo tune");
+  EXPECT_EQ(second.stage("clang-tune")["metrics"]["chosen_by"].text(), "store");
+  EXPECT_THAT(shell("work/install/bin/app"), HasSubstr("score 181"));
+}
+
+TEST_F(AutoTuning, LeavesTheRaceQuietlyIfNoLeverPays) {
+  tune_with(0, R"(["static"])");
+  const Outcome outcome = run();
+  EXPECT_TRUE(passes(outcome));
+  EXPECT_EQ(chosen(outcome), "clang-pgo");
+  EXPECT_EQ(outcome.stage("clang-tune")["reason"].text(), "not needed: no gain from static");
+  EXPECT_EQ(run().with_status("ran"), "");
+}
+
+TEST_F(AutoTuning, OffersALeverThatIsNotAllowed) {
+  tune_with(30, "[]");
+  const Outcome outcome = run();
+  EXPECT_EQ(chosen(outcome), "clang-pgo");
+  EXPECT_THAT(text_of(outcome.findings()),
+              AllOf(HasSubstr("1.20x"), HasSubstr(R"(["static"] to the stage "clang-tune")")));
 }
 
 TEST_F(Auto, RacesAgainWhenTheWinnerBreaksOrLoses) {

@@ -52,7 +52,7 @@ class CmakeBuild : public Build {
   }
 
   void redo_the_unlisted() override {
-    if (ninja::built_outputs(build_).empty()) return;
+    if (!project_.is_partial || ninja::built_outputs(build_).empty()) return;
     remove_tree(build_);
     configure();
   }
@@ -73,7 +73,7 @@ class CmakeBuild : public Build {
                      .has_install_rules = !project_.install_rules.empty(),
                      .install_inputs = choice.installed_sources,
                      .install_prefix = cmake::read_cache(build_)["CMAKE_INSTALL_PREFIX"].value,
-                     .tests = {.command = {"ctest", "--output-on-failure", "--no-tests=error"}, .takes_filters = true}};
+                     .tests = ctest_suite()};
     return result;
   }
 

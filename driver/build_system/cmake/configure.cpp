@@ -67,7 +67,7 @@ cmake::Configuration configuration_of(const BuildSpec& spec, const Workspace& wo
 // Ninja notices a changed command, but not a changed compiler or environment behind the same command.
 void discard_objects_of_other_tools(const BuildSpec& spec, const fs::path& build, const Workspace& workspace) {
   const fs::path file = workspace.directory / "built-with";
-  const std::string identity = identity_of_tools(spec, workspace) + spec.source.string();
+  const std::string identity = identity_of_tools(spec, workspace) + workspace.directory.string() + spec.source.string();
   if (read_if_exists(file) == identity) return;
   remove_tree(build);
   remove_tree(spec.code.lto_cache());

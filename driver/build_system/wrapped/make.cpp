@@ -146,6 +146,8 @@ class Autotools : public Make {
   // What the user's own configuring wrote is written again. What autoreconf wrote must keep its times.
   void prepare(BuildSite& /*site*/) const override {}
 
+  bool configures_alike_anywhere() const override { return true; }
+
   void configure(const BuildSite& site) const override {
     const BuildSpec& spec = site.spec;
     if (!is_file(site.directory / "configure")) generate(site);

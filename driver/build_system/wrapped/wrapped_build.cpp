@@ -4,9 +4,11 @@
 
 #include "driver/build_system/header_search.hpp"
 #include "driver/build_system/launcher.hpp"
+#include "driver/build_system/wrapped/kept_configuration.hpp"
 #include "driver/build_system/wrapped/trainer.hpp"
 #include "driver/build_system/wrapped/wrapper_log.hpp"
 #include "driver/build_system/wrapped/wrapper_setup.hpp"
+#include "driver/compiler/kept_object.hpp"
 #include "driver/util/machine.hpp"
 
 namespace pgo {
@@ -14,26 +16,18 @@ namespace {
 
 using Kind = Observations::Kind;
 
-// With its time, so that no build system takes it for new.
-void copy_entry(const fs::path& from, const fs::path& to) {
-  fs::create_directories(to.parent_path());
-  if (fs::is_directory(fs::symlink_status(from))) {
-    fs::create_directories(to);
-    return;
-  }
-  fs::remove(to);
-  fs::copy(from, to, fs::copy_options::copy_symlinks);
-  if (!fs::is_symlink(from)) fs::last_write_time(to, fs::last_write_time(from));
-}
-
 class WrappedBuild : public Build {
  public:
   WrappedBuild(const WrappedSystem& system, const BuildSpec& spec, const Workspace& workspace)
       : system_(system), spec_(spec), copy_(*spec.copy), workspace_(workspace) {}
 
   ProjectModel configure() override { return {.is_partial = true}; }
-  // The wrapper knows by itself what a kept object depends on.
-  void redo(const std::function<bool(const CompileCommand&)>& /*is_outdated*/) override {}
+  void redo(const std::function<bool(const CompileCommand&)>& is_outdated) override {
+    for (const auto& kept : list_directory(settings_.objects())) {
+      if (const auto command = KeptObject(kept).compile(); command && is_outdated(*command)) remove_tree(kept);
+    }
+  }
+  // What is not kept is compiled in every build.
   void redo_the_unlisted() override {}
 
   BuildResult compile(TargetChoice /*choice*/, const Environment& env) override {
@@ -49,7 +43,7 @@ class WrappedBuild : public Build {
     } else {
       fs::remove(state_file_);
       if (has_new_header) remove_tree(settings_.objects());
-      if (!names.empty()) remove_tree(configured_);
+      if (!names.empty()) configuration_.forget();
       state = build_afresh(env);
       write_file(state_file_, state.dump());
     }
@@ -62,18 +56,15 @@ class WrappedBuild : public Build {
         .project(concatenated({spec_.targets.build, spec_.targets.optimize.value_or(Strings{})}));
   }
 
-  std::string configure_key() const {
-    return hash_text(Json(std::vector<Json>{identity_of_tools(spec_, workspace_), spec_.source, to_string(spec_.system),
-                                            spec_.configure_args, spec_.defines, spec_.commands, spec_.install_prefix,
-                                            spec_.launcher})
-                         .dump());
-  }
-
   std::string build_key() const {
     const std::string trained =
         spec_.trainer.empty() ? "" : Json(spec_.trainer).dump() + Json(spec_.targets.build).dump();
-    return hash_text(configure_key() + Json(spec_.goals).dump() + trained + settings_.to_json().dump() +
-                     workspace_.hashes.of(spec_.code.exclusions_file()));
+    const CodeOptions& code = spec_.code;
+    const std::string treatment =
+        code.as_is ? ""
+                   : workspace_.hashes.of(code.exclusions_file()) + workspace_.hashes.of(code.profile_parts_file());
+    return hash_text(configuration_.key() + Json(spec_.goals).dump() + trained + settings_.to_json().dump() +
+                     treatment);
   }
 
   // A wildcard may take any new file. But the top directory also gathers logs and results, so an entry there counts
@@ -135,7 +126,7 @@ class WrappedBuild : public Build {
     log.write_compile_database(build_);
     log.remove_other_objects();
     add_outside_inputs(log, start, reads);
-    save_names();
+    write_file(names_file_, names_in(copy_));
 
     Tree tree{build_, spec_.source, {}};
     tree.origin = {.build_directory = build_,
@@ -182,41 +173,16 @@ class WrappedBuild : public Build {
     return copy_.about_originals(reads, workspace_.hashes);
   }
 
-  // Any new time counts, since Automake and Meson would configure again by themselves.
-  static std::string times_of(const Observations& reads) {
-    std::string times;
-    for (const auto& [file, hash] : reads.files()) times += state_of_file(file);
-    return hash_text(times);
-  }
-
   Observations configure_or_restore(const BuildSite& site) const {
-    const fs::path files = configured_ / "files";
-    const Json state = load_json(configured_ / "state.json");
-    Observations reads = Observations::from_json(state["reads"]);
-    if (state["key"].text() == configure_key() + times_of(reads) && reads.changed(workspace_.hashes).empty()) {
-      for (const auto& entry : fs::recursive_directory_iterator(files))
-        copy_entry(entry, workspace_.directory / entry.path().lexically_relative(files));
-      for (const auto& line : state["journal"].texts()) site.runner.journal(line);
-      return reads;
-    }
-
-    remove_tree(configured_);
+    if (system_.configures_alike_anywhere() && !spec_.is_redone) configuration_.take_from_another_stage();
+    if (auto reads = configuration_.restore()) return std::move(*reads);
+    configuration_.forget();
     const auto earlier_lines = std::ssize(site.runner.journal());
-    reads = observe("configuring", [&] { system_.configure(site); });
+    Observations reads = observe("configuring", [&] { system_.configure(site); });
     // A library that is installed later shows as a new name in one of these directories.
     for (const char* directory : {"/usr/include", "/usr/local/include", "/usr/local/lib"})
       reads.add(Kind::listing, directory, workspace_.hashes);
-    fs::create_directories(files);
-    Paths made = copy_.written_files();
-    if (copy_.directory() != build_)
-      std::ranges::copy(fs::recursive_directory_iterator(build_), std::back_inserter(made));
-    for (const auto& path : made) copy_entry(path, files / path.lexically_relative(workspace_.directory));
-    write_file(
-        configured_ / "state.json",
-        Json::object({{"key", configure_key() + times_of(reads)},
-                      {"reads", reads.to_json()},
-                      {"journal", Strings(site.runner.journal().begin() + earlier_lines, site.runner.journal().end())}})
-            .dump());
+    configuration_.keep(reads, {site.runner.journal().begin() + earlier_lines, site.runner.journal().end()});
     return reads;
   }
 
@@ -236,21 +202,15 @@ class WrappedBuild : public Build {
     HeaderSearch(outside, {}, {compiled.begin(), compiled.end()}).save(build_);
   }
 
-  void save_names() const {
-    std::string names;
-    for (const auto& entry : copy_.entries()) names += '\0' + entry.name;
-    write_file(names_file_, names);
-  }
-
   const WrappedSystem& system_;
   const BuildSpec& spec_;
   const SourceCopy& copy_;
   const Workspace& workspace_;
-  WrapperSettings settings_;
+  WrapperSettings settings_{workspace_.directory};
   fs::path build_ = workspace_.directory / "build";
   fs::path state_file_ = workspace_.directory / "state.json";
   fs::path names_file_ = workspace_.directory / "names";
-  fs::path configured_ = workspace_.directory / "configured";
+  KeptConfiguration configuration_{spec_, workspace_};
 };
 
 }  // namespace

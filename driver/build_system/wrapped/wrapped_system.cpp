@@ -32,7 +32,7 @@ std::unique_ptr<Build> WrappedSystem::open(const BuildSpec& spec, const Workspac
 // Nothing but a build shows what the project links, and nothing but an install what it installs.
 Survey WrappedSystem::survey(const BuildSpec& wanted, const Workspace& workspace) const {
   BuildSpec spec = wanted;
-  spec.code.flags = {"-O0", "-g0", "-w"};
+  if (!spec.code.as_is) spec.code.flags = {"-O0", "-g0", "-w"};
   spec.code.directory = workspace.directory;
   const BuildResult built = open(spec, workspace)->compile({}, {});
   const Tree tree{

@@ -28,6 +28,8 @@ class WrappedSystem : public BuildSystem {
   virtual void prepare(BuildSite& /*site*/) const {}
   // The wrapper adds no flag meanwhile, so that checks with -Werror give their usual results.
   virtual void configure(const BuildSite& site) const = 0;
+  // Whether what `configure` writes depends on its directory only by naming it. Stages then share that work.
+  virtual bool configures_alike_anywhere() const { return false; }
   virtual void build(const BuildSite& site) const = 0;
   virtual Commands commands_of(const BuildSite& site) const = 0;
 

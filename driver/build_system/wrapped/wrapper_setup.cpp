@@ -58,7 +58,12 @@ void write_wrapper(const std::string& file_name, const std::string& real, const 
 // A later stage needs the symbols of what is built. The install strips again what the plain build has stripped.
 void write_strip_wrapper(const BuildSpec& spec, const Workspace& workspace) {
   const auto real = Command{{"strip"}, {{"PATH", search_path_of(spec)}}}.program();
-  if (!real || !spec.code.needs_symbols() || spec.code.as_is) return;
+  if (!real || spec.code.as_is) return;
+  // Every stage has one, so that configuring finds the same tools in each.
+  if (!spec.code.needs_symbols()) {
+    write_script(workspace.directory / "bin/strip", fmt::format("exec {} \"$@\"\n", shell_quote(real->string())));
+    return;
+  }
   write_script(workspace.directory / "bin/strip",
                fmt::format(R"sh(for word; do
   case $word in -o*) exec {0} "$@" ;; esac
@@ -143,8 +148,7 @@ void redirect_compiler_paths(const BuildSpec& spec, const Workspace& workspace) 
 WrapperSettings wrapper_settings(const BuildSpec& spec, const Workspace& workspace) {
   const CodeOptions& code = spec.code;
   return {workspace.directory, compile_launcher(code, workspace), link_launcher(code, workspace), plan_flags(code),
-          identity_of_tools(spec, workspace) +
-              (code.profile ? workspace.hashes.of(code.profile->file) + workspace.hashes.of(code.call_ids_file()) : ""),
+          identity_of_tools(spec, workspace) + workspace.directory.string(),
           // A rewritten tree's tests must find everything up to date.
           code.required.has(Need::test_programs)};
 }

@@ -81,5 +81,15 @@ TEST_F(Storage, WorkDirectoriesThatCannotWorkAreRefused) {
   EXPECT_THAT(text_of(findings_of([&] { WorkDir(path("100%")).claim(); })), HasSubstr("'%'"));
 }
 
+TEST(StoredTree, OfTheFirstReleaseKeepsItsTrainerAndItsTests) {
+  const auto made =
+      read_as<Tree>(json(R"({"directory": "/b", "binaries": [{"target": "t", "file": "/b/t", "trainer": true}],
+      "origin": {"system": "make", "test_command": ["make", "check"]}})"));
+  EXPECT_TRUE(made.binaries.at(0).is_trainer);
+  EXPECT_THAT(made.origin.tests.command, ElementsAre("make", "check"));
+  const auto by_cmake = read_as<Tree>(json(R"({"directory": "/b", "binaries": [], "origin": {"test_command": []}})"));
+  EXPECT_EQ(by_cmake.origin.tests.command.at(0), "ctest");
+}
+
 }  // namespace
 }  // namespace pgo

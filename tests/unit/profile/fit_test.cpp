@@ -77,9 +77,9 @@ TEST_F(Relocating, StaticFunctionsGetTheNewPaths) {
 }
 
 TEST_F(Relocating, OnlyOtherCountsOutdateTheBuild) {
-  relocate("7");
-  EXPECT_FALSE(relocate("7").replaced_output);
-  EXPECT_TRUE(relocate("8").replaced_output);
+  const ProfileParts first = relocate("7").parts;
+  EXPECT_EQ(relocate("7").parts, first);
+  EXPECT_NE(relocate("8").parts, first);
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ TEST(LeverSearch, KeepsALeverThatDoesNothingInAtMostOneRunOfTwenty) {
   unsigned fooled = 0;
   for (unsigned seed = 0; seed < runs; ++seed) {
     FakeArena arena({}, seed);
-    if (!search_levers(levers, {}, 1200, arena).levers.empty()) ++fooled;
+    if (!search_levers(levers, {{}, 1200}, arena).levers.empty()) ++fooled;
   }
   EXPECT_LE(fooled, runs / 20);
 }
@@ -73,7 +73,7 @@ TEST(LeverSearch, CombinesWinnersAndAccountsForEveryLever) {
                       {.name = "broken", .variant = {}},
                       {.name = "impossible", .variant = {}, .obstacle = "it is not installed"}};
   FakeArena arena({{"good-heap", 1.1}, {"best-heap", 1.3}, {"forbidden", 1.2}, {"lto", 1.06}, {"harmful", 0.9}}, 1);
-  const TuningChoice choice = search_levers(levers, {"allocator"}, 600, arena);
+  const TuningChoice choice = search_levers(levers, {{"allocator"}, 600}, arena);
   EXPECT_THAT(choice.levers, ElementsAre("best-heap", "lto"));
   EXPECT_EQ(fate_of(choice, "good-heap"), Fate::dropped);
   EXPECT_EQ(fate_of(choice, "forbidden"), Fate::offered);
@@ -81,6 +81,16 @@ TEST(LeverSearch, CombinesWinnersAndAccountsForEveryLever) {
   EXPECT_EQ(fate_of(choice, "broken"), Fate::out);
   EXPECT_EQ(fate_of(choice, "impossible"), Fate::untried);
   EXPECT_FALSE(choice.ran_out_of_time);
+}
+
+TEST(LeverSearch, OffersOnlyWhatTheTimeCallsFor) {
+  const Levers levers{{.name = "heap", .variant = {}, .needs = {"allocator"}, .share_of_time = &TimeSplit::allocator},
+                      {.name = "static", .variant = {}, .needs = {"static"}, .share_of_time = &TimeSplit::libraries}};
+  FakeArena arena({{"heap", 1.2}, {"static", 1.2}}, 1);
+  const TuningChoice choice =
+      search_levers(levers, {.budget = 600, .time = TimeSplit{.stage = "", .own = 0.7, .allocator = 0.3}}, arena);
+  EXPECT_EQ(fate_of(choice, "heap"), Fate::offered);
+  EXPECT_EQ(fate_of(choice, "static"), Fate::untried);
 }
 
 TEST(LeverSearch, KeepsToItsBudget) {
@@ -92,7 +102,7 @@ TEST(LeverSearch, KeepsToItsBudget) {
   }
   for (const double budget : {10, 100, 200, 300}) {
     FakeArena arena(gains, 2);
-    EXPECT_TRUE(search_levers(levers, {}, budget, arena).ran_out_of_time) << budget;
+    EXPECT_TRUE(search_levers(levers, {{}, budget}, arena).ran_out_of_time) << budget;
     EXPECT_LE(arena.seconds_spent(), budget * 1.05);
   }
 }

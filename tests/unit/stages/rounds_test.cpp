@@ -54,6 +54,38 @@ TEST(Rounds, OnlyALargeLossCountsOnAShortCase) {
   EXPECT_EQ(losses_on_a_short_case(0.5).size(), 1);
 }
 
+std::vector<size_t> leavers(const std::vector<double>& speeds, double noise, double spent = 0.1) {
+  return sides_that_leave(measured(Clock::wall, speeds, speeds, noise, 8),
+                          {spent, 0.01, std::vector<bool>(speeds.size())});
+}
+
+TEST(Rounds, ARivalThatHasLostLeaves) { EXPECT_THAT(leavers({1, 1.1, 1.3, 1.3}, 0.01), ElementsAre(1)); }
+
+TEST(Rounds, NoneLeavesWhileTheLeaderMayBeALoss) { EXPECT_THAT(leavers({1, 0.7, 0.95}, 0.01), IsEmpty()); }
+
+TEST(Rounds, InNoiseTheFieldNarrowsAsTheBudgetRunsOut) {
+  EXPECT_THAT(leavers({1, 1.3, 1.3, 1.3, 1.3}, 0.08, 0.1), IsEmpty());
+  EXPECT_EQ(leavers({1, 1.3, 1.3, 1.3, 1.3}, 0.08, 0.3).size(), 2);
+  EXPECT_EQ(leavers({1, 1.3, 1.3, 1.3, 1.3}, 0.08, 0.5).size(), 3);
+}
+
+TEST(Rounds, ASideThatLeftEarlyGetsNoBenefitOfTheDoubt) {
+  const Measurement whole{{{"own", {1, 1, 1}}, {"new", {0.8, 1.1, 1.4}}}, {}};
+  EXPECT_THAT(whole.losses_of(whole.sides[1], default_max_slowdown), IsEmpty());
+  Measurement longer = whole;
+  longer.sides[0].seconds.push_back(1);
+  EXPECT_EQ(longer.losses_of(longer.sides[1], default_max_slowdown).size(), 1);
+}
+
+TEST(Rounds, TheTimeOfASideThatLeavesGoesToTheOthers) {
+  const auto round = [](const std::vector<size_t>& order) {
+    return Round{{1, 1, 1, 1}, static_cast<double>(order.size()), true, false, {1, 2}};
+  };
+  const Timings timings = time_in_rounds(4, {.budget = 44}, round).value_or(Timings{});
+  EXPECT_EQ(timings.at(1).size(), 1);
+  EXPECT_EQ(timings.at(3).size(), 21);
+}
+
 TEST(Rounds, AClearLeadEndsTheRace) { EXPECT_TRUE(is_settled({1, 1.1, 1.3}, 0.015)); }
 
 TEST(Rounds, ACloseRaceOrAFewRoundsDoNot) {

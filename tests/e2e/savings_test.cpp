@@ -1,0 +1,72 @@
+// Work that the driver does not do twice.
+#include "tests/support/any_build.hpp"
+
+namespace pgo {
+namespace {
+
+class Savings : public AnyBuild {
+ protected:
+  // A kept object is linked into place, so a new inode means a new compile.
+  std::string inode_of(const std::string& stage, const std::string& name) const {
+    return shell(
+        fmt::format("find work/stages/{}/build -name '*{}*.o' -printf '%i ' -exec ln {{}} held-$$ \\;", stage, name));
+  }
+};
+
+class SavingsOnEachPair : public Savings, public testing::WithParamInterface<std::tuple<std::string, std::string>> {};
+
+TEST_P(SavingsOnEachPair, NewCountsInOneFileLeaveTheOthersAsACleanRunMakesThem) {
+  write_project(std::get<0>(GetParam()), std::get<1>(GetParam()));
+  ASSERT_EQ(run().status, 0);
+  const std::string untouched = inode_of("pgo", "work");
+  ASSERT_NE(untouched, "");
+
+  edit("project/main.c", "int main(int argc, char** argv) {",
+       "int main(int argc, char** argv) {\n  if (argc > 7) return 3;");
+  ASSERT_EQ(run().status, 0);
+  EXPECT_EQ(inode_of("pgo", "work"), untouched);
+
+  // Now the other file's counts change, and its code does not.
+  edit("recipe.json", "20000", "20100");
+  ASSERT_EQ(run().status, 0);
+  EXPECT_NE(inode_of("pgo", "work"), untouched);
+  const std::string after_reruns = read_file(path("work/install/bin/app"));
+  remove_tree(path("work"));
+  ASSERT_EQ(run().status, 0);
+  EXPECT_TRUE(read_file(path("work/install/bin/app")) == after_reruns);
+}
+
+INSTANTIATE_TEST_SUITE_P(All, SavingsOnEachPair,
+                         testing::Combine(testing::Values<std::string>("cmake", "make"),
+                                          testing::Values<std::string>("clang", "gcc")));
+
+TEST_F(Savings, StagesShareWhatConfigureFoundAndEachHasItsOwnPaths) {
+  write_project("autotools", "gcc");
+  ASSERT_EQ(run().status, 0);
+  EXPECT_THAT(glob_files(path("work/stages/pgo/logs"), "*configure*"), IsEmpty());
+  EXPECT_THAT(read_file(path("work/stages/pgo/build/Makefile")),
+              AllOf(HasSubstr("stages/pgo/"), Not(HasSubstr("stages/instrumented/"))));
+  ASSERT_EQ(run({"--redo", "pgo"}).status, 0);
+  EXPECT_THAT(glob_files(path("work/stages/pgo/logs"), "*configure*"), Not(IsEmpty()));
+}
+
+class InitOnEachSystem : public Savings, public testing::WithParamInterface<std::string> {};
+
+TEST_P(InitOnEachSystem, ItsBuildServesAsTheUsersOwn) {
+  write_project(GetParam(), "gcc");
+  const Environment flags{{"CFLAGS", "-O2 -g1"}};
+  ASSERT_EQ(driver({"init", "project", "-o", "first.json", "--work-dir", "work", "--train", "9", "-D",
+                    "sdk=" + path("sdk").string(), "-D", "option=one"},
+                   flags)
+                .status,
+            0);
+  const Outcome outcome = driver({"run", "first.json", "--work-dir", "work", "--until", "as-is", "--json"}, flags);
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(outcome.err, Not(HasSubstr("building")));
+  EXPECT_THAT(execute({outcome.binary("as-is"), "9"}).out, HasSubstr("sdk1"));
+}
+
+INSTANTIATE_TEST_SUITE_P(All, InitOnEachSystem, testing::Values("make", "autotools", "meson"));
+
+}  // namespace
+}  // namespace pgo
