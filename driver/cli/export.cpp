@@ -75,6 +75,15 @@ bool is_sound(const RunResult& result, const std::string& stage) {
          std::ranges::none_of(result.findings, rejects);
 }
 
+// With the compiler of the user's own build, the export would then do worse than no export.
+bool loses_to_its_own_compiler(const RunResult& result, const Trees& trees, const std::string& stage) {
+  const Measurement& measurement = *measurement_of(result, stage);
+  const auto reference = trees.find(measurement.reference().stage);
+  const MeasuredSide& side = *measurement.find(stage);
+  return reference != trees.end() && compiler_of(reference->second) == compiler_of(trees.at(stage)) &&
+         (verdict_on(side.speedup) == Verdict::slower || !measurement.losses_of(side, default_max_slowdown).empty());
+}
+
 // The chosen stage, and the fastest of each other compiler. BOLT must have earned its place.
 std::vector<VariantRequest> variants_of(const RunResult& result, const Trees& trees, const std::string& chosen) {
   constexpr double price_of_bolt = 1.01;
@@ -85,7 +94,7 @@ std::vector<VariantRequest> variants_of(const RunResult& result, const Trees& tr
   for (const auto& [stage, tree] : trees) {
     const Optimization& made = tree.origin.optimization;
     if (!made.uses_profile() || made.build_stage.empty() || !is_sound(result, stage) ||
-        tree.source != trees.at(chosen).source)
+        loses_to_its_own_compiler(result, trees, stage) || tree.source != trees.at(chosen).source)
       continue;
     const VariantRequest variant = variant_of(result, stage, tree);
     const auto peer =
@@ -140,7 +149,7 @@ ExitStatus export_profiles(const Arguments& arguments) {
   Json json = Json::object({{"directory", directory}, {"stage", stage}, {"files", files}});
   Verification verification;
   if (arguments.verify) {
-    verification = verify_export(arguments, work, result, stage, request.variants[0], directory);
+    verification = verify_export(arguments, work, result, stage, request.variants, directory);
     print_to(STDERR_FILENO, verification.text);
     print_findings(verification.findings);
     json.set("verification", verification.figures);

@@ -15,8 +15,10 @@ struct Verification {
   std::string text = {};
 };
 
-// Builds a clean copy of the source with the export in `directory`, and times it beside `stage`, which it came from.
+// Builds a clean copy of the source with the export in `directory`, once with each compiler. It times the first beside
+// `stage`, which it came from, and each other beside that compiler's build without a profile.
 Verification verify_export(const Arguments& arguments, const WorkDir& work, const RunResult& result,
-                           const std::string& stage, const VariantRequest& variant, const fs::path& directory);
+                           const std::string& stage, const std::vector<VariantRequest>& variants,
+                           const fs::path& directory);
 
 }  // namespace pgo::cli

@@ -28,52 +28,98 @@ Strings functions_that_vary(const Profile& first, const Profile& second) {
   return names;
 }
 
+// A plain build with another compiler than the fastest, and the stage that has the same compiler and no profile.
+struct OtherCompiler {
+  std::string name;
+  std::string plain_stage;
+};
+
 class Verifier {
  public:
-  Verifier(Session& session, std::string stage, const VariantRequest& variant, Progress& progress)
+  Verifier(Session& session, std::string stage, const std::vector<VariantRequest>& variants, Progress& progress)
       : session_(session),
         stages_(session.recipe().json()["stages"]),
         stage_(std::move(stage)),
-        variant_(variant),
+        variants_(variants),
         runner_(fresh_directory(place_) / "logs", progress, session.options().jobs) {}
 
   Verification run(const fs::path& directory) {
-    const std::map<std::string, fs::path> files = build_plainly(variant_, directory, place_, runner_);
+    for (const auto& variant : variants_) add_plain_build(variant, directory);
     result_.text = "A clean copy of the source builds with the export.\n";
-    time(files);
+    time();
     train_again();
     if (!has_error(result_.findings)) remove_tree(place_);
     return result_;
   }
 
  private:
-  void time(const std::map<std::string, fs::path>& files) {
+  void add_plain_build(const VariantRequest& variant, const fs::path& directory) {
+    const std::string name = &variant == &variant_ ? "plain-build" : variant_name(variant.tree);
+    for (const auto& [target, file] : build_plainly(variant, directory, fresh_directory(place_ / name), runner_)) {
+      Json& stage = added_.member(name);
+      stage.set("kind", "prebuilt");
+      stage.member("binaries").set(target, Rehearsal::literal(file.string()));
+    }
+  }
+
+  // The reference will do if it is the user's own build with that compiler.
+  std::string stage_without_profile(const VariantRequest& variant, const std::string& reference) {
+    if (stages_[reference]["as_is"].boolean() &&
+        compiler_of(require_figure(session_.records().at(reference).outputs.tree, "its binaries")) ==
+            compiler_of(variant.tree))
+      return reference;
+    std::string name = variant_name(variant.tree) + "-plain";
+    added_.set(name, stages_[variant.tree.origin.optimization.build_stage])
+        .set_all(Json::object({{"profile", {}}, {"lto", {}}, {"candidate", false}}));
+    return name;
+  }
+
+  void time() {
     const auto times_it = [&](const std::string& name) {
       const auto record = session_.records().find(name);
       return record != session_.records().end() && record->second.outputs.measurement &&
              record->second.outputs.measurement->find(stage_) != nullptr;
     };
     const auto benchmark = std::ranges::find_if(stages_.keys(), times_it);
-    if (files.empty() || benchmark == stages_.keys().end()) {
-      result_.text += files.empty() ? "It is not timed, since the product is a static library.\n"
-                                    : "It is not timed, since no benchmark timed the stage.\n";
+    if (added_.is_null() || benchmark == stages_.keys().end()) {
+      result_.text += added_.is_null() ? "It is not timed, since the product is a static library.\n"
+                                       : "It is not timed, since no benchmark timed the stage.\n";
       return;
     }
-    Json patch = Json::object({{"plain-build", Json::object({{"kind", "prebuilt"}})},
-                               {*benchmark, Json::object({{"of", Strings{stage_, "plain-build"}}})}});
-    for (const auto& [target, file] : files)
-      patch.member("plain-build").member("binaries").set(target, Rehearsal::literal(file.string()));
-    patch.member(*benchmark).set("gates", Json::object({{"max_slowdown", false}}));
+    std::vector<OtherCompiler> others;
+    for (const auto& variant : variants_ | std::views::drop(1))
+      others.push_back(
+          {variant_name(variant.tree), stage_without_profile(variant, stages_[*benchmark]["against"].text())});
+
+    Json patch = added_;
+    patch.set(*benchmark, Json::object({{"of", concatenated({{stage_}, added_.keys()})},
+                                        {"gates", Json::object({{"max_slowdown", false}})}}));
+    // Each side is wanted to the end, so none is a rival that could leave.
+    patch.set(stage_, Json::object({{"candidate", false}}));
     Experiment experiment(session_, Json::object({{"stages", patch}}), place_);
-    experiment.bring_up_to_date("plain-build", runner_);
+    for (const auto& name : added_.keys()) experiment.bring_up_to_date(name, runner_);
     const Outputs outputs = experiment.bring_up_to_date(*benchmark, runner_);
     const Measurement& measurement = require_figure(outputs.measurement, "a measurement");
-    if (experiment.session()
-            .graph()
-            .offer_of(experiment.session().graph().at(*benchmark))
-            .measurement.needs_same_output)
+    const Graph& graph = experiment.session().graph();
+    if (graph.offer_of(graph.at(*benchmark)).measurement.needs_same_output)
       append(result_.findings, measurement.output_findings);
-    if (measurement.find(stage_) != nullptr && measurement.find("plain-build") != nullptr) judge(measurement);
+    if (measurement.sides.empty()) return;
+    judge(measurement);
+    for (const auto& other : others) judge(measurement, other);
+  }
+
+  void judge(const Measurement& measurement, const OtherCompiler& other) {
+    const MeasuredSide& plain = *std::ranges::find(measurement.sides, other.plain_stage, &MeasuredSide::stage);
+    const Speedup gain = measurement.speedup_of(*measurement.find(other.name), plain);
+    result_.figures.member("other_compilers")
+        .set(other.name, Json::object({{"speedup", gain.ratio}, {"low", gain.low}, {"high", gain.high}}));
+    result_.text +=
+        fmt::format("With {}, over that compiler's build without the export: {}\n", other.name, describe_speedup(gain));
+    if (measurement.is_too_short() || gain.high >= 1 - default_max_slowdown) return;
+    result_.findings.push_back(
+        error(codes::below_speedup,
+              fmt::format("with {}, the export makes a plain build slower: {:.2f}x", other.name, gain.ratio),
+              fmt::format("Remove data/{} from the export. That compiler then builds without a profile.", other.name)));
   }
 
   void judge(const Measurement& measurement) {
@@ -126,7 +172,10 @@ class Verifier {
   Session& session_;
   const Json& stages_;
   std::string stage_;
-  const VariantRequest& variant_;
+  const std::vector<VariantRequest>& variants_;
+  const VariantRequest& variant_ = variants_.at(0);
+  // The stages that it adds to the recipe.
+  Json added_;
   fs::path place_ = session_.work().shared() / "export-verify";
   Runner runner_;
   Verification result_;
@@ -135,11 +184,12 @@ class Verifier {
 }  // namespace
 
 Verification verify_export(const Arguments& arguments, const WorkDir& work, const RunResult& result,
-                           const std::string& stage, const VariantRequest& variant, const fs::path& directory) {
+                           const std::string& stage, const std::vector<VariantRequest>& variants,
+                           const fs::path& directory) {
   LastRun run(arguments, work, result);
   Display display(STDERR_FILENO, Style::is_terminal(STDERR_FILENO));
   run.load_records();
-  return Verifier(run.session(), stage, variant, display).run(directory);
+  return Verifier(run.session(), stage, variants, display).run(directory);
 }
 
 }  // namespace pgo::cli

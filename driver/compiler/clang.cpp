@@ -42,7 +42,7 @@ class ClangFlags {
   }
   // Adds an optional tuning flag, unless the recipe sets the same option.
   void add_tuning(const std::string& option, const std::string& reason) {
-    if (contains(join(code_.flags, " "), option) || contains(join(code_.link_flags, " "), option)) return;
+    if (code_.sets_option(option)) return;
     add(compile, {"-mllvm", option}, reason);
     if (may_have_lto()) add(link, {"-Wl,-plugin-opt=" + option}, at_link_time);
   }
@@ -95,6 +95,8 @@ class ClangFlags {
         "the max_stale gate judges mismatches, not the project's -Werror");
     if (!code_.shrinks_untrained)
       add_tuning("-pgso=false", "branches that the training missed keep their ordinary speed");
+    for (const char* option : {"-tail-dup-size=6", "-tail-dup-placement-threshold=6"})
+      add_tuning(option, "copy short blocks in place of jumping to them");
     if (profile.kind != ProfileKind::frontend) {
       add(compile, {"-mllvm", "-pgo-trace-func-hash="},
           "lists each function's hash, to measure how much of the profile fits")

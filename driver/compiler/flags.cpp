@@ -19,6 +19,8 @@ class FlagList {
     if (code_.use_lld) {
       add(link, {"-Wl,-z,nostart-stop-gc", "-Wl,--undefined-version"},
           "as GNU ld: keep sections that __start_ symbols name, and accept version scripts with unknown names");
+      add(link, {"-Wl,-z,separate-code"},
+          "as GNU ld: code starts on a page, so the length of a path does not shift it");
     }
     if (const std::string map = code_.prefix_map(); !map.empty()) {
       flags_.push_back({{map},
@@ -89,6 +91,10 @@ class FlagList {
 fs::path CodeOptions::object_of(const fs::path& source) const {
   return directory / fmt::format("{}-{}.o", source.stem().string(),
                                  hash_text(embedded_files().at("caches/" + source.string())).substr(0, 8));
+}
+
+bool CodeOptions::sets_option(std::string_view option) const {
+  return contains(join(concatenated({flags, link_flags}), " "), option.substr(0, option.rfind('=')));
 }
 
 std::string CodeOptions::prefix_map() const {

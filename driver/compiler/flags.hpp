@@ -58,6 +58,8 @@ struct CodeOptions {
 
   const Compiler& compiler() const { return Compiler::of(compiler_kind); }
   bool has_lto() const { return lto == "thin" || lto == "full"; }
+  // Whether the recipe's flags have this option, with whatever value.
+  bool sets_option(std::string_view option) const;
   // The flag that hides the build directory; empty if there can be none.
   std::string prefix_map() const;
   bool needs_symbols() const { return required.has(Need::relocations) || required.has(Need::line_tables); }

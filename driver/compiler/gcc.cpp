@@ -34,6 +34,10 @@ InjectedFlags gcc_flags(const CodeOptions& code) {
     if (!code.shrinks_untrained)
       flags.push_back(
           {{"-fprofile-partial-training"}, both, "functions that the training missed keep their ordinary speed"});
+    Strings inlining{"--param=max-inline-insns-auto=60", "--param=max-inline-insns-single=400",
+                     "--param=inline-unit-growth=100"};
+    std::erase_if(inlining, [&](const std::string& flag) { return code.sets_option(flag.substr(flag.find('=') + 1)); });
+    if (!inlining.empty()) flags.push_back({inlining, both, "GCC's usual limits keep it from inlining many hot calls"});
     for (auto& flag : flags | std::views::drop(first)) flag.reach = InjectedFlag::Reach::trained;
   }
   if (code.instrument || code.profile) {

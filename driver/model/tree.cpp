@@ -52,4 +52,9 @@ Tree Tree::moved_to(const fs::path& other) const {
   return moved;
 }
 
+std::string compiler_of(const Tree& tree) {
+  if (!tree.origin.optimization.build_stage.empty()) return to_string(tree.origin.optimization.compiler);
+  return !tree.binaries.empty() && contains(read_file(tree.binaries[0].file), "clang version ") ? "clang" : "gcc";
+}
+
 }  // namespace pgo

@@ -92,6 +92,10 @@ struct Tree {
   Tree moved_to(const fs::path& other) const;
 };
 
+// "gcc" or "clang". A build that got no flags had the project's own compiler, and only its files can tell which that
+// was.
+std::string compiler_of(const Tree& tree);
+
 // By the name of the stage that made each.
 using Trees = std::map<std::string, Tree>;
 

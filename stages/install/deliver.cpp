@@ -50,12 +50,6 @@ Findings finish_binaries(const DeliveryRequest& request, StagedTree& staged, con
   return findings;
 }
 
-// A build that got no flags had the project's own compiler, and only its files can tell which that was.
-std::string compiler_of(const Tree& tree) {
-  if (!tree.origin.optimization.build_stage.empty()) return to_string(tree.origin.optimization.compiler);
-  return contains(read_file(tree.binaries.at(0).file), "clang version ") ? "clang" : "gcc";
-}
-
 Findings audit(const DeliveryRequest& request, const StagedTree& staged, const Workspace& workspace, Json& statistics) {
   Findings findings = request.destdir.empty() ? files_outside_the_prefix(staged) : Findings{};
   append(findings, check_programs_load(staged, workspace.runner));

@@ -22,8 +22,11 @@ Variant llvm_option(const std::string& option, bool has_lto) {
 }
 
 // With LTO, only the link generates code.
-Variant back_end_option(const std::string& option, bool has_lto) {
-  return has_lto ? Variant{.link_flags = {"-Wl,-plugin-opt=" + option}} : llvm_option(option, false);
+Variant back_end_options(const Strings& options, bool has_lto) {
+  Variant variant;
+  for (const auto& option : options)
+    variant.add(has_lto ? Variant{.link_flags = {"-Wl,-plugin-opt=" + option}} : llvm_option(option, false));
+  return variant;
 }
 
 Lever allocator_lever(const Allocator& allocator, const Linkage& linkage, const Toolchain* toolchain) {
@@ -129,12 +132,22 @@ std::string needs_clang(const StartingPoint& start) {
                 "it needs clang");
 }
 
+Lever threaded_dispatch(const StartingPoint& start, bool has_lto) {
+  constexpr const char* name = "threaded-dispatch";
+  const Strings for_gcc{"-fno-crossjumping", "-fno-gcse"};
+  if (!needs_clang(start).empty()) return {.name = name, .variant = {.flags = for_gcc, .link_flags = for_gcc}};
+  return {.name = name,
+          .variant = back_end_options({"-tail-dup-pred-size=1000", "-tail-dup-succ-size=1000"}, has_lto),
+          .obstacle = unless(start.toolchain == nullptr || start.toolchain->major() >= 19, "the build has it")};
+}
+
 Levers compiler_levers(const StartingPoint& start) {
   const bool has_lto = start.lto == "thin" || start.lto == "full";
   return {
       {.name = "block-layout",
-       .variant = back_end_option("-enable-ext-tsp-block-placement", has_lto),
+       .variant = back_end_options({"-enable-ext-tsp-block-placement"}, has_lto),
        .obstacle = needs_clang(start)},
+      threaded_dispatch(start, has_lto),
       {.name = "aligned-code", .variant = {.flags = {"-falign-functions=64", "-falign-loops=32"}}},
       {.name = "full-lto",
        .variant = {.lto = "full"},

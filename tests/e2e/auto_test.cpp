@@ -144,6 +144,22 @@ TEST_F(Auto, BuildsACandidateThatNoStageReadsOnlyWhenAsked) {
   EXPECT_EQ(run({"--until", "baseline"}).with_status("ran"), "baseline");
 }
 
+TEST_F(Auto, AnExportIsVerifiedWithBothCompilers) {
+  set_scores(160, 150);
+  ASSERT_EQ(chosen(run()), "pgo");
+  const Outcome outcome = driver({"export", "--work-dir", "work", "-o", "pgo", "--verify", "--json"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_NEAR(outcome.json["verification"]["export"].number_at("speedup"), 1.6, 0.001);
+  EXPECT_NEAR(outcome.json["verification"]["other_compilers"]["clang-22"].number_at("speedup"), 1, 0.001);
+}
+
+TEST_F(Auto, AnExportLeavesOutAProfileThatSlowsTheUsersOwnCompiler) {
+  set_scores(80, 150);
+  ASSERT_EQ(chosen(run()), "clang-pgo");
+  ASSERT_EQ(driver({"export", "--work-dir", "work", "-o", "pgo"}).status, 0);
+  EXPECT_THAT(list_directory(path("pgo/data")), ElementsAre(path("pgo/data/clang-22")));
+}
+
 TEST_F(Auto, HasOneChainWhereTheOwnCompilerIsClang) {
   EXPECT_EQ(run({}, {{"CC", "clang-22"}}).with_status("skipped"), "clang-instrumented clang-train clang-pgo");
 }
