@@ -12,9 +12,9 @@ namespace {
 
 // Falls back to the training workload, so that a first recipe without a "test" workload still gets a speed-up figure.
 Workload read_benchmark_workload(const Fields& fields) {
-  if (fields.raw("workload").text() == "test" && read_workload(fields, "test").cases.empty()) {
-    if (Workload held_back = held_back_workload(fields); !held_back.cases.empty()) return held_back;
-    if (Workload training = read_workload(fields, "train"); !training.cases.empty()) return training;
+  if (fields.raw("workload").text() != "test") return read_stage_workload(fields);
+  for (const char* name : {"test", "train"}) {
+    if (Workload workload = read_test_workload(fields, name); !workload.cases.empty()) return workload;
   }
   return read_stage_workload(fields);
 }

@@ -3,6 +3,7 @@
 
 #include "driver/build_system/isolation.hpp"
 #include "driver/workload/checks.hpp"
+#include "driver/workload/corpus.hpp"
 #include "driver/workload/inputs.hpp"
 #include "stages/kinds.hpp"
 
@@ -39,6 +40,8 @@ class TuneStage : public Stage {
     fields.require("of", "Name the build to start from.");
     of_ = read_subject(fields, "of").value_or(Reference{"", fields.where()});
     if (fields.has("budget")) budget_share_.reset();
+    if (const auto named = fields.text("first_look")) first_look_ = read_test_workload(fields, *named);
+    if (first_look_.cases.empty()) first_look_ = workload_;
     const Levers levers = levers_for({});
     read_allow(fields, levers);
     tried_ = read_levers(fields, "try", levers);
@@ -72,8 +75,11 @@ class TuneStage : public Stage {
   Demands demands(const Requirements& required) const override {
     Requirements own = workload_.requirements(name());
     own.add(required);
+    own.add(first_look_.requirements(name()));
     own.needs.try_emplace(Need::build_id, name());
-    return {{of_.stage, own}};
+    Demands demands{{of_.stage, own}};
+    for (const auto& rival : rivals_) demands.try_emplace(rival.stage, first_look_.requirements(name()));
+    return demands;
   }
 
   bool can_do_without(const std::string& input) const override {
@@ -82,7 +88,7 @@ class TuneStage : public Stage {
 
   Strings tools() const override {
     Strings parts{parts::cc, parts::cxx, parts::linker, parts::archiver, parts::indexer, parts::profile_tool};
-    append(parts, workload_.tools());
+    append(parts, concatenated({workload_.tools(), first_look_.tools()}));
     return parts;
   }
 
@@ -106,7 +112,7 @@ class TuneStage : public Stage {
   void declare(const StageView& view, Inputs& inputs) const override {
     inputs.setting("the stage's settings", std::vector<Json>{settings(), budget_, pinned_});
     if (budget_share_) inputs.setting("the stage's settings", *budget_share_);
-    for (const Workload* workload : {&workload_, &training()})
+    for (const Workload* workload : {&workload_, &first_look_, &training()})
       declare_workload(view.bind(*workload), view.find_tree(of_.stage), inputs);
   }
 
@@ -122,7 +128,9 @@ class TuneStage : public Stage {
       throw Failure(of_.where.complaint("builds a static library, whose users choose how it is linked",
                                         R"(Write "extends": "pgo".)"));
     }
-    const double budget = budget_share_ ? *budget_share_ * view.seconds_of_builds : budget_;
+    double building = 0;
+    for (const auto& [stage, seconds] : view.seconds_of_builds) building += seconds;
+    const double budget = budget_share_ ? *budget_share_ * building : budget_;
     Inputs inputs;
     declare(view, inputs);
     TuneRequest request{
@@ -132,6 +140,7 @@ class TuneStage : public Stage {
                   start_.profile_stage.empty() ? std::nullopt : std::optional(view.profile(start_.profile_stage).kind),
                   march_},
         .timing = {.bound = view.bind(workload_), .sides = {}, .score = score_},
+        .first_look = {.bound = view.bind(first_look_), .sides = {}, .score = score_},
         .limits = limits_,
         .search = {allow_, budget, is_marked_as_candidate()},
         .tried = tried_,
@@ -141,6 +150,8 @@ class TuneStage : public Stage {
     for (const auto& rival : rivals_) {
       if (const Tree* other = view.find_tree(rival.stage)) request.rivals.push_back({rival.stage, *other});
     }
+    if (view.seconds_of_builds.contains(of_.stage) && is_marked_as_candidate())
+      request.seconds_to_build = view.seconds_of_builds.at(of_.stage);
     request.stored_choice = place_of_choice(view, tree);
     return tune(request, workspace);
   }
@@ -208,6 +219,7 @@ class TuneStage : public Stage {
   Reference of_;
   TreeOffer start_;
   Workload workload_;
+  Workload first_look_;
   double budget_;
   std::optional<double> budget_share_;
   std::optional<Score> score_;

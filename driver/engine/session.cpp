@@ -74,7 +74,7 @@ StageView Session::view_of(const Stage& stage) {
   view.earlier_winner = race().winner();
   for (const auto& [name, record] : records_) {
     if (graph().has_stage(name) && graph().at(name).traits().load == Traits::Load::job_slots)
-      view.seconds_of_builds += record.seconds;
+      view.seconds_of_builds[name] = record.seconds;
   }
   view.is_redone = has(options_.redo, stage.name());
   view.others.run_meanwhile = others_run_meanwhile_;

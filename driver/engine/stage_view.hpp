@@ -30,8 +30,8 @@ struct StageView {
   // The candidate that an earlier run installed. It must not go into a cache key.
   std::string earlier_winner = {};
 
-  // How long the builds so far took, added up. The same holds for this.
-  double seconds_of_builds = 0;
+  // How long each build so far took. Nor must this.
+  std::map<std::string, double> seconds_of_builds = {};
 
   // For a stage that tries changes to the recipe.
   const Json* recipe = nullptr;

@@ -73,20 +73,24 @@ Json BuildArena::step(const std::string& key, const std::function<Json()>& work)
   return journal_["steps"][key];
 }
 
-void BuildArena::begin() {
-  const Json first = step("begin", [&] {
+void BuildArena::begin(double seconds_to_build) {
+  seconds_per_run_ = time_one_run(request_.timing.bound);
+  seconds_by_kind_["compile"] = seconds_to_build;
+}
+
+double BuildArena::time_one_run(const BoundWorkload& bound) {
+  const Json first = step("run " + bound.workload.name, [&] {
     const std::vector<NamedTree> sides{{name_of({}), request_.start}};
     const Workspace place = scratch();
-    BenchmarkRunner runner(request_.timing.bound, sides, "", place);
+    BenchmarkRunner runner(bound, sides, "", place);
     WorkloadHooks none;
     quietly("timing one run", workspace_.runner, [&] { runner.run_first(0, none); });
     return Json::object();
   });
-  seconds_per_run_ = first["seconds"].number();
+  return first["seconds"].number();
 }
 
-Measurement BuildArena::compare_with(const std::vector<NamedTree>& rivals) {
-  MeasureRequest timing = request_.timing;
+Measurement BuildArena::compare_with(const std::vector<NamedTree>& rivals, MeasureRequest timing) {
   timing.plan.rounds = rounds_for_a_first_look;
   timing.sides = {{name_of({}), request_.start}};
   std::ranges::copy(rivals, std::back_inserter(timing.sides));

@@ -30,9 +30,10 @@ class BuildArena : public Arena {
   double seconds_to_prepare(const Strings& candidate) const override;
 
   // Times one run of the starting build, on which all time estimates are based.
-  void begin();
+  void begin(double seconds_to_build);
+  double time_one_run(const BoundWorkload& bound);
   // A few rounds of the starting build beside these. It also shows where the time of the start goes.
-  Measurement compare_with(const std::vector<NamedTree>& rivals);
+  Measurement compare_with(const std::vector<NamedTree>& rivals, MeasureRequest timing);
   // Builds the candidate again, since others may have used its build directory. Throws if it is rejected.
   Outputs deliver(const Strings& candidate);
   // Frees the disk.

@@ -9,7 +9,7 @@ constexpr int choice_version = 1;
 
 constexpr double shortest_useful_budget = 5;
 // The first look, and one duel.
-constexpr double fewest_runs_in_a_race = 40;
+constexpr double runs_for_one_lever = 40;
 
 // A score need have nothing to do with the time.
 std::optional<TimeSplit> time_of_the_start(const Measurement& measurement) {
@@ -41,17 +41,22 @@ class Tuning {
     if (request_.pinned) return deliver(*request_.pinned, Json::object({{"chosen_by", "recipe"}}));
     if (auto outputs = deliver_stored_choice()) return std::move(*outputs);
 
-    // Not even one lever could be built.
-    if (request_.search.is_in_a_race && request_.search.budget < shortest_useful_budget)
-      return keep_none("the builds are too quick to leave time for tuning");
-    arena_.begin();
     SearchPlan plan = request_.search;
-    if (plan.is_in_a_race && arena_.seconds_per_run() * fewest_runs_in_a_race > plan.budget)
-      return keep_none("the workload is too long to tune on within the budget");
-    if (arena_.seconds_per_run() * fewest_runs_in_a_race <= plan.budget) {
-      const Measurement first_look = arena_.compare_with(request_.rivals);
+    const std::string no_room = "the budget has no room for a lever";
+    if (plan.is_in_a_race && plan.budget < std::max(shortest_useful_budget, request_.seconds_to_build))
+      return keep_none(no_room);
+    arena_.begin(request_.seconds_to_build);
+    const double least = request_.seconds_to_build + (arena_.seconds_per_run() * runs_for_one_lever);
+    if (plan.is_in_a_race && least > plan.budget) return keep_none(no_room);
+    const double one_run = request_.first_look.bound.workload.name == request_.timing.bound.workload.name
+                               ? arena_.seconds_per_run()
+                               : arena_.time_one_run(request_.first_look.bound);
+    if (one_run * runs_for_one_lever <= plan.budget) {
+      const Measurement first_look = arena_.compare_with(request_.rivals, request_.first_look);
       if (const std::string rival = faster_rival(first_look); !rival.empty()) return keep_none(rival + " is faster");
       plan.time = time_of_the_start(first_look);
+    } else if (plan.is_in_a_race) {
+      return keep_none(no_room);
     }
     return search(plan);
   }

@@ -9,6 +9,8 @@ struct TuneRequest {
   MakerInputs inputs;
   StartingPoint start;
   MeasureRequest timing;
+  // For the rivals, and to see where the time goes.
+  MeasureRequest first_look;
   TuningLimits limits = {};
   SearchPlan search = {};
   // Other builds. If one of them is faster than the start, there is no search.
@@ -20,6 +22,8 @@ struct TuneRequest {
   // Where a choice is kept for later runs; empty for nowhere. It is read only if `may_reuse` is set.
   fs::path stored_choice = {};
   bool may_reuse = true;
+  // What the starting build took, if that is known.
+  double seconds_to_build = 0;
   // Changes whenever an interrupted search no longer holds.
   std::string identity = {};
 };
