@@ -118,6 +118,7 @@ class BenchmarkStage : public Stage {
   Outputs run(const StageView& view, const Workspace& workspace) const override {
     MeasureRequest request{.bound = view.bind(workload_), .sides = {}, .plan = plan_, .clock = clock_, .score = score_};
     request.has_rivals = !candidates_.empty();
+    request.earlier_winner = view.earlier_winner;
     for (const auto& subject : subjects_) {
       if (const Tree* tree = view.find_tree(subject)) request.sides.push_back({subject, *tree});
     }

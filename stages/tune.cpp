@@ -148,7 +148,10 @@ class TuneStage : public Stage {
         .may_reuse = !view.is_redone,
         .identity = hash_text(tree.digest + inputs.cache_key(workspace.hashes).to_json().dump())};
     for (const auto& rival : rivals_) {
-      if (const Tree* other = view.find_tree(rival.stage)) request.rivals.push_back({rival.stage, *other});
+      const Tree* other = view.find_tree(rival.stage);
+      if (other == nullptr) continue;
+      request.rivals.push_back({rival.stage, *other});
+      request.identity = hash_text(request.identity + other->digest);
     }
     if (view.seconds_of_builds.contains(of_.stage) && is_marked_as_candidate())
       request.seconds_to_build = view.seconds_of_builds.at(of_.stage);

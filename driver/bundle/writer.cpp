@@ -63,6 +63,11 @@ size_t add_profiles(const Session& session, const RunResult& result, const fs::p
     ProfileStore(directory).put(stage.name, StoredProfile::of(*record));
     ++count;
   }
+  // A failure may be due to a lever, which another search need not choose.
+  if (const fs::path choices = session.work().shared() / "choices-v1"; is_folder(choices)) {
+    fs::create_directories(directory);
+    fs::copy(choices, directory / choices.filename(), fs::copy_options::recursive);
+  }
   return count;
 }
 

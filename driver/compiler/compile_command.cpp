@@ -27,7 +27,7 @@ constexpr std::string_view back_end_options =
     "-pgso=false -vp-counters-per-site=* -static-func-full-module-prefix=* -disable-vp -runtime-counter-relocation "
     "-instrprof-atomic-counter-update-all -do-counter-promotion=* -pgo-trace-func-hash= "
     "-enable-ext-tsp-block-placement* -inline-enable-cost-benefit-analysis* -hot-callsite-threshold=* "
-    "-forceattrs-csv-path=*";
+    "-forceattrs-csv-path=* -tail-dup-*";
 constexpr std::string_view lto_flags = "-flto -flto=* -fno-lto -ffat-lto-objects -fno-fat-lto-objects";
 constexpr std::string_view harmless_flags =
     "-O -O0 -O1 -O2 -O3 -Os -Oz -Og -Ofast -W* -w -std=* -ansi -pedantic -pedantic-errors -pipe -pthread "

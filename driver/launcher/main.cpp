@@ -27,6 +27,8 @@ namespace {
 // A compiler cache may know a profile only by its name, and that of the link never changes.
 void name_the_profile_by_its_content(Strings& command) {
   constexpr std::string_view option = "-fprofile-use=";
+  // A header may be made much later, when that file is gone.
+  if (has(command, "-emit-pch")) return;
   for (auto& word : command) {
     if (word.starts_with(option) && fs::is_symlink(word.substr(option.size())))
       word = fmt::format("{}{}", option, fs::canonical(word.substr(option.size())).string());

@@ -62,9 +62,12 @@ CompileCommands read_compile_commands(const fs::path& build) {
   CompileCommands commands;
   const Json entries = load_json(build / "compile_commands.json");
   for (const auto& entry : entries.items()) {
-    if (!is_c_family_source(entry["file"].text())) continue;
     // With Ninja, CMake leaves its escape for "$" in the command.
     Strings arguments = shell_split(replace_all(entry["command"].text(), "\\$$", "\\$"));
+    // A project may have a file with any ending compiled as C.
+    const auto language = std::ranges::find(arguments, "-x");
+    const bool is_said_to_be_c = arguments.end() - language > 1 && has({"c", "c++"}, language[1]);
+    if (!is_said_to_be_c && !is_c_family_source(entry["file"].text())) continue;
     const std::string output = CompilerCall(arguments).output;
     if (output.empty()) continue;
     const fs::path object = resolve(entry["directory"].text(), output);

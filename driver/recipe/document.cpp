@@ -141,6 +141,19 @@ void drop_unused_instrumented_builds(const Json& before, const Json& changes, Js
   }
 }
 
+// An inherited candidate goes with the stage that it is made from.
+void drop_orphaned_candidates(const Json& changes, Json& stages) {
+  const auto is_removed = [&](const Json& name) {
+    return stages.has_key(name.text()) && stages[name.text()].is_null();
+  };
+  for (const auto& name : stages.keys()) {
+    const Json& stage = stages[name];
+    if (stage["candidate"].boolean() && !changes.has_key(name) &&
+        (is_removed(stage["of"]) || is_removed(stage["profile"])))
+      stages.set(name, {});
+  }
+}
+
 // A benchmark that is "like" another follows it through every recipe that extends theirs.
 void follow_like(Json& stages) {
   for (const auto& name : stages.keys()) {
@@ -185,8 +198,9 @@ Json load(const RecipeFile& file, Strings chain, Findings& findings) {
   merged.set("description", {});
   const Json inherited_stages = merged["stages"];
   apply_patch(merged, own);
-  if (merged["stages"].is_object())
-    drop_unused_instrumented_builds(inherited_stages, own["stages"], merged.member("stages"));
+  if (!merged["stages"].is_object()) return merged;
+  drop_unused_instrumented_builds(inherited_stages, own["stages"], merged.member("stages"));
+  drop_orphaned_candidates(own["stages"], merged.member("stages"));
   return merged;
 }
 

@@ -133,7 +133,7 @@ class Benchmark {
   }
 
   Standing standing() const {
-    Standing standing{clock_.seconds() / request_.plan.budget, request_.plan.precision, {}};
+    Standing standing{clock_.seconds() / request_.plan.budget, request_.plan.precision, {}, request_.earlier_winner};
     for (const auto& side : request_.sides)
       standing.must_be_clearly_faster.push_back(!side.tree.origin.optimization.rewrites.empty());
     return standing;

@@ -18,6 +18,7 @@ struct MeasureRequest {
   std::optional<Score> score = {};
   // The sides are not steps towards the last one, so any of them may be the result.
   bool has_rivals = false;
+  std::string earlier_winner = {};
 };
 
 // The outputs have a measurement.

@@ -118,7 +118,9 @@ std::vector<size_t> sides_that_leave(const Measurement& measurement, const Stand
   for (size_t place = 1; place < field.size(); ++place) {
     const bool has_lost = rounds >= fewest_rounds_for_a_loser &&
                           measurement.speedup_of(leader, measurement.sides[field[place]]).low > least_lead;
-    if (has_lost || place >= affordable_rivals(leader, standing)) leaving.push_back(field[place]);
+    const bool is_too_many = place >= affordable_rivals(leader, standing) &&
+                             measurement.sides[field[place]].stage != standing.earlier_winner;
+    if (has_lost || is_too_many) leaving.push_back(field[place]);
   }
   return leaving;
 }

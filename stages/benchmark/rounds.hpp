@@ -19,6 +19,8 @@ struct Standing {
   double precision = 0;
   // By side: it is worth having only if it is clearly the fastest, as BOLT's rewriting is.
   std::vector<bool> must_be_clearly_faster;
+  // It leaves only if it has lost.
+  std::string earlier_winner = {};
 };
 
 // The rivals on which further rounds would be wasted: those that have lost, and where the budget cannot settle the gain

@@ -78,8 +78,10 @@ class Tuning {
     return outputs;
   }
 
+  // Without a search, the answer holds only for these very builds.
   Outputs keep_none(const std::string& reason) {
-    Outputs outputs = deliver({}, Json::object({{"chosen_by", "search"}, {"why_none", reason}}));
+    Outputs outputs =
+        deliver({}, Json::object({{"chosen_by", "search"}, {"why_none", reason}, {"only_for", request_.identity}}));
     store(outputs);
     return outputs;
   }
@@ -141,6 +143,7 @@ class Tuning {
       const auto lever = std::ranges::find(levers_, name, &Lever::name);
       return lever != levers_.end() && lever->is_allowed_by(request_.search.allow);
     };
+    if (stored.has_key("only_for") && stored["only_for"].text() != request_.identity) return std::nullopt;
     if (stored["version"].integer() != choice_version || !std::ranges::all_of(names, is_usable)) return std::nullopt;
     Outputs outputs;
     const Findings problems = findings_of(

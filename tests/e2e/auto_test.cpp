@@ -164,6 +164,14 @@ TEST_F(Auto, HasOneChainWhereTheOwnCompilerIsClang) {
   EXPECT_EQ(run({}, {{"CC", "clang-22"}}).with_status("skipped"), "clang-instrumented clang-train clang-pgo");
 }
 
+TEST_F(Auto, RemovingTheStartOfAChainRemovesAllOfIt) {
+  write("recipe.json", R"({"version": 1, "extends": "auto", "project": {"targets": ["app"]},
+      "workloads": {"train": {"run": ["${binary}"]}}, "stages": {"clang-instrumented": null}})");
+  const Outcome plan = driver({"plan", "recipe.json"});
+  EXPECT_EQ(plan.status, 0) << plan.err;
+  EXPECT_THAT(plan.out, AllOf(HasSubstr("tune pgo"), Not(HasSubstr("clang-tune")), Not(HasSubstr("clang-bolt"))));
+}
+
 TEST_F(Auto, WorksWithGccAlone) {
   race(R"({"stages": {"bolt-train": {}, "bolt": {}}})");
   fs::create_directory(path("no-llvm"));

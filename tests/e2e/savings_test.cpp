@@ -40,6 +40,41 @@ INSTANTIATE_TEST_SUITE_P(All, SavingsOnEachPair,
                          testing::Combine(testing::Values<std::string>("cmake", "make"),
                                           testing::Values<std::string>("clang", "gcc")));
 
+TEST_F(Savings, NewCountsReachASourceWithAnUnusualEnding) {
+  write_project("cmake", "clang");
+  shell("mv project/sub/work.c project/sub/work.inc");
+  edit("project/CMakeLists.txt", "sub/work.c)",
+       "sub/work.inc)\nset_source_files_properties(sub/work.inc PROPERTIES LANGUAGE C)");
+  ASSERT_EQ(run().status, 0);
+  const std::string before = inode_of("pgo", "work");
+  edit("recipe.json", "20000", "20100");
+  ASSERT_EQ(run().status, 0);
+  EXPECT_NE(inode_of("pgo", "work"), before);
+}
+
+TEST_F(Savings, AHeaderThatWasPutOffCanBeMadeAfterANewProfile) {
+  write_project("cmake", "clang");
+  append_file(path("project/CMakeLists.txt"), "target_precompile_headers(app PRIVATE <stdio.h>)\n");
+  ASSERT_EQ(run().status, 0);
+  edit("recipe.json", "20000", "20100");
+  edit("project/main.c", "\"source1 \"", "__DATE__");
+  const Outcome outcome = run();
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+}
+
+TEST_F(Savings, WhatTheTrialInstallOfInitChangesIsBuiltAgain) {
+  write_project("make", "gcc");
+  write("project/after-install.sh", "strip app && touch left-over\n");
+  ASSERT_EQ(driver({"init", "project", "-o", "first.json", "--work-dir", "work", "--train", "9", "-D",
+                    "sdk=" + path("sdk").string()})
+                .status,
+            0);
+  ASSERT_TRUE(is_file(path("work/stages/as-is/build/left-over")));
+  ASSERT_EQ(driver({"run", "first.json", "--work-dir", "work", "--until", "as-is"}).status, 0);
+  EXPECT_FALSE(is_file(path("work/stages/as-is/build/left-over")));
+  EXPECT_THAT(shell("nm work/stages/as-is/build/app"), HasSubstr("T main"));
+}
+
 TEST_F(Savings, StagesShareWhatConfigureFoundAndEachHasItsOwnPaths) {
   write_project("autotools", "gcc");
   ASSERT_EQ(run().status, 0);

@@ -22,7 +22,9 @@ void copy_entry(const fs::path& from, const fs::path& to) {
 bool replace_path_in(const fs::path& file, const std::string& from, const std::string& to) {
   const bool is_link = fs::is_symlink(file);
   if (!is_link && !is_file(file)) return true;
-  const std::string text = is_link ? fs::read_symlink(file).string() : read_file(file);
+  std::string text = is_link ? fs::read_symlink(file).string() : read_file(file);
+  // Autoconf cuts a long value into lines for the sake of old awks, also in the middle of a path.
+  if (file.filename() == "config.status") text = replace_all(text, "\"\\\n\"", "");
   if (!contains(text, from)) return true;
   if (is_link || contains(text, {"\0", 1})) return false;
   const auto time = fs::last_write_time(file);

@@ -16,6 +16,8 @@ namespace {
 
 using Kind = Observations::Kind;
 
+constexpr const char* state_name = "state.json";
+
 class WrappedBuild : public Build {
  public:
   WrappedBuild(const WrappedSystem& system, const BuildSpec& spec, const Workspace& workspace)
@@ -208,7 +210,7 @@ class WrappedBuild : public Build {
   const Workspace& workspace_;
   WrapperSettings settings_{workspace_.directory};
   fs::path build_ = workspace_.directory / "build";
-  fs::path state_file_ = workspace_.directory / "state.json";
+  fs::path state_file_ = workspace_.directory / state_name;
   fs::path names_file_ = workspace_.directory / "names";
   KeptConfiguration configuration_{spec_, workspace_};
 };
@@ -219,5 +221,7 @@ std::unique_ptr<Build> open_wrapped_build(const WrappedSystem& system, const Bui
                                           const Workspace& workspace) {
   return std::make_unique<WrappedBuild>(system, spec, workspace);
 }
+
+void forget_wrapped_build(const fs::path& directory) { fs::remove(directory / state_name); }
 
 }  // namespace pgo

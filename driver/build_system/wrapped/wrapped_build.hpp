@@ -13,4 +13,7 @@ namespace pgo {
 std::unique_ptr<Build> open_wrapped_build(const WrappedSystem& system, const BuildSpec& spec,
                                           const Workspace& workspace);
 
+// The next build in this stage's directory then runs the build system again, with the kept objects.
+void forget_wrapped_build(const fs::path& directory);
+
 }  // namespace pgo

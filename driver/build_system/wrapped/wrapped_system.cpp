@@ -39,14 +39,20 @@ Survey WrappedSystem::survey(const BuildSpec& wanted, const Workspace& workspace
       .directory = built.origin.build_directory, .source = spec.source, .binaries = {}, .origin = built.origin};
   const Confinement confinement{
       .directory = workspace.directory / "installing", .writable = {workspace.directory}, .has_own_home = true};
+  const auto digest = [&] { return list_contents(tree.directory, spec.copy, workspace.hashes).digest; };
+  const std::string as_built = digest();
   if (tree.origin.has_install_rules && confinement.means() != Confinement::Means::none) {
     const StagingArea area{confinement.directory / "staging", "/usr/local"};
     workspace.runner.confined(confinement, [&] { succeeds([&] { install(tree, area, workspace.runner); }); });
   }
+  // A run may go on from this build, and the rules may have changed it.
+  if (digest() != as_built) forget_wrapped_build(workspace.directory);
   std::set<fs::path> installed;
   for (const char* part : {"staging", "files"}) {
     for (const auto& file : files_below(confinement.directory / part)) installed.insert(file.filename());
   }
+
+  remove_tree(confinement.directory);
 
   Survey survey{.name = spec.original_of(spec.source).filename(), .has_tests = !tree.origin.tests.command.empty()};
   const ProjectModel project = WrapperLog(workspace.directory).project({every_static_library});

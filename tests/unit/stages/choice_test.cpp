@@ -36,6 +36,13 @@ TEST(InstallChoice, PassesOverAStageThatDoesNotMeasurablyPay) {
   EXPECT_THAT(choose_stage(preferences, {{of_totals(1, 0.8, 0.7)}}).order, ElementsAre("bolt", "pgo", "plain"));
 }
 
+TEST(InstallChoice, PutsASideThatLeftEarlyBehindThoseThatStayed) {
+  Measurement measurement = of_totals(1, 0.8, 0.8);
+  measurement.sides[1].seconds.resize(4);
+  const Preferences preferences{{"plain", "pgo", "bolt"}, {{"bolt", {"plain", "pgo"}}}};
+  EXPECT_THAT(choose_stage(preferences, {{measurement}}).order, ElementsAre("bolt", "pgo", "plain"));
+}
+
 TEST(InstallChoice, KeepsTheEarlierWinnerUntilItIsBeaten) {
   const Preferences preferences{{"plain", "pgo", "bolt"}, {{"bolt", {"pgo"}}}, "bolt"};
   EXPECT_EQ(choose_stage(preferences, {{of_totals(1, 0.8, 0.804)}}).order.at(0), "bolt");

@@ -69,6 +69,13 @@ TEST(Rounds, InNoiseTheFieldNarrowsAsTheBudgetRunsOut) {
   EXPECT_EQ(leavers({1, 1.3, 1.3, 1.3, 1.3}, 0.08, 0.5).size(), 3);
 }
 
+TEST(Rounds, TheEarlierWinnerLeavesOnlyIfItHasLost) {
+  const Measurement measurement = measured(Clock::wall, {1, 1.3, 1.28}, {1, 1, 1}, 0.08, 8);
+  const auto leaving = sides_that_leave(measurement, {0.5, 0.01, {false, false, false}});
+  ASSERT_EQ(leaving.size(), 1);
+  EXPECT_THAT(sides_that_leave(measurement, {0.5, 0.01, {false, false, false}, std::to_string(leaving[0])}), IsEmpty());
+}
+
 TEST(Rounds, ASideThatLeftEarlyGetsNoBenefitOfTheDoubt) {
   const Measurement whole{{{"own", {1, 1, 1}}, {"new", {0.8, 1.1, 1.4}}}, {}};
   EXPECT_THAT(whole.losses_of(whole.sides[1], default_max_slowdown), IsEmpty());
