@@ -135,7 +135,9 @@ compile_with_gcc() {
   set -- "$@" "-frandom-seed=${counted:-$output}"
   [ -z "$bolt" ] || [ -z "$has_debug_info" ] || set -- "$@" -gdwarf-4
   [ -n "$counts" ] || { quietly "$@"; return; }
-  write_counts() { OBJECT=$counted OUTPUT=$stem.gcda LC_ALL=C awk -f "$here/gcda.awk" "$data/$counts" "$@"; }
+  write_counts() {
+    OBJECT=$counted OUTPUT=$stem.gcda CALLS=$data/calls.tsv ROOT=$root BUILD=$build LC_ALL=C awk -f "$here/gcda.awk" "$data/$counts" "$@"
+  }
   [ ! -f "$stem.gcda" ] || mv "$stem.gcda" "$temp/own.gcda"
   write_counts
   quietly "$@" -ftest-coverage && { od -A n -v -t u1 -w4096 "$stem.gcno" | write_counts - || quietly "$@" -ftest-coverage; }

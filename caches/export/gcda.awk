@@ -1,5 +1,5 @@
 # Writes GCC's .gcda file for one object.
-#   OBJECT=NAME OUTPUT=FILE awk -f gcda.awk COUNTERS [-]
+#   OBJECT=NAME OUTPUT=FILE CALLS=TABLE ROOT=CHECKOUT BUILD=DIRECTORY awk -f gcda.awk COUNTERS [-]
 # Standard input may have the bytes of a .gcno file as decimal numbers. The functions then get the numbers that it gives
 # them, and the status is 1 if any has moved.
 
@@ -52,10 +52,56 @@ function read_notes(    tag, size, number, lines, flow, left, name, byte) {
   }
 }
 
+function either(a, b,    sum, bit) {
+  for (bit = 1; a + b > 0; bit *= 2) {
+    if (a % 2 != b % 2) sum += bit
+    a = int(a / 2); b = int(b / 2)
+  }
+  return sum + 0
+}
+
+function crc_of_byte(byte,    sum, i) {
+  if (byte in crcs) return crcs[byte]
+  sum = byte * 16777216
+  for (i = 0; i < 8; ++i) sum = sum >= 2147483648 ? either(sum * 2 - 4294967296, 79764919) : sum * 2
+  return crcs[byte] = sum
+}
+
+# As GCC's own, it takes in the closing NUL too.
+function add_to_checksum(sum, text,    i) {
+  for (i = 1; i <= length(text) + 1; ++i)
+    sum = either(sum % 16777216 * 256, crc_of_byte(either(int(sum / 16777216), codes[substr(text, i, 1)])))
+  return sum
+}
+
+function in_this_build(text) {
+  if (text ~ /^@ROOT@/) return ENVIRON["ROOT"] substr(text, 7)
+  return text ~ /^@BUILD@/ ? ENVIRON["BUILD"] substr(text, 8) : text
+}
+
+# GCC knows a static function that is called through a pointer by a checksum of its line, its paths and some names.
+function call_id(trained,    part, count, sum, i) {
+  if (!(trained in calls)) return trained
+  if (trained in call_ids) return call_ids[trained]
+  count = split(calls[trained], part, "\t")
+  sum = part[2]
+  for (i = 3; i <= count; ++i) sum = add_to_checksum(sum, in_this_build(part[i]))
+  return call_ids[trained] = sum % 2147483648
+}
+
+function read_calls(    line, i) {
+  for (i = 1; i < 256; ++i) codes[sprintf("%c", i)] = i
+  while ((getline line < ENVIRON["CALLS"]) > 0) {
+    sub(/\r$/, "", line)
+    calls[substr(line, 1, index(line, "\t") - 1)] = line
+  }
+}
+
 function put_function(record,    field, count, i) {
   count = split(record, field)
   if (field[1] == "counters" && fits) {
     put(field[2]); put(8 * (count - 2))
+    if (field[2] == 27852800) for (i = 3; i <= count; ++i) field[i] = call_id(field[i])
     for (i = 3; i <= count; ++i) { put(field[i] % 4294967296); put(int(field[i] / 4294967296)) }
   }
   if (field[1] != "function") return
@@ -75,6 +121,7 @@ is_wanted { records[++total] = $0 }
 END {
   if (total == 0) exit
   if (renumbers) read_notes()
+  read_calls()
   put(1734567009); put(version); put(0); put(0); put(2701131776); put(8); put(1); put(largest)
   for (i = 1; i <= total; ++i) put_function(records[i])
   put(0)

@@ -110,13 +110,42 @@ CallIds call_ids_of(const GcovFunctions& functions, const Strings& command, cons
   return known == trained.end() ? CallIds{} : maker.make(maker.first_global_by_checksum(known->call_ids.back()));
 }
 
-CallIdMap map_call_ids(GcovProfile profile, const CompileCommands& commands, const fs::path& build) {
+std::vector<CallTarget> call_targets_in(const CompileCommand& command, const GcovFunctions& trained,
+                                        const std::set<uint64_t>& ids) {
+  const auto is_target = [&](const GcovFunction& each) {
+    return std::ranges::any_of(each.call_ids, [&](uint32_t id) { return ids.contains(id); });
+  };
+  const fs::path notes = fs::path(command.object).replace_extension(".gcno");
+  if (std::ranges::none_of(trained, is_target) || !is_file(notes) || !is_file(command.object)) return {};
+  const GcovFunctions compiled = read_gcno(notes);
+  const CallIdMaker maker(compiled, command.arguments, command.object);
+  const std::string object = fs::path(CompilerCall(command.arguments).output).replace_extension();
+  std::vector<CallTarget> targets;
+  for (const auto& function : trained | std::views::filter(is_target)) {
+    const auto noted = std::ranges::find(compiled, function.name, &GcovFunction::name);
+    if (noted == compiled.end()) continue;
+    Strings parts{function.name, maker.first_global_by_checksum(function.call_ids.back()), object};
+    std::erase(parts, "");
+    targets.push_back({*std::ranges::find_if(function.call_ids, [&](uint32_t id) { return ids.contains(id); }),
+                       noted->line, noted->file, parts});
+  }
+  return targets;
+}
+
+std::set<uint64_t> ids_of_call_targets(GcovProfile profile) {
   std::set<uint64_t> targets;
   for (auto& [object, functions] : profile.objects) {
     for (auto& function : functions) {
       for (const uint64_t* target : call_targets_of(function)) targets.insert(*target);
     }
   }
+  // It stands for a target that GCC does not know.
+  targets.erase(0);
+  return targets;
+}
+
+CallIdMap map_call_ids(const GcovProfile& profile, const CompileCommands& commands, const fs::path& build) {
+  const std::set<uint64_t> targets = ids_of_call_targets(profile);
   CallIdMap changed;
   for (const auto& command : commands) {
     const auto functions = profile.objects.find(command.object.lexically_relative(build).replace_extension());

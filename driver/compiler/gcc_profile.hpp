@@ -9,6 +9,8 @@
 // id, and the driver puts the new ids into the profile.
 #pragma once
 
+#include <set>
+
 #include "driver/formats/gcov.hpp"
 #include "driver/formats/profile_parts.hpp"
 #include "driver/project/project_model.hpp"
@@ -26,10 +28,23 @@ std::string part_name(const fs::path& object);
 CallIds call_ids_of(const GcovFunctions& functions, const Strings& command, const fs::path& object,
                     const GcovFunctions& trained);
 
+// A static function that some call has as its target, with all that goes into its call id.
+struct CallTarget {
+  uint32_t id_in_profile = 0;
+  uint32_t line = 0;
+  std::string file;
+  // In the order of the checksum.
+  Strings other_parts;
+};
+// For a finished compile with the profile. `trained` is its part of that, and `ids` are the targets of all calls.
+std::vector<CallTarget> call_targets_in(const CompileCommand& command, const GcovFunctions& trained,
+                                        const std::set<uint64_t>& ids);
+std::set<uint64_t> ids_of_call_targets(GcovProfile profile);
+
 // From the ids in a profile to those of a build. Its keys are numbers as text.
 using CallIdMap = std::map<std::string, std::string>;
 // Only the ids that differ, and that some call has as its target.
-CallIdMap map_call_ids(GcovProfile profile, const CompileCommands& commands, const fs::path& build);
+CallIdMap map_call_ids(const GcovProfile& profile, const CompileCommands& commands, const fs::path& build);
 void replace_call_ids(GcovProfile& profile, const CallIdMap& ids);
 
 class GccProfilePart {

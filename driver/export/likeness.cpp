@@ -73,6 +73,15 @@ std::set<std::string> code_in_layout(const fs::path& file) {
   return hashes;
 }
 
+// They follow from the counts.
+std::string without_thresholds(std::string text) {
+  for (const std::string_view option : {"-profile-summary-hot-count=", "-profile-summary-cold-count="}) {
+    for (size_t at = text.find(option); at != std::string::npos; at = text.find(option, at))
+      text.erase(at, text.find_first_not_of("0123456789", at + option.size()) - at);
+  }
+  return text;
+}
+
 }  // namespace
 
 bool are_alike(const fs::path& earlier, const fs::path& later) {
@@ -82,7 +91,7 @@ bool are_alike(const fs::path& earlier, const fs::path& later) {
     return overlap_of(gcc_counters(earlier), gcc_counters(later)) >= least_overlap;
   if (later.extension() == ".yaml" && !glob_files(later.parent_path(), "counters.*").empty())
     return std::ranges::includes(code_in_layout(earlier), code_in_layout(later));
-  return replace_all(read_file(earlier), "\r\n", "\n") == read_file(later);
+  return without_thresholds(replace_all(read_file(earlier), "\r\n", "\n")) == without_thresholds(read_file(later));
 }
 
 }  // namespace pgo

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "driver/compiler/flags.hpp"
+#include "driver/compiler/gcc_profile.hpp"
 #include "driver/formats/counter_text.hpp"
 #include "driver/formats/elf.hpp"
 #include "driver/formats/gcov.hpp"
@@ -65,6 +66,7 @@ class VariantWriter {
   void write_gcc_counters() {
     GcovProfile trained = GcovProfile::load(made_.profile);
     GcovProfile exported{trained.version, trained.largest_count};
+    write_call_targets(trained);
     // With partial training, GCC treats a function without counts like one that has only zeros.
     const bool omits_untrained = has(made_.compile_flags, "-fprofile-partial-training");
     for (const auto& row : table_.rows()) {
@@ -76,6 +78,23 @@ class VariantWriter {
     for (const auto& [object, functions] : exported.objects) counted_objects_.insert(object);
     counts_ = fmt::format("counters{}", gcov_text_ending);
     write_file(out_ / counts_, exported.to_text());
+  }
+
+  // From these, a plain build works out the call ids that its own paths give.
+  void write_call_targets(const GcovProfile& trained) const {
+    const std::set<uint64_t> ids = ids_of_call_targets(trained);
+    std::string text;
+    for (const auto& row : table_.rows()) {
+      if (!trained.objects.contains(row.object)) continue;
+      for (const auto& target : call_targets_in(row.command, trained.objects.at(row.object), ids)) {
+        const std::string file = replace_all(table_.portable(target.file), "../source/", "../");
+        // Any other whole path is the user's own affair.
+        if (file.starts_with('/') || object_name(row) != row.object) continue;
+        text += fmt::format("{}\t{}\t{}\t{}\n", target.id_in_profile, target.line, file,
+                            table_.portable(join(target.other_parts, "\t")));
+      }
+    }
+    if (!text.empty()) write_file(out_ / "calls.tsv", text);
   }
 
   // As text, which every release of LLVM reads, and in which a script can put the checkout's path.

@@ -50,11 +50,21 @@ void round_figures(Summary& summary) {
   }
 }
 
+Strings options_for(const Summary& summary) {
+  Strings options;
+  for (const auto& entry : summary.entries) {
+    if (entry.cutoff == hot_cutoff || entry.cutoff == cold_cutoff)
+      options.push_back(
+          fmt::format("-profile-summary-{}-count={}", entry.cutoff == hot_cutoff ? "hot" : "cold", entry.least_count));
+  }
+  return options;
+}
+
 }  // namespace
 
 uint64_t rounded_count(uint64_t count) { return leading_bits(count, bits_of_a_threshold); }
 
-std::string round_summary(const fs::path& profile) {
+std::optional<RoundedSummary> round_summary(const fs::path& profile) {
   const std::string head = read_file(profile, (longest_header_words * sizeof(uint64_t)) + sizeof(Summary));
   for (size_t at = 0; at + sizeof(Summary) <= head.size(); at += sizeof(uint64_t)) {
     Summary summary{};
@@ -66,9 +76,9 @@ std::string round_summary(const fs::path& profile) {
       throw_errno("cannot write", profile);
     std::string bytes(sizeof summary, '\0');
     std::memcpy(bytes.data(), &summary, sizeof summary);
-    return bytes;
+    return RoundedSummary{bytes, options_for(summary)};
   }
-  return "";
+  return std::nullopt;
 }
 
 }  // namespace pgo

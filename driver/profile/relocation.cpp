@@ -88,9 +88,11 @@ Json write_relocated_counters(const Profile& profile, const fs::path& output, Bu
   Json state = Json::object(
       {{"sources", std::map<std::string, Strings>(sources.begin(), sources.end())}, {"renamed", renamed.size()}});
   // The linker reads context-sensitive counts too, so those have no parts.
-  if (const std::string summary = profile.kind == ProfileKind::ir ? round_summary(output) : ""; !summary.empty())
+  if (const auto summary = profile.kind == ProfileKind::ir ? round_summary(output) : std::nullopt) {
     state.set("parts", parts_of_counter_text(text))
-        .set(whole_profile, hash_text(summary + (destination.omits_untrained ? "sparse" : "")));
+        .set(whole_profile, hash_text(summary->bytes + (destination.omits_untrained ? "sparse" : "")));
+    state.set("thresholds", summary->options);
+  }
   fs::remove(text);
   return state;
 }
@@ -127,7 +129,7 @@ Relocation relocate_profile(const Profile& profile, const fs::path& output, cons
                                : fmt::format("# {} is the profile with the paths of {} rewritten for this build",
                                              output.string(), counted(state["renamed"].count(), "file")));
 
-  Relocation relocation{.parts = state["parts"].text_members()};
+  Relocation relocation{.parts = state["parts"].text_members(), .thresholds = state["thresholds"].texts()};
   relocation.parts.try_emplace(whole_profile, state["output"].text());
   for (const auto& name : state["sources"].keys()) relocation.sources[name] = state["sources"][name].texts();
   for (const auto& [suffix, replacement] : state["suffixes"].text_members()) relocation.suffixes[suffix] = replacement;

@@ -11,6 +11,8 @@ struct Relocation {
   SourceMap sources = {};
   SuffixMap suffixes = {};
   ProfileParts parts = {};
+  // As `RoundedSummary` has them.
+  Strings thresholds = {};
 };
 
 // The build that the profile must fit.

@@ -51,7 +51,9 @@ class BuildPipeline {
     Tree tree = open_binaries(made, built);
     digest(tree);
     profile.account(project.compiles, tree, outputs_);
-    if (!code_.as_is) tree.origin.optimization = optimization_of(request_, project.compiles, *workspace_.toolchain);
+    if (!code_.as_is)
+      tree.origin.optimization =
+          optimization_of(request_, project.compiles, *workspace_.toolchain, profile.thresholds());
     add_statistics(project);
     outputs_.tree = std::move(tree);
     return outputs_;

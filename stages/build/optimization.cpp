@@ -41,12 +41,19 @@ std::string command_by_hand(BuildSpec spec, bool with_options) {
 
 }  // namespace
 
-Optimization optimization_of(const BuildRequest& request, const CompileCommands& commands, const Toolchain& toolchain) {
+Optimization optimization_of(const BuildRequest& request, const CompileCommands& commands, const Toolchain& toolchain,
+                             const Strings& llvm_options) {
   const CodeOptions& code = request.spec.code;
   if (code.instrument) return {};
   using enum InjectedFlag::Step;
   using enum InjectedFlag::Reach;
-  const FlagPlan plan = plan_flags(code).portable();
+  FlagPlan plan = plan_flags(code).portable();
+  for (const auto& option : llvm_options) {
+    if (code.sets_option(option)) continue;
+    plan.flags.push_back({.arguments = {"-mllvm", option}, .step = compile, .reason = "", .reach = trained});
+    if (code.has_lto())
+      plan.flags.push_back({.arguments = {"-Wl,-plugin-opt=" + option}, .step = link, .reason = "", .reach = trained});
+  }
   return {.build_stage = request.stage,
           .release = toolchain.major(),
           .profile = code.profile ? code.profile->file : "",

@@ -18,6 +18,8 @@ class ProfileInUse {
   bool redo_what_changed(Build& build) const;
   // After a build with a GCC profile. Returns whether some files must be compiled again, and has told `build` which.
   bool adopt_call_ids(const CompileCommands& commands, Build& build);
+  // The options with which a build from the profile's text gets the same code.
+  const Strings& thresholds() const { return relocation_.thresholds; }
   // After the build. `outputs` gets the fit, and the tree its origin.
   void account(const CompileCommands& commands, Tree& tree, Outputs& outputs) const;
 

@@ -1,4 +1,5 @@
 // A committed export, used by plain builds.
+#include "driver/formats/profile_summary.hpp"
 #include "tests/support/any_build.hpp"
 
 namespace pgo {
@@ -201,6 +202,37 @@ TEST_F(Export, OfVersion1BuildsIsCheckedAndIsRefreshed) {
   export_run();
   EXPECT_THAT(list_directory(path("pgo/data")), ElementsAre(path("pgo/data/clang-19")));
   EXPECT_THAT(read_file(path("pgo/README.md")), HasSubstr("--verify"));
+}
+
+TEST_F(Export, WithGccAMovedCheckoutKeepsTheTargetOfAnIndirectCall) {
+  write("CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.21)\nproject(app C)\ninclude(pgo/pgo.cmake OPTIONAL)\nadd_executable(app "
+        "app.c table.c)\n");
+  write("table.c", "static int step(int x) { return x * 3 + 1; }\nint (*volatile entry)(int) = step;\n");
+  write("app.c",
+        "extern int (*volatile entry)(int);\n"
+        "int main(void) { unsigned s = 0; for (int i = 0; i < 90000; ++i) s += entry(i); return s == 1; }\n");
+  lean_recipe("pgo", R"({"toolchain": "gcc"})");
+  toolchain_ = "gcc";
+  ASSERT_TRUE(passes(run()));
+  export_run();
+  shell(
+      "mkdir 'é moved' && cp -r *.* pgo 'é moved' && cd 'é moved' && CC=gcc cmake -B out -G Ninja "
+      "-DCMAKE_BUILD_TYPE=Release && ninja -C out");
+  EXPECT_THAT(shell("llvm-objdump -d --disassemble-symbols=main 'é moved/out/app'"), HasSubstr("<step"));
+}
+
+TEST_F(Export, NamesTheThresholdsThatTheRunWasCompiledWith) {
+  lean_recipe("pgo");
+  ASSERT_TRUE(passes(run()));
+  export_run();
+  const std::string settings = read_file(path("pgo/data/clang-22/settings.sh"));
+  const uint64_t hot =
+      parse_integer<uint64_t>(between(settings, "-plugin-opt=-profile-summary-hot-count=", "'")).value_or(0);
+  const std::string summary =
+      shell("llvm-profdata show --detailed-summary " +
+            glob_files(path("work/stages/train"), "*.profdata").at(0).string() + " | grep ' 99% '");
+  EXPECT_EQ(hot, rounded_count(parse_integer<uint64_t>(between(summary, ">= ", " ")).value_or(1)));
 }
 
 class ExportOfAnyBuild : public AnyBuild, public testing::WithParamInterface<std::tuple<std::string, std::string>> {};

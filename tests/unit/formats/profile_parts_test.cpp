@@ -16,7 +16,7 @@ TEST_F(Parts, OnlyTheFunctionWithOtherCountsChanges) {
 
 TEST_F(Parts, AFileWithoutASummaryIsLeftAlone) {
   const std::string text(1000, '\6');
-  EXPECT_EQ(round_summary(write("profile", text)), "");
+  EXPECT_FALSE(round_summary(write("profile", text)).has_value());
   EXPECT_EQ(read_file(path("profile")), text);
 }
 
