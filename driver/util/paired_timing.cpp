@@ -104,7 +104,8 @@ std::optional<Timings> time_in_rounds(size_t sides, const TimingPlan& plan,
     if (round->is_settled && !round->is_in_doubt) break;
     if (done >= fewest_rounds_to_stop_early && !round->is_in_doubt && is_tight(timings, order, plan.precision)) break;
     const double per_round = spent / static_cast<double>(runs) * static_cast<double>(order.size());
-    const double affordable = static_cast<double>(done) + ((plan.budget - spent) / per_round);
+    const double budget = plan.budget + (round->is_in_doubt ? plan.overtime : 0);
+    const double affordable = static_cast<double>(done) + ((budget - spent) / per_round);
     total = static_cast<size_t>(std::clamp<double>(affordable, fewest_rounds, most_rounds));
   }
   return timings;

@@ -36,6 +36,7 @@ struct TimingPlan {
   double precision = 0.01;  // enough when each interval is within this share of its ratio
   double budget = 60;       // seconds that the rounds may take in all
   uint64_t seed = 0;
+  double overtime = 0;  // seconds that they may take on top, while a round is in doubt
 };
 
 // An interval from fewer rounds is useless, so this many are run even if that exceeds the budget.

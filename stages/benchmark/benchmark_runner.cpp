@@ -114,10 +114,10 @@ std::optional<std::vector<WorkloadResult>> BenchmarkRunner::run_on_shared_core(c
   return results;
 }
 
-void BenchmarkRunner::reload_binaries() const {
+void BenchmarkRunner::reload_binaries(const std::vector<size_t>& sides) const {
   Paths files;
-  for (const auto& side : sides_) {
-    for (const auto& binary : side.tree.optimized()) files.push_back(binary.file);
+  for (const size_t side : sides) {
+    for (const auto& binary : sides_[side].tree.optimized()) files.push_back(binary.file);
   }
   for (const auto& file : files) {
     const Descriptor descriptor(file, O_RDONLY);

@@ -32,7 +32,7 @@ class BenchmarkRunner {
   Findings compare_outputs();
   // Evicts the binaries from the page cache and reads them again. Page placement changes speed by about a percent, so
   // doing this before each round turns a bias towards one side into noise that the interval shows.
-  void reload_binaries() const;
+  void reload_binaries(const std::vector<size_t>& sides) const;
 
  private:
   struct Side {

@@ -106,6 +106,8 @@ class Benchmark {
                        .size_bytes = size_of(request_.sides[side].tree)});
     by_processor_ = {sides, {}, {Clock::cpu}};
     TimingPlan plan = request_.plan;
+    // A few rounds cannot show a loss on one case, and the fastest rival will be installed unless they do.
+    plan.overtime = request_.has_rivals ? plan.budget : 0;
     plan.budget -= clock_.seconds();
     plan.seed = random_();
     return time_in_rounds(
@@ -116,7 +118,7 @@ class Benchmark {
 
   std::optional<Round> run_round(const std::vector<size_t>& order) {
     const Stopwatch clock;
-    runner_.reload_binaries();
+    runner_.reload_binaries(order);
     const auto results = measurement_.method.shares_core ? run_on_shared_core(order) : run_in_turn(order);
     if (!results) return std::nullopt;
     add_round(*results, request_.bound.workload, measurement_);

@@ -12,7 +12,8 @@ constexpr double widest_useful_margin = 0.02;
 constexpr double least_lead = 1.01;
 // Where the budget is short, two rivals are left after the first of these shares of it, and one after the second.
 constexpr double share_for_all = 0.25;
-constexpr double share_for_two = 0.45;
+constexpr double share_for_two = 0.35;
+constexpr double share_for_all_in_doubt = 0.75;
 
 double geometric_mean(const std::vector<double>& values) {
   double sum = 0;
@@ -110,16 +111,21 @@ std::vector<size_t> sides_that_leave(const Measurement& measurement, const Stand
            (standing.must_be_clearly_faster.at(side) ? 1 + widest_useful_margin : 1);
   });
   const MeasuredSide& leader = measurement.sides[field.at(0)];
-  // If the leader may yet lose a case, any other may be needed.
-  const auto cases = measurement.cases_of(leader);
-  if (!cases.empty() && cases[0].speedup.ratio < 1 / least_lead) return {};
+  const auto may_lose_a_case = [&](size_t side) {
+    const auto cases = measurement.cases_of(measurement.sides[side]);
+    return !cases.empty() && cases[0].speedup.ratio < 1 / least_lead;
+  };
+  // Any other may then be needed. Late in the budget, the safest of them stays, and the rounds go to that question.
+  const bool is_in_doubt = may_lose_a_case(field[0]);
+  if (is_in_doubt && standing.share_of_budget_spent < share_for_all_in_doubt) return {};
+  if (is_in_doubt) std::stable_partition(field.begin() + 1, field.end(), std::not_fn(may_lose_a_case));
+  const size_t room = is_in_doubt ? 2 : affordable_rivals(leader, standing);
 
   std::vector<size_t> leaving;
   for (size_t place = 1; place < field.size(); ++place) {
-    const bool has_lost = rounds >= fewest_rounds_for_a_loser &&
+    const bool has_lost = !is_in_doubt && rounds >= fewest_rounds_for_a_loser &&
                           measurement.speedup_of(leader, measurement.sides[field[place]]).low > least_lead;
-    const bool is_too_many = place >= affordable_rivals(leader, standing) &&
-                             measurement.sides[field[place]].stage != standing.earlier_winner;
+    const bool is_too_many = place >= room && measurement.sides[field[place]].stage != standing.earlier_winner;
     if (has_lost || is_too_many) leaving.push_back(field[place]);
   }
   return leaving;

@@ -6,10 +6,13 @@ namespace pgo {
 namespace {
 
 constexpr int journal_version = 1;
-// A candidate with a profile of its own is built twice, and trained.
+// A candidate that needs a profile of its own, or a first look by BOLT, is built twice and trained.
 constexpr double cost_of_counting = 2.2;
-
 constexpr size_t rounds_for_a_first_look = 4;
+
+double builds_for(const Variant& variant) {
+  return variant.context_sensitive || variant.without_jump_tables || !variant.toolchain.empty() ? cost_of_counting : 1;
+}
 
 std::string name_of(const Strings& candidate) { return candidate.empty() ? "the start" : join(candidate, "+"); }
 
@@ -140,9 +143,7 @@ std::string BuildArena::prepare(const Strings& candidate) {
   const bool compiled = compilations_.insert(variant.compilation()).second;
   if (result["objection"].text().empty()) {
     const char* kind = variant.bolt_flags ? "bolt" : "link";
-    seconds_by_kind_[compiled ? "compile" : kind] =
-        result["seconds"].number() /
-        (compiled && (variant.context_sensitive || !variant.toolchain.empty()) ? cost_of_counting : 1);
+    seconds_by_kind_[compiled ? "compile" : kind] = result["seconds"].number() / (compiled ? builds_for(variant) : 1);
   }
   if (result["misbehaved"].boolean()) {
     findings_.push_back(warning(
@@ -158,8 +159,7 @@ double BuildArena::seconds_to_prepare(const Strings& candidate) const {
     return seconds_by_kind_.contains(kind) ? seconds_by_kind_.at(kind) : 0;
   };
   const Variant variant = variant_of(request_.levers, candidate);
-  const double compile =
-      seconds("compile") * (variant.context_sensitive || !variant.toolchain.empty() ? cost_of_counting : 1);
+  const double compile = seconds("compile") * builds_for(variant);
   const double building = compilations_.contains(variant.compilation()) ? seconds("link") : compile;
   return building + (variant.bolt_flags ? std::max(seconds("bolt"), 4 * seconds_per_run_) : 0);
 }

@@ -63,6 +63,19 @@ TEST(Rounds, ARivalThatHasLostLeaves) { EXPECT_THAT(leavers({1, 1.1, 1.3, 1.3}, 
 
 TEST(Rounds, NoneLeavesWhileTheLeaderMayBeALoss) { EXPECT_THAT(leavers({1, 0.7, 0.95}, 0.01), IsEmpty()); }
 
+TEST(Rounds, LateInTheBudgetADoubtfulLeaderKeepsOneRival) {
+  EXPECT_THAT(leavers({1, 0.7, 0.95, 0.9}, 0.01, 0.8), ElementsAre(1));
+}
+
+TEST(Rounds, ADoubtGetsOvertime) {
+  const auto rounds = [](bool is_in_doubt) {
+    const auto round = [&](const std::vector<size_t>&) { return Round{{1, 1}, 2, is_in_doubt}; };
+    return time_in_rounds(2, {.budget = 10, .overtime = 10}, round).value_or(Timings{}).at(1).size();
+  };
+  EXPECT_EQ(rounds(false), 5);
+  EXPECT_EQ(rounds(true), 10);
+}
+
 TEST(Rounds, InNoiseTheFieldNarrowsAsTheBudgetRunsOut) {
   EXPECT_THAT(leavers({1, 1.3, 1.3, 1.3, 1.3}, 0.08, 0.1), IsEmpty());
   EXPECT_EQ(leavers({1, 1.3, 1.3, 1.3, 1.3}, 0.08, 0.3).size(), 2);
