@@ -118,7 +118,8 @@ std::vector<size_t> sides_that_leave(const Measurement& measurement, const Stand
   // Any other may then be needed. Late in the budget, the safest of them stays, and the rounds go to that question.
   const bool is_in_doubt = may_lose_a_case(field[0]);
   if (is_in_doubt && standing.share_of_budget_spent < share_for_all_in_doubt) return {};
-  if (is_in_doubt) std::stable_partition(field.begin() + 1, field.end(), std::not_fn(may_lose_a_case));
+  if (const auto safest = std::ranges::find_if_not(field, may_lose_a_case); is_in_doubt && safest != field.end())
+    std::iter_swap(field.begin() + 1, safest);
   const size_t room = is_in_doubt ? 2 : affordable_rivals(leader, standing);
 
   std::vector<size_t> leaving;
