@@ -20,8 +20,6 @@ constexpr size_t most_heat_rounds = 10;
 // Of the budget.
 constexpr double share_for_single_levers = 0.35;
 constexpr double share_for_a_heat = 0.07;
-// In a race the budget is too short to leave any over, so offers get this much on top.
-constexpr double share_for_offers = 0.5;
 
 class Search {
  public:
@@ -42,8 +40,9 @@ class Search {
     for (size_t i = 0; i < contenders.size(); ++i)
       duel(contenders[i], i < promising ? promising - i : 2, risk_per_duel);
     choice_.ran_out_of_time = !passed_over_.empty();
-    // What is not allowed can only be offered, so it gets the time that nothing else could use.
-    if (plan_.is_in_a_race) budget_ = arena_.seconds_spent() + (plan_.budget * share_for_offers);
+    // What is not allowed can only be offered, so it gets the time that nothing else could use. A race never has any
+    // left, and measures the likeliest offer on top of its budget.
+
     race_singly(prepare_offers());
     return choice_;
   }
@@ -90,9 +89,7 @@ class Search {
 
   Strings prepare_offers() {
     Strings made;
-    const bool has_time = plan_.is_in_a_race
-                              ? rounds_within(plan_.budget * share_for_offers, 2) >= 2 * fewest_rounds
-                              : rounds_within(budget_ / 2, 2) >= first_duel_rounds && !choice_.ran_out_of_time;
+    const bool has_time = rounds_within(budget_ / 2, 2) >= first_duel_rounds && !choice_.ran_out_of_time;
     for (const auto& lever : levers_) {
       if (lever.is_allowed_by(allow_)) continue;
       if (!lever.obstacle.empty())
@@ -101,8 +98,12 @@ class Search {
         settle(lever.name, Fate::untried, "it is not allowed");
       else if (plan_.time && lever.share_of_time && lever.share_of_time(*plan_.time) < least_share_to_offer)
         settle(lever.name, Fate::untried, "too little time goes to what it speeds up");
-      else
+      else if (!plan_.is_in_a_race)
         prepare(lever, has_time ? 1 - (2 * share_for_a_heat) : 0, made);
+      else if (!made.empty() || lever.needs.size() > 1)
+        settle(lever.name, Fate::untried, "a race measures one offer");
+      else if (is_in(lever.name, {lever.name}))
+        made.push_back(lever.name);
     }
     return made;
   }
@@ -222,7 +223,7 @@ class Search {
   const Levers& levers_;
   const SearchPlan& plan_;
   const Strings& allow_ = plan_.allow;
-  double budget_ = plan_.budget;
+  const double budget_ = plan_.budget;
   Arena& arena_;
   TuningChoice choice_;
   Strings passed_over_;

@@ -93,6 +93,15 @@ TEST(LeverSearch, OffersOnlyWhatTheTimeCallsFor) {
   EXPECT_EQ(fate_of(choice, "static"), Fate::untried);
 }
 
+TEST(LeverSearch, ARaceMeasuresOneOfferEvenWithNoTimeLeft) {
+  const Levers levers{{.name = "first", .variant = {}, .needs = {"allocator"}},
+                      {.name = "second", .variant = {}, .needs = {"static"}}};
+  FakeArena arena({{"first", 1.4}, {"second", 1.4}}, 1);
+  const TuningChoice choice = search_levers(levers, {.budget = 1, .is_in_a_race = true}, arena);
+  EXPECT_EQ(fate_of(choice, "first"), Fate::offered);
+  EXPECT_EQ(fate_of(choice, "second"), Fate::untried);
+}
+
 TEST(LeverSearch, KeepsToItsBudget) {
   Levers levers;
   std::map<std::string, double> gains;
