@@ -9,6 +9,7 @@ const char* malloc_conf = "thp:always,metadata_thp:always";
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Advice holds only for addresses that exist, so glibc's heap is grown in advance. Untouched pages cost no memory. */
@@ -24,5 +25,17 @@ __attribute__((constructor(101))) static void pgo_driver_huge_heap(void) {
   if (end > start) madvise((void*)start, end - start, MADV_HUGEPAGE);
   free(growth);
 }
+
+#ifdef __LP64__
+/* A collector or an arena maps its heap itself. Being hidden, this takes only the program's own calls. */
+static void* pgo_driver_map(void* place, size_t size, int access, int flags, int file, off_t offset) {
+  void* const start = (void*)syscall(SYS_mmap, place, size, (long)access, (long)flags, (long)file, offset);
+  const int is_heap = access == (PROT_READ | PROT_WRITE) && flags == (MAP_PRIVATE | MAP_ANONYMOUS);
+  if (start != MAP_FAILED && is_heap && size >= 2 << 20) madvise(start, size, MADV_HUGEPAGE);
+  return start;
+}
+__attribute__((alias("pgo_driver_map"), weak, visibility("hidden"))) extern __typeof__(mmap) pgo_driver_mmap __asm__("mmap"),
+    pgo_driver_mmap64 __asm__("mmap64");
+#endif
 
 #endif

@@ -15,21 +15,19 @@ constexpr double cheap_calibration_seconds = 2;
 struct Hung {};
 
 // Hides what a trial's stage says of itself, and stops it when its time is up.
-class Deadlines : public Progress {
+class Deadlines : public NestedProgress {
  public:
   Deadlines(Progress& shown, std::optional<double> budget, std::optional<double> patience)
-      : shown_(shown), budget_(budget), patience_(patience) {}
+      : NestedProgress(shown), budget_(budget), patience_(patience) {}
 
-  void advance(size_t done, size_t total) override { shown_.advance(done, total); }
   void allow_stopping(bool allowed) override { may_stop_ = allowed; }
   void tick() override {
     if (may_stop_ && budget_ && clock_.seconds() > *budget_) throw OutOfTime{};
     if (patience_ && clock_.seconds() > *patience_) throw Hung{};
-    shown_.tick();
+    NestedProgress::tick();
   }
 
  private:
-  Progress& shown_;
   std::optional<double> budget_;
   std::optional<double> patience_;
   bool may_stop_ = true;

@@ -21,6 +21,7 @@ class Reporter : public Progress {
 
   void activity(std::string_view what) override { send(Json::object({{"activity", printable(what)}})); }
   void advance(size_t done, size_t total) override { send(Json::object({{"done", done}, {"total", total}})); }
+  void detail(std::string_view text) override { send(Json::object({{"detail", text}})); }
   void note(std::string_view text) override { send(Json::object({{"note", printable(text)}})); }
   void allow_others(bool allowed) override { send(Json::object({{"allows_others", allowed}})); }
   void allow_stopping(bool allowed) override { send(Json::object({{"allows_stopping", allowed}})); }
@@ -100,6 +101,7 @@ void StageProcess::handle(const Json& report, RunObserver& observer) {
   if (report.has_key("activity")) activity_ = report["activity"].text();
   if (report.has_key("activity") && is_shown_) observer.activity(activity_);
   if (report.has_key("done") && is_shown_) observer.advance(report["done"].count(), report["total"].count());
+  if (report.has_key("detail") && is_shown_) observer.detail(report["detail"].text());
   if (report.has_key("note")) observer.note(report["note"].text());
   if (report.has_key("allows_others")) allows_others_ = report["allows_others"].boolean();
   if (report.has_key("allows_stopping")) allows_stopping_ = report["allows_stopping"].boolean();

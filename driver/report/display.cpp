@@ -22,6 +22,7 @@ void Display::print(std::string_view text) {
 
 void Display::activity(std::string_view what) {
   const bool is_new = std::exchange(activity_, printable(what)) != printable(what);
+  detail_.clear();
   done_ = total_ = 0;
   in_activity_ = {};
   if (!live_ && is_new) print(fmt::format("{}{}\n", stage_.empty() ? "" : stage_ + ": ", activity_));
@@ -49,7 +50,7 @@ std::string Display::status_line(size_t bar_width) const {
         (last_advance_ * static_cast<double>(total_) / static_cast<double>(done_)) - in_activity_.seconds();
     if (left >= 1) line += fmt::format(", about {} left", format_seconds(left));
   }
-  return line;
+  return detail_.empty() ? line : line + ": " + detail_;
 }
 
 void Display::tick() {
@@ -66,6 +67,7 @@ void Display::tick() {
 void Display::stage_started(const std::string& name, size_t number, size_t total, std::string_view reason) {
   stage_ = fmt::format("[{}/{}] {}", number, total, name);
   activity_ = "starting";
+  detail_.clear();
   done_ = total_ = 0;
   in_stage_ = {};
   if (!reason.empty() && reason != "first run")

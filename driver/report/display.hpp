@@ -17,6 +17,7 @@ class Display : public RunObserver {
 
   void activity(std::string_view what) override;
   void advance(size_t done, size_t total) override;
+  void detail(std::string_view text) override { detail_ = printable(text); }
   void note(std::string_view text) override;
   void tick() override;
   void stage_started(const std::string& name, size_t number, size_t total, std::string_view reason) override;
@@ -36,6 +37,7 @@ class Display : public RunObserver {
   bool line_shown_ = false;
   std::string stage_;
   std::string activity_;
+  std::string detail_;
   size_t done_ = 0;
   size_t total_ = 0;
   Stopwatch in_stage_;

@@ -28,11 +28,27 @@ class Override {
   Value usual_;
 };
 
-void stop_if_processes_run_away(const ToolRun& run, const Process& process, int jobs) {
-  const std::optional<Finding> runaway = find_runaway(process.remaining(), jobs);
-  if (!runaway) return;
-  process.kill_all();
-  throw Failure(run.blame(*runaway));
+// "cc1plus in gcc/cp"
+std::string describe_busiest(const std::vector<ProcessFacts>& processes, const Command& command) {
+  const auto has_children = [&](const ProcessFacts& each) {
+    return std::ranges::count(processes, each.pid, &ProcessFacts::parent) > 0;
+  };
+  const auto busiest = std::ranges::max_element(
+      processes, {}, [&](const ProcessFacts& each) { return std::pair(!has_children(each), each.seconds); });
+  if (busiest == processes.end()) return "";
+  std::error_code gone;
+  const fs::path place = fs::read_symlink(fmt::format("/proc/{}/cwd", busiest->pid), gone);
+  if (command.cwd.empty() || place == command.cwd || !is_within(place, command.cwd)) return busiest->name;
+  return fmt::format("{} in {}", busiest->name, place.lexically_relative(command.cwd).string());
+}
+
+void look_after(const ToolRun& run, const Process& process, const Runner& runner) {
+  const std::vector<ProcessFacts> processes = process.remaining();
+  if (const std::optional<Finding> runaway = find_runaway(processes, runner.jobs())) {
+    process.kill_all();
+    throw Failure(run.blame(*runaway));
+  }
+  runner.progress().detail(describe_busiest(processes, run.command));
 }
 
 // Stops a tool that prints the same lines without end, before it fills the disk.
@@ -113,7 +129,7 @@ void require_success(const ToolRun& run) {
   if (run.exit.ok()) return;
   const std::string tool = fs::path(run.command.argv.at(0)).filename();
   throw Failure(run.diagnose(error(codes::tool_failed, fmt::format("{} {}", tool, run.exit.describe()),
-                                   "Fix what the tool complains of, and run again.")));
+                                   "The lines above give the tool's reason, and the command repeats it.")));
 }
 
 void Runner::reporting_to(Progress& progress, const std::function<void()>& work) {
@@ -153,12 +169,13 @@ ToolRun Runner::wait_for(const Command& command, const fs::path& log, const std:
     if (may_run_away) stop_if_log_runs_away(run, process);
     if (confinement_ && clock.seconds() >= next_look) {
       const Stopwatch looking;
-      stop_if_processes_run_away(run, *process, jobs_);
+      look_after(run, *process, *this);
       next_look = clock.seconds() + (looking.seconds() / share_for_looking);
     }
     if (watch) watch(log);
     progress_->tick();
   }
+  progress_->detail("");
   count_memory(run.exit = process->exit());
   return run;
 }

@@ -11,6 +11,8 @@ class Progress {
   virtual ~Progress() = default;
   virtual void activity(std::string_view /*what*/) {}
   virtual void advance(size_t /*done*/, size_t /*total*/) {}
+  // What the activity is busy with just now.
+  virtual void detail(std::string_view /*text*/) {}
   // A line worth keeping on the screen.
   virtual void note(std::string_view /*text*/) {}
   // Tells the engine that other stages may now run beside this work.
@@ -19,6 +21,33 @@ class Progress {
   virtual void allow_stopping(bool /*allowed*/) {}
   // Called often while waiting.
   virtual void tick() {}
+};
+
+// Hands everything on, for a subclass to change a part of it.
+class ForwardedProgress : public Progress {
+ public:
+  explicit ForwardedProgress(Progress& outer) : outer_(outer) {}
+
+  void activity(std::string_view what) override { outer_.activity(what); }
+  void advance(size_t done, size_t total) override { outer_.advance(done, total); }
+  void detail(std::string_view text) override { outer_.detail(text); }
+  void note(std::string_view text) override { outer_.note(text); }
+  void allow_others(bool allowed) override { outer_.allow_others(allowed); }
+  void allow_stopping(bool allowed) override { outer_.allow_stopping(allowed); }
+  void tick() override { outer_.tick(); }
+
+ private:
+  Progress& outer_;
+};
+
+// For work inside other work, whose activity is to stay on the display.
+class NestedProgress : public ForwardedProgress {
+ public:
+  using ForwardedProgress::ForwardedProgress;
+
+  void activity(std::string_view /*what*/) override { advance(0, 0); }
+  void note(std::string_view /*text*/) override {}
+  void allow_others(bool /*allowed*/) override {}
 };
 
 }  // namespace pgo

@@ -10,7 +10,7 @@
 namespace pgo {
 
 ReadWatch::ReadWatch(const std::set<fs::path>& roots, const std::function<bool(const fs::path&)>& skip, Progress& outer)
-    : outer_(outer), events_(roots.empty() ? -1 : inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
+    : ForwardedProgress(outer), events_(roots.empty() ? -1 : inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
   // Listing a directory is an event too, so all are listed before the first is watched.
   Paths all(roots.begin(), roots.end());
   for (size_t i = 0; i < all.size(); ++i) {
@@ -32,8 +32,7 @@ ReadWatch::ReadWatch(const std::set<fs::path>& roots, const std::function<bool(c
       directories_.try_emplace(watch, directory);
   }
   if (has_run_out)
-    outer_.note(
-        "the kernel is out of watches, so more files count as inputs; the limit is fs.inotify.max_user_watches");
+    outer.note("the kernel is out of watches, so more files count as inputs; the limit is fs.inotify.max_user_watches");
 }
 
 void ReadWatch::collect_events() {
@@ -77,7 +76,7 @@ const ReadWatch::Accesses& ReadWatch::accesses() {
 
 void ReadWatch::tick() {
   collect_events();
-  outer_.tick();
+  ForwardedProgress::tick();
 }
 
 }  // namespace pgo

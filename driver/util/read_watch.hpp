@@ -13,7 +13,7 @@
 namespace pgo {
 
 // It stands in for the caller's Progress, so that it collects the kernel's events whenever the caller waits.
-class ReadWatch : public Progress {
+class ReadWatch : public ForwardedProgress {
  public:
   struct Accesses {
     std::set<fs::path> read;     // files that were read before anything wrote to them
@@ -28,17 +28,11 @@ class ReadWatch : public Progress {
   // Ends the watch.
   const Accesses& accesses();
 
-  void activity(std::string_view what) override { outer_.activity(what); }
-  void advance(size_t done, size_t total) override { outer_.advance(done, total); }
-  void note(std::string_view text) override { outer_.note(text); }
-  void allow_others(bool allowed) override { outer_.allow_others(allowed); }
-  void allow_stopping(bool allowed) override { outer_.allow_stopping(allowed); }
   void tick() override;
 
  private:
   void collect_events();
 
-  Progress& outer_;
   Descriptor events_;
   std::map<int, fs::path> directories_;
   Paths unwatched_;

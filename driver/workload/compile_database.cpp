@@ -4,6 +4,7 @@
 
 #include "driver/project/compiler_call.hpp"
 #include "driver/project/project_model.hpp"
+#include "driver/util/pattern.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo {
@@ -47,14 +48,14 @@ std::string target_in_name(const fs::path& compiler) {
   return end != std::string::npos && name.find('-') < end ? name.substr(0, end) : "";
 }
 
-// As clang words it: "unknown argument: '-fconserve-stack'", or "unsupported option '-mrecord-mcount' for target".
-Strings refused_options(const ReplayStep& step, const fs::path& clang, Runner& runner) {
-  Command question{step.arguments, {}, step.directory};
-  question.argv[0] = clang;
-  question.argv.emplace_back("-###");
+// Clang says "unknown argument: '-fconserve-stack'", or "unsupported option '-mrecord-mcount' for target".
+Strings refused_options(const ReplayStep& step, const Strings& compiler, Runner& runner) {
+  const Command question{concatenated({compiler, {step.arguments.begin() + 1, step.arguments.end()}, {"-###"}}),
+                         {{"LC_ALL", "C"}, {"LLVM_PROFILE_FILE", "/dev/null"}},
+                         step.directory};
   Strings options;
   for_each_line(runner.inspect("options", question).log, [&](std::string_view line) {
-    if (!contains(line, "error: unknown argument") && !contains(line, "error: unsupported")) return;
+    if (!mentions(line, "error: (unknown argument|unsupported|unrecognized command-line option)")) return;
     // "unsupported argument 'x' to option '-mfoo='" has the two parts the other way round.
     const std::string first(between(line, "'", "'"));
     options.push_back(std::string(between(line, "to option '", "'")) + first);
@@ -85,12 +86,12 @@ std::vector<ReplayStep> read_compile_database(const fs::path& file) {
   return {steps.begin(), steps.end()};
 }
 
-void fit_for_clang(std::vector<ReplayStep>& steps, const fs::path& clang, Runner& runner) {
+void fit_to_compiler(std::vector<ReplayStep>& steps, const Strings& compiler, Runner& runner) {
   std::set<std::string> asked;
   Strings refused;
   for (auto& step : steps) {
     Strings& words = step.arguments;
-    // The database may be for another compiler, so clang's warnings are turned off.
+    // The database may be for another compiler, so warnings are turned off.
     words.insert(words.end() - 1, {"-w", "-Qunused-arguments"});
     // A plug-in loads only into the compiler that it was built for.
     std::erase_if(words, [](const std::string& word) { return word.starts_with("-fplugin"); });
@@ -106,7 +107,7 @@ void fit_for_clang(std::vector<ReplayStep>& steps, const fs::path& clang, Runner
       known = refused.size();
       std::erase_if(words, [&](const std::string& word) { return has(refused, word); });
       if (!has_new_option) break;
-      for (const auto& option : refused_options(step, clang, runner)) add_once(refused, option);
+      for (const auto& option : refused_options(step, compiler, runner)) add_once(refused, option);
     }
   }
 }

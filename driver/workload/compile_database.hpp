@@ -1,4 +1,4 @@
-// The commands of a compile database, from any build system and for any compiler, as steps that clang can replay.
+// The commands of a compile database, from any build system and for any compiler, as steps to replay.
 #pragma once
 
 #include "driver/workload/replay.hpp"
@@ -9,7 +9,7 @@ namespace pgo {
 // compiler that the database names. Throws missing-input.
 std::vector<ReplayStep> read_compile_database(const fs::path& file);
 
-// Takes out the options that only GCC knows, which it learns by asking `clang`.
-void fit_for_clang(std::vector<ReplayStep>& steps, const fs::path& clang, Runner& runner);
+// Takes out the options that are for another compiler, which it learns by asking this one.
+void fit_to_compiler(std::vector<ReplayStep>& steps, const Strings& compiler, Runner& runner);
 
 }  // namespace pgo

@@ -30,7 +30,8 @@ Json settings_of(const Case& each, const Resolver& resolver) {
   }
   if (each.ctest) json.set("ctest", Strings{each.ctest->match, each.ctest->exclude, each.ctest->label});
   if (each.replay) {
-    json.set("replay", Strings{each.describe(), each.replay->tool});
+    json.set("replay",
+             concatenated({{each.describe(), each.replay->tool}, expand_all(each.replay->command, resolver)}));
     for (const auto& [name, value] : expand_environment(each.replay->defines, resolver))
       json.set("define " + name, value.value_or(""));
   }

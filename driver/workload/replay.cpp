@@ -36,7 +36,11 @@ cmake::Configuration configuration_of(const Replay& replay, const Resolver& reso
   return configuration;
 }
 
-void swap_in_tool(ReplayStep& step, const Replay& replay, const Tree& subject) {
+void swap_in_tool(ReplayStep& step, const Replay& replay, const Strings& command, const Tree& subject) {
+  if (!command.empty()) {
+    step.arguments = concatenated({command, {step.arguments.begin() + 1, step.arguments.end()}});
+    return;
+  }
   const fs::path tool = subject.select(replay.tool).file;
   if (replay.links) {
     // lld chooses its mode by the name that it is called under.
@@ -130,6 +134,7 @@ std::vector<size_t> spread_selection(size_t count, std::string_view files, size_
 std::vector<ReplayStep> prepare_replay(const Replay& replay, const Resolver& resolver, const Tree& tool_tree,
                                        const Workspace& workspace) {
   Runner& runner = workspace.runner;
+  const Strings command = expand_all(replay.command, resolver);
   if (const fs::path database = replay.database(resolver); !database.empty()) {
     std::vector<ReplayStep> steps =
         select_steps(replay.links ? std::vector<ReplayStep>{} : read_compile_database(database), replay);
@@ -142,8 +147,8 @@ std::vector<ReplayStep> prepare_replay(const Replay& replay, const Resolver& res
            "It was written in another place, or before a file was removed. Build that project again here, to get a new "
            "one.");
     }
-    fit_for_clang(steps, workspace.toolchain->cc(), runner);
-    for (auto& step : steps) swap_in_tool(step, replay, tool_tree);
+    fit_to_compiler(steps, command.empty() ? Strings{workspace.toolchain->cc()} : command, runner);
+    for (auto& step : steps) swap_in_tool(step, replay, command, tool_tree);
     return steps;
   }
   const cmake::Configuration configuration = configuration_of(replay, resolver, workspace);
@@ -153,10 +158,11 @@ std::vector<ReplayStep> prepare_replay(const Replay& replay, const Resolver& res
   const Confinement confinement{tree.string() + ".outside", {tree}};
   std::vector<ReplayStep> steps;
   runner.confined(confinement, [&] { steps = prepare_project(replay, configuration, runner, *workspace.toolchain); });
+  if (!command.empty()) fit_to_compiler(steps, command, runner);
   // The commands must see what the project has generated in its source.
   const bool has_written = !confinement.diverted_below(configuration.source).empty();
   for (auto& step : steps) {
-    swap_in_tool(step, replay, tool_tree);
+    swap_in_tool(step, replay, command, tool_tree);
     if (has_written) step.confinement = confinement;
   }
   return steps;

@@ -98,9 +98,15 @@ Server read_server(const Fields& fields) {
   return server;
 }
 
-void read_selection(const Fields& fields, Replay& replay) {
+void read_shared_replay_keys(const Fields& fields, Replay& replay) {
   replay.limit = fields.integer("limit", 1, 1'000'000).value_or(0);
   replay.files = fields.choice("files", {"all", "even", "odd"}).value_or("all");
+  replay.command = read_arguments(fields, "command");
+  replay.tool = fields.text(replay.links ? "linker" : "compiler").value_or("");
+  if (replay.command.empty())
+    fields.uses().binaries.emplace_back(Placeholder{.target = replay.tool}, fields.where());
+  else if (!replay.tool.empty())
+    fields.complain("command", "excludes \"compiler\" and \"linker\"", "Name the target in it, as ${binary:TARGET}.");
 }
 
 Replay read_replay(const Fields& fields) {
@@ -110,11 +116,9 @@ Replay read_replay(const Fields& fields) {
   fields.pattern_map("defines", Allow::stages, replay.defines);
   replay.caches = fields.patterns("caches", Allow::stages);
   replay.targets = fields.texts("targets");
-  read_selection(fields, replay);
   replay.links = fields.has("linker");
   if (fields.has("compiler") && replay.links) fields.complain("linker", "excludes \"compiler\"", "Use two cases.");
-  replay.tool = fields.text(replay.links ? "linker" : "compiler").value_or("");
-  fields.uses().binaries.emplace_back(Placeholder{.target = replay.tool}, fields.where());
+  read_shared_replay_keys(fields, replay);
   return replay;
 }
 
@@ -124,16 +128,15 @@ Replay read_database_replay(const Fields& owner) {
   replay.files = "all";
   if (owner.raw("compile_commands").is_string()) {
     replay.source = owner.pattern("compile_commands", Allow::stages).value_or(Template{});
-  } else {
-    const Fields fields = owner.object("compile_commands", "compile_commands");
-    // "source" is the key of ninja_commands, so that one can be turned into the other.
-    if (fields.has("file") == fields.has("source"))
-      fields.complain("", "must name one compile database", R"(Write "file": "build/compile_commands.json".)");
-    replay.source = fields.pattern(fields.has("file") ? "file" : "source", Allow::stages).value_or(Template{});
-    read_selection(fields, replay);
-    replay.tool = fields.text("compiler").value_or("");
+    owner.uses().binaries.emplace_back(Placeholder{}, owner.where("compile_commands"));
+    return replay;
   }
-  owner.uses().binaries.emplace_back(Placeholder{.target = replay.tool}, owner.where("compile_commands"));
+  const Fields fields = owner.object("compile_commands", "compile_commands");
+  // "source" is the key of ninja_commands, so that one can be turned into the other.
+  if (fields.has("file") == fields.has("source"))
+    fields.complain("", "must name one compile database", R"(Write "file": "build/compile_commands.json".)");
+  replay.source = fields.pattern(fields.has("file") ? "file" : "source", Allow::stages).value_or(Template{});
+  read_shared_replay_keys(fields, replay);
   return replay;
 }
 
@@ -207,6 +210,7 @@ fs::path Replay::database(const Resolver& resolver) const {
 Strings Case::words(const Resolver& resolver) const {
   Strings all = expand_all(run, resolver);
   if (server) append(all, expand_all(server->client, resolver));
+  if (replay) append(all, expand_all(replay->command, resolver));
   Strings result;
   for (size_t i = 0; i < all.size(); ++i) {
     if (i >= 2 && is_shell_option(all[i - 2], all[i - 1]))

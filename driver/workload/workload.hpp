@@ -31,6 +31,8 @@ struct Replay {
   size_t limit = 0;   // 0 for all
   std::string files;  // "all", "even" or "odd"
   std::string tool;   // the target under test
+  // It takes the compiler's place, for a target that is only a part of a compiler.
+  Templates command;
   bool links = false;
   bool wants_database = false;
 

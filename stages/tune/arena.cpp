@@ -16,21 +16,9 @@ double builds_for(const Variant& variant) {
 
 std::string name_of(const Strings& candidate) { return candidate.empty() ? "the start" : join(candidate, "+"); }
 
-// Hides the activities of nested operations, so that the display keeps naming the candidate.
-class Quiet : public Progress {
- public:
-  explicit Quiet(Progress& shown) : shown_(shown) {}
-  void advance(size_t done, size_t total) override { shown_.advance(done, total); }
-  void allow_stopping(bool allowed) override { shown_.allow_stopping(allowed); }
-  void tick() override { shown_.tick(); }
-
- private:
-  Progress& shown_;
-};
-
 void quietly(const std::string& activity, Runner& runner, const std::function<void()>& work) {
   runner.progress().activity(activity);
-  Quiet quiet(runner.progress());
+  NestedProgress quiet(runner.progress());
   runner.reporting_to(quiet, work);
 }
 

@@ -4,6 +4,7 @@
 
 #include "driver/build_system/header_search.hpp"
 #include "driver/build_system/launcher.hpp"
+#include "driver/build_system/wrapped/command_count.hpp"
 #include "driver/build_system/wrapped/kept_configuration.hpp"
 #include "driver/build_system/wrapped/trainer.hpp"
 #include "driver/build_system/wrapped/wrapper_log.hpp"
@@ -120,7 +121,9 @@ class WrappedBuild : public Build {
     const int64_t start = change_time(settings_.file());
     WrappedSystem::Commands commands;
     reads.add(observe("building", [&] {
-      system_.build(site);
+      CommandCount count(workspace_.directory, runner.progress());
+      runner.reporting_to(count, [&] { system_.build(site); });
+      count.keep_total();
       if (!spec_.trainer.empty()) build_trainer(site, project(), build_);
       commands = system_.commands_of(site);
     }));
