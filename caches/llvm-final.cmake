@@ -7,6 +7,12 @@
 set(LLVM_ENABLE_RUNTIMES compiler-rt CACHE STRING "")
 set(COMPILER_RT_DEFAULT_TARGET_ONLY ON CACHE BOOL "")
 
+# The sanitizers have line tables, which would name this build's directory. The runtimes are sub-builds with flags of
+# their own.
+set(no_build_paths "-DCMAKE_PROJECT_INCLUDE=${CMAKE_CURRENT_LIST_DIR}/llvm-runtimes.cmake")
+set(RUNTIMES_CMAKE_ARGS "${no_build_paths}" CACHE STRING "")
+set(BUILTINS_CMAKE_ARGS "${no_build_paths}" CACHE STRING "")
+
 # Programs and their headers, without LLVM's own libraries.
 set(LLVM_INSTALL_TOOLCHAIN_ONLY ON CACHE BOOL "")
 # LLVM's own list lacks llvm-readelf and llvm-addr2line.

@@ -275,6 +275,7 @@ void Graph::find_candidates() {
   for (const Stage* stage : order_ | std::views::reverse) {
     const bool may_drop_out = solution_.at(stage->name()).is_candidate =
         stage->is_marked_as_candidate() && !indispensable.contains(stage->name());
+    if (is_spare(*stage)) continue;
     for (const auto& input : inputs_of(*stage)) {
       nodes_.at(input).is_read = true;
       if (!may_drop_out && !stage->can_do_without(input)) indispensable.insert(input);

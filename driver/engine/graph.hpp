@@ -19,7 +19,7 @@ class Graph {
   // It may fail, or lack its tools, without failing the run.
   bool is_candidate(const Stage& stage) const { return solution_.at(stage.name()).is_candidate; }
 
-  // A candidate that no stage reads.
+  // A candidate that no stage reads, other than spare ones.
   bool is_spare(const Stage& stage) const { return is_candidate(stage) && !nodes_.at(stage.name()).is_read; }
 
   // Data edges: the stages whose artifacts it reads.

@@ -104,7 +104,7 @@ JobSlots Session::job_slots(const Stage& stage) const {
 Resources Session::estimate() const {
   Resources total;
   for (const Stage* stage : selected_) {
-    if (is_file(work_.record(stage->name()))) continue;
+    if (is_file(work_.record(stage->name())) || graph().is_spare(*stage)) continue;
     total.disk += stage->resources().disk;
     total.memory = std::max(total.memory, stage->resources().memory);
   }

@@ -8,6 +8,8 @@ namespace pgo {
 // Streams the samples. Returns false, having visited none, for what only perf can decode: a compressed file, a piped
 // one, or a hardware trace. Throws corrupt-profile.
 bool read_perf_data(const fs::path& file, const SampleVisitor& visit);
+// The same for one of the files of a recording. Only an earlier one tells what a running process has mapped.
+bool read_perf_part(const fs::path& file, AddressSpaces& spaces, const SampleVisitor& visit);
 
 // `perf record --threads` writes a directory: "data" has the header, and "data.0" and so on have the samples.
 bool is_perf_thread_file(const fs::path& file);

@@ -42,7 +42,8 @@ class Cursor {
 
 class PerfDataReader {
  public:
-  explicit PerfDataReader(const fs::path& file) : in_(file, std::ios::binary), size_(fs::file_size(file)) {
+  PerfDataReader(const fs::path& file, AddressSpaces& spaces)
+      : in_(file, std::ios::binary), size_(fs::file_size(file)), spaces_(spaces) {
     if (perf_name_of(file) != file) thread_files_ = glob_files(file.parent_path(), "data.[0-9]*");
   }
 
@@ -194,9 +195,9 @@ class PerfDataReader {
 
   std::ifstream in_;
   uint64_t size_;
+  AddressSpaces& spaces_;
   Paths thread_files_;
   perf_event_attr event_{};
-  AddressSpaces spaces_;
   Sample sample_;
 };
 
@@ -213,8 +214,13 @@ fs::path perf_name_of(const fs::path& file) {
 }
 
 bool read_perf_data(const fs::path& file, const SampleVisitor& visit) {
+  AddressSpaces spaces;
+  return read_perf_part(file, spaces, visit);
+}
+
+bool read_perf_part(const fs::path& file, AddressSpaces& spaces, const SampleVisitor& visit) {
   try {
-    return PerfDataReader(file).read(visit);
+    return PerfDataReader(file, spaces).read(visit);
   } catch (const CutShort&) {
     fail(codes::corrupt_profile, fmt::format("{} is cut short or damaged", file.string()),
          "Record again, and let perf finish: stop it with Ctrl-C, not with SIGKILL.");

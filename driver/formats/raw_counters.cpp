@@ -11,7 +11,8 @@
 namespace pgo {
 namespace {
 
-// Then come the build ids, a record for each function, padding, and the counters.
+// As in version 10; all versions agree up to `counters`. Then come the build ids, a record for each function, padding,
+// and the counters.
 struct RawHeader {
   uint64_t magic;
   uint64_t version_and_flags;
@@ -36,7 +37,14 @@ struct RawFunction {
   uint32_t bitmap_bytes;
 };
 
-constexpr uint64_t known_version = 10;
+struct Layout {
+  uint64_t version;
+  uint64_t header_bytes;
+  uint64_t function_bytes;
+};
+
+// Those of LLVM 18, of 19 to 22, and of 23.
+constexpr std::array<Layout, 3> layouts{{{9, 112, 64}, {10, sizeof(RawHeader), sizeof(RawFunction)}, {11, 152, 72}}};
 constexpr uint64_t vtable_record_size = 24;
 constexpr size_t most_targets_of_a_call = 255;
 constexpr size_t counters_per_block = 8192;
@@ -51,12 +59,13 @@ std::optional<uint64_t> seek_counters(std::istream& in, uint64_t file_size) {
   RawHeader header{};
   if (!read_into(in, std::span(&header, 1)) || header.magic != raw_profile_magic) return std::nullopt;
   // Other flags change what a counter is.
-  if ((header.version_and_flags & ~(ir_profile_flag | cs_profile_flag)) != known_version) return std::nullopt;
+  const auto* layout =
+      std::ranges::find(layouts, header.version_and_flags & ~(ir_profile_flag | cs_profile_flag), &Layout::version);
+  if (layout == layouts.end()) return std::nullopt;
   if (std::max({header.build_id_bytes, header.functions, header.padding_before_counters}) > file_size)
     return std::nullopt;
-  in.seekg(static_cast<std::streamoff>(header.build_id_bytes + (header.functions * sizeof(RawFunction)) +
-                                       header.padding_before_counters),
-           std::ios::cur);
+  in.seekg(static_cast<std::streamoff>(layout->header_bytes + header.build_id_bytes +
+                                       (header.functions * layout->function_bytes) + header.padding_before_counters));
   return header.counters;
 }
 

@@ -137,10 +137,12 @@ std::string format_run_time(double seconds) {
 }
 
 std::string describe_split(const TimeSplit& split) {
+  const std::string chiefly = split.largest_library.empty() ? "" : fmt::format(" (chiefly {})", split.largest_library);
+  const std::string libraries = "other libraries and programs" + chiefly;
   Strings parts;
   for (const auto& [name, share] : {std::pair{"its own code", split.own},
                                     {"the allocator", split.allocator},
-                                    {"other libraries and programs", split.libraries},
+                                    {libraries.c_str(), split.libraries},
                                     {"the kernel", split.kernel},
                                     {"waiting", split.waiting}}) {
     if (share >= 0.005) parts.push_back(fmt::format("{} {:.0f}%", name, share * 100));

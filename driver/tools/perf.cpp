@@ -116,7 +116,8 @@ const Probe& probe_branches(bool single_branches) {
                   {"AMD branch sampling", {"-e", "cpu/branch-brs/u", "-c", "1000037", "-j", "any"}}},
                  true);
   if (stacks.event || !single_branches || !has_pmu("arm_spe_0")) return stacks;
-  static const Probe spe = try_events({{"Arm SPE", {"-e", "arm_spe_0/branch_filter=1/u"}, 0, true}}, true);
+  static const Probe spe =
+      try_events({{"Arm SPE", {"-e", "arm_spe_0/branch_filter=1/u", "-c", "20011"}, 0, true}}, true);
   return spe;
 }
 
@@ -125,15 +126,18 @@ const Probe& probe_samples() {
   return probe;
 }
 
-Recording::Recording(Runner& runner, const Event& event, double overhead, const fs::path& file) : runner_(runner) {
+Recording::Recording(Runner& runner, const Event& event, double overhead, const fs::path& place,
+                     const std::string& part_size)
+    : runner_(runner), directory_(fresh_directory(place / "recording")) {
+  const fs::path file = directory_ / "perf.data";
   // perf starts its command once it has attached, and stops when that ends. With `cat` on a pipe as the command, the
   // driver sees when recording starts, and stops it by closing the pipe.
-  const fs::path pipe = file.string() + ".pipe";
-  fs::remove(pipe);
+  const fs::path pipe = directory_ / "pipe";
   if (mkfifo(pipe.c_str(), 0600) != 0) throw_errno("cannot create", pipe);
   const int frequency =
       static_cast<int>(std::min<double>(event.frequency, std::max(100.0, overhead / seconds_per_sample)));
   run_.command.argv = record_command(event, frequency, file);
+  if (!event.is_trace) append(run_.command.argv, {"--switch-output=" + part_size, "--no-no-buildid"});
   runner.journal("# the next commands run under: " + run_.command.to_shell());
   append(run_.command.argv, {"-p", std::to_string(getpid()), "--", "cat", pipe});
   run_.log = runner.new_log("perf-record");
@@ -148,7 +152,15 @@ Recording::Recording(Runner& runner, const Event& event, double overhead, const 
   }
 }
 
-Findings Recording::finish() {
+void Recording::drain(const SampleVisitor& visit) {
+  // A complete file gets the time as the end of its name.
+  for (const auto& part : glob_files(directory_, "perf.data.[0-9]*")) {
+    if (!read_perf_part(part, spaces_, visit)) read(part, visit, runner_);
+    fs::remove(part);
+  }
+}
+
+Findings Recording::finish(const SampleVisitor& visit) {
   keep_running_ = Descriptor();
   while (!process_->exited()) {
     Process::wait({process_.get()}, 0.1);
@@ -156,6 +168,9 @@ Findings Recording::finish() {
   }
   run_.exit = process_->exit();
   require_success(run_);
+  if (is_file(directory_ / "perf.data")) fs::rename(directory_ / "perf.data", directory_ / "perf.data.9");
+  drain(visit);
+  fs::remove_all(directory_);
   const Strings losses = log_lines_with(run_.log, {" and lost "}, 1);
   if (losses.empty()) return {};
   return {

@@ -29,13 +29,19 @@ const Probe& probe_samples();
 // Records all that this process starts from now on.
 class Recording {
  public:
-  // `overhead` is the share by which the workload may be slowed.
-  Recording(Runner& runner, const Event& event, double overhead, const fs::path& file);
+  // `overhead` is the share by which the workload may be slowed. Branch records take gigabytes in a long training, so
+  // perf starts a new file below `place` after each `part_size`.
+  Recording(Runner& runner, const Event& event, double overhead, const fs::path& place,
+            const std::string& part_size = "256M");
+  // Reads the files that are complete, and removes them.
+  void drain(const SampleVisitor& visit);
   // Throws tool-failed. Returns lost-counts if perf could not keep up.
-  Findings finish();
+  Findings finish(const SampleVisitor& visit);
 
  private:
   Runner& runner_;
+  fs::path directory_;
+  AddressSpaces spaces_;
   ToolRun run_;
   std::unique_ptr<Process> process_;
   Descriptor keep_running_;

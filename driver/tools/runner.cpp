@@ -36,6 +36,7 @@ std::string describe_busiest(const std::vector<ProcessFacts>& processes, const C
   const auto busiest = std::ranges::max_element(
       processes, {}, [&](const ProcessFacts& each) { return std::pair(!has_children(each), each.seconds); });
   if (busiest == processes.end()) return "";
+  if (busiest->name == "pgo-launcher") return "waiting for a free core";
   std::error_code gone;
   const fs::path place = fs::read_symlink(fmt::format("/proc/{}/cwd", busiest->pid), gone);
   if (command.cwd.empty() || place == command.cwd || !is_within(place, command.cwd)) return busiest->name;

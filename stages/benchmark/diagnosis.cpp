@@ -121,7 +121,7 @@ Cause outside_cause(const TimeSplit& time) {
   if (largest == time.allocator) {
     return {
         fmt::format("{} of the time is spent in malloc and free", share),
-        R"(Try a faster allocator: install mimalloc or jemalloc, and add "link_flags": ["-lmimalloc"] to the optimized build. Or allocate less often.)"};
+        R"(Try a faster allocator: install mimalloc or jemalloc, and give a tune stage "allow": ["allocator"]. Or allocate less often.)"};
   }
   if (largest == time.kernel) {
     return {fmt::format("{} of the time is spent in the kernel, on system calls and page faults", share),
@@ -157,7 +157,7 @@ Cause likeliest_cause(const Breakdown& breakdown) {
   }
   if (time.own < 0.75) return outside_cause(time);
   return {"the training fits and the time is spread over many functions, so the program probably waits for memory",
-          "Try the built-in cspgo-bolt. Beyond that, look at cache misses with `perf stat` on real hardware."};
+          R"(Give a tune stage "allow": ["huge-pages"]. Beyond that, look at cache misses with `perf stat` on real hardware.)"};
 }
 
 // The reference is often built by GCC. If clang starts out behind it, the profile has that to make up first.

@@ -67,7 +67,6 @@ WarmSide warm_up_side(size_t side, const WarmUpRequest& request, BenchmarkRunner
 WarmUp warm_up(const WarmUpRequest& request, BenchmarkRunner& runner, const Workspace& workspace) {
   const perf::Probe& probe = perf::probe_samples();
   WarmUp result{.not_sampled = probe.problem};
-  const fs::path file = workspace.directory / "perf.data";
   // Samples only explain the result, so the benchmark goes on without them.
   const auto try_sampling = [&](const std::function<void()>& work) {
     const Findings problems = result.not_sampled.empty() ? findings_of(work) : Findings{};
@@ -76,7 +75,7 @@ WarmUp warm_up(const WarmUpRequest& request, BenchmarkRunner& runner, const Work
   std::unique_ptr<perf::Recording> recording;
   try_sampling([&] {
     recording = std::make_unique<perf::Recording>(workspace.runner, probe.event.value_or(perf::Event{}),
-                                                  sampling_overhead, file);
+                                                  sampling_overhead, workspace.directory);
   });
 
   std::map<uint64_t, size_t> sides_by_end;
@@ -94,18 +93,13 @@ WarmUp warm_up(const WarmUpRequest& request, BenchmarkRunner& runner, const Work
   runner.compare_also(written);
 
   try_sampling([&] {
-    recording->finish();
     const auto driver = static_cast<uint32_t>(getpid());
-    perf::read(
-        file,
-        [&](const AddressSpaces& spaces, const Sample& sample) {
-          const auto side = sides_by_end.lower_bound(sample.time);
-          if (sample.pid != driver && side != sides_by_end.end())
-            result.sides[side->second].samples.add(spaces, sample);
-        },
-        workspace.runner);
+    recording->finish([&](const AddressSpaces& spaces, const Sample& sample) {
+      const auto side = sides_by_end.lower_bound(sample.time);
+      if (sample.pid != driver && side != sides_by_end.end()) result.sides[side->second].samples.add(spaces, sample);
+    });
   });
-  fs::remove(file);
+
   return result;
 }
 

@@ -14,7 +14,7 @@ namespace pgo {
 Findings judge_opaque_functions(const std::set<std::string, std::less<>>& opaque, const std::string& target,
                                 const std::vector<ProfileCounts>& profiles);
 
-// What BOLT left alone casts no doubt on a result that has yet to win a race, so this makes notes of those warnings.
+// Makes notes of the warnings of what BOLT left alone, where that casts no doubt on the result.
 void excuse_skipped_functions(Findings& findings);
 
 }  // namespace pgo

@@ -13,8 +13,6 @@ constexpr double sampling_overhead = 0.01;
 constexpr uint64_t fewest_samples = 30;
 constexpr double hot_share = 0.1;
 
-fs::path recording_file(const Workspace& workspace) { return workspace.directory / "foreign-code.data"; }
-
 std::set<fs::path> find_foreign_archives(const Tree& tree) {
   const ProjectModel project = build_system(tree.origin.system).describe(tree);
   std::set<fs::path> archives;
@@ -56,8 +54,7 @@ ForeignCodeWatch::ForeignCodeWatch(const Tree& tree, const Workspace& workspace)
   if (archives_.empty() || !tree.emulator.empty() || !workspace.toolchain->find("llvm-nm")) return;
   if (const auto& event = perf::probe_samples().event)
     succeeds([&] {
-      recording_ =
-          std::make_unique<perf::Recording>(workspace.runner, *event, sampling_overhead, recording_file(workspace));
+      recording_ = std::make_unique<perf::Recording>(workspace.runner, *event, sampling_overhead, workspace.directory);
     });
 }
 
@@ -67,16 +64,10 @@ Findings ForeignCodeWatch::finish() {
   // Without samples the archives are still named.
   succeeds([&] {
     if (!recording_) return;
-    recording_->finish();
-    perf::read(
-        recording_file(workspace_),
-        [&](const AddressSpaces& spaces, const Sample& sample) {
-          if (sample.pid != driver) samples.add(spaces, sample);
-        },
-        workspace_.runner);
+    recording_->finish([&](const AddressSpaces& spaces, const Sample& sample) {
+      if (sample.pid != driver) samples.add(spaces, sample);
+    });
   });
-  fs::remove(recording_file(workspace_));
-
   Findings findings;
   for (const auto& archive : archives_) {
     const bool is_known = samples.total() >= fewest_samples;

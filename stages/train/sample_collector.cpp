@@ -81,8 +81,13 @@ class PerfCollector : public SampleCollector {
 
   void batch_started(const std::vector<size_t>& cases) override {
     contribute(cases, 0);
+    batches_by_end_[not_ended] = cases;
     if (!recording_)
-      recording_ = std::make_unique<perf::Recording>(workspace_.runner, event_, training_.overhead, file());
+      recording_ = std::make_unique<perf::Recording>(workspace_.runner, event_, training_.overhead, inbox_);
+  }
+
+  void job_ended(const Job& /*job*/, const fs::path& /*log*/) override {
+    if (recording_) recording_->drain(to_tally());
   }
 
   void batch_ended(const std::vector<size_t>& cases) override {
@@ -91,21 +96,19 @@ class PerfCollector : public SampleCollector {
   }
 
  private:
-  fs::path file() const { return inbox_ / "perf.data"; }
+  static constexpr uint64_t not_ended = UINT64_MAX;
+
+  SampleVisitor to_tally() {
+    return [this](const AddressSpaces& spaces, const Sample& sample) {
+      add(spaces, sample, batches_by_end_.lower_bound(sample.time)->second);
+    };
+  }
 
   void flush() override {
     if (!recording_) return;
-    const Findings losses = std::exchange(recording_, nullptr)->finish();
+    const Findings losses = std::exchange(recording_, nullptr)->finish(to_tally());
     if (findings_.empty()) findings_ = losses;
-    perf::read(
-        file(),
-        [&](const AddressSpaces& spaces, const Sample& sample) {
-          const auto batch = batches_by_end_.lower_bound(sample.time);
-          add(spaces, sample, (batch == batches_by_end_.end() ? std::prev(batch) : batch)->second);
-        },
-        workspace_.runner);
     batches_by_end_.clear();
-    fs::remove(file());
   }
 
   perf::Event event_;

@@ -34,7 +34,9 @@ class ClangRecipes : public DriverTest {
     EXPECT_EQ(fs::read_symlink(path(name) / "bin/clang"), "clang-19");
     EXPECT_TRUE(is_bolted(path(name) / "bin/clang++"));
     EXPECT_TRUE(is_bolted(path(name) / "bin/ld.lld"));
-    EXPECT_THAT(shell(name + "/bin/llvm-readelf --version"), HasSubstr("LLVM"));
+    EXPECT_THAT(shell(fmt::format("{0}/bin/llvm-readelf -h -d --dyn-syms {0}/bin/lld", name)),
+                AllOf(HasSubstr("EXEC (Executable file)"), Not(HasSubstr("libxml2")), Not(HasSubstr("ponder"))));
+    shell(fmt::format("strip {}/bin/clang-19", name));
     shell(fmt::format("mkdir scratch && PGO_SCRATCH=scratch {}/recipes/clang/smoke-test.sh {}/bin", SOURCE_ROOT,
                       path(name).string()));
   }
@@ -50,7 +52,10 @@ TEST_F(ClangRecipes, TheBootstrap) {
   EXPECT_THAT(read_file(path("work/stages/pgo/build/compile_commands.json")),
               HasSubstr("/stages/stage1/build/bin/clang++ "));
   EXPECT_THAT(read_file(path("work/stages/pgo/build/CMakeFiles/rules.ninja")), HasSubstr("pool link_job_pool"));
+  const Paths lto_cache = glob_files(path("work/stages/pgo"), "**/llvmcache-*");
+  EXPECT_THAT(lto_cache, Not(IsEmpty()));
   EXPECT_EQ(bootstrap("clang-bolt-pgo").with_status("ran"), "");
+  EXPECT_EQ(glob_files(path("work/stages/pgo"), "**/llvmcache-*"), lto_cache);
 
   // No file is in both the training and the benchmark.
   const auto compiled_in = [&](const std::string& stage) {
@@ -63,7 +68,7 @@ TEST_F(ClangRecipes, TheBootstrap) {
   expect_delivered_toolchain(outcome, "clang-bolt-pgo");
 }
 
-TEST_F(ClangRecipes, WithTheInstalledLlvmInPlaceOfStage1) {
+TEST_F(ClangRecipes, WithTheInstalledLlvmInPlaceOfStage1AndAContextSensitiveRound) {
   // The sample, as a build with GCC would list it.
   Json database = Json::array();
   for (const char* file : {"app.c", "server.c", "work.c"}) {
@@ -74,13 +79,15 @@ TEST_F(ClangRecipes, WithTheInstalledLlvmInPlaceOfStage1) {
           fmt::format("gcc -Wp,-MMD,{0}.d -O2 -Werror -fconserve-stack -mrecord-mcount -c -o {0}.o {0}", file)}}));
   }
   write("compile_commands.json", database.dump());
-  const Outcome outcome = bootstrap("clang-bolt-pgo-host", {"--set", "TRAINING_SOURCE=compile_commands.json"});
+  const Outcome outcome =
+      bootstrap("clang-bolt-pgo-host", {"--set", "TRAINING_SOURCE=compile_commands.json", "--set", "PROFILE=cs-train"});
   EXPECT_EQ(outcome.stage("train")["metrics"]["cases"].items().at(0)["name"].text(), "compile-yours");
   EXPECT_THAT(glob_files(path(), "*.c.*"), IsEmpty());
   ASSERT_TRUE(passes(without_size_warnings(outcome)));
   EXPECT_EQ(
       outcome.with_status("ran"),
-      "tablegen instrumented train pgo bolt-train bolt smoke-test link-benchmark benchmark install installed-test");
+      "tablegen instrumented train cs-instrumented cs-train pgo bolt-train bolt smoke-test link-benchmark benchmark "
+      "install installed-test");
   expect_delivered_toolchain(outcome, "clang-bolt-pgo-host");
 }
 
@@ -132,7 +139,7 @@ TEST_F(ClangRecipes, ACxx20ProjectBuildsAndSharesUnderAnyCMake) {
   EXPECT_EQ(read_file(glob_files(path("work/stages/pgo"), "**/app.cpp.o.sharing").at(0)), "reused");
 }
 
-TEST_F(ClangRecipes, TheRelinkedClangHandsOnOnlyWhatItHasNoBackEndFor) {
+TEST_F(ClangRecipes, TheRelinkedClangHandsOnOnlyWhatItLacks) {
   const Outcome outcome =
       driver({"run", shipped("clang-relink-bolt"), "--json", "--work-dir", "work", "--until", "baseline"});
   ASSERT_TRUE(passes(without_size_warnings(outcome)));
@@ -147,6 +154,12 @@ TEST_F(ClangRecipes, TheRelinkedClangHandsOnOnlyWhatItHasNoBackEndFor) {
   EXPECT_FALSE(is_handed_on("-m64"));
   EXPECT_FALSE(is_handed_on("-m32"));
   EXPECT_TRUE(is_handed_on("--target=aarch64-linux-gnu"));
+  const std::string clang = outcome.binary("baseline", "relinked-clang");
+  EXPECT_THAT(shell("readelf -hds " + clang + " | grep -E 'Type:|NEEDED|tc_malloc$'"),
+              AllOf(HasSubstr("EXEC"), HasSubstr("tc_malloc"), Not(HasSubstr("z3")), Not(HasSubstr("stdc++"))));
+  write("null.c", "int null(int* p) { return p ? 0 : *p; }\n");
+  EXPECT_THAT(shell(clang + " --analyze -Xclang -analyzer-config -Xclang crosscheck-with-z3=true null.c 2>&1"),
+              HasSubstr("Dereference of null pointer"));
 }
 
 TEST_F(ClangRecipes, TheCachesWorkByHand) {

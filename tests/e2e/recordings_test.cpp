@@ -1,4 +1,5 @@
 // Recordings that were made without the driver, in each form that they travel in.
+#include "driver/tools/perf.hpp"
 #include "tests/support/driver_test.hpp"
 
 namespace pgo {
@@ -71,6 +72,30 @@ TEST_F(Recordings, TwentyParallelProcessesLoseNoSample) {
                     driver_program().string()));
   for (const char* file : {"perf.data", "perf.perftext", "script.txt"})
     EXPECT_NEAR(static_cast<double>(samples(file)), truth, truth / 100) << file;
+}
+
+TEST_F(Recordings, ALongOneIsReadInPartsWhileTheProgramRuns) {
+  compile("app");
+  Progress silent;
+  Runner runner(path("logs"), silent, 1);
+  size_t all = 0;
+  size_t placed = 0;
+  const SampleVisitor count = [&](const AddressSpaces& spaces, const Sample& sample) {
+    ++all;
+    if (spaces.find(sample.pid, sample.time, sample.address) != nullptr) ++placed;
+  };
+  perf::Recording recording(runner, perf::probe_samples().event.value_or(perf::Event{}), 1, path(), "1K");
+  Process app({{"./app", "work", "4000000000"}, {}, path()}, path("app.log"));
+  while (all == 0 && !app.exited()) {
+    Process::wait({&app}, 0.1);
+    recording.drain(count);
+  }
+  const size_t in_first_part = all;
+  Process::wait({&app}, 0.5);
+  recording.finish(count);
+  EXPECT_GT(in_first_part, 0);
+  EXPECT_GT(all, in_first_part);
+  EXPECT_GT(placed, all - (all / 100) - 1);
 }
 
 TEST_F(Recordings, CompressedPipedAndCallGraphFilesAreRead) {

@@ -107,6 +107,36 @@ TEST_F(Tune, HugeCodeMapsALargeProgramWithHugePages) {
   EXPECT_EQ(installed_says(), "score 100\n");
 }
 
+TEST_F(Tune, AHugeHeapIncludesWhatTheProgramMapsItself) {
+  write("app.c", R"(#include <stdio.h>
+      #include <stdlib.h>
+      #include <sys/mman.h>
+      #include <unistd.h>
+      int main(void) {
+        void* heap = mmap(0, 8 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        char command[99];
+        sprintf(command, "sed -n '/^%lx-/,$p' /proc/%d/smaps | grep -m 1 VmFlags", (long)heap, getpid());
+        return system(command);
+      })");
+  lean_recipe("pgo",
+              R"({"stages": {"instrumented": {"instrument": null, "huge_heap": true}, "train": null, "pgo": null}})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_THAT(execute({outcome.binary("instrumented")}).out, HasSubstr(" hg"));
+}
+
+TEST_F(Tune, WithoutJumpTablesBoltMovesAHotSwitch) {
+  std::string cases;
+  for (int i = 0; i < 16; ++i) cases += fmt::format("case {0}: __asm__ volatile(\"# {0}\"); break;\n", i);
+  edit("app.c", "sum += i % 7;", fmt::format("switch ((sum += i) & 15) {{\n{}}}", cases));
+  tuned_recipe(R"({"levers": ["bolt-no-jump-tables"]})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_TRUE(is_bolted(path("work/install/bin/app")));
+  EXPECT_THAT(shell("llvm-objdump -d --disassemble-symbols=main work/install/bin/app"),
+              AllOf(HasSubstr("section .text:"), Not(HasSubstr("jmpq\t*%"))));
+}
+
 // Sides that take turns need many times as many rounds.
 TEST_F(Tune, TheSidesOfARaceShareACore) {
   write("app.c", R"(#define _GNU_SOURCE

@@ -26,6 +26,15 @@ list(FILTER archives EXCLUDE REGEX "/libclang(d|Daemon|Tidy)[^/]*$")
 get_target_property(system_libraries LLVMSupport INTERFACE_LINK_LIBRARIES)
 target_link_libraries(relinked-clang PRIVATE -Wl,--start-group ${archives} -Wl,--end-group ${system_libraries})
 target_link_options(relinked-clang PRIVATE -Wl,--gc-sections -Wl,--as-needed)
+# These save most of the start-up: 300,000 relocations, and the loading of libstdc++ and of Z3, which only the analyzer
+# uses.
+target_link_options(relinked-clang PRIVATE -no-pie -static-libstdc++ -static-libgcc
+                    -Wl,--wrap=_ZN4llvm14CreateZ3SolverEv)
+# As an archive, so that BOLT lays it out with the rest. On Debian and Ubuntu it is in libgoogle-perftools-dev.
+find_library(TCMALLOC libtcmalloc_minimal.a)
+if(TCMALLOC)
+  target_link_libraries(relinked-clang PRIVATE -Wl,--undefined=malloc ${TCMALLOC})
+endif()
 install(TARGETS relinked-clang DESTINATION bin)
 
 # Clang looks for its headers and runtimes in ../lib/clang, and for its linker beside itself.

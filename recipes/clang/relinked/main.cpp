@@ -40,10 +40,15 @@ bool has_back_end_for(const Arguments& arguments) {
   return llvm::TargetRegistry::lookupTarget("", triple, problem) != nullptr;
 }
 
+// The analyzer may need Z3, and a plug-in needs the shared libraries that it was linked with.
+bool needs_libraries(llvm::StringRef argument) {
+  return argument == "-analyze" || argument == "-load" || argument.starts_with("-fpass-plugin=");
+}
+
 // A step that the driver has planned: -cc1 compiles, and -cc1as assembles.
 int run_step(Arguments& arguments) {
   if (!expand_response_files(arguments)) return 1;
-  if (llvm::StringRef(arguments[1]) == "-cc1" && has_back_end_for(arguments)) {
+  if (llvm::StringRef(arguments[1]) == "-cc1" && has_back_end_for(arguments) && llvm::none_of(arguments, needs_libraries)) {
     llvm::cl::ResetAllOptionOccurrences();
     return compile(arguments[0], llvm::ArrayRef(arguments).drop_front(2));
   }
@@ -91,6 +96,10 @@ int run_driver(Arguments& arguments) {
 }
 
 }  // namespace
+
+// The linker puts this in the place of llvm::CreateZ3Solver, which nothing here calls.
+extern "C" [[noreturn]] void no_solver() __asm__("__wrap__ZN4llvm14CreateZ3SolverEv");
+void no_solver() { llvm::report_fatal_error("this clang has no Z3"); }
 
 int main(int argc, char** argv) {
   const llvm::InitLLVM process(argc, argv);

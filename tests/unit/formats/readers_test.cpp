@@ -96,9 +96,20 @@ TEST_F(Readers, RawCountersAreSummedOnlyInAKnownLayoutAndWhole) {
   EXPECT_EQ(sum_raw_counters(overwrite(whole + "names")), 321);
   for (size_t size = 0; size < whole.size(); ++size)
     EXPECT_EQ(sum_raw_counters(overwrite(whole.substr(0, size))), std::nullopt) << size;
-  ++words[1];
+  words[1] += 2;
   EXPECT_EQ(sum_raw_counters(overwrite(bytes())), std::nullopt);
   check_property([&] { assert_ends_well({}, [&] { sum_raw_counters(overwrite(garbled(whole))); }); });
+}
+
+TEST_F(Readers, RawCountersAreFoundInTheLayoutsOfLlvm18And23) {
+  const auto sum_in = [&](uint64_t version, size_t header_words, size_t function_words) {
+    std::vector<uint64_t> words{raw_profile_magic, ir_profile_flag | version, 8, 2, 0, 3};
+    words.resize(header_words + 1 + (2 * function_words), 99);
+    words.insert(words.end(), {1, 20, 300, 99});
+    return sum_raw_counters(overwrite(std::string(reinterpret_cast<const char*>(words.data()), words.size() * 8)));
+  };
+  EXPECT_EQ(sum_in(9, 14, 8), 321);
+  EXPECT_EQ(sum_in(11, 19, 9), 321);
 }
 
 TEST_F(Readers, GarbledElfFilesDoNoHarm) {

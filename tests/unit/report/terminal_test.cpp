@@ -1,8 +1,10 @@
 #include <fcntl.h>
 #include <pty.h>
 
+#include "driver/build_system/wrapped/command_count.hpp"
 #include "driver/report/display.hpp"
 #include "driver/report/summary.hpp"
+#include "driver/tools/runner.hpp"
 #include "driver/util/process.hpp"
 #include "tests/support/helpers.hpp"
 
@@ -25,6 +27,34 @@ TEST_F(Terminal, WithoutOneThereArePlainLinesAndAHeartbeat) {
   show_a_build(display);
   EXPECT_THAT(read_file(path("log")), testing::MatchesRegex("\\[4/8\\] pgo: train.js changed\n\\[4/8\\] pgo: building\n"
                                                             "\\[4/8\\] pgo: building 3/300, .*, about .* left\n"));
+}
+
+TEST_F(Terminal, AStepWithoutACountSaysWhatItIsBusyWith) {
+  const Descriptor file(path("log"), O_WRONLY | O_CREAT);
+  Display display(file.get(), false, 0.1);
+  display.stage_started("pgo", 4, 8, "first run");
+  display.activity("building");
+  Runner runner(path("logs"), display, 1);
+  fs::create_directory(path("part"));
+  runner.require("build", {{"sh", "-c", "cd part && sleep 2.5; true"}, {}, path()});
+  EXPECT_THAT(read_file(path("log")), HasSubstr(": sleep in part\n"));
+}
+
+TEST_F(Terminal, AWrappedBuildCountsItsCommandsAgainstThoseOfAnotherStage) {
+  const auto count_in = [&](const std::string& stage, std::string_view commands) {
+    const Descriptor file(path("log"), O_WRONLY | O_CREAT | O_TRUNC);
+    Display display(file.get(), true);
+    display.stage_started(stage, 1, 2, "first run");
+    CommandCount count(fresh_directory(path("stages") / stage), display);
+    append_file(WrapperSettings{path("stages") / stage}.log(), commands);
+    count.detail("cc1");
+    Process::wait({}, 0.15);
+    count.tick();
+    count.keep_total();
+    return read_file(path("log"));
+  };
+  EXPECT_THAT(count_in("first", "a\nb\nc\n"), HasSubstr("command 3, cc1"));
+  EXPECT_THAT(count_in("second", "a\n"), HasSubstr("command 1 of about 3, cc1"));
 }
 
 TEST_F(Terminal, AnActivityThatGoesOnIsLoggedOnce) {

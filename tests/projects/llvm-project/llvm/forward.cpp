@@ -10,6 +10,8 @@ volatile unsigned pondered;
 unsigned ponder(const std::vector<std::string>& words) {
   for (int round = 0; round < 5000; ++round) {
     for (const auto& word : words) {
+      // LLVM's assembler has this text, yet includes no file.
+      if (round == 0 && word == ".incbin") pondered = 0;
       for (const char c : word) {
         if (c == '/') pondered = pondered + 1;
       }

@@ -1,0 +1,1 @@
+int __sanitizer_stat_count(void) { return 0; }
