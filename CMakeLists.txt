@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(pgo-driver VERSION 0.1.0 LANGUAGES CXX
+project(pgo-driver VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "Builds CMake projects with PGO, LTO and BOLT from a recipe, and checks every step")
 
 option(PGO_DRIVER_TESTS "Build the tests; they need GoogleTest, RapidCheck and Valijson" OFF)

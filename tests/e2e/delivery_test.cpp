@@ -113,6 +113,12 @@ TEST_P(Bolt, AHotSwitchThatItCannotFollowIsNamedAndTheAdviceCuresIt) {
   const Outcome outcome = run();
   ASSERT_TRUE(passes(outcome, {"skipped-functions"}));
   EXPECT_THAT(text_of(outcome.findings()), HasSubstr("cannot follow the jumps of work in app"));
+  EXPECT_EQ(outcome.findings().at(0).severity, Severity::note);
+  lean_recipe("tuned", R"({"stages": {"tune": {"levers": ["bolt-no-jump-tables"]}}})");
+  const Outcome tuned = run();
+  ASSERT_TRUE(passes(tuned));
+  EXPECT_THAT(shell("llvm-objdump -d --disassemble-symbols=work " + tuned.binary("tune").string()),
+              AllOf(HasSubstr("section .text:"), Not(HasSubstr("jmpq\t*%"))));
   lean_recipe("pgo-bolt", R"({"project": {"flags": ["-fno-pie"], "link_flags": ["-no-pie"]}})");
   EXPECT_TRUE(passes(run()));
 }

@@ -84,7 +84,7 @@ TEST_F(Recordings, ALongOneIsReadInPartsWhileTheProgramRuns) {
     ++all;
     if (spaces.find(sample.pid, sample.time, sample.address) != nullptr) ++placed;
   };
-  perf::Recording recording(runner, perf::probe_samples().event.value_or(perf::Event{}), 1, path(), "1K");
+  perf::Recording recording(runner, perf::probe_samples().event.value_or(perf::Event{}), 1, path(), "100K");
   Process app({{"./app", "work", "4000000000"}, {}, path()}, path("app.log"));
   while (all == 0 && !app.exited()) {
     Process::wait({&app}, 0.1);

@@ -125,18 +125,6 @@ TEST_F(Tune, AHugeHeapIncludesWhatTheProgramMapsItself) {
   EXPECT_THAT(execute({outcome.binary("instrumented")}).out, HasSubstr(" hg"));
 }
 
-TEST_F(Tune, WithoutJumpTablesBoltMovesAHotSwitch) {
-  std::string cases;
-  for (int i = 0; i < 16; ++i) cases += fmt::format("case {0}: __asm__ volatile(\"# {0}\"); break;\n", i);
-  edit("app.c", "sum += i % 7;", fmt::format("switch ((sum += i) & 15) {{\n{}}}", cases));
-  tuned_recipe(R"({"levers": ["bolt-no-jump-tables"]})");
-  const Outcome outcome = run();
-  ASSERT_TRUE(passes(outcome));
-  EXPECT_TRUE(is_bolted(path("work/install/bin/app")));
-  EXPECT_THAT(shell("llvm-objdump -d --disassemble-symbols=main work/install/bin/app"),
-              AllOf(HasSubstr("section .text:"), Not(HasSubstr("jmpq\t*%"))));
-}
-
 // Sides that take turns need many times as many rounds.
 TEST_F(Tune, TheSidesOfARaceShareACore) {
   write("app.c", R"(#define _GNU_SOURCE

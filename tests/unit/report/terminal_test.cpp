@@ -36,7 +36,9 @@ TEST_F(Terminal, AStepWithoutACountSaysWhatItIsBusyWith) {
   display.activity("building");
   Runner runner(path("logs"), display, 1);
   fs::create_directory(path("part"));
-  runner.require("build", {{"sh", "-c", "cd part && sleep 2.5; true"}, {}, path()});
+  const Command build{
+      {"sh", "-c", "cd part && for _ in $(seq 30); do grep -q 'sleep in' ../log || sleep 1; done"}, {}, path()};
+  runner.confined({path("outside"), {path()}}, [&] { runner.require("build", build); });
   EXPECT_THAT(read_file(path("log")), HasSubstr(": sleep in part\n"));
 }
 
