@@ -73,18 +73,18 @@ class BuildStage : public Stage {
       fields.complain("instrument", "clang cannot use a profile and make the same kind in one build",
                       R"(Write "instrument": "cs", or remove "profile".)");
     }
-    code_.huge_heap = fields.boolean("huge_heap").value_or(false);
+    read_helper(fields, "huge_heap", "huge-heap.c");
+    read_helper(fields, "huge_code", "huge-code.c");
     code_.as_is = fields.boolean("as_is").value_or(false);
-    if (code_.huge_heap && project_.optimize.value_or(project_.targets).empty())
-      fields.complain("huge_heap", "needs to know the programs that get it", "Name them in \"targets\".");
     const Fields programs = fields.object("programs", "programs");
     code_.programs = programs.has("targets") ? programs.texts("targets") : project_.optimize.value_or(project_.targets);
     code_.program_flags = programs.texts("flags");
     code_.program_link_flags = programs.texts("link_flags");
-    if (code_.program_link_flags.empty() && !code_.huge_heap) code_.programs.clear();
+    if (code_.program_link_flags.empty() && code_.program_helpers.empty()) code_.programs.clear();
     check_keys_for_system(project_, fields);
     if (code_.as_is) {
-      for (const char* key : {"instrument", "profile", "lto", "flags", "link_flags", "programs", "huge_heap"}) {
+      for (const char* key :
+           {"instrument", "profile", "lto", "flags", "link_flags", "programs", "huge_heap", "huge_code"}) {
         if (fields.has(key))
           fields.complain(key, "adds flags, and an \"as_is\" build gets none",
                           "Remove the key. \"defines\" and \"env\" still apply.");
@@ -254,6 +254,13 @@ class BuildStage : public Stage {
   }
 
  private:
+  void read_helper(const Fields& fields, const char* key, const char* source) {
+    if (!fields.boolean(key).value_or(false)) return;
+    code_.program_helpers.emplace_back(source);
+    if (project_.optimize.value_or(project_.targets).empty())
+      fields.complain(key, "needs to know the programs that get it", "Name them in \"targets\".");
+  }
+
   const Compiler::Traits& compiler() const { return code_.compiler().traits(); }
   const BuildSystem& system() const { return build_system(project_.system()); }
 
@@ -380,8 +387,10 @@ class BuildStage : public Stage {
     code.exclusions = exclusions_in_force();
     code.directory = view.directory;
     code.bundle_root = view.places.bundle_root;
-    if (code.huge_heap)
-      code.program_link_flags.insert(code.program_link_flags.begin(), code.object_of(huge_heap_source));
+    // A mapped file can have huge pages only where its offsets and addresses agree in their low bits.
+    if (has(code.program_helpers, "huge-code.c")) code.program_link_flags.emplace_back("-Wl,-z,max-page-size=0x200000");
+    for (const auto& source : code.program_helpers)
+      code.program_link_flags.insert(code.program_link_flags.begin(), code.object_of(source));
     code.has_unknown_rules = !system().traits().lists_commands;
 
     code.shares_front_end = has_sibling_ && !code.has_unknown_rules && project_.share_front_end &&

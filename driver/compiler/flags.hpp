@@ -51,8 +51,8 @@ struct CodeOptions {
   Strings program_link_flags = {};
   Strings programs = {};
   CompilerKind compiler_kind = CompilerKind::clang;
-  // The programs link `huge_heap_source`.
-  bool huge_heap = false;
+  // The files of caches/ that the programs link, to get huge pages.
+  Strings program_helpers = {};
   // Code that the training missed is optimized for size, as compilers do by themselves.
   bool shrinks_untrained = false;
 
@@ -86,7 +86,6 @@ struct CodeOptions {
   fs::path lto_cache() const { return directory / "lto-cache"; }
 };
 
-inline constexpr const char* huge_heap_source = "huge-heap.c";
 inline constexpr const char* spare_header_source = "spare-header.c";
 inline constexpr const char* unique_names_flag = "-funique-internal-linkage-names";
 

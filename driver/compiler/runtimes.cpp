@@ -35,7 +35,7 @@ void build_runtimes(const CompileCommands& commands, const CodeOptions& code, co
   if (code.instrument) build_runtime(code.compiler().traits().counter_runtime, commands, code, workspace);
   if (code.required.has(Need::relocations) && !code.as_is)
     build_runtime(spare_header_source, commands, code, workspace);
-  if (code.huge_heap) build_runtime(huge_heap_source, commands, code, workspace);
+  for (const auto& source : code.program_helpers) build_runtime(source, commands, code, workspace);
 }
 
 Findings check_profile_runtime(const CompileCommands& commands, const CodeOptions& code, const Toolchain& toolchain) {

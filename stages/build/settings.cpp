@@ -56,7 +56,8 @@ Strings describe_settings(const BuildSpec& spec, const std::string& preset) {
     details.push_back(fmt::format("with {}, through a compiler wrapper", to_string(spec.system)));
   if (!spec.configure_args.empty()) details.push_back("configure: " + shell_join(spec.configure_args));
   if (!spec.goals.empty()) details.push_back("goals: " + shell_join(spec.goals));
-  if (spec.code.huge_heap) details.push_back("huge pages for the heap of " + join_some(spec.code.programs));
+  for (const auto& source : spec.code.program_helpers)
+    details.push_back(fmt::format("{} in {}, for huge pages", source, join_some(spec.code.programs)));
   if (!preset.empty()) details.push_back("preset: " + preset);
   for (const auto& part : spec.trainer) details.push_back("trainer: " + part.string());
   for (const auto& cache : spec.caches) details.push_back("-C " + cache.string());

@@ -125,6 +125,25 @@ TEST_F(Tune, AHugeHeapIncludesWhatTheProgramMapsItself) {
   EXPECT_THAT(execute({outcome.binary("instrumented")}).out, HasSubstr(" hg"));
 }
 
+TEST_F(Tune, AfterBoltHugeCodeMovesTheHotCodeAlone) {
+  write("app.c", R"(#include <stdio.h>
+      #include <stdlib.h>
+      #include <unistd.h>
+      int main(void) {
+        for (volatile int i = 0; i < 50000; ++i) {}
+        __asm__ volatile(".rept 220000\n movabsq $0x100000000, %%rax\n .endr" ::: "rax");
+        char command[99];
+        sprintf(command, "grep -c 'r-xp 00000000 00:00 0 *$' /proc/%d/maps || true", getpid());
+        return system(command);
+      })");
+  lean_recipe("pgo-bolt",
+              R"({"stages": {"pgo": {"huge_code": true}, "bolt": {"extra_flags": ["-no-huge-pages=false"]}}})");
+  const Outcome outcome = run();
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(execute({outcome.binary("pgo")}).out, "0\n");
+  EXPECT_EQ(shell(fmt::format("strip -o stripped {} && ./stripped", outcome.binary("bolt").string())), "1\n");
+}
+
 // Sides that take turns need many times as many rounds.
 TEST_F(Tune, TheSidesOfARaceShareACore) {
   write("app.c", R"(#define _GNU_SOURCE
