@@ -29,8 +29,9 @@ static void move_to_huge_pages(uintptr_t start, size_t size) {
 static const char* const volatile wanted[2] = {NULL, (const char*)INTPTR_MAX};
 #else
 /* BOLT gives these symbols their values, also where data refers to them. Until then the range is empty. */
-__asm__(".pushsection .text\n.weak __hot_start, __hot_end\n.hidden __hot_start, __hot_end\n"
-        "__hot_start:\n__hot_end:\n.zero 4\n.popsection");
+__asm__(
+    ".pushsection .text\n.weak __hot_start, __hot_end\n.hidden __hot_start, __hot_end\n"
+    "__hot_start:\n__hot_end:\n.zero 4\n.popsection");
 extern const char __hot_start[], __hot_end[];
 static const char* volatile wanted[2] = {__hot_start, __hot_end};
 #endif
@@ -41,15 +42,15 @@ static int move_code(struct dl_phdr_info* program, size_t size, void* unused) {
   for (int i = 0; i < program->dlpi_phnum; ++i) {
     const ElfW(Phdr)* segment = &program->dlpi_phdr[i];
     const uintptr_t address = program->dlpi_addr + segment->p_vaddr;
-        const uintptr_t first = rounded_down(address + huge_page - 1);
+    const uintptr_t first = rounded_down(address + huge_page - 1);
     const uintptr_t last = rounded_down(address + segment->p_memsz);
     const uintptr_t start = MAX(first, rounded_down((uintptr_t)wanted[0]));
     const uintptr_t end = MIN(last, rounded_down((uintptr_t)wanted[1] + huge_page - 1));
-if (segment->p_type != PT_LOAD || (segment->p_flags & PF_W) != 0 || first >= last) continue;
+    if (segment->p_type != PT_LOAD || (segment->p_flags & PF_W) != 0 || first >= last) continue;
     /* Newer kernels then read the rest of the code and the constants into huge pages of the file's own. */
     madvise((void*)first, last - first, MADV_HUGEPAGE);
     if (segment->p_flags == (PF_R | PF_X) && start < end) move_to_huge_pages(start, end - start);
-}
+  }
   return 1;
 }
 

@@ -120,7 +120,8 @@ class BoltStage : public Stage {
                                .profile_stage = profile_.stage},
                               workspace);
     // A function that the compiler has laid out by a profile gains next to nothing from BOLT.
-    if (is_marked_as_candidate() || !view.tree(of_.stage).origin.profile.empty()) excuse_skipped_functions(outputs.findings);
+    if (is_marked_as_candidate() || !view.tree(of_.stage).origin.profile.empty())
+      excuse_skipped_functions(outputs.findings);
     if (smoke_test_) smoke_test(view.bind(*smoke_test_), require_figure(outputs.tree, "its binaries"), workspace);
     return outputs;
   }

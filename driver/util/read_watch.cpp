@@ -8,9 +8,15 @@
 #include "driver/util/interrupt.hpp"
 
 namespace pgo {
+namespace {
+
+// A queue holds 16,384 events, and one walk through a tree makes two for each directory.
+constexpr size_t directories_per_queue = 1500;
+
+}  // namespace
 
 ReadWatch::ReadWatch(const std::set<fs::path>& roots, const std::function<bool(const fs::path&)>& skip, Progress& outer)
-    : ForwardedProgress(outer), events_(roots.empty() ? -1 : inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {
+    : ForwardedProgress(outer) {
   // Listing a directory is an event too, so all are listed before the first is watched.
   Paths all(roots.begin(), roots.end());
   for (size_t i = 0; i < all.size(); ++i) {
@@ -22,33 +28,40 @@ ReadWatch::ReadWatch(const std::set<fs::path>& roots, const std::function<bool(c
     }
   }
   bool has_run_out = false;
-  for (const auto& directory : all) {
+  for (size_t i = 0; i < all.size(); ++i) {
+    if (i % directories_per_queue == 0) add_queue();
     const uint32_t wanted = IN_CLOSE_NOWRITE | IN_MODIFY | IN_CREATE | IN_MOVED_TO;
-    const int watch = inotify_add_watch(events_.get(), directory.c_str(), wanted);
+    const int watch = inotify_add_watch(queues_.back().events.get(), all[i].c_str(), wanted);
     has_run_out = has_run_out || (watch < 0 && errno == ENOSPC);
     if (watch < 0)
-      unwatched_.push_back(directory);
+      unwatched_.push_back(all[i]);
     else
-      directories_.try_emplace(watch, directory);
+      queues_.back().directories.try_emplace(watch, all[i]);
   }
   if (has_run_out)
     outer.note("the kernel is out of watches, so more files count as inputs; the limit is fs.inotify.max_user_watches");
 }
 
-void ReadWatch::collect_events() {
+// When the user has no more queues, the last one takes the rest.
+void ReadWatch::add_queue() {
+  Descriptor events(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+  if (events.get() >= 0 || queues_.empty()) queues_.push_back({std::move(events)});
+}
+
+void ReadWatch::collect_events(Queue& queue) {
   alignas(inotify_event) std::array<char, 1U << 16U> buffer;
-  for (ssize_t size = 0; (size = read(events_.get(), buffer.data(), buffer.size())) > 0;) {
+  for (ssize_t size = 0; (size = read(queue.events.get(), buffer.data(), buffer.size())) > 0;) {
     throw_if_interrupted();
     for (const char* at = buffer.data(); at < buffer.data() + size;) {
       const auto& event = *reinterpret_cast<const inotify_event*>(at);
       at += sizeof event + event.len;
       if ((event.mask & IN_Q_OVERFLOW) != 0) {
-        for (const auto& [watch, directory] : directories_) unwatched_.push_back(directory);
-        events_ = Descriptor();
+        for (const auto& [watch, directory] : queue.directories) unwatched_.push_back(directory);
+        queue.events = Descriptor();
         return;
       }
-      const auto directory = directories_.find(event.wd);
-      if (directory == directories_.end()) continue;
+      const auto directory = queue.directories.find(event.wd);
+      if (directory == queue.directories.end()) continue;
       if (event.len == 0) {
         accesses_.listed.insert(directory->second);
         continue;
@@ -61,8 +74,8 @@ void ReadWatch::collect_events() {
 }
 
 const ReadWatch::Accesses& ReadWatch::accesses() {
-  collect_events();
-  events_ = Descriptor();
+  for (auto& queue : queues_) collect_events(queue);
+  queues_.clear();
   for (const auto& directory : std::exchange(unwatched_, {})) {
     throw_if_interrupted();
     accesses_.listed.insert(directory);
@@ -75,7 +88,7 @@ const ReadWatch::Accesses& ReadWatch::accesses() {
 }
 
 void ReadWatch::tick() {
-  collect_events();
+  for (auto& queue : queues_) collect_events(queue);
   ForwardedProgress::tick();
 }
 

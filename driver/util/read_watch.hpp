@@ -31,10 +31,15 @@ class ReadWatch : public ForwardedProgress {
   void tick() override;
 
  private:
-  void collect_events();
+  struct Queue {
+    Descriptor events;
+    std::map<int, fs::path> directories = {};
+  };
 
-  Descriptor events_;
-  std::map<int, fs::path> directories_;
+  void add_queue();
+  void collect_events(Queue& queue);
+
+  std::vector<Queue> queues_;
   Paths unwatched_;
   Accesses accesses_;
 };

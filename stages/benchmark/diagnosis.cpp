@@ -156,8 +156,9 @@ Cause likeliest_cause(const Breakdown& breakdown) {
             "Try -march for wider instructions, or work on those functions themselves."};
   }
   if (time.own < 0.75) return outside_cause(time);
-  return {"the training fits and the time is spread over many functions, so the program probably waits for memory",
-          R"(Give a tune stage "allow": ["huge-pages"]. Beyond that, look at cache misses with `perf stat` on real hardware.)"};
+  return {
+      "the training fits and the time is spread over many functions, so the program probably waits for memory",
+      R"(Give a tune stage "allow": ["huge-pages"]. Beyond that, look at cache misses with `perf stat` on real hardware.)"};
 }
 
 // The reference is often built by GCC. If clang starts out behind it, the profile has that to make up first.

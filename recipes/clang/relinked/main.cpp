@@ -48,7 +48,8 @@ bool needs_libraries(llvm::StringRef argument) {
 // A step that the driver has planned: -cc1 compiles, and -cc1as assembles.
 int run_step(Arguments& arguments) {
   if (!expand_response_files(arguments)) return 1;
-  if (llvm::StringRef(arguments[1]) == "-cc1" && has_back_end_for(arguments) && llvm::none_of(arguments, needs_libraries)) {
+  if (llvm::StringRef(arguments[1]) == "-cc1" && has_back_end_for(arguments) &&
+      llvm::none_of(arguments, needs_libraries)) {
     llvm::cl::ResetAllOptionOccurrences();
     return compile(arguments[0], llvm::ArrayRef(arguments).drop_front(2));
   }

@@ -26,12 +26,20 @@ TEST_F(Watching, AnOverflowInALargeTreeComesToAnEnd) {
   const int room = parse_integer<int>(trim(read_file("/proc/sys/fs/inotify/max_queued_events"))).value_or(0);
   for (int i = 0; i <= room / 2; ++i) fs::create_directory(path(std::to_string(i)));
   const Paths often{write("a", "1"), write("b", "2")};
-  const fs::path unread = write("7/unread", "3");
+  const fs::path unread = write("unread", "3");
   Progress silent;
   ReadWatch watch({path()}, skips_nothing, silent);
   for (int i = 0; i <= room; ++i) read_file(often.at(i % 2));
   watch.tick();
   EXPECT_TRUE(watch.accesses().read.contains(unread));
+}
+
+TEST_F(Watching, WalksThroughALargeTreeDoNotMakeItsFilesInputs) {
+  for (int i = 0; i < 5000; ++i) write(fmt::format("{}/{}/file", i / 100, i), "");
+  Progress silent;
+  ReadWatch watch({path()}, skips_nothing, silent);
+  for (int walk = 0; walk < 3; ++walk) files_below(path());
+  EXPECT_THAT(watch.accesses().read, IsEmpty());
 }
 
 TEST_F(Watching, AHiddenDirectoryIsWatchedToo) {

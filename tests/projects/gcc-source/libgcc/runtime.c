@@ -1,0 +1,1 @@
+int runtime(int n) { return n + 1; }

@@ -1,0 +1,1 @@
+int matches(const char* text) { return *text == 0; }

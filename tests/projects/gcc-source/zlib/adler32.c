@@ -1,0 +1,1 @@
+int adler(int n) { return n % 65521; }
