@@ -387,8 +387,11 @@ class BuildStage : public Stage {
     code.exclusions = exclusions_in_force();
     code.directory = view.directory;
     code.bundle_root = view.places.bundle_root;
-    // A mapped file can have huge pages only where its offsets and addresses agree in their low bits.
-    if (has(code.program_helpers, "huge-code.c")) code.program_link_flags.emplace_back("-Wl,-z,max-page-size=0x200000");
+    if (has(code.program_helpers, "huge-code.c")) {
+      // A mapped file can have huge pages only where its offsets and addresses agree in their low bits.
+      append(code.program_link_flags, {"-Wl,-z,max-page-size=0x200000", "-Wl,--export-dynamic-symbol=__hot_start",
+                                       "-Wl,--export-dynamic-symbol=__hot_end"});
+    }
     for (const auto& source : code.program_helpers)
       code.program_link_flags.insert(code.program_link_flags.begin(), code.object_of(source));
     code.has_unknown_rules = !system().traits().lists_commands;

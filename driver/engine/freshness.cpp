@@ -34,7 +34,8 @@ Freshness check_freshness(Session& session, const Stage& stage, const StageView&
   result.key = result.inputs.cache_key(hashes);
   result.earlier = Record::load(session.work().record(stage.name()));
   if (!result.earlier) {
-    result.reason = is_folder(view.directory / "logs") ? "it did not finish last time" : "first run";
+    // It may have been stopped, have failed, or have been left out of the race.
+    result.reason = is_folder(view.directory / "logs") ? "the last run left no result" : "first run";
     return result;
   }
   const Record& earlier = *result.earlier;

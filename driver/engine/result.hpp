@@ -3,6 +3,7 @@
 
 #include "driver/engine/record.hpp"
 #include "driver/engine/stage.hpp"
+#include "driver/util/clock.hpp"
 
 namespace pgo {
 
@@ -85,6 +86,8 @@ class RunObserver : public Progress {
  public:
   virtual void stage_started(const std::string& /*name*/, size_t /*number*/, size_t /*total*/,
                              std::string_view /*reason*/) {}
+  // The stage that is now shown has been running beside another.
+  virtual void stage_runs_since(const Stopwatch& /*start*/) {}
   virtual void stage_ended(const StageResult& /*result*/, size_t /*number*/, size_t /*total*/) {}
   virtual void found(const Finding& /*finding*/) {}
 };

@@ -113,6 +113,7 @@ void StageProcess::handle(const Json& report, RunObserver& observer) {
 void StageProcess::show(RunObserver& observer) {
   if (std::exchange(is_shown_, true)) return;
   observer.stage_started(stage_.name(), number_, total_, std::exchange(reason_, ""));
+  observer.stage_runs_since(start_);
   if (!activity_.empty()) observer.activity(activity_);
 }
 

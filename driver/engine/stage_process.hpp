@@ -34,6 +34,7 @@ class StageProcess {
   size_t number_;
   size_t total_;
   std::string reason_;
+  Stopwatch start_;
   pid_t pid_ = 0;
   Descriptor reports_;
   std::string unread_;

@@ -76,7 +76,7 @@ std::optional<RoundedSummary> round_summary(const fs::path& profile) {
       throw_errno("cannot write", profile);
     std::string bytes(sizeof summary, '\0');
     std::memcpy(bytes.data(), &summary, sizeof summary);
-    return RoundedSummary{bytes, options_for(summary)};
+    return RoundedSummary{at, bytes, options_for(summary)};
   }
   return std::nullopt;
 }

@@ -12,6 +12,7 @@ namespace pgo {
 uint64_t rounded_count(uint64_t count);
 
 struct RoundedSummary {
+  size_t offset;
   std::string bytes;
   // LLVM's options by which the same counts are hot and cold, in a profile whose summary is not rounded.
   Strings options;

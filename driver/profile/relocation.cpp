@@ -69,6 +69,16 @@ Json write_relocated_samples(const Profile& profile, const fs::path& output, con
                        {"renamed", suffixes.size()}});
 }
 
+// For commands.sh. The summary fits only the counts that it was made from, so other ones keep their own.
+std::string command_to_round(const RoundedSummary& summary, const fs::path& original, const fs::path& output,
+                             FileHashes& hashes) {
+  std::string escaped;
+  for (const unsigned char byte : summary.bytes) escaped += fmt::format("\\{:o}", byte);
+  return fmt::format(
+      "[ \"$(sha256sum < {})\" != '{}  -' ] || printf '{}' | dd {} bs=1 seek={} conv=notrunc status=none",
+      shell_join({original}), hashes.of(original), escaped, shell_join({"of=" + output.string()}), summary.offset);
+}
+
 Json write_relocated_counters(const Profile& profile, const fs::path& output, BuildSources build,
                               const Destination& destination, const Workspace& workspace) {
   const fs::path directory = fresh_directory(output.parent_path());
@@ -92,6 +102,7 @@ Json write_relocated_counters(const Profile& profile, const fs::path& output, Bu
     state.set("parts", parts_of_counter_text(text))
         .set(whole_profile, hash_text(summary->bytes + (destination.omits_untrained ? "sparse" : "")));
     state.set("thresholds", summary->options);
+    state.set("rounding", command_to_round(*summary, profile.largest_file, output, workspace.hashes));
   }
   fs::remove(text);
   return state;
@@ -128,6 +139,7 @@ Relocation relocate_profile(const Profile& profile, const fs::path& output, cons
                                ? shell_join({"mkdir", "-p", output.parent_path()}) + " && " + shell_join(copy)
                                : fmt::format("# {} is the profile with the paths of {} rewritten for this build",
                                              output.string(), counted(state["renamed"].count(), "file")));
+  if (state["renamed"].count() == 0 && state.has_key("rounding")) workspace.runner.journal(state["rounding"].text());
 
   Relocation relocation{.parts = state["parts"].text_members(), .thresholds = state["thresholds"].texts()};
   relocation.parts.try_emplace(whole_profile, state["output"].text());

@@ -21,6 +21,7 @@ class Display : public RunObserver {
   void note(std::string_view text) override;
   void tick() override;
   void stage_started(const std::string& name, size_t number, size_t total, std::string_view reason) override;
+  void stage_runs_since(const Stopwatch& start) override { in_stage_ = start; }
   void stage_ended(const StageResult& result, size_t number, size_t total) override;
 
   void found(const Finding& finding) override;

@@ -88,7 +88,6 @@ std::string format_measurement(const Headline& headline, const Style& style) {
     if (std::ranges::count(measurement.output_findings, side.stage, &Finding::side) > 0)
       verdict += ", with other output";
     else if (&side == &headline.side)
-
       verdict = verdict_on(side.speedup) == Verdict::faster ? style.green(verdict) : style.yellow(verdict);
     rows.push_back(
         {side.stage,

@@ -3,6 +3,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
 #include "driver/util/interrupt.hpp"
@@ -27,6 +28,8 @@ ReadWatch::ReadWatch(const std::set<fs::path>& roots, const std::function<bool(c
         all.push_back(entry);
     }
   }
+  // A directory's parent is told of it too, so each queue gets whole subtrees.
+  std::ranges::sort(all);
   bool has_run_out = false;
   for (size_t i = 0; i < all.size(); ++i) {
     if (i % directories_per_queue == 0) add_queue();

@@ -73,7 +73,7 @@ Levers heap_levers(const StartingPoint& start, const Linkage& linkage) {
                     .why_no_effect = no_huge_heap,
                     .share_of_time = &TimeSplit::kernel});
   levers.push_back({.name = "huge-code",
-                    .variant = {.helpers = {{"huge-code.c", "-DPGO_DRIVER_ALL_CODE"}}},
+                    .variant = {.helpers = {{"huge-code.c", "PGO_DRIVER_ALL_CODE"}}},
                     .needs = {"huge-pages"},
                     .price = "each process has its own copy of the code, in which profilers find no names",
                     .obstacle = first_of(

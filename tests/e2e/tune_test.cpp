@@ -125,23 +125,30 @@ TEST_F(Tune, AHugeHeapIncludesWhatTheProgramMapsItself) {
   EXPECT_THAT(execute({outcome.binary("instrumented")}).out, HasSubstr(" hg"));
 }
 
-TEST_F(Tune, AfterBoltHugeCodeMovesTheHotCodeAlone) {
+using HugeCode = OnEachLlvm;
+RUN_ON_EACH_LLVM(HugeCode);
+
+TEST_P(HugeCode, MovesTheCodeThatBoltMarksAsHot) {
+  write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.21)\nproject(large C)\nadd_executable(app app.c)\n");
   write("app.c", R"(#include <stdio.h>
       #include <stdlib.h>
       #include <unistd.h>
       int main(void) {
         for (volatile int i = 0; i < 50000; ++i) {}
-        __asm__ volatile(".rept 220000\n movabsq $0x100000000, %%rax\n .endr" ::: "rax");
         char command[99];
         sprintf(command, "grep -c 'r-xp 00000000 00:00 0 *$' /proc/%d/maps || true", getpid());
         return system(command);
       })");
-  lean_recipe("pgo-bolt",
-              R"({"stages": {"pgo": {"huge_code": true}, "bolt": {"extra_flags": ["-no-huge-pages=false"]}}})");
-  const Outcome outcome = run();
-  ASSERT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_EQ(execute({outcome.binary("pgo")}).out, "0\n");
-  EXPECT_EQ(shell(fmt::format("strip -o stripped {} && ./stripped", outcome.binary("bolt").string())), "1\n");
+  for (const char* linkage : {"-pie", "-no-pie"}) {
+    lean_recipe("pgo-bolt", fmt::format(R"({{"stages": {{"pgo": {{"huge_code": true, "link_flags": ["{}"]}},
+                                                        "bolt": {{"extra_flags": ["-no-huge-pages=false"]}}}}}})",
+                                        linkage));
+    const Outcome outcome = run();
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_EQ(execute({outcome.binary("pgo")}).out, "0\n");
+    EXPECT_EQ(shell(fmt::format("strip -o stripped {} && ./stripped", outcome.binary("bolt").string())), "1\n")
+        << linkage;
+  }
 }
 
 // Sides that take turns need many times as many rounds.

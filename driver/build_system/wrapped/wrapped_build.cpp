@@ -128,7 +128,8 @@ class WrappedBuild : public Build {
       commands = system_.commands_of(site);
     }));
     const WrapperLog log(workspace_.directory);
-    log.write_compile_database(build_);
+    // The two differ where the project is a subdirectory of its repository.
+    for (const auto& directory : {build_, site.directory}) log.write_compile_database(directory);
     log.remove_other_objects();
     add_outside_inputs(log, start, reads);
     write_file(names_file_, names_in(copy_));

@@ -29,6 +29,17 @@ TEST_F(Terminal, WithoutOneThereArePlainLinesAndAHeartbeat) {
                                                             "\\[4/8\\] pgo: building 3/300, .*, about .* left\n"));
 }
 
+TEST_F(Terminal, AStageThatRanUnseenKeepsItsTime) {
+  const Descriptor file(path("log"), O_WRONLY | O_CREAT);
+  Display display(file.get(), false, 0);
+  const Stopwatch start;
+  Process::wait({}, 0.25);
+  display.stage_started("pgo", 4, 8, "first run");
+  display.stage_runs_since(start);
+  display.tick();
+  EXPECT_GE(std::stod(std::string(between(read_file(path("log")), "starting, ", " s"))), 0.2);
+}
+
 TEST_F(Terminal, AStepWithoutACountSaysWhatItIsBusyWith) {
   const Descriptor file(path("log"), O_WRONLY | O_CREAT);
   Display display(file.get(), false, 0.1);
