@@ -88,6 +88,10 @@ static int needs_spool(const char* name) {
       now.st_ino != spool_identity.st_ino || now.st_dev != spool_identity.st_dev)
     return 0;
   if (errno == EACCES || errno == EPERM) return 1;
+  // Under a daemon's umask, the runtime would make directories that nobody can enter.
+  const mode_t mask = umask(0077);
+  umask(mask);
+  if ((mask & S_IRWXU) != 0) return 1;
   // A missing directory is no obstacle to a process that can still write.
   const int file = __real_open(spool_name, O_WRONLY | O_CLOEXEC);
   if (file >= 0) close(file);

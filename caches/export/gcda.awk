@@ -97,22 +97,40 @@ function read_calls(    line, i) {
   }
 }
 
-function put_function(record,    field, count, i) {
+function put_counters(field, count,    tag, spare, i) {
+  tag = field[2]
+  spare = tag == common_values || tag == indirect_calls ? spare_counters : 0
+  delete lacking[tag]
+  put(tag); put(8 * (count - 2 + spare))
+  if (tag == indirect_calls) for (i = 3; i <= count; ++i) field[i] = call_id(field[i])
+  for (i = 3; i <= count; ++i) { put(field[i] % 4294967296); put(int(field[i] / 4294967296)) }
+  for (i = 0; i < spare; ++i) printf "%c%c%c%c%c%c%c%c", 0, 0, 0, 0, 0, 0, 0, 0 > output
+}
+
+# A negative length stands for that many zeros.
+function end_function(    tag) {
+  for (tag in lacking) { put(tag); put(4294967296 - 8 * spare_counters) }
+  split("", lacking)
+}
+
+function put_function(record,    field, count) {
   count = split(record, field)
-  if (field[1] == "counters" && fits) {
-    put(field[2]); put(8 * (count - 2))
-    if (field[2] == 27852800) for (i = 3; i <= count; ++i) field[i] = call_id(field[i])
-    for (i = 3; i <= count; ++i) { put(field[i] % 4294967296); put(int(field[i] / 4294967296)) }
-  }
+  if (field[1] == "counters" && fits) put_counters(field, count)
   if (field[1] != "function") return
+  end_function()
   fits = !renumbers || (field[5] in numbers && flow_sums[field[5]] == field[4])
   if (!fits) return
   if (renumbers && numbers[field[5]] != field[2]) moved = 1
   put(16777216); put(12)
   put(renumbers ? numbers[field[5]] : field[2]); put(renumbers ? line_sums[field[5]] : field[3]); put(field[4])
+  lacking[common_values]; lacking[indirect_calls]
 }
 
-BEGIN { output = ENVIRON["OUTPUT"]; renumbers = ARGC > 2; ARGC = 2 }
+BEGIN {
+  output = ENVIRON["OUTPUT"]; renumbers = ARGC > 2; ARGC = 2
+  # GCC reads past the end of these if a function has gained copies or indirect calls, and may crash.
+  common_values = 27721728; indirect_calls = 27852800; spare_counters = 128
+}
 { sub(/\r$/, "") }
 NR == 1 { version = $3; largest = $4 > 4294967295 ? 4294967295 : $4 }
 $1 == "object" { is_wanted = substr($0, 8) == ENVIRON["OBJECT"] }
@@ -124,6 +142,7 @@ END {
   read_calls()
   put(1734567009); put(version); put(0); put(0); put(2701131776); put(8); put(1); put(largest)
   for (i = 1; i <= total; ++i) put_function(records[i])
+  end_function()
   put(0)
   exit moved
 }

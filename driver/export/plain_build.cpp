@@ -6,6 +6,7 @@
 #include "driver/formats/elf.hpp"
 #include "driver/tools/build_environment.hpp"
 #include "driver/tools/git.hpp"
+#include "driver/tools/log_excerpt.hpp"
 #include "driver/tools/objcopy.hpp"
 
 namespace pgo {
@@ -77,10 +78,13 @@ std::map<std::string, fs::path> build_plainly(const VariantRequest& variant, con
       command_of(variant, source, source / place_in_source(export_directory, tree.source), runner.jobs());
   runner.confined({place / "outside", {place}}, [&] {
     const ToolRun run = runner.run("build", command);
-    if (!run.exit.ok())
-      throw Failure(run.diagnose(
-          error(codes::build_failed, "a clean copy of the source does not build with the export",
-                "The copy has only what git would commit. If git ignores the export or a source file, add it.")));
+    if (run.exit.ok()) return;
+    const bool has_fallen_back = !log_lines_with(run.log, {" is built without the profile"}, 1).empty();
+    throw Failure(run.diagnose(
+        error(codes::build_failed, "a clean copy of the source does not build with the export",
+              has_fallen_back
+                  ? R"(Plain builds do without the profile there. List the file in "exclude": {"profile": [...]}.)"
+                  : "The copy has only what git would commit. If git ignores the export or a source file, add it.")));
   });
   if (!tree.origin.static_libraries.empty()) return {};
 

@@ -31,6 +31,15 @@ enum CounterTag : uint32_t {
   conditions = 0x01b10000,
 };
 
+// Other flags or an edit can add copies and indirect calls to a function, and leave its control flow as it was. GCC
+// then reads past the end of their counters, and may crash. So it gets empty ones to spare.
+std::map<uint32_t, Counters> with_spare_sites(std::map<uint32_t, Counters> counters) {
+  constexpr size_t spare_counters = 128;
+  for (const uint32_t tag : {common_values, indirect_calls})
+    counters[tag].resize(counters[tag].size() + spare_counters);
+  return counters;
+}
+
 // "B22*" is 12.2.
 int major_of(uint32_t version) {
   return static_cast<int>((((version >> 24U) - 'A') * 10) + ((version >> 16U) & 0xFFU) - '0');
@@ -279,7 +288,7 @@ std::string GcovProfile::gcda_of(const GcovFunctions& functions) const {
   put({data_magic, version, 0, 0, summary_tag, 8, 1, std::min<uint64_t>(largest_count, UINT32_MAX)});
   for (const auto& function : functions) {
     put({function_tag, 12, function.ident, function.line_checksum, function.flow_checksum});
-    for (const auto& [tag, counters] : function.counters) {
+    for (const auto& [tag, counters] : with_spare_sites(function.counters)) {
       put({tag, counters.size() * sizeof(uint64_t)});
       for (const uint64_t counter : counters) put({counter, counter >> 32U});
     }
@@ -295,7 +304,6 @@ std::string GcovProfile::to_text() const {
     for (const auto& function : functions) {
       text += fmt::format("function {} {} {} {}\n", function.ident, function.line_checksum, function.flow_checksum,
                           function.name);
-
       for (const auto& [tag, counters] : function.counters)
         text += fmt::format("counters {} {}\n", tag, fmt::join(counters, " "));
       if (!function.call_ids.empty()) text += fmt::format("call-ids {}\n", fmt::join(function.call_ids, " "));

@@ -1,4 +1,6 @@
 // Each build system with each compiler, and what is particular to GCC or to the compiler wrapper.
+#include <unistd.h>
+
 #include "tests/support/driver_test.hpp"
 
 namespace pgo {
@@ -121,6 +123,20 @@ __attribute__((constructor)) static void enter_sandbox(void) {
   const Outcome outcome = run({"--until", "train"});
   ASSERT_TRUE(passes(outcome));
   EXPECT_EQ(counted_calls(outcome.profile("train")), 80000);
+}
+
+TEST_F(OtherBuilds, ADaemonsUmaskCostsNoCounts) {
+  write("app.c", "#include <sys/stat.h>\n#include \"sample.h\"\nint main(void) { umask(0177); work(30000); }\n");
+  lean_recipe("pgo-bolt");
+  // Root would not notice a directory that cannot be entered.
+  const Strings as_a_user =
+      geteuid() == 0 ? Strings{"setpriv", "--bounding-set=-dac_override,-dac_read_search"} : Strings{};
+  for (const char* toolchain : {"gcc", "22"}) {
+    toolchain_ = toolchain;
+    const Outcome outcome = execute(concatenated({as_a_user, {driver_program()}, run_arguments()}));
+    ASSERT_TRUE(passes(outcome));
+    EXPECT_EQ(counted_calls(outcome.profile("train")), 30000);
+  }
 }
 
 TEST_F(OtherBuilds, AGccProfileFitsAnEditedCheckoutElsewhereAndCanBeExported) {

@@ -222,6 +222,33 @@ TEST_F(Export, WithGccAMovedCheckoutKeepsTheTargetOfAnIndirectCall) {
   EXPECT_THAT(shell("llvm-objdump -d --disassemble-symbols=main 'é moved/out/app'"), HasSubstr("<step"));
 }
 
+TEST_F(Export, GccTakesAProfileThatLacksTheCountersOfNewCopies) {
+  add_to_project("include(pgo/pgo.cmake OPTIONAL)");
+  edit("work.c", "  return sum;", R"(#ifdef COPIES
+    static char text[99];
+    __builtin_memmove(text, text + 1, sum % 50);
+    __builtin_memmove(text + 2, text, times % 50);
+    sum += text[0];
+#endif
+    return sum;)");
+  toolchain_ = "gcc";
+  lean_recipe("pgo", R"({"stages": {"pgo": {"flags": ["-DCOPIES"]}}})");
+  ASSERT_TRUE(passes(run()));
+  export_run();
+  build_plainly(
+      "-DCMAKE_BUILD_TYPE=Release -DCMAKE_C_COMPILER=/usr/bin/gcc -DCMAKE_C_FLAGS=-DCOPIES -DPGO_EXPORT_REQUIRE=ON");
+  EXPECT_TRUE(is_hot("'é moved'/out/CMakeFiles/app.dir/work.c.o", "counted"));
+}
+
+TEST_F(Export, VerifyBuildsWithTheShellsPreprocessorFlags) {
+  append_file(path("work.c"), "#ifndef FROM_THE_SHELL\n#error\n#endif\n");
+  recipe("pgo", R"({"project": {"own_flags": {"CPPFLAGS": "-DFROM_THE_SHELL"}}})");
+  ASSERT_EQ(run().status, 0);
+  const Outcome outcome =
+      driver({"export", "recipe.json", "--work-dir", "work", "--stage", "pgo", "-o", "pgo", "--verify"});
+  EXPECT_THAT(outcome.out + outcome.err, HasSubstr("A clean copy of the source builds with the export"));
+}
+
 TEST_F(Export, NamesTheThresholdsThatTheRunWasCompiledWith) {
   lean_recipe("pgo");
   ASSERT_TRUE(passes(run()));

@@ -184,7 +184,9 @@ class Cmake : public BuildSystem {
     for (const auto& script : spec.caches) append(configure, {"-C", script});
     if (!spec.toolchain_file.empty()) append(configure, {"--toolchain", spec.toolchain_file});
     for (const auto& [name, value] : spec.defines) configure.push_back(fmt::format("-D{}={}", name, value));
-    return shell_join(configure) + R"( -DCMAKE_PROJECT_INCLUDE="$PGO_EXPORT/pgo.cmake" && )" +
+    const std::string flags =
+        spec.env.contains("CPPFLAGS") ? R"(CFLAGS="$CFLAGS $CPPFLAGS" CXXFLAGS="$CXXFLAGS $CPPFLAGS" )" : "";
+    return flags + shell_join(configure) + R"( -DCMAKE_PROJECT_INCLUDE="$PGO_EXPORT/pgo.cmake" && )" +
            shell_join(concatenated({{"ninja", "-C", "by-hand", "all"}, spec.targets.build}));
   }
 
