@@ -25,6 +25,9 @@ int compile_with_gcc(Strings command, const fs::path& object, const fs::path& bu
   // Without a fixed seed, GCC takes one from the clock, and the object differs in each build.
   command.push_back("-frandom-seed=" + name.string());
   std::erase(command, "-Qunused-arguments");
+  // With a profile, a project's own coverage build would count values too, and leak memory in its sanitized tests.
+  if (has(command, "-fprofile-use") && (has(command, "--coverage") || has(command, "-fprofile-arcs")))
+    append(command, {"-fno-profile-values", "-fno-vpt"});
   const bool has_lto = has(command, "-flto=auto") && !treatment.without_lto;
   if ((!has(command, "-ftest-coverage") && !has_lto) || object.extension() == ".gch") replace_process(command);
 

@@ -42,6 +42,12 @@ std::optional<Finding> rejection_of(const std::string& stage, const GatedMeasure
                             "max_slowdown, or set it to false."));
 }
 
+// A side that left early is passed over on its estimate alone, which is too little to call it slower.
+bool is_unproven(const Finding& rejection, const Measurement& measurement) {
+  const MeasuredSide* side = measurement.find(rejection.side);
+  return rejection.is(codes::below_speedup) && side != nullptr && measurement.has_left_early(*side);
+}
+
 class Contest {
  public:
   Contest(const Preferences& preferences, const std::vector<GatedMeasurement>& evidence)
@@ -114,7 +120,7 @@ InstallChoice choose_stage(const Preferences& preferences, const std::vector<Gat
   for (const auto& each : evidence) {
     std::erase_if(open, [&](const std::string& stage) {
       const auto rejection = rejection_of(stage, each);
-      if (rejection) choice.rejections.push_back(*rejection);
+      if (rejection && !is_unproven(*rejection, each.measurement)) choice.rejections.push_back(*rejection);
       return rejection.has_value();
     });
   }

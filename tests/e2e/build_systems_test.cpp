@@ -125,6 +125,14 @@ __attribute__((constructor)) static void enter_sandbox(void) {
   EXPECT_EQ(counted_calls(outcome.profile("train")), 80000);
 }
 
+TEST_F(OtherBuilds, AProjectsOwnCoverageBuildCountsNoValues) {
+  set_up_project("make", "gcc", "pgo");
+  append_file(path("project/Makefile"), "covered.o: work.c\n\t$(CC) -O2 --coverage -c $< -o $@\napp: covered.o\n");
+  ASSERT_TRUE(passes(run({"--until", "pgo"})));
+  EXPECT_THAT(shell("readelf -sW work/stages/pgo/build/covered.o"),
+              AllOf(HasSubstr("__gcov_merge_add"), Not(HasSubstr("__gcov_merge_topn"))));
+}
+
 TEST_F(OtherBuilds, ADaemonsUmaskCostsNoCounts) {
   write("app.c", "#include <sys/stat.h>\n#include \"sample.h\"\nint main(void) { umask(0177); work(30000); }\n");
   lean_recipe("pgo-bolt");

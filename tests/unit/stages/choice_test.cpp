@@ -43,6 +43,14 @@ TEST(InstallChoice, PutsASideThatLeftEarlyBehindThoseThatStayed) {
   EXPECT_THAT(choose_stage(preferences, {{measurement}}).order, ElementsAre("bolt", "pgo", "plain"));
 }
 
+TEST(InstallChoice, PassesOverASideThatLeftEarlyWithALossAndDoesNotCallItSlower) {
+  Measurement measurement = of_totals(1, 1.1, 0.8);
+  measurement.sides[1].seconds.resize(4);
+  const auto choice = choose_stage({{"plain", "pgo", "bolt"}}, {{measurement, {.max_slowdown = default_max_slowdown}}});
+  EXPECT_THAT(choice.order, ElementsAre("bolt", "plain"));
+  EXPECT_THAT(choice.rejections, IsEmpty());
+}
+
 TEST(InstallChoice, KeepsTheEarlierWinnerUntilItIsBeaten) {
   const Preferences preferences{{"plain", "pgo", "bolt"}, {{"bolt", {"pgo"}}}, "bolt"};
   EXPECT_EQ(choose_stage(preferences, {{of_totals(1, 0.8, 0.804)}}).order.at(0), "bolt");
