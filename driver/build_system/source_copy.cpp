@@ -170,7 +170,8 @@ Observations SourceCopy::about_originals(const Observations& reads, FileHashes& 
     const SourceEntry* entry = find(file);
     if (entry == nullptr) continue;
     const fs::path original = original_of(file);
-    if (entry->type == Type::link || entry->state == state_of_file(original))
+    // A file that was only touched still has what the build read.
+    if (entry->type == Type::link || entry->state == state_of_file(original) || hashes.of(original) == hash)
       result.add(Observations::Kind::file, original, hashes);
     else
       result.add_changed(original);

@@ -44,6 +44,7 @@ class Verifier {
         runner_(fresh_directory(place_) / "logs", progress, session.options().jobs) {}
 
   Verification run(const fs::path& directory) {
+    Confinement::always_allow(session_.recipe().writable());
     for (const auto& variant : variants_) add_plain_build(variant, directory);
     result_.text = "A clean copy of the source builds with the export.\n";
     time();

@@ -5,6 +5,7 @@
 #include "driver/export/export.hpp"
 #include "driver/formats/elf.hpp"
 #include "driver/tools/build_environment.hpp"
+#include "driver/tools/compiler_cache.hpp"
 #include "driver/tools/git.hpp"
 #include "driver/tools/log_excerpt.hpp"
 #include "driver/tools/objcopy.hpp"
@@ -76,7 +77,9 @@ std::map<std::string, fs::path> build_plainly(const VariantRequest& variant, con
   const fs::path source = copy_what_git_would_commit(tree.source, export_directory, copy);
   const Command command =
       command_of(variant, source, source / place_in_source(export_directory, tree.source), runner.jobs());
-  runner.confined({place / "outside", {place}}, [&] {
+  Paths writable = compiler_cache_directories({}, {});
+  writable.push_back(place);
+  runner.confined({place / "outside", writable}, [&] {
     const ToolRun run = runner.run("build", command);
     if (run.exit.ok()) return;
     const bool has_fallen_back = !log_lines_with(run.log, {" is built without the profile"}, 1).empty();

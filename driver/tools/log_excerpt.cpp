@@ -37,8 +37,18 @@ bool is_ninja_status(std::string_view line) { return line.starts_with('[') && co
 
 std::string log_excerpt(const fs::path& log) {
   if (!is_file(log)) return {};
-  const Strings marks{"error:",   "Error:",    "CMake Error",   "-ERROR",
-                      "FAILED: ", "Assertion", "PLEASE submit", "***Failed"};
+  // GNU ld names the cause in lines that do not have the word "error".
+  const Strings marks{"error:",
+                      "Error:",
+                      "CMake Error",
+                      "-ERROR",
+                      "FAILED: ",
+                      "Assertion",
+                      "PLEASE submit",
+                      "***Failed",
+                      ": undefined reference to ",
+                      ": multiple definition of ",
+                      "ld: cannot find "};
   Strings from_error;
   bool after_failed_step = false;
   bool is_binary = false;

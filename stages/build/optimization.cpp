@@ -32,11 +32,11 @@ std::string command_by_hand(BuildSpec spec, bool with_options) {
   spec.install_prefix.clear();
   if (!with_options)
     spec = {.source = spec.source, .system = spec.system, .goals = spec.goals, .commands = spec.commands};
-  std::string text;
+  std::string variables;
   for (const auto& [name, value] : spec.env) {
-    if (value) text += fmt::format("export {}; ", shell_quote(name + "=" + *value));
+    if (value) variables += shell_quote(name + "=" + *value) + " ";
   }
-  return text + build_system(spec.system).command_by_hand(spec);
+  return (variables.empty() ? "" : "export " + variables + "; ") + build_system(spec.system).command_by_hand(spec);
 }
 
 }  // namespace

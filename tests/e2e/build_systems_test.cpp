@@ -125,6 +125,14 @@ __attribute__((constructor)) static void enter_sandbox(void) {
   EXPECT_EQ(counted_calls(outcome.profile("train")), 80000);
 }
 
+TEST_F(OtherBuilds, ASourceThatIsOnlyTouchedDuringTheBuildHasNotChanged) {
+  set_up_project("make", "gcc", "pgo", R"({"writable": ["project"]})");
+  append_file(path("project/Makefile"),
+              fmt::format("app: touched.c\ntouched.c:\n\ttouch {}\n", path("project/work.c").string()));
+  ASSERT_TRUE(passes(run({"--until", "instrumented"})));
+  EXPECT_EQ(run({"--until", "instrumented"}).with_status("ran"), "");
+}
+
 TEST_F(OtherBuilds, AProjectsOwnCoverageBuildCountsNoValues) {
   set_up_project("make", "gcc", "pgo");
   append_file(path("project/Makefile"), "covered.o: work.c\n\t$(CC) -O2 --coverage -c $< -o $@\napp: covered.o\n");

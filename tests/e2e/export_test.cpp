@@ -240,13 +240,17 @@ TEST_F(Export, GccTakesAProfileThatLacksTheCountersOfNewCopies) {
   EXPECT_TRUE(is_hot("'é moved'/out/CMakeFiles/app.dir/work.c.o", "counted"));
 }
 
-TEST_F(Export, VerifyBuildsWithTheShellsPreprocessorFlags) {
+TEST_F(Export, VerifyBuildsWithTheShellsPreprocessorFlagsAndTheProjectsCompilerCache) {
+  add_to_project("set_property(TARGET app PROPERTY C_COMPILER_LAUNCHER ccache)");
+  const TemporaryDirectory cache;
   append_file(path("work.c"), "#ifndef FROM_THE_SHELL\n#error\n#endif\n");
   recipe("pgo", R"({"project": {"own_flags": {"CPPFLAGS": "-DFROM_THE_SHELL"}}})");
-  ASSERT_EQ(run().status, 0);
+  ASSERT_EQ(run({}, {{"CCACHE_DIR", cache.path() / "first"}}).status, 0);
   const Outcome outcome =
-      driver({"export", "recipe.json", "--work-dir", "work", "--stage", "pgo", "-o", "pgo", "--verify"});
+      driver({"export", "recipe.json", "--work-dir", "work", "--stage", "pgo", "-o", "pgo", "--verify"},
+             {{"CCACHE_DIR", cache.path()}});
   EXPECT_THAT(outcome.out + outcome.err, HasSubstr("A clean copy of the source builds with the export"));
+  EXPECT_THAT(glob_files(cache.path(), "?/**/stats"), Not(IsEmpty()));
 }
 
 TEST_F(Export, NamesTheThresholdsThatTheRunWasCompiledWith) {

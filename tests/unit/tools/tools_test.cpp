@@ -15,6 +15,11 @@ TEST(LinkFlags, OnlyTheHarmfulOnesAreDropped) {
 
 using Logs = InDirectory;
 
+TEST_F(Logs, TheExcerptHasTheCauseThatGnuLdNames) {
+  const std::string failure = "/usr/bin/ld: b.o:b.c:1: multiple definition of `size'\ncollect2: error: ld returned 1";
+  EXPECT_EQ(log_excerpt(write("log", "cc a.o b.o\n" + failure)), failure);
+}
+
 TEST_F(Logs, TheExcerptStartsAtTheFirstError) {
   std::string noise;
   for (int i = 0; i < 100; ++i) noise += fmt::format("[{}/200] Building\n", i);
