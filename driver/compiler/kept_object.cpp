@@ -29,6 +29,8 @@ bool KeptObject::restore(bool keeps_times) const {
     if (state_of_input(copy_of(output)) != kept["outputs"][output].text()) return false;
   }
   const auto compiled = fs::last_write_time(copy_of(outputs[0]));
+  // Automake's objects depend on this file, which each build makes anew.
+  keeps_times = keeps_times && !is_file(fs::path(outputs[0]).replace_filename(".dirstamp"));
   for (const auto& input : kept["inputs"].keys()) {
     if (state_of_input(input) != kept["inputs"][input].text()) return false;
     keeps_times = keeps_times && fs::last_write_time(input) <= compiled;
@@ -36,7 +38,11 @@ bool KeptObject::restore(bool keeps_times) const {
   for (const auto& output : outputs) {
     std::error_code no_directory;
     fs::remove(output);
-    fs::create_hard_link(copy_of(output), output, no_directory);
+    // A rule may move the list of headers over its last version, and mv refuses two links to one file.
+    if (output == outputs[0])
+      fs::create_hard_link(copy_of(output), output, no_directory);
+    else
+      fs::copy_file(copy_of(output), output, no_directory);
     if (no_directory) return false;
     if (!keeps_times) utimensat(AT_FDCWD, output.c_str(), nullptr, 0);
   }

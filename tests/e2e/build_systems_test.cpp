@@ -125,6 +125,18 @@ __attribute__((constructor)) static void enter_sandbox(void) {
   EXPECT_EQ(counted_calls(outcome.profile("train")), 80000);
 }
 
+TEST_F(OtherBuilds, AnInstallThatCompilesAgainWorksAfterARerun) {
+  set_up_project("make", "gcc", "pgo");
+  // As Automake's rules do.
+  append_file(path("project/Makefile"),
+              "work.o: work.c stamp\n\t$(CC) $(CFLAGS) -MD -MF work.Tpo -c $< && mv -f work.Tpo work.Po\n"
+              "stamp:\n\ttouch $@\n");
+  ASSERT_TRUE(passes(run()));
+  edit("project/app.c", "\"%u\\n\", work(times)", "\"new %u\\n\", work(times)");
+  ASSERT_TRUE(passes(run()));
+  EXPECT_THAT(shell("work/install/bin/app work 9"), HasSubstr("new "));
+}
+
 TEST_F(OtherBuilds, ASourceThatIsOnlyTouchedDuringTheBuildHasNotChanged) {
   set_up_project("make", "gcc", "pgo", R"({"writable": ["project"]})");
   append_file(path("project/Makefile"),
