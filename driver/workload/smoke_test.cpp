@@ -77,7 +77,8 @@ bool has_passed_smoke_test(const Workload& workload, const Tree& tree, const Wor
 }
 
 void smoke_test(const BoundWorkload& bound, const Tree& tree, const Workspace& workspace, const Environment& env) {
-  const size_t quickest = WorkloadNotes(workspace.shared, bound.workload).quickest_case();
+  const WorkloadNotes notes(workspace.shared, bound.workload);
+  const size_t quickest = notes.quickest_case();
   ReadWatch watch(
       {tree.directory, tree.origin.build_directory},
       [](const fs::path& folder) { return folder.filename() == "CMakeFiles"; }, workspace.runner.progress());
@@ -98,7 +99,9 @@ void smoke_test(const BoundWorkload& bound, const Tree& tree, const Workspace& w
       std::ranges::all_of(read, is_program_of_tree))
     write_file(marker_of(bound.workload, tree, workspace), "");
   if (findings.empty()) return;
-  if (!findings[0].is(codes::workload_failed)) throw Failure(findings);
+  // In a race, a plain build gets here even if every training has failed.
+  const bool has_never_passed = tree.origin.profile.empty() && notes.seconds_of(quickest) == 0;
+  if (has_never_passed || !findings[0].is(codes::workload_failed)) throw Failure(findings);
   throw Failure(findings[0].as_evidence_for(error(
       codes::broken_binary, "the result fails a run that passed in training: " + findings[0].message,
       "Try the command by hand. If the workload cannot be run twice, or not from here, set \"smoke_test\": false on "

@@ -172,6 +172,12 @@ TEST_F(Auto, RemovingTheStartOfAChainRemovesAllOfIt) {
   EXPECT_THAT(plan.out, AllOf(HasSubstr("tune pgo"), Not(HasSubstr("clang-tune")), Not(HasSubstr("clang-bolt"))));
 }
 
+TEST_F(Auto, BlamesTheWorkloadIfNoTrainingHasPassed) {
+  // It passes its first try alone, as one does that fails too late for that.
+  race(R"({"workloads": {"train": {"run": null, "shell": "mkdir $PGO_RECIPE_DIR/work/tried"}}})");
+  EXPECT_TRUE(stops(run(), 1, "workload-failed", "exited with status 1"));
+}
+
 TEST_F(Auto, WorksWithGccAlone) {
   race(R"({"stages": {"bolt-train": {}, "bolt": {}}})");
   fs::create_directory(path("no-llvm"));
