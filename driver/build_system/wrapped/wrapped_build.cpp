@@ -129,7 +129,7 @@ class WrappedBuild : public Build {
     }));
     const WrapperLog log(workspace_.directory);
     // The two differ where the project is a subdirectory of its repository.
-    for (const auto& directory : {build_, site.directory}) log.write_compile_database(directory);
+    for (const auto& directory : std::set{build_, site.directory}) log.write_compile_database(directory);
     log.remove_other_objects();
     add_outside_inputs(log, start, reads);
     write_file(names_file_, names_in(copy_));
