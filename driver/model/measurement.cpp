@@ -36,7 +36,7 @@ Json json_of(const Speedup& speedup) {
 
 TimingMethod read_method(const Json& json) {
   TimingMethod method{Clock::wall, json["shares_core"].boolean(), json["reason"].text(),
-                      json["higher_is_better"].boolean()};
+                      json["higher_is_better"].boolean(), json["pins_server"].boolean()};
   for (const Clock clock : {Clock::cpu, Clock::score}) {
     if (json["clock"].text() == to_string(clock)) method.clock = clock;
   }
@@ -63,7 +63,8 @@ std::string_view to_string(Clock clock) {
 
 std::string TimingMethod::describe() const {
   constexpr std::array clocks{"wall time", "processor time", "the workload's own score"};
-  return fmt::format("{}{}", clocks.at(static_cast<size_t>(clock)), shares_core ? " on a shared core" : "");
+  return fmt::format("{}{}{}", clocks.at(static_cast<size_t>(clock)), shares_core ? " on a shared core" : "",
+                     pins_server ? " on one core" : "");
 }
 
 const MeasuredSide* Measurement::find(const std::string& stage) const {
@@ -87,6 +88,14 @@ Speedup Measurement::speedup_of(const MeasuredSide& side, const MeasuredSide& ov
   return estimate_speedup(costs(over), costs(side));
 }
 
+Speedup Measurement::gain_of(const MeasuredSide& side) const {
+  // A side that left early has had fewer chances to be lucky.
+  double rivals = 0;
+  for (const auto& each : compared())
+    rivals += std::min(1.0, static_cast<double>(each.seconds.size()) / static_cast<double>(side.seconds.size()));
+  return estimate_speedup(costs(reference()), costs(side), rivals);
+}
+
 bool Measurement::can_time(const MeasuredSide& side, const std::string& name) const {
   return method.clock == Clock::score || std::max(median(reference().case_seconds.at(name)),
                                                   median(side.case_seconds.at(name))) >= shortest_useful_seconds;
@@ -96,7 +105,8 @@ std::vector<CaseSpeedup> Measurement::cases_of(const MeasuredSide& side, bool wi
   std::vector<CaseSpeedup> cases;
   for (const auto& [name, seconds] : side.case_seconds) {
     if (with_short_ones || can_time(side, name))
-      cases.push_back({name, estimate_speedup(reference().case_seconds.at(name), seconds, side.case_seconds.size())});
+      cases.push_back({name, estimate_speedup(reference().case_seconds.at(name), seconds,
+                                              static_cast<double>(side.case_seconds.size()))});
   }
   std::ranges::sort(cases, {}, [](const CaseSpeedup& each) { return each.speedup.ratio; });
   return cases;
@@ -142,6 +152,7 @@ void Measurement::write(Json& metrics, Json& details) const {
   }
   details.set("method", Json::object({{"clock", to_string(method.clock)},
                                       {"shares_core", method.shares_core},
+                                      {"pins_server", method.pins_server},
                                       {"reason", method.reason},
                                       {"higher_is_better", method.higher_is_better}}));
   if (breakdown) details.set("breakdown", as_json(*breakdown));

@@ -26,6 +26,8 @@ struct TimingMethod {
   bool shares_core = false;
   std::string reason = {};
   bool higher_is_better = false;  // of a score
+  // A server and its client kept to one core.
+  bool pins_server = false;
 
   std::string describe() const;
 };
@@ -78,6 +80,9 @@ struct Measurement {
   // The cost of each round; less is better.
   std::vector<double> costs(const MeasuredSide& side) const;
   Speedup speedup_of(const MeasuredSide& side, const MeasuredSide& over) const;
+  // Over the reference. The fastest side is the one that gets reported, and it may only have been the luckiest, so the
+  // interval allows for its rivals.
+  Speedup gain_of(const MeasuredSide& side) const;
 
   // Whether the case of this name runs long enough.
   bool can_time(const MeasuredSide& side, const std::string& name) const;

@@ -44,13 +44,13 @@ bool is_tight(const Timings& timings, const std::vector<size_t>& sides, double p
 }  // namespace
 
 Speedup estimate_speedup(const std::vector<double>& reference, const std::vector<double>& candidate,
-                         size_t comparisons) {
+                         double comparisons) {
   const size_t count = std::min(reference.size(), candidate.size());
   std::vector<double> logs(count);
   for (size_t i = 0; i < count; ++i) logs[i] = std::log(reference[i] / candidate[i]);
   std::ranges::sort(logs);
 
-  const size_t cut = count < 10 ? 0 : count / 5;
+  const size_t cut = count < fewest_rounds_to_trim ? 0 : count / 5;
   const auto all = static_cast<double>(count);
   const auto kept = static_cast<double>(count - (2 * cut));
   const auto margin = static_cast<ptrdiff_t>(cut);
@@ -63,7 +63,7 @@ Speedup estimate_speedup(const std::vector<double>& reference, const std::vector
   const double centre = std::accumulate(logs.begin(), logs.end(), 0.0) / all;
   double squares = 0;
   for (const double value : logs) squares += (value - centre) * (value - centre);
-  const double coverage = 1 - (0.05 / static_cast<double>(comparisons));
+  const double coverage = 1 - (0.05 / comparisons);
   const double reach = std::hypot(
       t_quantile(count - (2 * cut) - 1, coverage) * std::sqrt(squares / (kept * (kept - 1))), placement_margin);
   return {std::exp(mean), std::exp(mean - reach), std::exp(mean + reach)};

@@ -22,10 +22,12 @@ struct Speedup {
   double margin() const { return (high / ratio) - 1; }
 };
 
+inline constexpr size_t fewest_rounds_to_trim = 10;
+
 // Needs two or more pairs, and ignores the rounds that only one of the two has. The interval is so wide that those of
 // this many comparisons hold all at once.
 Speedup estimate_speedup(const std::vector<double>& reference, const std::vector<double>& candidate,
-                         size_t comparisons = 1);
+                         double comparisons = 1);
 
 // How likely the candidate would look this much faster if it were not, by Wilcoxon's signed-rank test. For few pairs it
 // errs on the high side.

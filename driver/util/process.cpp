@@ -16,6 +16,17 @@
 #include "driver/util/supervisor.hpp"
 
 namespace pgo {
+namespace {
+
+// A supervisor that ends without a report was killed, crashed or failed, and only the first may be for lack of memory.
+Exit end_of_silent_supervisor(pid_t supervisor) {
+  siginfo_t end{};
+  waitid(P_PID, static_cast<id_t>(supervisor), &end, WEXITED | WNOWAIT);
+  return end.si_code == CLD_KILLED || end.si_code == CLD_DUMPED ? Exit{.signal = end.si_status}
+                                                                : Exit{.code = 127, .start_error = ECHILD};
+}
+
+}  // namespace
 
 std::string signal_name(int signal) {
   const char* name = sigabbrev_np(signal);
@@ -78,8 +89,7 @@ void Process::read_reports() {
   }
   if (size != 0) return;
   all_ended_ = true;
-  // Without a report, the supervisor itself was killed.
-  if (!std::exchange(exited_, true)) exit_.signal = SIGKILL;
+  if (!std::exchange(exited_, true)) exit_ = end_of_silent_supervisor(supervisor_);
 }
 
 std::vector<ProcessFacts> Process::remaining() const { return descendants_of(supervisor_); }

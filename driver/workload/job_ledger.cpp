@@ -85,6 +85,7 @@ JobLedger::JobLedger(const Workload& workload, const std::vector<Job>& jobs, Run
 StartedJob JobLedger::start(size_t number, std::optional<int> core) {
   Job job = jobs_.at(number);
   job.command.core = core;
+  if (job.client) job.client->core = core;
   const Case& definition = case_of(job);
   StartedJob started;
   for (const auto& [name, file] : job.outputs) started.outputs_before[name] = change_times_of(file);
@@ -122,6 +123,7 @@ void JobLedger::finish(const StartedJob& started) {
   const Job& job = running.job();
   runner_.count_memory(running.exit());
   result_.seconds += running.exit().seconds;
+  result_.seconds_stopping_servers += running.seconds_stopping();
   for (const Process* process : running.processes()) {
     result_.processor_time.add(process->processor_time());
     if (process == running.processes().at(0) || !only_serves(job))

@@ -20,6 +20,7 @@ struct WorkloadResult {
   std::vector<CaseResult> cases;
   // The sum over jobs; of a server, only the client counts.
   double seconds = 0;
+  double seconds_stopping_servers = 0;
   // Of all processes, servers too.
   ProcessorTime processor_time;
   uint64_t peak_bytes = 0;

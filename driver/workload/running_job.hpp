@@ -20,6 +20,8 @@ class RunningJob {
   const Job& job() const { return job_; }
   // Of the command, or of a server's client.
   const Exit& exit() const { return exit_; }
+  // Since its server was told to stop, if it has one.
+  double seconds_stopping() const { return server_ ? in_phase_.seconds() : 0; }
   Paths logs() const;
   const Findings& findings() const { return findings_; }
 

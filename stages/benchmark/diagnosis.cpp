@@ -175,6 +175,17 @@ std::optional<Cause> slower_start(const Measurement& measurement, const std::str
           reference)};
 }
 
+std::string how_to_settle(const Speedup& speedup, const TimeSpent& spent) {
+  if (spent.stopping_servers > spent.working) {
+    return fmt::format(
+        R"(Each run waits {} for the server to stop. If it has nothing to save, give the benchmark's cases "stop": "KILL".)",
+        format_seconds(spent.stopping_servers));
+  }
+  // The margin shrinks with the square root of the time.
+  const double needed = std::ceil(spent.in_rounds * std::pow(speedup.margin() / 0.015, 2) / 10) * 10;
+  return fmt::format("To settle it, use a quieter machine, shorter runs, or about --budget {:.0f}.", needed);
+}
+
 }  // namespace
 
 Breakdown break_down(const Measurement& measurement, const WarmUp& warm, const fs::path& trained_functions) {
@@ -202,7 +213,7 @@ Findings compare_with_plain_build(const Measurement& measurement, const std::str
       fmt::format(R"(List "{}" in the install stage's "of", so that the fastest build is installed.)", plain))};
 }
 
-Findings diagnose_gain(const Measurement& measurement, const Breakdown& breakdown, double seconds,
+Findings diagnose_gain(const Measurement& measurement, const Breakdown& breakdown, const TimeSpent& spent,
                        const std::string& plain) {
   const MeasuredSide& result = measurement.sides.back();
   const Speedup& speedup = result.speedup;
@@ -220,13 +231,10 @@ Findings diagnose_gain(const Measurement& measurement, const Breakdown& breakdow
       fmt::format("{} is {:.2f}x as fast as {}", result.stage, speedup.ratio, measurement.reference().stage);
   if (verdict != Verdict::unclear)
     return {note(codes::small_gain, fmt::format("{}: {}", figure, cause.what), cause.next_step)};
-  // The margin shrinks with the square root of the time.
-  const double needed = std::ceil(seconds * std::pow(speedup.margin() / 0.015, 2) / 10) * 10;
   return {note(codes::small_gain,
                fmt::format("{}, give or take {}, which is too noisy to tell. If the gain is small, {}", figure,
                            format_percent(speedup.margin()), cause.what),
-               fmt::format("To settle it, use a quieter machine, shorter runs, or about --budget {:.0f}. {}", needed,
-                           cause.next_step))};
+               fmt::format("{} {}", how_to_settle(speedup, spent), cause.next_step))};
 }
 
 }  // namespace pgo

@@ -17,6 +17,7 @@ using Clock = TimingMethod::Clock;
 constexpr double most_distortion = 1.25;
 constexpr double warm_up_share = 0.1;
 constexpr double longest_warm_up = 1;
+constexpr size_t runs_to_gauge_noise = 4;
 
 uint64_t size_of(const Tree& tree) {
   uint64_t size = 0;
@@ -55,10 +56,13 @@ class Benchmark {
     append(findings_, warm_.findings);
 
     TimingMethod& method = measurement_.method = choose_method();
+    method.pins_server = needs_to_pin_the_server();
     const Stopwatch timing;
     if (!time_rounds()) {
-      method.shares_core = false;
-      method.reason += "; the sides run one after the other, as they disturb each other on one core";
+      method.reason += method.pins_server
+                           ? "; it does not do well on one core"
+                           : "; the sides run one after the other, as they disturb each other on one core";
+      method.shares_core = method.pins_server = false;
       time_rounds();
     }
     fall_back_to_processor_time();
@@ -95,7 +99,25 @@ class Benchmark {
     return method;
   }
 
-  // False if the sides turn out to be unable to share a core.
+  // How a server and its client meet across busy cores changes even the server's own time by a fifth. On one core they
+  // take turns in the same way each time.
+  bool needs_to_pin_the_server() {
+    if (!request_.bound.workload.has_server() || !may_go_by_processor_time()) return false;
+    const TimingPlan& plan = request_.plan;
+    const double seconds_left = plan.budget - clock_.seconds();
+    const Stopwatch clock;
+    std::vector<double> seconds;
+    while (seconds.size() < runs_to_gauge_noise) {
+      seconds.push_back(runner_.run(0).seconds);
+      const double per_round =
+          clock.seconds() / static_cast<double>(seconds.size()) * static_cast<double>(request_.sides.size());
+      if (drowns_a_gain(seconds, plan.rounds > 0 ? static_cast<double>(plan.rounds) : seconds_left / per_round))
+        return true;
+    }
+    return false;
+  }
+
+  // False if the workload turns out not to work on one core.
   bool time_rounds() {
     progress_.activity(fmt::format("timing by {}: {}", measurement_.method.describe(), measurement_.method.reason));
     std::vector<MeasuredSide>& sides = measurement_.sides;
@@ -104,7 +126,7 @@ class Benchmark {
       sides.push_back({.stage = request_.sides[side].name,
                        .peak_bytes = warm_.sides[side].behaviour.peak_bytes,
                        .size_bytes = size_of(request_.sides[side].tree)});
-    by_processor_ = {sides, {}, {Clock::cpu}};
+    by_processor_ = {sides, {}, {.clock = Clock::cpu, .pins_server = measurement_.method.pins_server}};
     TimingPlan plan = request_.plan;
     // A few rounds cannot show a loss on one case, and the fastest rival will be installed unless they do.
     plan.overtime = request_.has_rivals ? plan.budget : 0;
@@ -119,7 +141,7 @@ class Benchmark {
   std::optional<Round> run_round(const std::vector<size_t>& order) {
     const Stopwatch clock;
     runner_.reload_binaries(order);
-    const auto results = measurement_.method.shares_core ? run_on_shared_core(order) : run_in_turn(order);
+    const auto results = run_sides(order);
     if (!results) return std::nullopt;
     add_round(*results, request_.bound.workload, measurement_);
     if (may_go_by_processor_time()) add_round(*results, request_.bound.workload, by_processor_);
@@ -160,25 +182,44 @@ class Benchmark {
     measurement_ = by_processor_;
   }
 
-  std::optional<std::vector<WorkloadResult>> run_in_turn(const std::vector<size_t>& order) {
+  std::optional<std::vector<WorkloadResult>> run_sides(const std::vector<size_t>& order) {
+    const TimingMethod& method = measurement_.method;
+    if (!method.shares_core && !method.pins_server) return run_in_turn(order);
+    auto results = run_on_one_core(order);
+    if (!results || !measurement_.reference().seconds.empty()) return results;
+    // The machine's own pace can change by as much, so a distortion counts only if it shows three times running.
+    double alone = warm_.sides[0].processor_time.total();
+    for (int tries = 1; results && is_distorted(results->at(0).processor_time.total(), alone); ++tries) {
+      if (tries == 3) return std::nullopt;
+      alone = runner_.run(0).processor_time.total();
+      results = run_on_one_core(order);
+    }
+    return results;
+  }
+
+  bool is_distorted(double on_one_core, double alone) const {
+    if (alone < shortest_useful_seconds) return false;
+    // A server that need not wake other cores takes less time, which is no distortion.
+    return on_one_core > alone * most_distortion ||
+           (measurement_.method.shares_core && alone > on_one_core * most_distortion);
+  }
+
+  std::vector<WorkloadResult> run_in_turn(const std::vector<size_t>& order) {
     std::vector<WorkloadResult> results(request_.sides.size());
     for (const size_t side : order) results[side] = runner_.run(side);
     return results;
   }
 
-  std::optional<std::vector<WorkloadResult>> run_on_shared_core(const std::vector<size_t>& order) {
+  std::optional<std::vector<WorkloadResult>> run_on_one_core(const std::vector<size_t>& order) {
     std::vector<int> cores = allowed_cores();
     std::ranges::shuffle(cores, random_);
-    auto results = runner_.run_on_shared_core(order, cores);
-    if (!results || !measurement_.reference().seconds.empty()) return results;
-    // The machine's own pace can change by as much, so a distortion counts only if it shows three times running.
-    double alone = warm_.sides[0].processor_time.total();
-    for (int tries = 1; results; ++tries) {
-      const double shared = results->at(0).processor_time.total();
-      if (alone < shortest_useful_seconds || std::max(shared / alone, alone / shared) <= most_distortion) break;
-      if (tries == 3) return std::nullopt;
-      alone = runner_.run(0).processor_time.total();
-      results = runner_.run_on_shared_core(order, cores);
+    if (measurement_.method.shares_core) return runner_.run_on_shared_core(order, cores);
+    // Servers would collide over their port.
+    std::vector<WorkloadResult> results(request_.sides.size());
+    for (const size_t side : order) {
+      auto alone = runner_.run_on_shared_core({side}, cores);
+      if (!alone) return std::nullopt;
+      results[side] = std::move(alone->at(side));
     }
     return results;
   }
@@ -212,7 +253,8 @@ class Benchmark {
       const auto plain = std::find_if(request_.sides.begin() + 1, request_.sides.end(),
                                       [](const NamedTree& side) { return side.tree.origin.trained_functions.empty(); });
       const std::string plain_name = plain == request_.sides.end() ? "" : plain->name;
-      append(findings_, diagnose_gain(measurement_, breakdown, seconds_of_rounds, plain_name));
+      const TimeSpent spent{seconds_of_rounds, warm_.sides[0].seconds, warm_.sides[0].seconds_stopping_servers};
+      append(findings_, diagnose_gain(measurement_, breakdown, spent, plain_name));
       append(findings_, compare_with_plain_build(measurement_, plain_name));
     }
   }

@@ -1,6 +1,7 @@
 #include "stages/benchmark/rounds.hpp"
 
 #include <cmath>
+#include <numbers>
 
 namespace pgo {
 namespace {
@@ -61,6 +62,19 @@ double widest_margin(const Measurement& measurement) {
   return widest;
 }
 
+// For ranking sides after a few rounds, when one disturbed run would still decide a mean. A disturbance only ever adds
+// time, so this goes by the quicker half of the runs.
+double undisturbed_speedup(const Measurement& measurement, const MeasuredSide& side) {
+  if (side.seconds.size() >= fewest_rounds_to_trim) return side.speedup.ratio;
+  const auto quicker_half = [&](const MeasuredSide& each) {
+    std::vector<double> costs = measurement.costs(each);
+    std::ranges::sort(costs);
+    costs.resize((costs.size() + 1) / 2);
+    return geometric_mean(costs);
+  };
+  return quicker_half(measurement.reference()) / quicker_half(side);
+}
+
 // How many rivals can stay, if the leader's gain is to be known by the end.
 size_t affordable_rivals(const MeasuredSide& leader, const Standing& standing) {
   const double spent = standing.share_of_budget_spent;
@@ -76,7 +90,7 @@ void add_round(const std::vector<WorkloadResult>& results, const Workload& workl
     if (!results[i].cases.empty()) add_run(results[i], workload, measurement.method, measurement.sides[i]);
   }
   if (measurement.reference().seconds.size() < 2) return;
-  for (auto& side : measurement.sides) side.speedup = measurement.speedup_of(side, measurement.reference());
+  for (auto& side : measurement.sides) side.speedup = measurement.gain_of(side);
 }
 
 bool has_a_case_in_doubt(const Measurement& measurement) {
@@ -107,7 +121,7 @@ std::vector<size_t> sides_that_leave(const Measurement& measurement, const Stand
   if (rounds < fewest_rounds) return {};
   std::vector<size_t> field = field_of(measurement);
   std::ranges::sort(field, std::greater(), [&](size_t side) {
-    return measurement.sides[side].speedup.ratio /
+    return undisturbed_speedup(measurement, measurement.sides[side]) /
            (standing.must_be_clearly_faster.at(side) ? 1 + widest_useful_margin : 1);
   });
   const MeasuredSide& leader = measurement.sides[field.at(0)];
@@ -130,6 +144,14 @@ std::vector<size_t> sides_that_leave(const Measurement& measurement, const Stand
     if (has_lost || is_too_many) leaving.push_back(field[place]);
   }
   return leaving;
+}
+
+bool drowns_a_gain(const std::vector<double>& seconds, double rounds) {
+  const auto [least, most] = std::ranges::minmax(seconds);
+  // A few runs span about two standard deviations, and an interval reaches two of a ratio's.
+  const double margin =
+      std::log(most / least) * std::numbers::sqrt2 / std::sqrt(std::max<double>(rounds, fewest_rounds));
+  return margin > widest_useful_margin;
 }
 
 bool processor_time_tells_more(const Measurement& by_wall, const Measurement& by_processor) {

@@ -27,6 +27,8 @@ struct Standing {
 // of each, those that are behind.
 std::vector<size_t> sides_that_leave(const Measurement& measurement, const Standing& standing);
 
+// Whether these times of one build vary too much for so many rounds to settle a gain.
+bool drowns_a_gain(const std::vector<double>& seconds, double rounds);
 // Whether the same rounds by processor time tell what the wall clock cannot.
 bool processor_time_tells_more(const Measurement& by_wall, const Measurement& by_processor);
 

@@ -59,7 +59,8 @@ WarmSide warm_up_side(size_t side, const WarmUpRequest& request, BenchmarkRunner
   return {behaviour,
           sum.seconds / count,
           {sum.processor_time.user / count, sum.processor_time.kernel / count},
-          TimeSamples(request.sides[side].tree)};
+          TimeSamples(request.sides[side].tree),
+          sum.seconds_stopping_servers};
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ struct WarmSide {
   double seconds = 0;
   ProcessorTime processor_time;
   TimeSamples samples;
+  double seconds_stopping_servers = 0;
 };
 
 struct WarmUp {

@@ -73,6 +73,35 @@ TEST_F(Benchmark, TheClockFollowsFromWhatTheWorkloadDoes) {
               HasSubstr("as the workload writes result.txt"));
 }
 
+// Its client notes on how many cores it and the server may run, and makes every second run slow.
+class NoisyServer : public Benchmark {
+ protected:
+  Outcome compare_servers(const std::string& check = "true") const {
+    write("server.sh", "nproc > \"$PGO_SCRATCH/cores\"; exec \"$PGO_BINARY\" serve 0 \"$PGO_SCRATCH/port\"");
+    write(".unwatched/client.sh", check + R"( || exit 1
+echo $(nproc) $(cat "$PGO_SCRATCH/cores") >> .unwatched/cores
+[ $(($(wc -l < .unwatched/cores) % 2)) = 0 ] && sleep 0.05 || sleep 0.25
+"$PGO_BINARY" ask 9 "$PGO_SCRATCH/port" > "$PGO_SCRATCH/answer")");
+    return compare(R"({"serve": ["sh", "server.sh"], "ready": {"log": "listening"},
+                       "client": ["sh", ".unwatched/client.sh"], "outputs": ["${scratch}/answer"]})",
+                   R"({"rounds": 3})");
+  }
+};
+
+TEST_F(NoisyServer, IsTimedOnOneCoreWithItsClient) {
+  const Outcome outcome = compare_servers();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_TRUE(method_of(outcome)["pins_server"].boolean());
+  EXPECT_THAT(read_file(path(".unwatched/cores")), testing::EndsWith("1 1\n1 1\n1 1\n1 1\n1 1\n1 1\n"));
+}
+
+TEST_F(NoisyServer, ThatFailsOnOneCoreGetsThemAll) {
+  const Outcome outcome = compare_servers("[ $(nproc) -gt 1 ]");
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_FALSE(method_of(outcome)["pins_server"].boolean());
+  EXPECT_THAT(method_of(outcome)["reason"].text(), HasSubstr("one core"));
+}
+
 TEST_F(Benchmark, SidesThatCollideOnALockFallBackToTakingTurns) {
   write(".unwatched/keep", "");
   const Outcome outcome =

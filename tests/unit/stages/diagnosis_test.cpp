@@ -1,6 +1,6 @@
 #include "stages/benchmark/diagnosis.hpp"
 
-#include <gtest/gtest.h>
+#include "tests/support/helpers.hpp"
 
 namespace pgo {
 namespace {
@@ -10,7 +10,7 @@ Findings findings_for_gains(double baseline, double pgo, double bolt) {
   for (const auto& [stage, ratio] : {std::pair{"as-is", 1.0}, {"baseline", baseline}, {"pgo", pgo}, {"bolt", bolt}})
     measurement.sides.push_back(
         {.stage = stage, .speedup = {.ratio = ratio, .low = ratio - 0.01, .high = ratio + 0.01}});
-  return diagnose_gain(measurement, {}, 10, "baseline");
+  return diagnose_gain(measurement, {}, {10}, "baseline");
 }
 
 TEST(SmallGain, IsNotedOnlyIfNoOptimizedBuildGainsMuch) {
@@ -18,6 +18,12 @@ TEST(SmallGain, IsNotedOnlyIfNoOptimizedBuildGainsMuch) {
   EXPECT_EQ(findings_for_gains(1.0, 1.0, 1.2).size(), 0);
   EXPECT_EQ(findings_for_gains(1.0, 1.02, 1.02).size(), 1);
   EXPECT_EQ(findings_for_gains(1.2, 1.02, 1.02).size(), 1);
+}
+
+TEST(SmallGain, AServerThatIsSlowToStopIsNamedAsTheCauseOfNoise) {
+  const Measurement measurement{{{"own", {1, 1, 1}}, {"new", {1, 1, 1}, {}, {1, 0.8, 1.25}}}, {}};
+  EXPECT_THAT(diagnose_gain(measurement, {}, {60, 0.3, 2}, "").at(0).fix, HasSubstr(R"("stop": "KILL")"));
+  EXPECT_THAT(diagnose_gain(measurement, {}, {60, 0.3, 0.01}, "").at(0).fix, HasSubstr("--budget"));
 }
 
 }  // namespace

@@ -106,6 +106,51 @@ TEST(Rounds, TheTimeOfASideThatLeavesGoesToTheOthers) {
   EXPECT_EQ(timings.at(3).size(), 21);
 }
 
+// The winner, after a budget of so many runs on a machine that disturbs some share of them.
+MeasuredSide race(const std::vector<double>& speeds, size_t runs, double noise, double disturbed, unsigned seed) {
+  std::mt19937 random(seed);
+  std::normal_distribution<double> jitter(0, noise);
+  std::uniform_real_distribution<double> chance;
+  Measurement measurement{{}, {}, {Clock::cpu}};
+  for (size_t i = 0; i < speeds.size(); ++i) measurement.sides.push_back({std::to_string(i)});
+  double spent = 0;
+  const auto round = [&](const std::vector<size_t>& order) {
+    std::vector<WorkloadResult> results(speeds.size());
+    for (const size_t side : order) {
+      const double seconds =
+          std::exp(jitter(random)) * (chance(random) < disturbed ? 1 + chance(random) : 1) / speeds[side];
+      results[side].cases = {{1, seconds, seconds}};
+    }
+    add_round(results, {"test", {Case{}}}, measurement);
+    spent += static_cast<double>(order.size()) / static_cast<double>(runs);
+    return Round{speeds, static_cast<double>(order.size()), false, false,
+                 sides_that_leave(measurement, {spent, 0.01, std::vector<bool>(speeds.size())})};
+  };
+  time_in_rounds(speeds.size(), {.budget = static_cast<double>(runs), .seed = seed}, round);
+  return std::ranges::max(measurement.compared(), {},
+                          [](const MeasuredSide& side) { return std::pair(side.seconds.size(), side.speedup.ratio); });
+}
+
+TEST(Rounds, TheLuckiestOfFourEqualSidesIsSeldomCalledFaster) {
+  int called_faster = 0;
+  for (unsigned seed = 0; seed < 1000; ++seed)
+    called_faster += verdict_on(race({1, 1, 1, 1, 1}, 23, 0.2, 0, seed).speedup) == Verdict::faster ? 1 : 0;
+  EXPECT_LE(called_faster, 25);
+}
+
+TEST(Rounds, ADisturbedRunSeldomCostsTheFastestSideTheRace) {
+  int won = 0;
+  for (unsigned seed = 0; seed < 200; ++seed)
+    won += race({1, 1.12, 1.12, 1.12, 1.2}, 80, 0.03, 0.2, seed).stage == "4" ? 1 : 0;
+  EXPECT_GE(won, 180);
+}
+
+TEST(Rounds, NoiseDrownsAGainOnlyIfTheRoundsAreTooFew) {
+  EXPECT_TRUE(drowns_a_gain({1, 1.1}, 20));
+  EXPECT_FALSE(drowns_a_gain({1, 1.1}, 100));
+  EXPECT_FALSE(drowns_a_gain({1, 1.01}, 3));
+}
+
 TEST(Rounds, AClearLeadEndsTheRace) { EXPECT_TRUE(is_settled({1, 1.1, 1.3}, 0.015)); }
 
 TEST(Rounds, ACloseRaceOrAFewRoundsDoNot) {

@@ -36,6 +36,7 @@ TEST_F(Processes, SaysHowItEnded) {
     return process.exit().describe();
   };
   EXPECT_EQ(ending({"sh", "-c", "kill -SEGV $$"}), "was killed by SIGSEGV");
+  EXPECT_EQ(ending({"sh", "-c", "kill -ALRM $PPID"}), "was killed by SIGALRM");
   EXPECT_THAT(ending({"no-such-program"}), HasSubstr("could not be started"));
 }
 
