@@ -12,18 +12,41 @@ const char* malloc_conf = "thp:always,metadata_thp:always";
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* Advice holds only for addresses that exist, so glibc's heap is grown in advance. Untouched pages cost no memory. */
-__attribute__((constructor(101))) static void pgo_driver_huge_heap(void) {
-  enum { reserve = 1 << 30, usual_pad = 128 << 10, largest_from_heap = 32 << 20, page = 4096 };
-  const uintptr_t start = ((uintptr_t)sbrk(0) + page - 1) & ~(uintptr_t)(page - 1);
+enum { reserve = 1 << 30, page = 4096 };
+
+static void advise(uintptr_t start, uintptr_t end) {
+  start = (start + page - 1) & ~(uintptr_t)(page - 1);
+  if (end > start) madvise((void*)start, end - start, MADV_HUGEPAGE);
+}
+
+static void prepare_glibcs_heap(void) {
+  enum { usual_pad = 128 << 10, largest_from_heap = 32 << 20 };
+  const uintptr_t start = (uintptr_t)sbrk(0);
   mallopt(M_MMAP_THRESHOLD, largest_from_heap);
   mallopt(M_TRIM_THRESHOLD, INT32_MAX);
   mallopt(M_TOP_PAD, reserve);
   void* volatile growth = malloc(1 << 20);
   mallopt(M_TOP_PAD, usual_pad);
-  const uintptr_t end = (uintptr_t)sbrk(0);
-  if (end > start) madvise((void*)start, end - start, MADV_HUGEPAGE);
+  advise(start, (uintptr_t)sbrk(0));
   free(growth);
+}
+
+/* tcmalloc serves later requests from a block that it got back. It would print a message about a whole gibibyte. */
+static void prepare_tcmallocs_heap(void) {
+  enum { size = reserve - (2 << 20) };
+  void* volatile block = malloc(size);
+  if (block != NULL) advise((uintptr_t)block, (uintptr_t)block + size);
+  free(block);
+}
+
+extern void* tc_malloc(size_t) __attribute__((weak));
+
+/* Advice holds only for addresses that exist, so the heap is grown in advance. Untouched pages cost no memory. */
+__attribute__((constructor(101))) static void pgo_driver_huge_heap(void) {
+  if (tc_malloc != NULL)
+    prepare_tcmallocs_heap();
+  else
+    prepare_glibcs_heap();
 }
 
 #ifdef __LP64__

@@ -20,7 +20,8 @@ constexpr double seconds_per_sample = 10e-6;
 bool has_pmu(const char* name) { return is_folder(fs::path("/sys/bus/event_source/devices") / name); }
 
 Strings record_command(const Event& event, int frequency, const fs::path& file) {
-  Strings argv{"perf", "record", "--no-buildid-cache", "-o", file};
+  // The thread that watches for BPF programs takes a second to end.
+  Strings argv{"perf", "record", "--no-buildid-cache", "--no-bpf-event", "-o", file};
   append(argv, event.options);
   if (frequency > 0) append(argv, {"-F", std::to_string(frequency)});
   if (!event.is_trace) append(argv, {"-k", "CLOCK_MONOTONIC"});

@@ -125,6 +125,33 @@ TEST_F(Tune, AHugeHeapIncludesWhatTheProgramMapsItself) {
   EXPECT_THAT(execute({outcome.binary("instrumented")}).out, HasSubstr(" hg"));
 }
 
+TEST_F(Tune, AHugeHeapWorksWithTcmallocToo) {
+  write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.21)
+      project(allocates C)
+      add_executable(app app.c)
+      target_link_libraries(app tcmalloc_minimal))");
+  write("app.c", R"(#include <stdio.h>
+      #include <stdlib.h>
+      #include <string.h>
+      int main(void) {
+        char* volatile block = NULL;
+        for (int i = 0; i < 20000; ++i) block = malloc(1000);
+        FILE* maps = fopen("/proc/self/smaps", "r");
+        char line[999], *start = NULL, *end = NULL;
+        while (fgets(line, sizeof line, maps) != NULL) {
+          if (strchr(line, '-') != NULL) sscanf(line, "%p-%p", &start, &end);
+          if (strstr(line, "VmFlags") != NULL && start <= block && block < end) fputs(line, stdout);
+        }
+      })");
+  lean_recipe("pgo",
+              R"({"stages": {"instrumented": {"instrument": null, "huge_heap": true}, "train": null, "pgo": null}})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  const Outcome program = execute({outcome.binary("instrumented")});
+  EXPECT_THAT(program.out, HasSubstr(" hg"));
+  EXPECT_EQ(program.err, "");
+}
+
 using HugeCode = OnEachLlvm;
 RUN_ON_EACH_LLVM(HugeCode);
 
