@@ -69,6 +69,19 @@ std::optional<Descriptor> claim_if_unused(const WorkDir& work) {
   return lock;
 }
 
+std::string fix_for_own_build(std::string_view excerpt) {
+  // As GCC and as clang name the warning.
+  for (const char* mark : {"[-Werror=", "[-Werror,-W"}) {
+    const std::string_view warning = between(excerpt, mark, "]");
+    if (warning.empty()) continue;
+    return fmt::format(
+        "The project's own build takes this warning for an error. Add -Wno-error={} to CFLAGS or CXXFLAGS.",
+        warning.substr(0, warning.find('=')));
+  }
+  return "The lines above say what the project lacks. Install that, or pass its options with -D NAME=VALUE or "
+         "--configure-args.";
+}
+
 }  // namespace
 
 Survey take_survey(const FirstRecipe& recipe, const LookOptions& options,
@@ -86,10 +99,7 @@ Survey take_survey(const FirstRecipe& recipe, const LookOptions& options,
       findings_of([&] { survey = lock ? survey_as_is(recipe, work) : survey_in_passing(recipe, options.toolchain); });
   for (auto& problem : problems) {
     problem.log.clear();
-    if (problem.is(codes::build_failed))
-      problem.fix =
-          "The lines above say what the project lacks. Install that, or pass its options with -D NAME=VALUE or "
-          "--configure-args.";
+    if (problem.is(codes::build_failed)) problem.fix = fix_for_own_build(problem.excerpt);
   }
   throw_if_error(problems);
   return survey;

@@ -228,6 +228,14 @@ TEST_F(OtherBuilds, InitWritesAServersWorkloads) {
   EXPECT_EQ(calls(outcome.profile("train")), 30000);
 }
 
+TEST_F(OtherBuilds, InitSaysHowToGetPastAWarningThatFailsTheOwnBuild) {
+  write("strict/Makefile", "override CFLAGS += -Wall -Werror\napp: app.o\n");
+  write("strict/app.c", "int main(void) { int unused; }");
+  const Strings init{"init", "strict", "--train", "x"};
+  EXPECT_THAT(driver(init).err, HasSubstr("Add -Wno-error=unused-variable to CFLAGS"));
+  EXPECT_EQ(driver(init, {{"CFLAGS", "-Wno-error=unused-variable"}}).status, 0);
+}
+
 TEST_F(OtherBuilds, PlanRefusesWhatACombinationCannotDo) {
   set_up_project("meson", "gcc", "cspgo-bolt", R"({"project": {"preset": "release"}})");
   EXPECT_THAT(text_of(driver({"plan", "recipe.json", "--json"}).findings()),
