@@ -84,8 +84,12 @@ std::vector<double> Measurement::costs(const MeasuredSide& side) const {
   return costs;
 }
 
-Speedup Measurement::speedup_of(const MeasuredSide& side, const MeasuredSide& over) const {
-  return estimate_speedup(costs(over), costs(side));
+Speedup Measurement::speedup_of(const MeasuredSide& side, const MeasuredSide& over, double comparisons) const {
+  if (method.clock == Clock::score || side.case_seconds.empty())
+    return estimate_speedup(costs(over), costs(side), comparisons);
+  std::vector<PairedCosts> cases;
+  for (const auto& [name, seconds] : side.case_seconds) cases.push_back({over.case_seconds.at(name), seconds});
+  return estimate_total_speedup(cases, comparisons);
 }
 
 Speedup Measurement::gain_of(const MeasuredSide& side) const {
@@ -93,7 +97,7 @@ Speedup Measurement::gain_of(const MeasuredSide& side) const {
   double rivals = 0;
   for (const auto& each : compared())
     rivals += std::min(1.0, static_cast<double>(each.seconds.size()) / static_cast<double>(side.seconds.size()));
-  return estimate_speedup(costs(reference()), costs(side), rivals);
+  return speedup_of(side, reference(), rivals);
 }
 
 bool Measurement::can_time(const MeasuredSide& side, const std::string& name) const {

@@ -79,7 +79,7 @@ struct Measurement {
   double typical_seconds(const MeasuredSide& side) const { return median(reference().seconds) / side.speedup.ratio; }
   // The cost of each round; less is better.
   std::vector<double> costs(const MeasuredSide& side) const;
-  Speedup speedup_of(const MeasuredSide& side, const MeasuredSide& over) const;
+  Speedup speedup_of(const MeasuredSide& side, const MeasuredSide& over, double comparisons = 1) const;
   // Over the reference. The fastest side is the one that gets reported, and it may only have been the luckiest, so the
   // interval allows for its rivals.
   Speedup gain_of(const MeasuredSide& side) const;

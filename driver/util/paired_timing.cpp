@@ -5,6 +5,7 @@
 #include <numbers>
 #include <numeric>
 #include <random>
+#include <span>
 
 namespace pgo {
 namespace {
@@ -41,32 +42,60 @@ bool is_tight(const Timings& timings, const std::vector<size_t>& sides, double p
   });
 }
 
+// The log ratios of the rounds, in their order, with the tails clamped. A trimmed mean's spread comes from these.
+struct TrimmedLogs {
+  double mean = 0;
+  std::vector<double> clamped;
+};
+
+size_t cut_from_each_end(size_t count) { return count < fewest_rounds_to_trim ? 0 : count / 5; }
+
+TrimmedLogs trimmed_logs(const PairedCosts& costs, size_t count) {
+  std::vector<double> logs(count);
+  for (size_t i = 0; i < count; ++i) logs[i] = std::log(costs.reference[i] / costs.candidate[i]);
+  std::vector<double> sorted = logs;
+  std::ranges::sort(sorted);
+  const size_t cut = cut_from_each_end(count);
+  const auto kept = std::span(sorted).subspan(cut, count - (2 * cut));
+  for (double& value : logs) value = std::clamp(value, kept.front(), kept.back());
+  return {std::accumulate(kept.begin(), kept.end(), 0.0) / static_cast<double>(kept.size()), logs};
+}
+
+// How far the interval of a trimmed mean reaches.
+double reach_of(const std::vector<double>& clamped, double comparisons) {
+  const size_t freedom = clamped.size() - (2 * cut_from_each_end(clamped.size())) - 1;
+  const double centre = std::accumulate(clamped.begin(), clamped.end(), 0.0) / static_cast<double>(clamped.size());
+  double squares = 0;
+  for (const double value : clamped) squares += (value - centre) * (value - centre);
+  const double error = std::sqrt(squares / static_cast<double>((freedom + 1) * freedom));
+  return std::hypot(t_quantile(freedom, 1 - (0.05 / comparisons)) * error, placement_margin);
+}
+
 }  // namespace
 
 Speedup estimate_speedup(const std::vector<double>& reference, const std::vector<double>& candidate,
                          double comparisons) {
-  const size_t count = std::min(reference.size(), candidate.size());
-  std::vector<double> logs(count);
-  for (size_t i = 0; i < count; ++i) logs[i] = std::log(reference[i] / candidate[i]);
-  std::ranges::sort(logs);
+  return estimate_total_speedup({{reference, candidate}}, comparisons);
+}
 
-  const size_t cut = count < fewest_rounds_to_trim ? 0 : count / 5;
-  const auto all = static_cast<double>(count);
-  const auto kept = static_cast<double>(count - (2 * cut));
-  const auto margin = static_cast<ptrdiff_t>(cut);
-  const double mean = std::accumulate(logs.begin() + margin, logs.end() - margin, 0.0) / kept;
-
-  // The spread of a trimmed mean comes from the winsorized sample, whose tails are clamped and not removed.
-  const double lowest = logs[cut];
-  const double highest = logs[count - cut - 1];
-  for (double& value : logs) value = std::clamp(value, lowest, highest);
-  const double centre = std::accumulate(logs.begin(), logs.end(), 0.0) / all;
-  double squares = 0;
-  for (const double value : logs) squares += (value - centre) * (value - centre);
-  const double coverage = 1 - (0.05 / comparisons);
-  const double reach = std::hypot(
-      t_quantile(count - (2 * cut) - 1, coverage) * std::sqrt(squares / (kept * (kept - 1))), placement_margin);
-  return {std::exp(mean), std::exp(mean - reach), std::exp(mean + reach)};
+Speedup estimate_total_speedup(const std::vector<PairedCosts>& parts, double comparisons) {
+  size_t count = SIZE_MAX;
+  for (const auto& part : parts) count = std::min({count, part.reference.size(), part.candidate.size()});
+  double reference = 0;
+  double candidate = 0;
+  std::vector<double> clamped(count);
+  for (const auto& part : parts) {
+    const TrimmedLogs logs = trimmed_logs(part, count);
+    const double cost = median(part.reference);
+    reference += cost;
+    const double candidates_cost = cost / std::exp(logs.mean);
+    candidate += candidates_cost;
+    for (size_t i = 0; i < count; ++i) clamped[i] += candidates_cost * logs.clamped[i];
+  }
+  for (double& value : clamped) value /= candidate;
+  const double ratio = reference / candidate;
+  const double reach = std::exp(reach_of(clamped, comparisons));
+  return {ratio, ratio / reach, ratio * reach};
 }
 
 double chance_of_luck(const std::vector<double>& reference, const std::vector<double>& candidate) {

@@ -29,6 +29,13 @@ inline constexpr size_t fewest_rounds_to_trim = 10;
 Speedup estimate_speedup(const std::vector<double>& reference, const std::vector<double>& candidate,
                          double comparisons = 1);
 
+struct PairedCosts {
+  const std::vector<double>& reference;
+  const std::vector<double>& candidate;
+};
+// The same for a sum of parts. Each is trimmed by itself, since with many parts a spike hits nearly every round.
+Speedup estimate_total_speedup(const std::vector<PairedCosts>& parts, double comparisons = 1);
+
 // How likely the candidate would look this much faster if it were not, by Wilcoxon's signed-rank test. For few pairs it
 // errs on the high side.
 double chance_of_luck(const std::vector<double>& reference, const std::vector<double>& candidate);

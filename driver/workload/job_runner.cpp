@@ -15,7 +15,7 @@ class JobRunner {
     for (const auto& [jobs, options] : lists) ledgers_.emplace_back(workload, jobs, runner, options, hooks);
   }
 
-  std::vector<WorkloadResult> run() {
+  std::vector<WorkloadResult> run(Turns turns = Turns::together) {
     runner_.progress().allow_stopping(false);
     for (size_t first = 0; first < jobs_.size();) {
       size_t end = first;
@@ -24,7 +24,7 @@ class JobRunner {
         if (cases.empty() || cases.back() != jobs_[end].case_index) cases.push_back(jobs_[end].case_index);
       }
       hooks_.batch_started(cases);
-      run_batch(first, end);
+      for (const Ledgers& group : groups_for(turns)) run_batch(group, first, end);
       hooks_.batch_ended(cases);
       first = end;
     }
@@ -37,6 +37,17 @@ class JobRunner {
  private:
   // The jobs that were started together, each with the ledger of its list.
   using Lane = std::list<std::pair<JobLedger*, StartedJob>>;
+
+  using Ledgers = std::vector<JobLedger*>;
+
+  std::vector<Ledgers> groups_for(Turns turns) {
+    std::vector<Ledgers> groups;
+    for (auto& ledger : ledgers_) {
+      if (groups.empty() || turns == Turns::case_by_case) groups.emplace_back();
+      groups.back().push_back(&ledger);
+    }
+    return groups;
+  }
 
   const Case& case_of(const Job& job) const { return workload_.cases[job.case_index]; }
   // ctest runs its own tests side by side.
@@ -52,13 +63,13 @@ class JobRunner {
     return cores_.empty() ? wanted : std::min(wanted, cores_.size());
   }
 
-  void run_batch(size_t next, size_t end) {
+  void run_batch(const Ledgers& ledgers, size_t next, size_t end) {
     std::vector<Lane> lanes(lanes_for(jobs_[next]));
     while (next < end || !std::ranges::all_of(lanes, &Lane::empty)) {
       for (size_t lane = 0; lane < lanes.size() && next < end; ++lane) {
         if (!lanes[lane].empty()) continue;
         const auto core = cores_.empty() ? std::nullopt : std::optional(cores_[lane]);
-        for (auto& ledger : ledgers_) lanes[lane].emplace_back(&ledger, ledger.start(next, core));
+        for (JobLedger* ledger : ledgers) lanes[lane].emplace_back(ledger, ledger->start(next, core));
         ++next;
       }
       wait_for_news(lanes);
@@ -118,14 +129,14 @@ WorkloadResult run_jobs(const Workload& workload, const std::vector<Job>& jobs, 
 }
 
 std::vector<WorkloadResult> run_jobs_on_shared_core(const Workload& workload, const std::vector<JobList>& lists,
-                                                    const std::vector<int>& cores, Runner& runner) {
+                                                    const std::vector<int>& cores, Turns turns, Runner& runner) {
   // The jobs share a core, so each needs a longer timeout.
   Workload patient = workload;
   for (auto& each : patient.cases) {
     if (each.timeout) *each.timeout *= static_cast<double>(lists.size());
   }
   WorkloadHooks none;
-  return JobRunner(patient, lists, cores, runner, none).run();
+  return JobRunner(patient, lists, cores, runner, none).run(turns);
 }
 
 }  // namespace pgo

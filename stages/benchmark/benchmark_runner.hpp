@@ -21,9 +21,9 @@ class BenchmarkRunner {
   WorkloadResult run_first(size_t side, WorkloadHooks& hooks);
   WorkloadResult run(size_t side, WorkloadHooks* hooks = nullptr) { return run(side, false, hooks); }
 
-  // All sides at once, started in this order; the results are by side. Nothing if they got in each other's way.
+  // All sides, started in this order; the results are by side. Nothing if they got in each other's way.
   std::optional<std::vector<WorkloadResult>> run_on_shared_core(const std::vector<size_t>& order,
-                                                                const std::vector<int>& cores);
+                                                                const std::vector<int>& cores, Turns turns);
 
   // Later runs compare these files too.
   void compare_also(Paths written) { seen_written_ = std::move(written); }

@@ -213,15 +213,9 @@ class Benchmark {
   std::optional<std::vector<WorkloadResult>> run_on_one_core(const std::vector<size_t>& order) {
     std::vector<int> cores = allowed_cores();
     std::ranges::shuffle(cores, random_);
-    if (measurement_.method.shares_core) return runner_.run_on_shared_core(order, cores);
-    // Servers would collide over their port.
-    std::vector<WorkloadResult> results(request_.sides.size());
-    for (const size_t side : order) {
-      auto alone = runner_.run_on_shared_core({side}, cores);
-      if (!alone) return std::nullopt;
-      results[side] = std::move(alone->at(side));
-    }
-    return results;
+    // Servers would collide over their port. The closer in time their runs are, the more of the noise cancels.
+    return runner_.run_on_shared_core(order, cores,
+                                      measurement_.method.pins_server ? Turns::case_by_case : Turns::together);
   }
 
   const NamedTree& side_named(const std::string& name) const {

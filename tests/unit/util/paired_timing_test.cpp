@@ -58,6 +58,34 @@ TEST(PairedTiming, TheIntervalHoldsTheTruthAbout95TimesIn100) {
   EXPECT_NEAR(coverage({.budget = 1000}, 0.015), 0.95, 0.025);
 }
 
+TEST(PairedTiming, ASumOfManyPartsIsKnownBetterPartByPartAndStillHoldsTheTruth) {
+  constexpr size_t parts = 8;
+  constexpr int trials = 400;
+  int held = 0;
+  double margin_by_parts = 0;
+  double margin_by_sums = 0;
+  for (int trial = 0; trial < trials; ++trial) {
+    NoisyClock clock(trial, 0.01);
+    Timings reference(parts);
+    Timings candidate(parts);
+    Timings sums(2, std::vector<double>(20));
+    std::vector<PairedCosts> costs;
+    for (size_t part = 0; part < parts; ++part) {
+      for (size_t round = 0; round < 20; ++round) {
+        sums[0][round] += reference[part].emplace_back(clock.time(part == 0 ? 5 : 1));
+        sums[1][round] += candidate[part].emplace_back(clock.time(part == 0 ? 3 : 1));
+      }
+      costs.push_back({reference[part], candidate[part]});
+    }
+    const Speedup speedup = estimate_total_speedup(costs);
+    held += speedup.low <= 1.2 && 1.2 <= speedup.high ? 1 : 0;
+    margin_by_parts += speedup.margin();
+    margin_by_sums += estimate_speedup(sums[0], sums[1]).margin();
+  }
+  EXPECT_GE(held, trials * 0.93);
+  EXPECT_LT(margin_by_parts, margin_by_sums / 2);
+}
+
 TEST(PairedTiming, StopsWhenTightOrOutOfTime) {
   NoisyClock noisy(1, 0.2);
   EXPECT_EQ(time_in_pairs(2, {.budget = 1000}, [](size_t) { return 1.0; })[0].size(), 20);
