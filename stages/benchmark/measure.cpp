@@ -18,6 +18,8 @@ constexpr double most_distortion = 1.25;
 constexpr double warm_up_share = 0.1;
 constexpr double longest_warm_up = 1;
 constexpr size_t runs_to_gauge_noise = 4;
+// On one core, a server that keeps more threads busy would take too long, and be too unlike itself.
+constexpr double most_threads_to_pin = 4;
 
 uint64_t size_of(const Tree& tree) {
   uint64_t size = 0;
@@ -103,18 +105,21 @@ class Benchmark {
   // take turns in the same way each time.
   bool needs_to_pin_the_server() {
     if (!request_.bound.workload.has_server() || !may_go_by_processor_time()) return false;
-    const TimingPlan& plan = request_.plan;
-    const double seconds_left = plan.budget - clock_.seconds();
-    const Stopwatch clock;
-    std::vector<double> seconds;
+    if (warm_.sides[0].behaviour.threads > most_threads_to_pin) return false;
+    const Stopwatch gauging;
+    std::vector<double> seconds{runner_.run(0).seconds};
+    const double rounds = expected_rounds(gauging.seconds());
     while (seconds.size() < runs_to_gauge_noise) {
       seconds.push_back(runner_.run(0).seconds);
-      const double per_round =
-          clock.seconds() / static_cast<double>(seconds.size()) * static_cast<double>(request_.sides.size());
-      if (drowns_a_gain(seconds, plan.rounds > 0 ? static_cast<double>(plan.rounds) : seconds_left / per_round))
-        return true;
+      if (drowns_a_gain(seconds, rounds)) return true;
+      if (gauging.seconds() > request_.plan.budget * warm_up_share) break;
     }
     return false;
+  }
+
+  double expected_rounds(double seconds_per_run) const {
+    if (request_.plan.rounds > 0) return static_cast<double>(request_.plan.rounds);
+    return (request_.plan.budget - clock_.seconds()) / (seconds_per_run * static_cast<double>(request_.sides.size()));
   }
 
   // False if the workload turns out not to work on one core.
