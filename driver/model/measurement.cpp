@@ -88,6 +88,7 @@ Speedup Measurement::speedup_of(const MeasuredSide& side, const MeasuredSide& ov
   if (method.clock == Clock::score || side.case_seconds.empty())
     return estimate_speedup(costs(over), costs(side), comparisons);
   std::vector<PairedCosts> cases;
+  cases.reserve(side.case_seconds.size());
   for (const auto& [name, seconds] : side.case_seconds) cases.push_back({over.case_seconds.at(name), seconds});
   return estimate_total_speedup(cases, comparisons);
 }
