@@ -95,7 +95,8 @@ TEST_F(SamplingTest, HardwareRecordsArePreferredWhereThereAreAny) {
       R"("train": {"budget": 1, "gates": {"min_samples": 100}}, "bolt-train": {"budget": 1, "gates": {"min_samples": 100}})");
   const Outcome outcome = run({}, with_perf(fmt::format(R"sh(
     test "$1" = record || exec $real "$@"
-    file=$4
+    while [ "$1" != -o ]; do shift; done
+    file=$2
     while [ "$1" != -- ]; do shift; done; shift
     test "$1" = cat || exec {0} record -q -o "$file" -- "$@"
     "$@"
