@@ -15,7 +15,7 @@ class JobRunner {
     for (const auto& [jobs, options] : lists) ledgers_.emplace_back(workload, jobs, runner, options, hooks);
   }
 
-  std::vector<WorkloadResult> run(Turns turns = Turns::together) {
+  std::vector<WorkloadResult> run() {
     runner_.progress().allow_stopping(false);
     for (size_t first = 0; first < jobs_.size();) {
       size_t end = first;
@@ -24,7 +24,7 @@ class JobRunner {
         if (cases.empty() || cases.back() != jobs_[end].case_index) cases.push_back(jobs_[end].case_index);
       }
       hooks_.batch_started(cases);
-      for (const Ledgers& group : groups_for(turns)) run_batch(group, first, end);
+      for (const Ledgers& group : groups_that_start_together()) run_batch(group, first, end);
       hooks_.batch_ended(cases);
       first = end;
     }
@@ -40,10 +40,11 @@ class JobRunner {
 
   using Ledgers = std::vector<JobLedger*>;
 
-  std::vector<Ledgers> groups_for(Turns turns) {
+  // Servers would collide over their port.
+  std::vector<Ledgers> groups_that_start_together() {
     std::vector<Ledgers> groups;
     for (auto& ledger : ledgers_) {
-      if (groups.empty() || turns == Turns::case_by_case) groups.emplace_back();
+      if (groups.empty() || workload_.has_server()) groups.emplace_back();
       groups.back().push_back(&ledger);
     }
     return groups;
@@ -129,14 +130,14 @@ WorkloadResult run_jobs(const Workload& workload, const std::vector<Job>& jobs, 
 }
 
 std::vector<WorkloadResult> run_jobs_on_shared_core(const Workload& workload, const std::vector<JobList>& lists,
-                                                    const std::vector<int>& cores, Turns turns, Runner& runner) {
+                                                    const std::vector<int>& cores, Runner& runner) {
   // The jobs share a core, so each needs a longer timeout.
   Workload patient = workload;
   for (auto& each : patient.cases) {
     if (each.timeout) *each.timeout *= static_cast<double>(lists.size());
   }
   WorkloadHooks none;
-  return JobRunner(patient, lists, cores, runner, none).run(turns);
+  return JobRunner(patient, lists, cores, runner, none).run();
 }
 
 }  // namespace pgo

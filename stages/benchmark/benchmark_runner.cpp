@@ -95,14 +95,13 @@ bool BenchmarkRunner::is_news(const Side& side, const WorkloadResult& result) co
 }
 
 std::optional<std::vector<WorkloadResult>> BenchmarkRunner::run_on_shared_core(const std::vector<size_t>& order,
-                                                                               const std::vector<int>& cores,
-                                                                               Turns turns) {
+                                                                               const std::vector<int>& cores) {
   std::vector<JobList> lists;
   lists.reserve(order.size());
   for (const size_t side : order) lists.push_back({sides_[side].jobs, options_for(sides_[side], false)});
   std::vector<WorkloadResult> in_order;
   // A failure here only ends the sharing. A side that is really broken fails again alone, and is reported then.
-  if (!succeeds([&] { in_order = run_jobs_on_shared_core(workload_, lists, cores, turns, workspace_.runner); }))
+  if (!succeeds([&] { in_order = run_jobs_on_shared_core(workload_, lists, cores, workspace_.runner); }))
     return std::nullopt;
   std::vector<WorkloadResult> results(sides_.size());
   for (size_t place = 0; place < order.size(); ++place) {

@@ -23,7 +23,7 @@ class BenchmarkRunner {
 
   // All sides, started in this order; the results are by side. Nothing if they got in each other's way.
   std::optional<std::vector<WorkloadResult>> run_on_shared_core(const std::vector<size_t>& order,
-                                                                const std::vector<int>& cores, Turns turns);
+                                                                const std::vector<int>& cores);
 
   // Later runs compare these files too.
   void compare_also(Paths written) { seen_written_ = std::move(written); }

@@ -218,9 +218,7 @@ class Benchmark {
   std::optional<std::vector<WorkloadResult>> run_on_one_core(const std::vector<size_t>& order) {
     std::vector<int> cores = allowed_cores();
     std::ranges::shuffle(cores, random_);
-    // Servers would collide over their port. The closer in time their runs are, the more of the noise cancels.
-    return runner_.run_on_shared_core(order, cores,
-                                      measurement_.method.pins_server ? Turns::case_by_case : Turns::together);
+    return runner_.run_on_shared_core(order, cores);
   }
 
   const NamedTree& side_named(const std::string& name) const {
