@@ -24,6 +24,8 @@ int gibibytes_to_link(const Strings& command) {
   return static_cast<int>(1 + (bytes * (has_lto ? memory_for_lto : memory_for_objects) / gibibyte));
 }
 
+bool links_alone(const Strings& command) { return has(command, "-flto=thin") && gibibytes_to_link(command) > 1; }
+
 void limit_lto_threads(Strings& command, int threads) {
   std::ranges::replace(command, std::string("-flto=auto"), fmt::format("-flto={}", threads));
   const bool is_set = std::ranges::any_of(

@@ -8,6 +8,9 @@ namespace pgo {
 // An estimate from the size of its input files.
 int gibibytes_to_link(const Strings& command);
 
+// Large ThinLTO links take turns. Each fills every core, and the next finds the code that they share in the cache.
+bool links_alone(const Strings& command);
+
 // LTO would otherwise start a thread for each core of the machine. A limit that the project sets is kept.
 void limit_lto_threads(Strings& command, int threads);
 

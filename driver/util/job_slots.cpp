@@ -36,6 +36,9 @@ void lock_some(const Descriptor& file, off_t first, int count, int wanted) {
   }
 }
 
+// Closing the file at an exec would end its locks.
+void keep_across_exec(const Descriptor& file) { fcntl(file.get(), F_SETFD, 0); }
+
 }  // namespace
 
 void JobSlots::publish() const {
@@ -70,8 +73,7 @@ JobSlot::JobSlot(std::optional<JobSlots> slots, int gibibytes) : slots_(std::mov
 void JobSlot::take() {
   if (!slots_) return;
   file_ = Descriptor(slots_->file, O_RDWR);
-  // Closing it at an exec would end the locks.
-  fcntl(file_.get(), F_SETFD, 0);
+  keep_across_exec(file_);
   lock_some(file_, queue, 1, 1);
   if (gibibytes_ > 0) lock_some(file_, first_core + slots_->cores, slots_->gibibytes, gibibytes_);
   lock_some(file_, first_core, slots_->cores, 1);
@@ -85,6 +87,12 @@ Descriptor JobSlot::wait_for_turn(const fs::path& file, off_t byte) {
   lock_some(turn, byte, 1, 1);
   take();
   return turn;
+}
+
+void JobSlot::wait_until_alone_of_its_kind() {
+  if (!slots_) return;
+  turn_ = wait_for_turn(slots_->file.string() + ".turn", 0);
+  keep_across_exec(turn_);
 }
 
 }  // namespace pgo

@@ -30,6 +30,8 @@ class JobSlot {
 
   // Locks a byte of another file. While it waits for that lock, it gives up its slot so that other jobs can run.
   Descriptor wait_for_turn(const fs::path& file, off_t byte);
+  // Waits, in the same way, until every other job that has called this has ended.
+  void wait_until_alone_of_its_kind();
 
  private:
   void take();
@@ -37,6 +39,7 @@ class JobSlot {
   std::optional<JobSlots> slots_;
   int gibibytes_;
   Descriptor file_;
+  Descriptor turn_;
 };
 
 }  // namespace pgo

@@ -11,6 +11,7 @@ namespace pgo {
 namespace {
 
 constexpr double seconds_between_term_and_kill = 2;
+constexpr double seconds_between_stop_and_knock = 0.015;
 // Writing the profile of a very large program can take this long.
 constexpr double longest_wait_for_helpers = 120;
 
@@ -153,8 +154,16 @@ void RunningJob::await_work() {
       signal_all(case_.server->stop_signal);
     else
       kill(server_->pid(), case_.server->stop_signal);
+    port_to_knock_on_ = case_.server->ready_port;
   }
   enter(Phase::ending);
+}
+
+// Many a server only notes its signal, and acts on it when a connection or a timer next wakes it.
+void RunningJob::wake_server() {
+  if (!port_to_knock_on_ || in_phase_.seconds() < seconds_between_stop_and_knock) return;
+  loopback_port_is_open(*port_to_knock_on_);
+  port_to_knock_on_.reset();
 }
 
 size_t RunningJob::signal_all(int signal) {
@@ -174,6 +183,7 @@ bool RunningJob::await_end() {
     if (!server_->all_ended()) signal_all(case_.server->stop_signal);
   }
   if (std::ranges::all_of(processes(), &Process::all_ended)) return true;
+  wake_server();
 
   const double overdue = in_phase_.seconds() - case_.grace;
   if (overdue > 0 && !std::exchange(terminated_, true) && signal_all(SIGTERM) > 0) {

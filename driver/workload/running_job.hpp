@@ -14,8 +14,8 @@ class RunningJob {
   std::vector<Process*> processes();
   // Moves on after a wait. True once nothing is left running. Throws workload-failed.
   bool step();
-  // While a server is watched for readiness, waits should be short.
-  bool is_polling() const { return phase_ == Phase::starting_server; }
+  // While a server is watched for its start or its end, waits should be short.
+  bool is_polling() const { return phase_ == Phase::starting_server || port_to_knock_on_.has_value(); }
 
   const Job& job() const { return job_; }
   // Of the command, or of a server's client.
@@ -34,6 +34,7 @@ class RunningJob {
   void await_server(const Server& server);
   void await_work();
   bool await_end();
+  void wake_server();
   void check_server_alive(std::string_view when);
   // Returns how many processes were signalled.
   size_t signal_all(int signal);
@@ -49,6 +50,7 @@ class RunningJob {
   Phase phase_ = Phase::working;
   Stopwatch in_phase_;
   Exit exit_;
+  std::optional<int> port_to_knock_on_;
   bool stop_passed_on_ = false;
   bool terminated_ = false;
   Findings findings_;

@@ -46,6 +46,13 @@ TEST_P(Training, AServerThatIgnoresItsSignalIsKilledAfterItsGrace) {
   expect_calls(outcome, 30000);
 }
 
+TEST_P(Training, AServerThatSleepsOnAfterItsSignalIsWoken) {
+  const int port = free_port();
+  const Outcome outcome = train(server_case(fmt::format(R"("ready": {{"port": {}}})", port), "sleepy", port));
+  ASSERT_TRUE(passes(outcome));
+  expect_calls(outcome, 30000);
+}
+
 TEST_P(Training, AServerBehindAWrapperScript) {
   const Outcome outcome =
       train(fmt::format(R"({{"serve": ["sh", "-c", "\"$PGO_BINARY\" serve 0 \"$PGO_SCRATCH/port\"; echo never"], {},

@@ -11,8 +11,13 @@ static struct sockaddr_in loopback(int port) {
   return (struct sockaddr_in){.sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
 }
 
+static volatile sig_atomic_t told_to_stop;
+static void note_signal(int number) { told_to_stop = number; }
+
 int serve(const char* port_file, int port, const char* manner) {
   if (strcmp(manner, "stubborn") == 0) signal(SIGTERM, SIG_IGN);
+  if (strcmp(manner, "sleepy") == 0)
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
   const int listener = socket(AF_INET, SOCK_STREAM, 0);
   const int yes = 1;
   setsockopt(listener, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
@@ -28,6 +33,7 @@ int serve(const char* port_file, int port, const char* manner) {
   fflush(stdout);
   for (;;) {
     const int client = accept(listener, NULL, NULL);
+    if (told_to_stop) return 0;
     unsigned number = 0;
     if (read(client, &number, sizeof number) == sizeof number) {
       if (strcmp(manner, "fragile") == 0) raise(SIGSEGV);

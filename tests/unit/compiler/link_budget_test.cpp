@@ -15,6 +15,13 @@ TEST_F(LinkBudget, MemoryGrowsWithTheInputsAndWithLto) {
   EXPECT_EQ(gibibytes_to_link({"cc", "-flto=thin", inputs, path("large.a")}), 3);
 }
 
+TEST_F(LinkBudget, OnlyALargeThinLtoLinkRunsAlone) {
+  fs::resize_file(write("large.a", ""), 300 * mebibyte);
+  EXPECT_TRUE(links_alone({"cc", "-flto=thin", path("large.a")}));
+  EXPECT_FALSE(links_alone({"cc", path("large.a")}));
+  EXPECT_FALSE(links_alone({"cc", "-flto=thin", write("small.a", "")}));
+}
+
 TEST_F(LinkBudget, ThreadsAreLimitedUnlessTheProjectHasSetThem) {
   const auto limited = [](Strings command) {
     limit_lto_threads(command, 3);

@@ -34,6 +34,19 @@ TEST_F(Slots, AJobTakesOneCoreHoweverMuchMemoryItWants) {
   EXPECT_TRUE(another_process_finds_a_core(slots));
 }
 
+TEST_F(Slots, JobsThatWantToBeAloneTakeTurnsAcrossAnExec) {
+  const JobSlots slots{write("slots", ""), 2, 4};
+  const std::string script = "cd " + path("").string() + " && mkdir busy && sleep 0.2 && rmdir busy";
+  for (int job = 0; job < 2; ++job) {
+    if (fork() != 0) continue;
+    JobSlot slot(slots);
+    slot.wait_until_alone_of_its_kind();
+    execlp("sh", "sh", "-c", script.c_str(), nullptr);
+    _exit(1);
+  }
+  for (int status = 0; wait(&status) > 0;) EXPECT_EQ(status, 0);
+}
+
 TEST_F(Slots, AJobsChildrenWorkWithinItsSlot) {
   JobSlots{path("slots"), 3, 4}.publish();
   EXPECT_EQ(JobSlots::take_published().value_or(JobSlots{}).cores, 3);
