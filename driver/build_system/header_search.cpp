@@ -1,5 +1,7 @@
 #include "driver/build_system/header_search.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "driver/model/observations.hpp"
@@ -18,6 +20,13 @@ Json as_json(const std::set<std::string>& set) { return Strings(set.begin(), set
 std::set<std::string> as_set(const Json& list) {
   const Strings texts = list.texts();
   return {texts.begin(), texts.end()};
+}
+
+// A new entry would have changed its time of modification too.
+bool was_moved_since(const fs::path& directory, int64_t time) {
+  struct stat info{};
+  return stat(directory.c_str(), &info) == 0 && change_time(directory) > time &&
+         (info.st_mtim.tv_sec * 1'000'000'000) + info.st_mtim.tv_nsec <= time;
 }
 
 }  // namespace
@@ -75,6 +84,26 @@ Strings HeaderSearch::find_new() const {
   Strings fresh;
   std::ranges::set_difference(find_namesakes(), found_, std::back_inserter(fresh));
   return fresh;
+}
+
+Strings HeaderSearch::arrived_since(int64_t time) const {
+  const auto has_arrived = [&](fs::path path) {
+    if (change_time(path) > time) return true;
+    while (!roots_.contains(path) && path.has_relative_path()) {
+      path = path.parent_path();
+      if (was_moved_since(path, time)) return true;
+    }
+    return false;
+  };
+  Strings files;
+  std::ranges::copy_if(found_, std::back_inserter(files), has_arrived);
+  return files;
+}
+
+void HeaderSearch::add(const HeaderSearch& other) {
+  roots_.insert(other.roots_.begin(), other.roots_.end());
+  names_.insert(other.names_.begin(), other.names_.end());
+  found_ = find_namesakes();
 }
 
 void HeaderSearch::save(const fs::path& build) const {

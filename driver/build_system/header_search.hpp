@@ -21,6 +21,9 @@ class HeaderSearch {
 
   // The files with such a name that have appeared since.
   Strings find_new() const;
+  // Those that have arrived since this `change_time`. It is for compiles that ran before the search was made.
+  Strings arrived_since(int64_t time) const;
+  void add(const HeaderSearch& other);
 
   // It is kept beside the build directory.
   void save(const fs::path& build) const;

@@ -85,6 +85,34 @@ TEST_F(Savings, StagesShareWhatConfigureFoundAndEachHasItsOwnPaths) {
   EXPECT_THAT(glob_files(path("work/stages/pgo/logs"), "*configure*"), Not(IsEmpty()));
 }
 
+class FailedFirstBuild : public Savings, public testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override {
+    Savings::SetUp();
+    write_project(GetParam(), "gcc");
+    edit("project/sub/work.c", "unsigned work(", "unsigned misspelt(");
+    ASSERT_NE(build().status, 0);
+    edit("project/sub/work.c", "unsigned misspelt(", "unsigned work(");
+  }
+  Outcome build() const { return run({"--until", "instrumented"}); }
+};
+
+TEST_P(FailedFirstBuild, KeepsWhatItCompiled) {
+  const std::string before = inode_of("instrumented", "main");
+  ASSERT_NE(before, "");
+  ASSERT_EQ(build().status, 0);
+  EXPECT_EQ(inode_of("instrumented", "main"), before);
+}
+
+TEST_P(FailedFirstBuild, HidesNoHeaderThatHasAppearedSince) {
+  write("sdk/stdlib.h", "#include_next <stdlib.h>\n#define atoi(text) 0\n");
+  const Outcome outcome = build();
+  ASSERT_EQ(outcome.status, 0);
+  EXPECT_THAT(execute({outcome.binary("instrumented"), "9"}).out, testing::StartsWith("0 "));
+}
+
+INSTANTIATE_TEST_SUITE_P(All, FailedFirstBuild, testing::Values("cmake", "make", "meson"));
+
 class InitOnEachSystem : public Savings, public testing::WithParamInterface<std::string> {};
 
 TEST_P(InitOnEachSystem, ItsBuildServesAsTheUsersOwn) {

@@ -110,6 +110,21 @@ std::set<std::string> SourceTracker::outputs_that_read_anything(const Dependents
   return outputs;
 }
 
+// Returns the headers that may shadow one in use.
+std::set<std::string> SourceTracker::search_headers_again(const Dependents& dependents) {
+  Strings read;
+  Strings probed;
+  for (const auto& [file, outputs] : dependents) read.push_back(file);
+  for (const auto& [file, names] : probed_names_) append(probed, names);
+  std::set<std::string> fresh = as_set(headers_.find_new());
+  headers_ = HeaderSearch(include_directories_, read, probed);
+  // The last search did not know the headers of what has been compiled since, perhaps by a build that failed.
+  for (const auto& header : headers_.arrived_since(change_time(state_file(build_)))) {
+    if (!dependents.contains(header) && !is_within(header, build_)) fresh.insert(header);
+  }
+  return fresh;
+}
+
 Strings SourceTracker::update(const std::set<fs::path>& also_read) {
   const Dependents dependents = declared_inputs(ninja::built_outputs(build_));
   undeclared_.insert(also_read.begin(), also_read.end());
@@ -132,7 +147,7 @@ Strings SourceTracker::update(const std::set<fs::path>& also_read) {
   if (std::ranges::any_of(changed, [&](const auto& file) { return undeclared_.contains(file); }))
     to_redo.merge(outputs_that_read_anything(dependents));
 
-  for (const auto& header : headers_.find_new()) {
+  for (const auto& header : search_headers_again(dependents)) {
     changed.push_back(header);
     const auto has_its_name = [name = fs::path(header).filename()](const fs::path& other) {
       return other.filename() == name;
@@ -145,11 +160,6 @@ Strings SourceTracker::update(const std::set<fs::path>& also_read) {
   }
   ninja::forget_outputs(build_, to_redo);
 
-  Strings read;
-  Strings probed;
-  for (const auto& [file, outputs] : dependents) read.push_back(file);
-  for (const auto& [file, names] : probed_names_) append(probed, names);
-  headers_ = HeaderSearch(include_directories_, read, probed);
   sources_ = std::move(now);
   save();
   return changed;

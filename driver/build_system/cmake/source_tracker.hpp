@@ -37,6 +37,7 @@ class SourceTracker {
   Strings find_changes(const Observations& now);
   void scan_for_hidden_reads(const Dependents& dependents, const Observations& now);
   std::set<std::string> outputs_that_read_anything(const Dependents& dependents) const;
+  std::set<std::string> search_headers_again(const Dependents& dependents);
   void save() const;
 
   fs::path build_;

@@ -37,7 +37,9 @@ class WrappedBuild : public Build {
     settings_ = wrapper_settings(spec_, workspace_);
     Json state = load_json(state_file_);
     const Strings names = relevant_new_and_lost_names(state);
-    const bool has_new_header = !HeaderSearch::load(build_).find_new().empty() || std::ranges::any_of(names, is_header);
+    const bool has_new_header = std::ranges::any_of(names, is_header) ||
+                                !HeaderSearch::load(build_).find_new().empty() ||
+                                (state.is_null() && !take_over_unfinished_build());
     const bool is_up_to_date = state["key"].text() == build_key() && names.empty() && !has_new_header &&
                                Observations::from_json(state["reads"]).changed(workspace_.hashes).empty() &&
                                remove_leftovers(build_, &copy_);
@@ -45,8 +47,10 @@ class WrappedBuild : public Build {
       for (const auto& line : state["journal"].texts()) workspace_.runner.journal(line);
     } else {
       fs::remove(state_file_);
-      if (has_new_header) remove_tree(settings_.objects());
+      if (has_new_header) forget_objects();
       if (!names.empty()) configuration_.forget();
+      // All that is still kept fits these names, also if this build does not finish.
+      write_file(names_file_, names_in(copy_));
       state = build_afresh(env);
       write_file(state_file_, state.dump());
     }
@@ -57,6 +61,22 @@ class WrappedBuild : public Build {
   ProjectModel project() const {
     return WrapperLog(workspace_.directory)
         .project(concatenated({spec_.targets.build, spec_.targets.optimize.value_or(Strings{})}));
+  }
+
+  // A build that was stopped has kept objects, but has not noted where they looked for headers. False if it is too
+  // late.
+  bool take_over_unfinished_build() const {
+    const HeaderSearch unfinished = outside_header_search(WrapperLog(workspace_.directory));
+    if (!unfinished.arrived_since(change_time(settings_.file())).empty()) return false;
+    HeaderSearch all = HeaderSearch::load(build_);
+    all.add(unfinished);
+    all.save(build_);
+    return true;
+  }
+
+  void forget_objects() const {
+    remove_tree(settings_.objects());
+    HeaderSearch().save(build_);
   }
 
   std::string build_key() const {
@@ -79,7 +99,7 @@ class WrappedBuild : public Build {
     for (const auto& entry : copy_.entries()) now.emplace_back(entry.name);
     std::vector<std::string_view> differing;
     std::ranges::set_symmetric_difference(before, now, std::back_inserter(differing));
-    if (differing.empty()) return {};
+    if (differing.empty() || state.is_null()) return {differing.begin(), differing.end()};
 
     std::string known;
     const Observations reads = Observations::from_json(state["reads"]);
@@ -132,7 +152,7 @@ class WrappedBuild : public Build {
     for (const auto& directory : std::set{build_, site.directory}) log.write_compile_database(directory);
     log.remove_other_objects();
     add_outside_inputs(log, start, reads);
-    write_file(names_file_, names_in(copy_));
+    outside_header_search(log).save(build_);
 
     Tree tree{build_, spec_.source, {}};
     tree.origin = {.build_directory = build_,
@@ -194,18 +214,21 @@ class WrappedBuild : public Build {
 
   // The watch sees only the copy. The depfiles and the link commands show the rest.
   void add_outside_inputs(const WrapperLog& log, int64_t start, Observations& reads) const {
-    const std::set<std::string> compiled = log.compile_inputs();
     std::set<std::string> inputs = log.link_inputs();
-    inputs.insert(compiled.begin(), compiled.end());
+    inputs.merge(log.compile_inputs());
     for (const auto& file : inputs) {
       if (is_within(file, workspace_.directory)) continue;
       if (change_time(file) > start) reads.add_changed(file);
       reads.add(Kind::file, file, workspace_.hashes);
     }
+  }
+
+  HeaderSearch outside_header_search(const WrapperLog& log) const {
+    const std::set<std::string> compiled = log.compile_inputs();
     Strings outside;
     std::ranges::copy_if(include_directories_of(log.project({}).compiles), std::back_inserter(outside),
                          [&](const fs::path& directory) { return !is_within(directory, workspace_.directory); });
-    HeaderSearch(outside, {}, {compiled.begin(), compiled.end()}).save(build_);
+    return {outside, {}, {compiled.begin(), compiled.end()}};
   }
 
   const WrappedSystem& system_;

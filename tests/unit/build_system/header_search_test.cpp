@@ -27,5 +27,18 @@ TEST_F(NewHeaders, OneThatWasAskedForIsFoundInALaterRun) {
   EXPECT_THAT(HeaderSearch::load(path("stage/build")).find_new(), ElementsAre(path("second/optional.h").string()));
 }
 
+TEST_F(NewHeaders, OneThatWasMovedInWithItsDirectoryHasArrivedAndAnOldOneHasNot) {
+  write("elsewhere/lib/tag.h", "");
+  write("first/other.h", "");
+  write("second/lib/tag.h", "");
+  const int64_t time = change_time(write("clock", ""));
+  // The clock of the file system ticks slowly.
+  while (change_time(write("clock", "")) == time) continue;
+  write("second/lib/unrelated.h", "");
+  fs::rename(path("elsewhere/lib"), path("first/lib"));
+  const HeaderSearch later({path("first"), path("second")}, {path("second/lib/tag.h")}, {});
+  EXPECT_THAT(later.arrived_since(time), ElementsAre(path("first/lib/tag.h").string()));
+}
+
 }  // namespace
 }  // namespace pgo
