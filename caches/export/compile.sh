@@ -69,7 +69,7 @@ read_command() {
       -x* | -) has_other_sources=1 ;;
       -*) ;;
       *.c | *.cc | *.cpp | *.cxx | *.c++ | *.C) sources=$sources$word$newline ;;
-      *.o | *.a) inputs=$inputs$word$newline ;;
+      *.o | *.o[a-z] | *.lo | *.a) inputs=$inputs$word$newline ;;
       *.[sSmi] | *.mm | *.ii | *.[fF] | *.[fF]90) has_other_sources=1 ;;
     esac
     previous=$word
@@ -88,11 +88,17 @@ find_place() {
   [ "${whole%/*}" -ef "$beside" ] || whole=$(realpath -- "$beside")/${1##*/}
 }
 
+# Sets `stem`, after which GCC is to name the files of this compile. By itself it would give a.o and a.os the same.
+find_stem() { case $output in *.o | *.obj) stem=${output%.*} ;; *) stem=$output.own ;; esac; }
+
 # Sets the file's role, its object in GCC's counts, its hash and its own flags. Fails if it is to stay as it is.
 look_up() {
   find_place "$1"
-  row=$(A="@BUILD@/${whole#"$build"/}" B="@ROOT@/${whole#"$root"/}" C="outside/${whole##*/}" awk -F '\t' -v pic="$is_pic" '
-    ($1 == ENVIRON["A"] || $1 == ENVIRON["B"] || $1 == ENVIRON["C"]) && (row == "" || (!fits && $3 == pic)) { row = $0; fits = $3 == pic }
+  find_stem
+  row=$(STEM=${stem##*/} A="@BUILD@/${whole#"$build"/}" B="@ROOT@/${whole#"$root"/}" C="outside/${whole##*/}" awk -F '\t' -v pic="$is_pic" '
+    $1 != ENVIRON["A"] && $1 != ENVIRON["B"] && $1 != ENVIRON["C"] { next }
+    { parts = split($4, part, "/"); fit = 1 + 2 * ($3 == pic) + (part[parts] == ENVIRON["STEM"]) }
+    fit > best { row = $0; best = fit }
     END { print row }' "$data/files.tsv")
   IFS='	' read -r row_name role _ counted _ hash own_flags << EOF
 $row
@@ -131,10 +137,10 @@ compile_with_clang() {
 
 # GCC knows functions by numbers, which shift with any edit. A compile tells the new ones.
 compile_with_gcc() {
-  stem=${output%.*}
   set -- "$@" "-frandom-seed=${counted:-$output}"
   [ -z "$bolt" ] || [ -z "$has_debug_info" ] || set -- "$@" -gdwarf-4
   [ -n "$counts" ] || { quietly "$@"; return; }
+  [ "$stem" = "${output%.*}" ] || set -- "$@" -dumpbase "$stem"
   write_counts() {
     OBJECT=$counted OUTPUT=$stem.gcda CALLS=$data/calls.tsv ROOT=$root BUILD=$build LC_ALL=C awk -f "$here/gcda.awk" "$data/$counts" "$@"
   }

@@ -28,7 +28,7 @@ prepared=${profile%/*}
 if [ "$family" = clang ] || [ -z "$counts" ]; then with_compile_flags echo; exit; fi
 # GCC finds each object's counts by its path in the build, with "#" for "/".
 sed -n 's/^object //p' "$data/$counts" | while IFS= read -r object; do
-  OBJECT=$object OUTPUT=$prepared/$(printf '%s' "$object" | tr / '#').gcda CALLS=$data/calls.tsv ROOT=$root BUILD=$build \
+  OBJECT=$object OUTPUT=$prepared/$(printf '%s' "${object%.*.own}" | tr / '#').gcda CALLS=$data/calls.tsv ROOT=$root BUILD=$build \
     LC_ALL=C awk -f "$here/gcda.awk" "$data/$counts" || exit
 done || give_up "$counts cannot be converted"
 echo "$(with_compile_flags echo) -fprofile-use=$prepared -fprofile-prefix-path=$build"

@@ -88,7 +88,7 @@ class CallIdMaker {
     for (const auto& file : paths_as_met(function.file, prefix_maps_)) {
       uint32_t sum = add_to_checksum(add_to_checksum(function.line, file), function.name);
       if (!first_global.empty()) sum = add_to_checksum(sum, first_global);
-      sum = add_to_checksum(sum, fs::path(object_).replace_extension());
+      sum = add_to_checksum(sum, gcov_name_of(object_));
       ids.push_back(std::max(sum & 0x7fffffffU, 1U));
     }
     return ids;
@@ -115,11 +115,11 @@ std::vector<CallTarget> call_targets_in(const CompileCommand& command, const Gco
   const auto is_target = [&](const GcovFunction& each) {
     return std::ranges::any_of(each.call_ids, [&](uint32_t id) { return ids.contains(id); });
   };
-  const fs::path notes = fs::path(command.object).replace_extension(".gcno");
+  const fs::path notes = gcov_name_of(command.object, ".gcno");
   if (std::ranges::none_of(trained, is_target) || !is_file(notes) || !is_file(command.object)) return {};
   const GcovFunctions compiled = read_gcno(notes);
   const CallIdMaker maker(compiled, command.arguments, command.object);
-  const std::string object = fs::path(CompilerCall(command.arguments).output).replace_extension();
+  const std::string object = gcov_name_of(CompilerCall(command.arguments).output);
   std::vector<CallTarget> targets;
   for (const auto& function : trained | std::views::filter(is_target)) {
     const auto noted = std::ranges::find(compiled, function.name, &GcovFunction::name);
@@ -148,9 +148,9 @@ CallIdMap map_call_ids(const GcovProfile& profile, const CompileCommands& comman
   const std::set<uint64_t> targets = ids_of_call_targets(profile);
   CallIdMap changed;
   for (const auto& command : commands) {
-    const auto functions = profile.objects.find(command.object.lexically_relative(build).replace_extension());
+    const auto functions = profile.objects.find(gcov_name_of(command.object.lexically_relative(build)));
     if (functions == profile.objects.end() || targets.empty()) continue;
-    CallIds now = read_call_ids(command.object);
+    CallIds now = read_call_ids(gcov_name_of(command.object, ".gcno"));
     for (const auto& function : functions->second) {
       const std::vector<uint32_t>& ids = now[function.name];
       for (size_t i = 0; i < std::min(ids.size(), function.call_ids.size()); ++i) {
@@ -198,7 +198,7 @@ GccProfilePart::GccProfilePart(const fs::path& split_directory, const fs::path& 
   if (split_directory.empty() || !is_file(split_directory / part_name(object))) return;
   part_ = GcovProfile::load(split_directory / part_name(object));
   // An object of the same name is often the same source, built for another library. If not, no function will match.
-  const std::string own = fs::path(object).replace_extension();
+  const std::string own = gcov_name_of(object);
   functions_ = std::ranges::max_element(part_.objects, {}, [&](const auto& entry) {
                  return std::pair(entry.first == own, common_ending(entry.first, own));
                })->second;

@@ -4,6 +4,7 @@
 #include "driver/build_system/source_tree.hpp"
 #include "driver/compiler/file_exclusions.hpp"
 #include "driver/formats/function_list.hpp"
+#include "driver/formats/gcov.hpp"
 #include "driver/project/targets.hpp"
 
 namespace pgo {
@@ -39,7 +40,7 @@ SourceTable::SourceTable(const Tree& tree) : tree_(tree), root_(checkout_of(tree
       continue;
     rows_.push_back({name_of(command.source), command,
                      lists_commands ? command.name_for_compiler(build) : spelling_of(command),
-                     command.object.lexically_relative(build).replace_extension(), level_of(command.arguments)});
+                     gcov_name_of(command.object.lexically_relative(build)), level_of(command.arguments)});
   }
   std::ranges::sort(rows_, {}, [](const Row& row) { return std::pair(row.name, row.object); });
 }

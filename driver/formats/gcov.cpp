@@ -191,14 +191,19 @@ GcovFunctions read_gcno(const fs::path& file) {
   return functions;
 }
 
-void write_call_ids(const fs::path& object, const CallIds& ids) {
-  const fs::path file = fs::path(object).replace_extension(".gcid");
+std::string gcov_name_of(const fs::path& object, std::string_view ending) {
+  const bool is_usual = has({".o", ".obj", ""}, object.extension().string());
+  return (is_usual ? fs::path(object).replace_extension().string() : object.string() + ".own").append(ending);
+}
+
+void write_call_ids(const fs::path& gcno, const CallIds& ids) {
+  const fs::path file = fs::path(gcno).replace_extension(".gcid");
   fs::remove(file);
   append_file(file, Json(ids).dump());
 }
 
-CallIds read_call_ids(const fs::path& object) {
-  const Json json = load_json(fs::path(object).replace_extension(".gcid"));
+CallIds read_call_ids(const fs::path& gcno) {
+  const Json json = load_json(fs::path(gcno).replace_extension(".gcid"));
   CallIds ids;
   for (const auto& name : json.keys()) {
     for (const auto& id : json[name].items()) ids[name].push_back(static_cast<uint32_t>(id.count()));

@@ -33,10 +33,14 @@ using GcovFunctions = std::vector<GcovFunction>;
 // Returns the functions without counters. The readers here throw corrupt-profile or profile-version-mismatch.
 GcovFunctions read_gcno(const fs::path& file);
 
+// The object's name in a profile, which with `ending` is the path of its .gcda or .gcno file. GCC by itself would drop
+// any ending, and so mix the counts of "a.o" with those of "a.os".
+std::string gcov_name_of(const fs::path& object, std::string_view ending = {});
+
 // Beside an object's .gcno file: the call ids of its functions, by their names.
 using CallIds = std::map<std::string, std::vector<uint32_t>>;
-void write_call_ids(const fs::path& object, const CallIds& ids);
-CallIds read_call_ids(const fs::path& object);
+void write_call_ids(const fs::path& gcno, const CallIds& ids);
+CallIds read_call_ids(const fs::path& gcno);
 
 // The targets in a function's counts of indirect calls.
 std::vector<uint64_t*> call_targets_of(GcovFunction& function);

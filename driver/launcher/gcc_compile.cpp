@@ -31,8 +31,9 @@ int compile_with_gcc(Strings command, const fs::path& object, const fs::path& bu
   const bool has_lto = has(command, "-flto=auto") && !treatment.without_lto;
   if ((!has(command, "-ftest-coverage") && !has_lto) || object.extension() == ".gch") replace_process(command);
 
-  const fs::path counts = fs::path(object).replace_extension(".gcda");
-  const fs::path notes = fs::path(object).replace_extension(".gcno");
+  const fs::path counts = gcov_name_of(object, ".gcda");
+  const fs::path notes = gcov_name_of(object, ".gcno");
+  if (counts.stem() != object.stem()) append(command, {"-dumpbase", gcov_name_of(object)});
   GccProfilePart part(split_profile, name);
   const auto compile = [&] {
     for (const auto& file : {counts, notes}) fs::remove(file);
@@ -51,7 +52,7 @@ int compile_with_gcc(Strings command, const fs::path& object, const fs::path& bu
     result = compile();
   }
   const GcovFunctions compiled = result.status == 0 && is_file(notes) ? read_gcno(notes) : GcovFunctions{};
-  if (!compiled.empty()) write_call_ids(object, call_ids_of(compiled, command, object, part.functions()));
+  if (!compiled.empty()) write_call_ids(notes, call_ids_of(compiled, command, object, part.functions()));
   if (part.renumber(compiled) && !treatment.without_profile) result = compile();
   fmt::print(stdout, "{}", result.output);
   fmt::print(stderr, "{}", result.messages);

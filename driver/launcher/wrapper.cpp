@@ -4,6 +4,7 @@
 #include "driver/compiler/kept_object.hpp"
 #include "driver/compiler/wrapper_settings.hpp"
 #include "driver/formats/function_list.hpp"
+#include "driver/formats/gcov.hpp"
 #include "driver/launcher/capture.hpp"
 #include "driver/project/compiler_call.hpp"
 #include "driver/util/command.hpp"
@@ -72,7 +73,8 @@ class Wrapper {
       word = word == "-MMD" || word.starts_with("-Wp,-MMD,") ? replace_all(word, "-MMD", "-MD") : word;
     if (own_depfile.empty()) command.insert(command.end() - 4, {"-MD", "-MF", depfile});
     Paths outputs{whole(object), whole(depfile), whole(function_list_of(object))};
-    for (const char* ending : {".gcno", ".gcid", ".dwo"}) outputs.push_back(whole(object).replace_extension(ending));
+    for (const char* ending : {".gcno", ".gcid", ".dwo"}) outputs.emplace_back(gcov_name_of(whole(object), ending));
+    if (fs::path(object).extension() != ".o") outputs.push_back(whole(object).replace_extension(".dwo"));
     for (const auto& output : outputs) fs::remove(output);
 
     const Captured result = capture(command);

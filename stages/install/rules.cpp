@@ -1,6 +1,7 @@
 #include "stages/install/rules.hpp"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "driver/build_system/isolation.hpp"
 #include "driver/tools/prefix.hpp"
@@ -15,6 +16,18 @@ void hide_earlier_install(const Confinement& confinement, const fs::path& prefix
     // To an overlay, this device stands for a file that was removed.
     mknod(confinement.diverted(file).c_str(), S_IFCHR, 0);
   }
+}
+
+// Each comes before its parent.
+constexpr std::array usual_directories{"bin",     "sbin",           "etc",       "include", "lib/pkgconfig", "lib",
+                                       "libexec", "share/man/man1", "share/man", "share",   "man/man1",      "man"};
+
+void make_usual_directories(const fs::path& top) {
+  for (const char* name : usual_directories) fs::create_directories(top / name);
+}
+
+void remove_unused_directories(const fs::path& top) {
+  for (const char* name : usual_directories) rmdir((top / name).c_str());
 }
 
 void stage_diverted_files(const Confinement& confinement, const StagingArea& area, const fs::path& prefix,
@@ -50,7 +63,13 @@ Findings run_install_rules(const Tree& tree, const StagingArea& area, const Work
   if (confinement.means() == Confinement::Means::diversion) hide_earlier_install(confinement, prefix);
   Runner& runner = workspace.runner;
   const size_t earlier_logs = runner.confined_logs().size();
-  runner.confined(confinement, [&] { build_system(tree.origin.system).install(tree, area, runner); });
+  const BuildSystem& system = build_system(tree.origin.system);
+  if (system.traits().expects_usual_directories) {
+    make_usual_directories(area.root());
+    make_usual_directories(confinement.diverted(prefix));
+  }
+  runner.confined(confinement, [&] { system.install(tree, area, runner); });
+  if (system.traits().expects_usual_directories) remove_unused_directories(area.root());
   stage_diverted_files(confinement, area, prefix, runner);
 
   Findings findings = report_stray_writes(confinement, {prefix}, Severity::warning, "an install rule");

@@ -95,6 +95,29 @@ TEST_F(OtherBuilds, AnInstallRuleThatNamesAnotherPlaceWritesNothingThere) {
   EXPECT_THAT(shell(outcome.binary("install").string() + " work 9"), Not(IsEmpty()));
 }
 
+TEST_F(OtherBuilds, AnInstallRuleFindsTheDirectoriesOfUsrLocal) {
+  set_up_project("make", "gcc", "pgo");
+  edit("project/Makefile", "install -D app $(DESTDIR)$(PREFIX)/bin/app", "cp app $(PREFIX)/bin");
+  edit("project/Makefile", "install -D libcore.so", "cp libcore.so");
+  ASSERT_TRUE(passes(run()));
+  EXPECT_EQ(shell("cd work/install && echo *"), "bin lib\n");
+  EXPECT_THAT(shell("work/install/bin/app work 9"), Not(IsEmpty()));
+}
+
+TEST_F(OtherBuilds, ObjectsThatDifferOnlyInTheirEndingHaveTheirOwnCounts) {
+  set_up_project("make", "gcc", "pgo", R"({"stages": {"pgo": {"lto": "off"}, "install": null}})");
+  edit("project/Makefile", "libcore.so: work.o\n", "libcore.so: work.os work.o\n");
+  append_file(path("project/Makefile"), "work.os: work.c\n\t$(CC) $(CFLAGS) -fPIC -c $< -o $@\n");
+  edit("project/Makefile", "work.o: CFLAGS += -fPIC", "work.o: CFLAGS += -fPIC -Dcounted=other");
+  const std::string hot_functions = "llvm-objdump -t work.os | grep -w counted | grep -c text.hot";
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(counted_calls(outcome.profile("train")), 50000);
+  EXPECT_EQ(shell("cd work/stages/pgo/build && " + hot_functions), "1\n");
+  ASSERT_EQ(driver({"export", "--work-dir", "work", "-o", "project/pgo"}).status, 0);
+  EXPECT_EQ(shell("cd project && sh pgo/with-profile make -s work.os > /dev/null && " + hot_functions), "1\n");
+}
+
 TEST_F(OtherBuilds, GccKeepsTheCountsOfThreadsForksAndServers) {
   set_up_project("cmake", "gcc", "pgo", R"({"workloads": {"train": [
       {"run": ["${binary}", "threads", "100000"]}, {"run": ["${binary}", "children", "1000"], "weight": 2},

@@ -33,7 +33,7 @@ Strings known_goals(const BuildSite& site, const Strings& make) {
 class Make : public WrappedSystem {
  public:
   const Traits& traits() const override {
-    static const Traits traits{.keys = {"goals"}, .copy_name = "build"};
+    static const Traits traits{.keys = {"goals"}, .copy_name = "build", .expects_usual_directories = true};
     return traits;
   }
 
