@@ -70,8 +70,7 @@ int launch(const Strings& arguments) {
   if (has(options, "compile")) return compile({options}, command);
 
   const std::optional<JobSlots> slots = JobSlots::take_published();
-  JobSlot slot(slots, gibibytes_to_link(command));
-  if (links_alone(command)) slot.wait_until_alone_of_its_kind();
+  const JobSlot slot(slots, gibibytes_to_link(command), links_alone(command));
   if (has(options, "link")) {
     drop_harmful_link_flags(command, {has(options, "--keep-symbols"), has(options, "--keep-build-id")});
     if (has(options, "--lld")) drop_other_linkers(command);

@@ -33,6 +33,10 @@ const char* main_build_file(SystemKind system) { return build_files(system)[0].c
 
 bool has_build_files(const fs::path& directory, SystemKind system) {
   if (system == SystemKind::script) return is_folder(directory);
+  // Such a script may write even configure.ac.
+  if (system == SystemKind::autotools && is_file(directory / "autogen.sh") &&
+      !has_build_files(directory, SystemKind::make))
+    return true;
   return std::ranges::any_of(build_files(system), [&](const std::string& name) { return is_file(directory / name); });
 }
 

@@ -10,10 +10,11 @@ namespace pgo {
 namespace {
 
 constexpr const char* variable = "PGO_DRIVER_SLOTS";
-// The file's first byte is a queue, so that a job which needs much memory is not overtaken for ever. The cores follow
-// it, and then the gibibytes.
+// The file's first byte is a queue, so that a job which needs much memory is not overtaken for ever. The second
+// is for jobs that take turns. The cores follow, and then the gibibytes.
 constexpr off_t queue = 0;
-constexpr off_t first_core = 1;
+constexpr off_t sole_turn = 1;
+constexpr off_t first_core = 2;
 constexpr useconds_t pause_microseconds = 10'000;
 
 struct flock one_byte(short type, off_t byte) {
@@ -35,9 +36,6 @@ void lock_some(const Descriptor& file, off_t first, int count, int wanted) {
     }
   }
 }
-
-// Closing the file at an exec would end its locks.
-void keep_across_exec(const Descriptor& file) { fcntl(file.get(), F_SETFD, 0); }
 
 }  // namespace
 
@@ -66,14 +64,17 @@ bool JobSlots::has_idle_core() const {
   return false;
 }
 
-JobSlot::JobSlot(std::optional<JobSlots> slots, int gibibytes) : slots_(std::move(slots)), gibibytes_(gibibytes) {
+JobSlot::JobSlot(std::optional<JobSlots> slots, int gibibytes, bool takes_turns)
+    : slots_(std::move(slots)), gibibytes_(gibibytes), takes_turns_(takes_turns) {
   take();
 }
 
 void JobSlot::take() {
   if (!slots_) return;
   file_ = Descriptor(slots_->file, O_RDWR);
-  keep_across_exec(file_);
+  // Closing it at an exec would end the locks.
+  fcntl(file_.get(), F_SETFD, 0);
+  if (takes_turns_) lock_some(file_, sole_turn, 1, 1);
   lock_some(file_, queue, 1, 1);
   if (gibibytes_ > 0) lock_some(file_, first_core + slots_->cores, slots_->gibibytes, gibibytes_);
   lock_some(file_, first_core, slots_->cores, 1);
@@ -87,12 +88,6 @@ Descriptor JobSlot::wait_for_turn(const fs::path& file, off_t byte) {
   lock_some(turn, byte, 1, 1);
   take();
   return turn;
-}
-
-void JobSlot::wait_until_alone_of_its_kind() {
-  if (!slots_) return;
-  turn_ = wait_for_turn(slots_->file.string() + ".turn", 0);
-  keep_across_exec(turn_);
 }
 
 }  // namespace pgo

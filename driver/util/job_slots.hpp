@@ -25,21 +25,20 @@ struct JobSlots {
 // A core and some memory, for as long as it lives. A process can hold only one.
 class JobSlot {
  public:
-  // Waits until a core and the memory are free. Without `slots`, nothing is limited.
-  explicit JobSlot(std::optional<JobSlots> slots, int gibibytes = 1);
+  // Waits until a core and the memory are free. Without `slots`, nothing is limited. Of the jobs that take turns,
+  // one runs at a time.
+  explicit JobSlot(std::optional<JobSlots> slots, int gibibytes = 1, bool takes_turns = false);
 
   // Locks a byte of another file. While it waits for that lock, it gives up its slot so that other jobs can run.
   Descriptor wait_for_turn(const fs::path& file, off_t byte);
-  // Waits, in the same way, until every other job that has called this has ended.
-  void wait_until_alone_of_its_kind();
 
  private:
   void take();
 
   std::optional<JobSlots> slots_;
   int gibibytes_;
+  bool takes_turns_;
   Descriptor file_;
-  Descriptor turn_;
 };
 
 }  // namespace pgo

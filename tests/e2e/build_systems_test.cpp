@@ -240,6 +240,15 @@ TEST_F(OtherBuilds, InitAndExportKnowMake) {
       HasSubstr("text.hot"));
 }
 
+TEST_F(OtherBuilds, ACheckoutWhoseScriptWritesConfigureAcIsKnown) {
+  set_up_project("autotools", "gcc", "pgo");
+  shell("cd project && rm CMakeLists.txt meson.build && mv configure.ac configure.template");
+  write_script("project/autogen.sh", "cp configure.template configure.ac && autoreconf -i");
+  const Outcome outcome = driver({"init", "project", "--target", "app", "--train", "work 50000"});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_THAT(read_file(path("project/pgo.json")), HasSubstr(R"("system": "autotools")"));
+}
+
 TEST_F(OtherBuilds, InitWritesAServersWorkloads) {
   const std::string port = std::to_string(free_port());
   ASSERT_EQ(driver({"init", "--target", "app", "--extends", "pgo", "--serve", "serve " + port + " port plain", "--port",

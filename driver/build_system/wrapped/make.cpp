@@ -158,7 +158,9 @@ class Autotools : public Make {
   }
 
   std::string command_by_hand(const BuildSpec& spec) const override {
-    return fmt::format("{{ [ -f configure ] || autoreconf -i; }} && {} && {}",
+    const std::string script = generating_script_in(spec.source);
+    return fmt::format("{{ [ -f configure ] || autoreconf -i{}; }} && {} && {}",
+                       script.empty() ? "" : " || NOCONFIGURE=1 " + script,
                        shell_join(concatenated({{"./configure"}, spec.configure_args, assignments(spec)})),
                        Make::command_by_hand(spec));
   }
@@ -174,15 +176,21 @@ class Autotools : public Make {
   Strings variables(const BuildSpec& /*spec*/) const override { return {}; }
 
  private:
+  static std::string generating_script_in(const fs::path& source) {
+    for (const char* script : {"./autogen.sh", "./bootstrap"}) {
+      if (is_file(source / script)) return script;
+    }
+    return "";
+  }
+
   // Tries autoreconf first, since a project's own script often needs more tools than the build does.
   static void generate(const BuildSite& site) {
     const Findings problems = findings_of([&] { site.require("autoreconf", {"autoreconf", "--force", "--install"}); });
-    for (const char* script : {"./autogen.sh", "./bootstrap"}) {
-      if (problems.empty() || !is_file(site.directory / script)) continue;
+    const std::string script = generating_script_in(site.directory);
+    if (script.empty())
+      throw_if_error(problems);
+    else if (!problems.empty())
       site.require("autogen", {"env", "NOCONFIGURE=1", script});
-      return;
-    }
-    throw_if_error(problems);
   }
 };
 

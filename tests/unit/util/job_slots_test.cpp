@@ -34,13 +34,12 @@ TEST_F(Slots, AJobTakesOneCoreHoweverMuchMemoryItWants) {
   EXPECT_TRUE(another_process_finds_a_core(slots));
 }
 
-TEST_F(Slots, JobsThatWantToBeAloneTakeTurnsAcrossAnExec) {
+TEST_F(Slots, JobsThatTakeTurnsNeverOverlapEvenAfterAnExec) {
   const JobSlots slots{write("slots", ""), 2, 4};
   const std::string script = "cd " + path("").string() + " && mkdir busy && sleep 0.2 && rmdir busy";
   for (int job = 0; job < 2; ++job) {
     if (fork() != 0) continue;
-    JobSlot slot(slots);
-    slot.wait_until_alone_of_its_kind();
+    const JobSlot slot(slots, 1, true);
     execlp("sh", "sh", "-c", script.c_str(), nullptr);
     _exit(1);
   }
