@@ -231,6 +231,9 @@ Findings prove_no_other_compiler(const Tree& build, const CompileCommands& comma
     if (!exclusions.treatment_of(file).without_profile) uncompiled[file.filename()] = file;
   }
   for (const auto& command : commands) uncompiled.erase(command.source.filename().string());
+  // Every link takes these from the system. A project that is a toolchain has sources of the same names.
+  for (const char* name : {"crtstuff.c", "libgcc2.c", "crtbegin.c", "crtend.c", "abi-note.c", "static-reloc.c"})
+    uncompiled.erase(name);
   if (uncompiled.empty()) return {};
   for (const auto& binary : build.optimized()) {
     // Each object brings along a symbol with the name of its source.

@@ -15,7 +15,7 @@ TEST_F(GccRecipe, InstallsACompilerWithOrdinaryRuntimes) {
   EXPECT_EQ(outcome.with_status("ran"),
             "baseline instrumented train pgo bolt-train bolt benchmark install installed-test");
   EXPECT_THAT(read_file(path("work/commands.sh")), testing::ContainsRegex("compile.sh [^\n]*gcc/main.c"));
-  EXPECT_THAT(read_file(path("work/stages/pgo/logs/build.log")), HasSubstr("libgcc/runtime.c"));
+  EXPECT_THAT(read_file(path("work/stages/pgo/logs/build.log")), HasSubstr("libgcc/crtstuff.c"));
   EXPECT_THAT(shell("readelf -p .comment -S $(find work/stages/pgo/build -name libgcc.a)"),
               AllOf(HasSubstr("GCC:"), Not(HasSubstr("llvm"))));
   EXPECT_TRUE(is_bolted(outcome.binary("bolt", "cc1plus")));

@@ -13,8 +13,8 @@ gcc/xgcc: xgcc.o
 	$(CC) $(CFLAGS) $^ -o $@
 
 libgcc.a: all-gcc
-	gcc/xgcc -Bgcc/ $(CFLAGS_FOR_TARGET) -c ../libgcc/runtime.c
-	$(AR) rc $@ runtime.o
+	gcc/xgcc -Bgcc/ $(CFLAGS_FOR_TARGET) -c ../libgcc/crtstuff.c
+	$(AR) rc $@ crtstuff.o
 
 install: all
 	install -D -t $(DESTDIR)$(prefix)/libexec gcc/cc1 gcc/cc1plus

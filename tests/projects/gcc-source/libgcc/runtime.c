@@ -1,1 +1,0 @@
-int runtime(int n) { return n + 1; }
