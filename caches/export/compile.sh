@@ -281,6 +281,7 @@ link() {
 }
 
 read_command "$@"
+[ -z "$adds_level" ] || [ "$PGO_EXPORT_FOR" = cmake ] || [ "${level:-none}" != none ] || level=$trained_for
 # pgo.cmake names the profile among a compile's options too.
 if [ "$PGO_EXPORT_FOR" = cmake ]; then
   for word; do

@@ -172,7 +172,7 @@ Findings check_optimization_level(const CompileCommands& commands) {
       codes::unoptimized_build,
       fmt::format("{} of {} are compiled without optimization (no -O, or -O0), and no profile can make up for that",
                   count, counted(commands.size(), "file")),
-      R"(Set "CMAKE_BUILD_TYPE": "Release" in project.defines. If the project overrides that, add "flags": ["-O2"].)")};
+      R"(Choose the project's release build in project.defines, or add "flags": ["-O2"] to project.)")};
 }
 
 Findings prove_link_commands(const ProjectModel& project, const Tree& build, const CodeOptions& code) {

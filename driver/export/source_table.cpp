@@ -16,9 +16,10 @@ std::string spelling_of(const CompileCommand& command) {
   return word == command.arguments.rend() ? command.source.string() : *word;
 }
 
-const char* level_of(const Strings& words) {
-  const auto level =
-      std::find_if(words.rbegin(), words.rend(), [](const std::string& word) { return word.starts_with("-O"); });
+bool sets_level(const std::string& word) { return word.starts_with("-O"); }
+
+std::string level_of(const Strings& words) {
+  const auto level = std::find_if(words.rbegin(), words.rend(), sets_level);
   if (level == words.rend() || has({"-O0", "-Og"}, *level)) return "none";
   return has({"-Os", "-Oz"}, *level) ? "size" : "speed";
 }
@@ -64,6 +65,16 @@ std::string SourceTable::name_of(const fs::path& file) const {
 std::string SourceTable::level() const {
   return std::ranges::count(rows_, "size", &Row::level) > std::ranges::count(rows_, "speed", &Row::level) ? "size"
                                                                                                           : "speed";
+}
+
+bool SourceTable::owes_its_level_to(const Strings& flags) const {
+  const auto added = std::ranges::count_if(flags, sets_level);
+  return added > 0 && std::ranges::all_of(rows_, [&](const Row& row) {
+           Strings levels;
+           std::ranges::copy_if(row.command.arguments, std::back_inserter(levels), sets_level);
+           levels.resize(static_cast<size_t>(std::max<ptrdiff_t>(std::ssize(levels) - added, 0)));
+           return level_of(levels) == "none";
+         });
 }
 
 Json SourceTable::for_cmake() const {

@@ -35,6 +35,8 @@ class SourceTable {
 
   // "speed" or "size": what most files were optimized for.
   std::string level() const;
+  // Whether the project by itself optimizes none of its files, and only one of these flags does.
+  bool owes_its_level_to(const Strings& flags) const;
   // What pgo.cmake must know: "targets", "languages", "level" and "unity".
   Json for_cmake() const;
 

@@ -29,6 +29,11 @@ class VariantWriter {
         runner_(scratch, silent_, 1) {}
 
   VariantSummary write() {
+    const auto& rows = table_.rows();
+    if (!rows.empty() && std::ranges::count(rows, "none", &SourceTable::Row::level) == std::ssize(rows)) {
+      fail(codes::unoptimized_build, "no file was compiled with optimization, so an export would change nothing",
+           R"(Give the project -O2, or add "flags": ["-O2"] to the recipe's project. Then run it again.)");
+    }
     fs::create_directories(out_);
     if (made_.profile.extension() == gcov_text_ending)
       write_gcc_counters();
@@ -238,6 +243,7 @@ class VariantWriter {
         {"kind", has_samples() ? "sample" : "instr"},
         {"root_from_source", table_.root().lexically_relative(tree_.source)},
         {"trained_for", level_},
+        {"adds_level", table_.owes_its_level_to(made_.compile_flags) ? "1" : ""},
         {"trained_on", require_elf(tree_.binaries.at(0).file).architecture},
         {"has_layouts", made_.rewrites.empty() ? "" : "1"},
         {"has_no_pie", has(made_.program_flags, "-fno-pie") ? "1" : ""},

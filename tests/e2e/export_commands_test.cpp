@@ -47,6 +47,17 @@ TEST_F(ExportedCommands, OneThatCompilesAndLinksKeepsItsOptionsAndItsListOfHeade
   EXPECT_THAT(read_file(path("app.d")), AllOf(testing::ContainsRegex("^(./)?app: "), HasSubstr("sample.h")));
 }
 
+TEST_F(ExportedCommands, AnUnoptimizedProjectIsRefusedUntilTheRecipeOptimizesIt) {
+  fs::remove(path("CMakeLists.txt"));
+  write("Makefile", "CFLAGS = -O0\napp: app.o work.o server.o\n");
+  lean_recipe("pgo");
+  ASSERT_EQ(run().status, 0);
+  EXPECT_THAT(driver({"export", "recipe.json", "--work-dir", "work", "-o", "pgo"}).err, HasSubstr("unoptimized-build"));
+  lean_recipe("pgo", R"({"project": {"flags": ["-O2"]}})");
+  export_run();
+  EXPECT_THAT(strictly("make"), HasSubstr("compiled 3 of the files"));
+}
+
 TEST_F(ExportedCommands, OneThatCannotBeTakenApartRunsAsItIs) {
   export_makefile(in_one_command);
   write("sources", "app.c work.c server.c");
