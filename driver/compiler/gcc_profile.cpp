@@ -126,8 +126,11 @@ std::vector<CallTarget> call_targets_in(const CompileCommand& command, const Gco
     if (noted == compiled.end()) continue;
     Strings parts{function.name, maker.first_global_by_checksum(function.call_ids.back()), object};
     std::erase(parts, "");
-    targets.push_back({*std::ranges::find_if(function.call_ids, [&](uint32_t id) { return ids.contains(id); }),
-                       noted->line, noted->file, parts});
+    // There is an id for each way in which the compiler may have met the path.
+    const Strings paths = paths_as_met(noted->file, values_of(command.arguments, "-ffile-prefix-map="));
+    const auto id = std::ranges::find_if(function.call_ids, [&](uint32_t each) { return ids.contains(each); });
+    const auto way = static_cast<size_t>(id - function.call_ids.begin());
+    if (way < paths.size()) targets.push_back({*id, noted->line, paths[way], parts});
   }
   return targets;
 }

@@ -116,8 +116,9 @@ Finding ToolRun::diagnose(Finding finding) const {
 
 Strings refused_writes_in(const fs::path& log) {
   // CMake's own file commands give no reason.
-  return log_lines_with(log, {"Permission denied", "Read-only file system", "Error copying", "Error creating directory",
-                              "Error renaming", "failed to update", "failed to create symbolic link"});
+  return log_lines_with(
+      log, {"Permission denied", "Read-only file system", "Error copying", "Error creating directory", "Error renaming",
+            "failed to update", "failed to create symbolic link", "open file for write", "failed to open for writing"});
 }
 
 std::optional<Finding> full_disk(const fs::path& path) {

@@ -204,10 +204,15 @@ TEST_F(Export, OfVersion1BuildsIsCheckedAndIsRefreshed) {
   EXPECT_THAT(read_file(path("pgo/README.md")), HasSubstr("--verify"));
 }
 
-TEST_F(Export, WithGccAMovedCheckoutKeepsTheTargetOfAnIndirectCall) {
+class ExportWithOwnFlags : public Export, public testing::WithParamInterface<std::string> {};
+INSTANTIATE_TEST_SUITE_P(Flags, ExportWithOwnFlags,
+                         testing::Values("-Wall", "-ffile-prefix-map=${CMAKE_SOURCE_DIR}=."));
+
+TEST_P(ExportWithOwnFlags, WithGccAMovedCheckoutKeepsTheTargetOfAnIndirectCall) {
   write("CMakeLists.txt",
         "cmake_minimum_required(VERSION 3.21)\nproject(app C)\ninclude(pgo/pgo.cmake OPTIONAL)\nadd_executable(app "
         "app.c table.c)\n");
+  add_to_project(fmt::format("target_compile_options(app PRIVATE {})", GetParam()));
   write("table.c", "static int step(int x) { return x * 3 + 1; }\nint (*volatile entry)(int) = step;\n");
   write("app.c",
         "extern int (*volatile entry)(int);\n"

@@ -113,6 +113,15 @@ add_test(NAME work COMMAND sh -c "$<TARGET_FILE:app> work 50000 > ${CMAKE_SOURCE
   EXPECT_EQ(users_files(), before);
 }
 
+TEST_F(Harm, AProjectThatConfiguresAFileAmongItsSourcesIsBuiltInACopy) {
+  write_project("cmake", "gcc");
+  append_file(path("project/CMakeLists.txt"), "configure_file(generate.sh ${CMAKE_SOURCE_DIR}/made.sh @ONLY)\n");
+  prepare_machine();
+  const std::string before = users_files();
+  ASSERT_TRUE(passes(run_on_machine("namespaces")));
+  EXPECT_EQ(users_files(), before);
+}
+
 TEST_F(Harm, ALinkOutOfTheTreeIsBuiltInTheCopy) {
   write_project("make", "clang");
   shell("mv project/sub elsewhere && ln -s ../elsewhere project/sub");
