@@ -1,7 +1,6 @@
 #include "stages/install/rules.hpp"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "driver/build_system/isolation.hpp"
 #include "driver/tools/prefix.hpp"
@@ -16,18 +15,6 @@ void hide_earlier_install(const Confinement& confinement, const fs::path& prefix
     // To an overlay, this device stands for a file that was removed.
     mknod(confinement.diverted(file).c_str(), S_IFCHR, 0);
   }
-}
-
-// Each comes before its parent.
-constexpr std::array usual_directories{"bin",     "sbin",           "etc",       "include", "lib/pkgconfig", "lib",
-                                       "libexec", "share/man/man1", "share/man", "share",   "man/man1",      "man"};
-
-void make_usual_directories(const fs::path& top) {
-  for (const char* name : usual_directories) fs::create_directories(top / name);
-}
-
-void remove_unused_directories(const fs::path& top) {
-  for (const char* name : usual_directories) rmdir((top / name).c_str());
 }
 
 void stage_diverted_files(const Confinement& confinement, const StagingArea& area, const fs::path& prefix,

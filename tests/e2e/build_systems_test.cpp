@@ -95,15 +95,6 @@ TEST_F(OtherBuilds, AnInstallRuleThatNamesAnotherPlaceWritesNothingThere) {
   EXPECT_THAT(shell(outcome.binary("install").string() + " work 9"), Not(IsEmpty()));
 }
 
-TEST_F(OtherBuilds, AnInstallRuleFindsTheDirectoriesOfUsrLocal) {
-  set_up_project("make", "gcc", "pgo");
-  edit("project/Makefile", "install -D app $(DESTDIR)$(PREFIX)/bin/app", "cp app $(PREFIX)/bin");
-  edit("project/Makefile", "install -D libcore.so", "cp libcore.so");
-  ASSERT_TRUE(passes(run()));
-  EXPECT_EQ(shell("cd work/install && echo *"), "bin lib\n");
-  EXPECT_THAT(shell("work/install/bin/app work 9"), Not(IsEmpty()));
-}
-
 TEST_F(OtherBuilds, ObjectsThatDifferOnlyInTheirEndingHaveTheirOwnCounts) {
   set_up_project("make", "gcc", "pgo", R"({"stages": {"pgo": {"lto": "off"}, "install": null}})");
   edit("project/Makefile", "libcore.so: work.o\n", "libcore.so: work.os work.o\n");

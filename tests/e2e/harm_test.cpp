@@ -84,6 +84,15 @@ TEST_P(PrefixOnlyRule, GivesTheWholeTreeEachTime) {
   EXPECT_THAT(installed_output(), AllOf(HasSubstr("words2"), HasSubstr(where)));
 }
 
+TEST_P(PrefixOnlyRule, FindsTheDirectoriesOfUsrLocal) {
+  write_project("make", "gcc");
+  prepare_machine();
+  edit("project/Makefile", "install -D app $(DESTDIR)$(PREFIX)/bin/app", "cp app $(PREFIX)/bin");
+  ASSERT_TRUE(passes(run_on_machine(GetParam())));
+  EXPECT_EQ(shell("cd work/install && echo *"), "bin share\n");
+  EXPECT_THAT(installed_output(), HasSubstr("source1"));
+}
+
 TEST_F(Harm, AnInstallRuleThatCannotBeConfinedIsNotRun) {
   write_project("cmake", "clang");
   prepare_machine();

@@ -2,6 +2,8 @@
 #include <algorithm>
 
 #include "driver/build_system/wrapped/wrapped_system.hpp"
+#include "driver/tools/log_excerpt.hpp"
+#include "driver/tools/prefix.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo {
@@ -67,7 +69,7 @@ class Make : public WrappedSystem {
     Command command = install_command(tree, area);
     command.argv.push_back("DESTDIR=" + area.top.string());
     const ToolRun run = runner.run("install", command);
-    const Strings refused = refused_writes_in(run.log);
+    const Strings refused = concatenated({refused_writes_in(run.log), misses_in_real_prefix(run, area)});
     if (refused.empty()) {
       require_success(run);
       return;
@@ -76,6 +78,7 @@ class Make : public WrappedSystem {
     // The rule ignores DESTDIR somewhere. The rest of it can still run, and it may well honour PREFIX.
     fresh_directory(area.top);
     fs::create_directories(area.root());
+    if (traits().expects_usual_directories) make_usual_directories(area.root());
     command.argv.emplace_back("--ignore-errors");
     // A tool names the first directory that it could not make, which may lie above the prefix.
     const auto is_about_prefix = [&](const std::string& line) {
@@ -114,6 +117,15 @@ class Make : public WrappedSystem {
   }
 
  private:
+  // A rule that makes no directories fails before any write can be refused.
+  static Strings misses_in_real_prefix(const ToolRun& run, const StagingArea& area) {
+    Strings lines = run.exit.ok() ? Strings{} : log_lines_with(run.log, {"No such file or directory"});
+    std::erase_if(lines, [&](const std::string& line) {
+      return !contains(line, area.prefix.string()) || contains(line, area.top.string());
+    });
+    return lines;
+  }
+
   // In scripts, .pc files and links that the rule wrote.
   static void name_the_real_prefix(const fs::path& file, const StagingArea& area) {
     const std::string text = fs::is_symlink(file) ? fs::read_symlink(file).string() : read_file(file);
