@@ -16,6 +16,13 @@ bool is_inherited(const fs::path& target) {
   });
 }
 
+// mkstemp makes such files, and gives each run a name of its own.
+bool is_private_temporary(const fs::path& file) {
+  std::error_code gone;
+  return fs::equivalent(file.parent_path(), fs::temp_directory_path(), gone) &&
+         fs::status(file, gone).permissions() == (fs::perms::owner_read | fs::perms::owner_write);
+}
+
 uint64_t own_peak_bytes() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
@@ -56,7 +63,7 @@ void BehaviourWatch::look_at_descriptors(const fs::path& process) {
         (fs::symlink_status(descriptor, closed).permissions() & fs::perms::owner_write) != fs::perms::none;
     const bool is_socket = target.string().starts_with("socket:");
     const bool is_shared_file =
-        is_written && target.is_absolute() && is_file(target) && !is_within(target, own_directory_);
+        is_written && target.is_absolute() && !is_private_temporary(target) && is_file(target) && !is_within(target, own_directory_);
     if (!closed && (is_socket || is_shared_file) && !is_inherited(target))
       shared_ = is_socket ? "uses a socket" : "writes " + short_path(target);
   }

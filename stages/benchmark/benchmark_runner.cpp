@@ -33,9 +33,11 @@ BenchmarkRunner::BenchmarkRunner(const BoundWorkload& bound, const std::vector<N
 RunOptions BenchmarkRunner::options_for(const Side& side, bool first) const {
   Strings own_paths;
   for (const auto& binary : side.tree.binaries) own_paths.push_back(binary.file);
+  // A workload may name one side's tree in the runs of all, as for its headers.
+  for (const auto& each : sides_) own_paths.push_back(each.tree.directory);
   // Backwards, so that "app-tool" goes before "app".
   std::ranges::sort(own_paths, std::greater());
-  append(own_paths, {side.tree.directory, side.directory});
+  own_paths.push_back(side.directory);
   return {.log_name = side.stage,
           .journal = first,
           .show_progress = false,

@@ -36,6 +36,10 @@ TEST_F(Benchmark, OutputThatWaversOrNamesTheBinaryIsNoDifference) {
   EXPECT_TRUE(stops(compare(R"({"run": ["true"]})"), 4, "wrong-binary", "never ran"));
 }
 
+TEST_F(Benchmark, OutputThatNamesTheBaselinesTreeOnEverySideIsNoDifference) {
+  EXPECT_TRUE(passes(compare(R"({"run": ["sh", "-c", "$0 work 9; echo $1", "${binary}", "${baseline.build}/include"]})")));
+}
+
 TEST_F(Benchmark, OutputsMayBeDirectoriesOrGlobsAndMayNameTheBinary) {
   EXPECT_TRUE(passes(compare(R"({"shell": "mkdir -p out; \"$PGO_BINARY\" work 9 > out/a; echo \"$PGO_BINARY\" > b.txt",
                                  "outputs": ["out", "b.t*"]})")));
@@ -71,6 +75,12 @@ TEST_F(Benchmark, TheClockFollowsFromWhatTheWorkloadDoes) {
               testing::ContainsRegex("^wall: .*threads at once|^cpu: .*all threads"));
   EXPECT_THAT(method_for(R"({"shell": "\"$PGO_BINARY\" work 60000000 > result.txt"})"),
               HasSubstr("as the workload writes result.txt"));
+}
+
+TEST_F(Benchmark, SidesWithTemporaryFilesOfTheirOwnStillShareACore) {
+  const Outcome outcome = compare(R"json({"shell": "f=$(mktemp); \"$PGO_BINARY\" work 60000000 > $f; rm $f"})json");
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_THAT(method_of(outcome)["reason"].text(), Not(HasSubstr("writes")));
 }
 
 // Its client notes on how many cores it and the server may run, and makes every second run slow.
