@@ -52,6 +52,21 @@ void collect_matches(const fs::path& at, fs::path::iterator part, const fs::path
   }
 }
 
+// An entry knows its type from the listing, which saves asking for each file.
+void collect_files(const fs::path& directory, const std::function<bool(const fs::path&)>& skip, Paths& files) {
+  std::vector<fs::directory_entry> entries;
+  std::error_code error;
+  for (fs::directory_iterator it(directory, error), end; !error && it != end; it.increment(error))
+    entries.push_back(*it);
+  std::ranges::sort(entries, {}, [](const auto& entry) -> const std::string& { return entry.path().native(); });
+  for (const auto& entry : entries) {
+    if (entry.is_regular_file(error))
+      files.push_back(entry.path());
+    else if (!entry.is_symlink(error) && entry.is_directory(error) && !(skip && skip(entry.path())))
+      collect_files(entry.path(), skip, files);
+  }
+}
+
 }  // namespace
 
 void throw_errno(std::string_view action, const fs::path& path) {
@@ -246,14 +261,7 @@ Paths list_directory(const fs::path& directory) {
 
 Paths files_below(const fs::path& directory, const std::function<bool(const fs::path&)>& skip) {
   Paths files;
-  for (const auto& entry : list_directory(directory)) {
-    if (is_file(entry)) {
-      files.push_back(entry);
-    } else if (fs::is_directory(fs::symlink_status(entry)) && !(skip && skip(entry))) {
-      const Paths below = files_below(entry, skip);
-      files.insert(files.end(), below.begin(), below.end());
-    }
-  }
+  collect_files(directory, skip, files);
   return files;
 }
 
