@@ -15,6 +15,8 @@ struct Differences {
   Strings losses;
   Strings gains;
 
+  auto operator<=>(const Differences&) const = default;
+
   void compare(const Names& ours, const Names& usual, std::string_view noun, bool reports_gains = true) {
     Strings lacking;
     Strings added;
@@ -128,11 +130,15 @@ Findings compare_with_reference(const Comparand& ours, const Comparand& referenc
   of_the_tree.compare(file_names(ours.staged), file_names(reference.staged), "file");
   of_the_tree.compare(configured_features(ours.build), configured_features(reference.build), "feature", false);
   report("the installed tree", of_the_tree);
+  // One cause often shows in every program, and is told once.
+  std::map<Differences, Strings> files_that_differ;
   for (const auto& file : ours.staged.files()) {
     const fs::path name = file.lexically_relative(ours.staged.root);
-    report("the installed " + name.string(),
-           compare_binaries(file, resolve(reference.staged.root, name), ours.build.origin.is_relinked_on_purpose));
+    const fs::path usual = resolve(reference.staged.root, name);
+    files_that_differ[compare_binaries(file, usual, ours.build.origin.is_relinked_on_purpose)].push_back(name);
   }
+  for (const auto& [differences, names] : files_that_differ)
+    report(fmt::format("{}the installed {}", names.size() > 1 ? "each of " : "", join_some(names, 3)), differences);
   return findings;
 }
 

@@ -101,21 +101,22 @@ Findings check_stripped_copies(const StagedTree& staged, Severity severity, cons
 Findings check_programs_find_libraries(const StagedTree& staged, const fs::path& prefix, Runner& runner) {
   const auto own = libraries_in(staged);
   if (own.empty()) return {};
-  Findings findings;
+  Strings programs;
+  Strings astray;
   for (const auto& program : programs_in(staged)) {
-    Strings astray;
     for (const auto& [soname, file] : load(prefix / program, {{"LD_LIBRARY_PATH", std::nullopt}}, runner).libraries) {
-      if (own.contains(soname) && !is_within(fs::weakly_canonical(file), fs::weakly_canonical(prefix)))
-        astray.push_back(fmt::format("{} ({})", soname, file.starts_with('/') ? "it loads " + file : file));
+      if (!own.contains(soname) || is_within(fs::weakly_canonical(file), fs::weakly_canonical(prefix))) continue;
+      add_once(programs, (prefix / program).string());
+      add_once(astray, fmt::format("{} ({})", soname, file.starts_with('/') ? "it loads " + file : file));
     }
-    if (astray.empty()) continue;
-    findings.push_back(warning(
-        codes::broken_binary,
-        fmt::format("{} does not find the installed {} by itself", (prefix / program).string(), join_some(astray)),
-        "The build has no run path: look for CMAKE_SKIP_RPATH, CMAKE_SKIP_INSTALL_RPATH or a CMAKE_INSTALL_PREFIX of "
-        "/usr. Until then, use LD_LIBRARY_PATH."));
   }
-  return findings;
+  if (programs.empty()) return {};
+  const std::string others = programs.size() > 1 ? fmt::format(", and so it is with {} more", programs.size() - 1) : "";
+  return {warning(
+      codes::broken_binary,
+      fmt::format("{} does not find the installed {} by itself{}", programs[0], join_some(astray), others),
+      "The build has no run path: look for CMAKE_SKIP_RPATH, CMAKE_SKIP_INSTALL_RPATH or a CMAKE_INSTALL_PREFIX of "
+      "/usr. Until then, use LD_LIBRARY_PATH.")};
 }
 
 }  // namespace pgo

@@ -131,6 +131,14 @@ endif())");
                     HasSubstr("lacks the exported symbol work")));
 }
 
+TEST_F(Audit, ADifferenceThatSeveralFilesShareIsToldOnce) {
+  add_to_project("install(TARGETS app)\ninstall(PROGRAMS $<TARGET_FILE:app> DESTINATION bin RENAME twin)");
+  recipe("pgo", R"({"stages": {"benchmark": null, "pgo": {"link_flags": ["-Wl,--no-as-needed", "-lresolv"]}}})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome, {"install-differs"}));
+  EXPECT_THAT(text_of(outcome.findings()), HasSubstr("bin/app, bin/twin has the needed library libresolv"));
+}
+
 TEST_F(Audit, AProgramThatWouldNotStartOrATreePastItsLimitsReplacesNothing) {
   write("extra.c", "int extra(void) { return 0; }");
   write("tool.c", "int extra(void);\nint main(void) { return extra(); }");
