@@ -127,7 +127,7 @@ void JobLedger::finish(const StartedJob& started) {
   for (const Process* process : running.processes()) {
     result_.processor_time.add(process->processor_time());
     if (process == running.processes().at(0) || !only_serves(job))
-      result_.cases[job.case_index].processor_seconds += process->processor_time().total();
+      result_.cases[job.case_index].processor_seconds += process->processor_time().total() / running.slowness();
     result_.peak_bytes = std::max(result_.peak_bytes, process->exit().peak_bytes);
   }
 

@@ -73,6 +73,7 @@ RunningJob::RunningJob(Job job, const Case& definition, WorkloadHooks& hooks, fs
   }
   fs::remove(server_log());
   server_ = std::make_unique<Process>(job_.command, server_log());
+  if (job_.command.core) pace_.emplace(*job_.command.core);
   enter(Phase::starting_server);
 }
 
@@ -145,6 +146,7 @@ void RunningJob::await_work() {
               "If it was only slow, raise the case's \"timeout\".");
   }
   exit_ = worker_->exit();
+  if (pace_) slowness_ = pace_->finish();
   if (exit_.start_error != 0 || std::ranges::find(case_.exit_codes, exit_.status()) == case_.exit_codes.end()) {
     fail_work(exit_.describe(), advice_on(exit_));
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/util/clock.hpp"
+#include "driver/util/pace_meter.hpp"
 #include "driver/workload/hooks.hpp"
 
 namespace pgo {
@@ -22,6 +23,8 @@ class RunningJob {
   const Exit& exit() const { return exit_; }
   // Since its server was told to stop, if it has one.
   double seconds_stopping() const { return server_ ? in_phase_.seconds() : 0; }
+  // How slow the core of a pinned server was. Other jobs share their core with their rivals, or have none of their own.
+  double slowness() const { return slowness_; }
   Paths logs() const;
   const Findings& findings() const { return findings_; }
 
@@ -47,6 +50,8 @@ class RunningJob {
   fs::path log_;
   std::unique_ptr<Process> server_;
   std::unique_ptr<Process> worker_;
+  std::optional<PaceMeter> pace_;
+  double slowness_ = 1;
   Phase phase_ = Phase::working;
   Stopwatch in_phase_;
   Exit exit_;
