@@ -72,7 +72,7 @@ set_source_files_properties(resources.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION 
 target_include_directories(pgo PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(pgo PUBLIC PGO_DRIVER_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pgo PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto LibArchive::LibArchive
-                      PkgConfig::Libraries)
+                      PkgConfig::Libraries Threads::Threads)
 target_precompile_headers(pgo PUBLIC <algorithm> <chrono> <filesystem> <functional> <map> <ranges> <set> <variant>
                           <fmt/format.h>)
 

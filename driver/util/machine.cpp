@@ -43,6 +43,13 @@ utsname system_names() {
 
 }  // namespace
 
+void move_to_core(int core) {
+  cpu_set_t only;
+  CPU_ZERO(&only);
+  CPU_SET(core, &only);
+  sched_setaffinity(0, sizeof only, &only);
+}
+
 std::vector<int> allowed_cores() {
   cpu_set_t allowed;
   const bool known = sched_getaffinity(0, sizeof allowed, &allowed) == 0;

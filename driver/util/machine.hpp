@@ -11,6 +11,8 @@ inline constexpr uint64_t gibibyte = uint64_t{1} << 30U;
 int usable_cores();
 // The numbers of the cores that this process may run on.
 std::vector<int> allowed_cores();
+// For the calling thread.
+void move_to_core(int core);
 uint64_t machine_memory();
 uint64_t usable_memory();
 // From now on, `usable_memory` is no more than this.

@@ -1,12 +1,12 @@
 #include "driver/util/pace_meter.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <csignal>
 #include <cstdint>
 #include <ctime>
 #include <numeric>
+
+#include "driver/util/machine.hpp"
 
 namespace pgo {
 namespace {
@@ -50,9 +50,7 @@ PaceMeter::PaceMeter(int core) {
 }
 
 void PaceMeter::measure(const std::stop_token& stop, int core) {
-  cpu_set_t cores{};
-  CPU_SET(static_cast<size_t>(core), &cores);
-  sched_setaffinity(0, sizeof cores, &cores);
+  move_to_core(core);
   while (seconds_.empty() || !stop.stop_requested()) {
     const double start = seconds_of_this_thread();
     do_a_piece();

@@ -11,6 +11,7 @@
 #include <csignal>
 
 #include "driver/util/clock.hpp"
+#include "driver/util/machine.hpp"
 #include "driver/util/process_table.hpp"
 
 namespace pgo {
@@ -68,13 +69,6 @@ int confine(const Command& command, Confinement::Means means, const fs::path& lo
 
 void signal_descendants(int signal) {
   for (const auto& process : descendants_of(getpid())) kill(process.pid, signal);
-}
-
-void move_to_core(int core) {
-  cpu_set_t only;
-  CPU_ZERO(&only);
-  CPU_SET(core, &only);
-  sched_setaffinity(0, sizeof only, &only);
 }
 
 SupervisorReport final_report() {
