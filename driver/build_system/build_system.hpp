@@ -55,8 +55,6 @@ class BuildSystem {
     bool has_components_and_packages = false;
     // It can read an export by itself. Other systems run under the export's `with-profile`.
     bool includes_export = false;
-    // Its install rules may count on the directories that /usr/local has.
-    bool expects_usual_directories = false;
   };
 
   virtual ~BuildSystem() = default;

@@ -151,7 +151,8 @@ CallIdMap map_call_ids(const GcovProfile& profile, const CompileCommands& comman
   const std::set<uint64_t> targets = ids_of_call_targets(profile);
   CallIdMap changed;
   for (const auto& command : commands) {
-    const auto functions = profile.objects.find(gcov_name_of(command.object.lexically_relative(build)));
+    const auto functions =
+        profile.objects.find(profile.entry_for(gcov_name_of(command.object.lexically_relative(build))));
     if (functions == profile.objects.end() || targets.empty()) continue;
     CallIds now = read_call_ids(gcov_name_of(command.object, ".gcno"));
     for (const auto& function : functions->second) {
@@ -201,7 +202,7 @@ GccProfilePart::GccProfilePart(const fs::path& split_directory, const fs::path& 
   if (split_directory.empty() || !is_file(split_directory / part_name(object))) return;
   part_ = GcovProfile::load(split_directory / part_name(object));
   // An object of the same name is often the same source, built for another library. If not, no function will match.
-  const std::string own = gcov_name_of(object);
+  const std::string own = part_.entry_for(gcov_name_of(object));
   functions_ = std::ranges::max_element(part_.objects, {}, [&](const auto& entry) {
                  return std::pair(entry.first == own, common_ending(entry.first, own));
                })->second;

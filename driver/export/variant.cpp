@@ -75,7 +75,7 @@ class VariantWriter {
     // With partial training, GCC treats a function without counts like one that has only zeros.
     const bool omits_untrained = has(made_.compile_flags, "-fprofile-partial-training");
     for (const auto& row : table_.rows()) {
-      for (auto& function : trained.objects[row.object]) {
+      for (auto& function : trained.objects[trained.entry_for(row.object)]) {
         function.call_ids.clear();
         if (!omits_untrained || function.count() > 0) exported.objects[object_name(row)].push_back(function);
       }
@@ -90,8 +90,9 @@ class VariantWriter {
     const std::set<uint64_t> ids = ids_of_call_targets(trained);
     std::string text;
     for (const auto& row : table_.rows()) {
-      if (!trained.objects.contains(row.object)) continue;
-      for (const auto& target : call_targets_in(row.command, trained.objects.at(row.object), ids)) {
+      const auto functions = trained.objects.find(trained.entry_for(row.object));
+      if (functions == trained.objects.end()) continue;
+      for (const auto& target : call_targets_in(row.command, functions->second, ids)) {
         const std::string file = replace_all(table_.portable(target.file), "../source/", "../");
         // Any other whole path is the user's own affair.
         if (file.starts_with('/') || object_name(row) != row.object) continue;

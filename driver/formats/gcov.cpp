@@ -222,6 +222,11 @@ std::vector<uint64_t*> call_targets_of(GcovFunction& function) {
   return targets;
 }
 
+std::string GcovProfile::entry_for(const std::string& name) const {
+  if (objects.contains(name) || !name.ends_with(".own")) return name;
+  return fs::path(name).replace_extension().replace_extension();
+}
+
 uint64_t GcovProfile::add_gcda(const fs::path& gcda, const fs::path& gcno, const std::string& object) {
   Reader in(gcda, data_magic);
   take_version(*this, in.version);

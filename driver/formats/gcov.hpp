@@ -52,6 +52,8 @@ struct GcovProfile {
   // By the object's path in the build, without its ending.
   std::map<std::string, GcovFunctions> objects = {};
 
+  // Where it has the counts for a name from `gcov_name_of`. GCC's own files, and stored profiles, drop every ending.
+  std::string entry_for(const std::string& name) const;
   // A missing `gcno` is fine. Returns the sum of the counts that it read.
   uint64_t add_gcda(const fs::path& gcda, const fs::path& gcno, const std::string& object);
   void add(const GcovProfile& more, uint64_t weight = 1);

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include <ranges>
 
@@ -198,10 +197,6 @@ Strings release_names(const fs::path& from, const fs::path& prefix, const std::s
   return outgoing;
 }
 
-// Each comes before its parent.
-constexpr std::array usual_directories{"bin",     "sbin",           "etc",       "include", "lib/pkgconfig", "lib",
-                                       "libexec", "share/man/man1", "share/man", "share",   "man/man1",      "man"};
-
 }  // namespace
 
 Paths update_prefix(const fs::path& from, const fs::path& prefix, const std::string& owner,
@@ -268,14 +263,6 @@ bool clear_prefix(const fs::path& directory) {
     if (has(entry.contents, content_of(directory / name))) fs::remove(directory / name, not_empty);
   }
   return fs::remove(directory / list_name);
-}
-
-void make_usual_directories(const fs::path& top) {
-  for (const char* name : usual_directories) fs::create_directories(top / name);
-}
-
-void remove_unused_directories(const fs::path& top) {
-  for (const char* name : usual_directories) rmdir((top / name).c_str());
 }
 
 }  // namespace pgo

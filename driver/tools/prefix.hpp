@@ -24,8 +24,4 @@ Paths files_installed_in(const fs::path& prefix);
 // Removes all that the driver ever put into a directory. False if it put nothing there.
 bool clear_prefix(const fs::path& directory);
 
-// Those that /usr/local has, on which a hand-written install rule may count.
-void make_usual_directories(const fs::path& top);
-void remove_unused_directories(const fs::path& top);
-
 }  // namespace pgo

@@ -16,8 +16,9 @@ bool is_inherited(const fs::path& target) {
   });
 }
 
-// mkstemp makes such files, and gives each run a name of its own.
+// mkstemp makes such files, and gives each run a name of its own. Under a strict umask, any file looks like one.
 bool is_private_temporary(const fs::path& file) {
+  if (trim(between(read_proc_file("/proc/self/status"), "Umask:", "\n")).ends_with("77")) return false;
   std::error_code gone;
   return fs::equivalent(file.parent_path(), fs::temp_directory_path(), gone) &&
          fs::status(file, gone).permissions() == (fs::perms::owner_read | fs::perms::owner_write);
@@ -62,8 +63,8 @@ void BehaviourWatch::look_at_descriptors(const fs::path& process) {
     const bool is_written =
         (fs::symlink_status(descriptor, closed).permissions() & fs::perms::owner_write) != fs::perms::none;
     const bool is_socket = target.string().starts_with("socket:");
-    const bool is_shared_file =
-        is_written && target.is_absolute() && !is_private_temporary(target) && is_file(target) && !is_within(target, own_directory_);
+    const bool is_shared_file = is_written && target.is_absolute() && !is_private_temporary(target) &&
+                                is_file(target) && !is_within(target, own_directory_);
     if (!closed && (is_socket || is_shared_file) && !is_inherited(target))
       shared_ = is_socket ? "uses a socket" : "writes " + short_path(target);
   }

@@ -50,13 +50,7 @@ Findings run_install_rules(const Tree& tree, const StagingArea& area, const Work
   if (confinement.means() == Confinement::Means::diversion) hide_earlier_install(confinement, prefix);
   Runner& runner = workspace.runner;
   const size_t earlier_logs = runner.confined_logs().size();
-  const BuildSystem& system = build_system(tree.origin.system);
-  if (system.traits().expects_usual_directories) {
-    make_usual_directories(area.root());
-    make_usual_directories(confinement.diverted(prefix));
-  }
-  runner.confined(confinement, [&] { system.install(tree, area, runner); });
-  if (system.traits().expects_usual_directories) remove_unused_directories(area.root());
+  runner.confined(confinement, [&] { build_system(tree.origin.system).install(tree, area, runner); });
   stage_diverted_files(confinement, area, prefix, runner);
 
   Findings findings = report_stray_writes(confinement, {prefix}, Severity::warning, "an install rule");

@@ -37,7 +37,8 @@ TEST_F(Benchmark, OutputThatWaversOrNamesTheBinaryIsNoDifference) {
 }
 
 TEST_F(Benchmark, OutputThatNamesTheBaselinesTreeOnEverySideIsNoDifference) {
-  EXPECT_TRUE(passes(compare(R"({"run": ["sh", "-c", "$0 work 9; echo $1", "${binary}", "${baseline.build}/include"]})")));
+  EXPECT_TRUE(
+      passes(compare(R"({"run": ["sh", "-c", "$0 work 9; echo $1", "${binary}", "${baseline.build}/include"]})")));
 }
 
 TEST_F(Benchmark, OutputsMayBeDirectoriesOrGlobsAndMayNameTheBinary) {

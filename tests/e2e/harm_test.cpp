@@ -93,6 +93,13 @@ TEST_P(PrefixOnlyRule, FindsTheDirectoriesOfUsrLocal) {
   EXPECT_THAT(installed_output(), HasSubstr("source1"));
 }
 
+TEST_F(Harm, AnInstallRuleThatLacksOneOfItsFilesStillFails) {
+  write_project("make", "gcc");
+  append_file(path("project/after-install.sh"), "/usr/bin/install missing.1 \"$DESTDIR$2/bin\"\n");
+  set_in_recipe(R"({"stages": {"install": {"prefix": "/usr", "destdir": "root"}}})");
+  EXPECT_TRUE(stops(run(), 1, "tool-failed", "missing.1"));
+}
+
 TEST_F(Harm, AnInstallRuleThatCannotBeConfinedIsNotRun) {
   write_project("cmake", "clang");
   prepare_machine();

@@ -1,13 +1,24 @@
 // A plain Makefile, and one that Autotools writes.
+#include <unistd.h>
+
 #include <algorithm>
+#include <span>
 
 #include "driver/build_system/wrapped/wrapped_system.hpp"
 #include "driver/tools/log_excerpt.hpp"
-#include "driver/tools/prefix.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo {
 namespace {
+
+// A hand-written install rule may count on what /usr/local has. Each comes before its parent.
+constexpr std::array usual_directories{"bin",     "sbin",           "etc",       "include", "lib/pkgconfig", "lib",
+                                       "libexec", "share/man/man1", "share/man", "share",   "man/man1",      "man"};
+
+// As from "cp app $(PREFIX)/bin".
+bool has_a_file_for_a_directory(const fs::path& root) {
+  return std::ranges::any_of(usual_directories, [&](const char* name) { return is_file(root / name); });
+}
 
 Strings assignments(const BuildSpec& spec) {
   Strings words;
@@ -35,7 +46,7 @@ Strings known_goals(const BuildSite& site, const Strings& make) {
 class Make : public WrappedSystem {
  public:
   const Traits& traits() const override {
-    static const Traits traits{.keys = {"goals"}, .copy_name = "build", .expects_usual_directories = true};
+    static const Traits traits{.keys = {"goals"}, .copy_name = "build"};
     return traits;
   }
 
@@ -69,29 +80,35 @@ class Make : public WrappedSystem {
     Command command = install_command(tree, area);
     command.argv.push_back("DESTDIR=" + area.top.string());
     const ToolRun run = runner.run("install", command);
-    const Strings refused = concatenated({refused_writes_in(run.log), misses_in_real_prefix(run, area)});
-    if (refused.empty()) {
+    const Strings refused = refused_writes_in(run.log);
+    const Strings missed =
+        run.exit.ok() ? Strings{} : log_lines_with(run.log, {"No such file or directory", "not a directory"});
+    const bool lacks_directories = !missed.empty() || has_a_file_for_a_directory(area.root());
+    if (refused.empty() && !lacks_directories) {
       require_success(run);
       return;
     }
 
-    // The rule ignores DESTDIR somewhere. The rest of it can still run, and it may well honour PREFIX.
     fresh_directory(area.top);
     fs::create_directories(area.root());
-    if (traits().expects_usual_directories) make_usual_directories(area.root());
-    command.argv.emplace_back("--ignore-errors");
+    const auto supplied = std::span(usual_directories).first(lacks_directories ? usual_directories.size() : 0);
+    for (const char* name : supplied) fs::create_directories(area.root() / name);
+    // A rule that ignores DESTDIR somewhere can still run in part, and it may well honour PREFIX.
+    if (!refused.empty()) command.argv.emplace_back("--ignore-errors");
     // A tool names the first directory that it could not make, which may lie above the prefix.
     const auto is_about_prefix = [&](const std::string& line) {
       const fs::path path = line.substr(std::min(line.find('/'), line.size()));
       const fs::path named =
           path.string().substr(0, std::min(path.string().find_first_of("':\""), path.string().find("\u2019")));
-      return contains(line, area.prefix.string()) || (!named.empty() && is_within(area.prefix, named));
+      return !contains(line, area.top.string()) &&
+             (contains(line, area.prefix.string()) || (!named.empty() && is_within(area.prefix, named)));
     };
-    if (std::ranges::any_of(refused, is_about_prefix)) {
+    if (std::ranges::any_of(concatenated({refused, missed}), is_about_prefix)) {
       command.env["DESTDIR"] = std::nullopt;
       append(command.argv, {"DESTDIR=", "PREFIX=" + area.root().string(), "prefix=" + area.root().string()});
     }
     runner.require("install", command);
+    for (const char* name : supplied) rmdir((area.root() / name).c_str());
     for (const auto& file : files_below(area.top)) name_the_real_prefix(file, area);
   }
 
@@ -117,15 +134,6 @@ class Make : public WrappedSystem {
   }
 
  private:
-  // A rule that makes no directories fails before any write can be refused.
-  static Strings misses_in_real_prefix(const ToolRun& run, const StagingArea& area) {
-    Strings lines = run.exit.ok() ? Strings{} : log_lines_with(run.log, {"No such file or directory"});
-    std::erase_if(lines, [&](const std::string& line) {
-      return !contains(line, area.prefix.string()) || contains(line, area.top.string());
-    });
-    return lines;
-  }
-
   // In scripts, .pc files and links that the rule wrote.
   static void name_the_real_prefix(const fs::path& file, const StagingArea& area) {
     const std::string text = fs::is_symlink(file) ? fs::read_symlink(file).string() : read_file(file);

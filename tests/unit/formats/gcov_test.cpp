@@ -57,5 +57,13 @@ TEST_F(GccProfiles, ATextThatIsCutShortIsAlwaysNoticed) {
   }
 }
 
+TEST(GcovNames, AnObjectWithAnUnusualEndingFindsItsOwnCountsOrElseThoseThatGccNamed) {
+  GcovProfile profile;
+  profile.objects["y/util"] = {};
+  EXPECT_EQ(profile.entry_for(gcov_name_of("y/util.os")), "y/util");
+  profile.objects[gcov_name_of("y/util.os")] = {};
+  EXPECT_NE(profile.entry_for(gcov_name_of("y/util.os")), profile.entry_for(gcov_name_of("y/util.o")));
+}
+
 }  // namespace
 }  // namespace pgo
