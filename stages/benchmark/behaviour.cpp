@@ -18,10 +18,10 @@ bool is_inherited(const fs::path& target) {
 
 // mkstemp makes such files, and gives each run a name of its own. Under a strict umask, any file looks like one.
 bool is_private_temporary(const fs::path& file) {
-  if (trim(between(read_proc_file("/proc/self/status"), "Umask:", "\n")).ends_with("77")) return false;
   std::error_code gone;
   return fs::equivalent(file.parent_path(), fs::temp_directory_path(), gone) &&
-         fs::status(file, gone).permissions() == (fs::perms::owner_read | fs::perms::owner_write);
+         fs::status(file, gone).permissions() == (fs::perms::owner_read | fs::perms::owner_write) &&
+         !trim(between(read_proc_file("/proc/self/status"), "Umask:", "\n")).ends_with("77");
 }
 
 uint64_t own_peak_bytes() {

@@ -63,10 +63,11 @@ class WrappedBuild : public Build {
         .project(concatenated({spec_.targets.build, spec_.targets.optimize.value_or(Strings{})}));
   }
 
-  // A build that was stopped has kept objects, but has not noted where they looked for headers. False if it is too
-  // late.
+  // A build that was stopped has kept objects, but has not noted where they looked for headers. Returns false if a
+  // header may have appeared there since.
   bool take_over_unfinished_build() const {
-    const HeaderSearch unfinished = outside_header_search(WrapperLog(workspace_.directory));
+    const WrapperLog log(workspace_.directory);
+    const HeaderSearch unfinished = outside_header_search(log, log.compile_inputs());
     if (!unfinished.arrived_since(change_time(settings_.file())).empty()) return false;
     HeaderSearch all = HeaderSearch::load(build_);
     all.add(unfinished);
@@ -151,8 +152,9 @@ class WrappedBuild : public Build {
     // The two differ where the project is a subdirectory of its repository.
     for (const auto& directory : std::set{build_, site.directory}) log.write_compile_database(directory);
     log.remove_other_objects();
-    add_outside_inputs(log, start, reads);
-    outside_header_search(log).save(build_);
+    const std::set<std::string> compiled = log.compile_inputs();
+    add_outside_inputs(log, compiled, start, reads);
+    outside_header_search(log, compiled).save(build_);
 
     Tree tree{build_, spec_.source, {}};
     tree.origin = {.build_directory = build_,
@@ -213,9 +215,10 @@ class WrappedBuild : public Build {
   }
 
   // The watch sees only the copy. The depfiles and the link commands show the rest.
-  void add_outside_inputs(const WrapperLog& log, int64_t start, Observations& reads) const {
+  void add_outside_inputs(const WrapperLog& log, const std::set<std::string>& compiled, int64_t start,
+                          Observations& reads) const {
     std::set<std::string> inputs = log.link_inputs();
-    inputs.merge(log.compile_inputs());
+    inputs.insert(compiled.begin(), compiled.end());
     for (const auto& file : inputs) {
       if (is_within(file, workspace_.directory)) continue;
       if (change_time(file) > start) reads.add_changed(file);
@@ -223,8 +226,7 @@ class WrappedBuild : public Build {
     }
   }
 
-  HeaderSearch outside_header_search(const WrapperLog& log) const {
-    const std::set<std::string> compiled = log.compile_inputs();
+  HeaderSearch outside_header_search(const WrapperLog& log, const std::set<std::string>& compiled) const {
     Strings outside;
     std::ranges::copy_if(include_directories_of(log.project({}).compiles), std::back_inserter(outside),
                          [&](const fs::path& directory) { return !is_within(directory, workspace_.directory); });
