@@ -49,6 +49,7 @@ set(embedded
     caches/backtrace.c caches/spare-header.c caches/sub-build.cmake
     caches/swap-in.cmake caches/trainer.cmake
     caches/export/README.md caches/export/compile.sh caches/export/flags.sh caches/export/gcda.awk caches/export/pgo.cmake
+    caches/export/notrack.sh
     caches/export/prepare.sh caches/export/with-profile
     caches/github/workflow.yml .github/actions/pgo-driver/action.yml
     caches/probe/CMakeLists.txt caches/probe/probe.c caches/probe/recipe.json

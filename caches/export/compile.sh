@@ -241,9 +241,9 @@ find_header() {
 # BOLT takes the stack's header for its new code, which is what lets the result survive strip. The spare one replaces it.
 # BOLT writes its command line into the result, so that holds no path.
 lay_out() (
-  cp "$output" "$temp/input" && cp "$data/$layout" "$temp/profile.yaml" && cd "$temp" &&
+  hidden=$(sh "$here/notrack.sh" hide "$output" "$temp/input") && cp "$data/$layout" "$temp/profile.yaml" && cd "$temp" &&
     with_bolt_flags "$bolt" input -o output -data=profile.yaml -infer-stale-profile -match-profile-with-function-hash \
-      -relocs -update-debug-sections -use-gnu-stack &&
+      -relocs -update-debug-sections -use-gnu-stack && { [ "$hidden" = 0 ] || sh "$here/notrack.sh" restore output; } &&
     stack=$(find_header input 1685382481 0) && spare=$(find_header output 4 2) && [ -n "$stack" ] && [ -n "$spare" ] &&
     dd if=input of=output bs=1 count=56 skip="$stack" seek="$spare" conv=notrunc
 )

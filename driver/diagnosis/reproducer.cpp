@@ -90,7 +90,7 @@ class Reproducer {
     const bool is_training = run_.graph().at(suspect_.stage).kind() == "train";
     const fs::path tree = is_training ? "collecting/tree" : "tree";
     // Keep the files in the stage's directory that BOLT's commands read.
-    for (const char* inputs : {"logs/functions-*.txt", "inputs"}) {
+    for (const char* inputs : {"logs/functions-*.txt", "logs/notrack.sh", "inputs"}) {
       for (const auto& file : glob_files(stage_, inputs)) keep(file, "stage" / file.lexically_relative(stage_));
     }
     script_.relocate(stage_, "stage");
@@ -101,7 +101,8 @@ class Reproducer {
     script_.add(
         fmt::format("rm -rf stage/{0} && mkdir -p stage/{0} stage/scratch && cp -a input/. stage/{0}", tree.string()));
     for (const auto& line : journal) {
-      if (runs_bolt(line) || line.starts_with("mkdir ")) script_.add(replace_all(line, " -v=1", ""));
+      if (runs_bolt(line) || line.starts_with("mkdir ") || contains(line, "/notrack.sh "))
+        script_.add(replace_all(line, " -v=1", ""));
     }
   }
 

@@ -110,7 +110,8 @@ class Exporter {
   void write_scripts(const Strings& variants) const {
     const bool is_for_cmake = build_system(tree_.origin.system).traits().includes_export;
     const Strings scripts = is_for_cmake ? Strings{"pgo.cmake"} : Strings{"with-profile", "flags.sh"};
-    for (const auto& name : concatenated({scripts, {"prepare.sh", "compile.sh", "gcda.awk"}})) write_script(name);
+    for (const auto& name : concatenated({scripts, {"prepare.sh", "compile.sh", "notrack.sh", "gcda.awk"}}))
+      write_script(name);
     // The project's own rules for git must not hide or convert any of this.
     write_file(out_ / ".gitignore", "!*\n");
     write_file(out_ / ".gitattributes", "* text=auto eol=lf\n");

@@ -8,6 +8,7 @@
 #include "driver/formats/elf.hpp"
 #include "driver/formats/gcov.hpp"
 #include "driver/profile/unique_names.hpp"
+#include "driver/tools/notrack.hpp"
 #include "driver/tools/profdata.hpp"
 #include "driver/util/hash.hpp"
 #include "driver/util/resources.hpp"
@@ -133,7 +134,8 @@ class VariantWriter {
   // Unlike BOLT's usual form, this one has hashes of the blocks, by which it can follow a function that has changed.
   std::string write_layout(const Binary& binary, const fs::path& counts) {
     const fs::path linked = tree_.origin.build_directory / binary.file.lexically_relative(tree_.directory);
-    runner_.require("layout", {{request_.toolchain.tool("llvm-bolt"), linked, "-data=" + counts.string(), "-o",
+    const bolt::Input input(linked, text_.string() + ".input", runner_);
+    runner_.require("layout", {{request_.toolchain.tool("llvm-bolt"), input.file(), "-data=" + counts.string(), "-o",
                                 "/dev/null", "-w", text_}});
     const std::string name = binary.target + ".yaml";
     AtomicFile out(out_ / name);

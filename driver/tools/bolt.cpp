@@ -1,11 +1,13 @@
 #include "driver/tools/bolt.hpp"
 
 #include <algorithm>
+#include <deque>
 
 #include "driver/formats/profile_counts.hpp"
 #include "driver/formats/spare_header.hpp"
 #include "driver/tools/bolt_selection.hpp"
 #include "driver/tools/log_excerpt.hpp"
+#include "driver/tools/notrack.hpp"
 #include "driver/util/machine.hpp"
 #include "driver/util/pattern.hpp"
 #include "driver/util/shell.hpp"
@@ -66,6 +68,20 @@ void run_in(const fs::path& directory, Command& command) {
     word = replace_all(word, directory.parent_path().string() + "/", "../");
     word = replace_all(word, directory.parent_path().parent_path().string() + "/", "../../");
   }
+}
+
+Strings with_own_flags(Task task, const fs::path& input, const Strings& given) {
+  // Without -relocs, a lack of relocations would quietly leave out most of the work.
+  Strings flags = concatenated({{"-relocs"}, given});
+  if (task == Task::instrument) return flags;
+  const auto sets_verbosity = [](const auto& flag) { return has({"-v", "--v"}, flag.substr(0, flag.find('='))); };
+  if (std::ranges::none_of(given, sets_verbosity)) flags.emplace_back("-v=1");
+  // BOLT's threads would mix up the lines that name the functions which it cannot follow.
+  if (!contains(join(given, " "), "-sequential-disassembly")) flags.emplace_back("-sequential-disassembly");
+  // BOLT's runtimes need a second, writable segment.
+  if (has_spare_header(input) && !mentions(join(given, " "), "-(hugify|use-gnu-stack)"))
+    flags.emplace_back("-use-gnu-stack");
+  return flags;
 }
 
 [[noreturn]] void explain_failure(const ToolRun& run, const Toolchain& toolchain) {
@@ -141,21 +157,14 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
   const size_t width = side_by_side(task, files, runner.jobs());
   std::vector<Outcome> outcomes(files.size());
   std::vector<std::pair<std::string, Command>> commands;
+  std::deque<Input> inputs;
   for (size_t i = 0; i < files.size(); ++i) {
     const auto& [input, output, flags, directory, excluded] = files[i];
     outcomes[i].findings = check_resources(task, input, output, runner.progress());
-    // Without -relocs, a lack of relocations would quietly leave out most of the work.
-    Command command{{toolchain.tool("llvm-bolt"), input, "-o", output, "-relocs",
+    const Input& readable = inputs.emplace_back(input, output.string() + ".input", runner);
+    Command command{{toolchain.tool("llvm-bolt"), readable.file(), "-o", output,
                      fmt::format("-thread-count={}", static_cast<size_t>(runner.jobs()) / width)}};
-    append(command.argv, flags);
-    const auto sets_verbosity = [](const auto& flag) { return has({"-v", "--v"}, flag.substr(0, flag.find('='))); };
-    if (task == Task::optimize && std::ranges::none_of(flags, sets_verbosity)) command.argv.emplace_back("-v=1");
-    // BOLT's threads would mix up the lines that name the functions which it cannot follow.
-    if (task == Task::optimize && !contains(join(flags, " "), "-sequential-disassembly"))
-      command.argv.emplace_back("-sequential-disassembly");
-    // BOLT's runtimes need a second, writable segment.
-    if (task == Task::optimize && has_spare_header(input) && !mentions(join(flags, " "), "-(hugify|use-gnu-stack)"))
-      command.argv.emplace_back("-use-gnu-stack");
+    append(command.argv, with_own_flags(task, input, flags));
     const fs::path list = runner.new_log(fmt::format("functions-{}", i)).replace_extension(".txt");
     const Selection selection = select_functions(input, excluded, list);
     append(command.argv, outcomes[i].selection_flags = selection.flags);
@@ -171,6 +180,8 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
     const ToolRun& run = runs[i];
     const auto output = read_elf(files[i].output);
     if (!run.exit.ok() || !output || !output->was_bolted()) explain_failure(run, toolchain);
+    // An instrumented program is never delivered, and processors ignore the stand-ins.
+    if (task == Task::optimize) inputs[i].restore_prefixes(files[i].output);
     if (const Strings repair = restore_stack_header(files[i].input, files[i].output); !repair.empty())
       runner.journal(shell_join(repair));
     const Strings profiled = find_in_log(run.log, "non-empty execution profile", R"((\d+) out of \d+ functions)");
@@ -182,8 +193,10 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
 }
 
 double stale_share(const Toolchain& toolchain, Runner& runner, const fs::path& binary, const fs::path& fdata) {
-  const ToolRun run =
-      runner.inspect("fit", {{toolchain.tool("llvm-bolt"), binary, "-data=" + fdata.string(), "-o", "/dev/null"}});
+  const TemporaryDirectory directory;
+  const Input input(binary, directory.path() / "input", runner);
+  const ToolRun run = runner.inspect(
+      "fit", {{toolchain.tool("llvm-bolt"), input.file(), "-data=" + fdata.string(), "-o", "/dev/null"}});
   // BOLT prints this figure before it rewrites, so a later failure does not matter here.
   if (log_lines_with(run.log, {"non-empty execution profile"}).empty()) explain_failure(run, toolchain);
   return stale_share_in(run.log);

@@ -2,6 +2,7 @@
 
 #include "driver/formats/sample_export.hpp"
 #include "driver/tools/log_excerpt.hpp"
+#include "driver/tools/notrack.hpp"
 
 namespace pgo {
 namespace {
@@ -39,9 +40,10 @@ double convert_for_bolt(const BinarySamples& binary, const Toolchain& toolchain,
   }
   const fs::path tally = tally_beside(output, runner);
   write_preaggregated(binary, tally);
+  const bolt::Input input(binary.file, output.string() + ".input", runner);
   // This is perf2bolt, under the name that every installation has. Strict mode would take three times the memory.
   const ToolRun run = runner.require("convert-" + binary.file.filename().string(),
-                                     {{toolchain.tool("llvm-bolt"), binary.file, "-aggregate-only", "-pa", "-strict=0",
+                                     {{toolchain.tool("llvm-bolt"), input.file(), "-aggregate-only", "-pa", "-strict=0",
                                        "-p", tally, "-o", output, fmt::format("-thread-count={}", runner.jobs())}});
   const Strings mismatched = log_lines_with(run.log, {"traces mismatching"}, 1);
   return mismatched.empty() ? 0 : parse_real(between(mismatched[0], "(", "%")).value_or(0) / 100;

@@ -123,6 +123,43 @@ TEST_P(Bolt, AHotSwitchThatItCannotFollowIsNamedAndTheAdviceCuresIt) {
   EXPECT_TRUE(passes(run()));
 }
 
+// A command that lists a function's indirect jumps, with their prefixes.
+std::string jumps_of(const std::string& function, const fs::path& binary) {
+  return fmt::format("objdump -d {} | sed -n '/<{}[.>].*:$/,/^$/p' | grep -o '[a-z]* *jmp *[*]' | tr -d ' '",
+                     binary.string(), function);
+}
+
+class BoltWithCet : public OnEachLlvm {
+ protected:
+  void add_switch() {
+    std::string cases;
+    for (int i = 0; i < 16; ++i) cases += fmt::format("case {0}: __asm__ volatile(\"# {0}\"); break;\n", i);
+    edit("work.c", "unsigned work(",
+         fmt::format("__attribute__((noinline)) unsigned pick(unsigned n) {{ switch (n >> 28) {{\n{}}} return n; }}\n"
+                     "unsigned work(",
+                     cases));
+    edit("work.c", "sum = mixer(counted(sum + i));", "sum = pick(mixer(counted(sum + i)));");
+  }
+};
+RUN_ON_EACH_LLVM(BoltWithCet);
+
+TEST_P(BoltWithCet, AJumpThroughARegisterKeepsItsPrefix) {
+  add_switch();
+  lean_recipe("bolt", R"({"project": {"flags": ["-fcf-protection"], "link_flags": ["-Wl,-z,force-ibt"]}})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(shell(jumps_of("pick", outcome.binary("bolt"))), "notrackjmp*\n");
+}
+
+TEST_P(BoltWithCet, AJumpThroughMemoryIsFollowed) {
+  add_switch();
+  lean_recipe("pgo-bolt", R"({"project": {"flags": ["-fcf-protection", "-fno-pie"], "link_flags": ["-no-pie"]}})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(shell(jumps_of("pick", outcome.binary("bolt"))), "notrackjmp*\n");
+  EXPECT_EQ(execute({outcome.binary("bolt"), "work", "99"}).out, execute({outcome.binary("pgo"), "work", "99"}).out);
+}
+
 using Delivery = DriverTest;
 
 TEST_F(Delivery, AResultThatDoesNotRunIsCaught) {

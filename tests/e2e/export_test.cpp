@@ -188,6 +188,21 @@ TEST_F(Export, BoltFollowsAFunctionThatHasChanged) {
   EXPECT_THAT(symbols, AllOf(HasSubstr(" .text\t"), Not(HasSubstr(".bolt.org"))));
 }
 
+TEST_F(Export, BoltKeepsThePrefixesThatIbtNeeds) {
+  add_to_project("include(pgo/pgo.cmake OPTIONAL)");
+  add_to_project("set(CMAKE_C_FLAGS -fcf-protection)");
+  edit("work.c", "unsigned work(",
+       "__attribute__((noinline)) void tail(void (__attribute__((nocf_check)) *next)(void)) { next(); }\n"
+       "__attribute__((nocf_check)) void rest(void) {}\nunsigned work(");
+  edit("work.c", "sum = mixer(counted(sum + i));", "{ tail(rest); sum = mixer(counted(sum + i)); }");
+  lean_recipe("bolt");
+  ASSERT_EQ(run().status, 0);
+  export_run();
+  build_plainly();
+  EXPECT_THAT(shell("objdump -d --disassemble=tail 'é moved/out/app'"), HasSubstr("notrack "));
+  EXPECT_THAT(shell("objdump -t 'é moved/out/app' | grep -w tail"), HasSubstr(" .text\t"));
+}
+
 // tests/stored holds what release 0.1 wrote for the sample.
 TEST_F(Export, OfVersion1BuildsIsCheckedAndIsRefreshed) {
   toolchain_ = "19";

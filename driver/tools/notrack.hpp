@@ -1,0 +1,29 @@
+// Takes the jumps of -fcf-protection through BOLT. caches/export/notrack.sh says how, and why.
+#pragma once
+
+#include "driver/tools/runner.hpp"
+
+namespace pgo::bolt {
+
+// What BOLT reads in place of a binary: a copy with stand-ins for the prefix notrack, or else the binary itself.
+class Input {
+ public:
+  // The copy lasts as long as this object.
+  Input(const fs::path& binary, fs::path copy, Runner& runner);
+  Input(const Input&) = delete;
+  Input& operator=(const Input&) = delete;
+  ~Input();
+
+  const fs::path& file() const { return file_; }
+  // Puts the prefixes back into what BOLT wrote.
+  void restore_prefixes(const fs::path& output) const;
+
+ private:
+  void run_script(const Strings& arguments) const;
+
+  fs::path file_;
+  fs::path copy_;
+  Runner& runner_;
+};
+
+}  // namespace pgo::bolt
