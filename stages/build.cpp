@@ -224,16 +224,19 @@ class BuildStage : public Stage {
     if (accepts_differences()) inputs.setting("the install's gates", true, Scope::local);
   }
 
-  std::optional<std::string> outdated(const StageView& view, const Outputs& earlier) const override {
+  std::optional<PendingWork> outdated(const StageView& view, const Outputs& earlier) const override {
     const Tree& tree = require_figure(earlier.tree, "its binaries");
-    if (tree.origin.expects_one_thread && (!chooses_atomics_ || needs_atomics(view))) return "it needs atomic counters";
+    if (tree.origin.expects_one_thread && (!chooses_atomics_ || needs_atomics(view)))
+      return PendingWork{"it needs atomic counters"};
     return pending_work(tree);
   }
 
+  bool do_routine_work(const StageView& view, const Workspace& workspace, const Outputs& earlier) const override {
+    return pgo::do_routine_work(request_for(view), workspace, earlier);
+  }
+
   Outputs run(const StageView& view, const Workspace& workspace) const override {
-    BuildRequest request = request_for(view);
-    // If this is wrong, the training sees it, and has the build done again.
-    if (chooses_atomics_) request.spec.code.atomic = needs_atomics(view);
+    const BuildRequest request = request_for(view);
     if (!request.spec.code.shares_front_end && !code_.as_is && !view.places.front_end_cache.empty())
       workspace.runner.progress().note(name() +
                                        ": this build shares no front end, so --front-end-cache does not serve it");
@@ -326,6 +329,8 @@ class BuildStage : public Stage {
     request.spec.is_delivered = is_installed(code_.required) || std::ranges::any_of(required_of_peers_, is_installed);
     request.spec.may_lose_features = accepts_differences();
     request.spec.is_redone = view.is_redone;
+    // If this is wrong, the training sees it, and has the build done again.
+    if (chooses_atomics_) request.spec.code.atomic = needs_atomics(view);
     if (!profile_) return request;
     request.profile = view.profile(profile_->stage);
     if (!compiler().can_use(request.profile->kind)) {

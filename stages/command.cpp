@@ -39,8 +39,8 @@ class CommandStage : public Stage {
     declare_workload(view.bind(workload_), subject(view), inputs);
   }
 
-  std::optional<std::string> outdated(const StageView& /*view*/, const Outputs& /*earlier*/) const override {
-    return always_ ? std::optional<std::string>("it is set to run always") : std::nullopt;
+  std::optional<PendingWork> outdated(const StageView& /*view*/, const Outputs& /*earlier*/) const override {
+    return always_ ? std::optional(PendingWork{"it is set to run always"}) : std::nullopt;
   }
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {

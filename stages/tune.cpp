@@ -117,7 +117,7 @@ class TuneStage : public Stage {
   }
 
   // The chosen variant's copy of the source must follow the user's edits too.
-  std::optional<std::string> outdated(const StageView& /*view*/, const Outputs& earlier) const override {
+  std::optional<PendingWork> outdated(const StageView& /*view*/, const Outputs& earlier) const override {
     return changed_source_of(require_figure(earlier.tree, "its binaries"));
   }
 

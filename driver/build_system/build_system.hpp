@@ -6,6 +6,7 @@
 #include "driver/build_system/build_spec.hpp"
 #include "driver/build_system/contents.hpp"
 #include "driver/build_system/survey.hpp"
+#include "driver/model/outputs.hpp"
 
 namespace pgo {
 
@@ -27,6 +28,13 @@ class Build {
   virtual ProjectModel configure() = 0;
   // `env` has what the pipeline adds to the build's environment.
   virtual BuildResult compile(TargetChoice choice, const Environment& env) = 0;
+
+  // In place of those two, for routine `pending_work`. Nothing watches what the rules read, so their work stands only
+  // if `is_as_it_was` says so afterwards. Returns whether it does.
+  virtual bool do_routine_work(const Tree& /*tree*/, const Environment& /*env*/,
+                               const std::function<bool()>& /*is_as_it_was*/) {
+    return false;
+  }
 
   // For a change that no command shows: has the compiles that `is_outdated` picks done again.
   virtual void redo(const std::function<bool(const CompileCommand&)>& is_outdated) = 0;
@@ -72,8 +80,7 @@ class BuildSystem {
 
   // The rest is about a finished build. This one has no compiles.
   virtual ProjectModel describe(const Tree& tree) const = 0;
-  // Why it must be brought up to date, although none of the files that it read has changed.
-  virtual std::optional<std::string> pending_work(const Tree& /*tree*/) const { return std::nullopt; }
+  virtual std::optional<PendingWork> pending_work(const Tree& /*tree*/) const { return std::nullopt; }
   // Frees the disk that only a rerun would use.
   virtual void trim(const Tree& /*tree*/) const {}
   // Builds what the project's tests need and their command does not build. False if there are no tests.

@@ -122,11 +122,11 @@ Findings run_isolated(const BuildSpec& spec, const Workspace& workspace,
   return findings;
 }
 
-std::optional<std::string> changed_source_of(const Tree& tree) {
+std::optional<PendingWork> changed_source_of(const Tree& tree) {
   const Strings changes =
       tree.origin.source_copy.empty() ? Strings{} : SourceCopy::load(tree.origin.source_copy).changes();
   if (changes.empty()) return std::nullopt;
-  return describe_changes(changes);
+  return PendingWork{describe_changes(changes)};
 }
 
 Findings report_stray_writes(const Confinement& confinement, const Paths& expected, Severity severity,

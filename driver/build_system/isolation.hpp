@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/build_system/build_spec.hpp"
+#include "driver/model/outputs.hpp"
 #include "driver/tools/workspace.hpp"
 
 namespace pgo {
@@ -12,7 +13,7 @@ Findings run_isolated(const BuildSpec& spec, const Workspace& workspace,
                       const std::function<void(const BuildSpec&)>& work);
 
 // Why the copy of the source that a tree was built from is no longer the user's, if it has one.
-std::optional<std::string> changed_source_of(const Tree& tree);
+std::optional<PendingWork> changed_source_of(const Tree& tree);
 
 // stray-write, about the files that commands tried to write outside `expected`. Caches and temporary files do not
 // count.

@@ -51,6 +51,13 @@ TaskResult execute_stage(Session& session, const Stage& stage, const Freshness& 
     fs::create_directories(workspace.shared);
     session.job_slots(stage).publish();
 
+    if (const auto& earlier = freshness.earlier;
+        earlier && freshness.is_routine && stage.do_routine_work(view, workspace, earlier->outputs)) {
+      result.nothing_redone = true;
+      earlier->save(session.work().record(stage.name()));
+      return;
+    }
+
     Record record;
     Findings problems = findings_of([&] { record = run_watched(stage, view, workspace, freshness.inputs); });
     // On a full disk, tools fail in misleading ways or cut their files short in silence.

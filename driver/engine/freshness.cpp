@@ -51,8 +51,9 @@ Freshness check_freshness(Session& session, const Stage& stage, const StageView&
     result.reason = fmt::format("{} was changed or removed", result.damaged[0].filename().string());
   } else if (stage.traits().measures_time && has_error(stage.judge(earlier.outputs))) {
     result.reason = "it failed a gate last time";
-  } else {
-    result.reason = stage.outdated(view, earlier.outputs);
+  } else if (const auto pending = stage.outdated(view, earlier.outputs)) {
+    result.reason = pending->reason;
+    result.is_routine = pending->is_routine;
     result.inputs_unchanged = true;
   }
   return result;

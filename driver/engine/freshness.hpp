@@ -13,6 +13,7 @@ struct Freshness {
   std::optional<std::string> reason;
   // It must run only because it cannot tell beforehand whether there is work to do.
   bool inputs_unchanged = false;
+  bool is_routine = false;
   // Outputs that are no longer what the stage made.
   Paths damaged;
 };

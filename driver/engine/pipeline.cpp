@@ -180,7 +180,10 @@ void Pipeline::end_task(const TaskResult& task, Pass& pass) {
                       "The work directory must be on a file system that all nodes share.")};
   }
   entry_of(stage).commands = task.commands;
-  if (!task.nothing_redone) worked_.insert(stage.name());
+  if (!task.nothing_redone) {
+    worked_.insert(stage.name());
+    session_.hashes().forget_lists();
+  }
   conclude(stage, record, findings, pass);
 }
 

@@ -94,8 +94,13 @@ class Stage {
   // All that its result depends on. The engine adds the tools and the artifacts of other stages.
   virtual void declare(const StageView& view, Inputs& inputs) const = 0;
   // A reason to run that no input shows.
-  virtual std::optional<std::string> outdated(const StageView& /*view*/, const Outputs& /*earlier*/) const {
+  virtual std::optional<PendingWork> outdated(const StageView& /*view*/, const Outputs& /*earlier*/) const {
     return std::nullopt;
+  }
+  // Does the routine work alone. Returns whether the earlier outputs still stand; if not, `run` follows.
+  virtual bool do_routine_work(const StageView& /*view*/, const Workspace& /*workspace*/,
+                               const Outputs& /*earlier*/) const {
+    return false;
   }
   // Throws Failure if there is no result worth keeping.
   virtual Outputs run(const StageView& view, const Workspace& workspace) const = 0;

@@ -35,11 +35,8 @@ CacheKey Inputs::cache_key(FileHashes& hashes) const {
   CacheKey key;
   for (const auto& setting : settings_) key.add(setting.label, setting.value);
   for (const auto& [file, scope] : files_) key.add(file, hashes.of(file));
-  for (const auto& [label, files] : groups_) {
-    std::string all;
-    for (const auto& file : files) all += file.string() + hashes.of(file);
-    key.add(label, all);
-  }
+  for (const auto& [label, files] : groups_) key.add(label, hashes.of_all(files));
+  for (const auto& [label, list] : lists_) key.add(label, hashes.of_list(label, list));
   return key;
 }
 

@@ -36,6 +36,8 @@ class Inputs {
   void file(const fs::path& path, Scope scope = Scope::portable);
   // Many local files under one label.
   void file_group(const std::string& label, Paths files) { groups_[label] = std::move(files); }
+  // The same where they take long to find. The label must mean the same files in every stage.
+  void file_list(const std::string& label, std::function<Paths()> list) { lists_[label] = std::move(list); }
   // A directory of which only some files count. Which ones is found out by watching while the stage runs.
   void watch(const fs::path& directory) { watched_.insert(directory); }
   // The same for a build's copy of the source, if it has one.
@@ -66,6 +68,7 @@ class Inputs {
   std::vector<Setting> settings_;
   std::map<fs::path, Scope> files_;
   std::map<std::string, Paths> groups_;
+  std::map<std::string, std::function<Paths()>> lists_;
   std::set<fs::path> watched_;
   std::set<fs::path> copies_;
   std::set<fs::path> projects_;

@@ -50,4 +50,11 @@ const Artifact& require_figure(const std::optional<Artifact>& artifact, std::str
        "Run the stage afresh with --redo.");
 }
 
+// Why outputs must be brought up to date, although none of their inputs has changed.
+struct PendingWork {
+  std::string reason;
+  // It is left after every run, and most often changes nothing.
+  bool is_routine = false;
+};
+
 }  // namespace pgo

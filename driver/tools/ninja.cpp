@@ -68,15 +68,14 @@ void regenerate(Runner& runner, const fs::path& directory, const Environment& en
                          "The lines above name the place. Correct or undo the last edit there, and run again.")));
 }
 
-std::optional<std::string> pending_work(const fs::path& directory, const Strings& targets) {
+Strings next_steps(const fs::path& directory, const Strings& targets) {
   const auto answer = query_program(command(directory, {"-n"}, targets).argv);
-  if (!answer) return "Ninja cannot read the build directory";
-  if (contains(*answer, "ninja: no work to do.")) return std::nullopt;
-  for (const auto line : split_lines(*answer)) {
-    if (line.starts_with('['))
-      return fmt::format("Ninja has work to do ({})", shorten(trim(line.substr(line.find(']') + 1)), 80));
+  if (answer && contains(*answer, "ninja: no work to do.")) return {};
+  Strings steps;
+  for (const auto line : answer ? split_lines(*answer) : std::vector<std::string_view>{}) {
+    if (line.starts_with('[')) steps.emplace_back(trim(line.substr(line.find(']') + 1)));
   }
-  return "Ninja has work to do";
+  return steps.empty() ? Strings{"Re-reading the build directory"} : steps;
 }
 
 Strings commands(Runner& runner, const fs::path& directory, const Strings& targets) {

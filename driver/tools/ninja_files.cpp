@@ -89,6 +89,21 @@ std::set<std::string> built_outputs(const fs::path& directory) {
   return outputs;
 }
 
+LogMark::LogMark(const fs::path& directory) : directory_(directory), text_(read_if_exists(directory / log_name)) {}
+
+// Ninja now and then rewrites its log in another order, so the new lines need not be the last ones.
+std::set<std::string> LogMark::outputs_built_since() const {
+  const auto lines = split_lines(text_);
+  const std::set<std::string_view> before(lines.begin(), lines.end());
+  std::set<std::string> outputs;
+  const std::string now = read_if_exists(directory_ / log_name);
+  for (const auto line : split_lines(now)) {
+    if (!before.contains(line)) outputs.insert(output_in(directory_, line));
+  }
+  outputs.erase("");
+  return outputs;
+}
+
 void forget_outputs(const fs::path& directory, const std::set<std::string>& outputs) {
   if (outputs.empty() || !is_file(directory / log_name)) return;
   AtomicFile log(directory / log_name);

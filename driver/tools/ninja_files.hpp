@@ -28,6 +28,18 @@ std::map<std::string, Strings> read_dependents(Runner& runner, const fs::path& d
 
 // The outputs that Ninja remembers building.
 std::set<std::string> built_outputs(const fs::path& directory);
+
+// Ninja's log as it stands now.
+class LogMark {
+ public:
+  explicit LogMark(const fs::path& directory);
+  std::set<std::string> outputs_built_since() const;
+
+ private:
+  fs::path directory_;
+  std::string text_;
+};
+
 // Makes Ninja build these again. The files stay, since some may lie in the user's tree.
 void forget_outputs(const fs::path& directory, const std::set<std::string>& outputs);
 

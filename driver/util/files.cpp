@@ -53,13 +53,19 @@ void collect_matches(const fs::path& at, fs::path::iterator part, const fs::path
 }
 
 // An entry knows its type from the listing, which saves asking for each file.
-void collect_files(const fs::path& directory, const std::function<bool(const fs::path&)>& skip, Paths& files) {
+std::vector<fs::directory_entry> entries_of(const fs::path& directory) {
   std::vector<fs::directory_entry> entries;
   std::error_code error;
   for (fs::directory_iterator it(directory, error), end; !error && it != end; it.increment(error))
     entries.push_back(*it);
+  // The entries differ only in their last part, and comparing text is much faster than comparing paths.
   std::ranges::sort(entries, {}, [](const auto& entry) -> const std::string& { return entry.path().native(); });
-  for (const auto& entry : entries) {
+  return entries;
+}
+
+void collect_files(const fs::path& directory, const std::function<bool(const fs::path&)>& skip, Paths& files) {
+  std::error_code error;
+  for (const auto& entry : entries_of(directory)) {
     if (entry.is_regular_file(error))
       files.push_back(entry.path());
     else if (!entry.is_symlink(error) && entry.is_directory(error) && !(skip && skip(entry.path())))
@@ -249,14 +255,8 @@ std::optional<fs::path> find_program(std::string_view name) {
 fs::path own_executable() { return fs::read_symlink("/proc/self/exe"); }
 
 Paths list_directory(const fs::path& directory) {
-  Paths entries;
-  std::error_code error;
-  for (fs::directory_iterator it(directory, error), end; !error && it != end; it.increment(error)) {
-    entries.push_back(it->path());
-  }
-  // The entries differ only in their last part, and comparing text is much faster than comparing paths.
-  std::ranges::sort(entries, {}, &fs::path::native);
-  return entries;
+  const auto entries = entries_of(directory);
+  return {entries.begin(), entries.end()};
 }
 
 Paths files_below(const fs::path& directory, const std::function<bool(const fs::path&)>& skip) {

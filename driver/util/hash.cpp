@@ -69,4 +69,15 @@ std::string FileHashes::of(const fs::path& path) {
   return hash;
 }
 
+std::string FileHashes::of_all(const Paths& files) {
+  std::string all;
+  for (const auto& file : files) all += file.string() + of(file);
+  return all;
+}
+
+const std::string& FileHashes::of_list(const std::string& label, const std::function<Paths()>& list) {
+  if (!lists_.contains(label)) lists_[label] = of_all(list());
+  return lists_[label];
+}
+
 }  // namespace pgo

@@ -19,6 +19,12 @@ class FileHashes {
 
   // "missing" for what is not a regular file.
   std::string of(const fs::path& path);
+  // Each file's name and hash.
+  std::string of_all(const Paths& files);
+  // The same for the files that `list` finds. Many stages ask for one large tree, so the answer for a label
+  // is kept until `forget_lists`.
+  const std::string& of_list(const std::string& label, const std::function<Paths()>& list);
+  void forget_lists() { lists_.clear(); }
   // The entries that this run used, to be saved for the next run.
   const Json& to_save() const { return used_; }
   // Merges in the entries of another process's `to_save`.
@@ -30,6 +36,7 @@ class FileHashes {
  private:
   Json entries_;
   Json used_ = Json::object();
+  std::map<std::string, std::string> lists_;
 };
 
 }  // namespace pgo

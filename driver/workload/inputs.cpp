@@ -178,7 +178,7 @@ void declare_workload(const BoundWorkload& bound, const Tree* subject, Inputs& i
   for (const auto& source : replayed) {
     inputs.project(source);
     // These are local inputs, so an edit to the replayed project keeps a stored profile valid.
-    inputs.file_group("sources in " + source.string(), sources_below(source));
+    inputs.file_list("sources in " + source.string(), [source] { return sources_below(source); });
   }
 }
 

@@ -59,6 +59,14 @@ class BuildPipeline {
     return outputs_;
   }
 
+  bool do_routine_work(const Outputs& earlier) {
+    const Tree& tree = require_figure(earlier.tree, "its binaries");
+    return build_->do_routine_work(tree, environment(), [&] {
+      return list_contents(tree.directory, spec_.copy, workspace_.hashes).digest == tree.digest &&
+             earlier.reads.changed(workspace_.hashes).empty();
+    });
+  }
+
  private:
   Tree tree_of(const TargetChoice& choice) const {
     return {workspace_.directory / "build", spec_.original_of(spec_.source), choice.binaries, spec_.emulator};
@@ -130,10 +138,15 @@ class BuildPipeline {
     profile.redo_what_changed(*build_);
   }
 
-  BuildResult compile(const TargetChoice& choice) {
+  Environment environment() const {
     Environment env;
     if (code_.shares_front_end) prepare_sharing(workspace_.shared, spec_.front_end_cache, spec_.front_end_bytes, env);
     overlay(env, spec_.env);
+    return env;
+  }
+
+  BuildResult compile(const TargetChoice& choice) {
+    Environment env = environment();
     CompilerCacheWatch compiler_cache(spec_.launcher, workspace_.runner, env);
     workspace_.runner.progress().allow_others(true);
     BuildResult built = build_->compile(choice, env);
@@ -214,10 +227,20 @@ Outputs build(BuildRequest request, const Workspace& workspace) {
   return outputs;
 }
 
-std::optional<std::string> pending_work(const Tree& tree) {
+bool do_routine_work(BuildRequest request, const Workspace& workspace, const Outputs& earlier) {
+  install_launcher(workspace);
+  bool is_as_it_was = false;
+  run_isolated(BuildSpec(request.spec), workspace, [&](const BuildSpec& isolated) {
+    request.spec = isolated;
+    is_as_it_was = BuildPipeline(request, workspace).do_routine_work(earlier);
+  });
+  return is_as_it_was;
+}
+
+std::optional<PendingWork> pending_work(const Tree& tree) {
   if (auto change = changed_source_of(tree)) return change;
   if (const Strings headers = HeaderSearch::load(tree.directory).find_new(); !headers.empty())
-    return short_path(headers[0]) + " is new";
+    return PendingWork{short_path(headers[0]) + " is new"};
   return build_system(tree.origin.system).pending_work(tree);
 }
 

@@ -21,7 +21,8 @@ struct BuildRequest {
 // Goes on from what an earlier call left in the workspace. The outputs have a tree, and with a profile, its fit.
 Outputs build(BuildRequest request, const Workspace& workspace);
 
-// Why an earlier build must be brought up to date, although none of the files that it read has changed.
-std::optional<std::string> pending_work(const Tree& tree);
+std::optional<PendingWork> pending_work(const Tree& tree);
+// Runs only the rules that run in every build. Returns whether all is as it was; if not, `build` must follow.
+bool do_routine_work(BuildRequest request, const Workspace& workspace, const Outputs& earlier);
 
 }  // namespace pgo

@@ -47,11 +47,60 @@ target_sources(app PRIVATE made.h)
 target_include_directories(app PRIVATE ${CMAKE_BINARY_DIR}))");
   }
 
+  // A rule that runs in every build copies a file that no watch sees, as it might ask a server.
+  void copy_in_every_build(const std::string& copy) const {
+    add_to_project(
+        fmt::format("add_custom_target(ask COMMAND ${{CMAKE_COMMAND}} -E copy_if_different {} {} BYPRODUCTS "
+                    "answer.txt)\nadd_dependencies(app ask)",
+                    answer_.string(), copy));
+  }
+
+  TemporaryDirectory elsewhere_;
+  fs::path answer_ = elsewhere_.path() / "answer";
+
   void tag_from_cmake(const std::string& code) const {
     write_program("");
     add_to_project(code + "\ntarget_compile_definitions(app PRIVATE TAG=\"${TAG}\")");
   }
 };
+
+TEST_F(Rerun, ARuleThatRunsInEveryBuildAndChangesNothingIsAllThatRuns) {
+  write_file(answer_, "same");
+  copy_in_every_build("answer.txt");
+  ASSERT_EQ(tag(), "one");
+  const int64_t tracked = change_time(path("work/stages/build/sources.json"));
+  ASSERT_NE(tracked, 0);
+  const Outcome outcome = run();
+  EXPECT_EQ(outcome.stage("build")["status"].text(), "cached");
+  EXPECT_THAT(read_file(path("work/stages/build/logs/build.log")), testing::HasSubstr("copy_if_different"));
+  EXPECT_EQ(change_time(path("work/stages/build/sources.json")), tracked);
+}
+
+TEST_F(Rerun, AHeaderThatSuchARuleRewritesUnannouncedIsCompiledInTheSameRun) {
+  write_file(answer_, "#define TAG \"one\"");
+  copy_in_every_build("CMakeFiles/made.h");
+  write_program("#include \"CMakeFiles/made.h\"");
+  add_to_project("target_include_directories(app PRIVATE ${CMAKE_BINARY_DIR})");
+  ASSERT_EQ(tag(), "one");
+  write_file(answer_, "#define TAG \"two\"");
+  EXPECT_EQ(tag(), "two");
+}
+
+TEST_F(Rerun, WhatAGeneratorReadsAfterSuchARuleIsFollowedFromThenOn) {
+  write("a.txt", "a");
+  write("b.txt", "b");
+  write_file(answer_, path("a.txt").string());
+  copy_in_every_build("answer.txt");
+  add_to_project(R"(add_custom_command(OUTPUT data.txt COMMAND xargs cat < answer.txt > data.txt DEPENDS answer.txt)
+add_custom_target(data DEPENDS data.txt)
+add_dependencies(app data))");
+  ASSERT_EQ(tag(), "one");
+  write_file(answer_, path("b.txt").string());
+  ASSERT_EQ(tag(), "one");
+  write("b.txt", "edited");
+  ASSERT_EQ(tag(), "one");
+  EXPECT_EQ(read_file(path("work/stages/build/build/data.txt")), "edited");
+}
 
 TEST_F(Rerun, ASourceIsKnownByItsContentWhateverItsTimeOrItsLink) {
   write_program("#include \"tag.h\"");

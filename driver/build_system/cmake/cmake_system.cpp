@@ -61,9 +61,7 @@ class CmakeBuild : public Build {
     BuildResult result{project_, configured_.reads};
     result.findings = find_lost_features();
     throw_if_error(result.findings);
-    overlay(configured_.configuration.env, env);
-    configured_.configuration.env["GIT_TRACE"] = spec_.git_trace();
-    if (project_.is_partial) reach_sub_builds(spec_, workspace_, configured_.configuration.env);
+    complete_environment(env, project_.is_partial);
     if (spec_.code.required.has(Need::test_programs)) add_once(choice.to_build, "all");
     result.reads.add(run_until_settled(choice));
     if (project_.is_partial) add_sub_builds(spec_.targets, build_, result.project);
@@ -77,20 +75,40 @@ class CmakeBuild : public Build {
     return result;
   }
 
+  bool do_routine_work(const Tree& tree, const Environment& env, const std::function<bool()>& is_as_it_was) override {
+    configure_with_type(is_file(own_type_marker_));
+    // A new configuration has no products, and may have more to do than the routine.
+    if (configured_.is_new) return false;
+    complete_environment(env, has_reached_sub_builds(workspace_));
+
+    const ninja::LogMark before(build_);
+    const Findings problems = findings_of(
+        [&] { ninja::build(workspace_.runner, build_, tree.origin.targets, configured_.configuration.env); });
+    if (problems.empty() && is_as_it_was()) return true;
+    ninja::forget_outputs(build_, before.outputs_built_since());
+    return false;
+  }
+
  private:
+  void complete_environment(const Environment& env, bool has_sub_builds) {
+    overlay(configured_.configuration.env, env);
+    configured_.configuration.env["GIT_TRACE"] = spec_.git_trace();
+    if (has_sub_builds) reach_sub_builds(spec_, workspace_, configured_.configuration.env);
+  }
+
   // Release, unless the project has a default that will do. Only a configured build can tell.
   void configure_with_the_right_type() {
-    const fs::path marker = workspace_.directory / "has-own-build-type";
-    const auto configure = [&](bool is_own) {
-      typed_spec_ = spec_;
-      if (is_own) typed_spec_.build_type.clear();
-      configured_ = configure_build(typed_spec_, workspace_);
-    };
-    const bool was_own = is_file(marker);
-    configure(was_own);
+    const bool was_own = is_file(own_type_marker_);
+    configure_with_type(was_own);
     if (has_optimized_default(spec_, build_, workspace_) == was_own) return;
-    configure(!was_own);
-    if (!fs::remove(marker)) write_file(marker, "");
+    configure_with_type(!was_own);
+    if (!fs::remove(own_type_marker_)) write_file(own_type_marker_, "");
+  }
+
+  void configure_with_type(bool is_own) {
+    typed_spec_ = spec_;
+    if (is_own) typed_spec_.build_type.clear();
+    configured_ = configure_build(typed_spec_, workspace_);
   }
 
   Findings find_lost_features() const {
@@ -161,6 +179,7 @@ class CmakeBuild : public Build {
   fs::path build_ = workspace_.directory / "build";
   // Inside the build directory, where a new file is not taken for an edit.
   fs::path revision_file_ = build_ / "CMakeFiles/pgo-driver-revision";
+  fs::path own_type_marker_ = workspace_.directory / "has-own-build-type";
   BuildSpec typed_spec_;
   ConfiguredBuild configured_;
   ProjectModel project_;
@@ -202,8 +221,14 @@ class Cmake : public BuildSystem {
   ProjectModel describe(const Tree& tree) const override { return cmake::read_codemodel(tree.origin.build_directory); }
   void trim(const Tree& tree) const override { trim_build(tree); }
 
-  std::optional<std::string> pending_work(const Tree& tree) const override {
-    return is_trimmed(tree.directory) ? std::nullopt : ninja::pending_work(tree.directory, tree.origin.targets);
+  std::optional<PendingWork> pending_work(const Tree& tree) const override {
+    const Strings steps =
+        is_trimmed(tree.directory) ? Strings{} : ninja::next_steps(tree.directory, tree.origin.targets);
+    if (steps.empty()) return std::nullopt;
+    const auto makes_code = [](const std::string& step) { return mentions(step, "^(Building|Linking|Scanning|Re-)"); };
+    // What a rule writes into a copy of the source shows only in a whole build.
+    const bool is_routine = tree.origin.source_copy.empty() && std::ranges::none_of(steps, makes_code);
+    return PendingWork{fmt::format("Ninja has work to do ({})", shorten(steps[0], 80)), is_routine};
   }
 
   bool build_tests(const Tree& tree, Runner& runner) const override {

@@ -132,7 +132,7 @@ ConfiguredBuild configure_build(const BuildSpec& spec, const Workspace& workspac
   const bool is_whole = remove_leftovers(configuration.build, nullptr);
   if (is_whole && state["request"].text() == request) {
     Observations reads = Observations::from_json(state["reads"]);
-    if (reads.changed(workspace.hashes).empty()) return {configuration, std::move(reads)};
+    if (reads.changed(workspace.hashes).empty()) return {configuration, std::move(reads), false};
   }
 
   fs::remove(state_file);

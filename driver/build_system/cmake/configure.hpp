@@ -14,6 +14,7 @@ namespace pgo {
 struct ConfiguredBuild {
   cmake::Configuration configuration;
   Observations reads;
+  bool is_new = true;
 };
 
 // The build directory is "build" in the workspace. Throws build-failed.

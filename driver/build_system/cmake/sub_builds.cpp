@@ -8,13 +8,20 @@
 #include "driver/util/resources.hpp"
 
 namespace pgo {
+namespace {
+
+constexpr const char* toolchain_file_name = "sub-build.cmake";
+
+}  // namespace
+
+bool has_reached_sub_builds(const Workspace& workspace) { return is_file(workspace.directory / toolchain_file_name); }
 
 void reach_sub_builds(const BuildSpec& spec, const Workspace& workspace, Environment& env) {
   constexpr const char* variable = "CMAKE_TOOLCHAIN_FILE";
   // In a cross build, some sub-builds are for the host, and nothing says which.
   if (spec.code.as_is || !spec.toolchain_file.empty() || spec.env.contains(variable)) return;
   const fs::path injection = workspace.directory / "sub-injection.cmake";
-  const fs::path toolchain_file = workspace.directory / "sub-build.cmake";
+  const fs::path toolchain_file = workspace.directory / toolchain_file_name;
   write_if_changed(injection, injection_script(spec, workspace.directory / "inject.cmake", workspace));
   const Toolchain& toolchain = *workspace.toolchain;
   std::string script;

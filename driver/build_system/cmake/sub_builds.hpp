@@ -10,6 +10,7 @@ namespace pgo {
 
 // Adds to `env`, which is for the build.
 void reach_sub_builds(const BuildSpec& spec, const Workspace& workspace, Environment& env);
+bool has_reached_sub_builds(const Workspace& workspace);
 
 // After the build: adds what the sub-builds compiled and linked.
 void add_sub_builds(const TargetSpec& wanted, const fs::path& build, ProjectModel& project);
