@@ -14,17 +14,16 @@ constexpr uint64_t memory_for_objects = 2;
 
 }  // namespace
 
-int gibibytes_to_link(const Strings& command) {
+LinkNeeds needs_of_link(const Strings& command) {
   const Strings words = expand_response_files(command);
   uint64_t bytes = 0;
   for (const auto& word : std::set(words.begin(), words.end())) {
     if ((word.ends_with(".o") || word.ends_with(".a")) && is_file(word)) bytes += fs::file_size(word);
   }
   const bool has_lto = std::ranges::any_of(words, [](const std::string& word) { return word.starts_with("-flto"); });
-  return static_cast<int>(1 + (bytes * (has_lto ? memory_for_lto : memory_for_objects) / gibibyte));
+  const auto gibibytes = static_cast<int>(1 + (bytes * (has_lto ? memory_for_lto : memory_for_objects) / gibibyte));
+  return {gibibytes, gibibytes > 1 && has(words, "-flto=thin")};
 }
-
-bool links_alone(const Strings& command) { return has(command, "-flto=thin") && gibibytes_to_link(command) > 1; }
 
 void limit_lto_threads(Strings& command, int threads) {
   std::ranges::replace(command, std::string("-flto=auto"), fmt::format("-flto={}", threads));

@@ -5,11 +5,14 @@
 
 namespace pgo {
 
-// An estimate from the size of its input files.
-int gibibytes_to_link(const Strings& command);
+struct LinkNeeds {
+  // An estimate from the size of its input files.
+  int gibibytes = 1;
+  // Large ThinLTO links take turns. Each fills every core, and the next finds the code that they share in the cache.
+  bool is_alone = false;
+};
 
-// Large ThinLTO links take turns. Each fills every core, and the next finds the code that they share in the cache.
-bool links_alone(const Strings& command);
+LinkNeeds needs_of_link(const Strings& command);
 
 // LTO would otherwise start a thread for each core of the machine. A limit that the project sets is kept.
 void limit_lto_threads(Strings& command, int threads);

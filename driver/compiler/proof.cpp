@@ -4,6 +4,7 @@
 
 #include "driver/compiler/link_flags.hpp"
 #include "driver/formats/elf.hpp"
+#include "driver/project/compiler_call.hpp"
 #include "driver/tools/ninja.hpp"
 
 namespace pgo {
@@ -162,9 +163,7 @@ Findings prove_compile_commands(const CompileCommands& commands, const CodeOptio
 
 Findings check_optimization_level(const CompileCommands& commands) {
   const auto is_unoptimized = [](const CompileCommand& command) {
-    const auto last = std::find_if(command.arguments.rbegin(), command.arguments.rend(),
-                                   [](const auto& flag) { return flag.starts_with("-O"); });
-    return last == command.arguments.rend() || *last == "-O0" || *last == "-Og";
+    return optimization_goal(command.arguments) == "none";
   };
   const auto count = static_cast<size_t>(std::ranges::count_if(commands, is_unoptimized));
   if (2 * count <= commands.size()) return {};

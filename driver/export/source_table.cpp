@@ -5,6 +5,7 @@
 #include "driver/compiler/file_exclusions.hpp"
 #include "driver/formats/function_list.hpp"
 #include "driver/formats/gcov.hpp"
+#include "driver/project/compiler_call.hpp"
 #include "driver/project/targets.hpp"
 
 namespace pgo {
@@ -17,12 +18,6 @@ std::string spelling_of(const CompileCommand& command) {
 }
 
 bool sets_level(const std::string& word) { return word.starts_with("-O"); }
-
-std::string level_of(const Strings& words) {
-  const auto level = std::find_if(words.rbegin(), words.rend(), sets_level);
-  if (level == words.rend() || has({"-O0", "-Og"}, *level)) return "none";
-  return has({"-Os", "-Oz"}, *level) ? "size" : "speed";
-}
 
 }  // namespace
 
@@ -41,7 +36,7 @@ SourceTable::SourceTable(const Tree& tree) : tree_(tree), root_(checkout_of(tree
       continue;
     rows_.push_back({name_of(command.source), command,
                      lists_commands ? command.name_for_compiler(build) : spelling_of(command),
-                     gcov_name_of(command.object.lexically_relative(build)), level_of(command.arguments)});
+                     gcov_name_of(command.object.lexically_relative(build)), optimization_goal(command.arguments)});
   }
   std::ranges::sort(rows_, {}, [](const Row& row) { return std::pair(row.name, row.object); });
 }
@@ -73,7 +68,7 @@ bool SourceTable::owes_its_level_to(const Strings& flags) const {
            Strings levels;
            std::ranges::copy_if(row.command.arguments, std::back_inserter(levels), sets_level);
            levels.resize(static_cast<size_t>(std::max<ptrdiff_t>(std::ssize(levels) - added, 0)));
-           return level_of(levels) == "none";
+           return optimization_goal(levels) == "none";
          });
 }
 

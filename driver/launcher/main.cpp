@@ -70,7 +70,8 @@ int launch(const Strings& arguments) {
   if (has(options, "compile")) return compile({options}, command);
 
   const std::optional<JobSlots> slots = JobSlots::take_published();
-  const JobSlot slot(slots, gibibytes_to_link(command), links_alone(command));
+  const LinkNeeds needs = needs_of_link(command);
+  const JobSlot slot(slots, needs.gibibytes, needs.is_alone);
   if (has(options, "link")) {
     drop_harmful_link_flags(command, {has(options, "--keep-symbols"), has(options, "--keep-build-id")});
     if (has(options, "--lld")) drop_other_linkers(command);

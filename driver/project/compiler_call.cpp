@@ -161,6 +161,13 @@ Strings CompilerCall::possible_link_inputs() const {
   return files;
 }
 
+std::string optimization_goal(const Strings& arguments) {
+  const auto level = std::find_if(arguments.rbegin(), arguments.rend(),
+                                  [](const std::string& word) { return word.starts_with("-O"); });
+  if (level == arguments.rend() || has({"-O0", "-Og"}, *level)) return "none";
+  return has({"-Os", "-Oz"}, *level) ? "size" : "speed";
+}
+
 Strings parse_depfile(std::string_view text) {
   Strings words{""};
   for (size_t i = 0; i < text.size(); ++i) {

@@ -50,6 +50,9 @@ struct CompilerCall {
   Strings options;
 };
 
+// What the last -O optimizes for: "speed", "size" or "none".
+std::string optimization_goal(const Strings& arguments);
+
 // The prerequisites in a depfile.
 Strings parse_depfile(std::string_view text);
 

@@ -111,10 +111,8 @@ Findings check_programs_find_libraries(const StagedTree& staged, const fs::path&
     }
   }
   if (programs.empty()) return {};
-  const std::string others = programs.size() > 1 ? fmt::format(", and so it is with {} more", programs.size() - 1) : "";
   return {warning(
-      codes::broken_binary,
-      fmt::format("{} does not find the installed {} by itself{}", programs[0], join_some(astray), others),
+      codes::broken_binary, fmt::format("{} cannot find the installed {}", join_some(programs, 2), join_some(astray)),
       "The build has no run path: look for CMAKE_SKIP_RPATH, CMAKE_SKIP_INSTALL_RPATH or a CMAKE_INSTALL_PREFIX of "
       "/usr. Until then, use LD_LIBRARY_PATH.")};
 }

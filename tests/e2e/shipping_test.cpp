@@ -58,7 +58,7 @@ install(FILES ${CMAKE_BINARY_DIR}/core.pc DESTINATION ${CMAKE_INSTALL_PREFIX}/sh
   add_to_project("set(CMAKE_SKIP_INSTALL_RPATH ON)");
   const Outcome without = run();
   EXPECT_TRUE(passes(without, {"broken-binary"}));
-  EXPECT_THAT(text_of(without.findings()), HasSubstr("libz.so.1 (it loads /"));
+  EXPECT_THAT(text_of(without.findings()), HasSubstr("bin/app cannot find the installed libz.so.1 (it loads /"));
 }
 
 TEST_P(Shipping, AGeneratedFileThatOnlyTheInstallNeedsIsKeptUpToDate) {

@@ -1,24 +1,10 @@
 // A plain Makefile, and one that Autotools writes.
-#include <unistd.h>
-
-#include <algorithm>
-#include <span>
-
+#include "driver/build_system/wrapped/make_install.hpp"
 #include "driver/build_system/wrapped/wrapped_system.hpp"
-#include "driver/tools/log_excerpt.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo {
 namespace {
-
-// A hand-written install rule may count on what /usr/local has. Each comes before its parent.
-constexpr std::array usual_directories{"bin",     "sbin",           "etc",       "include", "lib/pkgconfig", "lib",
-                                       "libexec", "share/man/man1", "share/man", "share",   "man/man1",      "man"};
-
-// As from "cp app $(PREFIX)/bin".
-bool has_a_file_for_a_directory(const fs::path& root) {
-  return std::ranges::any_of(usual_directories, [&](const char* name) { return is_file(root / name); });
-}
 
 Strings assignments(const BuildSpec& spec) {
   Strings words;
@@ -77,39 +63,7 @@ class Make : public WrappedSystem {
   }
 
   void install(const Tree& tree, const StagingArea& area, Runner& runner) const override {
-    Command command = install_command(tree, area);
-    command.argv.push_back("DESTDIR=" + area.top.string());
-    const ToolRun run = runner.run("install", command);
-    const Strings refused = refused_writes_in(run.log);
-    const Strings missed =
-        run.exit.ok() ? Strings{} : log_lines_with(run.log, {"No such file or directory", "not a directory"});
-    const bool lacks_directories = !missed.empty() || has_a_file_for_a_directory(area.root());
-    if (refused.empty() && !lacks_directories) {
-      require_success(run);
-      return;
-    }
-
-    fresh_directory(area.top);
-    fs::create_directories(area.root());
-    const auto supplied = std::span(usual_directories).first(lacks_directories ? usual_directories.size() : 0);
-    for (const char* name : supplied) fs::create_directories(area.root() / name);
-    // A rule that ignores DESTDIR somewhere can still run in part, and it may well honour PREFIX.
-    if (!refused.empty()) command.argv.emplace_back("--ignore-errors");
-    // A tool names the first directory that it could not make, which may lie above the prefix.
-    const auto is_about_prefix = [&](const std::string& line) {
-      const fs::path path = line.substr(std::min(line.find('/'), line.size()));
-      const fs::path named =
-          path.string().substr(0, std::min(path.string().find_first_of("':\""), path.string().find("\u2019")));
-      return !contains(line, area.top.string()) &&
-             (contains(line, area.prefix.string()) || (!named.empty() && is_within(area.prefix, named)));
-    };
-    if (std::ranges::any_of(concatenated({refused, missed}), is_about_prefix)) {
-      command.env["DESTDIR"] = std::nullopt;
-      append(command.argv, {"DESTDIR=", "PREFIX=" + area.root().string(), "prefix=" + area.root().string()});
-    }
-    runner.require("install", command);
-    for (const char* name : supplied) rmdir((area.root() / name).c_str());
-    for (const auto& file : files_below(area.top)) name_the_real_prefix(file, area);
+    install_with_make(install_command(tree, area), area, runner);
   }
 
  protected:
@@ -131,22 +85,6 @@ class Make : public WrappedSystem {
         argv.push_back(goal);
     }
     return concatenated({argv, arguments});
-  }
-
- private:
-  // In scripts, .pc files and links that the rule wrote.
-  static void name_the_real_prefix(const fs::path& file, const StagingArea& area) {
-    const std::string text = fs::is_symlink(file) ? fs::read_symlink(file).string() : read_file(file);
-    if (!contains(text, area.top.string()) || contains(text, {"\0", 1})) return;
-    const std::string real = replace_all(text, area.top.string(), "");
-    if (fs::is_symlink(file)) {
-      fs::remove(file);
-      fs::create_symlink(real, file);
-      return;
-    }
-    const fs::perms permissions = fs::status(file).permissions();
-    write_file(file, real);
-    fs::permissions(file, permissions);
   }
 };
 

@@ -11,15 +11,15 @@ using LinkBudget = InDirectory;
 TEST_F(LinkBudget, MemoryGrowsWithTheInputsAndWithLto) {
   fs::resize_file(write("large.a", ""), 300 * mebibyte);
   const std::string inputs = "@" + write("inputs.rsp", path("large.a").string()).string();
-  EXPECT_EQ(gibibytes_to_link({"cc", inputs}), 1);
-  EXPECT_EQ(gibibytes_to_link({"cc", "-flto=thin", inputs, path("large.a")}), 3);
+  EXPECT_EQ(needs_of_link({"cc", inputs}).gibibytes, 1);
+  EXPECT_EQ(needs_of_link({"cc", "-flto=thin", inputs, path("large.a")}).gibibytes, 3);
 }
 
 TEST_F(LinkBudget, OnlyALargeThinLtoLinkRunsAlone) {
   fs::resize_file(write("large.a", ""), 300 * mebibyte);
-  EXPECT_TRUE(links_alone({"cc", "-flto=thin", path("large.a")}));
-  EXPECT_FALSE(links_alone({"cc", path("large.a")}));
-  EXPECT_FALSE(links_alone({"cc", "-flto=thin", write("small.a", "")}));
+  EXPECT_TRUE(needs_of_link({"cc", "-flto=thin", path("large.a")}).is_alone);
+  EXPECT_FALSE(needs_of_link({"cc", path("large.a")}).is_alone);
+  EXPECT_FALSE(needs_of_link({"cc", "-flto=thin", write("small.a", "")}).is_alone);
 }
 
 TEST_F(LinkBudget, ThreadsAreLimitedUnlessTheProjectHasSetThem) {
