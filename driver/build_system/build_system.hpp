@@ -29,10 +29,10 @@ class Build {
   // `env` has what the pipeline adds to the build's environment.
   virtual BuildResult compile(TargetChoice choice, const Environment& env) = 0;
 
-  // In place of those two, for routine `pending_work`. Nothing watches what the rules read, so their work stands only
-  // if `is_as_it_was` says so afterwards. Returns whether it does.
-  virtual bool do_routine_work(const Tree& /*tree*/, const Environment& /*env*/,
-                               const std::function<bool()>& /*is_as_it_was*/) {
+  // In place of those two, for routine `pending_work`. That work stands only if `is_as_it_was` says so of the files
+  // that it read. Returns whether it does.
+  using RoutineCheck = std::function<bool(const std::set<fs::path>& read)>;
+  virtual bool do_routine_work(const Tree& /*tree*/, const Environment& /*env*/, const RoutineCheck& /*is_as_it_was*/) {
     return false;
   }
 

@@ -134,7 +134,7 @@ class VariantWriter {
   // Unlike BOLT's usual form, this one has hashes of the blocks, by which it can follow a function that has changed.
   std::string write_layout(const Binary& binary, const fs::path& counts) {
     const fs::path linked = tree_.origin.build_directory / binary.file.lexically_relative(tree_.directory);
-    const bolt::Input input(linked, text_.string() + ".input", runner_);
+    const bolt::Input input(linked, runner_);
     runner_.require("layout", {{request_.toolchain.tool("llvm-bolt"), input.file(), "-data=" + counts.string(), "-o",
                                 "/dev/null", "-w", text_}});
     const std::string name = binary.target + ".yaml";

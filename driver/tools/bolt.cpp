@@ -161,7 +161,7 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
   for (size_t i = 0; i < files.size(); ++i) {
     const auto& [input, output, flags, directory, excluded] = files[i];
     outcomes[i].findings = check_resources(task, input, output, runner.progress());
-    const Input& readable = inputs.emplace_back(input, output.string() + ".input", runner);
+    const Input& readable = inputs.emplace_back(input, runner, i);
     Command command{{toolchain.tool("llvm-bolt"), readable.file(), "-o", output,
                      fmt::format("-thread-count={}", static_cast<size_t>(runner.jobs()) / width)}};
     append(command.argv, with_own_flags(task, input, flags));
@@ -193,8 +193,7 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
 }
 
 double stale_share(const Toolchain& toolchain, Runner& runner, const fs::path& binary, const fs::path& fdata) {
-  const TemporaryDirectory directory;
-  const Input input(binary, directory.path() / "input", runner);
+  const Input input(binary, runner);
   const ToolRun run = runner.inspect(
       "fit", {{toolchain.tool("llvm-bolt"), input.file(), "-data=" + fdata.string(), "-o", "/dev/null"}});
   // BOLT prints this figure before it rewrites, so a later failure does not matter here.

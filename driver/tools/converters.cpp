@@ -40,7 +40,7 @@ double convert_for_bolt(const BinarySamples& binary, const Toolchain& toolchain,
   }
   const fs::path tally = tally_beside(output, runner);
   write_preaggregated(binary, tally);
-  const bolt::Input input(binary.file, output.string() + ".input", runner);
+  const bolt::Input input(binary.file, runner);
   // This is perf2bolt, under the name that every installation has. Strict mode would take three times the memory.
   const ToolRun run = runner.require("convert-" + binary.file.filename().string(),
                                      {{toolchain.tool("llvm-bolt"), input.file(), "-aggregate-only", "-pa", "-strict=0",

@@ -23,9 +23,10 @@ bool may_have_notrack(const fs::path& binary) {
 
 }  // namespace
 
-Input::Input(const fs::path& binary, fs::path copy, Runner& runner)
-    : file_(binary), copy_(std::move(copy)), runner_(runner) {
-  if (may_have_notrack(binary)) run_script({"hide", binary, file_ = copy_});
+Input::Input(const fs::path& binary, Runner& runner, size_t number) : file_(binary), runner_(runner) {
+  if (!may_have_notrack(binary)) return;
+  copy_ = runner.new_log("notrack").replace_filename(fmt::format("input-{}", number));
+  if (split_lines(run_script({"hide", binary, copy_})).back() != "0") file_ = copy_;
 }
 
 Input::~Input() {
@@ -37,10 +38,10 @@ void Input::restore_prefixes(const fs::path& output) const {
   if (file_ == copy_) run_script({"restore", output});
 }
 
-void Input::run_script(const Strings& arguments) const {
+std::string Input::run_script(const Strings& arguments) const {
   const fs::path script = runner_.new_log("notrack").replace_extension(".sh");
   write_if_changed(script, embedded_files().at("caches/export/notrack.sh"));
-  runner_.require("notrack", {concatenated({{"sh", script}, arguments})});
+  return read_file(runner_.require("notrack", {concatenated({{"sh", script}, arguments})}).log);
 }
 
 }  // namespace pgo::bolt

@@ -8,8 +8,8 @@ namespace pgo::bolt {
 // What BOLT reads in place of a binary: a copy with stand-ins for the prefix notrack, or else the binary itself.
 class Input {
  public:
-  // The copy lasts as long as this object.
-  Input(const fs::path& binary, fs::path copy, Runner& runner);
+  // The copy lies among the logs while this object lasts. Inputs that last together need numbers of their own.
+  Input(const fs::path& binary, Runner& runner, size_t number = 0);
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
   ~Input();
@@ -19,7 +19,8 @@ class Input {
   void restore_prefixes(const fs::path& output) const;
 
  private:
-  void run_script(const Strings& arguments) const;
+  // Returns what it printed.
+  std::string run_script(const Strings& arguments) const;
 
   fs::path file_;
   fs::path copy_;

@@ -61,8 +61,10 @@ class BuildPipeline {
 
   bool do_routine_work(const Outputs& earlier) {
     const Tree& tree = require_figure(earlier.tree, "its binaries");
-    return build_->do_routine_work(tree, environment(), [&] {
-      return list_contents(tree.directory, spec_.copy, workspace_.hashes).digest == tree.digest &&
+    return build_->do_routine_work(tree, environment(), [&](const std::set<fs::path>& read) {
+      const auto is_known = [&](const fs::path& file) { return earlier.reads.files().contains(file); };
+      return std::ranges::all_of(read, is_known) &&
+             list_contents(tree.directory, spec_.copy, workspace_.hashes).digest == tree.digest &&
              earlier.reads.changed(workspace_.hashes).empty();
     });
   }

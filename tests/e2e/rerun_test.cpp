@@ -102,6 +102,19 @@ add_dependencies(app data))");
   EXPECT_EQ(read_file(path("work/stages/build/build/data.txt")), "edited");
 }
 
+TEST_F(Rerun, ANewFileThatAGeneratorReadToNoEffectIsFollowedToo) {
+  write("data/a.txt", "a");
+  write("gather.sh", fmt::format("cat '{}'/*.txt > all.txt", path("data").string()));
+  add_to_project(R"(add_custom_command(OUTPUT all.txt COMMAND sh ${CMAKE_SOURCE_DIR}/gather.sh DEPENDS data)
+target_sources(app PRIVATE all.txt))");
+  ASSERT_EQ(tag(), "one");
+  write("data/b.txt", "");
+  ASSERT_EQ(tag(), "one");
+  append_file(path("data/b.txt"), "b");
+  ASSERT_EQ(tag(), "one");
+  EXPECT_EQ(read_file(path("work/stages/build/build/all.txt")), "ab");
+}
+
 TEST_F(Rerun, ASourceIsKnownByItsContentWhateverItsTimeOrItsLink) {
   write_program("#include \"tag.h\"");
   write_old("two.h", "#define TAG \"two\"");

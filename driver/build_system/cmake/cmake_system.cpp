@@ -75,16 +75,19 @@ class CmakeBuild : public Build {
     return result;
   }
 
-  bool do_routine_work(const Tree& tree, const Environment& env, const std::function<bool()>& is_as_it_was) override {
+  bool do_routine_work(const Tree& tree, const Environment& env, const RoutineCheck& is_as_it_was) override {
     configure_with_type(is_file(own_type_marker_));
     // A new configuration has no products, and may have more to do than the routine.
     if (configured_.is_new) return false;
     complete_environment(env, has_reached_sub_builds(workspace_));
 
     const ninja::LogMark before(build_);
-    const Findings problems = findings_of(
-        [&] { ninja::build(workspace_.runner, build_, tree.origin.targets, configured_.configuration.env); });
-    if (problems.empty() && is_as_it_was()) return true;
+    Runner& runner = workspace_.runner;
+    ReadWatch watch(spec_.watched(), holds_no_inputs, runner.progress());
+    const auto run = [&] { ninja::build(runner, build_, tree.origin.targets, configured_.configuration.env); };
+    const Findings problems = findings_of([&] { runner.reporting_to(watch, run); });
+    if (problems.empty() && is_as_it_was(watch.accesses().read)) return true;
+    // The whole build must see for itself what these rules read.
     ninja::forget_outputs(build_, before.outputs_built_since());
     return false;
   }
