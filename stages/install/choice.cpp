@@ -55,12 +55,7 @@ class Contest {
 
   // Why the stage is not the one to take among `rivals`; empty if it is.
   std::string objection_to(const std::string& stage, const Strings& rivals) const {
-    for (const auto& rival : rivals) {
-      if (fell_behind(stage, rival)) return fmt::format("{} fell behind {} in the first rounds", stage, rival);
-      const auto speedup = fell_behind(rival, stage) ? std::nullopt : compare(stage, rival);
-      if (speedup && is_a_defeat(*speedup))
-        return fmt::format("{} is slower than {}: {}", stage, rival, figures_of(*speedup));
-    }
+    if (std::string defeat = defeat_of(stage, rivals); !defeat.empty()) return defeat;
     if (stage == preferences_.earlier_winner || !preferences_.must_beat.contains(stage)) return "";
     for (const auto& rival : preferences_.must_beat.at(stage)) {
       const auto speedup = has(rivals, rival) && !fell_behind(rival, stage) ? compare(rival, stage) : std::nullopt;
@@ -76,12 +71,27 @@ class Contest {
       return has(stages, stage) && objection_to(stage, stages).empty();
     };
     if (holds(preferences_.earlier_winner)) return preferences_.earlier_winner;
+    if (const auto best = std::ranges::find_if(stages, holds); best != stages.end()) return *best;
+    // BOLT's result may beat the plain build, while the build between them is too noisy to tell from either.
+    const auto beater = std::ranges::find_if(stages, [&](const std::string& stage) {
+      return defeat_of(stage, stages).empty() && !defeat_of(stages.at(0), {stage}).empty();
+    });
     // Each may have lost in some benchmark.
-    const auto best = std::ranges::find_if(stages, holds);
-    return best == stages.end() ? stages.at(0) : *best;
+    return beater == stages.end() ? stages.at(0) : *beater;
   }
 
  private:
+  // Empty if none of the rivals has beaten it.
+  std::string defeat_of(const std::string& stage, const Strings& rivals) const {
+    for (const auto& rival : rivals) {
+      if (fell_behind(stage, rival)) return fmt::format("{} fell behind {} in the first rounds", stage, rival);
+      const auto speedup = fell_behind(rival, stage) ? std::nullopt : compare(stage, rival);
+      if (speedup && is_a_defeat(*speedup))
+        return fmt::format("{} is slower than {}: {}", stage, rival, figures_of(*speedup));
+    }
+    return "";
+  }
+
   static bool is_a_defeat(const Speedup& speedup) {
     return verdict_on(speedup) == Verdict::slower && speedup.ratio < 1 - least_loss;
   }

@@ -36,6 +36,13 @@ TEST(InstallChoice, PassesOverAStageThatDoesNotMeasurablyPay) {
   EXPECT_THAT(choose_stage(preferences, {{of_totals(1, 0.8, 0.7)}}).order, ElementsAre("bolt", "pgo", "plain"));
 }
 
+TEST(InstallChoice, DoesNotFallBackToABeatenBuildBecauseAnotherIsNoisy) {
+  Measurement measurement = of_totals(1, 0.98, 0.96);
+  for (size_t round = 0; round < 10; ++round) measurement.sides[1].seconds[round] *= round % 2 == 0 ? 0.85 : 1.15;
+  const Preferences preferences{{"plain", "pgo", "bolt"}, {{"pgo", {"plain"}}, {"bolt", {"plain", "pgo"}}}};
+  EXPECT_THAT(choose_stage(preferences, {{measurement}}).order, ElementsAre("bolt", "plain", "pgo"));
+}
+
 TEST(InstallChoice, PutsASideThatLeftEarlyBehindThoseThatStayed) {
   Measurement measurement = of_totals(1, 0.8, 0.8);
   measurement.sides[1].seconds.resize(4);
