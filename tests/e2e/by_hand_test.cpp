@@ -139,6 +139,24 @@ TEST_F(ByHand, AScriptsTestsAreAWorkload) {
   EXPECT_THAT(read_file(outcome.profile("train")), HasSubstr(" 30000"));
 }
 
+class OldProbe : public AnyBuild {
+ protected:
+  // What a script finds under clang, without -Werror and with it.
+  std::string answers(const Environment& env = {}) const {
+    write_project("script", "clang");
+    write("project/conftest.c", "main() { char* text = 0L + strlen(\"\"); exit(!!text); }\n");
+    write("project/probe.sh",
+          "for flag in -O -Werror; do $CC $flag conftest.c -o conftest && echo yes || echo no; done > answers");
+    edit("recipe.json", R"("build": )", R"("configure": "sh probe.sh", "build": )");
+    const Outcome outcome = run({"--until", "instrumented"}, env);
+    return outcome.status == 0 ? read_file(path("work/stages/instrumented/build/answers")) : outcome.err;
+  }
+};
+
+TEST_F(OldProbe, FindsWithClangWhatItFindsWithYourGcc) { EXPECT_EQ(answers({{"CC", "gcc-12"}}), "yes\nno\n"); }
+
+TEST_F(OldProbe, StillFailsIfYourOwnCompilerRefusesIt) { EXPECT_EQ(answers({{"CC", "clang-19"}}), "no\nno\n"); }
+
 TEST_F(ByHand, GccLinksALibraryWithoutTheStandardOnes) {
   // As libtool links C++.
   write("Makefile",

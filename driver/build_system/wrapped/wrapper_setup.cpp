@@ -4,6 +4,7 @@
 #include "driver/tools/build_environment.hpp"
 #include "driver/util/machine.hpp"
 #include "driver/util/pattern.hpp"
+#include "driver/util/process.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo {
@@ -35,19 +36,37 @@ Strings own_compiler(const std::string& name, const Environment& env) {
   return words;
 }
 
+// Clang refuses old C of which GCC before 14 only warns, and an old configure script takes that for a missing feature.
+// With -Wno-error=, a probe's own -Werror would no longer count.
+Strings leniency_of_own_compiler(const BuildSpec& spec) {
+  if (spec.code.as_is || !spec.code.compiler().traits().has_llvm_back_end) return {};
+  const TemporaryDirectory directory;
+  const fs::path old_code = directory.path() / "old.c";
+  append_file(old_code, "main() { exit(0); }\n");
+  const Strings own = own_compiler("cc", own_compiler_settings());
+  if (own.empty() || !query_program(concatenated({own, {"-fsyntax-only", old_code}}))) return {};
+  Strings flags;
+  for (const std::string name :
+       {"implicit-int", "implicit-function-declaration", "int-conversion", "incompatible-pointer-types", "return-type"})
+    append(flags, {"-Wno-" + name, "-W" + name});
+  return flags;
+}
+
 // A compiler calls others by name: clang gives Ada and Fortran to gcc, and ccache looks for the real one on PATH. Those
 // must be the real ones, or the two would call each other without end. So the wrapper takes itself off PATH, and if
 // it is reached again all the same, it steps aside.
-void write_wrapper(const std::string& file_name, const std::string& real, const BuildSpec& spec,
-                   const Workspace& workspace) {
+void write_wrapper(const std::string& file_name, const std::string& real, const Strings& first_flags,
+                   const BuildSpec& spec, const Workspace& workspace) {
   const fs::path bin = workspace.directory / "bin";
-  const Strings compiler =
-      spec.code.as_is ? own_compiler(real, spec.env)
-                      : Strings{contains(fs::path(real).filename().string(), "++") ? workspace.toolchain->cxx()
-                                                                                   : workspace.toolchain->cc()};
+  const bool is_cxx = contains(fs::path(real).filename().string(), "++");
+  const Strings compiler = spec.code.as_is ? own_compiler(real, spec.env)
+                                           : Strings{is_cxx ? workspace.toolchain->cxx() : workspace.toolchain->cc()};
   if (compiler.empty() || is_file(bin / file_name)) return;
-  const Strings command = concatenated(
-      {{launcher_of(workspace), "wrap", WrapperSettings{workspace.directory}.file()}, spec.launcher, compiler, {"--"}});
+  const Strings command = concatenated({{launcher_of(workspace), "wrap", WrapperSettings{workspace.directory}.file()},
+                                        spec.launcher,
+                                        compiler,
+                                        {"--"},
+                                        is_cxx ? Strings{} : first_flags});
   write_script(bin / file_name,
                fmt::format("if [ -n \"$PGO_DRIVER_IN_WRAPPER\" ]; then PATH={}; exec {} \"$@\"; fi\n"
                            "export PGO_DRIVER_IN_WRAPPER=1\nPATH=${{PATH#{}:}}\n{}exec {} \"$@\"\n",
@@ -89,7 +108,8 @@ Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace) {
   for (const fs::path& program : glob_files("/usr/bin", "*[cg][c+l]*")) {
     if (is_compiler_name(program.filename())) names.insert(program.filename());
   }
-  for (const auto& name : names) write_wrapper(name, name, spec, workspace);
+  const Strings leniency = leniency_of_own_compiler(spec);
+  for (const auto& name : names) write_wrapper(name, name, leniency, spec, workspace);
   write_strip_wrapper(spec, workspace);
 
   Environment env = clean_environment();
@@ -134,7 +154,7 @@ void redirect_compiler_paths(const BuildSpec& spec, const Workspace& workspace) 
       const fs::path compiler = match[2];
       if (!is_compiler_name(compiler.filename()) || !is_program(compiler)) continue;
       const std::string name = replace_all(compiler.relative_path().string(), "/", "-");
-      write_wrapper(name, compiler, spec, workspace);
+      write_wrapper(name, compiler, leniency_of_own_compiler(spec), spec, workspace);
       edited.replace(static_cast<size_t>(match[2].data() - line.data()), compiler.native().size(), name);
     }
     if (join(lines, "\n") == text) continue;
