@@ -166,6 +166,19 @@ TEST_F(ByHand, GccLinksALibraryWithoutTheStandardOnes) {
   EXPECT_TRUE(passes(run({"--until", "train"})));
 }
 
+TEST_F(ByHand, EachHardLinkOfAProgramFindsTheInstalledLibrary) {
+  write("Makefile",
+        "CFLAGS = -O2 -fPIC\nTOP = $(DESTDIR)$(PREFIX)\napp: app.o server.o libwork.so\n"
+        "\t$(CC) app.o server.o -L. -lwork -Wl,-rpath,$(PREFIX)/lib -o $@\n"
+        "libwork.so: work.o\n\t$(CC) -shared $< -o $@\n"
+        "install:\n\tinstall -D app $(TOP)/bin/app\n\tinstall -D libwork.so $(TOP)/lib/libwork.so\n"
+        "\tmkdir -p $(TOP)/host/bin && ln $(TOP)/bin/app $(TOP)/host/bin/app\n");
+  recipe("pgo", R"({"project": {"system": "make"}, "stages": {"benchmark": null}})");
+  ASSERT_TRUE(passes(run()));
+  for (const char* program : {"bin/app", "host/bin/app"})
+    EXPECT_EQ(execute({path("work/install") / program, "work", "9"}).status, 0) << program;
+}
+
 TEST_F(ByHand, GccKeepsItsCountsAtQuickExit) {
   append_file(path("app.c"),
               "__attribute__((constructor)) static void leave(void) { quick_exit(work(50000) == 1); }\n");
