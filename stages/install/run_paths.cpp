@@ -1,5 +1,7 @@
 #include "stages/install/run_paths.hpp"
 
+#include <algorithm>
+
 #include "driver/compiler/wrapper_settings.hpp"
 #include "driver/formats/elf.hpp"
 #include "driver/tools/objcopy.hpp"
@@ -7,14 +9,16 @@
 namespace pgo {
 namespace {
 
-// Hard links share one run path, and $ORIGIN differs for each.
-Paths directories_of(const fs::path& file, const Paths& all) {
-  if (fs::hard_link_count(file) == 1) return {file.parent_path()};
-  Paths directories;
-  for (const auto& other : all) {
-    if (!fs::is_symlink(other) && fs::equivalent(other, file)) directories.push_back(other.parent_path());
-  }
-  return directories;
+bool has_a_hard_link_elsewhere(const fs::path& file, const Paths& all) {
+  return fs::hard_link_count(file) > 1 && std::ranges::any_of(all, [&](const fs::path& other) {
+           return other.parent_path() != file.parent_path() && !fs::is_symlink(other) && fs::equivalent(other, file);
+         });
+}
+
+void make_a_copy_of_its_own(const fs::path& file, Runner& runner) {
+  const fs::path copy = file.string() + ".pgo-driver";
+  runner.require("copy", {{"cp", "-p", file, copy}});
+  runner.require("copy", {{"mv", "-f", copy, file}});
 }
 
 }  // namespace
@@ -25,13 +29,13 @@ void replace_wrapper_run_paths(StagedTree& staged, const fs::path& prefix, const
     const ElfFacts facts = read_elf(file).value_or(ElfFacts{});
     const std::string old = facts.run_path.value_or("");
     if (!contains(old, run_path_mark)) continue;
-    const Paths directories = directories_of(file, all);
+    // Hard links share one run path, and a way from $ORIGIN that suits one could lead another out of the prefix.
+    if (has_a_hard_link_elsewhere(file, all)) make_a_copy_of_its_own(file, workspace.runner);
     Strings entries;
     for (const auto& needed : facts.needed) {
       const auto library = std::ranges::find(all, fs::path(needed), &fs::path::filename);
-      if (library == all.end()) continue;
-      for (const auto& directory : directories)
-        add_once(entries, ("$ORIGIN" / library->parent_path().lexically_relative(directory)).string());
+      if (library != all.end())
+        add_once(entries, ("$ORIGIN" / library->parent_path().lexically_relative(file.parent_path())).string());
     }
     for (const auto entry : split(old, ':')) {
       const bool is_covered = !entries.empty() && is_within(entry, prefix);

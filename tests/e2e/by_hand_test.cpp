@@ -177,6 +177,7 @@ TEST_F(ByHand, EachHardLinkOfAProgramFindsTheInstalledLibrary) {
   ASSERT_TRUE(passes(run()));
   for (const char* program : {"bin/app", "host/bin/app"})
     EXPECT_EQ(execute({path("work/install") / program, "work", "9"}).status, 0) << program;
+  EXPECT_EQ(shell("patchelf --print-rpath work/install/bin/app"), "$ORIGIN/../lib\n");
 }
 
 TEST_F(ByHand, GccKeepsItsCountsAtQuickExit) {
