@@ -13,6 +13,7 @@ struct Freshness {
   std::optional<std::string> reason;
   // It must run only because it cannot tell beforehand whether there is work to do.
   bool inputs_unchanged = false;
+  // The work that is left is routine, as `PendingWork` means it.
   bool is_routine = false;
   // Outputs that are no longer what the stage made.
   Paths damaged;

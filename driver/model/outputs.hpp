@@ -53,7 +53,7 @@ const Artifact& require_figure(const std::optional<Artifact>& artifact, std::str
 // Why outputs must be brought up to date, although none of their inputs has changed.
 struct PendingWork {
   std::string reason;
-  // It is left after every run, and most often changes nothing.
+  // It compiles and links nothing, so it seldom changes a result. Rules that run in every build are such work.
   bool is_routine = false;
 };
 

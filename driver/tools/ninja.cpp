@@ -68,14 +68,15 @@ void regenerate(Runner& runner, const fs::path& directory, const Environment& en
                          "The lines above name the place. Correct or undo the last edit there, and run again.")));
 }
 
-Strings next_steps(const fs::path& directory, const Strings& targets) {
+std::optional<Strings> next_steps(const fs::path& directory, const Strings& targets) {
   const auto answer = query_program(command(directory, {"-n"}, targets).argv);
-  if (answer && contains(*answer, "ninja: no work to do.")) return {};
+  if (!answer) return std::nullopt;
   Strings steps;
-  for (const auto line : answer ? split_lines(*answer) : std::vector<std::string_view>{}) {
+  for (const auto line : split_lines(*answer)) {
     if (line.starts_with('[')) steps.emplace_back(trim(line.substr(line.find(']') + 1)));
   }
-  return steps.empty() ? Strings{"Re-reading the build directory"} : steps;
+  if (steps.empty() && !contains(*answer, "ninja: no work to do.")) return std::nullopt;
+  return steps;
 }
 
 Strings commands(Runner& runner, const fs::path& directory, const Strings& targets) {

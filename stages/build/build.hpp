@@ -22,7 +22,7 @@ struct BuildRequest {
 Outputs build(BuildRequest request, const Workspace& workspace);
 
 std::optional<PendingWork> pending_work(const Tree& tree);
-// Runs only the rules that run in every build. Returns whether all is as it was; if not, `build` must follow.
+// Does only the pending work, if that is routine. Returns whether all is as it was; if not, `build` must follow.
 bool do_routine_work(BuildRequest request, const Workspace& workspace, const Outputs& earlier);
 
 }  // namespace pgo

@@ -225,13 +225,14 @@ class Cmake : public BuildSystem {
   void trim(const Tree& tree) const override { trim_build(tree); }
 
   std::optional<PendingWork> pending_work(const Tree& tree) const override {
-    const Strings steps =
-        is_trimmed(tree.directory) ? Strings{} : ninja::next_steps(tree.directory, tree.origin.targets);
-    if (steps.empty()) return std::nullopt;
+    if (is_trimmed(tree.directory)) return std::nullopt;
+    const auto steps = ninja::next_steps(tree.directory, tree.origin.targets);
+    if (!steps) return PendingWork{"Ninja does not say what it has to do"};
+    if (steps->empty()) return std::nullopt;
     const auto makes_code = [](const std::string& step) { return mentions(step, "^(Building|Linking|Scanning|Re-)"); };
     // What a rule writes into a copy of the source shows only in a whole build.
-    const bool is_routine = tree.origin.source_copy.empty() && std::ranges::none_of(steps, makes_code);
-    return PendingWork{fmt::format("Ninja has work to do ({})", shorten(steps[0], 80)), is_routine};
+    const bool is_routine = tree.origin.source_copy.empty() && std::ranges::none_of(*steps, makes_code);
+    return PendingWork{fmt::format("Ninja has work to do ({})", shorten(steps->front(), 80)), is_routine};
   }
 
   bool build_tests(const Tree& tree, Runner& runner) const override {

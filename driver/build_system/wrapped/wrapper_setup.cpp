@@ -37,7 +37,7 @@ Strings own_compiler(const std::string& name, const Environment& env) {
 }
 
 // Clang refuses old C of which GCC before 14 only warns, and an old configure script takes that for a missing feature.
-// With -Wno-error=, a probe's own -Werror would no longer count.
+// Turning each off and on makes it a plain warning. Unlike -Wno-error=, that still yields to a probe's own -Werror.
 Strings leniency_of_own_compiler(const BuildSpec& spec) {
   if (spec.code.as_is || !spec.code.compiler().traits().has_llvm_back_end) return {};
   const TemporaryDirectory directory;
@@ -141,6 +141,7 @@ Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace) {
 void redirect_compiler_paths(const BuildSpec& spec, const Workspace& workspace) {
   // As the value of a variable, or as the program of a command.
   static const Pattern path(R"((=[ \t"']*|^[ \t@-]*)(/[\w./+-]+))");
+  std::optional<Strings> leniency;
   for (const auto& entry : spec.copy->entries()) {
     const fs::path file =
         is_makefile(entry.name) && entry.type != SourceEntry::Type::link ? spec.copy->directory() / entry.name : "";
@@ -154,7 +155,8 @@ void redirect_compiler_paths(const BuildSpec& spec, const Workspace& workspace) 
       const fs::path compiler = match[2];
       if (!is_compiler_name(compiler.filename()) || !is_program(compiler)) continue;
       const std::string name = replace_all(compiler.relative_path().string(), "/", "-");
-      write_wrapper(name, compiler, leniency_of_own_compiler(spec), spec, workspace);
+      if (!leniency) leniency = leniency_of_own_compiler(spec);
+      write_wrapper(name, compiler, *leniency, spec, workspace);
       edited.replace(static_cast<size_t>(match[2].data() - line.data()), compiler.native().size(), name);
     }
     if (join(lines, "\n") == text) continue;
