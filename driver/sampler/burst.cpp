@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <csignal>
 
-#include "driver/sampler/signal_state.hpp"
 #include "driver/sampler/threads.hpp"
 
 namespace pgo::sampler {
@@ -14,6 +13,22 @@ namespace {
 
 constexpr size_t most_steps = 4000;
 constexpr uint64_t trap_bit = signal_bit(SIGTRAP);
+
+// Nothing if the thread has ended in a way that is not reported yet.
+// A plain waitpid could wait for ever: a leader that has died is not reported while other traced threads are unreaped.
+std::optional<int> wait_for_stop(pid_t thread) {
+  sigset_t news;
+  sigemptyset(&news);
+  sigaddset(&news, SIGCHLD);
+  const timespec patience{0, 50'000'000};
+  for (;;) {
+    int status = 0;
+    const pid_t result = waitpid(thread, &status, __WALL | WNOHANG);
+    if (result != 0) return result == thread ? std::optional(status) : std::nullopt;
+    if (sigtimedwait(&news, nullptr, &patience) > 0) continue;
+    if (has_ended(thread)) return std::nullopt;
+  }
+}
 
 // A step raises SIGTRAP, and the kernel resets the program's handler if that is blocked or ignored.
 class Stepper {

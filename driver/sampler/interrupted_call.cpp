@@ -7,7 +7,7 @@
 
 #include <bit>
 
-#include "driver/sampler/signal_state.hpp"
+#include "driver/sampler/threads.hpp"
 
 namespace pgo::sampler {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "driver/formats/elf.hpp"
 #include "driver/sampler/threads.hpp"
+#include "driver/util/machine.hpp"
 
 namespace pgo::sampler {
 namespace {
@@ -33,7 +34,7 @@ const std::string& Recorder::build_id_of(const std::string& file, std::string_vi
 void Recorder::read_mappings(pid_t process, pid_t thread, Image& image) {
   image.read_at = monotonic_nanoseconds();
   std::vector<Mapping> now;
-  const std::string text = read_proc(fmt::format("/proc/{}/maps", thread));
+  const std::string text = read_proc_file(fmt::format("/proc/{}/maps", thread));
   for (const auto line : split_lines(text)) {
     const auto words = split_words(line);
     if (words.size() < 5 || !contains(words[1], "x")) continue;
@@ -55,7 +56,7 @@ void Recorder::add(pid_t process, pid_t thread, const std::vector<Branch>& branc
   if (std::string identity = identity_of(thread); identity != image.identity) {
     image = {std::move(identity), {}};
     writer_.exec(static_cast<uint32_t>(process), monotonic_nanoseconds(),
-                 std::string(trim(read_proc(fmt::format("/proc/{}/comm", process)))));
+                 std::string(trim(read_proc_file(fmt::format("/proc/{}/comm", process)))));
   }
   const auto is_mapped = [&](const Branch& branch) {
     return std::ranges::any_of(image.mappings, [&](const Mapping& mapping) { return mapping.holds(branch.from); });

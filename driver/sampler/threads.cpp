@@ -1,14 +1,11 @@
 #include "driver/sampler/threads.hpp"
 
-#include <fcntl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
-#include <ctime>
 
+#include "driver/util/machine.hpp"
 #include "driver/util/process_table.hpp"
 
 namespace pgo::sampler {
@@ -21,7 +18,7 @@ constexpr uint64_t most_samples_at_once = 128;
 
 void add_descendants(pid_t process, std::vector<pid_t>& found) {
   for (const auto& task : list_directory(fmt::format("/proc/{}/task", process))) {
-    const std::string children = read_proc(task / "children");
+    const std::string children = read_proc_file(task / "children");
     for (const auto word : split_words(children)) {
       found.push_back(parse_integer<pid_t>(word).value_or(0));
       add_descendants(found.back(), found);
@@ -32,29 +29,18 @@ void add_descendants(pid_t process, std::vector<pid_t>& found) {
 // Not every kernel lists children, and reading all of /proc is far slower.
 std::vector<pid_t> own_descendants() {
   static const bool lists_children = is_file("/proc/thread-self/children");
-  if (!lists_children) {
-    std::vector<pid_t> all;
-    std::ranges::transform(descendants_of(getpid()), std::back_inserter(all), &ProcessFacts::pid);
-    return all;
-  }
   std::vector<pid_t> found;
-  add_descendants(getpid(), found);
+  if (lists_children)
+    add_descendants(getpid(), found);
+  else
+    std::ranges::transform(descendants_of(getpid()), std::back_inserter(found), &ProcessFacts::pid);
   return found;
 }
 
 }  // namespace
 
-std::string read_proc(const std::string& path) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string text;
-  std::array<char, 4096> block{};
-  for (ssize_t size = 0; (size = read(file.get(), block.data(), block.size())) > 0;)
-    text.append(block.data(), static_cast<size_t>(size));
-  return text;
-}
-
 Strings stat_fields(pid_t thread) {
-  const std::string stat = read_proc(fmt::format("/proc/{0}/task/{0}/stat", thread));
+  const std::string stat = read_proc_file(fmt::format("/proc/{0}/task/{0}/stat", thread));
   const auto fields = split_words(std::string_view(stat).substr(stat.rfind(')') + 1));
   return {fields.begin(), fields.end()};
 }
@@ -69,19 +55,19 @@ bool has_ended(pid_t thread) {
   return state == 0 || state == 'Z';
 }
 
-// A plain waitpid could wait for ever: a leader that has died is not reported while other traced threads are unreaped.
-std::optional<int> wait_for_stop(pid_t thread) {
-  sigset_t news;
-  sigemptyset(&news);
-  sigaddset(&news, SIGCHLD);
-  const timespec patience{0, 50'000'000};
-  for (;;) {
-    int status = 0;
-    const pid_t result = waitpid(thread, &status, __WALL | WNOHANG);
-    if (result != 0) return result == thread ? std::optional(status) : std::nullopt;
-    if (sigtimedwait(&news, nullptr, &patience) > 0) continue;
-    if (has_ended(thread)) return std::nullopt;
-  }
+SignalState SignalState::of(pid_t thread) {
+  constexpr uint64_t ignored_by_default =
+      signal_bit(SIGCHLD) | signal_bit(SIGCONT) | signal_bit(SIGURG) | signal_bit(SIGWINCH);
+  const std::string status = read_proc_file(fmt::format("/proc/{}/status", thread));
+  const auto field = [&](std::string_view name) {
+    return parse_integer<uint64_t>(trim(between(status, name, "\n")), 16).value_or(0);
+  };
+  const uint64_t caught = field("\nSigCgt:");
+  return {.pending = field("\nSigPnd:") | field("\nShdPnd:"),
+          .blocked = field("\nSigBlk:"),
+          .caught = caught,
+          .ignored = field("\nSigIgn:") | (ignored_by_default & ~caught),
+          .has_seccomp = field("\nSeccomp:") != 0};
 }
 
 Threads::Threads() : helpers_(own_descendants()) {}
@@ -89,7 +75,7 @@ Threads::Threads() : helpers_(own_descendants()) {}
 void Threads::discover() {
   const uint64_t start = monotonic_nanoseconds();
   if (start < next_search_) return;
-  const std::string load = read_proc("/proc/loadavg");
+  const std::string load = read_proc_file("/proc/loadavg");
   const std::string newest = load.substr(load.rfind(' ') + 1);
   // Containers may fake that file, and a new process shows in it a moment before it can be found.
   if (std::exchange(newest_pid_, newest) == newest && start < next_search_ + 5'000'000) return;
@@ -104,8 +90,9 @@ void Threads::discover() {
 }
 
 uint64_t Threads::cpu_time(pid_t process, pid_t thread) {
-  static const bool has_cpu_clocks = !read_proc("/proc/self/schedstat").empty();
-  const std::string times = has_cpu_clocks ? read_proc(fmt::format("/proc/{}/task/{}/schedstat", process, thread)) : "";
+  static const bool has_cpu_clocks = !read_proc_file("/proc/self/schedstat").empty();
+  const std::string times =
+      has_cpu_clocks ? read_proc_file(fmt::format("/proc/{}/task/{}/schedstat", process, thread)) : "";
   return parse_integer<uint64_t>(times.substr(0, times.find(' '))).value_or(monotonic_nanoseconds());
 }
 

@@ -1,4 +1,4 @@
-// The threads below the sampler, and which of them is owed a sample.
+// The threads below the sampler: what /proc tells of each, and which of them is owed a sample.
 #pragma once
 
 #include <sys/types.h>
@@ -11,16 +11,25 @@
 
 namespace pgo::sampler {
 
-// Empty once the thread has gone.
-std::string read_proc(const std::string& path);
 // The fields of /proc/ID/stat from the state on; the name before it may hold anything.
 Strings stat_fields(pid_t thread);
 // The letter that ps shows, or 0 once the thread has gone.
 char state_of(pid_t thread);
 bool has_ended(pid_t thread);
 
-// Nothing if the thread has ended in a way that is not reported yet.
-std::optional<int> wait_for_stop(pid_t thread);
+constexpr uint64_t signal_bit(int signal) { return uint64_t{1} << static_cast<unsigned>(signal - 1); }
+
+// What a thread would do with each signal, and which are waiting for it. All are empty once the thread has gone.
+struct SignalState {
+  static SignalState of(pid_t thread);
+  uint64_t deliverable() const { return pending & ~blocked; }
+
+  uint64_t pending = 0;
+  uint64_t blocked = 0;
+  uint64_t caught = 0;
+  uint64_t ignored = 0;  // by choice or by default
+  bool has_seccomp = false;
+};
 
 class Threads {
  public:

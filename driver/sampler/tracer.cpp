@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "driver/sampler/signal_state.hpp"
 #include "driver/sampler/threads.hpp"
 
 namespace pgo::sampler {

@@ -9,7 +9,7 @@
 #include <bit>
 #include <climits>
 
-#include "driver/sampler/threads.hpp"
+#include "driver/util/machine.hpp"
 
 namespace pgo::sampler {
 namespace {
@@ -34,7 +34,7 @@ class OpenFile {
     return stat(path("fd").c_str(), &status) == 0 ? status.st_mode & S_IFMT : 0;
   }
   bool blocks() const {
-    const std::string info = read_proc(path("fdinfo"));
+    const std::string info = read_proc_file(path("fdinfo"));
     return (parse_integer<int>(trim(between(info, "flags:", "\n")), 8).value_or(O_NONBLOCK) & O_NONBLOCK) == 0;
   }
   bool is_endless() const {
