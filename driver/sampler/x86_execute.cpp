@@ -2,7 +2,7 @@
 // or when an input is unknown. The processor is asked next, and failing that the outputs become unknown.
 #include <bit>
 
-#include "driver/sampler/x86_native.hpp"
+#include "driver/sampler/x86_state.hpp"
 
 namespace pgo::sampler::x86 {
 namespace {

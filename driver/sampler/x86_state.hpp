@@ -87,5 +87,7 @@ class State {
 
 // Everything but branches.
 void execute(State& state, const Instruction& instruction);
+// On the sampler's own processor. False if an input is unknown, or the instruction faults or does more than compute.
+bool execute_natively(State& state, const Instruction& instruction);
 
 }  // namespace pgo::sampler::x86
