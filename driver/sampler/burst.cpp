@@ -30,69 +30,51 @@ std::optional<int> wait_for_stop(pid_t thread) {
   }
 }
 
+// False if no other step may follow.
+bool take_step(Machine& machine, Memory& memory, Burst& burst) {
+  const pid_t thread = machine.thread();
+  const uint64_t from = machine.program_counter();
+  const auto instruction = machine.next_instruction(memory);
+  if (!instruction || ptrace(PTRACE_SINGLESTEP, thread, nullptr, nullptr) != 0) return false;
+  ++burst.steps;
+  const auto status = wait_for_stop(thread);
+  siginfo_t cause{};
+  if (!status || !WIFSTOPPED(*status) || *status >> 8 != SIGTRAP ||
+      ptrace(PTRACE_GETSIGINFO, thread, nullptr, &cause) != 0 || cause.si_code != TRAP_TRACE) {
+    burst.wait_status = status;
+    return false;
+  }
+  if (!machine.load()) return false;
+  const uint64_t to = machine.program_counter();
+  if (instruction->always_branches || (instruction->can_branch && to != instruction->following))
+    burst.branches.push_back({from, to});
+  return instruction->can_branch || to == instruction->following;
+}
+
 // A step raises SIGTRAP, and the kernel resets the program's handler if that is blocked or ignored.
-class Stepper {
- public:
-  Stepper(pid_t thread, Machine& machine, Memory& memory, Burst& burst, size_t wanted)
-      : thread_(thread), machine_(machine), memory_(memory), burst_(burst), wanted_(wanted) {
-    allowed_ = (SignalState::of(thread).ignored & trap_bit) == 0 &&
-               ptrace(PTRACE_GETSIGMASK, thread, sizeof mask_, &mask_) == 0;
-    set_mask(mask_ & ~trap_bit);
+Burst step_through(Machine machine, Memory& memory, size_t wanted) {
+  const pid_t thread = machine.thread();
+  uint64_t mask = 0;
+  if ((SignalState::of(thread).ignored & trap_bit) != 0 || ptrace(PTRACE_GETSIGMASK, thread, sizeof mask, &mask) != 0)
+    return {};
+  const uint64_t without_trap = mask & ~trap_bit;
+  if (mask != without_trap) ptrace(PTRACE_SETSIGMASK, thread, sizeof mask, &without_trap);
+  memory.attach(thread);
+  Burst burst;
+  while (burst.branches.size() < wanted && burst.steps < most_steps && take_step(machine, memory, burst)) {
   }
-  Stepper(const Stepper&) = delete;
-  Stepper& operator=(const Stepper&) = delete;
-  ~Stepper() { set_mask(mask_); }
-
-  void run() {
-    memory_.attach(thread_);
-    while (allowed_ && burst_.branches.size() < wanted_ && burst_.steps < most_steps && step()) {
-    }
-  }
-
- private:
-  void set_mask(uint64_t mask) const {
-    if ((mask_ & trap_bit) != 0) ptrace(PTRACE_SETSIGMASK, thread_, sizeof mask, &mask);
-  }
-
-  bool step() {
-    const uint64_t from = machine_.program_counter();
-    const auto instruction = machine_.next_instruction(memory_);
-    if (!instruction || ptrace(PTRACE_SINGLESTEP, thread_, nullptr, nullptr) != 0) return false;
-    ++burst_.steps;
-    const auto status = wait_for_stop(thread_);
-    siginfo_t cause{};
-    if (!status || !WIFSTOPPED(*status) || *status >> 8 != SIGTRAP ||
-        ptrace(PTRACE_GETSIGINFO, thread_, nullptr, &cause) != 0 || cause.si_code != TRAP_TRACE) {
-      burst_.wait_status = status;
-      return false;
-    }
-    if (!machine_.load(thread_)) return false;
-    const uint64_t to = machine_.program_counter();
-    if (instruction->always_branches || (instruction->can_branch && to != instruction->following))
-      burst_.branches.push_back({from, to});
-    return instruction->can_branch || to == instruction->following;
-  }
-
-  pid_t thread_;
-  Machine& machine_;
-  Memory& memory_;
-  Burst& burst_;
-  size_t wanted_;
-  uint64_t mask_ = 0;
-  bool allowed_ = false;
-};
+  if (mask != without_trap) ptrace(PTRACE_SETSIGMASK, thread, sizeof mask, &mask);
+  return burst;
+}
 
 }  // namespace
 
-Burst record_burst(pid_t thread, Machine& machine, Memory& memory, Technique technique, size_t wanted) {
-  Burst burst;
-  memory.attach(thread);
-  if (technique == Technique::forecast) {
-    burst.branches = machine.forecast(memory, wanted);
-    return burst;
-  }
-  const auto expected = technique == Technique::verify ? machine.forecast(memory, wanted) : std::vector<Branch>{};
-  Stepper(thread, machine, memory, burst, wanted).run();
+Burst record_burst(const Machine& machine, Memory& memory, Technique technique, size_t wanted) {
+  if (technique == Technique::step) return step_through(machine, memory, wanted);
+  memory.attach(machine.thread());
+  std::vector<Branch> expected = machine.forecast(memory, wanted);
+  if (technique == Technique::forecast) return {std::move(expected)};
+  Burst burst = step_through(machine, memory, wanted);
   const auto [forecast_end, real_end] = std::ranges::mismatch(expected, burst.branches);
   burst.mispredicted = forecast_end != expected.end() && real_end != burst.branches.end();
   return burst;

@@ -22,10 +22,9 @@ struct Burst {
   size_t steps = 0;
   bool mispredicted = false;
   // What cut a step short: a signal for the thread, or its end. The caller must deal with it.
-  std::optional<int> wait_status;
+  std::optional<int> wait_status = {};
 };
 
-// `machine` holds the thread's registers.
-Burst record_burst(pid_t thread, Machine& machine, Memory& memory, Technique technique, size_t wanted);
+Burst record_burst(const Machine& machine, Memory& memory, Technique technique, size_t wanted);
 
 }  // namespace pgo::sampler

@@ -124,15 +124,14 @@ bool Sampler::collect_news() {
   }
 }
 
-std::optional<int> Sampler::take_sample(pid_t thread) {
+std::optional<int> Sampler::take_sample(const Machine& machine) {
+  const pid_t thread = machine.thread();
   Threads::Thread* known = threads_.find(thread);
   // A thread that has been waiting for a core since its last sample would give the same one again.
-  if (known == nullptr || std::exchange(known->last_state, machine_->digest()) == machine_->digest())
-    return std::nullopt;
+  if (known == nullptr || std::exchange(known->last_state, machine.digest()) == machine.digest()) return std::nullopt;
   const Stopwatch clock;
   const uint64_t used = settings_.technique == Technique::forecast ? 0 : Threads::cpu_time(known->process, thread);
-  const Burst burst =
-      record_burst(thread, *machine_, memory_, settings_.technique, known->samples_due * branches_per_burst);
+  const Burst burst = record_burst(machine, memory_, settings_.technique, known->samples_due * branches_per_burst);
   // The kernel charges the thread for its steps. Counted as its own work, they would call for more samples just here.
   if (burst.steps > 0 && !burst.wait_status)
     known->paid_until += std::max(Threads::cpu_time(known->process, thread), used) - used;

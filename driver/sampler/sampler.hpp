@@ -46,15 +46,14 @@ class Sampler {
   bool collect_news();
   void request_stops(const std::vector<pid_t>& threads);
   void await_signal(uint64_t nanoseconds);
-  std::optional<int> take_sample(pid_t thread);
+  std::optional<int> take_sample(const Machine& machine);
   uint64_t interval() const;
 
   Settings settings_;
   Recorder recorder_;
-  std::unique_ptr<Machine> machine_ = Machine::create();
   Memory memory_;
   SignalRelay relay_;
-  Tracer tracer_{*machine_, memory_, [this](pid_t thread) { return take_sample(thread); }};
+  Tracer tracer_{[this](const Machine& machine) { return take_sample(machine); }};
   Threads threads_;
   std::vector<pid_t> still_due_;  // threads still owed a sample when the last tracing thread ended
   std::minstd_rand random_{std::random_device()()};

@@ -85,12 +85,13 @@ bool Tracer::handle_stop(pid_t thread, Tracee& tracee, int& status) {
     ptrace(PTRACE_CONT, thread, nullptr, signal);
     return false;
   }
-  if (!machine_.load(thread)) return true;
+  Machine machine(thread);
+  if (!machine.load()) return true;
   const bool is_ours = status >> 8 == interrupt_stop;
-  if (machine_.system_call()) {
-    if (is_ours || is_ignored) tracee.call = InterruptedCall::restart(thread, machine_, memory_);
+  if (machine.system_call()) {
+    if (is_ours || is_ignored) tracee.call = InterruptedCall::restart(machine);
   } else if (by_timer ? was_first_tick(elapsed) : is_ours) {
-    status = visit_(thread).value_or(status);
+    status = visit_(machine).value_or(status);
   }
   return !tracee.call;
 }

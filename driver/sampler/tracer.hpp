@@ -15,11 +15,10 @@ namespace pgo::sampler {
 
 class Tracer {
  public:
-  // Called while a thread stands still, with its registers loaded. Returns its new wait status, if it has one.
-  using Visitor = std::function<std::optional<int>(pid_t thread)>;
+  // Called while a thread stands still. Returns its new wait status, if it has one.
+  using Visitor = std::function<std::optional<int>(const Machine& machine)>;
 
-  Tracer(Machine& machine, Memory& memory, Visitor visit)
-      : machine_(machine), memory_(memory), visit_(std::move(visit)) {}
+  explicit Tracer(Visitor visit) : visit_(std::move(visit)) {}
 
   // False if ptrace is not allowed.
   bool request_stop(pid_t thread);
@@ -42,7 +41,7 @@ class Tracer {
     bool is_interrupted = false;
     bool is_late = false;
     std::optional<StopTimer> timer;
-    std::unique_ptr<InterruptedCall> call;
+    std::optional<InterruptedCall> call;
   };
 
   static bool awaits_its_turn(pid_t thread, const Tracee& tracee);
@@ -51,8 +50,6 @@ class Tracer {
   // False if the thread stays traced.
   bool handle_stop(pid_t thread, Tracee& tracee, int& status);
 
-  Machine& machine_;
-  Memory& memory_;
   Visitor visit_;
   Guardian guardian_;
   std::map<pid_t, Tracee> tracees_;

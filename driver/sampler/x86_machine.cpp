@@ -1,5 +1,7 @@
 #include <sys/ptrace.h>
 
+#include <memory>
+
 #include "driver/sampler/machine.hpp"
 #include "driver/sampler/x86_state.hpp"
 
@@ -50,95 +52,84 @@ std::optional<std::pair<bool, uint64_t>> follow(State& state, const Instruction&
   return std::pair(*taken && (info.meta.category != ZYDIS_CATEGORY_COND_BR || *target != state.next), *target);
 }
 
-class X86Machine : public Machine {
- public:
-  X86Machine() { ZydisDecoderInit(&decoder_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64); }
-
-  bool load(pid_t thread) override {
-    thread_ = thread;
-    return ptrace(PTRACE_GETREGS, thread, nullptr, &registers_) == 0 && registers_.cs == code_segment_64;
+// Null for a barrier. Decoding is most of the work, so results are kept; they are checked against the bytes, which
+// makes them right for any process and for code that changes.
+const Instruction* decode(Memory& memory, uint64_t address) {
+  static std::array<std::unique_ptr<Instruction>, size_t{1} << 16U> decoded;
+  decltype(Instruction::bytes) bytes{};
+  if (!memory.read(address, bytes.data(), bytes.size())) return nullptr;
+  std::unique_ptr<Instruction>& entry = decoded[address % decoded.size()];
+  if (!entry) entry = std::make_unique<Instruction>();
+  ZydisDecodedInstruction& info = entry->info;
+  if (info.length == 0 || entry->bytes != bytes) {
+    entry->bytes = bytes;
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes.data(), bytes.size(), &info, entry->operands.data())))
+      info.length = 0;
   }
-  uint64_t program_counter() const override { return registers_.rip; }
-  size_t digest() const override {
-    return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&registers_), sizeof registers_});
-  }
-
-  std::vector<Branch> forecast(Memory& memory, size_t wanted) override {
-    State state(thread_, registers_, memory);
-    std::vector<Branch> branches;
-    for (size_t count = 0; branches.size() < wanted && !state.lost; ++count) {
-      const uint64_t address = state.next;
-      const Instruction* instruction = decode(memory, address);
-      if (instruction == nullptr || count > longest_forecast + (most_per_branch * branches.size())) break;
-      state.next += instruction->info.length;
-      if (!is_branch(instruction->info)) {
-        execute(state, *instruction);
-      } else if (const auto outcome = follow(state, *instruction); !outcome) {
-        break;
-      } else if (outcome->first) {
-        branches.push_back({address, state.next = outcome->second});
-      }
-    }
-    return branches;
-  }
-
-  std::optional<NextInstruction> next_instruction(Memory& memory) override {
-    const Instruction* instruction = decode(memory, registers_.rip);
-    if (instruction == nullptr) return std::nullopt;
-    const bool branch = is_branch(instruction->info);
-    return NextInstruction{registers_.rip + instruction->info.length, branch,
-                           branch && instruction->info.meta.category != ZYDIS_CATEGORY_COND_BR};
-  }
-
-  std::optional<SystemCall> system_call() const override {
-    const user_regs_struct& r = registers_;
-    if (static_cast<long>(r.orig_rax) < 0) return std::nullopt;
-    return SystemCall{
-        static_cast<long>(r.orig_rax), {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9}, static_cast<long>(r.rax)};
-  }
-
-  uint64_t spare_stack(size_t size) const override { return (registers_.rsp - red_zone - size) / 16 * 16; }
-
-  void set_result(pid_t thread, long result) const override {
-    user_regs_struct changed = registers_;
-    changed.rax = static_cast<uint64_t>(result);
-    ptrace(PTRACE_SETREGS, thread, nullptr, &changed);
-  }
-
-  void issue(pid_t thread, const SystemCall& call) const override {
-    user_regs_struct r = registers_;
-    r.rip -= system_call_length;
-    r.rax = static_cast<uint64_t>(call.number);
-    std::tie(r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9) = std::tuple_cat(call.arguments);
-    ptrace(PTRACE_SETREGS, thread, nullptr, &r);
-  }
-
- private:
-  // Null for a barrier. Decoding is most of the work, so results are kept; they are checked against the bytes, which
-  // makes them right for any process and for code that changes.
-  const Instruction* decode(Memory& memory, uint64_t address) {
-    decltype(Instruction::bytes) bytes{};
-    if (!memory.read(address, bytes.data(), bytes.size())) return nullptr;
-    std::unique_ptr<Instruction>& slot = decoded_[address % decoded_.size()];
-    if (!slot) slot = std::make_unique<Instruction>();
-    Instruction& entry = *slot;
-    ZydisDecodedInstruction& info = entry.info;
-    if (info.length == 0 || entry.bytes != bytes) {
-      entry.bytes = bytes;
-      if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder_, bytes.data(), bytes.size(), &info, entry.operands.data())))
-        info.length = 0;
-    }
-    return info.length == 0 || is_barrier(info) ? nullptr : &entry;
-  }
-
-  ZydisDecoder decoder_{};
-  std::vector<std::unique_ptr<Instruction>> decoded_{size_t{1} << 16U};
-  pid_t thread_ = 0;
-  user_regs_struct registers_{};
-};
+  return info.length == 0 || is_barrier(info) ? nullptr : entry.get();
+}
 
 }  // namespace
 
-std::unique_ptr<Machine> Machine::create() { return std::make_unique<X86Machine>(); }
+bool Machine::load() {
+  return ptrace(PTRACE_GETREGS, thread_, nullptr, &registers_) == 0 && registers_.cs == code_segment_64;
+}
+
+uint64_t Machine::program_counter() const { return registers_.rip; }
+
+size_t Machine::digest() const {
+  return std::hash<std::string_view>{}({reinterpret_cast<const char*>(&registers_), sizeof registers_});
+}
+
+std::vector<Branch> Machine::forecast(Memory& memory, size_t wanted) const {
+  State state(thread_, registers_, memory);
+  std::vector<Branch> branches;
+  for (size_t count = 0; branches.size() < wanted && !state.lost; ++count) {
+    const uint64_t address = state.next;
+    const Instruction* instruction = decode(memory, address);
+    if (instruction == nullptr || count > longest_forecast + (most_per_branch * branches.size())) break;
+    state.next += instruction->info.length;
+    if (!is_branch(instruction->info)) {
+      execute(state, *instruction);
+    } else if (const auto outcome = follow(state, *instruction); !outcome) {
+      break;
+    } else if (outcome->first) {
+      branches.push_back({address, state.next = outcome->second});
+    }
+  }
+  return branches;
+}
+
+std::optional<Machine::NextInstruction> Machine::next_instruction(Memory& memory) const {
+  const Instruction* instruction = decode(memory, registers_.rip);
+  if (instruction == nullptr) return std::nullopt;
+  const bool branch = is_branch(instruction->info);
+  return NextInstruction{registers_.rip + instruction->info.length, branch,
+                         branch && instruction->info.meta.category != ZYDIS_CATEGORY_COND_BR};
+}
+
+std::optional<SystemCall> Machine::system_call() const {
+  const user_regs_struct& r = registers_;
+  if (static_cast<long>(r.orig_rax) < 0) return std::nullopt;
+  return SystemCall{static_cast<long>(r.orig_rax), {r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9}, static_cast<long>(r.rax)};
+}
+
+uint64_t Machine::spare_stack(size_t size) const { return (registers_.rsp - red_zone - size) / 16 * 16; }
+
+void Machine::set_result(long result) const {
+  user_regs_struct changed = registers_;
+  changed.rax = static_cast<uint64_t>(result);
+  ptrace(PTRACE_SETREGS, thread_, nullptr, &changed);
+}
+
+void Machine::issue(const SystemCall& call) const {
+  user_regs_struct r = registers_;
+  r.rip -= system_call_length;
+  r.rax = static_cast<uint64_t>(call.number);
+  std::tie(r.rdi, r.rsi, r.rdx, r.r10, r.r8, r.r9) = std::tuple_cat(call.arguments);
+  ptrace(PTRACE_SETREGS, thread_, nullptr, &r);
+}
 
 }  // namespace pgo::sampler
