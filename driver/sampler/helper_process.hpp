@@ -13,15 +13,13 @@ class HelperProcess {
  public:
   // Must be made before the sampler has threads. `job` gets the other end of `socket()`.
   HelperProcess(const char* name, const std::function<void(int socket)>& job);
-  HelperProcess(const HelperProcess&) = delete;
-  HelperProcess& operator=(const HelperProcess&) = delete;
   ~HelperProcess();
 
   pid_t pid() const { return pid_; }
   int socket() const { return socket_.get(); }
 
  private:
-  Descriptor socket_{-1};
+  Descriptor socket_;
   pid_t pid_ = 0;
 };
 

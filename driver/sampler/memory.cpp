@@ -9,21 +9,19 @@ namespace pgo::sampler {
 
 void Memory::attach(pid_t thread) {
   thread_ = thread;
-  used_ = 0;
+  lines_.clear();
 }
 
 Memory::Line& Memory::line_at(uint64_t address) {
   address -= address % line_size;
-  for (size_t i = used_; i > 0; --i) {
+  for (size_t i = lines_.size(); i > 0; --i) {
     if (lines_[i - 1].address == address) return lines_[i - 1];
   }
-  if (used_ == lines_.size()) lines_.emplace_back();
-  Line& line = lines_[used_++];
+  Line& line = lines_.emplace_back();
   const iovec here{line.bytes.data(), line_size};
   const iovec there{std::bit_cast<void*>(address), line_size};
   line.address = address;
   line.all_known = process_vm_readv(thread_, &here, 1, &there, 1, 0) == line_size;
-  if (!line.all_known) line.known.fill(false);
   return line;
 }
 

@@ -33,7 +33,6 @@ class Memory {
 
   pid_t thread_ = 0;
   std::vector<Line> lines_;
-  size_t used_ = 0;
 };
 
 }  // namespace pgo::sampler

@@ -7,7 +7,6 @@
 #include <functional>
 #include <map>
 
-#include "driver/sampler/guardian.hpp"
 #include "driver/sampler/interrupted_call.hpp"
 #include "driver/sampler/stop_timer.hpp"
 
