@@ -23,12 +23,7 @@ int sample(const Strings& words) {
   Settings settings{
       words[0], {words.begin() + 5, words.end()}, parse_real(words[1]).value_or(1), parse_real(words[2]).value_or(0)};
   if (words[3] != "forecast") settings.technique = words[3] == "step" ? Technique::step : Technique::verify;
-  // Its helpers must be gone before this process ends, which may be by a signal.
-  const auto [status, totals] = [&] {
-    Sampler sampler(settings);
-    const int ending = sampler.run();
-    return std::pair(ending, sampler.totals());
-  }();
+  const auto [status, totals] = sample_command(std::move(settings));
 
   if (words[4] == "-") {
     fmt::print(stderr, "Recorded {} with {} branches in {}.\n", counted(totals.bursts, "sample"),
