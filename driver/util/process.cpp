@@ -1,9 +1,14 @@
+// Every command runs under a supervisor: a fork of the driver that adopts whatever the command leaves behind.
+// So each command's daemons can be told apart and waited for, and they are stopped even if the driver is killed.
 #include "driver/util/process.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
+#include <spawn.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,10 +18,142 @@
 
 #include "driver/util/clock.hpp"
 #include "driver/util/interrupt.hpp"
-#include "driver/util/supervisor.hpp"
+#include "driver/util/machine.hpp"
 
 namespace pgo {
 namespace {
+
+// Long enough for Ninja to remove half-written outputs.
+constexpr double seconds_before_kill = 2;
+
+// Returns an errno value.
+int spawn(const Command& command, const fs::path& log, pid_t& pid) {
+  const auto program = command.program();
+  if (!program) return ENOENT;
+
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_addopen(&files, 2, log.c_str(), O_WRONLY | O_CREAT | O_APPEND, 0666);
+  posix_spawn_file_actions_addopen(&files, 0, command.input.empty() ? "/dev/null" : command.input.c_str(), O_RDONLY, 0);
+  if (command.output.empty())
+    posix_spawn_file_actions_adddup2(&files, 2, 1);
+  else
+    posix_spawn_file_actions_addopen(&files, 1, command.output.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
+  if (!command.cwd.empty()) posix_spawn_file_actions_addchdir_np(&files, command.cwd.c_str());
+
+  // A group of its own: a script's `kill 0` then reaches neither the supervisor nor the driver.
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  sigset_t signals;
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+
+  Strings argv = command.argv;
+  Strings environment = command.full_environment();
+  return posix_spawn(&pid, program->c_str(), &files, &attributes, c_strings(argv).data(),
+                     c_strings(environment).data());
+}
+
+// Returns an errno value, and says more in the log.
+int confine(const Command& command, Confinement::Means means, const fs::path& log) {
+  if (!command.confinement) return 0;
+  try {
+    Confinement confinement = *command.confinement;
+    append(confinement.writable, {log.parent_path(), command.output.parent_path()});
+    confinement.enter(means);
+    return 0;
+  } catch (const std::system_error& problem) {
+    append_file(log, fmt::format("error: cannot confine the command: {}\n", problem.what()));
+    return problem.code().value();
+  }
+}
+
+void signal_descendants(int signal) {
+  for (const auto& process : descendants_of(getpid())) kill(process.pid, signal);
+}
+
+ProcessorTime time_of_children() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  const auto seconds = [](const timeval& time) {
+    return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_usec) / 1e6);
+  };
+  return {seconds(usage.ru_utime), seconds(usage.ru_stime)};
+}
+
+void supervise(const Command& command, Confinement::Means means, const fs::path& log, int report_fd,
+               const sigset_t& awaited) {
+  Process::Report known;
+  const auto report = [&] { return write(report_fd, &known, sizeof known); };
+  if (command.core) move_to_core(*command.core);
+  int error = confine(command, means, log);
+  const Stopwatch running;
+  if (error == 0) error = spawn(command, log, known.pid);
+  if (error != 0) known = {.exited = true, .exit = {.code = 127, .start_error = error}};
+  report();
+  if (error != 0) return;
+
+  std::optional<Stopwatch> stopping;
+  for (;;) {
+    int status = 0;
+    rusage usage{};
+    const pid_t ended = wait4(-1, &status, WNOHANG, &usage);
+    if (ended < 0) {
+      known.processor_time = time_of_children();
+      report();
+      return;
+    }
+    if (ended == known.pid) {
+      known.exited = true;
+      known.exit = {.code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+                    .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+                    .seconds = running.seconds(),
+                    .peak_bytes = static_cast<uint64_t>(usage.ru_maxrss) * 1024};
+      report();
+    }
+    if (ended > 0) continue;
+
+    const timespec pause{0, 50'000'000};
+    if (sigtimedwait(&awaited, nullptr, stopping ? &pause : nullptr) == SIGTERM && !stopping) {
+      stopping.emplace();
+      signal_descendants(SIGTERM);
+    }
+    if (stopping && stopping->seconds() > seconds_before_kill) signal_descendants(SIGKILL);
+  }
+}
+
+// Returns the supervisor's pid. SIGTERM makes it stop everything below it.
+pid_t start_supervisor(const Command& command, const fs::path& log, int report_fd) {
+  const auto means = command.confinement ? command.confinement->means() : Confinement::Means::none;
+  sigset_t awaited;
+  sigset_t before;
+  sigemptyset(&awaited);
+  sigaddset(&awaited, SIGCHLD);
+  sigaddset(&awaited, SIGTERM);
+  sigprocmask(SIG_BLOCK, &awaited, &before);
+  const pid_t driver = getpid();
+  const pid_t pid = fork();
+  if (pid != 0) {
+    sigprocmask(SIG_SETMASK, &before, nullptr);
+    if (pid < 0) throw_errno("cannot start", command.argv.at(0));
+    return pid;
+  }
+
+  // Its own session and name, so that what kills the driver leaves it to clean up, and no child can take the terminal.
+  setsid();
+  prctl(PR_SET_NAME, "pgo-supervisor");
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+  try {
+    if (getppid() == driver) supervise(command, means, log, report_fd, awaited);
+  } catch (...) {
+    _exit(1);  // never unwind into the copy of the driver's stack
+  }
+  _exit(0);
+}
 
 // A supervisor that ends without a report was killed, crashed or failed, and only the first may be for lack of memory.
 Exit end_of_silent_supervisor(pid_t supervisor) {
@@ -66,30 +203,11 @@ void Process::wait(const std::vector<Process*>& processes, double seconds) {
 }
 
 void Process::read_reports() {
-  SupervisorReport report{};
   ssize_t size = 0;
-  while ((size = read(reports_.get(), &report, sizeof report)) == sizeof report) {
-    if (report.event == SupervisorReport::Event::started) {
-      pid_ = report.value;
-      continue;
-    }
-    if (report.event == SupervisorReport::Event::all_ended) {
-      processor_time_ = {report.user_seconds, report.kernel_seconds};
-      continue;
-    }
-    exited_ = true;
-    if (report.event == SupervisorReport::Event::not_started) {
-      exit_ = {.code = 127, .start_error = report.value};
-    } else {
-      exit_ = {.code = WIFEXITED(report.value) ? WEXITSTATUS(report.value) : 0,
-               .signal = WIFSIGNALED(report.value) ? WTERMSIG(report.value) : 0,
-               .seconds = report.seconds,
-               .peak_bytes = static_cast<uint64_t>(report.peak_kib) * 1024};
-    }
-  }
+  for (Report report; (size = read(reports_.get(), &report, sizeof report)) == sizeof report;) known_ = report;
   if (size != 0) return;
   all_ended_ = true;
-  if (!std::exchange(exited_, true)) exit_ = end_of_silent_supervisor(supervisor_);
+  if (!std::exchange(known_.exited, true)) known_.exit = end_of_silent_supervisor(supervisor_);
 }
 
 std::vector<ProcessFacts> Process::remaining() const { return descendants_of(supervisor_); }
@@ -101,7 +219,7 @@ std::vector<pid_t> Process::remaining_ids() const {
 }
 
 void Process::kill_all() const {
-  kill(-pid_, SIGKILL);
+  kill(-pid(), SIGKILL);
   for (const auto& process : remaining()) kill(process.pid, SIGKILL);
 }
 

@@ -34,9 +34,15 @@ std::string signal_name(int signal);
 
 class Process {
  public:
+  // The supervisor writes this to its pipe after each change. The pipe closes when no descendant is left.
+  struct Report {
+    pid_t pid = 0;
+    bool exited = false;
+    Exit exit = {};
+    ProcessorTime processor_time = {};
+  };
+
   Process(const Command& command, const fs::path& log);
-  Process(const Process&) = delete;
-  Process& operator=(const Process&) = delete;
   // Stops whatever still runs, and waits until it is gone.
   ~Process();
 
@@ -44,15 +50,15 @@ class Process {
   static void wait(const std::vector<Process*>& processes, double seconds);
 
   // Whether the command itself has exited. Its descendants may still run.
-  bool exited() const { return exited_; }
-  const Exit& exit() const { return exit_; }
+  bool exited() const { return known_.exited; }
+  const Exit& exit() const { return known_.exit; }
   bool all_ended() const { return all_ended_; }
   // Of the command and all that it started. It is known once all have ended.
-  const ProcessorTime& processor_time() const { return processor_time_; }
+  const ProcessorTime& processor_time() const { return known_.processor_time; }
   // How many this process has started so far.
   static uint64_t count() { return count_; }
 
-  pid_t pid() const { return pid_; }
+  pid_t pid() const { return known_.pid; }
   std::vector<ProcessFacts> remaining() const;
   std::vector<pid_t> remaining_ids() const;
   // Gives them no time to tidy up, nor to start more.
@@ -64,10 +70,7 @@ class Process {
   static inline uint64_t count_ = 0;
   Descriptor reports_;
   pid_t supervisor_ = 0;
-  pid_t pid_ = 0;
-  Exit exit_;
-  ProcessorTime processor_time_;
-  bool exited_ = false;
+  Report known_;
   bool all_ended_ = false;
 };
 
