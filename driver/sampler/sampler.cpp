@@ -1,7 +1,6 @@
 #include "driver/sampler/sampler.hpp"
 
 #include <sys/prctl.h>
-#include <sys/ptrace.h>
 #include <sys/wait.h>
 #include <unistd.h>
 

@@ -68,12 +68,8 @@ std::string Command::to_shell() const {
     else if (environment_value(name))
       append(unset, {"-u", name});
   }
-  Strings words;
-  if (!unset.empty() || !assigned.empty()) words.emplace_back("env");
-  append(words, unset);
-  append(words, assigned);
-  append(words, argv);
-  std::string line = shell_join(words);
+  const Strings launcher = unset.empty() && assigned.empty() ? Strings{} : Strings{"env"};
+  std::string line = shell_join(concatenated({launcher, unset, assigned, argv}));
   if (!input.empty()) line += " < " + shell_quote(input.string());
   return cwd.empty() ? line : fmt::format("(cd {} && {})", shell_quote(cwd.string()), line);
 }

@@ -48,8 +48,6 @@ bool is_temporary_name(const fs::path& path);
 class AtomicFile {
  public:
   explicit AtomicFile(fs::path path);
-  AtomicFile(const AtomicFile&) = delete;
-  AtomicFile& operator=(const AtomicFile&) = delete;
   ~AtomicFile();
   void write(std::string_view text);
   // For a header that is known only at the end. Only `commit` may follow.

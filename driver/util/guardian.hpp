@@ -19,8 +19,6 @@ class Guardian {
 
   // Returns when the change has been applied. Throws std::system_error, having undone it, if that failed.
   explicit Guardian(const Steps& steps);
-  Guardian(const Guardian&) = delete;
-  Guardian& operator=(const Guardian&) = delete;
   // Waits until the change is undone, or kept.
   ~Guardian() { finish(); }
 

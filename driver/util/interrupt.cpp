@@ -9,33 +9,24 @@ namespace pgo {
 namespace {
 
 volatile std::sig_atomic_t received = 0;
+std::map<int, sighandler_t> original_handlers;
 
 void remember(int signal) { received = signal; }
-
-std::map<int, struct sigaction>& original_actions() {
-  static std::map<int, struct sigaction> actions;
-  return actions;
-}
 
 }  // namespace
 
 void catch_interrupts() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGPIPE, SIGCHLD})
-    sigaction(signal, nullptr, &original_actions()[signal]);
-  struct sigaction action{};
-  action.sa_handler = remember;
-  action.sa_flags = SA_RESTART;
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
+  for (const int signal : {SIGINT, SIGTERM}) original_handlers[signal] = std::signal(signal, remember);
   // nohup ignores SIGHUP on purpose.
-  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);
+  original_handlers[SIGHUP] = std::signal(SIGHUP, SIG_IGN);
+  if (original_handlers[SIGHUP] != SIG_IGN) std::signal(SIGHUP, remember);
   // A closed pager must not end a build.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGCHLD, SIG_DFL);
+  original_handlers[SIGPIPE] = std::signal(SIGPIPE, SIG_IGN);
+  original_handlers[SIGCHLD] = std::signal(SIGCHLD, SIG_DFL);
 }
 
 void release_interrupts() {
-  for (const auto& [signal, action] : original_actions()) sigaction(signal, &action, nullptr);
+  for (const auto& [signal, handler] : original_handlers) std::signal(signal, handler);
 }
 
 void throw_if_interrupted() {

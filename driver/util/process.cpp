@@ -92,9 +92,12 @@ void supervise(const Command& command, Confinement::Means means, const fs::path&
   int error = confine(command, means, log);
   const Stopwatch running;
   if (error == 0) error = spawn(command, log, known.pid);
-  if (error != 0) known = {.exited = true, .exit = {.code = 127, .start_error = error}};
+  if (error != 0) {
+    known = {.exited = true, .exit = {.code = 127, .start_error = error}};
+    report();
+    return;
+  }
   report();
-  if (error != 0) return;
 
   std::optional<Stopwatch> stopping;
   for (;;) {

@@ -3,8 +3,6 @@
 
 #include <sys/types.h>
 
-#include <optional>
-
 #include "driver/util/text.hpp"
 
 namespace pgo {

@@ -32,7 +32,11 @@ ReadWatch::ReadWatch(const std::set<fs::path>& roots, const std::function<bool(c
   std::ranges::sort(all);
   bool has_run_out = false;
   for (size_t i = 0; i < all.size(); ++i) {
-    if (i % directories_per_queue == 0) add_queue();
+    if (i % directories_per_queue == 0) {
+      // When the user has no more queues, the last one takes the rest.
+      Descriptor events(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
+      if (events.get() >= 0 || queues_.empty()) queues_.push_back({std::move(events)});
+    }
     const uint32_t wanted = IN_CLOSE_NOWRITE | IN_MODIFY | IN_CREATE | IN_MOVED_TO;
     const int watch = inotify_add_watch(queues_.back().events.get(), all[i].c_str(), wanted);
     has_run_out = has_run_out || (watch < 0 && errno == ENOSPC);
@@ -43,12 +47,6 @@ ReadWatch::ReadWatch(const std::set<fs::path>& roots, const std::function<bool(c
   }
   if (has_run_out)
     outer.note("the kernel is out of watches, so more files count as inputs; the limit is fs.inotify.max_user_watches");
-}
-
-// When the user has no more queues, the last one takes the rest.
-void ReadWatch::add_queue() {
-  Descriptor events(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
-  if (events.get() >= 0 || queues_.empty()) queues_.push_back({std::move(events)});
 }
 
 void ReadWatch::collect_events(Queue& queue) {

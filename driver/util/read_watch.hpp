@@ -36,7 +36,6 @@ class ReadWatch : public ForwardedProgress {
     std::map<int, fs::path> directories = {};
   };
 
-  void add_queue();
   void collect_events(Queue& queue);
 
   std::vector<Queue> queues_;

@@ -1,5 +1,7 @@
 #include "driver/util/text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -92,12 +94,7 @@ std::vector<std::string_view> split_words(std::string_view text) {
 }
 
 std::string join(const Strings& parts, std::string_view separator) {
-  std::string text;
-  for (size_t i = 0; i < parts.size(); ++i) {
-    if (i > 0) text += separator;
-    text += parts[i];
-  }
-  return text;
+  return fmt::format("{}", fmt::join(parts, separator));
 }
 
 std::string join_some(const Strings& parts, size_t limit) {
@@ -172,11 +169,7 @@ std::string format_bytes(uint64_t bytes) {
   return fmt::format("{:.1f} {}", value, units[unit]);
 }
 
-std::string format_count(uint64_t count) {
-  std::string digits = std::to_string(count);
-  for (size_t at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");
-  return digits;
-}
+std::string format_count(uint64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
 std::string format_percent(double share) { return fmt::format("{:.1f}%", share * 100); }
 
