@@ -3,46 +3,58 @@
 #include <fcntl.h>
 #include <gelf.h>
 
-#include <cstring>
+#include <array>
 #include <map>
 #include <memory>
 #include <set>
 
 #include "driver/findings/finding.hpp"
+#include "driver/formats/bytes.hpp"
 #include "driver/util/hash.hpp"
 
 namespace pgo {
 namespace {
 
-class ElfFile {
- public:
-  explicit ElfFile(const fs::path& path) {
-    if (!is_file(path)) return;
-    fd_ = Descriptor(path, O_RDONLY);
-    elf_version(EV_CURRENT);
-    elf_.reset(elf_begin(fd_.get(), ELF_C_READ, nullptr));
-    if (elf_ && gelf_getehdr(get(), &header_) == nullptr) elf_.reset();
+struct ElfSection : GElf_Shdr {
+  Elf* elf;
+  Elf_Scn* handle;
+
+  Elf_Data* data() const { return elf_getdata(handle, nullptr); }
+  std::string_view bytes() const {
+    const Elf_Data* content = data();
+    if (content == nullptr || content->d_buf == nullptr) return {};
+    return {static_cast<const char*>(content->d_buf), content->d_size};
   }
-
-  Elf* get() const { return elf_.get(); }
-  const GElf_Ehdr& header() const { return header_; }
-
-  std::string_view string_at(size_t table, size_t offset) const {
-    const char* text = elf_strptr(get(), table, offset);
+  std::string_view name() const {
+    size_t names = 0;
+    elf_getshdrstrndx(elf, &names);
+    return string_in(names, sh_name);
+  }
+  // From the table of strings that this section is linked to.
+  std::string_view string_at(size_t offset) const { return string_in(sh_link, offset); }
+  std::string_view string_in(size_t table, size_t offset) const {
+    const char* text = elf_strptr(elf, table, offset);
     return text != nullptr ? text : "";
   }
+};
 
-  void for_each_section(const std::function<void(Elf_Scn*, const GElf_Shdr&)>& visit) const {
-    for (Elf_Scn* section = elf_nextscn(get(), nullptr); section != nullptr; section = elf_nextscn(get(), section)) {
-      GElf_Shdr header;
-      if (gelf_getshdr(section, &header) != nullptr) visit(section, header);
+// A file that is missing or not ELF has no `elf`, and no sections.
+struct ElfFile {
+  explicit ElfFile(const fs::path& path) {
+    if (!is_file(path)) return;
+    fd = Descriptor(path, O_RDONLY);
+    elf_version(EV_CURRENT);
+    elf.reset(elf_begin(fd.get(), ELF_C_READ, nullptr));
+    if (elf && gelf_getehdr(elf.get(), &header) == nullptr) elf.reset();
+    for (Elf_Scn* handle = nullptr; (handle = elf_nextscn(elf.get(), handle)) != nullptr;) {
+      if (GElf_Shdr entry; gelf_getshdr(handle, &entry) != nullptr) sections.push_back({entry, elf.get(), handle});
     }
   }
 
- private:
-  Descriptor fd_;
-  std::unique_ptr<Elf, decltype(&elf_end)> elf_{nullptr, elf_end};
-  GElf_Ehdr header_{};
+  Descriptor fd;
+  std::unique_ptr<Elf, decltype(&elf_end)> elf{nullptr, elf_end};
+  GElf_Ehdr header{};
+  std::vector<ElfSection> sections;
 };
 
 std::string architecture_name(unsigned machine) {
@@ -55,9 +67,9 @@ std::string architecture_name(unsigned machine) {
 // Each property is a type, a size and a value, padded to 8 bytes.
 void read_control_flow_marks(std::string_view properties, ElfFacts& facts) {
   const bool is_arm = facts.architecture == "aarch64";
-  for (std::array<uint32_t, 3> words{}; properties.size() >= sizeof words;) {
-    std::memcpy(words.data(), properties.data(), sizeof words);
-    const auto [type, size, value] = words;
+  using Property = std::array<uint32_t, 3>;
+  while (properties.size() >= sizeof(Property)) {
+    const auto [type, size, value] = value_at<Property>(properties);
     const bool has_marks = type == (is_arm ? GNU_PROPERTY_AARCH64_FEATURE_1_AND : GNU_PROPERTY_X86_FEATURE_1_AND);
     if (has_marks && (value & 1U) != 0) facts.control_flow_marks.emplace_back(is_arm ? "BTI" : "IBT");
     if (has_marks && (value & 2U) != 0) facts.control_flow_marks.emplace_back(is_arm ? "PAC" : "SHSTK");
@@ -65,81 +77,81 @@ void read_control_flow_marks(std::string_view properties, ElfFacts& facts) {
   }
 }
 
-void read_notes(Elf_Data* data, ElfFacts& facts) {
+void read_notes(const ElfSection& section, ElfFacts& facts) {
+  const std::string_view bytes = section.bytes();
   GElf_Nhdr note;
   size_t name = 0;
   size_t content = 0;
-  for (size_t at = 0; (at = gelf_getnote(data, at, &note, &name, &content)) != 0;) {
-    const std::string_view bytes(static_cast<const char*>(data->d_buf), data->d_size);
+  for (size_t at = 0; (at = gelf_getnote(section.data(), at, &note, &name, &content)) != 0;) {
     if (bytes.substr(name, 3) != "GNU") continue;
     if (note.n_type == NT_GNU_BUILD_ID) facts.build_id = to_hex(bytes.substr(content, note.n_descsz));
     if (note.n_type == NT_GNU_PROPERTY_TYPE_0) read_control_flow_marks(bytes.substr(content, note.n_descsz), facts);
   }
 }
 
-void read_imports(const ElfFile& file, Elf_Data* data, size_t strings, ElfFacts& facts) {
+void read_imports(const ElfSection& section, ElfFacts& facts) {
   GElf_Sym symbol;
-  for (int i = 1; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
-    if (symbol.st_shndx == SHN_UNDEF) facts.imports.emplace_back(file.string_at(strings, symbol.st_name));
+  for (int i = 1; gelf_getsym(section.data(), i, &symbol) != nullptr; ++i) {
+    if (symbol.st_shndx == SHN_UNDEF) facts.imports.emplace_back(section.string_at(symbol.st_name));
   }
 }
 
 // The versions that the file defines, by their numbers. The first stands for the file itself, and is left out.
-std::map<unsigned, std::string_view> defined_versions(const ElfFile& file) {
-  std::map<unsigned, std::string_view> names;
-  file.for_each_section([&](Elf_Scn* section, const GElf_Shdr& header) {
-    Elf_Data* data = header.sh_type == SHT_GNU_verdef ? elf_getdata(section, nullptr) : nullptr;
-    GElf_Verdef version;
-    for (unsigned at = 0; gelf_getverdef(data, static_cast<int>(at), &version) != nullptr; at += version.vd_next) {
-      GElf_Verdaux name;
-      if (version.vd_ndx > 1 && gelf_getverdaux(data, static_cast<int>(at + version.vd_aux), &name) != nullptr)
-        names[version.vd_ndx] = file.string_at(header.sh_link, name.vda_name);
-      if (version.vd_next == 0) break;
-    }
-  });
-  return names;
-}
-
-void read_dynamic(const ElfFile& file, Elf_Data* data, size_t strings, ElfFacts& facts) {
-  GElf_Dyn entry;
-  for (int i = 0; gelf_getdyn(data, i, &entry) != nullptr && entry.d_tag != DT_NULL; ++i) {
-    if (entry.d_tag == DT_NEEDED) facts.needed.emplace_back(file.string_at(strings, entry.d_un.d_val));
-    if (entry.d_tag == DT_SONAME) facts.soname = file.string_at(strings, entry.d_un.d_val);
-    if (entry.d_tag == DT_FLAGS && (entry.d_un.d_val & DF_BIND_NOW) != 0) facts.binds_now = true;
-    if (entry.d_tag == DT_RPATH) facts.has_rpath = true;
-    if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH)
-      facts.run_path = file.string_at(strings, entry.d_un.d_val);
+void read_defined_versions(const ElfSection& section, std::map<unsigned, std::string_view>& names) {
+  Elf_Data* data = section.data();
+  GElf_Verdef version;
+  for (unsigned at = 0; gelf_getverdef(data, static_cast<int>(at), &version) != nullptr; at += version.vd_next) {
+    GElf_Verdaux name;
+    if (version.vd_ndx > 1 && gelf_getverdaux(data, static_cast<int>(at + version.vd_aux), &name) != nullptr)
+      names[version.vd_ndx] = section.string_at(name.vda_name);
+    if (version.vd_next == 0) break;
   }
 }
 
-void read_needed_versions(const ElfFile& file, Elf_Data* data, size_t strings, ElfFacts& facts) {
+void read_dynamic(const ElfSection& section, ElfFacts& facts) {
+  GElf_Dyn entry;
+  for (int i = 0; gelf_getdyn(section.data(), i, &entry) != nullptr && entry.d_tag != DT_NULL; ++i) {
+    if (entry.d_tag == DT_NEEDED) facts.needed.emplace_back(section.string_at(entry.d_un.d_val));
+    if (entry.d_tag == DT_SONAME) facts.soname = section.string_at(entry.d_un.d_val);
+    if (entry.d_tag == DT_FLAGS && (entry.d_un.d_val & DF_BIND_NOW) != 0) facts.binds_now = true;
+    if (entry.d_tag == DT_RPATH) facts.has_rpath = true;
+    if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH) facts.run_path = section.string_at(entry.d_un.d_val);
+  }
+}
+
+void read_needed_versions(const ElfSection& section, ElfFacts& facts) {
+  Elf_Data* data = section.data();
   GElf_Verneed library;
   for (unsigned at = 0; gelf_getverneed(data, static_cast<int>(at), &library) != nullptr; at += library.vn_next) {
     GElf_Vernaux version;
     for (unsigned entry = at + library.vn_aux; gelf_getvernaux(data, static_cast<int>(entry), &version) != nullptr;
          entry += version.vna_next) {
-      facts.needed_versions.emplace_back(file.string_at(strings, version.vna_name));
+      facts.needed_versions.emplace_back(section.string_at(version.vna_name));
       if (version.vna_next == 0) break;
     }
     if (library.vn_next == 0) break;
   }
 }
 
-void read_debug_facts(Elf_Scn* section, const GElf_Shdr& header, std::string_view name, ElfFacts& facts) {
+void read_section(const ElfSection& section, ElfFacts& facts) {
   constexpr unsigned zstd = 2;  // older system headers have no name for it
-  if (name == ".text") facts.is_debug_file = header.sh_type == SHT_NOBITS;
-  if (GElf_Chdr compression; (header.sh_flags & SHF_COMPRESSED) != 0 && gelf_getchdr(section, &compression) != nullptr)
-    facts.debug_compression = compression.ch_type == zstd ? "zstd" : "zlib";
-  if (const Elf_Data* data = name == ".gnu_debuglink" ? elf_getdata(section, nullptr) : nullptr;
-      data != nullptr && data->d_buf != nullptr) {
-    const std::string_view link(static_cast<const char*>(data->d_buf), data->d_size);
-    facts.debug_link = link.substr(0, link.find('\0'));
-  }
+  const std::string_view name = section.name();
+  if (section.sh_size > 0) facts.sections.emplace_back(name);
+  if (name == ".text") facts.is_debug_file = section.sh_type == SHT_NOBITS;
+  if (name == ".gnu_debuglink") facts.debug_link = up_to_null(section.bytes());
+  if ((section.sh_flags & SHF_EXECINSTR) != 0) facts.code_size += section.sh_size;
+  if (GElf_Chdr header; (section.sh_flags & SHF_COMPRESSED) != 0 && gelf_getchdr(section.handle, &header) != nullptr)
+    facts.debug_compression = header.ch_type == zstd ? "zstd" : "zlib";
+  if (section.sh_type == SHT_RELA && (section.sh_flags & SHF_ALLOC) == 0) facts.relocation_sections.emplace_back(name);
+  if (section.sh_type == SHT_GNU_verneed) read_needed_versions(section, facts);
+  if (section.sh_type == SHT_NOTE) read_notes(section, facts);
+  if (section.sh_type == SHT_DYNSYM) read_imports(section, facts);
+  if (section.sh_type == SHT_DYNAMIC) read_dynamic(section, facts);
 }
 
 void read_segments(const ElfFile& file, ElfFacts& facts) {
   GElf_Phdr segment;
-  for (int i = 0; i < file.header().e_phnum && gelf_getphdr(file.get(), i, &segment) != nullptr; ++i) {
+  for (int i = 0; i < file.header.e_phnum && gelf_getphdr(file.elf.get(), i, &segment) != nullptr; ++i) {
     const bool executable = (segment.p_flags & PF_X) != 0;
     if (segment.p_type == PT_INTERP) facts.has_interpreter = true;
     if (segment.p_type == PT_GNU_RELRO) facts.has_relro = true;
@@ -162,26 +174,13 @@ uint64_t ElfFacts::address_of(uint64_t file_offset) const {
 
 std::optional<ElfFacts> read_elf(const fs::path& path) {
   const ElfFile file(path);
-  if (file.get() == nullptr) return std::nullopt;
+  if (!file.elf) return std::nullopt;
   ElfFacts facts;
-  facts.architecture = architecture_name(file.header().e_machine);
-  facts.linked = file.header().e_type == ET_EXEC || file.header().e_type == ET_DYN;
-  facts.position_independent = file.header().e_type == ET_DYN;
+  facts.architecture = architecture_name(file.header.e_machine);
+  facts.linked = file.header.e_type == ET_EXEC || file.header.e_type == ET_DYN;
+  facts.position_independent = file.header.e_type == ET_DYN;
   read_segments(file, facts);
-  size_t names = 0;
-  elf_getshdrstrndx(file.get(), &names);
-  file.for_each_section([&](Elf_Scn* section, const GElf_Shdr& header) {
-    if (header.sh_size > 0) facts.sections.emplace_back(file.string_at(names, header.sh_name));
-    if (header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC) == 0)
-      facts.relocation_sections.emplace_back(file.string_at(names, header.sh_name));
-    if ((header.sh_flags & SHF_EXECINSTR) != 0) facts.code_size += header.sh_size;
-    read_debug_facts(section, header, file.string_at(names, header.sh_name), facts);
-    if (header.sh_type == SHT_GNU_verneed)
-      read_needed_versions(file, elf_getdata(section, nullptr), header.sh_link, facts);
-    if (header.sh_type == SHT_NOTE) read_notes(elf_getdata(section, nullptr), facts);
-    if (header.sh_type == SHT_DYNSYM) read_imports(file, elf_getdata(section, nullptr), header.sh_link, facts);
-    if (header.sh_type == SHT_DYNAMIC) read_dynamic(file, elf_getdata(section, nullptr), header.sh_link, facts);
-  });
+  for (const auto& section : file.sections) read_section(section, facts);
   return facts;
 }
 
@@ -194,13 +193,10 @@ ElfFacts require_elf(const fs::path& path) {
 
 std::string section_of(const fs::path& path, std::string_view name) {
   const ElfFile file(path);
-  size_t names = 0;
   std::string bytes;
-  if (file.get() == nullptr || elf_getshdrstrndx(file.get(), &names) != 0) return bytes;
-  file.for_each_section([&](Elf_Scn* section, const GElf_Shdr& header) {
-    const Elf_Data* data = file.string_at(names, header.sh_name) == name ? elf_getdata(section, nullptr) : nullptr;
-    if (data != nullptr && data->d_buf != nullptr) bytes.assign(static_cast<const char*>(data->d_buf), data->d_size);
-  });
+  for (const auto& section : file.sections) {
+    if (section.name() == name) bytes = section.bytes();
+  }
   return bytes;
 }
 
@@ -214,16 +210,15 @@ std::string archive_architecture(const fs::path& path) {
 
 Strings functions_with_relocated_labels(const fs::path& path) {
   const ElfFile file(path);
-  const unsigned relative = file.header().e_machine == EM_AARCH64 ? R_AARCH64_RELATIVE : R_X86_64_RELATIVE;
+  const unsigned relative = file.header.e_machine == EM_AARCH64 ? R_AARCH64_RELATIVE : R_X86_64_RELATIVE;
   std::set<uint64_t> targets;
-  file.for_each_section([&](Elf_Scn* section, const GElf_Shdr& header) {
-    if (header.sh_type != SHT_RELA || (header.sh_flags & SHF_ALLOC) == 0) return;
-    Elf_Data* data = elf_getdata(section, nullptr);
+  for (const auto& section : file.sections) {
+    if (section.sh_type != SHT_RELA || (section.sh_flags & SHF_ALLOC) == 0) continue;
     GElf_Rela relocation;
-    for (int i = 0; gelf_getrela(data, i, &relocation) != nullptr; ++i) {
+    for (int i = 0; gelf_getrela(section.data(), i, &relocation) != nullptr; ++i) {
       if (GELF_R_TYPE(relocation.r_info) == relative) targets.insert(static_cast<uint64_t>(relocation.r_addend));
     }
-  });
+  }
   Strings names;
   for_each_symbol(path, [&](const ElfSymbol& symbol) {
     const auto inside = targets.upper_bound(symbol.address);
@@ -242,25 +237,25 @@ bool gives_symbol_versions(const fs::path& object) {
 void for_each_symbol(const fs::path& path, const std::function<void(const ElfSymbol&)>& visit, SymbolTable table) {
   constexpr unsigned without_hidden_bit = 0x7fff;
   const ElfFile file(path);
-  auto versions = defined_versions(file);
+  std::map<unsigned, std::string_view> versions;
   Elf_Data* numbers = nullptr;
-  file.for_each_section([&](Elf_Scn* section, const GElf_Shdr& header) {
-    if (table == SymbolTable::exported && header.sh_type == SHT_GNU_versym) numbers = elf_getdata(section, nullptr);
-  });
-  file.for_each_section([&](Elf_Scn* section, const GElf_Shdr& header) {
-    if (header.sh_type != (table == SymbolTable::full ? SHT_SYMTAB : SHT_DYNSYM)) return;
-    Elf_Data* data = elf_getdata(section, nullptr);
+  for (const auto& section : file.sections) {
+    if (section.sh_type == SHT_GNU_verdef) read_defined_versions(section, versions);
+    if (table == SymbolTable::exported && section.sh_type == SHT_GNU_versym) numbers = section.data();
+  }
+  for (const auto& section : file.sections) {
+    if (section.sh_type != (table == SymbolTable::full ? SHT_SYMTAB : SHT_DYNSYM)) continue;
     GElf_Sym symbol;
-    for (int i = 0; gelf_getsym(data, i, &symbol) != nullptr; ++i) {
+    for (int i = 0; gelf_getsym(section.data(), i, &symbol) != nullptr; ++i) {
       if (symbol.st_shndx == SHN_UNDEF) continue;
       GElf_Versym number = 0;
       gelf_getversym(numbers, i, &number);
-      visit({file.string_at(header.sh_link, symbol.st_name), symbol.st_value, symbol.st_size,
+      visit({section.string_at(symbol.st_name), symbol.st_value, symbol.st_size,
              GELF_ST_TYPE(symbol.st_info) == STT_FUNC, GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
              GELF_ST_BIND(symbol.st_info) == STB_WEAK || GELF_ST_BIND(symbol.st_info) == STB_GNU_UNIQUE,
              versions[number & without_hidden_bit], GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC});
     }
-  });
+  }
 }
 
 }  // namespace pgo
