@@ -2,10 +2,10 @@
 
 #include <fmt/ranges.h>
 
-#include <cstring>
 #include <numeric>
 
 #include "driver/findings/finding.hpp"
+#include "driver/formats/bytes.hpp"
 #include "driver/formats/profile_summary.hpp"
 #include "driver/util/json.hpp"
 
@@ -69,19 +69,9 @@ class Reader {
     if (size > bytes_.size() - std::min(at_, bytes_.size())) damaged(file_);
     return std::string_view(bytes_).substr(std::exchange(at_, at_ + size), size);
   }
-  uint32_t word() {
-    uint32_t value = 0;
-    std::memcpy(&value, skip(sizeof value).begin(), sizeof value);
-    return value;
-  }
-  uint64_t counter() {
-    const uint64_t low = word();
-    return low | (uint64_t{word()} << 32U);
-  }
-  std::string text() {
-    const std::string_view bytes = skip(word());
-    return std::string(bytes.substr(0, bytes.find('\0')));
-  }
+  uint32_t word() { return value_at<uint32_t>(skip(sizeof(uint32_t))); }
+  uint64_t counter() { return value_at(skip(sizeof(uint64_t))); }
+  std::string text() { return std::string(up_to_null(skip(word()))); }
 
   uint32_t version = 0;
 
@@ -90,8 +80,6 @@ class Reader {
   std::string bytes_;
   size_t at_ = 0;
 };
-
-bool holds_lists(uint32_t tag) { return tag == common_values || tag == indirect_calls; }
 
 // Each site has a total, a number of values, and then each value with its count.
 void add_lists(Counters& sum, const Counters& more, uint64_t weight) {
@@ -121,7 +109,7 @@ void add_lists(Counters& sum, const Counters& more, uint64_t weight) {
 }
 
 void add_counters(uint32_t tag, Counters& sum, const Counters& more, uint64_t weight) {
-  if (holds_lists(tag)) {
+  if (tag == common_values || tag == indirect_calls) {
     add_lists(sum, more, weight);
     return;
   }
@@ -134,13 +122,6 @@ void add_counters(uint32_t tag, Counters& sum, const Counters& more, uint64_t we
     else
       sum[i] = saturating_sum(sum[i], more[i] * weight);
   }
-}
-
-uint64_t count_of(const GcovFunction& function) {
-  const auto found = function.counters.find(arcs);
-  return found == function.counters.end()
-             ? 0
-             : std::accumulate(found->second.begin(), found->second.end(), uint64_t{0}, saturating_sum);
 }
 
 void add_object(GcovProfile& profile, const std::string& object, const GcovFunctions& more, uint64_t weight) {
@@ -169,7 +150,10 @@ void take_version(GcovProfile& profile, uint32_t version) {
 
 }  // namespace
 
-uint64_t GcovFunction::count() const { return count_of(*this); }
+uint64_t GcovFunction::count() const {
+  if (!counters.contains(arcs)) return 0;
+  return std::accumulate(counters.at(arcs).begin(), counters.at(arcs).end(), uint64_t{0}, saturating_sum);
+}
 
 GcovFunctions read_gcno(const fs::path& file) {
   Reader in(file, notes_magic);
@@ -256,7 +240,7 @@ uint64_t GcovProfile::add_gcda(const fs::path& gcda, const fs::path& gcno, const
   }
   add_object(*this, object, functions, 1);
   uint64_t sum = 0;
-  for (const auto& function : functions) sum = saturating_sum(sum, count_of(function));
+  for (const auto& function : functions) sum = saturating_sum(sum, function.count());
   return sum;
 }
 
@@ -281,7 +265,7 @@ void GcovProfile::for_each_reached(const std::function<void(uint64_t)>& visit) c
 ProfileCounts GcovProfile::counts() const {
   ProfileCounts all;
   for (const auto& [object, functions] : objects) {
-    for (const auto& function : functions) all.push_back({function.name, function.flow_checksum, count_of(function)});
+    for (const auto& function : functions) all.push_back({function.name, function.flow_checksum, function.count()});
   }
   return all;
 }
@@ -289,22 +273,17 @@ ProfileCounts GcovProfile::counts() const {
 int GcovProfile::gcc_major() const { return major_of(version); }
 
 std::string GcovProfile::gcda_of(const GcovFunctions& functions) const {
-  std::string bytes;
-  const auto put = [&](std::initializer_list<uint64_t> words) {
-    for (const uint64_t word : words) {
-      for (unsigned shift = 0; shift < 32; shift += 8) bytes += static_cast<char>(word >> shift);
-    }
-  };
-  put({data_magic, version, 0, 0, summary_tag, 8, 1, std::min<uint64_t>(largest_count, UINT32_MAX)});
+  const auto words = [](auto... values) { return bytes_of(static_cast<uint32_t>(values)...); };
+  std::string bytes =
+      words(data_magic, version, 0, 0, summary_tag, 8, 1, std::min<uint64_t>(largest_count, UINT32_MAX));
   for (const auto& function : functions) {
-    put({function_tag, 12, function.ident, function.line_checksum, function.flow_checksum});
+    bytes += words(function_tag, 12, function.ident, function.line_checksum, function.flow_checksum);
     for (const auto& [tag, counters] : with_spare_sites(function.counters)) {
-      put({tag, counters.size() * sizeof(uint64_t)});
-      for (const uint64_t counter : counters) put({counter, counter >> 32U});
+      bytes += words(tag, counters.size() * sizeof(uint64_t));
+      for (const uint64_t counter : counters) bytes += bytes_of(counter);
     }
   }
-  put({0});
-  return bytes;
+  return bytes + words(0);
 }
 
 std::string GcovProfile::to_text() const {

@@ -1,10 +1,8 @@
 #include "driver/formats/profile_kind.hpp"
 
-#include <algorithm>
 #include <array>
-#include <cctype>
-#include <cstring>
 
+#include "driver/formats/bytes.hpp"
 #include "driver/formats/fdata.hpp"
 #include "driver/formats/gcov.hpp"
 #include "driver/formats/perf_text.hpp"
@@ -23,16 +21,11 @@ constexpr uint64_t coverage_flag = uint64_t{1} << 60U;
 // The counters' names are in the program's debug information, and not in the file.
 constexpr uint64_t correlation_flag = uint64_t{1} << 59U;
 
-uint64_t word_at(std::string_view bytes, size_t index) {
-  uint64_t word = 0;
-  if (bytes.size() >= (index + 1) * sizeof word) std::memcpy(&word, &bytes[index * sizeof word], sizeof word);
-  return word;
-}
-
-ProfileHeader counter_header(ProfileFormat format, uint64_t version_word) {
+ProfileHeader counter_header(ProfileFormat format, std::string_view start) {
+  const uint64_t version_word = value_at(start, sizeof(uint64_t));
   ProfileKind kind = (version_word & ir_profile_flag) != 0 ? ProfileKind::ir : ProfileKind::frontend;
   if ((version_word & cs_profile_flag) != 0) kind = ProfileKind::cs;
-  ProfileHeader header{format, kind, static_cast<uint32_t>(version_word)};
+  ProfileHeader header{format, kind};
   if ((version_word & coverage_flag) != 0)
     header.unusable = "a coverage profile, which says what ran but not how often";
   if (format == ProfileFormat::raw && (version_word & correlation_flag) != 0)
@@ -47,18 +40,14 @@ bool is_sample_heading(std::string_view line) {
          parse_integer<uint64_t>(fields[fields.size() - 2]);
 }
 
-ProfileHeader unusable(std::string_view what) { return {.unusable = what}; }
-
 // A text profile of counters: flags such as ":ir", and then a name, a hash, a number of counters and the counters.
 std::optional<ProfileKind> kind_of_counter_text(const std::vector<std::string_view>& lines) {
   std::optional<ProfileKind> kind;
   size_t first = 0;
   for (; first < lines.size() && lines[first].starts_with(':'); ++first) {
-    std::string flag(lines[first]);
-    std::ranges::transform(flag, flag.begin(), [](unsigned char c) { return std::tolower(c); });
-    if (flag == ":csir") kind = ProfileKind::cs;
-    if (flag == ":fe") kind = ProfileKind::frontend;
-    if (flag == ":ir" && !kind) kind = ProfileKind::ir;
+    if (equals_but_for_case(lines[first], ":csir")) kind = ProfileKind::cs;
+    if (equals_but_for_case(lines[first], ":fe")) kind = ProfileKind::frontend;
+    if (equals_but_for_case(lines[first], ":ir") && !kind) kind = ProfileKind::ir;
   }
   const auto is_number = [&](size_t at) {
     return at < lines.size() && (parse_integer<uint64_t>(lines[at]) || lines[at].starts_with("0x"));
@@ -74,7 +63,7 @@ ProfileHeader text_header(std::string_view text) {
   }
   if (const auto kind = kind_of_counter_text(lines)) return {ProfileFormat::counter_text, kind};
   if (text.starts_with("---") && contains(text, "profile-version"))
-    return unusable("a BOLT profile in YAML; the driver takes fdata");
+    return {.unusable = "a BOLT profile in YAML; the driver takes fdata"};
   const std::string_view first = lines.empty() ? "" : lines[0];
   if (first.starts_with("PERFTEXT;")) return {ProfileFormat::perftext};
   if (looks_preaggregated(first)) return {ProfileFormat::preaggregated};
@@ -129,16 +118,15 @@ std::string_view describe(ProfileFormat format) {
 ProfileHeader read_profile_header(const fs::path& file) {
   const std::string start = read_file(file, size_t{1} << 16U);
   if (start.empty()) return {ProfileFormat::empty};
-  const uint64_t magic = word_at(start, 0);
-  if (magic == raw_profile_magic || magic == raw_magic_32_bit)
-    return counter_header(ProfileFormat::raw, word_at(start, 1));
-  if (magic == indexed_magic) return counter_header(ProfileFormat::indexed, word_at(start, 1));
+  const uint64_t magic = value_at(start);
+  if (magic == raw_profile_magic || magic == raw_magic_32_bit) return counter_header(ProfileFormat::raw, start);
+  if (magic == indexed_magic) return counter_header(ProfileFormat::indexed, start);
   if (start.starts_with("\177ELF")) return {ProfileFormat::elf};
   if (start.starts_with("PERFILE2")) return {ProfileFormat::perf_data};
   if ((start.size() > 2 && start.compare(2, sample_magic.size(), sample_magic) == 0) || start.starts_with("adcg*704"))
     return {ProfileFormat::sample, ProfileKind::sample};
-  if (magic == memory_profile_magic) return unusable("a memory profile (MemProf)");
-  if (start.starts_with("CTXP")) return unusable("a contextual profile");
+  if (magic == memory_profile_magic) return {.unusable = "a memory profile (MemProf)"};
+  if (start.starts_with("CTXP")) return {.unusable = "a contextual profile"};
   if (start.starts_with("adcg")) return {ProfileFormat::gcda, ProfileKind::gcc};
   if (start.starts_with("oncg")) return {ProfileFormat::gcno};
   if (without_byte_order_mark(start).starts_with(gcov_text_mark)) return {ProfileFormat::gcov_text, ProfileKind::gcc};

@@ -43,7 +43,6 @@ inline constexpr uint64_t cs_profile_flag = uint64_t{1} << 57U;
 struct ProfileHeader {
   ProfileFormat format = ProfileFormat::unknown;
   std::optional<ProfileKind> kind = {};
-  uint32_t version = 0;
   // For a sound file of a kind that the driver has no use for: what it is.
   std::string_view unusable = {};
 };

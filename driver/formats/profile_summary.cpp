@@ -6,8 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cstring>
 #include <ranges>
+
+#include "driver/formats/bytes.hpp"
 
 namespace pgo {
 namespace {
@@ -67,16 +68,13 @@ uint64_t rounded_count(uint64_t count) { return leading_bits(count, bits_of_a_th
 std::optional<RoundedSummary> round_summary(const fs::path& profile) {
   const std::string head = read_file(profile, (longest_header_words * sizeof(uint64_t)) + sizeof(Summary));
   for (size_t at = 0; at + sizeof(Summary) <= head.size(); at += sizeof(uint64_t)) {
-    Summary summary{};
-    std::memcpy(&summary, &head[at], sizeof summary);
+    auto summary = value_at<Summary>(head, at);
     if (summary.sizes != Summary::usual_sizes || summary.entries.back().cutoff != cold_cutoff) continue;
     round_figures(summary);
     const Descriptor file(profile, O_WRONLY);
     if (pwrite(file.get(), &summary, sizeof summary, static_cast<off_t>(at)) != sizeof summary)
       throw_errno("cannot write", profile);
-    std::string bytes(sizeof summary, '\0');
-    std::memcpy(bytes.data(), &summary, sizeof summary);
-    return RoundedSummary{at, bytes, options_for(summary)};
+    return RoundedSummary{at, bytes_of(summary), options_for(summary)};
   }
   return std::nullopt;
 }

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <span>
 
+#include "driver/formats/bytes.hpp"
 #include "driver/formats/profile_counts.hpp"
 #include "driver/formats/profile_kind.hpp"
 
@@ -54,8 +55,8 @@ bool read_into(std::istream& in, std::span<Item> items) {
   return in.read(reinterpret_cast<char*>(items.data()), static_cast<std::streamsize>(items.size_bytes())).good();
 }
 
-// Returns how many counters follow.
-std::optional<uint64_t> seek_counters(std::istream& in, uint64_t file_size) {
+// Returns the header, which says how many counters follow.
+std::optional<RawHeader> seek_counters(std::istream& in, uint64_t file_size) {
   RawHeader header{};
   if (!read_into(in, std::span(&header, 1)) || header.magic != raw_profile_magic) return std::nullopt;
   // Other flags change what a counter is.
@@ -66,15 +67,10 @@ std::optional<uint64_t> seek_counters(std::istream& in, uint64_t file_size) {
     return std::nullopt;
   in.seekg(static_cast<std::streamoff>(layout->header_bytes + header.build_id_bytes +
                                        (header.functions * layout->function_bytes) + header.padding_before_counters));
-  return header.counters;
+  return header;
 }
 
 uint64_t padded(uint64_t bytes) { return (bytes + 7) / 8 * 8; }
-
-template <typename Number>
-std::string bytes_of(Number number) {
-  return {reinterpret_cast<const char*>(&number), sizeof number};
-}
 
 // For each kind: how many values each site has, and then the values with their counts.
 std::string value_record(const RawFunction& function, uint64_t index, const RawCalls& calls) {
@@ -90,27 +86,26 @@ std::string value_record(const RawFunction& function, uint64_t index, const RawC
       std::ranges::sort(targets, std::greater(), [](const auto& target) { return target.second; });
       targets.resize(std::min(targets.size(), most_targets_of_a_call));
       lengths[site->first.second] = static_cast<char>(targets.size());
-      for (const auto& [address, count] : targets) values += bytes_of(address) + bytes_of(count);
+      for (const auto& [address, count] : targets) values += bytes_of(address, count);
     }
-    kinds.append(bytes_of(kind)).append(bytes_of(sites)).append(lengths).append(values);
+    kinds.append(bytes_of(kind, sites)).append(lengths).append(values);
     ++used_kinds;
   }
-  return kinds.empty() ? "" : bytes_of(static_cast<uint32_t>(kinds.size() + 8)) + bytes_of(used_kinds) + kinds;
+  return kinds.empty() ? "" : bytes_of(static_cast<uint32_t>(kinds.size() + 8), used_kinds) + kinds;
 }
 
 }  // namespace
 
 void set_raw_calls(const fs::path& file, const RawCalls& calls) {
   std::ifstream in(file, std::ios::binary);
-  RawHeader header{};
-  if (!seek_counters(in, fs::file_size(file))) return;
-  const auto counters_start = static_cast<uint64_t>(in.tellg());
-  read_into(in.seekg(0), std::span(&header, 1));
-  std::vector<RawFunction> functions(header.functions);
-  read_into(in.seekg(static_cast<std::streamoff>(header.build_id_bytes), std::ios::cur), std::span(functions));
-  const uint64_t values_start = counters_start + (header.counters * sizeof(uint64_t)) + header.padding_after_counters +
-                                header.bitmap_bytes + header.padding_after_bitmap + padded(header.name_bytes) +
-                                (header.vtables * vtable_record_size) + padded(header.vtable_name_bytes);
+  const auto header = seek_counters(in, fs::file_size(file));
+  if (!header) return;
+  const uint64_t values_start = static_cast<uint64_t>(in.tellg()) + (header->counters * sizeof(uint64_t)) +
+                                header->padding_after_counters + header->bitmap_bytes + header->padding_after_bitmap +
+                                padded(header->name_bytes) + (header->vtables * vtable_record_size) +
+                                padded(header->vtable_name_bytes);
+  std::vector<RawFunction> functions(header->functions);
+  read_into(in.seekg(static_cast<std::streamoff>(sizeof(RawHeader) + header->build_id_bytes)), std::span(functions));
   if (!in || values_start > fs::file_size(file)) return;
   std::string values;
   for (size_t i = 0; i < functions.size(); ++i) values += value_record(functions[i], i, calls);
@@ -120,17 +115,17 @@ void set_raw_calls(const fs::path& file, const RawCalls& calls) {
 
 std::optional<uint64_t> sum_raw_counters(const fs::path& file, const std::function<void(uint64_t)>& reached) {
   std::ifstream in(file, std::ios::binary);
-  const auto counters = seek_counters(in, fs::file_size(file));
-  if (!counters) return std::nullopt;
+  const auto header = seek_counters(in, fs::file_size(file));
+  if (!header) return std::nullopt;
 
   uint64_t sum = 0;
   std::vector<uint64_t> block;
-  for (uint64_t left = *counters; left > 0; left -= block.size()) {
+  for (uint64_t left = header->counters; left > 0; left -= block.size()) {
     block.resize(std::min<uint64_t>(left, counters_per_block));
     if (!read_into(in, std::span(block))) return std::nullopt;
     for (size_t i = 0; i < block.size(); ++i) {
       sum = saturating_sum(sum, block[i]);
-      if (block[i] > 0 && reached) reached(*counters - left + i);
+      if (block[i] > 0 && reached) reached(header->counters - left + i);
     }
   }
   return sum;
@@ -138,7 +133,7 @@ std::optional<uint64_t> sum_raw_counters(const fs::path& file, const std::functi
 
 size_t clear_absurd_counters(const fs::path& file) {
   std::fstream stream(file, std::ios::binary | std::ios::in | std::ios::out);
-  const uint64_t count = seek_counters(stream, fs::file_size(file)).value_or(0);
+  const uint64_t count = seek_counters(stream, fs::file_size(file)).value_or(RawHeader{}).counters;
   std::vector<uint64_t> counters(std::min<uint64_t>(count, fs::file_size(file) / sizeof(uint64_t)));
   const std::streampos start = stream.tellg();
   if (!read_into(stream, std::span(counters))) return 0;
