@@ -24,6 +24,15 @@ std::string qualified_name(std::string_view readable) {
   return name;
 }
 
+Strings spellings_of(std::string_view profile_name) {
+  const std::string readable = readable_name(profile_name);
+  const std::string name = qualified_name(readable);
+  Strings spellings{std::string(profile_name), std::string(bare_symbol(profile_name)), readable, name};
+  for (size_t at = name.find("::"); at != std::string::npos; at = name.find("::", at + 2))
+    spellings.push_back(name.substr(at + 2));
+  return spellings;
+}
+
 }  // namespace
 
 uint64_t total_count(const ProfileCounts& counts) {
@@ -112,23 +121,6 @@ std::string brief_name(std::string_view readable) {
 std::string source_identifier(std::string_view profile_name) {
   const std::string name = qualified_name(readable_name(profile_name));
   return name.substr(name.find_last_of(":~") + 1);
-}
-
-namespace {
-
-Strings spellings_of(std::string_view profile_name) {
-  const std::string readable = readable_name(profile_name);
-  const std::string name = qualified_name(readable);
-  Strings spellings{std::string(profile_name), std::string(bare_symbol(profile_name)), readable, name};
-  for (size_t at = name.find("::"); at != std::string::npos; at = name.find("::", at + 2))
-    spellings.push_back(name.substr(at + 2));
-  return spellings;
-}
-
-}  // namespace
-
-bool is_named(std::string_view profile_name, std::string_view wanted) {
-  return has(spellings_of(profile_name), wanted);
 }
 
 bool FunctionNames::includes(std::string_view profile_name) const {

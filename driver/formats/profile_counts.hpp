@@ -39,10 +39,8 @@ std::string readable_name(std::string_view profile_name);
 std::string brief_name(std::string_view readable);
 // The word that the source code uses: "ns::Parser<int>::run(int)" gives "run".
 std::string source_identifier(std::string_view profile_name);
-// Whether a name that a person wrote (mangled, or qualified, with or without parameters) means this function.
-bool is_named(std::string_view profile_name, std::string_view wanted);
 
-// The same for many names at once.
+// Names of functions as a person wrote them: mangled, or qualified, with or without parameters.
 class FunctionNames {
  public:
   explicit FunctionNames(const Strings& names) : names_(names.begin(), names.end()) {}

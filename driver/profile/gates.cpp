@@ -1,6 +1,6 @@
 #include "driver/profile/gates.hpp"
 
-#include <algorithm>
+#include <ranges>
 
 namespace pgo {
 namespace {
@@ -52,10 +52,11 @@ Findings CoverageGates::judge(const Profile& profile) const {
   }
 
   if (required_.empty()) return findings;
+  Strings profiled;
+  for (const auto& function : hottest(profile.counts(), SIZE_MAX)) profiled.push_back(function.name);
+  const Strings unknown = FunctionNames(required_).unknown_among(profiled);
   Strings absent = required_;
-  for (const auto& function : profile.counts()) {
-    if (function.count > 0) std::erase_if(absent, [&](const auto& wanted) { return is_named(function.name, wanted); });
-  }
+  std::erase_if(absent, [&](const std::string& wanted) { return !has(unknown, wanted); });
   if (!absent.empty()) {
     findings.push_back(
         error(codes::thin_profile, fmt::format("required functions have no counts: {}", join_some(absent)),
@@ -79,8 +80,7 @@ Findings StaleGate::judge(const Fit& fit) const {
   std::string message = fmt::format("{} of the profile's counts no longer fit the code", format_percent(share));
   if (share > limit) message += fmt::format(" (max_stale is {})", limit);
   Strings names;
-  for (const auto& function : fit.stale_functions) names.push_back(brief_name(function.name));
-  if (names.size() > 3) names.resize(3);
+  for (const auto& function : fit.stale_functions | std::views::take(3)) names.push_back(brief_name(function.name));
   if (!names.empty()) message += "; most are in " + join(names, ", ");
   return {make_finding(share > limit ? Severity::error : Severity::warning, codes::stale_profile, message,
                        "Train again on this source, with the same flags and defines as this build.")};

@@ -34,8 +34,7 @@ class Staleness {
   void add(const FunctionCount& function, bool fits);
   // For counts that fit by name, but not in detail.
   void add_misfit(double count) { stale_ += count; }
-  double share() const { return total_ > 0 ? stale_ / total_ : 0; }
-  Fit fit() const { return {share(), hot_functions(by_function(lost_))}; }
+  Fit fit() const { return {total_ > 0 ? stale_ / total_ : 0, hot_functions(by_function(lost_))}; }
 
  private:
   double total_ = 0;

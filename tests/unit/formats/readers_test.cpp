@@ -142,9 +142,9 @@ TEST(FunctionNames, MatchAsPeopleWriteThem) {
   const std::string method = "parser.cpp;_ZN2ns6ParserIiE3runEi";
   for (const char* wanted :
        {"run", "Parser::run", "ns::Parser::run", "ns::Parser<int>::run(int)", "_ZN2ns6ParserIiE3runEi"}) {
-    EXPECT_TRUE(is_named(method, wanted)) << wanted;
+    EXPECT_TRUE(FunctionNames(Strings{wanted}).includes(method)) << wanted;
   }
-  EXPECT_FALSE(is_named(method, "un"));
+  EXPECT_FALSE(FunctionNames(Strings{"un"}).includes(method));
   EXPECT_EQ(source_identifier(method), "run");
   for (const char* spelling : {"a.c;f", "a.c:f", "f/1", "f/a.c/2", "f.llvm.123"}) EXPECT_EQ(bare_symbol(spelling), "f");
 }
