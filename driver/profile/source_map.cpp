@@ -32,39 +32,28 @@ Pairing pair_up(const std::string& profiled, const fs::path& file, const BuildSo
   return pairing;
 }
 
-// The build's files by each of their endings, such as "util.c" and "src/util.c".
-class Endings {
- public:
-  explicit Endings(const std::set<fs::path>& files) {
-    for (const auto& file : files) {
-      for (const auto& ending : endings_of(file)) files_[ending].push_back(&file);
-    }
+// Such as "util.c" and "src/util.c", the shortest first.
+Strings endings_of(const std::string& file) {
+  Strings endings;
+  for (size_t at = file.size(); at-- > 0;) {
+    if (at == 0 || file[at - 1] == '/') endings.push_back(file.substr(at));
   }
+  return endings;
+}
 
-  // Pairing each file with all its namesakes would take their square, and an ending that many share tells nothing.
-  std::set<fs::path> likeliest_for(const fs::path& profiled) const {
-    constexpr size_t most_for_an_ending = 8;
-    std::set<fs::path> found;
-    for (const auto& ending : endings_of(profiled.lexically_normal())) {
-      const auto files = files_.find(ending);
-      if (files == files_.end()) break;
-      for (const fs::path* file : files->second | std::views::take(most_for_an_ending)) found.insert(*file);
-    }
-    return found;
+using FilesByEnding = std::map<std::string, std::vector<const fs::path*>>;
+
+// Pairing each file with all its namesakes would take their square, and an ending that many share tells nothing.
+std::set<fs::path> likeliest_for(const fs::path& profiled, const FilesByEnding& by_ending) {
+  constexpr size_t most_for_an_ending = 8;
+  std::set<fs::path> found;
+  for (const auto& ending : endings_of(profiled.lexically_normal())) {
+    const auto files = by_ending.find(ending);
+    if (files == by_ending.end()) break;
+    for (const fs::path* file : files->second | std::views::take(most_for_an_ending)) found.insert(*file);
   }
-
- private:
-  static Strings endings_of(const fs::path& file) {
-    const std::string& text = file.native();
-    Strings endings;
-    for (size_t at = text.size(); at-- > 0;) {
-      if (at == 0 || text[at - 1] == '/') endings.push_back(text.substr(at));
-    }
-    return endings;
-  }
-
-  std::map<std::string, std::vector<const fs::path*>> files_;
-};
+  return found;
+}
 
 // For each profiled file, the pairings that rank first. A move that explains many files is likelier than another.
 std::vector<Pairing> best_of(const std::map<std::string, std::vector<Pairing>>& candidates) {
@@ -94,17 +83,18 @@ Strings prefer_unclaimed(const Strings& files, const std::set<std::string>& clai
 }  // namespace
 
 SourceMap map_sources(const std::set<std::string>& profiled, const BuildSources& build) {
-  std::map<fs::path, Strings> by_name;
-  for (const auto& file : build.files) by_name[file.filename()].push_back(file);
+  FilesByEnding by_ending;
+  for (const auto& file : build.files) {
+    for (const auto& ending : endings_of(file)) by_ending[ending].push_back(&file);
+  }
 
-  const Endings endings(build.files);
   SourceMap map;
   std::map<std::string, std::vector<Pairing>> candidates;
   for (const auto& name : profiled) {
-    const auto namesakes = by_name.find(fs::path(name).filename());
-    if (namesakes == by_name.end()) continue;
+    const auto namesakes = by_ending.find(fs::path(name).filename());
+    if (namesakes == by_ending.end()) continue;
     if (!contains(name, "/")) {
-      map[name] = namesakes->second;
+      for (const fs::path* file : namesakes->second) map[name].push_back(*file);
     } else if (name.starts_with("../") && build.files.contains(resolve(build.build_directory, name))) {
       // ccache's base_dir gives the compiler such paths, and will do so again.
       map[name] = {name};
@@ -112,7 +102,7 @@ SourceMap map_sources(const std::set<std::string>& profiled, const BuildSources&
       // A generated file, as the driver's builds name it.
       map[name] = {resolve(build.build_directory, name)};
     } else {
-      for (const auto& file : endings.likeliest_for(name)) candidates[name].push_back(pair_up(name, file, build));
+      for (const auto& file : likeliest_for(name, by_ending)) candidates[name].push_back(pair_up(name, file, build));
     }
   }
 

@@ -3,31 +3,17 @@
 #include <algorithm>
 
 #include "driver/formats/profile_counts.hpp"
+#include "driver/util/pattern.hpp"
 
 namespace pgo {
 namespace {
 
 bool is_allocator_function(std::string_view name) {
-  for (const std::string_view prefix : {"__libc_", "_int_", "__default_"}) {
-    if (name.starts_with(prefix)) name.remove_prefix(prefix.size());
-  }
-  static const Strings names{"malloc",
-                             "calloc",
-                             "realloc",
-                             "free",
-                             "cfree",
-                             "memalign",
-                             "aligned_alloc",
-                             "posix_memalign",
-                             "morecore",
-                             "sysmalloc",
-                             "malloc_consolidate",
-                             "unlink_chunk",
-                             "free_chunk",
-                             "free_merge_chunk"};
-  // The forms of operator new and operator delete.
-  static const Strings operators{"_Znw", "_Zna", "_Zdl", "_Zda"};
-  return has(names, name) || has(operators, name.substr(0, 4));
+  // The names that start with "_Z" are the forms of operator new and operator delete.
+  static const Pattern names(
+      "^(__libc_)?(_int_)?(__default_)?(malloc|calloc|realloc|free|cfree|memalign|aligned_alloc|posix_memalign|"
+      "morecore|sysmalloc|malloc_consolidate|unlink_chunk|free_chunk|free_merge_chunk|_Z(nw|na|dl|da).*)$");
+  return names.is_in(name);
 }
 
 bool is_allocator_library(const std::string& name) {
