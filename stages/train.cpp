@@ -1,7 +1,6 @@
 // The `train` stage: runs a workload on a build, and makes a profile of it.
 #include "stages/train/train.hpp"
 
-#include "driver/formats/elf.hpp"
 #include "driver/profile/conversion.hpp"
 #include "driver/profile/gates.hpp"
 #include "driver/profile/import.hpp"
@@ -105,7 +104,7 @@ class TrainStage : public Stage {
   Findings check_machine() const override {
     if (may_instrument()) return {};
     Findings findings = check_converter(converter_);
-    append(findings, findings_of([&] { choose_method(method_, kind_, Obstacles::here(kind_)); }));
+    append(findings, findings_of([&] { choose_method(method_, kind_, obstacles_here(kind_, {})); }));
     return findings;
   }
 
@@ -154,15 +153,7 @@ class TrainStage : public Stage {
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {
     const Tree& tree = view.tree(of_.stage);
-    Obstacles obstacles = Obstacles::here(kind_);
-    obstacles.instrument = [&]() -> std::string {
-      const auto is_static = [](const Binary& each) {
-        return each.executable && !require_elf(each.file).has_interpreter;
-      };
-      return for_bolt() && std::ranges::any_of(tree.optimized(), is_static) ? "the program is static"
-                                                                            : lack_of_memory_to_instrument(tree);
-    };
-    const Choice choice = choose_method(method_, kind_, obstacles);
+    const Choice choice = choose_method(method_, kind_, obstacles_here(kind_, tree.optimized()));
     if (method_ == Method::automatic)
       workspace.runner.progress().note(fmt::format("{}: using the method \"{}\", the best that this machine offers",
                                                    name(), to_string(choice.method)));

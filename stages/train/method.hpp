@@ -13,16 +13,11 @@ const Strings& method_names();
 std::string_view to_string(Method method);
 Method method_named(std::string_view name);
 
-// Each says why the method cannot work; empty if it can. They are asked only when the answer matters.
-struct Obstacles {
-  std::function<std::string()> instrument;
-  std::function<std::string()> branches;
-  std::function<std::string()> steps;
-  std::function<std::string()> samples;
+// Says why a method cannot work; empty if it can. It is asked only when the answer matters.
+using Obstacles = std::function<std::string(Method)>;
 
-  // Finds this machine's obstacles by trying each method. It reports none for `instrument`.
-  static Obstacles here(ProfileKind kind);
-};
+// Finds this machine's obstacles by trying each method. Those to `instrument` depend on the binaries.
+Obstacles obstacles_here(ProfileKind kind, const std::vector<Binary>& binaries);
 
 struct Choice {
   Method method = Method::instrument;
@@ -31,8 +26,5 @@ struct Choice {
 
 // Throws no-branch-records or missing-tool, naming the methods that do work.
 Choice choose_method(Method requested, ProfileKind kind, const Obstacles& obstacles);
-
-// Why BOLT cannot instrument the tree on this machine; empty if it can.
-std::string lack_of_memory_to_instrument(const Tree& tree);
 
 }  // namespace pgo

@@ -1,6 +1,7 @@
 #include "stages/train/train.hpp"
 
 #include "driver/profile/conversion.hpp"
+#include "driver/tools/sampler.hpp"
 #include "driver/workload/notes.hpp"
 #include "stages/train/training_run.hpp"
 
@@ -56,7 +57,7 @@ std::optional<TrainingRequest> alternative_to(const Attempt& last) {
   TrainingRequest next = last.request;
   if (!next.continuous && last.trouble->continuous_may_help)
     next.continuous = true;
-  else if (next.may_sample && Obstacles::here(next.kind).steps().empty())
+  else if (next.may_sample && sampler::problem().empty())
     next.method = Method::steps;
   else
     return std::nullopt;

@@ -7,10 +7,9 @@ namespace {
 
 // A machine on which the named methods fail.
 Obstacles lacking(const Strings& methods) {
-  const auto answer = [&](const std::string& method) {
-    return [problem = has(methods, method) ? "no " + method : ""] { return problem; };
+  return [methods](Method method) {
+    return has(methods, to_string(method)) ? fmt::format("no {}", to_string(method)) : "";
   };
-  return {answer("instrument"), answer("branches"), answer("steps"), answer("samples")};
 }
 
 TEST(Method, AutoTakesTheBestThatWorksAndSaysWhy) {
