@@ -61,9 +61,9 @@ class CounterCollector : public Collector {
   }
 
   std::optional<Trouble> trouble(bool failed) const override {
-    const auto has_death = [](const fs::path& directory) { return has_death_at_exit(directory); };
-    if (failed &&
-        (has_death_at_exit(stray_) || std::ranges::any_of(list_directory(collecting_directory(workspace_)), has_death)))
+    Paths directories = list_directory(collecting_directory(workspace_));
+    directories.push_back(stray_);
+    if (failed && live_events_in(directories).died_at_exit)
       return Trouble{"a process died as it wrote its profile at exit"};
     double lost = 0;
     for (const auto& entry : census_.entries() | std::views::values) {
@@ -89,9 +89,9 @@ class CounterCollector : public Collector {
   }
 
   void case_ended(size_t case_index) override {
-    const bool forked = had_forks(directory_of(case_index)) || had_forks(stray_);
-    if (forked) WorkloadNotes(workspace_.shared, training_.bound.workload).set_forks();
-    were_shared_ = were_shared_ || forked || had_threads(directory_of(case_index)) || had_threads(stray_);
+    const LiveEvents events = live_events_in({directory_of(case_index), stray_});
+    if (events.forked) WorkloadNotes(workspace_.shared, training_.bound.workload).set_forks();
+    were_shared_ = were_shared_ || events.forked || events.had_threads;
     counting_.merge(counting_processes(directory_of(case_index)));
     contribute({case_index}, queue_.add(directory_of(case_index), writer(case_index)));
   }

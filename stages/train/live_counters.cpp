@@ -1,10 +1,9 @@
 #include "stages/train/live_counters.hpp"
 
-#include <algorithm>
 #include <array>
-#include <cstring>
 #include <fstream>
 
+#include "driver/formats/bytes.hpp"
 #include "driver/formats/raw_counters.hpp"
 
 namespace pgo {
@@ -12,18 +11,15 @@ namespace {
 
 // As caches/live-counters.c writes it.
 struct LiveState {
-  uint64_t counters_offset = 0;
-  uint64_t exiting = 0;
-  uint32_t had_threads = 0;
-  uint32_t forked = 0;
-  uint64_t image_start = 0;
+  uint64_t counters_offset;
+  uint64_t exiting;
+  uint32_t had_threads;
+  uint32_t forked;
+  uint64_t image_start;
 };
 
 LiveState state_of(fs::path file) {
-  const std::string bytes = read_tail(file.replace_extension(".state"), sizeof(LiveState));
-  LiveState state;
-  if (bytes.size() == sizeof state) std::memcpy(static_cast<void*>(&state), bytes.data(), sizeof state);
-  return state;
+  return value_at<LiveState>(read_tail(file.replace_extension(".state"), sizeof(LiveState)));
 }
 
 }  // namespace
@@ -41,28 +37,24 @@ void add_live_calls(const fs::path& file) {
   const uint64_t image_start = state_of(file).image_start;
   RawCalls calls;
   for (size_t at = 0; at + 16 <= table.size(); at += 16) {
-    std::array<uint64_t, 2> entry{};
-    std::memcpy(entry.data(), &table[at], sizeof entry);
-    const auto [key, count] = entry;
+    const auto [key, count] = value_at<std::array<uint64_t, 2>>(table, at);
     if (key != 0 && count > 0 && count < absurd_raw_count)
       calls[{(key >> 42U) - 1, (key >> 30U) & 0xfffU}][image_start + (key & 0x3fffffffU)] = count;
   }
   if (!calls.empty()) set_raw_calls(file, calls);
 }
 
-bool has_death_at_exit(const fs::path& directory) {
-  return std::ranges::any_of(glob_files(directory, "*.state"),
-                             [](const fs::path& file) { return state_of(file).exiting != 0; });
-}
-
-bool had_threads(const fs::path& directory) {
-  return std::ranges::any_of(glob_files(directory, "*.state"),
-                             [](const fs::path& file) { return state_of(file).had_threads != 0; });
-}
-
-bool had_forks(const fs::path& directory) {
-  return std::ranges::any_of(glob_files(directory, "*.state"),
-                             [](const fs::path& file) { return state_of(file).forked != 0; });
+LiveEvents live_events_in(const Paths& directories) {
+  LiveEvents events;
+  for (const auto& directory : directories) {
+    for (const auto& file : glob_files(directory, "*.state")) {
+      const LiveState state = state_of(file);
+      if (state.exiting != 0) events.died_at_exit = true;
+      if (state.had_threads != 0) events.had_threads = true;
+      if (state.forked != 0) events.forked = true;
+    }
+  }
+  return events;
 }
 
 std::set<pid_t> counting_processes(const fs::path& directory) {

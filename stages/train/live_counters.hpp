@@ -17,10 +17,14 @@ bool holds_counts(const fs::path& file);
 void ask_for_live_calls(const fs::path& directory);
 void add_live_calls(const fs::path& file);
 
-// Whether a process died while it wrote its value profiles, as under a strict seccomp filter.
-bool has_death_at_exit(const fs::path& directory);
-bool had_threads(const fs::path& directory);
-bool had_forks(const fs::path& directory);
+struct LiveEvents {
+  // A process died while it wrote its value profiles, as under a strict seccomp filter.
+  bool died_at_exit = false;
+  bool had_threads = false;
+  bool forked = false;
+};
+
+LiveEvents live_events_in(const Paths& directories);
 
 // The processes that mapped their counters, each by the pid that it has in its own namespace. Forks are not listed.
 std::set<pid_t> counting_processes(const fs::path& directory);
