@@ -39,8 +39,7 @@ std::optional<pid_t> writer_of(const fs::path& file) {
 class BoltCollector : public Collector {
  public:
   BoltCollector(const TrainingRequest& training, const Workspace& workspace)
-      : training_(training),
-        workspace_(workspace),
+      : Collector(training, workspace),
         inbox_(collecting_directory(workspace) / "fdata"),
         mirror_(make_mirror(training.tree, collecting_directory(workspace) / "tree", workspace.runner)) {
     std::vector<bolt::Rewrite> files;
@@ -185,8 +184,6 @@ class BoltCollector : public Collector {
     }
   }
 
-  const TrainingRequest& training_;
-  const Workspace& workspace_;
   fs::path inbox_;
   Tree mirror_;
   std::map<std::string, FdataSum> sums_;

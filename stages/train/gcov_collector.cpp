@@ -8,16 +8,12 @@ namespace {
 class GcovCollector : public Collector {
  public:
   GcovCollector(const TrainingRequest& training, const Workspace& workspace)
-      : training_(training),
-        workspace_(workspace),
+      : Collector(training, workspace),
         build_(training.tree.origin.build_directory),
-        // A process that has lost its environment writes beside the objects, so two trainings must take turns.
-        stray_lock_(lock_file(training.tree.origin.stray_profiles.string() + ".lock",
-                              [&] { workspace.runner.progress().tick(); })) {
+        stray_lock_(wait_for_the_build()) {
+    // A process that has lost its environment writes beside the objects.
     for (const auto& file : files_in(build_)) fs::remove(file);
   }
-
-  const Tree& subject() const override { return training_.tree; }
 
   void prepare(Command& command, size_t case_index) override {
     open_to_all(directory_of(case_index));
@@ -52,15 +48,10 @@ class GcovCollector : public Collector {
 
   std::string advice_on_lost_counts() const override {
     return "GCC writes its counts as a process ends. That must not be by SIGKILL or a crash, nor under a seccomp "
-           "filter that "
-           "forbids opening files. With clang, counts survive all of these.";
+           "filter that forbids opening files. With clang, counts survive all of these.";
   }
 
  private:
-  fs::path directory_of(size_t case_index) const {
-    return collecting_directory(workspace_) / std::to_string(case_index);
-  }
-
   fs::path spool_of(size_t case_index) const { return directory_of(case_index) / "spool"; }
 
   // What caches/gcov-rescue.c wrote for processes that could not open their files.
@@ -83,7 +74,7 @@ class GcovCollector : public Collector {
   }
 
   static Paths files_in(const fs::path& directory) {
-    Paths files = is_folder(directory) ? files_below(directory) : Paths{};
+    Paths files = files_below(directory);
     std::erase_if(files, [](const fs::path& file) { return file.extension() != ".gcda"; });
     return files;
   }
@@ -103,14 +94,11 @@ class GcovCollector : public Collector {
       append(findings_, damage);
       fs::remove(file);
     }
-    taken.for_each_reached([&](uint64_t counter) { shares_.reach(case_index, counter); });
-    if (!taken.objects.empty())
-      profile_.add(taken, shares_.weigh(training_.cases(), case_index, sum, training_.is_balanced));
+    taken.for_each_reached([&](uint64_t counter) { reach(case_index, counter); });
+    if (!taken.objects.empty()) profile_.add(taken, weigh(case_index, sum));
     return sum;
   }
 
-  const TrainingRequest& training_;
-  const Workspace& workspace_;
   fs::path build_;
   Descriptor stray_lock_;
   GcovProfile profile_;

@@ -25,14 +25,11 @@ Paths files_of(const std::vector<Binary>& binaries) {
 class SampleCollector : public Collector {
  public:
   SampleCollector(const TrainingRequest& training, const Workspace& workspace)
-      : training_(training),
-        workspace_(workspace),
+      : Collector(training, workspace),
         inbox_(fresh_directory(collecting_directory(workspace))),
         tally_(files_of(training.tree.optimized())) {
     workspace.runner.journal(shell_join({"mkdir", "-p", inbox_}));
   }
-
-  const Tree& subject() const final { return training_.tree; }
 
   bool wants_more() override {
     flush();
@@ -65,8 +62,6 @@ class SampleCollector : public Collector {
     contribute(cases, tally_.add(spaces, sample, training_.cases()[cases[0]].weight));
   }
 
-  const TrainingRequest& training_;
-  const Workspace& workspace_;
   fs::path inbox_;
 
  private:

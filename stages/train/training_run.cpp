@@ -38,13 +38,13 @@ Outputs TrainingRun::run() {
   const ProfileData profile = collector_.finish();
   append(outputs_.findings, collector_.findings());
   throw_if_error(outputs_.findings);
-  check_counts(
-      profile.counts,
-      ran.empty()
-          ? error(codes::empty_profile,
-                  fmt::format("the workload \"{}\" never ran a binary of \"{}\"", workload_.name, training_.tree_stage),
-                  how_to_name_the_binary)
-          : error(codes::empty_profile, "the workload ran the program, but no counts arrived", advice()));
+  check_counts(profile.counts, ran.empty()
+                                   ? error(codes::empty_profile,
+                                           fmt::format("the workload \"{}\" never ran a binary of \"{}\"",
+                                                       workload_.name, training_.tree_stage),
+                                           how_to_name_the_binary)
+                                   : error(codes::empty_profile, "the workload ran the program, but no counts arrived",
+                                           collector_.advice_on_lost_counts()));
   name_untrained_binaries(ran);
   outputs_.statistics = collector_.statistics();
   Profile& kept = outputs_.profile.emplace(keep_profile(profile, workspace_));
@@ -62,11 +62,6 @@ uint64_t TrainingRun::count_without_balance() const {
   for (const auto& [cases, count] : collector_.contributions())
     sum = saturating_sum(sum, count * workload_.cases[cases[0]].weight);
   return sum;
-}
-
-std::string TrainingRun::advice() const {
-  const std::string own = collector_.advice_on_lost_counts();
-  return own.empty() ? "It must run the program's own code, and be able to write to the work directory." : own;
 }
 
 void TrainingRun::run_passes(const std::vector<Job>& jobs, double budget) {
@@ -100,35 +95,35 @@ void TrainingRun::name_untrained_binaries(const std::set<std::string>& ran) {
   for (const auto& binary : collector_.subject().optimized()) {
     if (collector_.has_counts_of(binary)) continue;
     const bool loaded = ran.contains(binary.target);
-    outputs_.findings.push_back(
-        warning(codes::untrained_binary,
-                fmt::format("{} {}, so it will not be optimized", binary.target,
-                            loaded ? "ran, but left no counts" : "never ran in training"),
-                loaded ? advice() : "Add a case that uses it, or leave it out of project.optimize."));
+    outputs_.findings.push_back(warning(
+        codes::untrained_binary,
+        fmt::format("{} {}, so it will not be optimized", binary.target,
+                    loaded ? "ran, but left no counts" : "never ran in training"),
+        loaded ? collector_.advice_on_lost_counts() : "Add a case that uses it, or leave it out of project.optimize."));
   }
 }
 
 std::map<std::string, uint64_t> TrainingRun::weights_for_later_trainings() const {
   const std::vector<Case>& cases = workload_.cases;
-  const std::set<size_t> telling = collector_.shares().telling();
+  const std::set<size_t> telling = collector_.telling_cases();
   std::map<std::string, uint64_t> weights;
   if (telling.empty() || cases.size() < 2) return weights;
   for (size_t i = 0; i < cases.size(); ++i) {
     if (!cases[i].is_of_a_corpus || telling.contains(i) || i % std::max<size_t>(1, cases.size() / ordinary_files) == 0)
-      weights[cases[i].name] = collector_.shares().weight_of(cases, i);
+      weights[cases[i].name] = collector_.weight_of(i);
   }
   return weights;
 }
 
 void TrainingRun::describe_contributions() {
-  const std::set<size_t> telling = collector_.shares().telling();
-  const auto weight = [&](const std::vector<size_t>& cases) {
-    return collector_.shares().weight_of(workload_.cases, cases[0]);
+  const std::set<size_t> telling = collector_.telling_cases();
+  const auto weighted = [&](const std::vector<size_t>& cases, uint64_t count) {
+    return static_cast<double>(count) * static_cast<double>(collector_.weight_of(cases[0]));
   };
   double total = 0;
   std::set<size_t> fruitful;
   for (const auto& [cases, count] : collector_.contributions()) {
-    total += static_cast<double>(count) * static_cast<double>(weight(cases));
+    total += weighted(cases, count);
     if (count > 0) fruitful.insert(cases.begin(), cases.end());
   }
   std::map<std::string, double> seconds;
@@ -145,18 +140,18 @@ void TrainingRun::describe_contributions() {
       sum = {sum.runs + cases_[index].runs, sum.seconds + cases_[index].seconds};
       if (!fruitful.contains(index)) barren.push_back(names.back());
     }
-    Json& entry = outputs_.statistics.member("cases").push(
-        Json::object({{"name", join_some(names)},
-                      {"runs", sum.runs},
-                      {"seconds", sum.seconds},
-                      {"samples", count},
-                      {"weight", weight(cases)},
-                      {"share", static_cast<double>(count) * static_cast<double>(weight(cases)) / total}}));
+    Json& entry = outputs_.statistics.member("cases").push(Json::object({{"name", join_some(names)},
+                                                                         {"runs", sum.runs},
+                                                                         {"seconds", sum.seconds},
+                                                                         {"samples", count},
+                                                                         {"weight", collector_.weight_of(cases[0])},
+                                                                         {"share", weighted(cases, count) / total}}));
     if (!telling.empty()) entry.set("adds_code", telling.contains(cases[0]));
   }
   if (barren.empty()) return;
-  outputs_.findings.push_back(warning(codes::lost_counts, fmt::format("no counts came from {}", join_some(barren)),
-                                      "That is fine for a case that only prepares files. Otherwise: " + advice()));
+  outputs_.findings.push_back(
+      warning(codes::lost_counts, fmt::format("no counts came from {}", join_some(barren)),
+              "That is fine for a case that only prepares files. Otherwise: " + collector_.advice_on_lost_counts()));
 }
 
 }  // namespace pgo

@@ -21,7 +21,6 @@ class TrainingRun {
 
  private:
   uint64_t count_without_balance() const;
-  std::string advice() const;
   void run_passes(const std::vector<Job>& jobs, double budget);
   void name_untrained_binaries(const std::set<std::string>& ran);
   std::map<std::string, uint64_t> weights_for_later_trainings() const;
