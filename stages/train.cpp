@@ -67,7 +67,7 @@ class TrainStage : public Stage {
     offer.training = workload_.cases.empty() ? nullptr : &workload_;
     offer.trained_stage = of_.stage;
     offer.trained_lto = tree_.lto;
-    offer.learns_from = cases_.learns_from();
+    offer.learns_from = cases_.lessons.identity;
     return {.profile = offer};
   }
 
@@ -145,9 +145,15 @@ class TrainStage : public Stage {
   }
 
   void declare(const StageView& view, Inputs& inputs) const override {
-    inputs.setting("the stage's settings", settings());
+    inputs.setting("the stage's settings", Json::object({{"for", purpose_of(kind_)},
+                                                         {"method", to_string(method_)},
+                                                         {"converter", converter_},
+                                                         {"budget", budget_},
+                                                         {"overhead", overhead_},
+                                                         {"continuous", continuous_},
+                                                         {"flags", flags_}}));
     if (!excluded_.empty()) inputs.setting("the exclusions", excluded_);
-    if (cases_.is_balanced()) inputs.setting("the weights", "alike");
+    if (cases_.is_balanced) inputs.setting("the weights", "alike");
     declare_workload(bind_cases(view), view.find_tree(of_.stage), inputs);
   }
 
@@ -163,7 +169,7 @@ class TrainStage : public Stage {
                              .tree_stage = of_.stage,
                              .kind = kind_,
                              .method = choice.method,
-                             .is_balanced = cases_.is_balanced() && for_pgo(),
+                             .is_balanced = cases_.is_balanced && for_pgo(),
                              .continuous = continuous_ && for_bolt(),
                              .may_sample = method_ == Method::automatic && for_bolt(),
                              .converter = converter_,
@@ -174,8 +180,7 @@ class TrainStage : public Stage {
                              .bolt_exclusions = excluded_},
                             workspace);
     // This converter drops the suffixes, and keeps the mangling that they bring to a static function in C.
-    if (outputs.profile && kind_ == ProfileKind::sample && converter_ == google_converter)
-      outputs.profile->has_unique_names = true;
+    if (kind_ == ProfileKind::sample && converter_ == google_converter) outputs.profile->has_unique_names = true;
     if (method_ == Method::automatic && !outputs.statistics.has_key("method_reason"))
       outputs.statistics.set("method_reason", choice.reason);
     if (is_marked_as_candidate()) excuse_skipped_functions(outputs.findings);
@@ -196,16 +201,6 @@ class TrainStage : public Stage {
   BoundWorkload bind_cases(const StageView& view) const {
     const bool follows_on = !for_pgo() && tree_.training != nullptr && tree_.training->identity == workload_.identity;
     return view.bind(cases_.to_run(view.places.shared, follows_on ? view.find_tree(of_.stage) : nullptr));
-  }
-
-  Json settings() const {
-    return Json::object({{"for", purpose_of(kind_)},
-                         {"method", to_string(method_)},
-                         {"converter", converter_},
-                         {"budget", budget_},
-                         {"overhead", overhead_},
-                         {"continuous", continuous_},
-                         {"flags", flags_}});
   }
 
   std::optional<Finding> objection_to(const TreeOffer& tree) const {
@@ -230,8 +225,8 @@ class TrainStage : public Stage {
 
   Reference of_;
   TreeOffer tree_;
-  CasePlan cases_;
-  const Workload& workload_ = cases_.workload();
+  const CasePlan cases_;
+  const Workload& workload_ = cases_.workload;
   ProfileKind kind_;
   Method method_;
   std::string converter_;

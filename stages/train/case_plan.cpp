@@ -34,26 +34,26 @@ Case as_a_lesson(Case each) {
 }  // namespace
 
 CasePlan::CasePlan(const Fields& stage)
-    : workload_(read_stage_workload(stage)),
-      lessons_(read_lessons(stage)),
-      is_balanced_(stage.boolean("balance").value_or(std::ranges::any_of(workload_.cases, &Case::is_of_a_corpus))) {
-  if (workload_.name == "train" && !held_back_workload(stage).cases.empty())
-    std::erase_if(workload_.cases, std::mem_fn(&Case::is_held_back));
+    : workload(read_stage_workload(stage)),
+      lessons(read_lessons(stage)),
+      is_balanced(stage.boolean("balance").value_or(std::ranges::any_of(workload.cases, &Case::is_of_a_corpus))) {
+  if (workload.name == "train" && !held_back_workload(stage).cases.empty())
+    std::erase_if(workload.cases, std::mem_fn(&Case::is_held_back));
 }
 
 Workload CasePlan::to_run(const fs::path& shared, const Tree* trained) const {
-  Workload workload = workload_;
-  const Strings slow = WorkloadNotes(shared, lessons_).slow_cases();
-  for (const auto& each : lessons_.cases) {
-    if (has(slow, each.name)) workload.cases.push_back(as_a_lesson(each));
+  Workload planned = workload;
+  const Strings slow = WorkloadNotes(shared, lessons).slow_cases();
+  for (const auto& each : lessons.cases) {
+    if (has(slow, each.name)) planned.cases.push_back(as_a_lesson(each));
   }
-  if (trained == nullptr || trained->origin.case_weights.empty()) return workload;
+  if (trained == nullptr || trained->origin.case_weights.empty()) return planned;
   const auto& weights = trained->origin.case_weights;
-  std::erase_if(workload.cases, [&](const Case& each) { return each.is_of_a_corpus && !weights.contains(each.name); });
-  for (auto& each : workload.cases) {
-    if (is_balanced_ && weights.contains(each.name)) each.weight = weights.at(each.name);
+  std::erase_if(planned.cases, [&](const Case& each) { return each.is_of_a_corpus && !weights.contains(each.name); });
+  for (auto& each : planned.cases) {
+    if (is_balanced && weights.contains(each.name)) each.weight = weights.at(each.name);
   }
-  return workload;
+  return planned;
 }
 
 }  // namespace pgo
