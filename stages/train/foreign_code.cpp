@@ -36,14 +36,12 @@ std::set<fs::path> find_foreign_archives(const Tree& tree) {
 uint64_t samples_in(const fs::path& archive, const TimeSamples& samples, const Workspace& workspace) {
   const ToolRun run = workspace.runner.inspect(
       "symbols", {{workspace.toolchain->tool("llvm-nm"), "--defined-only", "--just-symbol-name", archive}});
-  std::map<std::string, uint64_t> found;
-  for_each_line(run.log, [&](std::string_view name) {
-    if (const auto entry = samples.functions().find(std::string(name));
-        entry != samples.functions().end() && !name.empty())
-      found.insert(*entry);
-  });
+  // A name that several objects define counts once.
+  std::map<std::string, uint64_t> uncounted = samples.functions();
   uint64_t count = 0;
-  for (const auto& [name, each] : found) count += each;
+  for_each_line(run.log, [&](std::string_view name) {
+    if (const auto entry = uncounted.extract(std::string(name)); entry && !name.empty()) count += entry.mapped();
+  });
   return count;
 }
 

@@ -45,13 +45,12 @@ class TrainingRun {
     const ProfileData profile = collector_.finish();
     append(outputs_.findings, collector_.findings());
     throw_if_error(outputs_.findings);
-    check_counts(profile.counts,
-                 ran_.empty() ? error(codes::empty_profile,
-                                      fmt::format("the workload \"{}\" never ran a binary of \"{}\"", workload_.name,
-                                                  training_.tree_stage),
-                                      how_to_name_the_binary)
-                              : error(codes::empty_profile, "the workload ran the program, but no counts arrived",
-                                      collector_.advice_on_lost_counts()));
+    check_counts(profile.counts, ran_.empty() ? error(codes::empty_profile,
+                                                      fmt::format("the workload \"{}\" never ran a binary of \"{}\"",
+                                                                  workload_.name, training_.tree_stage),
+                                                      how_to_name_the_binary)
+                                              : error(codes::empty_profile,
+                                                      "the workload ran the program, but no counts arrived", advice_));
     name_untrained_binaries();
     outputs_.statistics = collector_.statistics();
     Profile& kept = outputs_.profile.emplace(keep_profile(profile, workspace_));
@@ -107,11 +106,11 @@ class TrainingRun {
     for (const auto& binary : collector_.subject().optimized()) {
       if (collector_.has_counts_of(binary)) continue;
       const bool loaded = ran_.contains(binary.target);
-      outputs_.findings.push_back(warning(codes::untrained_binary,
-                                          fmt::format("{} {}, so it will not be optimized", binary.target,
-                                                      loaded ? "ran, but left no counts" : "never ran in training"),
-                                          loaded ? collector_.advice_on_lost_counts()
-                                                 : "Add a case that uses it, or leave it out of project.optimize."));
+      outputs_.findings.push_back(
+          warning(codes::untrained_binary,
+                  fmt::format("{} {}, so it will not be optimized", binary.target,
+                              loaded ? "ran, but left no counts" : "never ran in training"),
+                  loaded ? advice_ : "Add a case that uses it, or leave it out of project.optimize."));
     }
   }
 
@@ -162,15 +161,15 @@ class TrainingRun {
       if (!telling.empty()) entry.set("adds_code", telling.contains(cases[0]));
     }
     if (barren.empty()) return;
-    outputs_.findings.push_back(
-        warning(codes::lost_counts, fmt::format("no counts came from {}", join_some(barren)),
-                "That is fine for a case that only prepares files. Otherwise: " + collector_.advice_on_lost_counts()));
+    outputs_.findings.push_back(warning(codes::lost_counts, fmt::format("no counts came from {}", join_some(barren)),
+                                        "That is fine for a case that only prepares files. Otherwise: " + advice_));
   }
 
   const TrainingRequest& training_;
   const Workspace& workspace_;
   const Workload& workload_;
   Collector& collector_;
+  const std::string advice_ = collector_.advice_on_lost_counts();
   Outputs outputs_;
   std::vector<CaseResult> cases_;
   std::set<std::string> ran_;
