@@ -2,8 +2,87 @@
 
 #include "driver/engine/local_executor.hpp"
 #include "driver/engine/slurm_executor.hpp"
+#include "driver/util/clock.hpp"
 
 namespace pgo {
+namespace {
+
+void prepare_directory(const Session& session, const Stage& stage, const Freshness& freshness) {
+  const fs::path directory = session.work().stage(stage.name());
+  fs::remove(session.work().record(stage.name()));
+  if (!stage.traits().incremental || has(session.options().redo, stage.name())) remove_tree(directory);
+  // Remove changed outputs, or the build system would take them for up to date.
+  for (const auto& file : freshness.damaged) {
+    if (is_within(file, directory)) fs::remove(file);
+  }
+  fs::create_directories(directory);
+}
+
+// Runs the stage, and notes which of the user's files it touches besides those that it declared.
+Record run_watched(const Stage& stage, const StageView& view, const Workspace& workspace, const Inputs& inputs) {
+  if (stage.traits().incremental) return {stage.run(view, workspace)};
+  std::set<fs::path> roots = inputs.watched();
+  // What a stage reads in another stage's tree is covered by that tree's digest.
+  std::erase_if(roots, [&](const fs::path& root) { return is_within(root, view.directory.parent_path()); });
+  roots.insert(inputs.watched_copies().begin(), inputs.watched_copies().end());
+  ReadWatch watch(watchable(roots), holds_no_inputs, workspace.runner.progress());
+  Record record;
+  workspace.runner.reporting_to(watch, [&] { record.outputs = stage.run(view, workspace); });
+  const ReadWatch::Accesses& accesses = watch.accesses();
+  record.written = {accesses.written.begin(), accesses.written.end()};
+  record.outputs.reads.add(accesses, workspace.hashes);
+  return record;
+}
+
+}  // namespace
+
+TaskResult execute_stage(Session& session, const Stage& stage, const Freshness& freshness, Progress& progress) {
+  const Stopwatch clock;
+  Runner runner(session.work().stage(stage.name()) / "logs", progress, session.options().jobs);
+  TaskResult result{&stage};
+  result.findings = findings_of([&] {
+    throw_if_error(stage.check_machine());
+    const StageView view = session.view_of(stage);
+    const Workspace workspace{view.directory, view.places.shared, view.toolchain, runner, session.hashes()};
+    prepare_directory(session, stage, freshness);
+    for (const auto& place : session.recipe().writable()) {
+      if (!fs::exists(place)) fs::create_directories(place);
+    }
+    Confinement::always_allow(session.recipe().writable());
+
+    fs::create_directories(workspace.shared);
+    session.job_slots(stage).publish();
+
+    const auto& earlier = freshness.earlier;
+    if (freshness.pending && freshness.pending->is_routine &&
+        stage.do_routine_work(view, workspace, earlier->outputs)) {
+      result.nothing_redone = true;
+      earlier->save(session.work().record(stage.name()));
+      return;
+    }
+
+    Record record;
+    Findings problems = findings_of([&] { record = run_watched(stage, view, workspace, freshness.inputs); });
+    // On a full disk, tools fail in misleading ways or cut their files short in silence.
+    if (const auto full = full_disk(view.directory); full && (problems.empty() || !problems[0].is(codes::disk_full)))
+      problems = {*full};
+    throw_if_error(problems);
+
+    for (const auto& file : record.outputs.files()) record.file_hashes[file] = session.hashes().of(file);
+    record.key = freshness.key;
+    record.commands = runner.journal();
+    record.seconds = clock.seconds();
+    record.peak_bytes = runner.peak_bytes();
+    if (freshness.pending && stage.traits().incremental && record.digest() == earlier->digest()) {
+      result.nothing_redone = true;
+      record.seconds = earlier->seconds;
+      record.peak_bytes = earlier->peak_bytes;
+    }
+    record.save(session.work().record(stage.name()));
+  });
+  result.commands = runner.journal();
+  return result;
+}
 
 Json TaskResult::to_json() const {
   return Json::object(
@@ -15,7 +94,7 @@ TaskResult TaskResult::from_json(const Stage& stage, const Json& json) {
 }
 
 std::unique_ptr<Executor> make_executor(Session& session, RunObserver& observer) {
-  if (session.options().slurm) return std::make_unique<SlurmExecutor>(session, observer);
+  if (session.options().slurm) return make_slurm_executor(session, observer);
   return std::make_unique<LocalExecutor>(session, observer, session.work().rehearsals());
 }
 

@@ -9,7 +9,7 @@ namespace pgo {
 
 struct Task {
   const Stage& stage;
-  const Freshness& freshness;
+  std::string reason;
   // Its place among all stages, for the display.
   size_t number;
   size_t total;
@@ -28,6 +28,9 @@ struct TaskResult {
   static TaskResult from_json(const Stage& stage, const Json& json);
 };
 
+// Runs the stage in this process, and saves its record if it succeeds.
+TaskResult execute_stage(Session& session, const Stage& stage, const Freshness& freshness, Progress& progress);
+
 class Executor {
  public:
   virtual ~Executor() = default;
@@ -38,7 +41,7 @@ class Executor {
   virtual void rehearse() = 0;
 
   virtual bool can_start(const Stage& stage) const = 0;
-  virtual void start(const Task& task) = 0;
+  virtual void start(const Task& task, const Freshness& freshness) = 0;
   virtual bool is_idle() const = 0;
   // For the next task to end. It may return earlier, with nothing, so that another can be started.
   virtual std::optional<TaskResult> wait() = 0;

@@ -1,6 +1,5 @@
 #include "driver/engine/experiment.hpp"
 
-#include "driver/engine/execution.hpp"
 #include "driver/recipe/snapshot.hpp"
 
 namespace pgo {

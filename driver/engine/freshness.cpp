@@ -53,8 +53,7 @@ Freshness check_freshness(Session& session, const Stage& stage, const StageView&
     result.reason = "it failed a gate last time";
   } else if (const auto pending = stage.outdated(view, earlier.outputs)) {
     result.reason = pending->reason;
-    result.is_routine = pending->is_routine;
-    result.inputs_unchanged = true;
+    result.pending = pending;
   }
   return result;
 }

@@ -11,10 +11,8 @@ struct Freshness {
   std::optional<Record> earlier;
   // Why the stage must run, if it must.
   std::optional<std::string> reason;
-  // It must run only because it cannot tell beforehand whether there is work to do.
-  bool inputs_unchanged = false;
-  // The work that is left is routine, as `PendingWork` means it.
-  bool is_routine = false;
+  // Set if it must run although its inputs are as they were. There is then an earlier record.
+  std::optional<PendingWork> pending;
   // Outputs that are no longer what the stage made.
   Paths damaged;
 };

@@ -2,7 +2,6 @@
 
 #include <poll.h>
 
-#include "driver/engine/execution.hpp"
 #include "driver/util/interrupt.hpp"
 #include "driver/util/machine.hpp"
 
@@ -53,21 +52,21 @@ bool LocalExecutor::can_start(const Stage& stage) const {
   return load != Load::everything && memory <= usable_memory() && idle_core_.seconds() >= seconds_of_idleness;
 }
 
-void LocalExecutor::start(const Task& task) {
+void LocalExecutor::start(const Task& task, const Freshness& freshness) {
   // A toolchain that a stage builds can be tried only now.
   rehearsals_.rehearse_for(task.stage);
   const Options& options = session_.options();
   if (running_.empty() &&
       (!task.has_peers || task.stage.traits().load == Load::everything || options.jobs == 1 || options.is_rehearsal)) {
-    observer_.stage_started(task.stage.name(), task.number, task.total, task.freshness.reason.value_or(""));
-    ended_ = execute_stage(session_, task.stage, task.freshness, observer_);
+    observer_.stage_started(task.stage.name(), task.number, task.total, task.reason);
+    ended_ = execute_stage(session_, task.stage, freshness, observer_);
     return;
   }
   if (!running_.empty()) {
     observer_.note(fmt::format("[{}/{}] {}: starting beside {}", task.number, task.total, task.stage.name(),
                                running_.front().stage().name()));
   }
-  running_.emplace_back(session_, task);
+  running_.emplace_back(session_, task, freshness);
   idle_core_ = {};
 }
 

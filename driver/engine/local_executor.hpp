@@ -20,7 +20,7 @@ class LocalExecutor : public Executor {
   Findings check() const override;
   void rehearse() override;
   bool can_start(const Stage& stage) const override;
-  void start(const Task& task) override;
+  void start(const Task& task, const Freshness& freshness) override;
   bool is_idle() const override { return !ended_ && running_.empty(); }
   std::optional<TaskResult> wait() override;
   std::vector<const Stage*> wind_down() override;

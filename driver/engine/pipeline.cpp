@@ -167,7 +167,8 @@ std::optional<Record> Pipeline::kept_or_started(const Stage& stage, Pass& pass) 
   save();
   free_disk_if_short();
 
-  executor_.start({stage, freshness, number_of(stage), result_.stages.size(), pass.scheduler.has_ready()});
+  executor_.start({stage, entry.reason, number_of(stage), result_.stages.size(), pass.scheduler.has_ready()},
+                  freshness);
   return std::nullopt;
 }
 

@@ -1,8 +1,8 @@
 #include "driver/engine/slurm_executor.hpp"
 
 #include <algorithm>
+#include <list>
 
-#include "driver/engine/execution.hpp"
 #include "driver/engine/rehearsal_runner.hpp"
 #include "driver/tools/slurm.hpp"
 #include "driver/util/machine.hpp"
@@ -37,69 +37,96 @@ slurm::Request request_for(const Session& session, const Stage& stage, bool rehe
   return request;
 }
 
+class SlurmExecutor : public Executor {
+ public:
+  SlurmExecutor(Session& session, Progress& progress) : session_(session), progress_(progress) {}
+
+  Findings check() const override { return slurm::check_installation(); }
+
+  void rehearse() override {
+    std::vector<const Stage*> pending = session_.selected();
+    std::erase_if(pending, [&](const Stage* stage) { return is_file(session_.work().record(stage->name())); });
+    std::set<std::string> submitted;
+    for (const Stage* stage : pending)
+      throw_if_error(in_stage(slurm::check_request(request_for(session_, *stage, false)), stage->name()));
+    for (const Stage* stage : pending) {
+      if (session_.toolchains().is_built(*stage) || stage->tools().empty() || session_.graph().is_candidate(*stage))
+        continue;
+      if (submitted.insert(rehearsal_group_of(session_, *stage)).second) submit(*stage, true);
+    }
+    while (!is_idle()) throw_if_error(wait().value_or(TaskResult{}).findings);
+  }
+
+  bool can_start(const Stage& /*stage*/) const override { return true; }
+
+  void start(const Task& task, const Freshness& /*freshness*/) override {
+    throw_if_error(slurm::check_request(request_for(session_, task.stage, false)));
+    progress_.note(fmt::format("[{}/{}] {}: submitted ({})", task.number, task.total, task.stage.name(), task.reason));
+    submit(task.stage, false);
+  }
+
+  bool is_idle() const override { return jobs_.empty(); }
+
+  std::optional<TaskResult> wait() override {
+    Strings names;
+    std::vector<Process*> processes;
+    for (const auto& job : jobs_) {
+      names.push_back(job.stage->name());
+      processes.push_back(job.process.get());
+    }
+    progress_.activity("Slurm jobs: " + join_some(names));
+    for (;;) {
+      const auto job = std::ranges::find_if(jobs_, [](const SubmittedJob& each) { return each.process->exited(); });
+      if (job != jobs_.end()) {
+        TaskResult result = collect(*job);
+        jobs_.erase(job);
+        return result;
+      }
+      Process::wait(processes, 0.1);
+      progress_.tick();
+    }
+  }
+
+  // The jobs cost no time on this machine, so they are left to finish, and their work is kept.
+  std::vector<const Stage*> wind_down() override { return {}; }
+  void cancel() override { jobs_.clear(); }
+
+ private:
+  struct SubmittedJob {
+    const Stage* stage;
+    ToolRun run;
+    std::unique_ptr<Process> process;
+  };
+
+  void submit(const Stage& stage, bool rehearsal_only) {
+    const slurm::Request request = request_for(session_, stage, rehearsal_only);
+    Strings argv = session_.options().job_command;
+    append(argv, {"--work-dir", session_.work().root(), "-j", std::to_string(request.cores),
+                  rehearsal_only ? "--rehearsal-job" : "--job", stage.name()});
+    if (request.memory > 0) argv.push_back(fmt::format("--memory={}", request.memory));
+    ToolRun run{slurm::job_command(request, argv), job_file(session_, stage, ".log"), {}};
+    run.command.cwd = session_.options().job_directory;
+    fs::remove(job_file(session_, stage, ".json"));
+    write_file(run.log, "");
+    jobs_.push_back({&stage, run, std::make_unique<Process>(run.command, run.log)});
+  }
+
+  TaskResult collect(SubmittedJob& job) const {
+    job.run.exit = job.process->exit();
+    const Json outcome = load_json(job_file(session_, *job.stage, ".json"));
+    if (outcome.is_null()) return {job.stage, {slurm::explain_loss(job.run)}};
+    return TaskResult::from_json(*job.stage, outcome);
+  }
+
+  Session& session_;
+  Progress& progress_;
+  std::list<SubmittedJob> jobs_;
+};
+
 }  // namespace
 
-Findings SlurmExecutor::check() const { return slurm::check_installation(); }
-
-void SlurmExecutor::rehearse() {
-  std::vector<const Stage*> pending = session_.selected();
-  std::erase_if(pending, [&](const Stage* stage) { return is_file(session_.work().record(stage->name())); });
-  std::set<std::string> submitted;
-  for (const Stage* stage : pending)
-    throw_if_error(in_stage(slurm::check_request(request_for(session_, *stage, false)), stage->name()));
-  for (const Stage* stage : pending) {
-    if (session_.toolchains().is_built(*stage) || stage->tools().empty() || session_.graph().is_candidate(*stage))
-      continue;
-    if (submitted.insert(rehearsal_group_of(session_, *stage)).second) submit(*stage, true);
-  }
-  while (!is_idle()) throw_if_error(wait().value_or(TaskResult{}).findings);
-}
-
-void SlurmExecutor::start(const Task& task) {
-  throw_if_error(slurm::check_request(request_for(session_, task.stage, false)));
-  progress_.note(fmt::format("[{}/{}] {}: submitted ({})", task.number, task.total, task.stage.name(),
-                             task.freshness.reason.value_or("")));
-  submit(task.stage, false);
-}
-
-void SlurmExecutor::submit(const Stage& stage, bool rehearsal_only) {
-  const slurm::Request request = request_for(session_, stage, rehearsal_only);
-  Strings argv = session_.options().job_command;
-  append(argv, {"--work-dir", session_.work().root(), "-j", std::to_string(request.cores),
-                rehearsal_only ? "--rehearsal-job" : "--job", stage.name()});
-  if (request.memory > 0) argv.push_back(fmt::format("--memory={}", request.memory));
-  ToolRun run{slurm::job_command(request, argv), job_file(session_, stage, ".log"), {}};
-  run.command.cwd = session_.options().job_directory;
-  fs::remove(job_file(session_, stage, ".json"));
-  write_file(run.log, "");
-  jobs_.push_back({&stage, run, std::make_unique<Process>(run.command, run.log)});
-}
-
-TaskResult SlurmExecutor::collect(SubmittedJob& job) const {
-  job.run.exit = job.process->exit();
-  const Json outcome = load_json(job_file(session_, *job.stage, ".json"));
-  if (outcome.is_null()) return {job.stage, {slurm::explain_loss(job.run)}};
-  return TaskResult::from_json(*job.stage, outcome);
-}
-
-std::optional<TaskResult> SlurmExecutor::wait() {
-  Strings names;
-  std::vector<Process*> processes;
-  for (const auto& job : jobs_) {
-    names.push_back(job.stage->name());
-    processes.push_back(job.process.get());
-  }
-  progress_.activity("Slurm jobs: " + join_some(names));
-  for (;;) {
-    const auto job = std::ranges::find_if(jobs_, [](const SubmittedJob& each) { return each.process->exited(); });
-    if (job != jobs_.end()) {
-      TaskResult result = collect(*job);
-      jobs_.erase(job);
-      return result;
-    }
-    Process::wait(processes, 0.1);
-    progress_.tick();
-  }
+std::unique_ptr<Executor> make_slurm_executor(Session& session, Progress& progress) {
+  return std::make_unique<SlurmExecutor>(session, progress);
 }
 
 void work_as_job(Session& session, const std::string& name, bool rehearsal_only, Progress& progress) {

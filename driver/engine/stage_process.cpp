@@ -8,7 +8,6 @@
 #include <array>
 #include <csignal>
 
-#include "driver/engine/execution.hpp"
 #include "driver/workload/notes.hpp"
 
 namespace pgo {
@@ -32,42 +31,38 @@ class Reporter : public Progress {
   int pipe_;
 };
 
-void work(Session& session, const Task& task, Reporter reporter) {
+void work(Session& session, const Stage& stage, const Freshness& freshness, Reporter reporter) {
   session.expect_other_stages();
-  const bool runs_workload = task.stage.traits().load == Traits::Load::one_core;
+  const bool runs_workload = stage.traits().load == Traits::Load::one_core;
   const Descriptor turn = runs_workload ? wait_to_run_workloads(session.work().shared()) : Descriptor();
   // It takes no memory, or a link that needs all of it would hold up every job until the workload has ended.
-  const JobSlot slot(runs_workload ? std::optional(session.job_slots(task.stage)) : std::nullopt, 0);
+  const JobSlot slot(runs_workload ? std::optional(session.job_slots(stage)) : std::nullopt, 0);
   if (runs_workload) reporter.allow_others(true);
-  const TaskResult result = execute_stage(session, task.stage, task.freshness, reporter);
+  const TaskResult result = execute_stage(session, stage, freshness, reporter);
   reporter.send(Json::object({{"result", result.to_json()}, {"hashes", session.hashes().to_save()}}));
 }
 
 }  // namespace
 
-StageProcess::StageProcess(Session& session, const Task& task)
-    : session_(session),
-      stage_(task.stage),
-      number_(task.number),
-      total_(task.total),
-      reason_(task.freshness.reason.value_or("")) {
+StageProcess::StageProcess(Session& session, Task task, const Freshness& freshness)
+    : session_(session), task_(std::move(task)) {
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot start", stage_.name());
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw_errno("cannot start", stage().name());
   reports_ = Descriptor(ends[0]);
   const Descriptor writing_end(ends[1]);
   fcntl(reports_.get(), F_SETFL, O_NONBLOCK);
   fs::create_directories(session.work().shared());
-  session.job_slots(stage_).publish();
+  session.job_slots(stage()).publish();
 
   const pid_t parent = getpid();
   pid_ = fork();
-  if (pid_ < 0) throw_errno("cannot start", stage_.name());
+  if (pid_ < 0) throw_errno("cannot start", stage().name());
   if (pid_ > 0) return;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   reports_ = Descriptor();
   // Nothing may unwind into the parent's frames.
   try {
-    if (getppid() == parent) work(session, task, Reporter(writing_end.get()));
+    if (getppid() == parent) work(session, stage(), freshness, Reporter(writing_end.get()));
   } catch (...) {
     _exit(1);
   }
@@ -92,7 +87,7 @@ void StageProcess::read_reports(RunObserver& observer) {
   for (size_t end = 0; (end = unread_.find('\n')) != std::string::npos; unread_.erase(0, end + 1))
     handle(parse_json(unread_.substr(0, end)).value, observer);
   if (size != 0 || result_) return;
-  result_ = {&stage_,
+  result_ = {&stage(),
              {error(codes::system_error, "the process that ran the stage was killed",
                     "If memory ran out, give --memory a lower limit. The stage goes on where it stopped.")}};
 }
@@ -107,12 +102,12 @@ void StageProcess::handle(const Json& report, RunObserver& observer) {
   if (report.has_key("allows_stopping")) allows_stopping_ = report["allows_stopping"].boolean();
   if (!report.has_key("result")) return;
   session_.hashes().add(report["hashes"]);
-  result_ = TaskResult::from_json(stage_, report["result"]);
+  result_ = TaskResult::from_json(stage(), report["result"]);
 }
 
 void StageProcess::show(RunObserver& observer) {
   if (std::exchange(is_shown_, true)) return;
-  observer.stage_started(stage_.name(), number_, total_, std::exchange(reason_, ""));
+  observer.stage_started(stage().name(), task_.number, task_.total, std::exchange(task_.reason, ""));
   observer.stage_runs_since(start_);
   if (!activity_.empty()) observer.activity(activity_);
 }

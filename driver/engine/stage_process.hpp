@@ -7,7 +7,7 @@ namespace pgo {
 
 class StageProcess {
  public:
-  StageProcess(Session& session, const Task& task);
+  StageProcess(Session& session, Task task, const Freshness& freshness);
   StageProcess(const StageProcess&) = delete;
   StageProcess& operator=(const StageProcess&) = delete;
   // Interrupts it, and waits until it is gone.
@@ -20,7 +20,7 @@ class StageProcess {
   void show(RunObserver& observer);
   void hide() { is_shown_ = false; }
 
-  const Stage& stage() const { return stage_; }
+  const Stage& stage() const { return task_.stage; }
   bool allows_stopping() const { return allows_stopping_; }
   bool allows_others() const { return allows_others_; }
   // Once it has ended.
@@ -30,10 +30,7 @@ class StageProcess {
   void handle(const Json& report, RunObserver& observer);
 
   Session& session_;
-  const Stage& stage_;
-  size_t number_;
-  size_t total_;
-  std::string reason_;
+  Task task_;
   Stopwatch start_;
   pid_t pid_ = 0;
   Descriptor reports_;
