@@ -2,6 +2,7 @@
 
 #include <poll.h>
 
+#include "driver/engine/rehearsal.hpp"
 #include "driver/util/interrupt.hpp"
 #include "driver/util/machine.hpp"
 
@@ -36,7 +37,7 @@ Findings LocalExecutor::check() const {
 
 void LocalExecutor::rehearse() {
   for (const Stage* stage : session_.selected()) {
-    if (!session_.toolchains().is_built(*stage)) rehearsals_.rehearse_for(*stage);
+    if (!session_.toolchains().is_built(*stage)) rehearse_for(session_, *stage, rehearsals_, observer_);
   }
 }
 
@@ -54,7 +55,7 @@ bool LocalExecutor::can_start(const Stage& stage) const {
 
 void LocalExecutor::start(const Task& task, const Freshness& freshness) {
   // A toolchain that a stage builds can be tried only now.
-  rehearsals_.rehearse_for(task.stage);
+  rehearse_for(session_, task.stage, rehearsals_, observer_);
   const Options& options = session_.options();
   if (running_.empty() &&
       (!task.has_peers || task.stage.traits().load == Load::everything || options.jobs == 1 || options.is_rehearsal)) {

@@ -5,7 +5,6 @@
 #include <list>
 
 #include "driver/engine/executor.hpp"
-#include "driver/engine/rehearsal_runner.hpp"
 #include "driver/engine/stage_process.hpp"
 #include "driver/util/clock.hpp"
 
@@ -14,8 +13,8 @@ namespace pgo {
 class LocalExecutor : public Executor {
  public:
   // Rehearsals happen, and are remembered, under `rehearsals`.
-  LocalExecutor(Session& session, RunObserver& observer, const fs::path& rehearsals)
-      : session_(session), observer_(observer), rehearsals_(session, observer, rehearsals) {}
+  LocalExecutor(Session& session, RunObserver& observer, fs::path rehearsals)
+      : session_(session), observer_(observer), rehearsals_(std::move(rehearsals)) {}
 
   Findings check() const override;
   void rehearse() override;
@@ -29,7 +28,7 @@ class LocalExecutor : public Executor {
  private:
   Session& session_;
   RunObserver& observer_;
-  RehearsalRunner rehearsals_;
+  fs::path rehearsals_;
   // Of the task that ran in this process.
   std::optional<TaskResult> ended_;
   // In the order in which they started.

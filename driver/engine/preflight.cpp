@@ -35,11 +35,10 @@ Findings check_toolchains(Session& session) {
   Toolchains& toolchains = session.toolchains();
   std::set<std::string> checked;
   for (const Stage* stage : session.selected()) {
-    const std::string key = toolchains.key_of(*stage);
     if (stage->tools().empty() || toolchains.is_built(*stage) || toolchains.why_unequipped(*stage)) continue;
-    if (!checked.insert(key).second) continue;
+    if (!checked.insert(toolchains.key_of(*stage)).second) continue;
     append(findings, findings_of([&] {
-             throw_if_error(toolchains.of(*stage, session.records())->missing(toolchains.parts_for(key)));
+             throw_if_error(toolchains.of(*stage, session.records())->missing(toolchains.parts_for(*stage)));
            }));
   }
   return findings;

@@ -7,6 +7,10 @@
 
 namespace pgo {
 
+class Progress;
+class Session;
+class Stage;
+
 class Rehearsal {
  public:
   // The workload of caches/probe/recipe.json.
@@ -24,8 +28,6 @@ class Rehearsal {
 
   const Json& stages() const { return stages_; }
   const Strings& programs() const { return programs_; }
-  // Writes the probe's files under `directory`, and returns the recipe.
-  Document prepare(const fs::path& directory, const Toolchain& toolchain) const;
 
  private:
   Json stages_ = Json::object();
@@ -34,7 +36,10 @@ class Rehearsal {
   std::map<std::string, std::string> by_original_;
 };
 
-// A failure of the rehearsal means that this machine cannot run the recipe.
-Findings as_rehearsal_failure(const Findings& findings, const Toolchain& toolchain);
+// Equal for stages that are rehearsed together: those with one toolchain and, on a cluster, one kind of node.
+std::string rehearsal_group_of(Session& session, const Stage& stage);
+// Rehearses the stage's group, once in a session. One that passed is remembered under `rehearsals`, until a tool
+// changes. Throws what went wrong.
+void rehearse_for(Session& session, const Stage& stage, const fs::path& rehearsals, Progress& progress);
 
 }  // namespace pgo

@@ -47,6 +47,8 @@ class Session {
   // In a process that does one stage's work while others go on.
   void expect_other_stages() { others_run_meanwhile_ = true; }
   JobSlots job_slots(const Stage& stage) const;
+  // True only the first time for each group of stages.
+  bool claim_rehearsal(const std::string& group) { return rehearsed_.insert(group).second; }
 
   // The stages up to --until.
   const std::vector<const Stage*>& selected() const { return selected_; }
@@ -71,6 +73,7 @@ class Session {
   FileHashes hashes_;
   Records records_;
   std::optional<Race> race_;
+  std::set<std::string> rehearsed_;
   WorkloadParams params_;
   std::vector<const Stage*> selected_;
   bool others_run_meanwhile_ = options_.slurm;

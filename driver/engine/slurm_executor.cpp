@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <list>
 
-#include "driver/engine/rehearsal_runner.hpp"
+#include "driver/engine/rehearsal.hpp"
 #include "driver/tools/slurm.hpp"
 #include "driver/util/machine.hpp"
 
@@ -141,7 +141,7 @@ void work_as_job(Session& session, const std::string& name, bool rehearsal_only,
              if (rehearsal_only && rehearsal_group_of(session, *member) == rehearsal_group_of(session, stage))
                throw_if_error(in_stage(member->check_machine(), member->name()));
            }
-           RehearsalRunner(session, progress, session.work().rehearsals()).rehearse_for(stage);
+           rehearse_for(session, stage, session.work().rehearsals(), progress);
            if (rehearsal_only) return;
            result = execute_stage(session, stage, check_freshness(session, stage, session.view_of(stage)), progress);
          }));

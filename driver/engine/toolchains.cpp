@@ -2,13 +2,12 @@
 
 namespace pgo {
 
-std::string Toolchains::key_of(const Stage& stage) const { return graph_.toolchain_of(stage).key(); }
-
-Strings Toolchains::parts_for(const std::string& key) const {
+Strings Toolchains::parts_for(const Stage& stage) const {
+  const std::string key = key_of(stage);
   Strings parts;
-  for (const Stage* stage : graph_.stages()) {
-    if (key_of(*stage) != key || why_unequipped(*stage)) continue;
-    for (const auto& part : stage->tools()) add_once(parts, part);
+  for (const Stage* sharer : graph_.stages()) {
+    if (key_of(*sharer) != key || why_unequipped(*sharer)) continue;
+    for (const auto& part : sharer->tools()) add_once(parts, part);
   }
   return parts;
 }
@@ -31,7 +30,7 @@ const Toolchain* Toolchains::of(const Stage& stage, const Records& records) {
   if (const auto known = found_.find(key); known != found_.end()) return &known->second;
 
   const ToolchainSpec& spec = graph_.toolchain_of(stage);
-  const Strings parts = parts_for(key);
+  const Strings parts = parts_for(stage);
   if (!spec.built_by) {
     const auto choose = [&] { found_.emplace(key, Toolchain::choose(spec.installed, parts)); };
     if (!parts.empty()) choose();

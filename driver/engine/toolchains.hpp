@@ -11,9 +11,9 @@ class Toolchains {
   explicit Toolchains(const Graph& graph) : graph_(graph) {}
 
   // Names a toolchain: the same for all stages that share it.
-  std::string key_of(const Stage& stage) const;
+  std::string key_of(const Stage& stage) const { return graph_.toolchain_of(stage).key(); }
   // What all those stages need of it.
-  Strings parts_for(const std::string& key) const;
+  Strings parts_for(const Stage& stage) const;
   bool is_built(const Stage& stage) const { return graph_.toolchain_of(stage).built_by.has_value(); }
   // For a candidate whose tools are missing, or whose compiler is another candidate's already.
   std::optional<std::string> why_unequipped(const Stage& stage) const;
