@@ -32,6 +32,14 @@ std::optional<StoredProfile> read_entry(const fs::path& directory) {
   return stored;
 }
 
+void remove_disused(const fs::path& directory) {
+  std::error_code gone;  // another run may be removing the same files
+  for (const auto& file : glob_files(directory, "*.tar.gz")) {
+    const auto used = fs::last_write_time(file, gone);
+    if (!gone && used < fs::file_time_type::clock::now() - longest_disuse) fs::remove(file, gone);
+  }
+}
+
 }  // namespace
 
 StoredProfile StoredProfile::of(const Record& record) {
@@ -40,23 +48,19 @@ StoredProfile StoredProfile::of(const Record& record) {
   return {*outputs.profile, outputs.statistics, outputs.findings, record.seconds, record.peak_bytes};
 }
 
-Record StoredProfile::to_record() const {
-  Record record{.outputs = {.profile = profile, .statistics = statistics, .findings = findings},
+Record StoredProfile::to_record(const fs::path& directory) const {
+  Record record{.outputs = {.profile = profile.moved_to(directory), .statistics = statistics, .findings = findings},
                 .seconds = seconds,
                 .peak_bytes = peak_bytes};
-  for (const auto& file : profile.all_files()) record.file_hashes[file] = hash_file(file);
+  for (const auto& file : profile.all_files()) record.file_hashes[directory / file.filename()] = hash_file(file);
   return record;
 }
 
 void ProfileStore::put(const std::string& key, const StoredProfile& stored) const {
   const TemporaryDirectory scratch;
-  Record record = stored.to_record();
-  record.outputs.profile = stored.profile.moved_to(entry_root);
-  for (const auto& [file, hash] : std::exchange(record.file_hashes, {})) {
-    const fs::path name = fs::path(file).filename();
-    fs::copy_file(file, scratch.path() / name);
-    record.file_hashes[entry_root / name] = hash;
-  }
+  const Record record = stored.to_record(entry_root);
+  for (const auto& file : stored.profile.all_files())
+    fs::copy_file(file, scratch.path() / file.filename(), fs::copy_options::skip_existing);
   const std::string content =
       Json::object(
           {{"parent", stored.profile.parent}, {"input_files", stored.input_files}, {"record", record.to_json()}})
@@ -64,15 +68,7 @@ void ProfileStore::put(const std::string& key, const StoredProfile& stored) cons
   write_file(scratch.path() / "entry.json",
              Json::object({{"version", entry_version}, {"sha256", hash_text(content)}, {"content", content}}).dump(1));
   write_archive(entry(key), scratch.path(), "entry");
-  remove_disused();
-}
-
-void ProfileStore::remove_disused() const {
-  std::error_code gone;  // another run may be removing the same files
-  for (const auto& file : glob_files(directory_, "*.tar.gz")) {
-    const auto used = fs::last_write_time(file, gone);
-    if (!gone && used < fs::file_time_type::clock::now() - longest_disuse) fs::remove(file, gone);
-  }
+  remove_disused(directory_);
 }
 
 std::optional<StoredProfile> ProfileStore::get(const std::string& key, const fs::path& directory) const {

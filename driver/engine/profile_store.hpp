@@ -18,8 +18,8 @@ struct StoredProfile {
 
   // Throws std::logic_error for a record without a profile.
   static StoredProfile of(const Record& record);
-  // The files must exist.
-  Record to_record() const;
+  // As if the files, which must exist, lay in `directory`.
+  Record to_record(const fs::path& directory) const;
 };
 
 class ProfileStore {
@@ -33,8 +33,6 @@ class ProfileStore {
   fs::path entry(const std::string& key) const { return directory_ / (key + ".tar.gz"); }
 
  private:
-  void remove_disused() const;
-
   fs::path directory_;
 };
 
