@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "driver/engine/preflight.hpp"
-#include "driver/engine/revisions.hpp"
 #include "driver/util/interrupt.hpp"
 #include "driver/util/machine.hpp"
 #include "driver/workload/notes.hpp"
@@ -58,15 +57,8 @@ void Pipeline::run_all() {
   if (!session_.options().redo.empty()) WorkloadNotes::forget_slow_cases(session_.work().shared());
   prepare();
   Reuse reuse(session_, observer_);
-  for (bool again = true; again && !has_error(result_.findings);) {
-    session_.records().clear();
-    Pass pass{{session_.graph(), session_.selected()}, reuse};
-    run_pass(pass);
-    again = pass.must_repeat;
-  }
-  Revisions revisions = find_revisions(session_, !worked_.empty());
-  result_.sources = std::move(revisions.sources);
-  report(revisions.findings);
+  for (bool again = true; again && !has_error(result_.findings);) again = run_pass(reuse);
+  find_revisions();
   // Trials are kept after a failure, so that a diagnosis can resume where it stopped.
   if (!has_error(result_.findings) && session_.options().until.empty()) remove_tree(session_.work().trials());
 }
@@ -84,15 +76,16 @@ void Pipeline::prepare() {
   for (const auto& [directory, checkout] : session_.recipe().checkouts()) git::check_out(runner, checkout, directory);
 }
 
-void Pipeline::run_pass(Pass& pass) {
+bool Pipeline::run_pass(Reuse& reuse) {
+  session_.records().clear();
+  Pass pass{{session_.graph(), session_.selected()}, reuse};
+  const auto can_start = [&](const Stage& stage) { return executor_.can_start(stage); };
   for (;;) {
     const bool may_start = !pass.must_repeat && !has_error(result_.findings);
-    if (const Stage* next =
-            may_start ? pass.scheduler.take_ready([&](const Stage& each) { return executor_.can_start(each); })
-                      : nullptr)
+    if (const Stage* next = may_start ? pass.scheduler.take_ready(can_start) : nullptr)
       start(*next, pass);
     else if (executor_.is_idle())
-      return;
+      return pass.must_repeat;
     else if (const auto task = executor_.wait())
       end_task(*task, pass);
   }
@@ -206,10 +199,9 @@ void Pipeline::conclude(const Stage& stage, const std::optional<Record>& record,
     pass.must_repeat = true;
     return;
   }
-  if (session_.race().drop_if_it_may(stage, findings)) {
+  if (const auto drop_out = session_.race().drop_if_it_may(stage, findings)) {
     leave_out(stage, pass);
-    report(in_stage({as_drop_out(*std::ranges::find(findings, Severity::error, &Finding::severity), stage.name())},
-                    stage.name()));
+    report(in_stage({*drop_out}, stage.name()));
     return;
   }
   const bool passed = !has_error(findings);
@@ -263,6 +255,40 @@ void Pipeline::investigate(Findings& findings, double stage_seconds) {
     report(findings);
     throw;
   }
+}
+
+// Labels the result with git revisions. They are read at the end, when it is known whether the source changed during
+// the run.
+void Pipeline::find_revisions() {
+  std::set<fs::path> directories;
+  std::set<fs::path> used;
+  std::set<std::string> changed;
+  Strings outdated;
+  for (const Stage* stage : session_.graph().stages()) {
+    if (!stage->traits().incremental) continue;
+    const Inputs inputs = session_.recipe_inputs_of(*stage);
+    directories.insert(inputs.projects().begin(), inputs.projects().end());
+    const auto record = session_.records().find(stage->name());
+    if (record == session_.records().end()) continue;
+    for (const auto& [file, hash] : record->second.outputs.reads.files()) {
+      used.insert(file);
+      // If no stage did any work, all were just found up to date, so the files are not checked again.
+      if (worked_.empty() || session_.hashes().of(file) == hash) continue;
+      changed.insert(file);
+      add_once(outdated, stage->name());
+    }
+  }
+
+  for (const auto& directory : directories) {
+    git::Revision& revision = result_.sources.emplace_back(git::describe(directory, used));
+    // If files changed during the run, the builds match no single revision.
+    revision.modified = revision.modified || !changed.empty();
+  }
+  if (changed.empty()) return;
+  report({warning(codes::source_changed,
+                  fmt::format("{} during the run, after {} had been built",
+                              describe_changes({changed.begin(), changed.end()}), join_some(outdated)),
+                  "The stages may not all be of the same source. Run again: only what the change reaches is redone.")});
 }
 
 void Pipeline::report(const Findings& findings) {

@@ -35,7 +35,8 @@ class Pipeline {
 
   void run_all();
   void prepare();
-  void run_pass(Pass& pass);
+  // Returns whether another must follow.
+  bool run_pass(Reuse& reuse);
   void start(const Stage& stage, Pass& pass);
   // The kept record if it is up to date; otherwise the stage goes to the executor.
   std::optional<Record> kept_or_started(const Stage& stage, Pass& pass);
@@ -50,6 +51,7 @@ class Pipeline {
   bool send_back_input(const Stage& stage, const Findings& findings, Pass& pass);
   void stop_others(const Stage& failed);
   void investigate(Findings& findings, double stage_seconds);
+  void find_revisions();
   void report(const Findings& findings);
   void save();
   void finish();

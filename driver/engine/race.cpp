@@ -9,8 +9,8 @@ namespace {
 
 constexpr int race_version = 1;
 
-// Another compiler or another workload may well have another winner.
-std::string key_of(Session& session) {
+// Where the winner is kept. Another compiler or another workload may well have another winner.
+Paths winner_files(Session& session) {
   const Json& recipe = session.recipe().json();
   std::string identity;
   for (const Stage* stage : session.graph().stages()) {
@@ -19,8 +19,12 @@ std::string key_of(Session& session) {
     identity +=
         stage->name() + recipe["stages"][stage->name()].dump() + (toolchain == nullptr ? "" : toolchain->name());
   }
-  if (identity.empty()) return "";
-  return hash_text(identity + recipe["project"].dump() + recipe["workloads"].dump()).substr(0, 16);
+  if (identity.empty()) return {};
+  const std::string key = hash_text(identity + recipe["project"].dump() + recipe["workloads"].dump()).substr(0, 16);
+  const fs::path name = fmt::format("races-v{}/{}.json", race_version, key);
+  const Options& options = session.options();
+  if (options.profile_store.empty() || options.profiles_pinned) return {session.work().shared() / name};
+  return {session.work().shared() / name, options.profile_store / name};
 }
 
 // These say nothing about the candidate, and would stop any other as well.
@@ -31,22 +35,14 @@ bool concerns_the_run(const Finding& finding) {
 
 }  // namespace
 
-Race::Race(Session& session) : session_(session), key_(key_of(session)) {
+Race::Race(Session& session) : session_(session), files_(winner_files(session)) {
   if (!session.options().redo.empty()) return;
-  for (const auto& file : files()) {
+  for (const auto& file : files_) {
     const Json kept = load_json(file);
     if (winner_.empty() && kept["version"].integer() == race_version &&
         session.graph().has_stage(kept["winner"].text()))
       winner_ = kept["winner"].text();
   }
-}
-
-Paths Race::files() const {
-  if (key_.empty()) return {};
-  const fs::path name = fmt::format("races-v{}/{}.json", race_version, key_);
-  const Options& options = session_.options();
-  if (options.profile_store.empty() || options.profiles_pinned) return {session_.work().shared() / name};
-  return {session_.work().shared() / name, options.profile_store / name};
 }
 
 std::optional<std::string> Race::reason_to_skip(const Stage& stage) {
@@ -91,15 +87,15 @@ bool Race::set_aside_if_it_lost(const Stage& stage) {
   return true;
 }
 
-bool Race::drop_if_it_may(const Stage& stage, const Findings& findings) {
+std::optional<Finding> Race::drop_if_it_may(const Stage& stage, const Findings& findings) {
   const auto failure = std::ranges::find(findings, Severity::error, &Finding::severity);
   if (failure == findings.end() || !session_.graph().is_candidate(stage) || is_asked_for(stage) ||
       std::ranges::any_of(findings, concerns_the_run))
-    return false;
+    return std::nullopt;
   // A rival may lack a target that the recipe rightly names. With the project's own compiler, that is a mistake.
-  if (failure->status == ExitStatus::bad_input && !session_.graph().toolchain_of(stage).is_rival) return false;
+  if (failure->status == ExitStatus::bad_input && !session_.graph().toolchain_of(stage).is_rival) return std::nullopt;
   reasons_[stage.name()] = "dropped out: " + failure->code;
-  return true;
+  return as_drop_out(*failure, stage.name());
 }
 
 bool Race::withdraw_if_it_would(const Stage& stage, const Outputs& outputs) {
@@ -122,7 +118,7 @@ bool Race::reopen_if_in_doubt(const std::string& installed) {
 
 void Race::keep_winner(const std::string& stage) {
   // A store may be read-only. The next run then only races again.
-  for (const auto& file : files())
+  for (const auto& file : files_)
     findings_of([&] { write_if_changed(file, Json::object({{"version", race_version}, {"winner", stage}}).dump()); });
 }
 

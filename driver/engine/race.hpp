@@ -21,8 +21,8 @@ class Race {
 
   // For a stage that is out of date. If it has lost an earlier race, it is now out.
   bool set_aside_if_it_lost(const Stage& stage);
-  // Whether the run can go on after these findings of the stage. If so, the stage is now out.
-  bool drop_if_it_may(const Stage& stage, const Findings& findings);
+  // If the run can go on after the stage's error, the stage is now out. Returns the warning that says so.
+  std::optional<Finding> drop_if_it_may(const Stage& stage, const Findings& findings);
 
   // For a stage that has run. If it has nothing to add, it is now out.
   bool withdraw_if_it_would(const Stage& stage, const Outputs& outputs);
@@ -32,12 +32,11 @@ class Race {
   void keep_winner(const std::string& stage);
 
  private:
-  Paths files() const;
   bool is_asked_for(const Stage& stage) const;
   std::set<std::string> chain_of(const std::string& stage) const;
 
   Session& session_;
-  std::string key_;
+  Paths files_;
   std::string winner_;
   std::map<std::string, std::string> reasons_;
   std::set<std::string> set_aside_;

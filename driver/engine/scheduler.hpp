@@ -16,7 +16,6 @@ class Scheduler {
   // Hands out each stage once. Null if none can start until another has finished.
   const Stage* take_ready(const std::function<bool(const Stage&)>& can_start = {});
   bool has_ready() const;
-  bool is_finished(const Stage& stage) const { return finished_.contains(stage.name()); }
   void finish(const Stage& stage) { finished_.insert(stage.name()); }
 
  private:
