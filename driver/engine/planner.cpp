@@ -14,9 +14,12 @@ std::string describe_toolchain(Session& session, const Stage& stage, const Toolc
   return toolchain == nullptr ? "not found" : fmt::format("{} in {}", toolchain->name(), toolchain->home().string());
 }
 
+// What is done with a stage, and why.
+using Decision = std::pair<Action, std::string>;
+
 // `changing` holds the earlier stages that will or may run. Their old records stand in for the new ones.
-void decide(Session& session, const Stage& stage, const StageView& view, const std::set<std::string>& changing,
-            PlannedStage& planned) {
+Decision decide_by_inputs(Session& session, const Stage& stage, const StageView& view,
+                          const std::set<std::string>& changing) {
   Strings pending;
   bool comparable = view.toolchain != nullptr || stage.tools().empty();
   for (const auto& [name, outputs] : view.inputs) {
@@ -29,22 +32,13 @@ void decide(Session& session, const Stage& stage, const StageView& view, const s
   if (comparable) comparable = succeeds([&] { reason = check_freshness(session, stage, view).reason; });
   if (!comparable && !earlier) reason = "first run";
 
-  if ((reason || !comparable) && session.race().set_aside_if_it_lost(stage)) {
-    planned.action = Action::skip;
-    planned.reason = session.race().reason_to_skip(stage).value_or("");
-    return;
-  }
-  if (reason) {
-    planned.reason = *reason;
-  } else if (!pending.empty() || !comparable) {
-    planned.action = Action::maybe;
-    planned.reason = pending.empty() ? "its inputs cannot be read now"
-                                     : fmt::format("if the result of {} changes", join(pending, " or "));
-  } else {
-    planned.action = Action::cached;
-    planned.reason = "nothing changed";
-  }
+  if ((reason || !comparable) && session.race().set_aside_if_it_lost(stage))
+    return {Action::skip, session.race().reason_to_skip(stage).value_or("")};
   if (earlier) session.records()[stage.name()] = std::move(*earlier);
+  if (reason) return {Action::run, *reason};
+  if (!pending.empty()) return {Action::maybe, fmt::format("if the result of {} changes", join(pending, " or "))};
+  if (!comparable) return {Action::maybe, "its inputs cannot be read now"};
+  return {Action::cached, "nothing changed"};
 }
 
 }  // namespace
@@ -64,6 +58,13 @@ Plan make_plan(Session& session) {
   for (const auto& [directory, checkout] : session.recipe().checkouts())
     plan.fetches.push_back(fmt::format("{} at {}", checkout.url, checkout.revision));
   std::set<std::string> changing;
+  const auto decide = [&](const Stage& stage, const StageView& view) -> Decision {
+    if (const auto reason = session.race().reason_to_skip(stage)) return {Action::skip, *reason};
+    if (reuse && (reuse->is_hit(stage) || reuse->is_pruned(stage)))
+      return {Action::skip, "a stored profile is used, unless it proves stale"};
+    if (plan.stages.size() >= session.selected().size()) return {Action::skip, "after --until"};
+    return decide_by_inputs(session, stage, view, changing);
+  };
   for (const Stage* stage : session.graph().stages()) {
     PlannedStage planned{stage->name(), stage->kind()};
     planned.after = session.graph().prerequisites_of(*stage);
@@ -73,18 +74,7 @@ Plan make_plan(Session& session) {
     // The kept record of an input may lack a binary that the recipe has come to name.
     if (!succeeds([&] { planned.description = stage->describe(view); }))
       planned.description = stage->describe(session.recipe_view_of(*stage));
-    if (const auto reason = session.race().reason_to_skip(*stage)) {
-      planned.action = Action::skip;
-      planned.reason = *reason;
-    } else if (reuse && (reuse->is_hit(*stage) || reuse->is_pruned(*stage))) {
-      planned.action = Action::skip;
-      planned.reason = "a stored profile is used, unless it proves stale";
-    } else if (plan.stages.size() < session.selected().size()) {
-      decide(session, *stage, view, changing, planned);
-    } else {
-      planned.action = Action::skip;
-      planned.reason = "after --until";
-    }
+    std::tie(planned.action, planned.reason) = decide(*stage, view);
     if (planned.action != Action::cached) changing.insert(stage->name());
     plan.stages.push_back(std::move(planned));
   }
