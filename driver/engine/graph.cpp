@@ -8,14 +8,6 @@ namespace {
 
 constexpr size_t most_stages = 1000;
 
-Strings names_of(const std::vector<Reference>& references, bool for_order) {
-  Strings names;
-  for (const auto& reference : references) {
-    if ((reference.wants == Reference::Wants::order) == for_order) add_once(names, reference.stage);
-  }
-  return names;
-}
-
 }  // namespace
 
 class Graph::NodeLinks : public Links {
@@ -87,9 +79,13 @@ Strings Graph::names() const {
   return all;
 }
 
-Strings Graph::inputs_of(const Stage& stage) const { return names_of(nodes_.at(stage.name()).uses.stages, false); }
-
-Strings Graph::awaited_by(const Stage& stage) const { return names_of(nodes_.at(stage.name()).uses.stages, true); }
+Strings Graph::inputs_of(const Stage& stage) const {
+  Strings names;
+  for (const auto& reference : nodes_.at(stage.name()).uses.stages) {
+    if (reference.wants != Reference::Wants::order) add_once(names, reference.stage);
+  }
+  return names;
+}
 
 Strings Graph::prerequisites_of(const Stage& stage) const {
   Strings names;
@@ -133,10 +129,7 @@ void Graph::read_stages(const StageKinds& kinds) {
     const Fields untyped = all.map(name);
     const bool has_kind = untyped.require("kind", fmt::format("Add one of: {}.", join(kind_names, ", ")));
     const auto kind = has_kind ? untyped.choice("kind", kind_names) : std::nullopt;
-    if (!kind) {
-      broken_.insert(name);
-      continue;
-    }
+    if (!kind) continue;
     Node& node = nodes_[name];
     node.position = nodes_.size();
     node.stage = kinds.at(*kind)(name, recipe_.fields(node.uses).map("stages").object(name, *kind + "_stage"));
@@ -175,54 +168,50 @@ void Graph::assign_toolchains(const std::string& llvm) {
 void Graph::check_references() {
   Strings known;
   for (const auto& [name, node] : nodes_) known.push_back(name);
+  const Json& written = recipe_.json()["stages"];
+  const auto is_missing = [&](const Reference& reference) { return !nodes_.contains(reference.stage); };
   for (auto& [name, node] : nodes_) {
-    std::erase_if(node.uses.stages, [&, &stage = name](const Reference& reference) {
-      if (nodes_.contains(reference.stage)) return false;
-      const bool removed = recipe_.json()["stages"].has_key(reference.stage);
-      if (!broken_.contains(reference.stage)) {
-        complain({reference.where.complaint(
-            fmt::format(fmt::runtime(removed ? "the stage \"{}\" was removed" : "there is no stage \"{}\""),
-                        reference.stage),
-            removed ? fmt::format("Name another stage here, or remove \"{}\" too.", stage)
-                    : suggest(reference.stage, known))});
-      }
-      broken_.insert(stage);
-      return true;
-    });
+    for (const auto& [stage, where, wants] : node.uses.stages) {
+      // A stage of no known kind has been reported already.
+      if (!written[stage].is_null()) continue;
+      if (written.has_key(stage))
+        complain({where.complaint(fmt::format("the stage \"{}\" was removed", stage),
+                                  fmt::format("Name another stage here, or remove \"{}\" too.", name))});
+      else
+        complain({where.complaint(fmt::format("there is no stage \"{}\"", stage), suggest(stage, known))});
+    }
+    node.is_broken = std::erase_if(node.uses.stages, is_missing) > 0;
   }
 }
 
 void Graph::sort() {
   std::map<std::string, size_t> waiting;
-  std::multimap<std::string, std::string> followers;
+  std::map<std::string, Strings> followers;
   std::set<std::tuple<Traits::Priority, size_t, std::string>> ready;
   const auto make_ready = [&](const std::string& name) {
     ready.emplace(at(name).traits().priority, nodes_.at(name).position, name);
   };
-  std::set<std::string> stuck;
   for (const auto& [name, node] : nodes_) {
-    stuck.insert(name);
     waiting[name] = node.uses.stages.size();
-    for (const auto& reference : node.uses.stages) followers.emplace(reference.stage, name);
+    for (const auto& reference : node.uses.stages) followers[reference.stage].push_back(name);
     if (node.uses.stages.empty()) make_ready(name);
   }
   while (!ready.empty()) {
     const std::string name = std::get<std::string>(ready.extract(ready.begin()).value());
     order_.push_back(&at(name));
-    stuck.erase(name);
-    const auto [first, last] = followers.equal_range(name);
-    for (auto follower = first; follower != last; ++follower) {
-      if (--waiting[follower->second] == 0) make_ready(follower->second);
+    waiting.erase(name);
+    for (const auto& follower : followers[name]) {
+      if (--waiting[follower] == 0) make_ready(follower);
     }
   }
-  if (!stuck.empty()) report_cycle(stuck);
+  if (!waiting.empty()) report_cycle(waiting);
 }
 
 // Each stuck stage waits for another, so following them must end in a cycle.
-void Graph::report_cycle(const std::set<std::string>& stuck) {
+void Graph::report_cycle(const std::map<std::string, size_t>& stuck) {
   Strings path;
   Location where;
-  std::string name = *stuck.begin();
+  std::string name = stuck.begin()->first;
   while (!has(path, name)) {
     path.push_back(name);
     const Reference& next = *std::ranges::find_if(nodes_.at(name).uses.stages,
@@ -238,8 +227,8 @@ void Graph::report_cycle(const std::set<std::string>& stuck) {
 void Graph::connect(Node& node) {
   Stage& stage = *node.stage;
   for (const auto& reference : node.uses.stages) {
-    if (broken_.contains(reference.stage)) {
-      broken_.insert(stage.name());
+    if (!solution_.contains(reference.stage)) {
+      node.is_broken = true;
       continue;
     }
     const Offer& offer = solution_.at(reference.stage).offer;
@@ -250,18 +239,16 @@ void Graph::connect(Node& node) {
         {reference.where.complaint(fmt::format("\"{}\" is a {} stage, and makes no {}", reference.stage,
                                                at(reference.stage).kind(), lacks_profile ? "profile" : "binaries"),
                                    lacks_profile ? "Name a train or import stage." : "Name a build or bolt stage.")});
-    broken_.insert(stage.name());
+    node.is_broken = true;
   }
-  if (broken_.contains(stage.name())) return;
+  if (node.is_broken) return;
 
   NodeLinks links(*this, node);
   // A stage throws where a mistake leaves it with nothing to offer.
-  const Findings mistakes = findings_of([&] {
+  complain(findings_of([&] {
     const size_t position = solution_.size();
     solution_[stage.name()] = {stage.connect(links), {}, position, stage.traits().writes_anywhere};
-  });
-  complain(mistakes);
-  if (!mistakes.empty()) broken_.insert(stage.name());
+  }));
 }
 
 // A stage may drop out only if the run can go on without it, and some stage has a choice at all.
@@ -284,11 +271,11 @@ void Graph::find_candidates() {
 }
 
 void Graph::solve_requirements() {
-  for (auto stage = order_.rbegin(); stage != order_.rend(); ++stage) {
-    const std::string& name = (*stage)->name();
-    Demands demands = (*stage)->demands(solution_.at(name).required);
+  for (const Stage* stage : order_ | std::views::reverse) {
+    const std::string& name = stage->name();
+    Demands demands = stage->demands(solution_.at(name).required);
     for (const auto& [placeholder, where] : nodes_.at(name).uses.binaries) {
-      const Strings owners = placeholder.stage.empty() ? (*stage)->subjects() : Strings{placeholder.stage};
+      const Strings owners = placeholder.stage.empty() ? stage->subjects() : Strings{placeholder.stage};
       for (const auto& earlier : owners) demands[earlier].binaries.try_emplace(placeholder.target, where);
     }
     for (const auto& [earlier, requirements] : demands) solution_.at(earlier).required.add(requirements);

@@ -24,9 +24,7 @@ class Graph {
 
   // Data edges: the stages whose artifacts it reads.
   Strings inputs_of(const Stage& stage) const;
-  // Order edges: the stages that "after" names. It only waits for them.
-  Strings awaited_by(const Stage& stage) const;
-  // Both kinds.
+  // Those, and the order edges: the stages that "after" names, for which it only waits.
   Strings prerequisites_of(const Stage& stage) const;
   // The stage itself, and all that it waits for, however indirectly.
   std::set<std::string> ancestors_of(const std::string& name) const;
@@ -43,6 +41,8 @@ class Graph {
     size_t position = 0;
     ToolchainSpec toolchain;
     bool is_read = false;
+    // It cannot be connected, because of a mistake that has been reported.
+    bool is_broken = false;
   };
   class NodeLinks;
 
@@ -52,7 +52,7 @@ class Graph {
   void check_references();
   void assign_toolchains(const std::string& llvm);
   void sort();
-  void report_cycle(const std::set<std::string>& stuck);
+  void report_cycle(const std::map<std::string, size_t>& stuck);
   void connect(Node& node);
   void find_candidates();
   void solve_requirements();
@@ -63,8 +63,6 @@ class Graph {
   Solution solution_;
   fs::path project_source_;
   Findings warnings_;
-  // Stages that cannot be connected, because of a mistake that has been reported.
-  std::set<std::string> broken_;
 };
 
 }  // namespace pgo

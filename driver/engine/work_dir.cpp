@@ -1,6 +1,7 @@
 #include "driver/engine/work_dir.hpp"
 
 #include <fcntl.h>
+#include <fmt/chrono.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -17,13 +18,6 @@ namespace {
 
 constexpr const char* lock_name = ".lock";
 constexpr int work_dir_version = 1;
-
-std::string time_of_day() {
-  const std::time_t now = std::time(nullptr);
-  std::string text(32, '\0');
-  text.resize(std::strftime(text.data(), text.size(), "%F %T", std::localtime(&now)));
-  return text;
-}
 
 std::string describe_holder(const Json& holder) {
   if (holder.is_null()) return "another run";
@@ -79,9 +73,10 @@ Descriptor WorkDir::claim() const {
     Process::wait({}, 0.05);
   }
   const std::string command = replace_all(read_file("/proc/self/cmdline"), {"\0", 1}, " ");
+  const std::time_t now = std::time(nullptr);
+  const std::string since = fmt::format("{:%F %T}", *std::localtime(&now));
   const std::string holder =
-      Json::object({{"pid", getpid()}, {"host", host_name()}, {"since", time_of_day()}, {"command", trim(command)}})
-          .dump();
+      Json::object({{"pid", getpid()}, {"host", host_name()}, {"since", since}, {"command", trim(command)}}).dump();
   // This may fail on a full disk, where `clean` must still get the lock.
   if (ftruncate(lock.get(), 0) == 0) std::ignore = write(lock.get(), holder.data(), holder.size());
   return lock;
