@@ -3,26 +3,20 @@
 namespace pgo {
 
 void CacheKey::add(const std::string& label, std::string_view value) {
-  std::string& part = parts_[label];
+  std::string& part = parts[label];
   part = hash_text(part.append(value)).substr(0, 32);
 }
 
 Strings CacheKey::changed_since(const CacheKey& earlier) const {
   Strings labels;
-  for (const auto& [label, value] : parts_) {
-    const auto before = earlier.parts_.find(label);
-    if (before == earlier.parts_.end() || before->second != value) labels.push_back(label);
+  for (const auto& [label, value] : parts) {
+    const auto before = earlier.parts.find(label);
+    if (before == earlier.parts.end() || before->second != value) labels.push_back(label);
   }
-  for (const auto& [label, value] : earlier.parts_) {
-    if (!parts_.contains(label)) labels.push_back(label);
+  for (const auto& [label, value] : earlier.parts) {
+    if (!parts.contains(label)) labels.push_back(label);
   }
   return labels;
-}
-
-CacheKey CacheKey::from_json(const Json& json) {
-  CacheKey key;
-  key.parts_ = json.text_members();
-  return key;
 }
 
 void Inputs::setting(const std::string& label, const Json& value, Scope scope) {

@@ -11,17 +11,15 @@
 namespace pgo {
 
 // Hashes in labelled parts, so that comparing two keys also says what changed.
-class CacheKey {
- public:
+struct CacheKey {
+  std::map<std::string, std::string> parts;
+
   void add(const std::string& label, std::string_view value);
   // The labels whose parts differ, or that only one key has.
   Strings changed_since(const CacheKey& earlier) const;
 
-  Json to_json() const { return parts_; }
-  static CacheKey from_json(const Json& json);
-
- private:
-  std::map<std::string, std::string> parts_;
+  Json to_json() const { return parts; }
+  static CacheKey from_json(const Json& json) { return {json.text_members()}; }
 };
 
 enum class Scope : uint8_t {

@@ -109,9 +109,9 @@ void replace_stage(Json& stage, const Json& changes) {
   stage = std::move(other);
 }
 
-void merge_into(Json& base, const Json& changes, Strings& path) {
+void merge_into(Json& base, const Json& changes, const Strings& parent) {
   for (const auto& key : changes.keys()) {
-    path.push_back(key);
+    const Strings path = concatenated({parent, {key}});
     Json& target = base.member(key);
     if (changes_kind(path, target, changes[key])) {
       replace_stage(target, changes[key]);
@@ -122,7 +122,6 @@ void merge_into(Json& base, const Json& changes, Strings& path) {
     } else {
       target = changes[key];
     }
-    path.pop_back();
   }
   if (changes.origin().source) base.set_origin(changes.origin());
 }
@@ -215,10 +214,7 @@ Finding Location::complaint(std::string_view message, std::string fix, const Cod
   return error(code, place.append(message), std::move(fix));
 }
 
-void apply_patch(Json& root, const Json& patch) {
-  Strings path;
-  merge_into(root, patch, path);
-}
+void apply_patch(Json& root, const Json& patch) { merge_into(root, patch, {}); }
 
 Json stage_patch(const std::string& stage, const Json& keys) {
   return Json::object({{"stages", Json::object({{stage, keys}})}});

@@ -4,7 +4,6 @@
 #include <cctype>
 
 #include "driver/recipe/fields.hpp"
-#include "driver/recipe/snapshot.hpp"
 #include "driver/util/command.hpp"
 #include "driver/util/hash.hpp"
 
@@ -86,8 +85,6 @@ void Recipe::read_params(const Settings& settings) {
     param->second.default_at.reset();
   }
 }
-
-Json Recipe::snapshot() const { return take_snapshot(root_, name_, params_); }
 
 fs::path Recipe::add_checkout(const git::Checkout& checkout) {
   fs::path directory = checkout_root_ / hash_text(checkout.url + "\n" + checkout.revision).substr(0, 12);

@@ -54,6 +54,7 @@ class Recipe {
   const Json& json() const { return root_; }
   const std::map<std::string, Param>& params() const { return params_; }
   const fs::path& moved_to() const { return moved_to_; }
+  // {"version", "name", "cwd", "recipe", "directories", "settings", "from_environment"}; see snapshot.hpp.
   Json snapshot() const;
 
   // Sources that git is to fetch, by the directory that each goes to. Those are below `root`.

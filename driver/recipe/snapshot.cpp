@@ -18,13 +18,13 @@ void note_directories(const Json& value, const std::string& place, fs::path dire
     note_directories(value.items()[i], child_place(value, place, i), directory, directories);
 }
 
-class Restorer {
- public:
-  Restorer(const Json& directories, const fs::path& root, const Strings& moved)
-      : directories_(directories), root_(root), moved_(moved) {}
+struct Restorer {
+  const Json& directories;
+  const fs::path& root;
+  const Strings& moved;
 
   fs::path directory(const std::string& original) const {
-    return root_.empty() ? fs::path(original) : resolve(root_, resolve("/", original).relative_path());
+    return root.empty() ? fs::path(original) : resolve(root, resolve("/", original).relative_path());
   }
 
   std::string text(std::string_view original) const {
@@ -38,15 +38,15 @@ class Restorer {
         return original.substr(at).starts_with(path) &&
                (is_edge(at + path.size()) || original[at + path.size()] == '/');
       };
-      if (original[at] == '/' && (at == 0 || is_edge(at - 1) || after_flag) && std::ranges::any_of(moved_, starts_here))
-        result += root_.string();
+      if (original[at] == '/' && (at == 0 || is_edge(at - 1) || after_flag) && std::ranges::any_of(moved, starts_here))
+        result += root.string();
     }
     return result;
   }
 
   Json value(const Json& original, const std::string& place, std::shared_ptr<const JsonSource> source) const {
-    if (directories_.has_key(place))
-      source = std::make_shared<JsonSource>(JsonSource{"the recorded recipe", directory(directories_[place].text())});
+    if (directories.has_key(place))
+      source = std::make_shared<JsonSource>(JsonSource{"the recorded recipe", directory(directories[place].text())});
     Json result = original.is_string() ? Json(text(original.text())) : original;
     if (original.is_array()) result = Json::array();
     for (size_t i = 0; i < original.items().size(); ++i) {
@@ -59,27 +59,22 @@ class Restorer {
     result.set_origin({source, 0});
     return result;
   }
-
- private:
-  const Json& directories_;
-  const fs::path& root_;
-  const Strings& moved_;
 };
 
 }  // namespace
 
-Json take_snapshot(const Json& root, const std::string& name, const std::map<std::string, Param>& params) {
-  Json recipe = root;
+Json Recipe::snapshot() const {
+  Json recipe = root_;
   recipe.set("extends", {});
   Json snapshot = Json::object({{"version", snapshot_version},
-                                {"name", name},
+                                {"name", name_},
                                 {"cwd", fs::current_path()},
                                 {"recipe", recipe},
                                 {"directories", Json::object()},
                                 {"settings", Json::object()},
                                 {"from_environment", Json::array()}});
-  note_directories(root, "", {}, snapshot.member("directories"));
-  for (const auto& [key, param] : params) {
+  note_directories(root_, "", {}, snapshot.member("directories"));
+  for (const auto& [key, param] : params_) {
     if (param.value && !param.default_at) snapshot.member("settings").set(key, *param.value);
     if (param.from_environment) snapshot.member("from_environment").push(key);
   }
@@ -89,7 +84,7 @@ Json take_snapshot(const Json& root, const std::string& name, const std::map<std
 Restored restore_snapshot(const Json& snapshot, const fs::path& root, const Strings& moved) {
   if (snapshot["version"].integer() > snapshot_version)
     fail(codes::newer_format, "a newer pgo-driver recorded this recipe", "Upgrade pgo-driver.");
-  const Restorer restorer(snapshot["directories"], root, moved);
+  const Restorer restorer{snapshot["directories"], root, moved};
   Restored restored{{restorer.value(snapshot["recipe"], "", nullptr), snapshot["name"].text()},
                     {},
                     restorer.directory(snapshot["cwd"].text())};

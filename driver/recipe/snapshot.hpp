@@ -5,9 +5,6 @@
 
 namespace pgo {
 
-// {"version", "name", "cwd", "recipe", "directories", "settings", "from_environment"}
-Json take_snapshot(const Json& root, const std::string& name, const std::map<std::string, Param>& params);
-
 struct Restored {
   Document document;
   Settings settings;
