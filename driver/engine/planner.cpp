@@ -1,5 +1,7 @@
 #include "driver/engine/planner.hpp"
 
+#include <tuple>
+
 #include "driver/engine/preflight.hpp"
 #include "driver/engine/reuse.hpp"
 
