@@ -1,5 +1,5 @@
-#include "driver/diagnosis/backtrace.hpp"
-
+// Where a workload crashes.
+#include "driver/diagnosis/steps.hpp"
 #include "driver/formats/function_table.hpp"
 #include "driver/formats/profile_counts.hpp"
 #include "driver/tools/log_excerpt.hpp"

@@ -19,9 +19,9 @@ std::string words_for_all(const Culprit& culprit) {
 
 }  // namespace
 
-Json Culprit::base() const {
+Json undoing(const std::vector<Change>& undone) {
   Json patch = Json::object();
-  for (const auto& other : others) apply_patch(patch, other.undo);
+  for (const auto& change : undone) apply_patch(patch, change.undo);
   return patch;
 }
 
@@ -48,9 +48,8 @@ std::string describe_cause(const Culprit& culprit, const std::string& last_good)
                        culprit.others.empty() ? "it" : "them",
                        last_good.empty() ? "" : fmt::format(", as \"{}\" did", last_good));
   }
-  const auto list = [](const Strings& names) { return join(names, ", "); };
-  if (!culprit.files.empty()) text += fmt::format(" Files: {}.", list(culprit.files));
-  if (!culprit.functions.empty()) text += fmt::format(" Functions: {}.", list(readable(culprit.functions)));
+  if (!culprit.files.empty()) text += fmt::format(" Files: {}.", join(culprit.files, ", "));
+  if (!culprit.functions.empty()) text += fmt::format(" Functions: {}.", join(readable(culprit.functions), ", "));
   if (!culprit.pass.empty()) text += fmt::format(" Pass: {}.", culprit.pass);
   return text;
 }

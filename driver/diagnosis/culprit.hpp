@@ -14,6 +14,9 @@ struct Change {
   bool is_dispensable = true;
 };
 
+// The patch that undoes them all.
+Json undoing(const std::vector<Change>& undone);
+
 namespace changes {
 inline constexpr const char* lto = "lto";
 inline constexpr const char* profile = "profile";
@@ -45,8 +48,7 @@ struct Culprit {
   Json cure = {};
   Strings cure_spares = {};
 
-  // The patch that undoes `others`.
-  Json base() const;
+  Json base() const { return undoing(others); }
   Json to_json() const;
 };
 

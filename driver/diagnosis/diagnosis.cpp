@@ -1,9 +1,6 @@
 #include "driver/diagnosis/diagnosis.hpp"
 
-#include "driver/diagnosis/backtrace.hpp"
-#include "driver/diagnosis/narrow.hpp"
-#include "driver/diagnosis/reproducer.hpp"
-#include "driver/diagnosis/undo.hpp"
+#include "driver/diagnosis/steps.hpp"
 #include "driver/project/project_model.hpp"
 #include "driver/util/shell.hpp"
 
@@ -54,21 +51,20 @@ std::string advice_on(const Session& run, const Finding& error, const Culprit& c
   return join(advice, " ");
 }
 
+std::string cause_without_suspect(const Session& run, const Finding& error, Depth depth) {
+  if (run.graph().at(error.stage).kind() == "install")
+    return "the install: the same files pass in their build tree. Look for a file or a library that is not installed.";
+  if (depth != Depth::change)
+    return fmt::format("unknown: the workload passed when it was run {} more times.", most_rounds);
+  return fmt::format("unknown: the workload passed when it was run again. {} copes with a rare failure.",
+                     bisect_command(run));
+}
+
 void investigate(Session& run, Depth depth, Trials& trials, Progress& progress, Diagnosis& diagnosis) {
   Finding& error = diagnosis.error;
   const auto suspect = find_suspect(run, error, depth == Depth::change ? 1 : most_rounds, trials);
-  if (!suspect && run.graph().at(error.stage).kind() == "install") {
-    error.cause =
-        "the install: the same files pass in their build tree. Look for a file or a library that is not installed.";
-    return;
-  }
-  if (!suspect && depth == Depth::change) {
-    error.cause = fmt::format("unknown: the workload passed when it was run again. {} copes with a rare failure.",
-                              bisect_command(run));
-    return;
-  }
   if (!suspect) {
-    error.cause = fmt::format("unknown: the workload passed when it was run {} more times.", most_rounds);
+    error.cause = cause_without_suspect(run, error, depth);
     return;
   }
   // A failure on a plain build is nearly always a mistake in the workload, so it is not searched by default.
@@ -82,14 +78,14 @@ void investigate(Session& run, Depth depth, Trials& trials, Progress& progress, 
     error.fix = fmt::format("Run again with --redo {}.", suspect->stage);
     return;
   }
-  diagnosis.culprit = find_change(run, *suspect, trials);
+  diagnosis.culprit = find_change(*suspect);
   if (!diagnosis.culprit) return;
   Culprit& culprit = *diagnosis.culprit;
-  if (depth != Depth::change) narrow(run, *suspect, depth == Depth::report, trials, culprit);
+  if (depth != Depth::change) narrow(*suspect, depth == Depth::report, culprit);
   error.cause = trim(describe_cause(culprit, suspect->last_good) + " " + trials.flakiness());
   error.fix = advice_on(run, error, culprit, depth);
   error.cure = culprit.cure;
-  if (depth == Depth::report) diagnosis.reproducer = write_reproducer(run, *suspect, culprit, trials, progress);
+  if (depth == Depth::report) diagnosis.reproducer = write_reproducer(*suspect, culprit, progress);
 }
 
 // An experiment that runs out of memory may take other work down with it.

@@ -24,8 +24,9 @@ std::string RepeatScript::with_places(std::string_view command) const {
       is_quoted = is_quoted != (command[0] == '\'');
       result += command.substr(0, length);
     } else {
+      const auto& [variable, rest] = place->second;
       // No variable is expanded between single quotes.
-      result += fmt::format("{0}\"${1}\"{0}{2}", is_quoted ? "'" : "", place->second.variable, place->second.rest);
+      result += fmt::format("{0}\"${1}\"{0}{2}", is_quoted ? "'" : "", variable, rest);
       length = place->first.size();
     }
     command.remove_prefix(std::min(length, command.size()));

@@ -20,17 +20,12 @@ class RepeatScript {
   std::string text() const;
 
  private:
-  struct Place {
-    std::string variable;
-    std::string rest;
-  };
-
   std::string with_places(std::string_view command) const;
 
   std::string summary_;
   std::string defaults_;
-  // Backwards, so that a path comes before the directory that holds it.
-  std::map<std::string, Place, std::greater<>> places_;
+  // For each path, a variable and what follows it. Backwards, so that a path comes before the directory that holds it.
+  std::map<std::string, std::pair<std::string, std::string>, std::greater<>> places_;
   Strings commands_;
 };
 

@@ -1,9 +1,8 @@
-#include "driver/diagnosis/reproducer.hpp"
-
+// What a report to LLVM needs: the inputs of the faulty step, and a script that repeats it with LLVM's tools alone.
 #include "driver/build_system/build_system.hpp"
 #include "driver/compiler/file_exclusions.hpp"
-#include "driver/diagnosis/parts.hpp"
 #include "driver/diagnosis/repeat_script.hpp"
+#include "driver/diagnosis/steps.hpp"
 #include "driver/project/compiler_call.hpp"
 #include "driver/tools/log_excerpt.hpp"
 #include "driver/tools/ninja.hpp"
@@ -12,28 +11,29 @@
 namespace pgo {
 namespace {
 
+// From Ninja's log. Empty if no step failed.
+std::string first_failed_output(const fs::path& log) {
+  const std::string line = join(log_lines_with(log, {"FAILED: "}, 1), "");
+  for (const auto word : split_words(line)) {
+    if (word != "FAILED:" && !word.starts_with("[code=")) return std::string(word);
+  }
+  return "";
+}
+
 class Reproducer {
  public:
-  Reproducer(Session& run, const Suspect& suspect, const Culprit& culprit, const WorkDir& trials, Progress& progress)
-      : run_(run),
-        suspect_(suspect),
-        culprit_(culprit),
-        trials_(trials),
-        directory_(fresh_directory(run.work().reproducer())),
-        stage_(trials.stage(suspect.stage)),
-        toolchain_(*run.toolchains().of(run.graph().at(suspect.stage), run.records())),
-        runner_(trials.trials() / "logs", progress, 1),
-        script_(describe_cause(culprit, suspect.last_good)) {
+  Reproducer(const Suspect& suspect, const Culprit& culprit, Progress& progress)
+      : suspect_(suspect), culprit_(culprit), runner_(trials_.trials() / "logs", progress, 1) {
     script_.make_variable(toolchain_.bin(), "LLVM_BIN");
-    if (!run.graph().project_source().empty()) script_.make_variable(run.graph().project_source(), "PROJECT");
+    const fs::path& project = suspect.run.graph().project_source();
+    if (!project.empty()) script_.make_variable(project, "PROJECT");
   }
 
   std::optional<fs::path> write(const TrialOutcome& outcome) {
-    const Strings& own = outcome.commands.at(suspect_.stage);
     if (culprit_.change.name == changes::bolt)
-      add_bolt(own);
+      add_bolt(outcome.commands.at(suspect_.stage));
     else
-      add_build(outcome.findings);
+      add_build(outcome.findings.at(0));
     if (script_.is_empty()) {
       remove_tree(directory_);
       return std::nullopt;
@@ -81,14 +81,13 @@ class Reproducer {
   }
 
   void add_bolt(const Strings& journal) {
-    const Tree& input = input_of_bolt(run_, suspect_.stage);
+    const Tree& input = suspect_.input_of_bolt();
     keep_binaries(input, "input");
     script_.relocate(input.directory, "input");
-    if (const Profile* profile = profile_of(run_, suspect_.stage)) {
+    if (const Profile* profile = suspect_.profile()) {
       for (const auto& [target, file] : profile->files) keep_fdata(file);
     }
-    const bool is_training = run_.graph().at(suspect_.stage).kind() == "train";
-    const fs::path tree = is_training ? "collecting/tree" : "tree";
+    const fs::path tree = suspect_.definition().kind() == "train" ? "collecting/tree" : "tree";
     // Keep the files in the stage's directory that BOLT's commands read.
     for (const char* inputs : {"logs/functions-*.txt", "logs/notrack.sh", "inputs"}) {
       for (const auto& file : glob_files(stage_, inputs)) keep(file, "stage" / file.lexically_relative(stage_));
@@ -117,10 +116,9 @@ class Reproducer {
     });
     FileExclusions::load(stage_ / "exclusions.txt").treatment_of(command.source).apply_to(flags);
     append(flags, {"-w", "-Qunused-arguments"});
-    Command preprocess{flags, {}, stage_ / "build"};
-    append(preprocess.argv, {"-E", command.source, "-o", directory_ / preprocessed});
-    require_success(runner_.inspect("preprocess", preprocess));
-    for (auto& flag : flags) {
+    const Strings preprocess = concatenated({flags, {"-E", command.source, "-o", directory_ / preprocessed}});
+    require_success(runner_.inspect("preprocess", {preprocess, {}, stage_ / "build"}));
+    for (const auto& flag : flags) {
       if (!flag.starts_with("-fprofile-use=") && !flag.starts_with("-fprofile-sample-use=")) continue;
       const fs::path profile = flag.substr(flag.find('=') + 1);
       keep(profile, profile.filename());
@@ -149,24 +147,19 @@ class Reproducer {
                             shell_quote(toolchain_.linker().string()), shell_quote(("../tree" / output).string())));
   }
 
-  void add_build(const Findings& findings) {
-    Strings failed;
-    for (const auto& line :
-         is_tool_failure(findings.at(0)) ? log_lines_with(findings[0].log, {"FAILED: "}, 1) : Strings{}) {
-      for (const auto word : split_words(line)) {
-        if (word != "FAILED:" && !word.starts_with("[code=") && failed.empty()) failed.emplace_back(word);
+  void add_build(const Finding& error) {
+    const std::string failed = is_tool_failure(error) ? first_failed_output(error.log) : "";
+    std::map<fs::path, std::string> objects;
+    for (const auto& [name, commands] : suspect_.files_in(trials_)) {
+      if (!culprit_.files.empty() && !has(culprit_.files, name)) continue;
+      for (const auto& command : commands) {
+        const bool has_failed = command.object.lexically_relative(stage_ / "build").string() == failed;
+        if (!has_failed && (culprit_.files.empty() || !is_file(command.object))) continue;
+        objects[command.object] = add_compile(command, objects.size() + 1);
+        if (has_failed) return;
       }
     }
-    const BuildFiles files(stage_);
-    std::map<fs::path, std::string> objects;
-    const Strings suspects = culprit_.files.empty() ? files.names() : culprit_.files;
-    for (const auto& command : files.commands_for(suspects)) {
-      const bool has_failed = has(failed, command.object.lexically_relative(stage_ / "build").string());
-      if (!has_failed && (culprit_.files.empty() || !is_file(command.object))) continue;
-      objects[command.object] = add_compile(command, objects.size() + 1);
-      if (has_failed) return;
-    }
-    if (!failed.empty()) add_link(failed[0], objects);
+    if (!failed.empty()) add_link(failed, objects);
     const auto record = Record::load(trials_.record(suspect_.stage));
     if (!record) return;
     const Tree& tree = require_figure(record->outputs.tree, "its binaries");
@@ -181,8 +174,7 @@ class Reproducer {
     const fs::path check = trials_.stage(check_stage);
     script_.relocate(check, "run");
     if (!error->command.empty()) {
-      for (const auto& scratch : directories_named_in(error->command, {check, stage_}))
-        script_.add(shell_join({"mkdir", "-p", scratch}));
+      for (const auto& root : {check, stage_}) add_directories_named_in(error->command, root);
       script_.add(error->command);
       return;
     }
@@ -199,43 +191,39 @@ class Reproducer {
     }
   }
 
-  // The directories below `roots` that a command names, or that hold a file which it names.
-  static Paths directories_named_in(const std::string& command, const Paths& roots) {
-    Paths named;
-    for (const auto& root : roots) {
-      if (!is_folder(root)) continue;
-      for (const auto& entry : fs::recursive_directory_iterator(root)) {
-        if (entry.is_directory() && contains(command, entry.path().string())) named.push_back(entry.path());
-      }
+  // Makes the directories below `root` that a command names, or that hold a file which it names.
+  void add_directories_named_in(const std::string& command, const fs::path& root) {
+    if (!is_folder(root)) return;
+    for (const auto& entry : fs::recursive_directory_iterator(root)) {
+      if (entry.is_directory() && contains(command, entry.path().string()))
+        script_.add(shell_join({"mkdir", "-p", entry.path()}));
     }
-    return named;
   }
 
-  Session& run_;
   const Suspect& suspect_;
   const Culprit& culprit_;
-  WorkDir trials_;
-  fs::path directory_;
-  fs::path stage_;
-  const Toolchain& toolchain_;
+  WorkDir trials_ = suspect_.trials.work();
+  fs::path directory_ = fresh_directory(suspect_.run.work().reproducer());
+  fs::path stage_ = trials_.stage(suspect_.stage);
+  const Toolchain& toolchain_ = *suspect_.toolchain();
   Runner runner_;
-  RepeatScript script_;
+  RepeatScript script_{describe_cause(culprit_, suspect_.last_good)};
 };
 
 }  // namespace
 
-std::optional<fs::path> write_reproducer(Session& run, const Suspect& suspect, const Culprit& culprit, Trials& trials,
-                                         Progress& progress) {
+std::optional<fs::path> write_reproducer(const Suspect& suspect, const Culprit& culprit, Progress& progress) {
   if (has({changes::project, changes::front_end}, culprit.change.name)) return std::nullopt;
-  const Stage& stage = run.graph().at(suspect.stage);
-  const SystemKind system = run.graph().offer_of(stage).tree.value_or(TreeOffer{}).system;
-  if (!Compiler::of(run.graph().toolchain_of(stage).compiler()).traits().has_llvm_back_end ||
+  const Graph& graph = suspect.run.graph();
+  const SystemKind system = graph.offer_of(suspect.definition()).tree.value_or(TreeOffer{}).system;
+  if (!Compiler::of(graph.toolchain_of(suspect.definition()).compiler()).traits().has_llvm_back_end ||
       !build_system(system).traits().lists_commands)
     return std::nullopt;
-  const TrialOutcome outcome = trials.perform(suspect.trial("the smallest that fails", culprit.smallest_failing));
+  const TrialOutcome outcome =
+      suspect.trials.perform(suspect.trial("the smallest that fails", culprit.smallest_failing));
   if (outcome.verdict != TrialVerdict::fails || outcome.findings.empty()) return std::nullopt;
   progress.activity("writing the reproducer");
-  return Reproducer(run, suspect, culprit, trials.work(), progress).write(outcome);
+  return Reproducer(suspect, culprit, progress).write(outcome);
 }
 
 }  // namespace pgo

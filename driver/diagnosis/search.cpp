@@ -13,8 +13,8 @@ uint64_t first_failing(uint64_t passing, uint64_t failing, const std::function<b
   return failing;
 }
 
-std::optional<Strings> minimal_failing_subset(const Strings& items, const std::function<bool(const Strings&)>& fails,
-                                              size_t most) {
+std::optional<Strings> minimal_failing_subset(const Strings& items, const std::function<bool(const Strings&)>& fails) {
+  constexpr size_t most = 8;
   Strings needed;
   const auto fails_with_first = [&](uint64_t count) {
     Strings chosen(items.begin(), items.begin() + static_cast<ptrdiff_t>(count));

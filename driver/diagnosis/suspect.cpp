@@ -1,5 +1,7 @@
 #include "driver/diagnosis/suspect.hpp"
 
+#include "driver/build_system/contents.hpp"
+#include "driver/compiler/file_exclusions.hpp"
 #include "driver/engine/rehearsal.hpp"
 
 namespace pgo {
@@ -64,6 +66,40 @@ Trial check_of(const std::string& stage, Json check) {
 
 }  // namespace
 
+BuildFiles Suspect::files_in(const WorkDir& work) const {
+  const fs::path build = work.stage(stage) / "build";
+  const FileExclusions spelling = FileExclusions::load(work.stage(stage) / "exclusions.txt");
+  BuildFiles files;
+  for (const auto& database : glob_files(build, "**/compile_commands.json", is_build_machinery)) {
+    for (const auto& command : read_compile_commands(database.parent_path())) {
+      if (is_within(command.object, build)) files[spelling.name_of(command.source)].push_back(command);
+    }
+  }
+  return files;
+}
+
+const Tree& Suspect::input_of_bolt() const {
+  const auto& own = tree_of(run, stage);
+  return require_figure(run.records().at(own ? own->build_stage : definition().subjects().at(0)).outputs.tree,
+                        "its binaries");
+}
+
+const Profile* Suspect::profile() const {
+  for (const auto& input : run.graph().inputs_of(definition())) {
+    const auto record = run.records().find(input);
+    if (record != run.records().end() && record->second.outputs.profile) return &*record->second.outputs.profile;
+  }
+  return nullptr;
+}
+
+Json Suspect::excluding(const std::string& list, const Strings& names) const {
+  // A list in a patch replaces the recipe's.
+  Json all = keys()["exclude"][list];
+  if (all.is_null()) all = Json::array();
+  for (const auto& name : names) all.push(Rehearsal::literal(name));
+  return setting("exclude", Json::object({{list, all}}));
+}
+
 Trial Suspect::trial(std::string label, const Json& patch) const {
   if (check.is_null()) return {std::move(label), patch, {stage}};
   return {std::move(label), combined(patch, check_of(stage, check).patch), {stage, check_stage}};
@@ -91,8 +127,8 @@ std::optional<Suspect> find_suspect(Session& run, const Finding& error, size_t r
   const bool runs_bolt = failed.kind() == "bolt" || trains_for_bolt(run, failed);
   const Json check = error.workload.empty() ? Json() : check_for(run, failed, error);
   if (failed.kind() == "build")
-    return Suspect{failed.name(), check, check.is_null() ? plain_peer_of(run, failed.name()) : ""};
-  if (check.is_null()) return Suspect{failed.name()};
+    return Suspect{run, trials, failed.name(), check, check.is_null() ? plain_peer_of(run, failed.name()) : ""};
+  if (check.is_null()) return Suspect{run, trials, failed.name()};
 
   const Strings candidates = candidates_for(run, failed, error);
   for (size_t round = 0; round < (runs_bolt ? 1 : rounds); ++round) {
@@ -103,13 +139,14 @@ std::optional<Suspect> find_suspect(Session& run, const Finding& error, size_t r
       // If it fails only sometimes, an earlier stage may have passed by luck.
       std::string last_good = reference_of(failed, error);
       for (const auto& earlier : candidates) {
-        if (earlier == candidate || trials.fails(check_of(earlier, check))) return Suspect{earlier, check, last_good};
+        if (earlier == candidate || trials.fails(check_of(earlier, check)))
+          return Suspect{run, trials, earlier, check, last_good};
         last_good = earlier;
       }
     }
   }
   if (!runs_bolt) return std::nullopt;
-  Suspect suspect{failed.name(), {}, candidates.empty() ? "" : candidates.back()};
+  Suspect suspect{run, trials, failed.name(), {}, candidates.empty() ? "" : candidates.back()};
   if (rounds > 1) trials.calibrate(suspect.trial("", Json::object()));
   return suspect;
 }
