@@ -1,8 +1,8 @@
 #include "driver/tools/cmake.hpp"
 
 #include <algorithm>
+#include <tuple>
 
-#include "driver/tools/log_excerpt.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo::cmake {
@@ -10,15 +10,10 @@ namespace pgo::cmake {
 namespace {
 
 Findings find_faults_in_installation() {
-  struct Requirement {
-    const char* program;
-    const char* oldest;
-    const char* package;
-  };
   // CMake 3.21 brought linker launchers; Ninja 1.10 is what it needs.
   Findings findings;
   for (const auto& [program, oldest, package] :
-       {Requirement{"cmake", "3.21", "cmake"}, {"ninja", "1.10", "ninja-build"}}) {
+       {std::tuple{"cmake", "3.21", "cmake"}, {"ninja", "1.10", "ninja-build"}}) {
     const auto version = version_in(query_program({program, "--version"}).value_or(""));
     if (version && version_numbers(*version) >= version_numbers(oldest)) continue;
     findings.push_back(
@@ -43,19 +38,12 @@ std::string quote(std::string_view text) {
 }
 
 std::string option_group(const Strings& arguments) {
+  static const std::map<char, std::string> escapes{
+      {'"', R"(\")"}, {'\\', R"(\\)"}, {'>', "$<ANGLE-R>"}, {'$', "$<1:$>"}};
   std::string group = "SHELL:";
   for (const auto& argument : arguments) {
     group += " \"";
-    for (const char c : argument) {
-      if (c == '"' || c == '\\')
-        group += {'\\', c};
-      else if (c == '>')
-        group += "$<ANGLE-R>";
-      else if (c == '$')
-        group += "$<1:$>";
-      else
-        group += c;
-    }
+    for (const char c : argument) group += escapes.contains(c) ? escapes.at(c) : std::string(1, c);
     group += '"';
   }
   return group;
@@ -108,10 +96,9 @@ void configure(Runner& runner, const Configuration& configuration, const fs::pat
   }
   ToolRun run = runner.inspect("configure", command);
   run.command = configuration.command();
-  if (run.exit.ok()) return;
-  throw Failure(run.diagnose(error(
+  run.require(
       codes::build_failed, fmt::format("CMake could not configure {}", configuration.source.string()),
-      "The lines above say what CMake lacks. Install that, or give the project its options in project.defines.")));
+      "The lines above say what CMake lacks. Install that, or give the project its options in project.defines.");
 }
 
 }  // namespace pgo::cmake

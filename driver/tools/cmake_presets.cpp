@@ -30,12 +30,9 @@ Preset parse_preset(std::string_view text) {
 
 Preset ask_cmake(const fs::path& source, const std::string& name) {
   const TemporaryDirectory scratch;
-  Progress silent;
-  Runner runner(scratch.path(), silent, 1);
   const fs::path answer = scratch.path() / "answer";
-  const ToolRun run = runner.inspect("preset", {.argv = {"cmake", "-S", source, "-B", scratch.path() / "build", "-G",
-                                                         "Ninja", "--preset=" + name, "-N"},
-                                                .output = answer});
+  const Strings argv{"cmake", "-S", source, "-B", scratch.path() / "build", "-G", "Ninja", "--preset=" + name, "-N"};
+  const ToolRun run = Runner(scratch.path()).inspect("preset", {.argv = argv, .output = answer});
   if (run.exit.ok()) return parse_preset(read_file(answer));
   const Strings known = list_presets(source);
   const std::string complaint =
@@ -58,9 +55,8 @@ Strings list_presets(const fs::path& source) {
 
 const Preset& resolve_preset(const fs::path& source, const std::string& name) {
   static std::map<std::pair<fs::path, std::string>, Preset> resolved;
-  const auto known = resolved.find({source, name});
-  return known != resolved.end() ? known->second
-                                 : resolved.emplace(std::pair{source, name}, ask_cmake(source, name)).first->second;
+  if (!resolved.contains({source, name})) resolved.emplace(std::pair{source, name}, ask_cmake(source, name));
+  return resolved.at({source, name});
 }
 
 }  // namespace pgo::cmake

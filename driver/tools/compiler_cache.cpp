@@ -69,11 +69,10 @@ CompilerCacheWatch::Tally CompilerCacheWatch::read_distcc_log() const {
 
 CompilerCacheWatch::Tally CompilerCacheWatch::ask_sccache() const {
   const TemporaryDirectory scratch;
-  Progress silent;
-  Runner(scratch.path(), silent, 1)
-      .inspect("statistics",
-               {{program_, "--show-stats", "--stats-format=json"}, env_, {}, {}, scratch.path() / "answer"});
-  const Json statistics = load_json(scratch.path() / "answer")["stats"];
+  const fs::path answer = scratch.path() / "answer";
+  Runner(scratch.path())
+      .inspect("statistics", {{program_, "--show-stats", "--stats-format=json"}, env_, {}, {}, answer});
+  const Json statistics = load_json(answer)["stats"];
   Tally tally{statistics["requests_executed"].count(), {}};
   for (const auto& reason : statistics["not_cached"].keys())
     tally.fallbacks[reason] = statistics["not_cached"][reason].count();

@@ -6,22 +6,19 @@ namespace {
 Command command_in(const fs::path& directory, const Strings& arguments) {
   // --no-optional-locks keeps `git status` from writing to the user's repository. The GIT_ variables are unset because
   // a git hook that calls the driver would pass on its own.
-  Command command{{"git", "--no-optional-locks", "-C", directory},
-                  {{"GIT_TERMINAL_PROMPT", "0"},
-                   {"GIT_DIR", std::nullopt},
-                   {"GIT_WORK_TREE", std::nullopt},
-                   {"GIT_INDEX_FILE", std::nullopt}}};
-  append(command.argv, arguments);
-  return command;
+  return {concatenated({{"git", "--no-optional-locks", "-C", directory}, arguments}),
+          {{"GIT_TERMINAL_PROMPT", "0"},
+           {"GIT_DIR", std::nullopt},
+           {"GIT_WORK_TREE", std::nullopt},
+           {"GIT_INDEX_FILE", std::nullopt}}};
 }
 
 std::string head_of(const fs::path& directory) {
   return std::string(trim(ask(directory, {"rev-parse", "HEAD"}).value_or("")));
 }
 
-Strings list_files(const fs::path& directory, Strings options) {
-  options.insert(options.begin(), {"ls-files", "-z"});
-  const std::string answer = ask(directory, options).value_or("");
+Strings list_files(const fs::path& directory, const Strings& options) {
+  const std::string answer = ask(directory, concatenated({{"ls-files", "-z"}, options})).value_or("");
   const auto names = split(answer, '\0');
   Strings files(names.begin(), names.end());
   std::erase(files, "");
@@ -38,10 +35,9 @@ Strings ignored_files(const fs::path& directory) {
 
 std::optional<std::string> ask(const fs::path& directory, const Strings& arguments) {
   const TemporaryDirectory scratch;
-  Progress silent;
   Command command = command_in(directory, arguments);
   command.output = scratch.path() / "answer";
-  if (!Runner(scratch.path(), silent, 1).inspect("git", command).exit.ok()) return std::nullopt;
+  if (!Runner(scratch.path()).inspect("git", command).exit.ok()) return std::nullopt;
   return read_file(command.output);
 }
 
@@ -76,10 +72,8 @@ void check_out(Runner& runner, const Checkout& checkout, const fs::path& directo
   if (checkout.revision.size() >= 40 && read_tail(stamp, 100) == checkout.revision) return;
   const auto git = [&](const Strings& arguments) { return runner.inspect("git", command_in(directory, arguments)); };
   const auto require = [&](const ToolRun& run) {
-    if (run.exit.ok()) return;
-    throw Failure(run.diagnose(
-        error(codes::missing_input, fmt::format("cannot get the revision {} of {}", checkout.revision, checkout.url),
-              "Check the address and the revision, and that git can reach them without asking for a password.")));
+    run.require(codes::missing_input, fmt::format("cannot get the revision {} of {}", checkout.revision, checkout.url),
+                "Check the address and the revision, and that git can reach them without asking for a password.");
   };
   runner.progress().activity("fetching " + checkout.url);
   fs::create_directories(directory);

@@ -2,16 +2,12 @@
 
 #include <set>
 
-#include "driver/tools/log_excerpt.hpp"
-
 namespace pgo::ninja {
 namespace {
 
-Command command(const fs::path& directory, const Strings& options, const Strings& targets) {
-  Command result{{"ninja", "-C", directory}};
-  append(result.argv, options);
-  append(result.argv, targets);
-  return result;
+Command command(const fs::path& directory, const Strings& options, const Strings& targets,
+                const Environment& env = {}) {
+  return {concatenated({{"ninja", "-C", directory}, options, targets}), env};
 }
 
 // Reads the last "[12/40]" of the log.
@@ -41,31 +37,24 @@ std::string ask(Runner& runner, const fs::path& directory, const std::string& to
 }  // namespace
 
 void build(Runner& runner, const fs::path& directory, const Strings& targets, const Environment& env) {
-  Command build = command(directory, {"-j", std::to_string(runner.jobs())}, targets);
-  build.env = env;
+  Command build = command(directory, {"-j", std::to_string(runner.jobs())}, targets, env);
   build.env["NINJA_STATUS"] = std::nullopt;
   // This also limits nested builds.
   build.env["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(runner.jobs());
   const ToolRun run = runner.run("build", build, [&](const fs::path& log) { report_progress(log, runner.progress()); });
-  if (run.exit.ok()) return;
-  if (!log_lines_with(run.log, {"CLANG_SCAN_DEPS-NOTFOUND"}, 1).empty()) {
+  if (!run.exit.ok() && run.logged({"CLANG_SCAN_DEPS-NOTFOUND"})) {
     throw Failure(run.blame(error(
         codes::missing_tool, "CMake looks for C++20 modules with clang-scan-deps, which this LLVM lacks",
         R"(Install it (Debian, Ubuntu: apt install clang-tools-N, for release N), or set "CMAKE_CXX_SCAN_FOR_MODULES": "OFF" in project.defines.)")));
   }
-  throw Failure(run.diagnose(
-      error(codes::build_failed, "the build failed",
-            "The lines above name the file. Once that compiles or links, run again: the build goes on from here.")));
+  run.require(codes::build_failed, "the build failed",
+              "The lines above name the file. Once that compiles or links, run again: the build goes on from here.");
 }
 
 void regenerate(Runner& runner, const fs::path& directory, const Environment& env) {
-  Command regenerate = command(directory, {}, {"build.ninja"});
-  regenerate.env = env;
-  const ToolRun run = runner.inspect("configure", regenerate);
-  if (run.exit.ok()) return;
-  throw Failure(
-      run.diagnose(error(codes::build_failed, "CMake could not configure the changed project",
-                         "The lines above name the place. Correct or undo the last edit there, and run again.")));
+  const ToolRun run = runner.inspect("configure", command(directory, {}, {"build.ninja"}, env));
+  run.require(codes::build_failed, "CMake could not configure the changed project",
+              "The lines above name the place. Correct or undo the last edit there, and run again.");
 }
 
 std::optional<Strings> next_steps(const fs::path& directory, const Strings& targets) {

@@ -51,6 +51,16 @@ std::string output_in(const fs::path& directory, std::string_view log_line) {
   return fields.size() < 5 ? "" : absolute(directory, fields[3]);
 }
 
+std::set<std::string> logged_outputs(const fs::path& directory, const std::set<std::string_view>& skipped_lines) {
+  std::set<std::string> outputs;
+  if (!is_file(directory / log_name)) return outputs;
+  for_each_line(directory / log_name, [&](std::string_view line) {
+    if (!skipped_lines.contains(line)) outputs.insert(output_in(directory, line));
+  });
+  outputs.erase("");
+  return outputs;
+}
+
 }  // namespace
 
 std::vector<Edge> read_edges(const fs::path& directory) {
@@ -81,27 +91,14 @@ std::map<std::string, Strings> read_dependents(Runner& runner, const fs::path& d
   return dependents;
 }
 
-std::set<std::string> built_outputs(const fs::path& directory) {
-  std::set<std::string> outputs;
-  if (is_file(directory / log_name))
-    for_each_line(directory / log_name, [&](std::string_view line) { outputs.insert(output_in(directory, line)); });
-  outputs.erase("");
-  return outputs;
-}
+std::set<std::string> built_outputs(const fs::path& directory) { return logged_outputs(directory, {}); }
 
 LogMark::LogMark(const fs::path& directory) : directory_(directory), text_(read_if_exists(directory / log_name)) {}
 
 // Ninja now and then rewrites its log in another order, so the new lines need not be the last ones.
 std::set<std::string> LogMark::outputs_built_since() const {
   const auto lines = split_lines(text_);
-  const std::set<std::string_view> before(lines.begin(), lines.end());
-  std::set<std::string> outputs;
-  const std::string now = read_if_exists(directory_ / log_name);
-  for (const auto line : split_lines(now)) {
-    if (!before.contains(line)) outputs.insert(output_in(directory_, line));
-  }
-  outputs.erase("");
-  return outputs;
+  return logged_outputs(directory_, std::set(lines.begin(), lines.end()));
 }
 
 void forget_outputs(const fs::path& directory, const std::set<std::string>& outputs) {

@@ -5,9 +5,7 @@
 namespace pgo {
 
 void objcopy(const Strings& options, const fs::path& input, const fs::path& output, const Workspace& workspace) {
-  Command command{{require_tool("llvm-objcopy", workspace)}};
-  append(command.argv, options);
-  append(command.argv, {input, output});
+  const Command command{concatenated({{require_tool("llvm-objcopy", workspace)}, options, {input, output}})};
   const fs::perms permissions = fs::status(input).permissions();
   fs::create_directories(output.parent_path());
   workspace.runner.require("objcopy", command);

@@ -14,10 +14,7 @@
 namespace pgo::perf {
 namespace {
 
-constexpr const char* install_perf = "Install it (Debian: apt install linux-perf; Ubuntu: linux-tools-generic).";
 constexpr double seconds_per_sample = 10e-6;
-
-bool has_pmu(const char* name) { return is_folder(fs::path("/sys/bus/event_source/devices") / name); }
 
 Strings record_command(const Event& event, int frequency, const fs::path& file) {
   // The thread that watches for BPF programs takes a second to end.
@@ -29,10 +26,8 @@ Strings record_command(const Event& event, int frequency, const fs::path& file) 
 }
 
 // Empty unless the system's settings are what kept perf from recording.
-std::string refusal(const fs::path& log) {
-  if (log_lines_with(log, {"perf_event_paranoid", "No permission", "Operation not permitted", "Permission denied"})
-          .empty())
-    return "";
+std::string refusal(const ToolRun& run) {
+  if (!run.logged({"perf_event_paranoid", "No permission", "Operation not permitted", "Permission denied"})) return "";
   const fs::path setting = "/proc/sys/kernel/perf_event_paranoid";
   const int level = is_file(setting) ? parse_integer<int>(trim(read_file(setting))).value_or(0) : 0;
   if (level > 2 && geteuid() != 0) {
@@ -47,8 +42,7 @@ Probe try_events(const std::vector<Event>& events, bool with_branches) {
   if (!find_program("perf")) return {std::nullopt, "perf is not on PATH (Debian: apt install linux-perf)"};
   const TemporaryDirectory scratch;
   const fs::path file = scratch.path() / "perf.data";
-  Progress silent;
-  Runner runner(scratch.path(), silent, 1);
+  Runner runner(scratch.path());
   std::string problem = with_branches ? "this processor, or the virtual machine on it, offers no branch records"
                                       : "perf recorded no sample";
   for (const auto& event : events) {
@@ -56,20 +50,16 @@ Probe try_events(const std::vector<Event>& events, bool with_branches) {
     append(command.argv, {"--", "/bin/sh", "-c", "i=0; while [ $i -lt 20000 ]; do i=$((i+1)); done"});
     const ToolRun run = runner.inspect("probe", command);
     if (!run.exit.ok()) {
-      if (const std::string reason = refusal(run.log); !reason.empty()) return {std::nullopt, reason};
+      if (const std::string reason = refusal(run); !reason.empty()) return {std::nullopt, reason};
       if (!with_branches) problem = "perf record fails: " + shorten(replace_all(log_excerpt(run.log), "\n", " "), 200);
       continue;
     }
     bool useful = false;
+    const auto look = [&](const AddressSpaces&, const Sample& sample) {
+      useful = useful || !with_branches || !sample.branches.empty();
+    };
     // A recording that cannot be read is of no use either.
-    succeeds([&] {
-      read(
-          file,
-          [&](const AddressSpaces&, const Sample& sample) {
-            useful = useful || !with_branches || !sample.branches.empty();
-          },
-          runner);
-    });
+    succeeds([&] { read(file, look, runner); });
     if (useful) return {event};
     if (const auto recorded = query_program({"perf", "evlist", "-i", file}); recorded && with_branches) {
       problem =
@@ -82,30 +72,21 @@ Probe try_events(const std::vector<Event>& events, bool with_branches) {
 fs::path ask(Runner& runner, const std::string& name, const Strings& arguments, const fs::path& recording) {
   if (!find_program("perf"))
     fail(codes::missing_tool, fmt::format("perf is needed to read {}, and is not on PATH", recording.string()),
-         install_perf);
-  Command command{{"perf"}};
-  append(command.argv, arguments);
-  append(command.argv, {"-f", "-i", perf_name_of(recording)});
+         "Install it (Debian: apt install linux-perf; Ubuntu: linux-tools-generic).");
+  Command command{concatenated({{"perf"}, arguments, {"-f", "-i", perf_name_of(recording)}})};
   command.output = runner.new_log("perf-" + name + "-answer");
   const ToolRun run = runner.inspect("perf-" + name, command);
-  if (run.exit.ok()) return command.output;
-  throw Failure(run.diagnose(error(codes::corrupt_profile, fmt::format("perf cannot read {}", recording.string()),
-                                   "Record again, and let perf finish. A file from a newer perf needs that perf.")));
+  run.require(codes::corrupt_profile, fmt::format("perf cannot read {}", recording.string()),
+              "Record again, and let perf finish. A file from a newer perf needs that perf.");
+  return command.output;
 }
 
-// The options that make `perf script` print each sample's branches, if the recording has any.
-Strings branch_options(Runner& runner, const fs::path& recording) {
-  const std::string events = read_file(ask(runner, "events", {"evlist", "-v"}, recording));
-  if (contains(events, "arm_spe")) return {"--itrace=bl1", "-F", "pid,brstack"};
-  if (contains(events, "BRANCH_STACK") && !contains(events, "CALL_STACK")) return {"-F", "pid,brstack"};
-  return {};
-}
-
+// The arguments that make perf print each sample, with its branches if the recording has any.
 Strings sample_script(Runner& runner, const fs::path& recording) {
-  Strings arguments{"script"};
-  const Strings branches = branch_options(runner, recording);
-  append(arguments, branches.empty() ? Strings{"-G", "-F", "pid,event,ip"} : branches);
-  return arguments;
+  const std::string events = read_file(ask(runner, "events", {"evlist", "-v"}, recording));
+  if (contains(events, "arm_spe")) return {"script", "--itrace=bl1", "-F", "pid,brstack"};
+  if (contains(events, "BRANCH_STACK") && !contains(events, "CALL_STACK")) return {"script", "-F", "pid,brstack"};
+  return {"script", "-G", "-F", "pid,event,ip"};
 }
 
 }  // namespace
@@ -116,7 +97,7 @@ const Probe& probe_branches(bool single_branches) {
       try_events({{"hardware branch records", {"-e", "cycles:u", "-j", "any,u"}, 2999},
                   {"AMD branch sampling", {"-e", "cpu/branch-brs/u", "-c", "1000037", "-j", "any"}}},
                  true);
-  if (stacks.event || !single_branches || !has_pmu("arm_spe_0")) return stacks;
+  if (stacks.event || !single_branches || !is_folder("/sys/bus/event_source/devices/arm_spe_0")) return stacks;
   static const Probe spe =
       try_events({{"Arm SPE", {"-e", "arm_spe_0/branch_filter=1/u", "-c", "20011"}, 0, true}}, true);
   return spe;
@@ -185,8 +166,7 @@ void read(const fs::path& file, const SampleVisitor& visit, Runner& runner) {
   } else if (format == ProfileFormat::perf_script) {
     read_perf_script(file, visit);
   } else if (!read_perf_data(file, visit)) {
-    Strings arguments = sample_script(runner, file);
-    append(arguments, {"--show-mmap-events", "--show-task-events"});
+    const Strings arguments = concatenated({sample_script(runner, file), {"--show-mmap-events", "--show-task-events"}});
     const fs::path text = ask(runner, "script", arguments, file);
     read_perf_script(text, visit, read_file(ask(runner, "build-ids", {"buildid-list"}, file)));
     fs::remove(text);

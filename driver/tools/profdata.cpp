@@ -17,11 +17,11 @@ Command Profdata::merge_command(const std::vector<Input>& inputs, const fs::path
 }
 
 void Profdata::check(const ToolRun& run) const {
+  if (run.exit.ok()) return;
   const Strings complaints = log_lines_with(run.log, {"warning: ", "error: "}, 1);
   const std::string complaint =
       complaints.empty() ? run.exit.describe() : complaints[0].substr(complaints[0].find(": ") + 2);
-  if (run.exit.ok()) return;
-  if (!log_lines_with(run.log, {"version mismatch", "profile format version"}).empty()) {
+  if (run.logged({"version mismatch", "profile format version"})) {
     throw Failure(
         run.blame(error(codes::profile_version_mismatch,
                         fmt::format("LLVM {} cannot read this profile's version: {}", toolchain_.version(), complaint),

@@ -1,10 +1,10 @@
 #include "driver/tools/runner.hpp"
 
+#include <algorithm>
 #include <csignal>
 #include <memory>
 
 #include "driver/tools/log_excerpt.hpp"
-#include "driver/tools/runaway.hpp"
 #include "driver/util/clock.hpp"
 #include "driver/util/machine.hpp"
 
@@ -13,6 +13,10 @@ namespace pgo {
 namespace {
 
 constexpr double share_for_looking = 0.01;
+// Recursive Make with libtool nests about 20 deep.
+constexpr size_t deepest_chain = 64;
+constexpr size_t spare_processes = 400;
+constexpr size_t processes_for_a_job = 50;
 
 // Gives a variable another value for as long as it lives.
 template <typename Value>
@@ -27,6 +31,61 @@ class Override {
   Value& variable_;
   Value usual_;
 };
+
+// Resident sizes count a shared library once for each process, so a sum that looks too large is taken again.
+uint64_t private_bytes(const std::vector<ProcessFacts>& processes) {
+  uint64_t kibibytes = 0;
+  for (const auto& process : processes) {
+    const std::string sums = read_proc_file(fmt::format("/proc/{}/smaps_rollup", process.pid));
+    kibibytes += parse_integer<uint64_t>(trim(between(sums, "Pss_Anon:", "kB"))).value_or(0);
+  }
+  return kibibytes * 1024;
+}
+
+// "make > sh > cc > cc > ... > cc (70 deep)"
+std::string chain_to(const ProcessFacts& last, const std::vector<ProcessFacts>& processes) {
+  constexpr size_t shown = 10;
+  Strings names;
+  for (auto at = std::ranges::find(processes, last.pid, &ProcessFacts::pid); at != processes.end();
+       at = std::ranges::find(processes, at->parent, &ProcessFacts::pid))
+    names.insert(names.begin(), printable(at->name));
+  const size_t depth = names.size();
+  if (depth <= shown) return join(names, " > ");
+  names.resize(shown);
+  return fmt::format("{} > ... > {} ({} deep)", join(names, " > "), printable(last.name), depth);
+}
+
+// Tells when a build's processes have grown far past the run's budget, and are about to take the machine down.
+std::optional<Finding> find_runaway(const std::vector<ProcessFacts>& processes, int jobs) {
+  if (processes.empty()) return std::nullopt;
+  const auto stopped = [&](const std::string& problem, const ProcessFacts& culprit, const char* fix) {
+    return error(codes::runaway_build,
+                 fmt::format("the build was stopped, as {}: {}", problem, chain_to(culprit, processes)), fix);
+  };
+  std::map<pid_t, size_t> depths;
+  uint64_t resident = 0;
+  size_t working = 0;
+  for (const auto& process : processes) {
+    depths[process.pid] = depths[process.parent] + 1;
+    resident += process.resident_bytes;
+    // Under an unlimited `make -j`, each file has a launcher that only waits for its turn.
+    working += process.name == "pgo-launcher" ? 0 : 1;
+  }
+  if (depths[processes.back().pid] > deepest_chain)
+    return stopped("its programs start each other without end", processes.back(),
+                   "Look in that chain for a script that finds itself on PATH, or a rule that calls itself.");
+  if (working > spare_processes + (processes_for_a_job * static_cast<size_t>(jobs)))
+    return stopped(fmt::format("it ran {} processes at once under -j {}", working, jobs), processes.back(),
+                   "Look in that chain for what starts them. If the build needs that many, raise -j.");
+
+  const uint64_t limit = std::min(2 * usable_memory(), machine_memory() / 20 * 19);
+  const uint64_t used = resident > limit ? private_bytes(processes) : 0;
+  if (used <= limit) return std::nullopt;
+  return stopped(
+      fmt::format("it held {} of memory, and the run has {}", format_bytes(used), format_bytes(usable_memory())),
+      *std::ranges::max_element(processes, {}, &ProcessFacts::resident_bytes),
+      "That chain ends in the largest process. Lower -j, or raise --memory if the machine has more.");
+}
 
 // "cc1plus in gcc/cp"
 std::string describe_busiest(const std::vector<ProcessFacts>& processes, const Command& command) {
@@ -62,13 +121,14 @@ void stop_if_log_runs_away(const ToolRun& run, std::unique_ptr<Process>& process
   fs::resize_file(run.log, kept);
   throw Failure(run.blame(
       error(codes::tool_crashed,
-            fmt::format("{} was stopped, as it printed the same without end: {}",
-                        fs::path(run.command.argv.at(0)).filename().string(),
+            fmt::format("{} was stopped, as it printed the same without end: {}", run.tool(),
                         shorten(printable(lines.at(lines.size() / 2)), 200)),
             "The command repeats the fault. Try another release with --llvm, and report it to the tool's authors.")));
 }
 
 }  // namespace
+
+bool ToolRun::logged(const Strings& marks) const { return !log_lines_with(log, marks, 1).empty(); }
 
 Finding ToolRun::blame(Finding finding) const {
   finding.command = command.to_shell();
@@ -78,11 +138,9 @@ Finding ToolRun::blame(Finding finding) const {
 }
 
 Finding ToolRun::diagnose(Finding finding) const {
-  const auto logged = [&](const Strings& marks) { return !log_lines_with(log, marks, 1).empty(); };
-  const std::string tool = fs::path(command.argv.at(0)).filename();
   if (const auto full = full_disk(log.parent_path())) return blame(*full);
   if (logged({"No space left on device", "Disk quota exceeded"})) {
-    return blame(error(codes::disk_full, fmt::format("{} ran out of disk space", tool),
+    return blame(error(codes::disk_full, fmt::format("{} ran out of disk space", tool()),
                        "Free some space and run again: finished stages are kept."));
   }
   if (exit.start_error != 0) {
@@ -95,7 +153,7 @@ Finding ToolRun::diagnose(Finding finding) const {
     finding =
         blame(error(codes::tool_crashed,
                     fmt::format("{}, or a program that it ran, was killed or ran out of memory (it used {} of {})",
-                                tool, format_bytes(exit.peak_bytes), format_bytes(usable_memory())),
+                                tool(), format_bytes(exit.peak_bytes), format_bytes(usable_memory())),
                     "Lower -j, close other programs, or use a machine with more memory."));
     finding.limit_reached = Finding::Limit::memory;
     return finding;
@@ -103,8 +161,8 @@ Finding ToolRun::diagnose(Finding finding) const {
   if (exit.signal != 0 || logged({"PLEASE submit a bug report", "failed due to signal"})) {
     return blame(
         error(codes::tool_crashed,
-              exit.signal != 0 ? fmt::format("{} crashed: it {}", tool, exit.describe())
-                               : fmt::format("a compiler or linker crashed under {}", tool),
+              exit.signal != 0 ? fmt::format("{} crashed: it {}", tool(), exit.describe())
+                               : fmt::format("a compiler or linker crashed under {}", tool()),
               "The command repeats the crash. Try another release with --llvm, and report it to the tool's authors."));
   }
   if (command.confinement && !refused_writes_in(log).empty())
@@ -112,6 +170,10 @@ Finding ToolRun::diagnose(Finding finding) const {
         " The project's commands can write only into the work directory. If they must write elsewhere, name "
         "that place in the recipe's \"writable\".";
   return blame(std::move(finding));
+}
+
+void ToolRun::require(const Code& code, std::string message, std::string fix) const {
+  if (!exit.ok()) throw Failure(diagnose(error(code, std::move(message), std::move(fix))));
 }
 
 Strings refused_writes_in(const fs::path& log) {
@@ -128,10 +190,8 @@ std::optional<Finding> full_disk(const fs::path& path) {
 }
 
 void require_success(const ToolRun& run) {
-  if (run.exit.ok()) return;
-  const std::string tool = fs::path(run.command.argv.at(0)).filename();
-  throw Failure(run.diagnose(error(codes::tool_failed, fmt::format("{} {}", tool, run.exit.describe()),
-                                   "The lines above give the tool's reason, and the command repeats it.")));
+  run.require(codes::tool_failed, fmt::format("{} {}", run.tool(), run.exit.describe()),
+              "The lines above give the tool's reason, and the command repeats it.");
 }
 
 void Runner::reporting_to(Progress& progress, const std::function<void()>& work) {

@@ -12,10 +12,16 @@ struct ToolRun {
   fs::path log;
   Exit exit;
 
+  // The program's name, for messages.
+  std::string tool() const { return fs::path(command.argv.at(0)).filename(); }
+  // Whether a line of the log holds one of the marks.
+  bool logged(const Strings& marks) const;
   // `finding`, with the command, the lines that matter and the log.
   Finding blame(Finding finding) const;
   // As `blame`, unless a crash, a lack of memory or a full disk is the real cause.
   Finding diagnose(Finding finding) const;
+  // Unless it succeeded, throws what `diagnose` makes of this error.
+  void require(const Code& code, std::string message, std::string fix) const;
 };
 
 // The lines in which a program says that it could not write a file.
@@ -28,6 +34,8 @@ class Runner {
  public:
   Runner(fs::path log_directory, Progress& progress, int jobs)
       : log_directory_(std::move(log_directory)), progress_(&progress), jobs_(jobs) {}
+  // For a quick question outside any stage. It shows no progress.
+  explicit Runner(fs::path log_directory) : Runner(std::move(log_directory), silence_, 1) {}
 
   Progress& progress() const { return *progress_; }
   // Runs `work`, and meanwhile reports to another Progress.
@@ -62,6 +70,7 @@ class Runner {
   ToolRun wait_for(const Command& command, const fs::path& log, const std::function<void(const fs::path&)>& watch,
                    bool may_run_away);
 
+  static inline Progress silence_;
   fs::path log_directory_;
   Progress* progress_;
   int jobs_;

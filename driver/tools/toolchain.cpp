@@ -110,13 +110,10 @@ std::vector<Toolchain> Toolchain::discover() {
   auto& [directories, found] = *entry;
   if (!is_new) return found;
   for (const auto& bin : directories) {
-    const auto toolchain = at(bin);
-    if (!toolchain) continue;
-    const auto is_older = [&](const Toolchain& other) {
-      return version_numbers(other.version()) < version_numbers(toolchain->version());
-    };
-    found.insert(std::ranges::find_if(found, is_older), *toolchain);
+    if (const auto toolchain = at(bin)) found.push_back(*toolchain);
   }
+  std::ranges::stable_sort(found, std::greater(),
+                           [](const Toolchain& each) { return version_numbers(each.version()); });
   return found;
 }
 
@@ -244,12 +241,6 @@ std::string Toolchain::package_of(std::string_view part) const {
   return fmt::format("{}-{}", name.starts_with("clang") ? "clang" : "llvm", llvm_major());
 }
 
-std::optional<std::string> Toolchain::version_of(std::string_view program) const {
-  const auto answer = query_program({path_of(program), "--version"});
-  if (!answer) return std::nullopt;
-  return version_in(*answer).value_or("");
-}
-
 std::string Toolchain::identity(std::string_view part, FileHashes& hashes) const {
   const auto file = find(part);
   if (!file) return "missing";
@@ -296,12 +287,14 @@ Findings Toolchain::mismatched(const Strings& wanted) const {
   Findings findings;
   for (const char* program : {parts::cxx, parts::linker, parts::profile_tool, "llvm-profgen", "llvm-bolt"}) {
     if (!has(wanted, program) || !find(program) || comes_with_gcc(program)) continue;
-    const auto version = version_of(program);
-    if (version && (version->empty() || version_numbers(*version).front() == llvm_major())) continue;
+    const std::string file = path_of(program);
+    const auto answer = query_program({file, "--version"});
+    const auto version = version_in(answer.value_or(""));
+    if (answer && (!version || version_numbers(*version).front() == llvm_major())) continue;
     findings.push_back(error(codes::mismatched_tools,
-                             version ? fmt::format("{} is version {}, but clang beside it is {}",
-                                                   path_of(program).string(), *version, version_)
-                                     : fmt::format("{} --version fails", path_of(program).string()),
+                             version
+                                 ? fmt::format("{} is version {}, but clang beside it is {}", file, *version, version_)
+                                 : fmt::format("{} --version fails", file),
                              "Use a directory whose tools all come from one release of LLVM."));
   }
   return findings;

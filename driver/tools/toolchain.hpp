@@ -81,8 +81,6 @@ class Toolchain {
   // A clang configuration file (*.cfg) adds flags that no command line shows.
   bool has_configuration_file() const;
   std::string package_of(std::string_view part) const;
-  // What the program says its version is.
-  std::optional<std::string> version_of(std::string_view program) const;
   // Changes when the part does, or a library of this toolchain that it loads.
   std::string identity(std::string_view part, FileHashes& hashes) const;
 
