@@ -112,16 +112,11 @@ class BoltStage : public Stage {
   }
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {
-    Outputs outputs = rewrite({.tree = view.tree(of_.stage),
-                               .profile = view.profile(profile_.stage),
-                               .flags = all_flags(),
-                               .excluded = excluded_,
-                               .tree_stage = of_.stage,
-                               .profile_stage = profile_.stage},
-                              workspace);
+    const Tree& tree = view.tree(of_.stage);
+    Outputs outputs =
+        rewrite(tree, of_.stage, view.profile(profile_.stage), profile_.stage, all_flags(), excluded_, workspace);
     // A function that the compiler has laid out by a profile gains next to nothing from BOLT.
-    if (is_marked_as_candidate() || !view.tree(of_.stage).origin.profile.empty())
-      excuse_skipped_functions(outputs.findings);
+    if (is_marked_as_candidate() || !tree.origin.profile.empty()) excuse_skipped_functions(outputs.findings);
     if (smoke_test_) smoke_test(view.bind(*smoke_test_), require_figure(outputs.tree, "its binaries"), workspace);
     return outputs;
   }
@@ -133,17 +128,13 @@ class BoltStage : public Stage {
  private:
   // Whether the recipe's flags already decide how code is aligned to huge pages.
   bool sets_padding() const {
-    const auto is_about_padding = [](const std::string& flag) {
+    return std::ranges::any_of(concatenated({flags_, extra_flags_}), [](const std::string& flag) {
       return has({"hugify", "no-huge-pages", "align-text"}, option_name(flag));
-    };
-    return std::ranges::any_of(flags_, is_about_padding) || std::ranges::any_of(extra_flags_, is_about_padding);
+    });
   }
 
   Strings all_flags() const {
-    Strings all = flags_;
-    if (!sets_padding()) all.emplace_back(no_padding);
-    append(all, extra_flags_);
-    return all;
+    return concatenated({flags_, sets_padding() ? Strings{} : Strings{no_padding}, extra_flags_});
   }
 
   Reference of_;

@@ -5,7 +5,6 @@
 
 #include "driver/formats/profile_counts.hpp"
 #include "driver/formats/spare_header.hpp"
-#include "driver/tools/bolt_selection.hpp"
 #include "driver/tools/log_excerpt.hpp"
 #include "driver/tools/notrack.hpp"
 #include "driver/util/machine.hpp"
@@ -14,6 +13,9 @@
 
 namespace pgo::bolt {
 namespace {
+
+// BOLT matches each name to skip against every function as a regex. Beyond this many, a list to keep is faster.
+constexpr size_t most_names_to_skip = 64;
 
 // The groups of the first line that holds `mark` and matches.
 Strings find_in_log(const fs::path& log, const std::string& mark, const char* pattern) {
@@ -84,9 +86,58 @@ Strings with_own_flags(Task task, const fs::path& input, const Strings& given) {
   return flags;
 }
 
+std::string skip_flag(std::string_view symbol) {
+  return fmt::format("-skip-funcs={}(/.*)?", replace_all(replace_all(symbol, "$", "[$]"), ".", "[.]"));
+}
+
+// BOLT numbers the local symbols of one name: "f/1", "f/2".
+std::string list_all_but(const std::set<std::string>& skipped, const fs::path& binary) {
+  std::map<std::string, size_t> locals;
+  std::string list = "no-such-function\n";
+  for_each_symbol(binary, [&](const ElfSymbol& symbol) {
+    const std::string name(symbol.name);
+    if (skipped.contains(name)) return;
+    list += symbol.is_local ? fmt::format("{}/{}\n", name, ++locals[name]) : name + "\n";
+  });
+  return list;
+}
+
+// Keeps BOLT away from the `excluded` functions, and from those that it cannot move. A long list goes into `list_file`.
+void select_functions(const fs::path& binary, const Strings& excluded, const fs::path& list_file, Outcome& outcome) {
+  // LLVM 19 stops at these functions, and LLVM 22 passes over them in silence.
+  const Strings unmovable = functions_with_relocated_labels(binary);
+  std::set<std::string> skipped(unmovable.begin(), unmovable.end());
+  if (const FunctionNames names(excluded); !names.empty()) {
+    std::set<uint64_t> addresses;
+    for_each_symbol(binary, [&](const ElfSymbol& symbol) {
+      if (symbol.is_function && names.includes(symbol.name)) addresses.insert(symbol.address);
+    });
+    // A function must not slip through under an alias.
+    for_each_symbol(binary, [&](const ElfSymbol& symbol) {
+      if (!symbol.name.empty() && addresses.contains(symbol.address)) skipped.emplace(symbol.name);
+    });
+  }
+
+  if (excluded.size() <= most_names_to_skip) {
+    for (const auto& symbol : skipped) outcome.selection_flags.push_back(skip_flag(symbol));
+  } else {
+    write_file(list_file, list_all_but(skipped, binary));
+    outcome.selection_flags.push_back("-funcs-file-no-regex=" + list_file.string());
+  }
+  if (unmovable.empty()) return;
+  Strings readable;
+  for (const auto& function : unmovable) readable.push_back(readable_name(function));
+  outcome.findings.push_back(
+      warning(codes::skipped_functions,
+              fmt::format("BOLT leaves {} in {} as it is, because of a computed goto in position-independent code",
+                          join_some(readable), binary.filename().string()),
+              "If the function is hot and in an executable, build with "
+              "\"flags\": [\"-fno-pie\"] and \"link_flags\": [\"-no-pie\"]."));
+}
+
 [[noreturn]] void explain_failure(const ToolRun& run, const Toolchain& toolchain) {
   const Strings option = find_in_log(run.log, "Unknown command line argument", "argument '([^']*)'");
-  const bool bad_value = !log_lines_with(run.log, {"llvm-bolt: for the -"}).empty();
+  const bool bad_value = run.logged({"llvm-bolt: for the -"});
   if (!option.empty() || bad_value) {
     throw Failure(run.blame(error(codes::tool_failed,
                                   fmt::format("llvm-bolt {} does not accept {}", toolchain.version(),
@@ -120,15 +171,11 @@ Estimate estimate(Task task, const fs::path& binary) {
 }
 
 Strings instrumentation_flags(const fs::path& fdata, bool continuous) {
-  Strings flags{"-instrument", "-instrumentation-file=" + fdata.string()};
-  if (!continuous) {
-    flags.emplace_back("-instrumentation-file-append-pid");
-  } else {
-    // By default each write clears the counters, so an idle last second would leave an empty file.
-    append(flags,
-           {"-instrumentation-sleep-time=1", "-instrumentation-no-counters-clear", "-instrumentation-wait-forks"});
-  }
-  return flags;
+  const std::string file = "-instrumentation-file=" + fdata.string();
+  if (!continuous) return {"-instrument", file, "-instrumentation-file-append-pid"};
+  // By default each write clears the counters, so an idle last second would leave an empty file.
+  return {"-instrument", file, "-instrumentation-sleep-time=1", "-instrumentation-no-counters-clear",
+          "-instrumentation-wait-forks"};
 }
 
 Strings runtime_flags(const Toolchain& toolchain, const fs::path& named, const fs::path& binary) {
@@ -166,9 +213,8 @@ std::vector<Outcome> rewrite(const Toolchain& toolchain, Runner& runner, Task ta
                      fmt::format("-thread-count={}", static_cast<size_t>(runner.jobs()) / width)}};
     append(command.argv, with_own_flags(task, input, flags));
     const fs::path list = runner.new_log(fmt::format("functions-{}", i)).replace_extension(".txt");
-    const Selection selection = select_functions(input, excluded, list);
-    append(command.argv, outcomes[i].selection_flags = selection.flags);
-    append(outcomes[i].findings, selection.findings);
+    select_functions(input, excluded, list, outcomes[i]);
+    append(command.argv, outcomes[i].selection_flags);
     if (!directory.empty()) run_in(directory, command);
     fs::remove(output);
     const bool is_namesake = std::ranges::count(names, names[i]) > 1;
@@ -197,7 +243,7 @@ double stale_share(const Toolchain& toolchain, Runner& runner, const fs::path& b
   const ToolRun run = runner.inspect(
       "fit", {{toolchain.tool("llvm-bolt"), input.file(), "-data=" + fdata.string(), "-o", "/dev/null"}});
   // BOLT prints this figure before it rewrites, so a later failure does not matter here.
-  if (log_lines_with(run.log, {"non-empty execution profile"}).empty()) explain_failure(run, toolchain);
+  if (!run.logged({"non-empty execution profile"})) explain_failure(run, toolchain);
   return stale_share_in(run.log);
 }
 

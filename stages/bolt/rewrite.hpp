@@ -6,18 +6,10 @@
 
 namespace pgo {
 
-struct RewriteRequest {
-  Tree tree;
-  Profile profile;
-  Strings flags;
-  Strings excluded = {};  // functions
-  // The stages that made the tree and the profile, for messages.
-  std::string tree_stage;
-  std::string profile_stage;
-};
-
 // The outputs have a tree and the profile's fit. The tree has not been run yet.
-
-Outputs rewrite(const RewriteRequest& request, const Workspace& workspace);
+// `excluded` are functions. The stages that made the tree and the profile are named for messages.
+Outputs rewrite(const Tree& tree, const std::string& tree_stage, const Profile& profile,
+                const std::string& profile_stage, const Strings& flags, const Strings& excluded,
+                const Workspace& workspace);
 
 }  // namespace pgo
