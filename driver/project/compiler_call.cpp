@@ -78,12 +78,8 @@ Strings without_arguments(const Strings& words, const std::function<bool(const A
   return kept;
 }
 
-bool is_about_dependencies(const Argument& argument) {
-  return argument[0].starts_with("-M") || argument[0].starts_with("-Wp,-M");
-}
-
 bool is_about_outputs(const Argument& argument) {
-  return argument[0].starts_with("-o") || is_about_dependencies(argument);
+  return argument[0].starts_with("-o") || argument[0].starts_with("-M") || argument[0].starts_with("-Wp,-M");
 }
 
 bool loads_precompiled_header(const Argument& argument) { return has(argument, "-include-pch"); }

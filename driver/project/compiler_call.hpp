@@ -18,9 +18,7 @@ Strings values_of(const Strings& words, std::string_view option);
 // The words without the arguments that `is_dropped` picks.
 Strings without_arguments(const Strings& words, const std::function<bool(const Argument&)>& is_dropped);
 
-// Whether it has the compiler write a list of dependencies, or says how.
-bool is_about_dependencies(const Argument& argument);
-// The same, or it names the output.
+// Whether it names the output, or has the compiler write a list of dependencies, or says how.
 bool is_about_outputs(const Argument& argument);
 bool loads_precompiled_header(const Argument& argument);
 

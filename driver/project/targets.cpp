@@ -39,6 +39,13 @@ Strings with_shared_libraries(const Strings& names, const ProjectModel& project)
   return found;
 }
 
+// The target, and the static and object libraries whose code ends up in it.
+Strings with_its_parts(const std::string& name, const ProjectModel& project) {
+  Strings parts = project.dependencies_of(name);
+  std::erase_if(parts, [&](const std::string& part) { return !project.targets.at(part).is_linked_in; });
+  return concatenated({{name}, parts});
+}
+
 bool is_outside_trainer(const Target& target) {
   return target.type == Type::executable && target.build_directory.string().starts_with(trainer_directory);
 }
@@ -75,10 +82,7 @@ void add_static_products(const Strings& products, const TargetSpec& wanted, cons
                          TargetChoice& choice) {
   for (const auto& name : products) {
     choice.static_libraries.push_back(project.targets.at(name).file);
-    choice.parts_of_static_libraries.push_back(name);
-    for (const auto& part : project.dependencies_of(name)) {
-      if (project.targets.at(part).is_linked_in) choice.parts_of_static_libraries.push_back(part);
-    }
+    append(choice.parts_of_static_libraries, with_its_parts(name, project));
   }
   for (auto& binary : choice.binaries) {
     if (!binary.executable || has(wanted.optimize.value_or(Strings{}), binary.target)) continue;
@@ -94,7 +98,7 @@ void add_installed(const Components& components, const ProjectModel& project, Ta
   for (const auto& rule : project.install_rules) {
     add_once(known, rule.component);
     if (!components.contains("") && !components.contains(rule.component)) continue;
-    choice.installed_sources.insert(choice.installed_sources.end(), rule.sources.begin(), rule.sources.end());
+    append(choice.installed_sources, rule.sources);
     const auto target = project.targets.find(rule.target);
     if (target == project.targets.end() || target->second.file.empty()) continue;
     add_once(extra, rule.target);
@@ -114,15 +118,10 @@ void add_installed(const Components& components, const ProjectModel& project, Ta
 
 Strings untrained_targets(const ProjectModel& project, const Strings& build_ids) {
   std::set<std::string> trained;
-  const auto add_with_its_parts = [&](const std::string& name) {
-    trained.insert(name);
-    for (const auto& part : project.dependencies_of(name)) {
-      if (project.targets.at(part).is_linked_in) trained.insert(part);
-    }
-  };
   for (const auto& [name, target] : project.targets) {
     const auto facts = target.type == Type::other ? std::nullopt : read_elf(target.file);
-    if (facts && has(build_ids, facts->build_id)) add_with_its_parts(name);
+    if (facts && has(build_ids, facts->build_id))
+      std::ranges::copy(with_its_parts(name, project), std::inserter(trained, trained.end()));
   }
   if (trained.empty()) return {};
 
@@ -134,7 +133,7 @@ Strings untrained_targets(const ProjectModel& project, const Strings& build_ids)
   }
   for (const auto& [name, target] : project.targets) {
     if (target.type != Type::executable && !target.sources.empty() && trained_libraries.contains(target.sources))
-      add_with_its_parts(name);
+      std::ranges::copy(with_its_parts(name, project), std::inserter(trained, trained.end()));
   }
 
   Strings untrained;
@@ -162,13 +161,9 @@ Strings build_tools(const TargetChoice& choice, const ProjectModel& project) {
   for (const auto& [name, target] : project.targets) {
     const bool is_wanted = has(choice.to_build, name) || std::ranges::count(choice.binaries, name, &Binary::target) > 0;
     if (target.type == Type::other && !(is_wanted && target.is_linked_in)) continue;
-    auto& side = target.type == Type::executable && !is_wanted && target.destinations.empty() && has(awaited, name)
-                     ? of_tools
-                     : of_others;
-    side.insert(name);
-    for (const auto& part : project.dependencies_of(name)) {
-      if (project.targets.at(part).is_linked_in) side.insert(part);
-    }
+    const bool is_tool =
+        target.type == Type::executable && !is_wanted && target.destinations.empty() && has(awaited, name);
+    for (const auto& part : with_its_parts(name, project)) (is_tool ? of_tools : of_others).insert(part);
   }
   Strings tools;
   std::ranges::set_difference(of_tools, of_others, std::back_inserter(tools));
@@ -204,8 +199,7 @@ TargetChoice choose_targets(const TargetSpec& wanted, const ProjectModel& projec
   for (const auto& binary : project.more_binaries) {
     if (std::ranges::count(choice.binaries, binary.target, &Binary::target) == 0) choice.binaries.push_back(binary);
   }
-  Strings extra = optimize;
-  append(extra, trainers);
+  Strings extra = concatenated({optimize, trainers});
   add_installed(components, project, choice, extra);
   choice.to_build = wanted.build.empty() ? Strings{"all"} : wanted.build;
   for (const auto& name : extra) add_once(choice.to_build, name);
