@@ -211,13 +211,11 @@ fs::path Runner::new_log(std::string_view name) const {
   return log;
 }
 
-ToolRun Runner::inspect(std::string_view log_name, const Command& command,
-                        const std::function<void(const fs::path&)>& watch) {
+ToolRun Runner::inspect(std::string_view log_name, const Command& command, const Watch& watch) {
   return wait_for(command, new_log(log_name), watch, false);
 }
 
-ToolRun Runner::wait_for(const Command& command, const fs::path& log, const std::function<void(const fs::path&)>& watch,
-                         bool may_run_away) {
+ToolRun Runner::wait_for(const Command& command, const fs::path& log, const Watch& watch, bool may_run_away) {
   ToolRun run{command, log, {}};
   if (confinement_) {
     run.command.confinement = confinement_;
@@ -242,8 +240,7 @@ ToolRun Runner::wait_for(const Command& command, const fs::path& log, const std:
   return run;
 }
 
-ToolRun Runner::run(std::string_view log_name, const Command& command,
-                    const std::function<void(const fs::path&)>& watch) {
+ToolRun Runner::run(std::string_view log_name, const Command& command, const Watch& watch) {
   journal(command.to_shell());
   return wait_for(command, new_log(log_name), watch, true);
 }

@@ -32,6 +32,8 @@ std::optional<Finding> full_disk(const fs::path& path);
 
 class Runner {
  public:
+  using Watch = std::function<void(const fs::path& log)>;
+
   Runner(fs::path log_directory, Progress& progress, int jobs)
       : log_directory_(std::move(log_directory)), progress_(&progress), jobs_(jobs) {}
   // For a quick question outside any stage. It shows no progress.
@@ -49,11 +51,9 @@ class Runner {
   const Paths& confined_logs() const { return confined_logs_; }
 
   // Runs a command that makes part of the result, and so belongs in the journal.
-  ToolRun run(std::string_view log_name, const Command& command,
-              const std::function<void(const fs::path&)>& watch = {});
+  ToolRun run(std::string_view log_name, const Command& command, const Watch& watch = {});
   // Runs a command that only gathers information, and so stays out of the journal.
-  ToolRun inspect(std::string_view log_name, const Command& command,
-                  const std::function<void(const fs::path&)>& watch = {});
+  ToolRun inspect(std::string_view log_name, const Command& command, const Watch& watch = {});
   // As `run` for each, `width` at a time. Once one has failed no more start, so there may be fewer results.
   std::vector<ToolRun> run_all(const std::vector<std::pair<std::string, Command>>& by_log_name, size_t width);
   // As `run`, but throws tool-failed unless it succeeds.
@@ -67,8 +67,7 @@ class Runner {
 
  private:
   // `may_run_away` stops a command that prints without end. It is off for `inspect`, whose output may be long.
-  ToolRun wait_for(const Command& command, const fs::path& log, const std::function<void(const fs::path&)>& watch,
-                   bool may_run_away);
+  ToolRun wait_for(const Command& command, const fs::path& log, const Watch& watch, bool may_run_away);
 
   static inline Progress silence_;
   fs::path log_directory_;

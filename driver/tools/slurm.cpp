@@ -28,9 +28,10 @@ Findings check_request(const Request& request) {
 }
 
 Findings check_installation() {
-  if (!find_program("srun"))
+  if (!find_program("srun")) {
     return {error(codes::missing_tool, "srun is not on PATH",
                   "Run this on a node that can submit Slurm jobs, or leave out --slurm.")};
+  }
   if (!environment_value("SLURM_JOB_ID")) return {};
   return {warning(codes::job_failed,
                   "this is a Slurm job already, so the stages become steps of it, and get only its nodes",

@@ -110,10 +110,13 @@ std::vector<Toolchain> Toolchain::discover() {
   auto& [directories, found] = *entry;
   if (!is_new) return found;
   for (const auto& bin : directories) {
-    if (const auto toolchain = at(bin)) found.push_back(*toolchain);
+    const auto toolchain = at(bin);
+    if (!toolchain) continue;
+    const auto is_older = [&](const Toolchain& other) {
+      return version_numbers(other.version()) < version_numbers(toolchain->version());
+    };
+    found.insert(std::ranges::find_if(found, is_older), *toolchain);
   }
-  std::ranges::stable_sort(found, std::greater(),
-                           [](const Toolchain& each) { return version_numbers(each.version()); });
   return found;
 }
 
