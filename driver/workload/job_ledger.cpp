@@ -54,8 +54,6 @@ bool tells_a_time(std::string_view line) {
   return line.find_first_of("0123456789") != std::string_view::npos && pattern.is_in(line);
 }
 
-const fs::path& stdout_of(const Job& job) { return (job.client ? *job.client : job.command).output; }
-
 // Whether the program under test is the server, and has no part in the client.
 bool only_serves(const Job& job) {
   const auto runs_it = [](const Command& command) {
@@ -109,7 +107,7 @@ void JobLedger::journal(const Job& job) {
   std::string line = fmt::format("rm -rf {0} && mkdir -p {0} && ", shell_quote(job.scratch.string()));
   if (job.client) {
     line += fmt::format("{{ {} & sleep 1; {}; pkill -{} -P $!; wait; }}", job.command.to_shell(),
-                        job.client->to_shell(), definition.server.value_or(Server{}).stop_signal);
+                        job.client->to_shell(), definition.server->stop_signal);
   } else {
     line += job.command.to_shell();
   }
@@ -203,8 +201,9 @@ void JobLedger::observe(const StartedJob& started) {
   const Job& job = running.job();
   const std::string who =
       job.repetition == 0 ? case_of(job).name : fmt::format("{} (run {})", case_of(job).name, job.repetition + 1);
+  const fs::path& output = (job.client ? *job.client : job.command).output;
   // A replay has many jobs under one name, and they print nothing.
-  if (const fs::path& output = stdout_of(job); !output.empty() && !case_of(job).replay) {
+  if (!output.empty() && !case_of(job).replay) {
     observe_file("stdout of " + who, output);
     result_.kept["stdout of " + who] = output;
   }
@@ -220,7 +219,7 @@ void JobLedger::observe(const StartedJob& started) {
   if (job.outputs.empty() && !case_of(job).ctest && !case_of(job).replay) observe_undeclared(started, who);
   if (options_.score_pattern.empty()) return;
   Paths printed = running.logs();
-  printed.push_back(stdout_of(job));
+  printed.push_back(output);
   if (const auto score = find_score(printed, options_.score_pattern))
     result_.cases[job.case_index].scores.push_back(*score);
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <list>
+#include <ranges>
+#include <span>
 
 namespace pgo {
 namespace {
@@ -17,6 +19,8 @@ class JobRunner {
 
   std::vector<WorkloadResult> run() {
     runner_.progress().allow_stopping(false);
+    // Servers would collide over their port, so with them the lists take turns.
+    const size_t at_once = workload_.has_server() ? 1 : ledgers_.size();
     for (size_t first = 0; first < jobs_.size();) {
       size_t end = first;
       std::vector<size_t> cases;
@@ -24,7 +28,8 @@ class JobRunner {
         if (cases.empty() || cases.back() != jobs_[end].case_index) cases.push_back(jobs_[end].case_index);
       }
       hooks_.batch_started(cases);
-      for (const Ledgers& group : groups_that_start_together()) run_batch(group, first, end);
+      for (size_t list = 0; list < ledgers_.size(); list += at_once)
+        run_batch(std::span(ledgers_).subspan(list, at_once), first, end);
       hooks_.batch_ended(cases);
       first = end;
     }
@@ -38,18 +43,6 @@ class JobRunner {
   // The jobs that were started together, each with the ledger of its list.
   using Lane = std::list<std::pair<JobLedger*, StartedJob>>;
 
-  using Ledgers = std::vector<JobLedger*>;
-
-  // Servers would collide over their port.
-  std::vector<Ledgers> groups_that_start_together() {
-    std::vector<Ledgers> groups;
-    for (auto& ledger : ledgers_) {
-      if (groups.empty() || workload_.has_server()) groups.emplace_back();
-      groups.back().push_back(&ledger);
-    }
-    return groups;
-  }
-
   const Case& case_of(const Job& job) const { return workload_.cases[job.case_index]; }
   // ctest runs its own tests side by side.
   bool may_overlap(const Job& job) const {
@@ -59,18 +52,14 @@ class JobRunner {
     return a.case_index == b.case_index || (may_overlap(a) && may_overlap(b) && case_of(a).weight == case_of(b).weight);
   }
 
-  size_t lanes_for(const Job& job) const {
-    const size_t wanted = may_overlap(job) ? static_cast<size_t>(runner_.jobs()) : 1;
-    return cores_.empty() ? wanted : std::min(wanted, cores_.size());
-  }
-
-  void run_batch(const Ledgers& ledgers, size_t next, size_t end) {
-    std::vector<Lane> lanes(lanes_for(jobs_[next]));
+  void run_batch(std::span<JobLedger> ledgers, size_t next, size_t end) {
+    const size_t wanted = may_overlap(jobs_[next]) ? static_cast<size_t>(runner_.jobs()) : 1;
+    std::vector<Lane> lanes(cores_.empty() ? wanted : std::min(wanted, cores_.size()));
     while (next < end || !std::ranges::all_of(lanes, &Lane::empty)) {
       for (size_t lane = 0; lane < lanes.size() && next < end; ++lane) {
         if (!lanes[lane].empty()) continue;
         const auto core = cores_.empty() ? std::nullopt : std::optional(cores_[lane]);
-        for (JobLedger* ledger : ledgers) lanes[lane].emplace_back(ledger, ledger->start(next, core));
+        for (auto& ledger : ledgers) lanes[lane].emplace_back(&ledger, ledger.start(next, core));
         ++next;
       }
       wait_for_news(lanes);
@@ -86,28 +75,23 @@ class JobRunner {
   bool has_ended(JobLedger& ledger, const StartedJob& started) {
     bool ended = true;
     const Findings problems = findings_of([&] {
-      if (started.running->step())
-        ledger.finish(started);
-      else
-        ended = false;
+      ended = started.running->step();
+      if (ended) ledger.finish(started);
     });
     if (failure_.empty()) failure_ = problems;
     return ended;
   }
 
   void wait_for_news(const std::vector<Lane>& lanes) {
-    std::vector<RunningJob*> running;
-    for (const auto& lane : lanes) {
-      for (const auto& [ledger, started] : lane) running.push_back(started.running.get());
-    }
     std::vector<Process*> processes;
     double pause = hooks_.tick_seconds();
-    for (RunningJob* job : running) {
-      std::ranges::copy(job->processes(), std::back_inserter(processes));
-      if (job->is_polling()) pause = std::min(pause, 0.01);
+    for (const auto& [ledger, started] : lanes | std::views::join) {
+      std::ranges::copy(started.running->processes(), std::back_inserter(processes));
+      if (started.running->is_polling()) pause = std::min(pause, 0.01);
     }
     Process::wait(processes, pause);
-    for (RunningJob* job : running) hooks_.job_running(job->job(), job->processes());
+    for (const auto& [ledger, started] : lanes | std::views::join)
+      hooks_.job_running(started.running->job(), started.running->processes());
     hooks_.tick();
     runner_.progress().tick();
   }
@@ -117,7 +101,7 @@ class JobRunner {
   std::vector<int> cores_;
   Runner& runner_;
   WorkloadHooks& hooks_;
-  std::list<JobLedger> ledgers_;
+  std::vector<JobLedger> ledgers_;
   Findings failure_;
 };
 

@@ -92,7 +92,7 @@ void RunningJob::enter(Phase phase) {
 }
 
 bool RunningJob::step() {
-  if (phase_ == Phase::starting_server && case_.server) await_server(*case_.server);
+  if (phase_ == Phase::starting_server) await_server(*case_.server);
   if (phase_ == Phase::working) await_work();
   return phase_ == Phase::ending && await_end();
 }
@@ -145,10 +145,9 @@ void RunningJob::await_work() {
     fail_work(fmt::format("was still running after {}", format_seconds(*case_.timeout)),
               "If it was only slow, raise the case's \"timeout\".");
   }
-  exit_ = worker_->exit();
   if (pace_) slowness_ = pace_->finish();
-  if (exit_.start_error != 0 || std::ranges::find(case_.exit_codes, exit_.status()) == case_.exit_codes.end()) {
-    fail_work(exit_.describe(), advice_on(exit_));
+  if (exit().start_error != 0 || std::ranges::find(case_.exit_codes, exit().status()) == case_.exit_codes.end()) {
+    fail_work(exit().describe(), advice_on(exit()));
   }
   if (case_.server && !server_->exited()) {
     // A sampler in front of the server must live to write its file.
@@ -159,13 +158,6 @@ void RunningJob::await_work() {
     port_to_knock_on_ = case_.server->ready_port;
   }
   enter(Phase::ending);
-}
-
-// Many a server only notes its signal, and acts on it when a connection or a timer next wakes it.
-void RunningJob::wake_server() {
-  if (!port_to_knock_on_ || in_phase_.seconds() < seconds_between_stop_and_knock) return;
-  loopback_port_is_open(*port_to_knock_on_);
-  port_to_knock_on_.reset();
 }
 
 size_t RunningJob::signal_all(int signal) {
@@ -185,7 +177,11 @@ bool RunningJob::await_end() {
     if (!server_->all_ended()) signal_all(case_.server->stop_signal);
   }
   if (std::ranges::all_of(processes(), &Process::all_ended)) return true;
-  wake_server();
+  // Many a server only notes its signal, and acts on it when a connection or a timer next wakes it.
+  if (port_to_knock_on_ && in_phase_.seconds() >= seconds_between_stop_and_knock) {
+    loopback_port_is_open(*port_to_knock_on_);
+    port_to_knock_on_.reset();
+  }
 
   const double overdue = in_phase_.seconds() - case_.grace;
   if (overdue > 0 && !std::exchange(terminated_, true) && signal_all(SIGTERM) > 0) {

@@ -20,7 +20,7 @@ class RunningJob {
 
   const Job& job() const { return job_; }
   // Of the command, or of a server's client.
-  const Exit& exit() const { return exit_; }
+  const Exit& exit() const { return worker_->exit(); }
   // Since its server was told to stop, if it has one.
   double seconds_stopping() const { return server_ ? in_phase_.seconds() : 0; }
   // How slow the core of a pinned server was. Other jobs share their core with their rivals, or have none of their own.
@@ -37,7 +37,6 @@ class RunningJob {
   void await_server(const Server& server);
   void await_work();
   bool await_end();
-  void wake_server();
   void check_server_alive(std::string_view when);
   // Returns how many processes were signalled.
   size_t signal_all(int signal);
@@ -54,7 +53,6 @@ class RunningJob {
   double slowness_ = 1;
   Phase phase_ = Phase::working;
   Stopwatch in_phase_;
-  Exit exit_;
   std::optional<int> port_to_knock_on_;
   bool stop_passed_on_ = false;
   bool terminated_ = false;
