@@ -19,13 +19,10 @@ std::vector<BinaryWatch::Copy> BinaryWatch::find_copies(const Trees& others, con
     if (job.client) arguments.insert(job.client->argv.begin(), job.client->argv.end());
   }
   std::vector<Copy> copies;
-  for (const auto& other : others) {
-    const std::string& stage = other.first;
-    const Tree& build = other.second;
-    const auto names_stage = [&](const std::string& argument) {
-      return contains(argument, build.directory.string() + "/");
-    };
-    if (std::ranges::any_of(arguments, names_stage)) continue;
+  for (const auto& [stage, build] : others) {
+    const std::string place = build.directory.string() + "/";
+    if (std::ranges::any_of(arguments, [&](const std::string& argument) { return contains(argument, place); }))
+      continue;
     for (const auto& binary : build.binaries) {
       const Binary* own = subject.find(binary.target);
       std::error_code missing;
@@ -41,10 +38,6 @@ Paths BinaryWatch::watched_files() const {
   for (const auto& binary : subject_.binaries) files.push_back(binary.file);
   for (const auto& copy : copies_) files.push_back(copy.binary.file);
   return files;
-}
-
-bool BinaryWatch::may_have_run_any() {
-  return std::ranges::any_of(subject_.binaries, [&](const Binary& binary) { return may_have_run(binary); });
 }
 
 Findings BinaryWatch::other_copies() {
@@ -69,7 +62,7 @@ Findings BinaryWatch::other_copies() {
 Findings BinaryWatch::verdict(const Workload& workload) {
   Findings findings = other_copies();
   if (has_error(findings)) return findings;
-  if (may_have_run_any()) {
+  if (std::ranges::any_of(subject_.binaries, [&](const Binary& binary) { return may_have_run(binary); })) {
     const auto may_have_started = [&](const Binary& binary) {
       return may_have_run(binary) && (!binary.executable || !watch_.was_never_started(binary.file));
     };

@@ -13,7 +13,6 @@ class BinaryWatch {
 
   // False only if the binary certainly did not run.
   bool may_have_run(const Binary& binary) { return !watch_.works() || watch_.was_opened(binary.file); }
-  bool may_have_run_any();
   // wrong-binary, for each copy that was loaded in place of one of the subject's.
   Findings other_copies();
   // As `other_copies`, plus a finding if no binary under test ran. It serves stages that make no profile.

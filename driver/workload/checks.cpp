@@ -86,8 +86,7 @@ Findings check_workload(const Workload& workload, const Recipe& recipe) {
 Findings check_profile_variable(const TemplateMap& env, bool continuous) {
   const auto entry = env.find(std::string(profile_variable));
   if (entry == env.end() || !entry->second) return {};
-  const Template pattern = entry->second.value_or(Template{});
-  return {judge_pattern(pattern.expand(), pattern.where, continuous, true)};
+  return {judge_pattern(entry->second->expand(), entry->second->where, continuous, true)};
 }
 
 Findings check_profile_variable(const Workload& workload, bool continuous) {

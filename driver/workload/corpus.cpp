@@ -11,31 +11,24 @@ constexpr size_t fewest_files_to_share = 20;
 constexpr size_t held_back_one_in = 5;
 constexpr size_t most_held_back = 12;
 
-std::vector<Template*> templates_of(Case& each) {
-  std::vector<Template*> all{&each.cwd};
-  std::vector lists{&each.run, &each.outputs, &each.inputs};
-  if (each.server) lists.push_back(&each.server->client);
-  for (Templates* list : lists) {
-    for (auto& word : *list) all.push_back(&word);
-  }
-  for (auto& [name, value] : each.env) {
-    if (value) all.push_back(&*value);
-  }
-  if (each.input) all.push_back(&*each.input);
-  return all;
-}
-
 // Returns whether the case had the placeholder.
 bool fill_in(Case& each, const fs::path& file) {
   bool was_there = false;
-  for (Template* text : templates_of(each)) {
-    for (auto& part : text->parts) {
+  const auto fill = [&](Template& text) {
+    for (auto& part : text.parts) {
       const auto* placeholder = std::get_if<Placeholder>(&part);
       if (placeholder == nullptr || placeholder->kind != Placeholder::Kind::each) continue;
       part = file.string();
       was_there = true;
     }
+  };
+  fill(each.cwd);
+  for (Templates* list : {&each.run, &each.outputs, &each.inputs}) std::ranges::for_each(*list, fill);
+  if (each.server) std::ranges::for_each(each.server->client, fill);
+  for (auto& [name, value] : each.env) {
+    if (value) fill(*value);
   }
+  if (each.input) fill(*each.input);
   return was_there;
 }
 
@@ -52,9 +45,7 @@ std::vector<Case> cases_for_each_file(const Case& pattern, const Fields& fields)
   if (!names_the_file && !contains(join(expand_all(pattern.run), " "), "PGO_EACH"))
     fields.complain("each", "the case does not use the file", "Write ${each} for it, or \"$PGO_EACH\" in shell text.");
 
-  Paths files = glob_files(corpus->base, corpus->expand());
-  std::ranges::sort(files);
-
+  const Paths files = glob_files(corpus->base, corpus->expand());
   if (files.empty() && fields.recipe().is_checkout_pending(corpus->path())) return {probe};
   if (files.empty() || files.size() > most_files) {
     fields.complain("each",

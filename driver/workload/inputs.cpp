@@ -22,8 +22,7 @@ Json settings_of(const Case& each, const Resolver& resolver) {
                             {"repeatable", each.repeatable},
                             {"grace", each.grace}});
   for (const int code : each.exit_codes) json.member("exit_codes").push(code);
-  for (const auto& [name, value] : expand_environment(each.env, resolver))
-    json.set("env " + name, value ? Json(*value) : Json());
+  for (const auto& [name, value] : expand_environment(each.env, resolver)) json.set("env " + name, value);
   if (each.server) {
     json.set("client", expand_all(each.server->client, resolver));
     json.set("stop", each.server->stop_signal);

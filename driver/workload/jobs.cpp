@@ -46,7 +46,7 @@ Strings filter_arguments(const Ctest& filter) {
 
 void use_test_command(const Case& each, const Tree& tree, int jobs, Command& command) {
   const TestSuite& tests = tree.origin.tests;
-  const Strings filters = filter_arguments(each.ctest.value_or(Ctest{}));
+  const Strings filters = filter_arguments(*each.ctest);
   if (tests.command.empty())
     throw Failure(each.where.complaint("the project has no tests: it knows neither `make check` nor `make test`",
                                        R"(Give the case a command to "run".)"));

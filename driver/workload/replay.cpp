@@ -139,11 +139,11 @@ std::vector<ReplayStep> prepare_replay(const Replay& replay, const Resolver& res
     std::vector<ReplayStep> steps =
         select_steps(replay.links ? std::vector<ReplayStep>{} : read_compile_database(database), replay);
     for (const auto& step : steps) {
-      if (is_file(resolve(step.directory, step.arguments.back())) && is_folder(step.directory)) continue;
+      const fs::path source = resolve(step.directory, step.arguments.back());
+      if (is_file(source) && is_folder(step.directory)) continue;
       fail(codes::missing_input,
-           fmt::format(
-               "the compile database {} names {}, which does not exist", database.string(),
-               (is_folder(step.directory) ? resolve(step.directory, step.arguments.back()) : step.directory).string()),
+           fmt::format("the compile database {} names {}, which does not exist", database.string(),
+                       (is_folder(step.directory) ? source : step.directory).string()),
            "It was written in another place, or before a file was removed. Build that project again here, to get a new "
            "one.");
     }

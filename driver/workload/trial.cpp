@@ -30,14 +30,9 @@ class TrialWatch : public TimeLimit {
   Census census_;
 };
 
-struct Attempt {
-  Findings problems = {};
+Findings attempt(const std::vector<BoundWorkload>& workloads, const Tree& tree, bool may_cut_jobs,
+                 const Workspace& workspace) {
   bool was_confined = false;
-};
-
-Attempt attempt(const std::vector<BoundWorkload>& workloads, const Tree& tree, bool may_cut_jobs,
-                const Workspace& workspace) {
-  Attempt result;
   for (BoundWorkload bound : workloads) {
     Workload& workload = bound.workload;
     // Tests and replays need more to be built, and check their paths by themselves.
@@ -46,14 +41,15 @@ Attempt attempt(const std::vector<BoundWorkload>& workloads, const Tree& tree, b
     workspace.runner.progress().activity(fmt::format("trying the workload \"{}\"", workload.name));
     TrialWatch watch(workload, tree, may_cut_jobs);
     bool is_whole = false;
-    result.problems =
+    Findings problems =
         findings_of([&] { is_whole = watch.run(make_jobs(bound, &tree, workspace), workspace.runner, "first-try"); });
-    result.was_confined = result.was_confined || watch.has_confined();
+    was_confined = was_confined || watch.has_confined();
     if (watch.saw_concurrency()) WorkloadNotes(workspace.shared, workload).set_concurrent();
+    if (!problems.empty() && was_confined && may_cut_jobs) return attempt(workloads, tree, false, workspace);
     // A later workload may read what an earlier one writes.
-    if (!is_whole) break;
+    if (!is_whole) return problems;
   }
-  return result;
+  return {};
 }
 
 }  // namespace
@@ -65,10 +61,9 @@ void try_workloads(const std::vector<BoundWorkload>& workloads, const Tree& tree
   const std::string identity = hash_text(join(cases, "\n"));
   if (workloads.empty() || read_tail(marker, identity.size()) == identity) return;
   const Descriptor turn = wait_to_run_workloads(workspace.shared);
-  Attempt tried = attempt(workloads, tree, true, workspace);
-  if (!tried.problems.empty() && tried.was_confined) tried = attempt(workloads, tree, false, workspace);
-  for (auto& problem : tried.problems) problem.fix += " This was a first try on the first build, which is kept.";
-  throw_if_error(tried.problems);
+  Findings problems = attempt(workloads, tree, true, workspace);
+  for (auto& problem : problems) problem.fix += " This was a first try on the first build, which is kept.";
+  throw_if_error(problems);
   write_file(marker, identity);
 }
 

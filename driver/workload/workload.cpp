@@ -13,10 +13,6 @@ namespace {
 
 constexpr double longest_wait = 1e7;
 
-Templates shell_command(const std::string& text, const Location& where) {
-  return {Template{{"/bin/sh"}, where}, Template{{"-c"}, where}, Template{{text}, where}};
-}
-
 bool is_shell_option(const std::string& program, const std::string& option) {
   return program.ends_with("sh") && option.starts_with('-') && option.ends_with('c');
 }
@@ -56,7 +52,8 @@ Case read_common_keys(const Fields& fields) {
   result.where = fields.where();
   result.run = read_arguments(fields, "run");
   if (const auto text = fields.literal("shell")) {
-    result.run = shell_command(*text, fields.where("shell"));
+    const Location where = fields.where("shell");
+    result.run = {Template{{"/bin/sh"}, where}, Template{{"-c"}, where}, Template{{*text}, where}};
     note_binary_variable(fields, result.run);
     if (contains(*text, "${binary")) {
       fields.complain("shell", "nothing is substituted into shell text", "Write \"$PGO_BINARY\" for ${binary}.");
@@ -125,7 +122,6 @@ Replay read_replay(const Fields& fields) {
 Replay read_database_replay(const Fields& owner) {
   Replay replay;
   replay.wants_database = true;
-  replay.files = "all";
   if (owner.raw("compile_commands").is_string()) {
     replay.source = owner.pattern("compile_commands", Allow::stages).value_or(Template{});
     owner.uses().binaries.emplace_back(Placeholder{}, owner.where("compile_commands"));

@@ -28,9 +28,9 @@ struct Replay {
   TemplateMap defines;
   Templates caches;
   Strings targets;
-  size_t limit = 0;   // 0 for all
-  std::string files;  // "all", "even" or "odd"
-  std::string tool;   // the target under test
+  size_t limit = 0;           // 0 for all
+  std::string files = "all";  // "all", "even" or "odd"
+  std::string tool;           // the target under test
   // It takes the compiler's place, for a target that is only a part of a compiler.
   Templates command;
   bool links = false;
