@@ -97,19 +97,6 @@ void SourceTracker::scan_for_hidden_reads(const Dependents& dependents, const Ob
   }
 }
 
-// The steps that may read a file without telling Ninja: all but plain compiles.
-std::set<std::string> SourceTracker::outputs_that_read_anything(const Dependents& dependents) const {
-  std::set<std::string> outputs;
-  for (const auto& edge : edges_) {
-    if (!edge.compiles_c_family()) outputs.insert(edge.outputs.begin(), edge.outputs.end());
-  }
-  for (const auto& file : assembler_includers_) {
-    if (const auto entry = dependents.find(file); entry != dependents.end())
-      outputs.insert(entry->second.begin(), entry->second.end());
-  }
-  return outputs;
-}
-
 // Returns the headers that may shadow one in use.
 std::set<std::string> SourceTracker::search_headers_again(const Dependents& dependents) {
   Strings read;
@@ -144,8 +131,13 @@ Strings SourceTracker::update(const std::set<fs::path>& also_read) {
       to_redo.insert(entry->second.begin(), entry->second.end());
   };
   for (const auto& file : changed) redo_dependents_of(file);
-  if (std::ranges::any_of(changed, [&](const auto& file) { return undeclared_.contains(file); }))
-    to_redo.merge(outputs_that_read_anything(dependents));
+  if (std::ranges::any_of(changed, [&](const auto& file) { return undeclared_.contains(file); })) {
+    // All steps but plain compiles may read a file without telling Ninja.
+    for (const auto& edge : edges_) {
+      if (!edge.compiles_c_family()) to_redo.insert(edge.outputs.begin(), edge.outputs.end());
+    }
+    for (const auto& file : assembler_includers_) redo_dependents_of(file);
+  }
 
   for (const auto& header : search_headers_again(dependents)) {
     changed.push_back(header);

@@ -36,7 +36,6 @@ class SourceTracker {
   Dependents declared_inputs(const std::set<std::string>& built);
   Strings find_changes(const Observations& now);
   void scan_for_hidden_reads(const Dependents& dependents, const Observations& now);
-  std::set<std::string> outputs_that_read_anything(const Dependents& dependents) const;
   std::set<std::string> search_headers_again(const Dependents& dependents);
   void save() const;
 
