@@ -1,16 +1,18 @@
 // CMake with Ninja. It gets the flags by injection, and says what it will build before it does.
+#include <algorithm>
+
 #include "driver/build_system/build_system.hpp"
-#include "driver/build_system/cmake/cmake_survey.hpp"
 #include "driver/build_system/cmake/codemodel.hpp"
 #include "driver/build_system/cmake/configure.hpp"
 #include "driver/build_system/cmake/default_build.hpp"
+#include "driver/build_system/cmake/injection.hpp"
 #include "driver/build_system/cmake/source_tracker.hpp"
-#include "driver/build_system/cmake/sub_builds.hpp"
 #include "driver/build_system/cmake/trim.hpp"
 #include "driver/tools/build_environment.hpp"
 #include "driver/tools/git.hpp"
 #include "driver/tools/log_excerpt.hpp"
 #include "driver/tools/ninja.hpp"
+#include "driver/util/pattern.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo {
@@ -27,6 +29,26 @@ std::set<fs::path> objects_read_by_custom_commands(const fs::path& build) {
                          [](const std::string& file) { return file.ends_with(".o"); });
   }
   return objects;
+}
+
+// After the build: adds what its ExternalProjects compiled and linked.
+void add_sub_builds(const TargetSpec& wanted, const fs::path& build, ProjectModel& project) {
+  const auto is_program = [](const Target& target) {
+    return target.type == Target::Type::executable && is_file(target.file);
+  };
+  // Where the project has programs of its own, those of its dependencies are only tools and tests.
+  const bool is_superbuild = std::ranges::none_of(project.targets | std::views::values, is_program);
+  for (const auto& list : glob_files(build, "**/pgo-driver-binaries.txt", is_build_machinery)) {
+    std::ranges::move(read_compile_commands(list.parent_path()), std::back_inserter(project.compiles));
+    for_each_line(list, [&](std::string_view line) {
+      const auto fields = split(line, '\t');
+      if (fields.size() != 3 || !is_file(fields[2]) || !is_within(fields[2], build)) return;
+      Binary binary{std::string(fields[0]), fields[2], fields[1] == "EXECUTABLE"};
+      binary.optimized = !wanted.optimize || has(*wanted.optimize, binary.target);
+      if (!binary.executable || is_superbuild || (wanted.optimize && binary.optimized))
+        project.more_binaries.push_back(binary);
+    });
+  }
 }
 
 class CmakeBuild : public Build {
@@ -59,7 +81,7 @@ class CmakeBuild : public Build {
 
   BuildResult compile(TargetChoice choice, const Environment& env) override {
     BuildResult result{project_, configured_.reads};
-    result.findings = find_lost_features();
+    result.findings = find_lost_features(typed_spec_, build_, workspace_);
     throw_if_error(result.findings);
     complete_environment(env, project_.is_partial);
     if (spec_.code.required.has(Need::test_programs)) add_once(choice.to_build, "all");
@@ -112,15 +134,6 @@ class CmakeBuild : public Build {
     typed_spec_ = spec_;
     if (is_own) typed_spec_.build_type.clear();
     configured_ = configure_build(typed_spec_, workspace_);
-  }
-
-  Findings find_lost_features() const {
-    if (!spec_.is_delivered || spec_.code.as_is || !spec_.toolchain_file.empty()) return {};
-    const Paths usual = default_tools(own_compiler_settings());
-    if (std::error_code missing; usual.empty() || fs::equivalent(usual[0], workspace_.toolchain->cc(), missing))
-      return {};
-    return compare_features(default_features(typed_spec_, workspace_), features_of(build_), *workspace_.toolchain,
-                            spec_.may_lose_features ? Severity::warning : Severity::error);
   }
 
   // CMake does not say which target generates a file that is installed, so if one is missing, all targets are built.
@@ -188,6 +201,16 @@ class CmakeBuild : public Build {
   ProjectModel project_;
 };
 
+Strings program_options_of(const fs::path& build) {
+  Strings options;
+  for (const auto& [name, entry] : cmake::read_cache(build)) {
+    if (has({"OFF", "FALSE", "NO", "0"}, entry.value) && !name.starts_with("CMAKE_") && !name.starts_with("CPACK_") &&
+        mentions(name, "(^|_)(test|example|program|tool|cli|app|bin|bench|misc|util|sample|exe|demo)"))
+      options.push_back(name);
+  }
+  return options;
+}
+
 class Cmake : public BuildSystem {
  public:
   const Traits& traits() const override {
@@ -218,9 +241,38 @@ class Cmake : public BuildSystem {
   std::unique_ptr<Build> open(const BuildSpec& spec, const Workspace& workspace) const override {
     return std::make_unique<CmakeBuild>(spec, workspace);
   }
+
+  // Configuring alone tells all of it.
   Survey survey(const BuildSpec& spec, const Workspace& workspace) const override {
-    return survey_with_cmake(spec, workspace);
+    using Kind = SurveyedTarget::Kind;
+    const fs::path build = configure_build(spec, workspace).configuration.build;
+    const ProjectModel project = cmake::read_codemodel(build);
+    std::string tests;
+    for (const auto& file : glob_files(build, "**/CTestTestfile.cmake")) tests += read_file(file);
+
+    Survey survey{.name = cmake::read_cache(build)["CMAKE_PROJECT_NAME"].value,
+                  .program_options = program_options_of(build)};
+    survey.tests.takes_filters = true;
+    // Tests that are discovered after the build are only included here.
+    survey.has_tests =
+        is_file(build / "CTestTestfile.cmake") && (contains(tests, "\nadd_test(") || contains(tests, "\ninclude("));
+    for (const auto& [name, target] : project.targets) {
+      if (target.type == Target::Type::other && !target.is_static_library()) continue;
+      SurveyedTarget found{.name = name,
+                           .file_name = target.file.filename(),
+                           .is_installed = !target.destinations.empty(),
+                           .links = project.dependencies_of(name)};
+      if (target.type != Target::Type::executable)
+        found.kind = target.is_static_library() ? Kind::static_library : Kind::shared_library;
+      found.is_helper = !equals_but_for_case(name, survey.name) &&
+                        (looks_like_a_helper(target.source_directory) ||
+                         (!found.is_installed && looks_like_a_helper(target.file.lexically_relative(build))));
+      found.is_run_by_tests = contains(tests, target.file.string() + "\"") || contains(tests, "/" + name + "[");
+      survey.targets.push_back(found);
+    }
+    return survey;
   }
+
   ProjectModel describe(const Tree& tree) const override { return cmake::read_codemodel(tree.origin.build_directory); }
   void trim(const Tree& tree) const override { trim_build(tree); }
 

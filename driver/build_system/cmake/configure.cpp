@@ -3,20 +3,13 @@
 #include "driver/build_system/cmake/codemodel.hpp"
 #include "driver/build_system/cmake/configure_trace.hpp"
 #include "driver/build_system/cmake/injection.hpp"
-#include "driver/build_system/cmake/reconfigure.hpp"
-#include "driver/build_system/cmake/run_paths.hpp"
-#include "driver/build_system/cmake/trainer.hpp"
 #include "driver/build_system/contents.hpp"
 #include "driver/build_system/launcher.hpp"
-#include "driver/project/project_model.hpp"
 #include "driver/tools/build_environment.hpp"
-#include "driver/util/resources.hpp"
+#include "driver/tools/ninja_files.hpp"
 
 namespace pgo {
 namespace {
-
-// Files for CMake to read, by their paths.
-using Scripts = std::map<std::string, std::string>;
 
 // A cross toolchain file names its own compiler; the target and the sysroot are what is wanted from it.
 std::string wrap_toolchain_file(const fs::path& file, const cmake::Configuration& configuration) {
@@ -56,11 +49,7 @@ cmake::Configuration configuration_of(const BuildSpec& spec, const Workspace& wo
   configuration.env["LLVM_PROFILE_FILE"] = "/dev/null";
   configuration.env["GCOV_PREFIX"] = workspace.directory / "generator-counts";
 
-  const fs::path injector = workspace.directory / "inject.cmake";
-  scripts[injector] = embedded_files().at("caches/inject.cmake");
-  const std::string trainer_settings = add_trainer_scripts(spec, workspace.directory, scripts);
-  scripts[configuration.last_cache] =
-      top_level_settings(spec, workspace) + trainer_settings + injection_script(spec, injector, workspace);
+  scripts[configuration.last_cache] = injected_settings(spec, workspace, scripts);
   return configuration;
 }
 
@@ -100,16 +89,62 @@ Observations run_cmake(const BuildSpec& spec, const cmake::Configuration& config
   return reads;
 }
 
-// Returns whether they changed.
-bool update_run_paths(const BuildSpec& spec, const fs::path& build) {
-  const fs::path script = run_paths_script(build.parent_path());
-  const std::string before = read_if_exists(script);
-  const ProjectModel project = cmake::read_codemodel(build);
-  std::string wanted = spec.code.as_is ? "" : describe_link_languages(project);
-  if (!spec.install_prefix.empty())
-    wanted += describe_run_paths(project, cmake::read_cache(build)["CMAKE_INSTALL_PREFIX"].value);
-  write_if_changed(script, wanted);
-  return wanted != before;
+bool is_download(const fs::path& path) {
+  return path.parent_path().filename() == "_deps" &&
+         (path.string().ends_with("-src") || path.string().ends_with("-subbuild"));
+}
+
+bool is_object_directory(const fs::path& path) {
+  return path.extension() == ".dir" && path.parent_path().filename() == "CMakeFiles";
+}
+
+struct RemovedFile {
+  std::string hash;
+  fs::file_time_type time;
+};
+using RemovedFiles = std::map<fs::path, RemovedFile>;
+
+// Before configuring afresh. Objects and generated sources stay, and so does what FetchContent downloaded.
+RemovedFiles remove_all_but_objects(const fs::path& build) {
+  const std::set<std::string> built = ninja::built_outputs(build);
+  const auto stays = [&](const fs::path& path) {
+    return is_object_directory(path) || is_download(path) || (built.contains(path) && !is_folder(path)) ||
+           path == build / ".ninja_log" || path == build / ".ninja_deps";
+  };
+  // Hashing the libraries of a sub-build would take long, and only sources and headers gain by their old times.
+  constexpr uintmax_t largest_source = uintmax_t{16} << 20U;
+  RemovedFiles removed;
+  for (const auto& file : entries_below(build, stays)) {
+    if (!fs::is_symlink(file) && fs::file_size(file) <= largest_source)
+      removed[file] = {hash_file(file), fs::last_write_time(file)};
+    fs::remove(file);
+    // Remove empty directories too: a project may test whether one exists, and git clones only into an empty one.
+    std::error_code not_empty;
+    for (fs::path parent = file.parent_path(); parent != build && fs::remove(parent, not_empty);)
+      parent = parent.parent_path();
+  }
+  return removed;
+}
+
+// After it. Files that came back unchanged get their old times, so that nothing is compiled for their sake. Outputs
+// that the project no longer has are removed, and every step but the compiles will run again.
+void reconcile_after_configure(const fs::path& build, const RemovedFiles& removed) {
+  for (const auto& [file, before] : removed) {
+    if (!fs::is_symlink(file) && is_file(file) && hash_file(file) == before.hash)
+      fs::last_write_time(file, before.time);
+  }
+  std::set<std::string> to_forget = ninja::built_outputs(build);
+  std::set<std::string> to_remove = to_forget;
+  for (const auto& edge : ninja::read_edges(build)) {
+    for (const auto& output : edge.outputs) {
+      if (edge.compiles_c_family()) to_forget.erase(output);
+      if (!edge.links() && !edge.is_phony()) to_remove.erase(output);
+    }
+  }
+  for (const auto& output : to_remove) {
+    if (is_within(output, build) && !is_folder(output)) fs::remove(output);
+  }
+  ninja::forget_outputs(build, to_forget);
 }
 
 }  // namespace
@@ -143,7 +178,7 @@ ConfiguredBuild configure_build(const BuildSpec& spec, const Workspace& workspac
     remove_all_but_objects(configuration.build);
     configured.reads = run_cmake(spec, configuration, workspace);
   }
-  configured.reads.add(Observations::Kind::file, run_paths_script(workspace.directory), workspace.hashes);
+  configured.reads.add(Observations::Kind::file, workspace.directory / run_paths_script, workspace.hashes);
   reconcile_after_configure(configuration.build, removed);
   write_file(state_file, Json::object({{"request", request}, {"reads", configured.reads.to_json()}}).dump());
   return configured;

@@ -13,6 +13,9 @@
 namespace pgo {
 namespace {
 
+// Packages, system headers and functions, and targets, each in a few words.
+using Features = std::set<std::string>;
+
 // Checks of compiler flags are left out: those are bound to differ.
 bool is_system_check(const cmake::CacheEntry& entry) {
   return std::ranges::any_of(std::array{"Have include", "Have function", "Have symbol", "Have library"},
@@ -43,8 +46,6 @@ void configure_plainly(const BuildSpec& spec, const std::string& build_type, con
   });
 }
 
-}  // namespace
-
 Features features_of(const fs::path& build) {
   constexpr std::string_view found = "FIND_PACKAGE_MESSAGE_DETAILS_";
   Features features;
@@ -60,11 +61,7 @@ Features features_of(const fs::path& build) {
   return features;
 }
 
-Features default_features(const BuildSpec& spec, const Workspace& workspace) {
-  Features features;
-  configure_plainly(spec, spec.build_type, workspace, [&](const fs::path& build) { features = features_of(build); });
-  return features;
-}
+}  // namespace
 
 bool has_optimized_default(const BuildSpec& spec, const fs::path& build, const Workspace& workspace) {
   const auto sets_it = [](std::string_view line) {
@@ -87,19 +84,24 @@ bool has_optimized_default(const BuildSpec& spec, const fs::path& build, const W
   return is_optimized;
 }
 
-Findings compare_features(const Features& usual, const Features& ours, const Toolchain& toolchain, Severity severity) {
+Findings find_lost_features(const BuildSpec& spec, const fs::path& build, const Workspace& workspace) {
+  if (!spec.is_delivered || spec.code.as_is || !spec.toolchain_file.empty()) return {};
+  const Paths tools = default_tools(own_compiler_settings());
+  if (std::error_code missing; tools.empty() || fs::equivalent(tools[0], workspace.toolchain->cc(), missing)) return {};
+  Features usual;
+  configure_plainly(spec, spec.build_type, workspace, [&](const fs::path& plain) { usual = features_of(plain); });
   Strings lost;
-  std::ranges::set_difference(usual, ours, std::back_inserter(lost));
+  std::ranges::set_difference(usual, features_of(build), std::back_inserter(lost));
   if (lost.empty()) return {};
   const bool is_openmp =
       std::ranges::any_of(lost, [](const auto& each) { return contains(each, "OpenMP") || contains(each, "omp.h"); });
   return {make_finding(
-      severity, codes::lost_feature,
+      spec.may_lose_features ? Severity::warning : Severity::error, codes::lost_feature,
       fmt::format("with its default compiler the project finds {}, and with {} it does not", join_some(lost),
-                  to_string(toolchain.compiler())),
+                  to_string(workspace.toolchain->compiler())),
       is_openmp
           ? fmt::format("Install clang's OpenMP runtime (Debian, Ubuntu: apt install libomp-{}-dev), and run again.",
-                        toolchain.major())
+                        workspace.toolchain->major())
           : "Some headers and libraries come only with GCC, which the built-in \"auto\" then uses. To do without the "
             "feature, give the install stage the gate \"same_install\": false.")};
 }
