@@ -20,70 +20,54 @@ struct SuiteResult {
   std::optional<ToolRun> run = {};  // none if there are no tests, or the time was up
 };
 
-class Suite {
- public:
-  Suite(const Tree& tree, std::string name, const Workspace& workspace)
-      : tree_(tree), name_(std::move(name)), workspace_(workspace) {}
+Confinement confinement_to_test(const Tree& tree, const Workspace& workspace) {
+  Paths writable{workspace.directory, workspace.shared, tree.origin.build_directory.parent_path()};
+  append(writable, compiler_cache_directories({}, {}));
+  return {fresh_directory(workspace.directory / "outside"), writable};
+}
 
-  // Returns false if there are no tests.
-  bool build() {
-    workspace_.runner.progress().activity("building the tests of " + name_);
-    bool has_tests = false;
-    workspace_.runner.confined(
-        confinement(), [&] { has_tests = build_system(tree_.origin.system).build_tests(tree_, workspace_.runner); });
-    site_ = resolve(tree_.origin.build_directory, tree_.origin.site);
-    if (has_tests && tree_.directory != tree_.origin.build_directory && tree_.origin.tests.takes_filters)
-      site_ = mirror_with_tests().site();
-    return has_tests;
-  }
-
-  SuiteResult run() const {
-    struct TimeIsUp {};
-    workspace_.runner.progress().activity("running the project's tests on " + name_);
-    const TreeOrigin& origin = tree_.origin;
-    const Command command{origin.tests.command, {origin.environment.begin(), origin.environment.end()}, site_};
-    const Stopwatch clock;
-    SuiteResult result;
-    try {
-      workspace_.runner.confined(confinement(), [&] {
-        result.run =
-            workspace_.runner.inspect("tests-of-" + replace_all(name_, " ", "-"), command, [&](const fs::path&) {
-              if (clock.seconds() > longest_suite) throw TimeIsUp{};
-            });
-      });
-    } catch (const TimeIsUp&) {
-      return {{whole_suite}};
-    }
-    if (!result.run || result.run->exit.ok()) return result;
-    result.failed = failed_tests_in(read_file(result.run->log));
-    if (result.failed.empty()) result.failed = {whole_suite};
-    return result;
-  }
-
- private:
-  Confinement confinement() const {
-    Paths writable{workspace_.directory, workspace_.shared, tree_.origin.build_directory.parent_path()};
-    append(writable, compiler_cache_directories({}, {}));
-    return {fresh_directory(workspace_.directory / "outside"), writable};
-  }
-
+// Returns the directory to run them in, or nothing if there are no tests.
+std::optional<fs::path> build_suite(const Tree& tree, const std::string& name, const Workspace& workspace) {
+  Runner& runner = workspace.runner;
+  runner.progress().activity("building the tests of " + name);
+  bool has_tests = false;
+  runner.confined(confinement_to_test(tree, workspace),
+                  [&] { has_tests = build_system(tree.origin.system).build_tests(tree, runner); });
+  if (!has_tests) return std::nullopt;
+  const fs::path& build = tree.origin.build_directory;
+  if (tree.directory == build || !tree.origin.tests.takes_filters) return resolve(build, tree.origin.site);
   // The stage's own mirror is older than the test programs.
-  Tree mirror_with_tests() const {
-    Tree mirror =
-        make_mirror(tree_.moved_to(tree_.origin.build_directory), workspace_.directory / "tested", workspace_.runner);
-    for (const auto& binary : tree_.optimized()) {
-      const fs::path& place = mirror.select(binary.target).file;
-      fs::remove(place);
-      fs::copy_file(binary.file, place);
-    }
-    return mirror;
+  const Tree mirror = make_mirror(tree.moved_to(build), workspace.directory / "tested", runner);
+  for (const auto& binary : tree.optimized()) {
+    const fs::path& place = mirror.select(binary.target).file;
+    fs::remove(place);
+    fs::copy_file(binary.file, place);
   }
+  return mirror.site();
+}
 
-  const Tree& tree_;
-  std::string name_;
-  const Workspace& workspace_;
-  fs::path site_;
-};
+SuiteResult run_suite(const Tree& tree, const fs::path& site, const std::string& name, const Workspace& workspace) {
+  struct TimeIsUp {};
+  Runner& runner = workspace.runner;
+  runner.progress().activity("running the project's tests on " + name);
+  const TreeOrigin& origin = tree.origin;
+  const Command command{origin.tests.command, {origin.environment.begin(), origin.environment.end()}, site};
+  const Stopwatch clock;
+  SuiteResult result;
+  try {
+    runner.confined(confinement_to_test(tree, workspace), [&] {
+      result.run = runner.inspect("tests-of-" + replace_all(name, " ", "-"), command, [&](const fs::path&) {
+        if (clock.seconds() > longest_suite) throw TimeIsUp{};
+      });
+    });
+  } catch (const TimeIsUp&) {
+    return {{whole_suite}};
+  }
+  if (result.run->exit.ok()) return result;
+  result.failed = failed_tests_in(read_file(result.run->log));
+  if (result.failed.empty()) result.failed = {whole_suite};
+  return result;
+}
 
 }  // namespace
 
@@ -103,16 +87,17 @@ std::set<std::string> failed_tests_in(std::string_view log) {
 
 Findings run_project_tests(const Tree& tree, const Tree& reference, const std::string& reference_stage,
                            Json& statistics, const Workspace& workspace) {
-  Suite suite(tree, "the result", workspace);
-  if (!suite.build()) return {};
-  SuiteResult result = suite.run();
+  const auto site = build_suite(tree, "the result", workspace);
+  if (!site) return {};
+  SuiteResult result = run_suite(tree, *site, "the result", workspace);
   const bool ran_on_the_input = tree.directory != tree.origin.build_directory && !tree.origin.tests.takes_filters;
   const char* passed = ran_on_the_input ? "passed before BOLT" : "passed";
   statistics.set("tests", passed);
   if (result.failed.empty()) return {};
 
-  Suite usual(reference, reference_stage, workspace);
-  const std::set<std::string> excused = usual.build() ? usual.run().failed : result.failed;
+  const auto usual_site = build_suite(reference, reference_stage, workspace);
+  const std::set<std::string> excused =
+      usual_site ? run_suite(reference, *usual_site, reference_stage, workspace).failed : result.failed;
   const auto is_excused = [&](const std::string& name) {
     return excused.contains(name) || excused.contains(whole_suite);
   };
@@ -120,7 +105,7 @@ Findings run_project_tests(const Tree& tree, const Tree& reference, const std::s
   if (std::ranges::all_of(result.failed, is_excused)) return {};
 
   // A test that fails only now and then says nothing about the build.
-  const std::set<std::string> first = std::exchange(result, suite.run()).failed;
+  const std::set<std::string> first = std::exchange(result, run_suite(tree, *site, "the result", workspace)).failed;
   Strings broken;
   std::ranges::copy_if(result.failed, std::back_inserter(broken),
                        [&](const std::string& name) { return first.contains(name) && !is_excused(name); });
