@@ -16,17 +16,17 @@ using Form = TreeOffer::Form;
 
 DeliveryOptions read_options(const Fields& fields) {
   const Fields gates = fields.object("gates", "install_gates");
-  DeliveryOptions options{
-      .components = fields.texts("components"),
-      .strip = fields.boolean("strip").value_or(false),
-      .split_debug = fields.choice("debug", {"keep", "split"}) == "split",
-      .package = fields.text("package").value_or(""),
-      .limits = {gates.integer("max_size", 1, uint64_t{1} << 50U), gates.text("max_glibc").value_or("")},
-      .accepts_differences = !gates.boolean("same_install").value_or(true),
-      .runs_tests = fields.boolean("tests").value_or(false)};
+  DeliveryOptions options{.components = fields.texts("components"),
+                          .strip = fields.boolean("strip").value_or(false),
+                          .split_debug = fields.choice("debug", {"keep", "split"}) == "split",
+                          .package = fields.text("package").value_or(""),
+                          .max_size = gates.integer("max_size", 1, uint64_t{1} << 50U),
+                          .max_glibc = gates.text("max_glibc").value_or(""),
+                          .accepts_differences = !gates.boolean("same_install").value_or(true),
+                          .runs_tests = fields.boolean("tests").value_or(false)};
   // As a number, 2.30 would read as 2.3.
   if (gates.has("max_glibc") &&
-      (!gates.raw("max_glibc").is_string() || version_in(options.limits.glibc) != options.limits.glibc))
+      (!gates.raw("max_glibc").is_string() || version_in(options.max_glibc) != options.max_glibc))
     gates.complain("max_glibc", "is not a version", R"(Write it in quotes, as "2.31".)");
   return options;
 }
@@ -152,8 +152,8 @@ class InstallStage : public Stage {
     inputs.setting(
         "the stage's settings",
         std::vector<Json>{prefix_.path(view.resolver()), path_of(destdir_, view), options_.components, options_.strip,
-                          options_.split_debug, path_of(archive_, view), options_.package, options_.limits.bytes,
-                          options_.limits.glibc, options_.accepts_differences, options_.runs_tests});
+                          options_.split_debug, path_of(archive_, view), options_.package, options_.max_size,
+                          options_.max_glibc, options_.accepts_differences, options_.runs_tests});
     const InstallChoice choice = choose(view, "");
     inputs.setting("the benchmark's verdict",
                    std::vector<Json>{choice.order, choice.reason, to_json(choice.rejections)}, Scope::local);

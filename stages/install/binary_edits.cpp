@@ -67,23 +67,8 @@ void replace_program(const fs::path& installed, const fs::path& rewritten, const
   check_edited_binary(rewritten, installed);
 }
 
-}  // namespace
-
-void replace_with_rewritten(const Paths& installed, const fs::path& rewritten, const Workspace& workspace) {
-  const std::string old_id = require_elf(installed.at(0)).build_id;
-  // A file that another links to must be finished first.
-  Paths in_order = installed;
-  std::ranges::partition(in_order, [](const fs::path& file) { return require_elf(file).debug_link.empty(); });
-  for (const auto& file : in_order) {
-    if (require_elf(file).is_debug_file)
-      write_debug_file(rewritten, file, workspace);
-    else
-      replace_program(file, rewritten, installed, workspace);
-  }
-  for (const auto& file : installed) follow_build_id(file, old_id);
-}
-
-void add_dwo_files(const Tree& tree, StagedTree& staged, const Workspace& workspace) {
+// Copies each binary's split DWARF to where debuggers look for it. One .dwp file would be tidier, but crashes gdb 13.
+void add_dwo_files(const Tree& tree, const StagedTree& staged, const Workspace& workspace) {
   for (const auto& binary : staged.binaries) {
     const fs::path& made = tree.select(binary.target).file;
     const ElfFacts facts = require_elf(made);
@@ -100,6 +85,7 @@ void add_dwo_files(const Tree& tree, StagedTree& staged, const Workspace& worksp
   }
 }
 
+// Moves each file's debug information into NAME.debug beside it. Returns how many had any.
 size_t split_debug_info(StagedTree& staged, const Workspace& workspace) {
   size_t count = 0;
   for (const auto& file : staged.linked_files()) {
@@ -114,13 +100,50 @@ size_t split_debug_info(StagedTree& staged, const Workspace& workspace) {
   return count;
 }
 
-void drop_relocations(StagedTree& staged, const StagedTree& reference, const Workspace& workspace) {
+void strip_binary(StagedTree& staged, const fs::path& file, const Workspace& workspace) {
+  // GNU strip knows only this machine's files, and breaks those of BOLT's that had no spare program header.
+  const bool has_llvm = workspace.toolchain != nullptr && workspace.toolchain->find("llvm-strip");
+  const fs::path stripped = workspace.directory / "stripped";
+  workspace.runner.require("strip", {{has_llvm ? workspace.toolchain->tool("llvm-strip") : "strip", keep_bolt_mark,
+                                      file, "-o", stripped, "--keep-section=.gnu_debuglink"}});
+  check_edited_binary(file, stripped);
+  fs::permissions(stripped, fs::status(file).permissions());
+  fs::rename(stripped, file);
+  workspace.runner.journal(shell_join({"mv", stripped, file}));
+  staged.changed.insert(file.lexically_relative(staged.root));
+}
+
+}  // namespace
+
+void replace_with_rewritten(const Paths& installed, const fs::path& rewritten, const Workspace& workspace) {
+  const std::string old_id = require_elf(installed.at(0)).build_id;
+  // A file that another links to must be finished first.
+  Paths in_order = installed;
+  std::ranges::partition(in_order, [](const fs::path& file) { return require_elf(file).debug_link.empty(); });
+  for (const auto& file : in_order) {
+    if (require_elf(file).is_debug_file)
+      write_debug_file(rewritten, file, workspace);
+    else
+      replace_program(file, rewritten, installed, workspace);
+  }
+  for (const auto& file : installed) follow_build_id(file, old_id);
+}
+
+void strip_like_reference(StagedTree& staged, const StagedTree& reference, const Workspace& workspace) {
+  // The project's -s was dropped from the link, if a later stage needed the symbols.
+  for (const auto& file : staged.files()) {
+    const auto ours = read_elf(file);
+    const auto usual = read_elf(resolve(reference.root, file.lexically_relative(staged.root)));
+    if (ours && usual && usual->linked && !usual->has_symbols() && ours->has_symbols())
+      strip_binary(staged, file, workspace);
+  }
+  // What was kept for BOLT can double a file's size. It stays where the plain build has it too.
   if (workspace.toolchain == nullptr || !workspace.toolchain->find("llvm-objcopy")) return;
   for (const auto& file : staged.linked_files()) {
     const fs::path name = file.lexically_relative(staged.root);
     const ElfFacts ours = require_elf(file);
     const auto usual = read_elf(resolve(reference.root, name));
-    if (!ours.has_relocations() || ours.is_debug_file || !usual || usual->has_relocations()) continue;
+    if (!ours.has_relocations() || !usual || usual->has_relocations()) continue;
     Strings options;
     for (const auto& section : ours.relocation_sections) options.push_back("--remove-section=" + section);
     objcopy(options, file, file, workspace);
@@ -128,19 +151,18 @@ void drop_relocations(StagedTree& staged, const StagedTree& reference, const Wor
   }
 }
 
-void strip_binaries(StagedTree& staged, const Paths& files, const Workspace& workspace) {
-  for (const auto& file : files) {
-    // GNU strip knows only this machine's files, and breaks those of BOLT's that had no spare program header.
-    const bool has_llvm = workspace.toolchain != nullptr && workspace.toolchain->find("llvm-strip");
-    const fs::path stripped = workspace.directory / "stripped";
-    workspace.runner.require("strip", {{has_llvm ? workspace.toolchain->tool("llvm-strip") : "strip", keep_bolt_mark,
-                                        file, "-o", stripped, "--keep-section=.gnu_debuglink"}});
-    check_edited_binary(file, stripped);
-    fs::permissions(stripped, fs::status(file).permissions());
-    fs::rename(stripped, file);
-    workspace.runner.journal(shell_join({"mv", stripped, file}));
-    staged.changed.insert(file.lexically_relative(staged.root));
+Findings finish_binaries(const DeliveryRequest& request, StagedTree& staged, const Workspace& workspace) {
+  Findings findings;
+  if (request.tree.origin.splits_dwarf && (request.options.split_debug || !request.options.strip))
+    add_dwo_files(request.tree, staged, workspace);
+  if (request.options.split_debug && split_debug_info(staged, workspace) == 0) {
+    findings.push_back(
+        warning(codes::no_line_tables, R"("debug" is "split", and no installed file has debug information)",
+                R"(Set "CMAKE_BUILD_TYPE": "RelWithDebInfo" in project.defines, or add "flags": ["-g"].)"));
   }
+  if (!request.options.strip) return findings;
+  for (const auto& file : staged.linked_files()) strip_binary(staged, file, workspace);
+  return findings;
 }
 
 }  // namespace pgo

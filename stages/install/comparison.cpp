@@ -5,6 +5,7 @@
 #include "driver/formats/elf.hpp"
 #include "driver/model/observations.hpp"
 #include "driver/util/pattern.hpp"
+#include "stages/install/binary_edits.hpp"
 
 namespace pgo {
 namespace {
@@ -113,43 +114,41 @@ Differences compare_binaries(const fs::path& file, const fs::path& reference, bo
 
 }  // namespace
 
-Findings compare_with_reference(const Comparand& ours, const Comparand& reference, const std::string& reference_stage,
-                                Severity of_a_loss) {
+Findings match_reference(const DeliveryRequest& request, StagedTree& staged, const std::string& reference_stage,
+                         const Workspace& workspace) {
+  // The reference install is not part of the result, so it stays out of the journal.
+  Runner runner(workspace.directory / "logs" / "reference", workspace.runner.progress(), workspace.runner.jobs());
+  const Workspace apart{workspace.directory, workspace.shared, workspace.toolchain, runner, workspace.hashes};
+  const Tree& plain = request.references.at(reference_stage);
+  const StagedTree reference =
+      stage_install(plain, request.prefix, request.options.components, workspace.directory / "reference", apart);
+  strip_like_reference(staged, reference, workspace);
+
   Findings findings;
   const auto report = [&](const std::string& subject, const Differences& differences) {
     const Strings all = concatenated({differences.losses, differences.gains});
     if (all.empty()) return;
     findings.push_back(make_finding(
-        differences.losses.empty() ? Severity::warning : of_a_loss, codes::install_differs,
+        differences.losses.empty() ? Severity::warning : request.severity_of_a_loss(), codes::install_differs,
         fmt::format("compared with the install of \"{}\", {} {}", reference_stage, subject, join(all, "; it ")),
         "`pgo-driver plan` shows the flags of both stages. If the difference is what you want, give the install stage "
-        "the "
-        "gate \"same_install\": false."));
+        "the gate \"same_install\": false."));
   };
   Differences of_the_tree;
-  of_the_tree.compare(file_names(ours.staged), file_names(reference.staged), "file");
-  of_the_tree.compare(configured_features(ours.build), configured_features(reference.build), "feature", false);
+  of_the_tree.compare(file_names(staged), file_names(reference), "file");
+  of_the_tree.compare(configured_features(request.tree), configured_features(plain), "feature", false);
   report("the installed tree", of_the_tree);
   // One cause often shows in every program, and is told once.
   std::map<Differences, Strings> files_that_differ;
-  for (const auto& file : ours.staged.files()) {
-    const fs::path name = file.lexically_relative(ours.staged.root);
-    const fs::path usual = resolve(reference.staged.root, name);
-    files_that_differ[compare_binaries(file, usual, ours.build.origin.is_relinked_on_purpose)].push_back(name);
+  for (const auto& file : staged.files()) {
+    const fs::path name = file.lexically_relative(staged.root);
+    const fs::path usual = resolve(reference.root, name);
+    files_that_differ[compare_binaries(file, usual, request.tree.origin.is_relinked_on_purpose)].push_back(name);
   }
   for (const auto& [differences, names] : files_that_differ)
     report(fmt::format("{}the installed {}", names.size() > 1 ? "each of " : "", join_some(names, 3)), differences);
+  remove_tree(reference.top);
   return findings;
-}
-
-Paths files_to_strip(const StagedTree& staged, const StagedTree& reference) {
-  Paths files = staged.files();
-  std::erase_if(files, [&](const fs::path& file) {
-    const auto ours = read_elf(file);
-    const auto usual = read_elf(resolve(reference.root, file.lexically_relative(staged.root)));
-    return !ours || !usual || !usual->linked || usual->has_symbols() || !ours->has_symbols();
-  });
-  return files;
 }
 
 }  // namespace pgo

@@ -1,20 +1,14 @@
 // How a staged tree differs from the install of a plain build, apart from its code.
 #pragma once
 
+#include "stages/install/deliver.hpp"
 #include "stages/install/staging.hpp"
 
 namespace pgo {
 
-struct Comparand {
-  const Tree& build;
-  const StagedTree& staged;
-};
-
-// install-differs. What the tree has lost gets the severity `of_a_loss`, and what it has gained is a warning.
-Findings compare_with_reference(const Comparand& ours, const Comparand& reference, const std::string& reference_stage,
-                                Severity of_a_loss);
-
-// The programs and libraries that have symbols, while the reference's are stripped.
-Paths files_to_strip(const StagedTree& staged, const StagedTree& reference);
+// Stages one of the request's references, strips the tree as that is stripped, and compares the two. Returns
+// install-differs: what the tree has lost gets the request's severity of a loss, and what it has gained is a warning.
+Findings match_reference(const DeliveryRequest& request, StagedTree& staged, const std::string& reference_stage,
+                         const Workspace& workspace);
 
 }  // namespace pgo

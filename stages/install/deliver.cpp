@@ -1,90 +1,19 @@
 #include "stages/install/deliver.hpp"
 
+#include <algorithm>
+
 #include "driver/tools/prefix.hpp"
 #include "driver/util/archive.hpp"
 #include "driver/util/shell.hpp"
-#include "driver/workload/smoke_test.hpp"
+#include "stages/install/audit.hpp"
 #include "stages/install/binary_edits.hpp"
 #include "stages/install/comparison.hpp"
-#include "stages/install/loading.hpp"
-#include "stages/install/package.hpp"
 #include "stages/install/project_tests.hpp"
+#include "stages/install/rules.hpp"
 #include "stages/install/static_libraries.hpp"
 
 namespace pgo {
 namespace {
-
-Severity severity_of_a_loss(const DeliveryRequest& request) {
-  return request.options.accepts_differences || request.references.empty() ? Severity::warning : Severity::error;
-}
-
-Findings match_references(const DeliveryRequest& request, StagedTree& staged, const Workspace& workspace) {
-  Findings findings;
-  // The reference install is not part of the result, so it stays out of the journal.
-  Runner runner(workspace.directory / "logs" / "reference", workspace.runner.progress(), workspace.runner.jobs());
-  const Workspace apart{workspace.directory, workspace.shared, workspace.toolchain, runner, workspace.hashes};
-  for (const auto& [name, tree] : request.references) {
-    const StagedTree reference =
-        stage_install(tree, request.prefix, request.options.components, workspace.directory / "reference", apart);
-    // The project's -s was dropped from the link, if a later stage needed the symbols.
-    strip_binaries(staged, files_to_strip(staged, reference), workspace);
-    drop_relocations(staged, reference, workspace);
-    append(findings,
-           compare_with_reference({request.tree, staged}, {tree, reference}, name, severity_of_a_loss(request)));
-    remove_tree(reference.top);
-  }
-  return findings;
-}
-
-// Applies the edits that the recipe asks for. They come after the comparison, which would report them as differences.
-Findings finish_binaries(const DeliveryRequest& request, StagedTree& staged, const Workspace& workspace) {
-  Findings findings;
-  if (request.tree.origin.splits_dwarf && (request.options.split_debug || !request.options.strip))
-    add_dwo_files(request.tree, staged, workspace);
-  if (request.options.split_debug && split_debug_info(staged, workspace) == 0) {
-    findings.push_back(
-        warning(codes::no_line_tables, R"("debug" is "split", and no installed file has debug information)",
-                R"(Set "CMAKE_BUILD_TYPE": "RelWithDebInfo" in project.defines, or add "flags": ["-g"].)"));
-  }
-  if (request.options.strip) strip_binaries(staged, staged.linked_files(), workspace);
-  return findings;
-}
-
-Findings audit(const DeliveryRequest& request, const StagedTree& staged, const Workspace& workspace, Json& statistics) {
-  Findings findings = request.destdir.empty() ? files_outside_the_prefix(staged) : Findings{};
-  append(findings, check_programs_load(staged, workspace.runner));
-  append(findings, check_archives_link(staged, severity_of_a_loss(request), workspace));
-  if (!request.options.strip) append(findings, check_stripped_copies(staged, severity_of_a_loss(request), workspace));
-  append(findings, find_work_paths(staged, {workspace.directory.parent_path(), workspace.shared}));
-  const Footprint footprint = footprint_of(staged);
-  append(findings, check_limits(footprint, request.options.limits));
-  statistics.set("size_bytes", footprint.bytes);
-  if (!footprint.glibc.empty()) statistics.set("glibc", footprint.glibc);
-  const TreeOrigin& origin = request.tree.origin;
-  if (!origin.processor_flags.empty()) statistics.set("processor_flags", origin.processor_flags);
-  if (!request.tree.binaries.empty() && !origin.build_directory.empty())
-    statistics.set("compiler", compiler_of(request.tree));
-  return findings;
-}
-
-// Whether programs find their libraries can be checked only in the final location.
-Findings try_in_place(const DeliveryRequest& request, const StagedTree& staged, const Tree& installed,
-                      const Workspace& workspace) {
-  Findings findings = request.destdir.empty()
-                          ? check_programs_find_libraries(staged, installed.directory, workspace.runner)
-                          : Findings{};
-  if (!request.smoke_test) return findings;
-  // The workload may also need programs and data that were not installed.
-  Tree subject = request.tree;
-  for (auto& binary : subject.binaries) {
-    if (const Binary* delivered = installed.find(binary.target)) binary.file = delivered->file;
-  }
-  if (has_passed_smoke_test(request.smoke_test->workload, subject, workspace)) return findings;
-  const bool needs_help = !findings.empty() || !request.destdir.empty();
-  smoke_test(*request.smoke_test, subject, workspace,
-             needs_help ? library_path_for(staged, installed.directory) : Environment{});
-  return findings;
-}
 
 // Returns a directory with the archive and its checksum.
 fs::path pack(const fs::path& tree, const std::string& file, const Workspace& workspace) {
@@ -118,7 +47,9 @@ Outputs deliver(const DeliveryRequest& request, const Workspace& workspace) {
       stage_install(request.tree, request.prefix, options.components, workspace.directory / "staging", workspace);
 
   compile_bitcode(staged, request.tree.origin.build_directory, workspace);
-  Outputs outputs{.findings = match_references(request, staged, workspace)};
+  Outputs outputs;
+  for (const auto& [name, reference] : request.references)
+    append(outputs.findings, match_reference(request, staged, name, workspace));
   append(outputs.findings, staged.findings);
   append(outputs.findings, finish_binaries(request, staged, workspace));
   append(outputs.findings, audit(request, staged, workspace, outputs.statistics));

@@ -3,7 +3,6 @@
 
 #include "driver/model/outputs.hpp"
 #include "driver/workload/jobs.hpp"
-#include "stages/install/audit.hpp"
 
 namespace pgo {
 
@@ -12,7 +11,8 @@ struct DeliveryOptions {
   bool strip = false;
   bool split_debug = false;
   std::string package = {};  // a generator of CPack's
-  InstallLimits limits = {};
+  std::optional<uint64_t> max_size = {};
+  std::string max_glibc = {};
   // What it has lost against a reference is only warned of.
   bool accepts_differences = false;
   bool runs_tests = false;
@@ -31,6 +31,10 @@ struct DeliveryRequest {
   // A plain build of the same project, by the name of its stage.
   Trees references = {};
   std::optional<BoundWorkload> smoke_test = {};
+
+  Severity severity_of_a_loss() const {
+    return options.accepts_differences || references.empty() ? Severity::warning : Severity::error;
+  }
 };
 
 // The outputs have an installation, and its tree.

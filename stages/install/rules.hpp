@@ -2,14 +2,17 @@
 #pragma once
 
 #include "driver/build_system/build_system.hpp"
+#include "stages/install/staging.hpp"
 
 namespace pgo {
-
-// The confinement for commands that install the tree. They can write to the workspace and to the tree's own stage.
-Confinement confinement_to_install(const Tree& tree, const Workspace& workspace);
 
 // What they write straight into the prefix is staged too. The findings name the rest, which is dropped.
 // Rules that cannot be confined are not run.
 Findings run_install_rules(const Tree& tree, const StagingArea& area, const Workspace& workspace);
+
+// The project's own CPack packages, with the optimized files in them.
+// Returns a directory that holds just the packages. Throws tool-failed.
+fs::path make_packages(const std::string& generator, const Tree& tree, const StagedTree& staged,
+                       const Workspace& workspace);
 
 }  // namespace pgo

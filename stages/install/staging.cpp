@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
+#include "driver/compiler/wrapper_settings.hpp"
 #include "driver/formats/elf.hpp"
-#include "driver/tools/build_environment.hpp"
-#include "driver/tools/cmake.hpp"
+#include "driver/tools/objcopy.hpp"
 #include "driver/util/shell.hpp"
 #include "stages/install/binary_edits.hpp"
 #include "stages/install/rules.hpp"
-#include "stages/install/run_paths.hpp"
 
 namespace pgo {
 namespace {
@@ -88,6 +87,40 @@ void copy_binaries(const Tree& tree, StagedTree& staged, Runner& runner) {
   }
 }
 
+bool has_a_hard_link_elsewhere(const fs::path& file, const Paths& all) {
+  return fs::hard_link_count(file) > 1 && std::ranges::any_of(all, [&](const fs::path& other) {
+           return other.parent_path() != file.parent_path() && !fs::is_symlink(other) && fs::equivalent(other, file);
+         });
+}
+
+// The compiler wrapper gave binaries run paths for the build tree. This turns them into run paths for the staged one.
+void replace_wrapper_run_paths(StagedTree& staged, const fs::path& prefix, Runner& runner) {
+  const Paths all = files_below(staged.root);
+  for (const auto& file : staged.files()) {
+    const ElfFacts facts = read_elf(file).value_or(ElfFacts{});
+    const std::string old = facts.run_path.value_or("");
+    if (!contains(old, run_path_mark)) continue;
+    // Hard links share one run path, and a way from $ORIGIN that suits one could lead another out of the prefix.
+    if (has_a_hard_link_elsewhere(file, all)) {
+      const fs::path copy = file.string() + ".pgo-driver";
+      runner.require("copy", {{"cp", "-p", file, copy}});
+      runner.require("copy", {{"mv", "-f", copy, file}});
+    }
+    Strings entries;
+    for (const auto& needed : facts.needed) {
+      const auto library = std::ranges::find(all, fs::path(needed), &fs::path::filename);
+      if (library != all.end())
+        add_once(entries, ("$ORIGIN" / library->parent_path().lexically_relative(file.parent_path())).string());
+    }
+    for (const auto entry : split(old, ':')) {
+      const bool is_covered = !entries.empty() && is_within(entry, prefix);
+      if (!entry.empty() && !entry.ends_with(run_path_mark) && !is_covered) add_once(entries, std::string(entry));
+    }
+    set_run_path(file, entries.empty() ? std::nullopt : std::optional(join(entries, ":")), runner);
+    staged.changed.insert(file.lexically_relative(staged.root));
+  }
+}
+
 }  // namespace
 
 Paths StagedTree::files() const {
@@ -116,20 +149,8 @@ StagedTree stage_install(const Tree& tree, const fs::path& prefix, const Strings
   if (components.empty() && std::ranges::none_of(staged.binaries, &Binary::optimized))
     copy_binaries(tree, staged, workspace.runner);
   if (components.empty()) copy_static_libraries(tree, staged, workspace.runner);
-  replace_wrapper_run_paths(staged, prefix, workspace);
+  replace_wrapper_run_paths(staged, prefix, workspace.runner);
   return staged;
-}
-
-Findings files_outside_the_prefix(const StagedTree& staged) {
-  Strings outside;
-  for (const auto& file : staged.files()) {
-    if (!is_within(file, staged.root)) outside.push_back("/" / file.lexically_relative(staged.top));
-  }
-  if (outside.empty()) return {};
-  return {
-      warning(codes::foreign_file,
-              fmt::format("the project installs files outside the prefix, which were left out: {}", join_some(outside)),
-              "Make their destinations relative through project.defines, or give the install stage a \"destdir\".")};
 }
 
 }  // namespace pgo

@@ -28,7 +28,4 @@ struct StagedTree {
 StagedTree stage_install(const Tree& tree, const fs::path& prefix, const Strings& components, const fs::path& top,
                          const Workspace& workspace);
 
-// foreign-file, for absolute destinations that the delivery of the prefix alone leaves behind.
-Findings files_outside_the_prefix(const StagedTree& staged);
-
 }  // namespace pgo
