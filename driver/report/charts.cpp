@@ -31,18 +31,6 @@ class Chart {
     add(fmt::format(R"(<text x="{}" y="{}">{}</text>)", right + 12, y(row) + 4, escape_markup(value)));
   }
 
-  void interval(size_t row, const Speedup& speedup) {
-    const double low = x(speedup.low);
-    add(fmt::format(
-        R"(<rect class="bar" x="{:.1f}" y="{}" width="{:.1f}" height="6" rx="3"/><circle class="estimate" cx="{:.1f}" cy="{}" r="5"/>)",
-        low, y(row) - 3, x(speedup.high) - low, x(speedup.ratio), y(row)));
-  }
-
-  void ratio_axis() {
-    axis({0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1}, [](double ratio) { return fmt::format("{:.2f}x", ratio); });
-    rule(1, "even");
-  }
-
   void rule(double value, const char* style) {
     add(fmt::format(R"(<line class="{0}" x1="{1:.1f}" x2="{1:.1f}" y2="{2}"/>)", style, x(value), height_));
   }
@@ -72,28 +60,6 @@ class Chart {
   std::string body_;
 };
 
-struct IntervalRow {
-  std::string name;
-  Speedup gain;
-  std::string remark;
-};
-
-std::string interval_chart(const std::vector<IntervalRow>& rows, const std::string& caption) {
-  double least = 1;
-  double most = 1;
-  for (const auto& row : rows) {
-    least = std::min(least, row.gain.low);
-    most = std::max(most, row.gain.high);
-  }
-  Chart chart(rows.size(), 24, least - 0.02, most + 0.02);
-  chart.ratio_axis();
-  for (size_t i = 0; i < rows.size(); ++i) {
-    chart.label(i, rows[i].name, fmt::format("{:.2f}x, {}", rows[i].gain.ratio, rows[i].remark));
-    chart.interval(i, rows[i].gain);
-  }
-  return chart.finish(caption + " The bar is the 95% interval; right of the dashed line is faster.");
-}
-
 std::vector<double> round_ratios(const Measurement& measurement, const MeasuredSide& side) {
   const std::vector<double> reference = measurement.costs(measurement.reference());
   const std::vector<double> costs = measurement.costs(side);
@@ -106,31 +72,41 @@ std::vector<double> round_ratios(const Measurement& measurement, const MeasuredS
 
 }  // namespace
 
-std::string speedup_chart(const Measurement& measurement) {
-  const auto stages = measurement.compared();
+std::string interval_chart(const std::vector<IntervalRow>& rows, const std::string& caption, double row_height) {
   double least = 1;
   double most = 1;
-  for (const auto& stage : stages) {
+  for (const auto& row : rows) {
     // A few wild rounds would squeeze the rest together; they are drawn at the edge.
-    std::vector<double> ratios = round_ratios(measurement, stage);
+    std::vector<double> ratios = row.rounds;
     std::ranges::sort(ratios);
     const size_t wild = ratios.size() / 40;
-    least = std::min({least, stage.speedup.low, ratios.empty() ? 1 : ratios[wild]});
-    most = std::max({most, stage.speedup.high, ratios.empty() ? 1 : ratios[ratios.size() - 1 - wild]});
+    least = std::min({least, row.gain.low, ratios.empty() ? 1 : ratios[wild]});
+    most = std::max({most, row.gain.high, ratios.empty() ? 1 : ratios[ratios.size() - 1 - wild]});
   }
-  Chart chart(stages.size(), 56, least - 0.02, most + 0.02);
-  chart.ratio_axis();
-  for (size_t row = 0; row < stages.size(); ++row) {
-    const Speedup& result = stages[row].speedup;
-    chart.label(row, stages[row].stage, fmt::format("{:.2f}x", result.ratio));
+  Chart chart(rows.size(), row_height, least - 0.02, most + 0.02);
+  chart.axis({0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1}, [](double ratio) { return fmt::format("{:.2f}x", ratio); });
+  chart.rule(1, "even");
+  for (size_t row = 0; row < rows.size(); ++row) {
+    const auto& [name, gain, remark, rounds] = rows[row];
+    chart.label(row, name, fmt::format("{:.2f}x{}", gain.ratio, remark.empty() ? "" : ", " + remark));
     size_t round = 0;
-    for (const double ratio : round_ratios(measurement, stages[row])) {
+    for (const double ratio : rounds) {
       chart.add(fmt::format(R"(<circle class="round" cx="{:.1f}" cy="{:.1f}" r="2.5"/>)", chart.x(ratio),
                             chart.y(row) - 18 + static_cast<double>((++round * 14) % 37)));
     }
-    chart.interval(row, result);
+    chart.add(fmt::format(
+        R"(<rect class="bar" x="{:.1f}" y="{}" width="{:.1f}" height="6" rx="3"/><circle class="estimate" cx="{:.1f}" cy="{}" r="5"/>)",
+        chart.x(gain.low), chart.y(row) - 3, chart.x(gain.high) - chart.x(gain.low), chart.x(gain.ratio),
+        chart.y(row)));
   }
-  return chart.finish("Each small dot is a round. The bar is the 95% interval; right of the dashed line is faster.");
+  return chart.finish(caption + " The bar is the 95% interval; right of the dashed line is faster.");
+}
+
+std::string speedup_chart(const Measurement& measurement) {
+  std::vector<IntervalRow> rows;
+  for (const auto& side : measurement.compared())
+    rows.push_back({side.stage, side.speedup, "", round_ratios(measurement, side)});
+  return interval_chart(rows, "Each small dot is a round.", 56);
 }
 
 std::string case_chart(const Measurement& measurement, const MeasuredSide& side) {
@@ -139,20 +115,8 @@ std::string case_chart(const Measurement& measurement, const MeasuredSide& side)
   for (const auto& [name, gain] : measurement.cases_of(side, true)) {
     if (rows.size() < most_rows) rows.push_back({name, gain, std::string(to_string(verdict_on(gain)))});
   }
-  return rows.size() < 2 ? ""
-                         : interval_chart(rows, fmt::format("What {} gave on each case, the worst first.",
-                                                            escape_markup(side.stage)));
-}
-
-std::string lever_chart(const Json& results) {
-  std::vector<IntervalRow> rows;
-  for (const auto& lever : results.items()) {
-    if (!lever.has_key("speedup")) continue;
-    rows.push_back({lever["name"].text(),
-                    {lever["speedup"].number(), lever["low"].number(), lever["high"].number()},
-                    lever["fate"].text()});
-  }
-  return rows.empty() ? "" : interval_chart(rows, "What each lever gave.");
+  if (rows.size() < 2) return "";
+  return interval_chart(rows, fmt::format("What {} gave on each case, the worst first.", escape_markup(side.stage)));
 }
 
 std::string timeline_chart(const RunResult& result) {

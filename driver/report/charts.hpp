@@ -5,12 +5,18 @@
 
 namespace pgo {
 
+struct IntervalRow {
+  std::string name;
+  Speedup gain;
+  std::string remark;
+  std::vector<double> rounds = {};  // their ratios
+};
+
+std::string interval_chart(const std::vector<IntervalRow>& rows, const std::string& caption, double row_height = 24);
 // Of a benchmark: each round's ratio as a dot, under the estimate and its interval.
 std::string speedup_chart(const Measurement& measurement);
 // Of one side of a benchmark: each case with its interval, the worst first.
 std::string case_chart(const Measurement& measurement, const MeasuredSide& side);
-// Of a tune stage's "results": what each lever gave, with its interval.
-std::string lever_chart(const Json& results);
 
 std::string timeline_chart(const RunResult& result);
 

@@ -9,15 +9,13 @@ namespace {
 
 class Html : public Markup {
  public:
-  const std::string& body() const { return body_; }
-
   void verdict(Tone tone, std::string_view recipe, std::string_view headline, std::string_view detail) override {
     add(R"(<header class="{}"><p class="recipe">pgo-driver: {}</p><h1>{}</h1><p>{}</p></header>)",
         std::array{"ok", "note", "error"}.at(static_cast<size_t>(tone)), recipe, headline, detail);
   }
-  void heading(int level, std::string_view text) override { add("<h{0}>{1}</h{0}>", std::to_string(level), text); }
+  void heading(std::string_view text) override { add("<h2>{}</h2>", text); }
   void paragraph(std::string_view text) override { add("<p>{}</p>", text); }
-  void picture(std::string_view svg) override { body_ += svg; }
+  void picture(std::string_view svg) override { text_ += svg; }
   void begin_fold(std::string_view title) override { add("<details open><summary>{}</summary>", title); }
   void end_fold() override { add("</details>"); }
 
@@ -55,17 +53,13 @@ class Html : public Markup {
  private:
   template <typename... Texts>
   void add(std::string_view markup, const Texts&... texts) {
-    body_ += fmt::format(fmt::runtime(markup), escape_markup(texts)...) + "\n";
+    text_ += fmt::format(fmt::runtime(markup), escape_markup(texts)...) + "\n";
   }
-
-  std::string body_;
 };
 
 }  // namespace
 
 std::string html_report(const RunResult& result) {
-  Html html;
-  write_report(result, html);
   return fmt::format(R"(<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -78,7 +72,8 @@ std::string html_report(const RunResult& result) {
 {}</body>
 </html>
 )",
-                     escape_markup(result.recipe), embedded_files().at("driver/report/report.css"), html.body());
+                     escape_markup(result.recipe), embedded_files().at("driver/report/report.css"),
+                     Html().render(result));
 }
 
 }  // namespace pgo

@@ -6,16 +6,12 @@ namespace {
 
 class Markdown : public Markup {
  public:
-  const std::string& text() const { return text_; }
-
   void verdict(Tone tone, std::string_view recipe, std::string_view headline, std::string_view detail) override {
     text_ += fmt::format("## {} {}: {}\n\n", std::array{"✅", "➖", "❌"}.at(static_cast<size_t>(tone)),
                          escape_markdown(recipe), escape_markdown(headline));
     paragraph(detail);
   }
-  void heading(int level, std::string_view text) override {
-    text_ += fmt::format("{:#<{}} {}\n\n", "", level + 1, escape_markdown(text));
-  }
+  void heading(std::string_view text) override { text_ += fmt::format("### {}\n\n", escape_markdown(text)); }
   void paragraph(std::string_view text) override { text_ += escape_markdown(text) + "\n\n"; }
   void finding(const Finding& finding) override { text_ += markdown_finding(finding); }
   void begin_fold(std::string_view title) override {
@@ -36,9 +32,6 @@ class Markdown : public Markup {
     }
     text_ += "\n";
   }
-
- private:
-  std::string text_;
 };
 
 }  // namespace
@@ -69,10 +62,6 @@ std::string markdown_finding(const Finding& finding) {
   return finding.cure.is_null() ? text : text + markdown_code_block(finding.cure.dump());
 }
 
-std::string markdown_report(const RunResult& result) {
-  Markdown markdown;
-  write_report(result, markdown);
-  return markdown.text();
-}
+std::string markdown_report(const RunResult& result) { return Markdown().render(result); }
 
 }  // namespace pgo

@@ -10,36 +10,28 @@ namespace {
 
 using enum Markup::Column::Kind;
 
-std::string describe_headline(const RunResult& result) {
-  if (!result.ok()) return describe_verdict(result);
-  const auto headline = headline_of(result);
-  if (!headline) return "Every gate passed. Nothing was timed.";
-  return fmt::format("{} against {}: {}", headline->side.stage, headline->measurement.reference().stage,
-                     describe_speedup(headline->side.speedup));
-}
-
-Markup::Tone tone_of(const RunResult& result) {
-  if (!result.ok()) return Markup::Tone::bad;
-  const auto headline = headline_of(result);
-  return headline && verdict_on(headline->side.speedup) == Verdict::faster ? Markup::Tone::good : Markup::Tone::neutral;
-}
-
 void write_verdict(const RunResult& result, Markup& out) {
-  Strings facts;
   const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity);
-  facts.push_back(failure != result.findings.end() ? failure->message + "." : describe_verdict(result));
+  Strings facts{failure != result.findings.end() ? failure->message + "." : describe_verdict(result)};
   for (const auto& toolchain : result.toolchains)
     facts.push_back(fmt::format("{} {}.", title_of(toolchain.compiler), toolchain.version));
   for (const auto& source : result.sources) {
     if (!source.commit.empty())
       facts.push_back(fmt::format("Revision {}{}.", source.commit.substr(0, 12), source.modified ? ", modified" : ""));
   }
-  out.verdict(tone_of(result), result.recipe, describe_headline(result), join(facts, " "));
+  Markup::Tone tone = result.ok() ? Markup::Tone::neutral : Markup::Tone::bad;
+  std::string title = result.ok() ? "Every gate passed. Nothing was timed." : describe_verdict(result);
+  if (const auto headline = headline_of(result); headline && result.ok()) {
+    const auto& [measurement, side] = *headline;
+    title = fmt::format("{} against {}: {}", side.stage, measurement.reference().stage, describe_speedup(side.speedup));
+    if (verdict_on(side.speedup) == Verdict::faster) tone = Markup::Tone::good;
+  }
+  out.verdict(tone, result.recipe, title, join(facts, " "));
 }
 
 void write_findings(const RunResult& result, Markup& out) {
   if (result.findings.empty()) return;
-  out.heading(2, "Findings");
+  out.heading("Findings");
   for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
     for (const auto& finding : result.findings) {
       if (finding.severity == severity) out.finding(finding);
@@ -47,8 +39,14 @@ void write_findings(const RunResult& result, Markup& out) {
   }
 }
 
+void write_functions(const char* title, const HotFunctions& functions, Markup& out) {
+  std::vector<Strings> rows;
+  for (const auto& function : functions) rows.push_back({format_percent(function.share), brief_name(function.name)});
+  out.table({{"Share", share}, {title, code}}, rows);
+}
+
 void write_breakdown(const Breakdown& breakdown, Markup& out) {
-  out.heading(2, "Where the time goes");
+  out.heading("Where the time goes");
   std::vector<Strings> rows;
   for (const TimeSplit& split : {breakdown.before, breakdown.after}) {
     rows.push_back({split.stage, format_percent(split.own), format_percent(split.allocator),
@@ -67,11 +65,8 @@ void write_breakdown(const Breakdown& breakdown, Markup& out) {
   if (breakdown.trained_share)
     out.paragraph(fmt::format("The training ran {} of the code that is hot in this workload.",
                               format_percent(*breakdown.trained_share)));
+  if (!breakdown.untrained.empty()) write_functions("Hot here, and missed by the training", breakdown.untrained, out);
 
-  rows.clear();
-  for (const auto& function : breakdown.untrained)
-    rows.push_back({format_percent(function.share), brief_name(function.name)});
-  if (!rows.empty()) out.table({{"Share", share}, {"Hot here, and missed by the training", code}}, rows);
   rows.clear();
   for (const auto& [name, before, after] : breakdown.changes)
     rows.push_back(
@@ -89,7 +84,7 @@ void write_speedups(const RunResult& result, Markup& out) {
   for (const auto& stage : result.stages) {
     const auto& measurement = stage.outputs.measurement;
     if (!measurement || measurement->sides.empty()) continue;
-    out.heading(2, fmt::format("Speed-up over {}", measurement->reference().stage));
+    out.heading(fmt::format("Speed-up over {}", measurement->reference().stage));
     out.picture(speedup_chart(*measurement));
     std::vector<Strings> rows;
     for (const auto& side : measurement->sides) {
@@ -114,16 +109,18 @@ void write_levers(const RunResult& result, Markup& out) {
   for (const auto& stage : result.stages) {
     const Json& metrics = stage.outputs.statistics;
     if (metrics["results"].items().empty()) continue;
-    out.heading(2, fmt::format("Levers of {}", stage.name));
-    out.picture(lever_chart(metrics["results"]));
+    out.heading(fmt::format("Levers of {}", stage.name));
+    std::vector<IntervalRow> timed;
     std::vector<Strings> rows;
     for (const auto& lever : metrics["results"].items()) {
       const Speedup speedup{lever["speedup"].number(), lever["low"].number(), lever["high"].number()};
+      if (lever.has_key("speedup")) timed.push_back({lever["name"].text(), speedup, lever["fate"].text()});
       const std::string& reason = lever["reason"].text();
       rows.push_back({lever["name"].text(), lever.has_key("speedup") ? describe_speedup(speedup) : "",
                       lever["fate"].text() + (reason.empty() ? "" : ": " + reason),
                       has({"kept", "offered"}, lever["fate"].text()) ? lever["price"].text() : ""});
     }
+    if (!timed.empty()) out.picture(interval_chart(timed, "What each lever gave."));
     out.table({{"Lever", code}, {"Gain"}, {"Fate"}, {"Price"}}, rows);
     out.paragraph(
         fmt::format("Each gain is over the levers that had been kept before it. To skip the search, add \"levers\": {} "
@@ -134,7 +131,7 @@ void write_levers(const RunResult& result, Markup& out) {
 
 void write_stages(const RunResult& result, Markup& out) {
   if (result.stages.empty()) return;
-  out.heading(2, "Stages");
+  out.heading("Stages");
   out.picture(timeline_chart(result));
   std::vector<Strings> rows;
   for (const auto& stage : result.stages) {
@@ -151,7 +148,7 @@ void write_profiles(const RunResult& result, Markup& out) {
     if (!stage.outputs.profile) continue;
     const Coverage& coverage = stage.outputs.profile->coverage;
     const Json& metrics = stage.outputs.statistics;
-    out.heading(2, fmt::format("Profile of {}", stage.name));
+    out.heading(fmt::format("Profile of {}", stage.name));
     std::string text = fmt::format("It covers {}.", describe_coverage(coverage));
     if (metrics.has_key("method"))
       text += fmt::format(" Method: {}{}.", metrics["method"].text(),
@@ -165,11 +162,8 @@ void write_profiles(const RunResult& result, Markup& out) {
                           lost.empty() ? "" : ": " + join_some(lost, 3));
     }
     out.paragraph(text);
+    write_functions("Hottest functions", coverage.hottest, out);
     std::vector<Strings> rows;
-    for (const auto& function : coverage.hottest)
-      rows.push_back({format_percent(function.share), brief_name(function.name)});
-    out.table({{"Share", share}, {"Hottest functions", code}}, rows);
-    rows.clear();
     Strings needless;
     for (const auto& each : metrics["cases"].items()) {
       if (each.has_key("adds_code") && !each["adds_code"].boolean()) needless.push_back(each["name"].text());
@@ -197,13 +191,13 @@ void write_sizes(const RunResult& result, Markup& out) {
   if (by_target.empty()) return;
   std::vector<Strings> rows;
   for (const auto& [target, row] : by_target) rows.push_back(row);
-  out.heading(2, "Binary sizes");
+  out.heading("Binary sizes");
   out.table({{"Target", code}, {"Stage"}, {"File size", number}, {"Change", number}}, rows);
 }
 
 void write_flags(const RunResult& result, Markup& out) {
   if (std::ranges::all_of(result.stages, [](const auto& stage) { return stage.flags.items().empty(); })) return;
-  out.heading(2, "Flags");
+  out.heading("Flags");
   for (const auto& stage : result.stages) {
     std::vector<Strings> rows;
     for (const auto& flag : stage.flags.items())
@@ -231,10 +225,11 @@ std::string escape_markup(std::string_view text) {
   return escaped;
 }
 
-void write_report(const RunResult& result, Markup& out) {
+std::string Markup::render(const RunResult& result) {
   for (const auto write : {write_verdict, write_findings, write_speedups, write_levers, write_stages, write_profiles,
                            write_sizes, write_flags})
-    write(result, out);
+    write(result, *this);
+  return text_;
 }
 
 }  // namespace pgo

@@ -19,8 +19,10 @@ class Markup {
   enum class Tone : uint8_t { good, neutral, bad };
 
   virtual ~Markup() = default;
+  std::string render(const RunResult& result);
+
   virtual void verdict(Tone tone, std::string_view recipe, std::string_view headline, std::string_view detail) = 0;
-  virtual void heading(int level, std::string_view text) = 0;
+  virtual void heading(std::string_view text) = 0;
   virtual void paragraph(std::string_view text) = 0;
   virtual void table(const std::vector<Column>& columns, const std::vector<Strings>& rows) = 0;
   virtual void finding(const Finding& finding) = 0;
@@ -28,8 +30,9 @@ class Markup {
   virtual void picture(std::string_view /*svg*/) {}
   virtual void begin_fold(std::string_view title) = 0;
   virtual void end_fold() = 0;
-};
 
-void write_report(const RunResult& result, Markup& out);
+ protected:
+  std::string text_;
+};
 
 }  // namespace pgo

@@ -78,6 +78,20 @@ std::string list_warnings(const RunResult& result, const Style& style) {
   return text;
 }
 
+std::string describe_split(const TimeSplit& split) {
+  const std::string chiefly = split.largest_library.empty() ? "" : fmt::format(" (chiefly {})", split.largest_library);
+  const std::string libraries = "other libraries and programs" + chiefly;
+  Strings parts;
+  for (const auto& [name, share] : {std::pair{"its own code", split.own},
+                                    {"the allocator", split.allocator},
+                                    {libraries.c_str(), split.libraries},
+                                    {"the kernel", split.kernel},
+                                    {"waiting", split.waiting}}) {
+    if (share >= 0.005) parts.push_back(fmt::format("{} {:.0f}%", name, share * 100));
+  }
+  return join(parts, ", ");
+}
+
 std::string format_measurement(const Headline& headline, const Style& style) {
   const Measurement& measurement = headline.measurement;
   const bool has_scores = !measurement.reference().scores.empty();
@@ -133,20 +147,6 @@ std::string describe_speedup(const Speedup& speedup) {
 std::string format_run_time(double seconds) {
   if (seconds >= 100) return format_seconds(seconds);
   return seconds < 0.9995 ? fmt::format("{:.3g} ms", seconds * 1000) : fmt::format("{:.3g} s", seconds);
-}
-
-std::string describe_split(const TimeSplit& split) {
-  const std::string chiefly = split.largest_library.empty() ? "" : fmt::format(" (chiefly {})", split.largest_library);
-  const std::string libraries = "other libraries and programs" + chiefly;
-  Strings parts;
-  for (const auto& [name, share] : {std::pair{"its own code", split.own},
-                                    {"the allocator", split.allocator},
-                                    {libraries.c_str(), split.libraries},
-                                    {"the kernel", split.kernel},
-                                    {"waiting", split.waiting}}) {
-    if (share >= 0.005) parts.push_back(fmt::format("{} {:.0f}%", name, share * 100));
-  }
-  return join(parts, ", ");
 }
 
 std::optional<Headline> headline_of(const RunResult& result) {

@@ -10,8 +10,6 @@ namespace pgo {
 std::string describe_speedup(const Speedup& speedup);
 // With three digits, which `format_seconds` would not keep.
 std::string format_run_time(double seconds);
-// "our binaries 82%, the kernel 11%, waiting 7%"
-std::string describe_split(const TimeSplit& split);
 
 // The comparison that sums up a run: that of the installed stage, or else of the last stage in its last benchmark.
 struct Headline {
