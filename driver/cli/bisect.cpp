@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "driver/cli/last_run.hpp"
 #include "driver/diagnosis/diagnosis.hpp"
 #include "driver/diagnosis/suspect.hpp"
@@ -37,7 +35,7 @@ ExitStatus bisect(const Arguments& arguments) {
   }
   run.load_records();
 
-  Display display(STDERR_FILENO, Style::is_terminal(STDERR_FILENO));
+  Display display;
   Finding error = *failure;
   error.cause.clear();
   error.cure = {};

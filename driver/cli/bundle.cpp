@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "driver/bundle/reader.hpp"
 #include "driver/bundle/writer.hpp"
 #include "driver/cli/commands.hpp"
@@ -25,7 +23,7 @@ ExitStatus bundle(const Arguments& arguments) {
 
   std::string listing = fmt::format("Wrote {} ({}). It holds:\n", name, format_bytes(fs::file_size(file)));
   for (const auto& line : written.contents) listing += fmt::format("  {}\n", printable(line));
-  print_to(STDERR_FILENO, listing + "Look through it before you share it: tar tzf shows every file.\n");
+  say(listing + "Look through it before you share it: tar tzf shows every file.\n");
   print_findings(written.findings);
   if (arguments.json)
     print_json({}, written.findings,

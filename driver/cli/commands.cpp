@@ -5,7 +5,6 @@
 #include "driver/bundle/reader.hpp"
 #include "driver/report/style.hpp"
 #include "driver/util/machine.hpp"
-#include "stages/kinds.hpp"
 
 namespace pgo::cli {
 Settings parse_settings(const Strings& texts) {
@@ -65,8 +64,10 @@ void write_reports(const RunResult& result, const WorkDir& work) {
 }
 
 void print_findings(const Findings& findings) {
-  for (const auto& finding : findings) print_to(STDERR_FILENO, format_finding(finding, Style::of(STDERR_FILENO)));
+  for (const auto& finding : findings) say(format_finding(finding, Style::of(STDERR_FILENO)));
 }
+
+Style output_style(const Arguments& arguments) { return arguments.output.empty() ? Style::of(STDOUT_FILENO) : Style(); }
 
 void print_output(const Arguments& arguments, std::string_view text) {
   if (arguments.output.empty() || arguments.output == "-")
@@ -80,7 +81,7 @@ void print_output(const Arguments& arguments, std::string_view text) {
 void print_json(const Arguments& arguments, const Findings& findings, const Json& more) {
   Json json =
       Json::object({{"version", result_version}, {"ok", !has_error(findings)}, {"findings", to_json(findings)}});
-  for (const auto& key : more.keys()) json.set(key, more[key]);
+  json.set_all(more);
   print_output(arguments, json.dump(2) + "\n");
 }
 

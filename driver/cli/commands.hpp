@@ -3,6 +3,7 @@
 
 #include "driver/engine/result.hpp"
 #include "driver/engine/session.hpp"
+#include "driver/report/style.hpp"
 
 namespace pgo::cli {
 
@@ -100,6 +101,8 @@ std::string toolchain_spec(const Arguments& arguments);
 WorkDir find_work_dir(const Arguments& arguments);
 
 void print_findings(const Findings& findings);
+// For what `print_output` prints.
+Style output_style(const Arguments& arguments);
 // To stdout, or to the file that -o names.
 void print_output(const Arguments& arguments, std::string_view text);
 // With "version", "ok" and "findings" in front of the members of `more`.

@@ -1,6 +1,4 @@
 // `doctor`: what this machine can do, and with a recipe, whether it can run that.
-#include <unistd.h>
-
 #include "driver/cli/open_recipe.hpp"
 #include "driver/engine/local_executor.hpp"
 #include "driver/engine/preflight.hpp"
@@ -85,7 +83,7 @@ std::string format_survey(const Json& machine, const Json& toolchains, const Sty
 Findings rehearse(const Arguments& arguments) {
   OpenRecipe recipe(arguments);
   const TemporaryDirectory scratch;
-  Display display(STDERR_FILENO, Style::is_terminal(STDERR_FILENO));
+  Display display;
   LocalExecutor executor(recipe.session(), display, scratch.path());
   Findings findings = preflight(recipe.session(), executor);
   if (!has_error(findings)) append(findings, findings_of([&] { executor.rehearse(); }));
@@ -120,7 +118,7 @@ ExitStatus doctor(const Arguments& arguments) {
     // The first is the newest.
     throw_if_error(found.front().missing({parts::cc}));
   });
-  if (!arguments.json) print_output(arguments, format_survey(machine, toolchains, Style::of(STDOUT_FILENO)));
+  if (!arguments.json) print_output(arguments, format_survey(machine, toolchains, output_style(arguments)));
 
   if (arguments.recipe.empty()) {
     append(findings, cmake::check_installation());

@@ -125,10 +125,11 @@ void announce(const ExportRequest& request, const std::string& stage, const Path
           ? fmt::format("add this after project() in CMakeLists.txt:\n  include({})",
                         Json((request.directory / "pgo.cmake").lexically_relative(tree.source)).dump())
           : "build through its with-profile, as its README.md shows.";
-  print_to(STDERR_FILENO, fmt::format("Exported the stage {} to {} ({}), with profiles for {}. Commit it, and {}\n"
-                                      "To see later how stale it has become:\n  {} --check\n",
-                                      stage, short_path(request.directory), format_bytes(bytes),
-                                      join(compilers, " and "), use, request.export_command));
+  say(
+      fmt::format("Exported the stage {} to {} ({}), with profiles for {}. Commit it, and {}\n"
+                  "To see later how stale it has become:\n  {} --check\n",
+                  stage, short_path(request.directory), format_bytes(bytes), join(compilers, " and "), use,
+                  request.export_command));
 }
 
 }  // namespace
@@ -151,7 +152,7 @@ ExitStatus export_profiles(const Arguments& arguments) {
   Verification verification;
   if (arguments.verify) {
     verification = verify_export(arguments, work, result, stage, request.variants, directory);
-    print_to(STDERR_FILENO, verification.text);
+    say(verification.text);
     print_findings(verification.findings);
     json.set("verification", verification.figures);
   }

@@ -1,6 +1,4 @@
 // `export --check`: how stale an export has become.
-#include <unistd.h>
-
 #include "driver/cli/export.hpp"
 #include "driver/engine/rehearsal.hpp"
 #include "driver/export/export.hpp"
@@ -65,8 +63,8 @@ ExitStatus check_export(Arguments arguments) {
   const RunResult result = RunResult::from_json(load_json(WorkDir(arguments.work_dir).result()));
   for (const auto& stage : result.stages) {
     if (const auto& fit = stage.outputs.fit)
-      print_to(STDERR_FILENO, fmt::format("{} of the export is stale.{}\n", format_percent(fit->stale_share),
-                                          describe_loss(fit->stale_share, exported.speedup)));
+      say(fmt::format("{} of the export is stale.{}\n", format_percent(fit->stale_share),
+                      describe_loss(fit->stale_share, exported.speedup)));
   }
   return status;
 }

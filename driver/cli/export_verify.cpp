@@ -1,6 +1,4 @@
 // `export --verify`: whether a plain build gets the gain, and whether a second training would give the same.
-#include <unistd.h>
-
 #include "driver/cli/export.hpp"
 #include "driver/cli/last_run.hpp"
 #include "driver/engine/experiment.hpp"
@@ -188,7 +186,7 @@ Verification verify_export(const Arguments& arguments, const WorkDir& work, cons
                            const std::string& stage, const std::vector<VariantRequest>& variants,
                            const fs::path& directory) {
   LastRun run(arguments, work, result);
-  Display display(STDERR_FILENO, Style::is_terminal(STDERR_FILENO));
+  Display display;
   run.load_records();
   return Verifier(run.session(), stage, variants, display).run(directory);
 }

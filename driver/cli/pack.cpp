@@ -1,6 +1,4 @@
 // `pack`: a work directory as one file, for a later job of a CI service to go on from.
-#include <unistd.h>
-
 #include "driver/build_system/cmake/trim.hpp"
 #include "driver/cli/commands.hpp"
 #include "driver/compiler/sharing.hpp"
@@ -33,9 +31,9 @@ ExitStatus pack(const Arguments& arguments) {
       .require("tar", {{"tar", "--format=posix", "--auto-compress", "--create", "--file", archive, "--directory",
                         work.root().parent_path(), "--anchored", "--no-wildcards", "--exclude",
                         name / front_end_directory(work.shared()).lexically_relative(work.root()), "--", name}});
-  print_to(STDERR_FILENO, fmt::format("Wrote {} ({}). Unpack it at the same path: {}\n", short_path(archive),
-                                      format_bytes(fs::file_size(archive)),
-                                      shell_join({"tar", "-xf", archive.filename(), "-C", work.root().parent_path()})));
+  say(fmt::format("Wrote {} ({}). Unpack it at the same path: {}\n", short_path(archive),
+                  format_bytes(fs::file_size(archive)),
+                  shell_join({"tar", "-xf", archive.filename(), "-C", work.root().parent_path()})));
   if (arguments.json) print_json({}, {}, Json::object({{"work_dir", work.root()}, {"archive", archive}}));
   return ExitStatus::done;
 }

@@ -1,6 +1,4 @@
 // `record` and `convert`: recordings for use elsewhere.
-#include <unistd.h>
-
 #include "driver/cli/commands.hpp"
 #include "driver/formats/profile_kind.hpp"
 #include "driver/report/style.hpp"
@@ -46,7 +44,7 @@ ExitStatus convert(const Arguments& arguments) {
   Progress silent;
   Runner runner(scratch.path(), silent, 1);
   perf::convert_to_perftext(input, resolve(fs::current_path(), output), runner);
-  print_to(STDERR_FILENO, fmt::format("Wrote {} ({}).\n", output.string(), format_bytes(fs::file_size(output))));
+  say(fmt::format("Wrote {} ({}).\n", output.string(), format_bytes(fs::file_size(output))));
   return ExitStatus::done;
 }
 

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "driver/cli/commands.hpp"
 #include "driver/report/formats.hpp"
 #include "driver/report/style.hpp"
@@ -27,8 +25,7 @@ ExitStatus report(const Arguments& arguments) {
   if (target.output.empty() && (arguments.format == "text" || arguments.json))
     target.output = work.reports().at(format);
   print_output(target, format_report(result, format));
-  if (!target.output.empty() && target.output != "-")
-    print_to(STDERR_FILENO, fmt::format("Wrote {}\n", short_path(target.output)));
+  if (!target.output.empty() && target.output != "-") say(fmt::format("Wrote {}\n", short_path(target.output)));
   if (arguments.json) print_json({}, {}, Json::object({{"file", fs::absolute(target.output)}}));
   return ExitStatus::done;
 }

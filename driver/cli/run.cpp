@@ -49,11 +49,6 @@ void investigate(const Arguments& arguments, Session& session, Finding& error, d
   throw Cured{};
 }
 
-std::unique_ptr<Display> make_display() {
-  if (environment_value("GITHUB_ACTIONS") == "true") return std::make_unique<GitHubDisplay>(STDERR_FILENO);
-  return std::make_unique<Display>(STDERR_FILENO, Style::is_terminal(STDERR_FILENO));
-}
-
 // A report that cannot be written does not undo a run.
 void publish(const RunResult& result, const WorkDir* work, const fs::path& step_summary) {
   Findings problems = findings_of([&] {
@@ -63,7 +58,7 @@ void publish(const RunResult& result, const WorkDir* work, const fs::path& step_
   append(problems, findings_of([&] {
            if (work == nullptr) return;
            write_reports(result, *work);
-           print_to(STDERR_FILENO, fmt::format("Report: {}\n", short_path(work->reports().at("html"))));
+           say(fmt::format("Report: {}\n", short_path(work->reports().at("html"))));
          }));
   for (auto& problem : problems) problem.severity = Severity::warning;
   print_findings(problems);
@@ -133,12 +128,12 @@ ExitStatus run_with(const Arguments& arguments, Cures& cures) {
   fs::current_path(here);
   const RunResult& result = pipeline.result();
   for (const auto& applied : cures.notes) display->found(applied);
-  print_to(STDERR_FILENO, format_summary(result, Style::of(STDERR_FILENO)));
+  say(format_summary(result, Style::of(STDERR_FILENO)));
   publish(result, pipeline.has_work_dir() ? &recipe->session().work() : nullptr, step_summary);
   if (pipeline.has_work_dir()) keep_summary(result, recipe->session());
   Json json = result.to_json();
   if (recipe->bundle() != nullptr && signal == 0) {
-    print_to(STDERR_FILENO, describe_replay(json.set("replay", recipe->bundle()->compare(result))));
+    say(describe_replay(json.set("replay", recipe->bundle()->compare(result))));
     if (pipeline.has_work_dir()) write_file(recipe->session().work().result(), json.dump(2) + "\n");
   }
   if (arguments.json) print_output(arguments, json.dump(2) + "\n");

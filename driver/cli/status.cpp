@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include "driver/cli/commands.hpp"
 #include "driver/report/summary.hpp"
 
@@ -13,11 +11,11 @@ ExitStatus status(const Arguments& arguments) {
   const RunResult result = RunResult::from_json(json);
   if (arguments.json) {
     if (result.stages.empty()) json.set("ok", false);
-    json.set("in_use_by", holder ? Json(*holder) : Json());
+    json.set("in_use_by", holder);
     print_output(arguments, json.dump(2) + "\n");
     return ExitStatus::done;
   }
-  const Style style = arguments.output.empty() ? Style::of(STDOUT_FILENO) : Style();
+  const Style style = output_style(arguments);
   std::string text = fmt::format("{} in {}\n", style.bold(result.recipe), short_path(work.root()));
   if (holder) text += fmt::format("Running now: {}\n", *holder);
   for (const auto& finding : result.findings) text += format_finding(finding, style);

@@ -2,6 +2,8 @@
 // heartbeat, so that CI does not take a long link for a hang.
 #pragma once
 
+#include <unistd.h>
+
 #include "driver/engine/result.hpp"
 #include "driver/report/style.hpp"
 #include "driver/util/clock.hpp"
@@ -10,6 +12,7 @@ namespace pgo {
 
 class Display : public RunObserver {
  public:
+  Display() : Display(STDERR_FILENO, Style::is_terminal(STDERR_FILENO)) {}
   Display(int descriptor, bool live, double heartbeat_seconds = 30);
   Display(const Display&) = delete;
   Display& operator=(const Display&) = delete;

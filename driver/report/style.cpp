@@ -8,6 +8,27 @@
 #include "driver/util/pattern.hpp"
 
 namespace pgo {
+namespace {
+
+// A command for people to read. The JSON and the reports keep the driver's own variables too.
+std::string without_own_variables(const std::string& command) {
+  static const Pattern variable(
+      R"( (?:'((?:PGO|GCOV)_\w+|PATH)=[^']*'|((?:PGO|GCOV|__LLVM)_\w+|LLVM_PROFILE_FILE|PATH|GIT_TRACE|GIT_CONFIG_\w+|CCACHE_DISABLE|CMAKE_BUILD_PARALLEL_LEVEL)=\S*))");
+  std::string shown;
+  std::string_view rest = command;
+  for (auto match = variable.find(rest); !match.empty(); match = variable.find(rest)) {
+    const std::string name = fmt::format("{}{}", match[1], match[2]);
+    // Shell text may use it.
+    const bool is_used = contains(command, "$" + name) || contains(command, "${" + name);
+    shown.append(rest.begin(), is_used ? match[0].end() : match[0].begin());
+    rest = {match[0].end(), rest.end()};
+  }
+  shown += rest;
+  const auto bare = Pattern(R"((?:^|&& )(env )[^-\s][^=\s]*(?:\s|\)|$))").find(shown);
+  return bare.empty() ? shown : shown.erase(static_cast<size_t>(bare[1].data() - shown.data()), bare[1].size());
+}
+
+}  // namespace
 
 bool Style::is_terminal(int descriptor) { return isatty(descriptor) != 0 && environment_value("TERM") != "dumb"; }
 
@@ -28,6 +49,8 @@ void print_to(int descriptor, std::string_view text) {
     text.remove_prefix(static_cast<size_t>(written));
   }
 }
+
+void say(std::string_view text) { print_to(STDERR_FILENO, text); }
 
 void print_result(std::string_view text) { write_all(STDOUT_FILENO, text, "to the standard output"); }
 
@@ -52,23 +75,6 @@ std::string format_table(const std::vector<Strings>& rows, std::string_view inde
     text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }
   return text;
-}
-
-std::string without_own_variables(const std::string& command) {
-  static const Pattern variable(
-      R"( (?:'((?:PGO|GCOV)_\w+|PATH)=[^']*'|((?:PGO|GCOV|__LLVM)_\w+|LLVM_PROFILE_FILE|PATH|GIT_TRACE|GIT_CONFIG_\w+|CCACHE_DISABLE|CMAKE_BUILD_PARALLEL_LEVEL)=\S*))");
-  std::string shown;
-  std::string_view rest = command;
-  for (auto match = variable.find(rest); !match.empty(); match = variable.find(rest)) {
-    const std::string name = fmt::format("{}{}", match[1], match[2]);
-    // Shell text may use it.
-    const bool is_used = contains(command, "$" + name) || contains(command, "${" + name);
-    shown.append(rest.begin(), is_used ? match[0].end() : match[0].begin());
-    rest = {match[0].end(), rest.end()};
-  }
-  shown += rest;
-  const auto bare = Pattern(R"((?:^|&& )(env )[^-\s][^=\s]*(?:\s|\)|$))").find(shown);
-  return bare.empty() ? shown : shown.erase(static_cast<size_t>(bare[1].data() - shown.data()), bare[1].size());
 }
 
 std::string format_finding(const Finding& finding, const Style& style) {

@@ -24,6 +24,8 @@ class Style {
 
 // Never throws: a closed stream must not end a build.
 void print_to(int descriptor, std::string_view text);
+// The same on stderr, where all goes that is not a command's result.
+void say(std::string_view text);
 // For a command's result. Throws std::system_error if it cannot be written, as to a full disk.
 void print_result(std::string_view text);
 
@@ -31,8 +33,6 @@ void print_result(std::string_view text);
 size_t visible_width(std::string_view text);
 // Aligned columns, each line indented and ended.
 std::string format_table(const std::vector<Strings>& rows, std::string_view indent = "  ");
-// A command for people to read. The JSON and the reports keep the driver's own variables too.
-std::string without_own_variables(const std::string& command);
 std::string format_finding(const Finding& finding, const Style& style);
 
 }  // namespace pgo
