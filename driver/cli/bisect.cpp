@@ -1,21 +1,9 @@
-#include "driver/cli/last_run.hpp"
+#include "driver/cli/open_recipe.hpp"
 #include "driver/diagnosis/diagnosis.hpp"
 #include "driver/diagnosis/suspect.hpp"
 #include "driver/report/display.hpp"
-#include "driver/util/machine.hpp"
 
 namespace pgo::cli {
-namespace {
-
-Json to_json(const Diagnosis& diagnosis, const RunResult& result) {
-  return Json::object({{"recipe", result.recipe},
-                       {"culprit", diagnosis.culprit ? diagnosis.culprit->to_json() : Json()},
-                       {"cure", diagnosis.error.cure},
-                       {"trials", diagnosis.trials},
-                       {"reproducer", diagnosis.reproducer}});
-}
-
-}  // namespace
 
 ExitStatus bisect(const Arguments& arguments) {
   const WorkDir work = find_work_dir(arguments);
@@ -27,8 +15,7 @@ ExitStatus bisect(const Arguments& arguments) {
   }
   const Descriptor lock = work.claim();
   LastRun run(arguments, work, result);
-  Session& session = run.session();
-  if (!is_open_to_trials(session, *failure)) {
+  if (!is_open_to_trials(run.session(), *failure)) {
     fail(codes::invalid_usage,
          fmt::format("the last run ended with {}, which undoing optimizations cannot explain", failure->code),
          "Follow that finding's advice: `pgo-driver status` shows it.");
@@ -39,7 +26,7 @@ ExitStatus bisect(const Arguments& arguments) {
   Finding error = *failure;
   error.cause.clear();
   error.cure = {};
-  const Diagnosis diagnosis = diagnose(session, error, Depth::report, 0, display);
+  const Diagnosis diagnosis = diagnose(run.session(), error, Depth::report, 0, display);
   display.found(diagnosis.error);
   if (diagnosis.reproducer)
     display.note(
@@ -52,7 +39,12 @@ ExitStatus bisect(const Arguments& arguments) {
   Finding answer = diagnosis.error;
   answer.status = ExitStatus::failed;
   if (diagnosis.culprit) answer.severity = Severity::note;
-  if (arguments.json) print_json(arguments, {answer}, to_json(diagnosis, result));
+  const Json json = Json::object({{"recipe", result.recipe},
+                                  {"culprit", diagnosis.culprit ? diagnosis.culprit->to_json() : Json()},
+                                  {"cure", diagnosis.error.cure},
+                                  {"trials", diagnosis.trials},
+                                  {"reproducer", diagnosis.reproducer}});
+  if (arguments.json) print_json(arguments, {answer}, json);
   return exit_status({answer});
 }
 

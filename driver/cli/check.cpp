@@ -10,20 +10,6 @@
 namespace pgo::cli {
 namespace {
 
-class LazyToolchain {
- public:
-  explicit LazyToolchain(std::string spec) : spec_(std::move(spec)) {}
-  const Toolchain& with(const std::string& tool) {
-    if (!toolchain_) toolchain_ = Toolchain::choose(ToolchainRequest::parse(spec_), {tool});
-    throw_if_error(toolchain_->missing({tool}));
-    return *toolchain_;
-  }
-
- private:
-  std::string spec_;
-  std::optional<Toolchain> toolchain_;
-};
-
 Paths existing_files(const Strings& names) {
   Paths files;
   for (const auto& name : names) {
@@ -35,7 +21,8 @@ Paths existing_files(const Strings& names) {
   return files;
 }
 
-Findings check_fit(const ProfileData& profile, const Paths& binaries, LazyToolchain& toolchain, Runner& runner,
+Findings check_fit(const ProfileData& profile, const Paths& binaries,
+                   const std::function<const Toolchain&(const std::string& tool)>& toolchain_with, Runner& runner,
                    std::optional<Fit>& fit) {
   std::set<std::string, std::less<>> names;
   for (const auto& binary : binaries) {
@@ -72,7 +59,7 @@ Findings check_fit(const ProfileData& profile, const Paths& binaries, LazyToolch
   const double matched = match_by_name(profile.counts, names, staleness);
   if (matched > 0 && binaries.size() == 1) {
     staleness.add_misfit(matched *
-                         bolt::stale_share(toolchain.with("llvm-bolt"), runner, binaries[0], profile.files.at("")));
+                         bolt::stale_share(toolchain_with("llvm-bolt"), runner, binaries[0], profile.files.at("")));
   }
   Findings findings = StaleGate().judge(fit.emplace(staleness.fit()));
   if (!require_elf(binaries[0]).has_relocations()) {
@@ -84,31 +71,17 @@ Findings check_fit(const ProfileData& profile, const Paths& binaries, LazyToolch
   return findings;
 }
 
-// What is known of the files so far. A finding can end the check at any point.
-struct Checked {
-  std::optional<ProfileData> profile;
-  Coverage coverage;
-  std::optional<Fit> fit;
-
-  Json metrics() const {
-    if (!profile) return Json::object();
-    Json json = Json::object({{"kind", profile->is_recording ? "recording" : to_string(profile->kind)}});
-    json.set_all(coverage.to_json());
-    if (fit) json.set_all(fit->to_json());
-    return json;
-  }
-};
-
-std::string describe_checked(const ProfileData& profile, const Checked& checked, bool has_binaries) {
+std::string describe_checked(const ProfileData& profile, const Coverage& coverage, const std::optional<Fit>& fit,
+                             bool has_binaries) {
   const bool by_file = profile.is_recording && !has_binaries;
   std::string text =
       by_file ? fmt::format("This is a recording of {}. Name its program with --binary to see functions.\n",
-                            counted(checked.coverage.samples, "sample"))
+                            counted(coverage.samples, "sample"))
               : fmt::format("This is {}: {}.\n", profile.is_recording ? "a recording" : describe(profile.kind),
-                            describe_coverage(checked.coverage));
-  if (checked.fit) text += fmt::format("{} of it does not fit the binary.\n", format_percent(checked.fit->stale_share));
+                            describe_coverage(coverage));
+  if (fit) text += fmt::format("{} of it does not fit the binary.\n", format_percent(fit->stale_share));
   std::vector<Strings> rows;
-  for (const auto& function : checked.coverage.hottest)
+  for (const auto& function : coverage.hottest)
     rows.push_back({fmt::format("{:>6}", format_percent(function.share)), printable(brief_name(function.name))});
   return text + (by_file ? "Hottest files:\n" : "Hottest functions:\n") + format_table(rows);
 }
@@ -119,30 +92,43 @@ ExitStatus check(const Arguments& arguments) {
   const TemporaryDirectory scratch;
   Progress silent;
   Runner runner(scratch.path(), silent, 1);
-  LazyToolchain toolchain(toolchain_spec(arguments));
+  std::optional<Toolchain> toolchain;
+  const auto toolchain_with = [&](const std::string& tool) -> const Toolchain& {
+    if (!toolchain) toolchain = Toolchain::choose(ToolchainRequest::parse(toolchain_spec(arguments)), {tool});
+    throw_if_error(toolchain->missing({tool}));
+    return *toolchain;
+  };
+  // A finding can end the check at any point, and what is known by then is still shown.
   Findings findings;
-  Checked checked;
+  std::optional<ProfileData> profile;
+  Coverage coverage;
+  std::optional<Fit> fit;
   append(findings, findings_of([&] {
            const ImportRequest request{existing_files(arguments.files),
                                        "",
                                        existing_files(arguments.binaries),
                                        scratch.path(),
-                                       [&]() -> const Toolchain& { return toolchain.with(parts::profile_tool); },
+                                       [&]() -> const Toolchain& { return toolchain_with(parts::profile_tool); },
                                        false};
-           const ProfileData& profile = checked.profile.emplace(import_profiles(request, runner, findings));
-           checked.coverage = profile.coverage();
-           append(findings, CoverageGates().judge({.kind = profile.kind, .coverage = checked.coverage}));
-           if (!request.binaries.empty() && !profile.is_recording)
-             append(findings, check_fit(profile, request.binaries, toolchain, runner, checked.fit));
+           profile = import_profiles(request, runner, findings);
+           coverage = profile->coverage();
+           append(findings, CoverageGates().judge({.kind = profile->kind, .coverage = coverage}));
+           if (!request.binaries.empty() && !profile->is_recording)
+             append(findings, check_fit(*profile, request.binaries, toolchain_with, runner, fit));
          }));
   // The logs go with the temporary directory.
   for (auto& finding : findings) finding.log.clear();
 
-  const Json metrics = checked.metrics();
+  Json metrics = Json::object();
+  if (profile) {
+    metrics.set("kind", profile->is_recording ? "recording" : to_string(profile->kind));
+    metrics.set_all(coverage.to_json());
+  }
+  if (fit) metrics.set_all(fit->to_json());
   if (arguments.json)
     print_json(arguments, findings, Json::object({{"kind", metrics["kind"]}, {"metrics", metrics}}));
-  else if (checked.profile)
-    print_output(arguments, describe_checked(*checked.profile, checked, !arguments.binaries.empty()) +
+  else if (profile)
+    print_output(arguments, describe_checked(*profile, coverage, fit, !arguments.binaries.empty()) +
                                 (findings.empty() ? "It passes every gate.\n" : ""));
   print_findings(findings);
   return exit_status(findings);

@@ -81,7 +81,7 @@ ExitStatus pack(const Arguments& arguments);
 ExitStatus clean(const Arguments& arguments);
 
 // `run`, with `patch` on top of the recipe.
-ExitStatus run_patched(const Arguments& arguments, const Json& patch);
+ExitStatus run_patched(Arguments arguments, const Json& patch);
 
 // Throws invalid-usage.
 Settings parse_settings(const Strings& texts);

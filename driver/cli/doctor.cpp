@@ -11,15 +11,11 @@
 namespace pgo::cli {
 namespace {
 
-constexpr std::array optional_programs{"meson", "make", "autoconf", "automake", "gcc"};
+constexpr std::array surveyed_programs{"cmake", "ninja", "meson", "make", "autoconf", "automake", "gcc"};
 
-struct Ability {
-  const char* name;
-  Strings parts;
-};
-
-const std::vector<Ability>& abilities() {
-  static const std::vector<Ability> all{
+// The packages that are missing for each ability.
+Json survey(const Toolchain& toolchain) {
+  const std::vector<std::pair<const char*, Strings>> abilities{
       {"build", {parts::cc, parts::cxx, parts::linker}},
       {"LTO", {parts::linker, parts::archiver, parts::indexer}},
       {"PGO", {parts::profile_tool, parts::profile_runtime}},
@@ -28,13 +24,8 @@ const std::vector<Ability>& abilities() {
       {"BOLT training", {"llvm-bolt", parts::bolt_runtime}},
       {"strip", {"llvm-strip"}},
   };
-  return all;
-}
-
-// The packages that are missing for each ability.
-Json survey(const Toolchain& toolchain) {
   Json lacking = Json::object();
-  for (const auto& [name, parts] : abilities()) {
+  for (const auto& [name, parts] : abilities) {
     Strings packages;
     for (const auto& part : parts) {
       if (!toolchain.find(part)) add_once(packages, toolchain.package_of(part));
@@ -51,13 +42,12 @@ std::string format_survey(const Json& machine, const Json& toolchains, const Sty
       fmt::format("{}, {}, {} of memory, {} of disk free here\n", machine["architecture"].text(),
                   counted(machine["cores"].count(), "core"), format_bytes(machine["memory_bytes"].count()),
                   format_bytes(machine["free_disk_bytes"].count()));
-  for (const char* program : {"cmake", "ninja"})
-    text +=
-        fmt::format("{} {}\n", program, machine[program].is_null() ? style.red("is missing") : machine[program].text());
-  for (const char* program : optional_programs)
-    text += fmt::format("{} {}\n", program,
-                        machine[program].is_null() ? style.dim("is not installed; only some projects need it")
-                                                   : machine[program].text());
+  for (const char* program : surveyed_programs) {
+    const std::string absence = has({"cmake", "ninja"}, program)
+                                    ? style.red("is missing")
+                                    : style.dim("is not installed; only some projects need it");
+    text += fmt::format("{} {}\n", program, machine[program].is_null() ? absence : machine[program].text());
+  }
   for (const auto& method : machine["methods"].keys()) {
     const Json& answer = machine["methods"][method];
     text += fmt::format("method {}: {}\n", method,
@@ -98,12 +88,8 @@ ExitStatus doctor(const Arguments& arguments) {
                                {"cores", usable_cores()},
                                {"memory_bytes", usable_memory()},
                                {"free_disk_bytes", free_disk(".")}});
-  Strings programs{"cmake", "ninja"};
-  programs.insert(programs.end(), optional_programs.begin(), optional_programs.end());
-  for (const auto& program : programs) {
-    const auto version = version_in(query_program({program, "--version"}).value_or(""));
-    machine.set(program, version ? Json(*version) : Json());
-  }
+  for (const char* program : surveyed_programs)
+    machine.set(program, version_in(query_program({program, "--version"}).value_or("")));
   for (const auto& [method, problem] : {std::pair{"branches", perf::probe_branches(true).problem},
                                         {"steps", sampler::problem()},
                                         {"samples", perf::probe_samples().problem}}) {

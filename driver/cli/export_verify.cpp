@@ -1,6 +1,6 @@
-// `export --verify`: whether a plain build gets the gain, and whether a second training would give the same.
-#include "driver/cli/export.hpp"
-#include "driver/cli/last_run.hpp"
+#include "driver/cli/export_verify.hpp"
+
+#include "driver/cli/open_recipe.hpp"
 #include "driver/engine/experiment.hpp"
 #include "driver/engine/rehearsal.hpp"
 #include "driver/export/plain_build.hpp"
@@ -26,24 +26,14 @@ Strings functions_that_vary(const Profile& first, const Profile& second) {
   return names;
 }
 
-// A plain build with another compiler than the fastest, and the stage that has the same compiler and no profile.
-struct OtherCompiler {
-  std::string name;
-  std::string plain_stage;
-};
-
 class Verifier {
  public:
-  Verifier(Session& session, std::string stage, const std::vector<VariantRequest>& variants, Progress& progress)
-      : session_(session),
-        stages_(session.recipe().json()["stages"]),
-        stage_(std::move(stage)),
-        variants_(variants),
-        runner_(fresh_directory(place_) / "logs", progress, session.options().jobs) {}
+  Verifier(Session& session, std::string stage, const ExportRequest& request)
+      : session_(session), stage_(std::move(stage)), request_(request) {}
 
-  Verification run(const fs::path& directory) {
+  Verification run() {
     Confinement::always_allow(session_.recipe().writable());
-    for (const auto& variant : variants_) add_plain_build(variant, directory);
+    for (const auto& variant : request_.variants) add_plain_build(variant);
     result_.text = "A clean copy of the source builds with the export.\n";
     time();
     train_again();
@@ -52,9 +42,10 @@ class Verifier {
   }
 
  private:
-  void add_plain_build(const VariantRequest& variant, const fs::path& directory) {
+  void add_plain_build(const VariantRequest& variant) {
     const std::string name = &variant == &variant_ ? "plain-build" : variant_name(variant.tree);
-    for (const auto& [target, file] : build_plainly(variant, directory, fresh_directory(place_ / name), runner_)) {
+    const auto files = build_plainly(variant, request_.directory, fresh_directory(place_ / name), runner_);
+    for (const auto& [target, file] : files) {
       Json& stage = added_.member(name);
       stage.set("kind", "prebuilt");
       stage.member("binaries").set(target, Rehearsal::literal(file.string()));
@@ -85,10 +76,11 @@ class Verifier {
                                        : "It is not timed, since no benchmark timed the stage.\n";
       return;
     }
-    std::vector<OtherCompiler> others;
-    for (const auto& variant : variants_ | std::views::drop(1))
-      others.push_back(
-          {variant_name(variant.tree), stage_without_profile(variant, stages_[*benchmark]["against"].text())});
+    // Each plain build with another compiler than the fastest, and the stage with that compiler and no profile.
+    std::vector<std::pair<std::string, std::string>> others;
+    const std::string& reference = stages_[*benchmark]["against"].text();
+    for (const auto& variant : request_.variants | std::views::drop(1))
+      others.emplace_back(variant_name(variant.tree), stage_without_profile(variant, reference));
 
     Json patch = added_;
     patch.set(*benchmark, Json::object({{"of", concatenated({{stage_}, added_.keys()})},
@@ -104,21 +96,20 @@ class Verifier {
       append(result_.findings, measurement.output_findings);
     if (measurement.sides.empty()) return;
     judge(measurement);
-    for (const auto& other : others) judge(measurement, other);
+    for (const auto& [name, plain_stage] : others) judge_other(measurement, name, plain_stage);
   }
 
-  void judge(const Measurement& measurement, const OtherCompiler& other) {
-    const MeasuredSide& plain = *std::ranges::find(measurement.sides, other.plain_stage, &MeasuredSide::stage);
-    const Speedup gain = measurement.speedup_of(*measurement.find(other.name), plain);
+  void judge_other(const Measurement& measurement, const std::string& name, const std::string& plain_stage) {
+    const MeasuredSide& plain = *std::ranges::find(measurement.sides, plain_stage, &MeasuredSide::stage);
+    const Speedup gain = measurement.speedup_of(*measurement.find(name), plain);
     result_.figures.member("other_compilers")
-        .set(other.name, Json::object({{"speedup", gain.ratio}, {"low", gain.low}, {"high", gain.high}}));
+        .set(name, Json::object({{"speedup", gain.ratio}, {"low", gain.low}, {"high", gain.high}}));
     result_.text +=
-        fmt::format("With {}, over that compiler's build without the export: {}\n", other.name, describe_speedup(gain));
+        fmt::format("With {}, over that compiler's build without the export: {}\n", name, describe_speedup(gain));
     if (measurement.is_too_short() || gain.high >= 1 - default_max_slowdown) return;
-    result_.findings.push_back(
-        error(codes::below_speedup,
-              fmt::format("with {}, the export makes a plain build slower: {:.2f}x", other.name, gain.ratio),
-              fmt::format("Remove data/{} from the export. That compiler then builds without a profile.", other.name)));
+    result_.findings.push_back(error(
+        codes::below_speedup, fmt::format("with {}, the export makes a plain build slower: {:.2f}x", name, gain.ratio),
+        fmt::format("Remove data/{} from the export. That compiler then builds without a profile.", name)));
   }
 
   void judge(const Measurement& measurement) {
@@ -169,26 +160,25 @@ class Verifier {
   }
 
   Session& session_;
-  const Json& stages_;
+  const Json& stages_ = session_.recipe().json()["stages"];
   std::string stage_;
-  const std::vector<VariantRequest>& variants_;
-  const VariantRequest& variant_ = variants_.at(0);
+  const ExportRequest& request_;
+  const VariantRequest& variant_ = request_.variants.at(0);
   // The stages that it adds to the recipe.
   Json added_;
   fs::path place_ = session_.work().shared() / "export-verify";
-  Runner runner_;
+  Display display_;
+  Runner runner_{fresh_directory(place_) / "logs", display_, session_.options().jobs};
   Verification result_;
 };
 
 }  // namespace
 
 Verification verify_export(const Arguments& arguments, const WorkDir& work, const RunResult& result,
-                           const std::string& stage, const std::vector<VariantRequest>& variants,
-                           const fs::path& directory) {
+                           const std::string& stage, const ExportRequest& request) {
   LastRun run(arguments, work, result);
-  Display display;
   run.load_records();
-  return Verifier(run.session(), stage, variants, display).run(directory);
+  return Verifier(run.session(), stage, request).run();
 }
 
 }  // namespace pgo::cli

@@ -3,7 +3,7 @@
 #include "driver/cli/commands.hpp"
 #include "driver/compiler/sharing.hpp"
 #include "driver/engine/record.hpp"
-#include "driver/report/display.hpp"
+#include "driver/report/style.hpp"
 #include "driver/tools/runner.hpp"
 #include "driver/util/shell.hpp"
 

@@ -19,7 +19,7 @@ constexpr size_t most_cures = 10;
 
 // What --fix has applied so far.
 struct Cures {
-  Json patch = Json::object();
+  Json patch;
   Findings notes = {};
   // The stages that had run when the last cure was found.
   Strings started = {};
@@ -49,24 +49,20 @@ void investigate(const Arguments& arguments, Session& session, Finding& error, d
   throw Cured{};
 }
 
-// A report that cannot be written does not undo a run.
-void publish(const RunResult& result, const WorkDir* work, const fs::path& step_summary) {
+// A report that cannot be written does not undo a run. `session` is null unless the run has its work directory.
+void publish(const RunResult& result, const Session* session, const fs::path& step_summary) {
   Findings problems = findings_of([&] {
     if (!step_summary.empty())
       append_file(step_summary, as_step_summary(markdown_report(result), read_if_exists(step_summary).size()));
   });
-  append(problems, findings_of([&] {
-           if (work == nullptr) return;
-           write_reports(result, *work);
-           say(fmt::format("Report: {}\n", short_path(work->reports().at("html"))));
-         }));
-  for (auto& problem : problems) problem.severity = Severity::warning;
-  print_findings(problems);
-}
-
-void keep_summary(const RunResult& result, const Session& session) {
-  Findings problems =
-      findings_of([&] { add_to_history(session.work().history(), result, session.recipe().snapshot()); });
+  if (session != nullptr) {
+    const WorkDir& work = session->work();
+    append(problems, findings_of([&] {
+             write_reports(result, work);
+             say(fmt::format("Report: {}\n", short_path(work.reports().at("html"))));
+           }));
+    append(problems, findings_of([&] { add_to_history(work.history(), result, session->recipe().snapshot()); }));
+  }
   for (auto& problem : problems) problem.severity = Severity::warning;
   print_findings(problems);
 }
@@ -86,22 +82,12 @@ void record_refusal(const Arguments& arguments, const RunResult& result) {
   });
 }
 
-ExitStatus run_job(const Arguments& arguments) {
-  OpenRecipe recipe(arguments, true);
-  Display display(STDERR_FILENO, false);
-  work_as_job(recipe.session(), arguments.job.empty() ? arguments.rehearsal_job : arguments.job, arguments.job.empty(),
-              display);
-  return ExitStatus::done;
-}
-
 ExitStatus run_with(const Arguments& arguments, Cures& cures) {
   const fs::path here = fs::current_path();
   const fs::path step_summary = environment_value("GITHUB_STEP_SUMMARY").value_or("");
   const std::unique_ptr<Display> display = make_display();
-  std::unique_ptr<OpenRecipe> recipe;
-  if (const Findings mistakes =
-          findings_of([&] { recipe = std::make_unique<OpenRecipe>(arguments, true, cures.patch); });
-      !mistakes.empty()) {
+  std::optional<OpenRecipe> recipe;
+  if (const Findings mistakes = findings_of([&] { recipe.emplace(arguments, true, cures.patch); }); !mistakes.empty()) {
     const RunResult result{.recipe = fs::path(arguments.recipe).stem(), .findings = mistakes};
     for (const auto& finding : mistakes) display->found(finding);
     record_refusal(arguments, result);
@@ -129,8 +115,7 @@ ExitStatus run_with(const Arguments& arguments, Cures& cures) {
   const RunResult& result = pipeline.result();
   for (const auto& applied : cures.notes) display->found(applied);
   say(format_summary(result, Style::of(STDERR_FILENO)));
-  publish(result, pipeline.has_work_dir() ? &recipe->session().work() : nullptr, step_summary);
-  if (pipeline.has_work_dir()) keep_summary(result, recipe->session());
+  publish(result, pipeline.has_work_dir() ? &recipe->session() : nullptr, step_summary);
   Json json = result.to_json();
   if (recipe->bundle() != nullptr && signal == 0) {
     say(describe_replay(json.set("replay", recipe->bundle()->compare(result))));
@@ -143,22 +128,24 @@ ExitStatus run_with(const Arguments& arguments, Cures& cures) {
 
 }  // namespace
 
-ExitStatus run_patched(const Arguments& arguments, const Json& patch) {
-  Cures cures{patch};
-  return run_with(arguments, cures);
+ExitStatus run_patched(Arguments arguments, const Json& patch) {
+  for (Cures cures{patch};;) {
+    try {
+      return run_with(arguments, cures);
+    } catch (const Cured&) {
+      // --redo has been applied to these stages, so the next pass must not discard them again.
+      std::erase_if(arguments.redo, [&](const std::string& stage) { return has(cures.started, stage); });
+    }
+  }
 }
 
 ExitStatus run(const Arguments& arguments) {
-  if (arguments.is_job()) return run_job(arguments);
-  Arguments current = arguments;
-  for (Cures cures;;) {
-    try {
-      return run_with(current, cures);
-    } catch (const Cured&) {
-      // --redo has been applied to these stages, so the next pass must not discard them again.
-      std::erase_if(current.redo, [&](const std::string& stage) { return has(cures.started, stage); });
-    }
-  }
+  if (!arguments.is_job()) return run_patched(arguments, Json::object());
+  OpenRecipe recipe(arguments, true);
+  Display display(STDERR_FILENO, false);
+  const bool only_rehearses = arguments.job.empty();
+  work_as_job(recipe.session(), only_rehearses ? arguments.rehearsal_job : arguments.job, only_rehearses, display);
+  return ExitStatus::done;
 }
 
 }  // namespace pgo::cli
