@@ -48,72 +48,62 @@ class CommandLine {
     app_.require_subcommand(0, 1);
 
     add_init();
-    CLI::App& running = command("run", "Run a recipe, going on from where it last stopped", run);
-    add_run_options(running);
-    running.add_flag("--fix", arguments_.fix, "When an optimization breaks a stage, find a cure, apply it and go on")
+    command("run", "Run a recipe, going on from where it last stopped", run);
+    add_run_options();
+    flag("--fix", arguments_.fix, "When an optimization breaks a stage, find a cure, apply it and go on")
         ->excludes("--slurm");
-    running.add_option("--job", arguments_.job)->group("");
-    running.add_option("--rehearsal-job", arguments_.rehearsal_job)->group("");
-    CLI::App& planning = command("plan", "Show each stage, its flags, and what would run and why", plan);
-    add_run_options(planning);
-    planning.add_option("--format", arguments_.format, "How to print it")
-        ->check(CLI::IsMember({"text", "json", "dot"}));
+    command_->add_option("--job", arguments_.job)->group("");
+    command_->add_option("--rehearsal-job", arguments_.rehearsal_job)->group("");
 
-    CLI::App& bisecting = command("bisect", "Find the files, functions and pass that broke the last run", bisect);
-    add_recipe(bisecting);
-    add_llvm(bisecting);
-    add_jobs(bisecting);
+    command("plan", "Show each stage, its flags, and what would run and why", plan);
+    add_run_options();
+    choice("--format", {"text", "json", "dot"}, arguments_.format, "How to print it");
+
+    command("bisect", "Find the files, functions and pass that broke the last run", bisect);
+    add_recipe();
+    add_llvm();
+    add_jobs();
 
     add_export();
-    CLI::App& examining = command("doctor", "Show what this machine can do; with a recipe, rehearse it", doctor);
-    add_recipe(examining);
-    add_llvm(examining);
+    command("doctor", "Show what this machine can do; with a recipe, rehearse it", doctor);
+    add_recipe();
+    add_llvm();
 
-    CLI::App& checking = command("check", "Put any profile through the gates", check);
-    checking.add_option("PROFILE", arguments_.files, "Profiles, or directories of them")->required();
-    repeatable(checking.add_option("--binary", arguments_.binaries, "The program that was profiled"))
-        ->type_name("FILE");
-    add_llvm(checking);
+    command("check", "Put any profile through the gates", check);
+    command_->add_option("PROFILE", arguments_.files, "Profiles, or directories of them")->required();
+    option("--binary", "FILE", arguments_.binaries, "The program that was profiled");
+    add_llvm();
 
-    CLI::App& recording =
-        command("record", "Record a command's branches into a perf.data, with no PMU and no root", record, false);
-    recording.add_option("COMMAND", arguments_.files, "The command, after --")->required();
-    recording.add_option("-o,--output", arguments_.output, "The file to write (default: perf.data)")->type_name("FILE");
-    recording.add_option("--overhead", arguments_.overhead, "How much it may be slowed (default: 1, to half speed)")
-        ->check(CLI::Range(0.001, 100.0).description(""))
-        ->type_name("SHARE");
-    recording.add_flag("-q,--quiet", arguments_.quiet, "Print no summary");
+    command("record", "Record a command's branches into a perf.data, with no PMU and no root", record, false);
+    command_->add_option("COMMAND", arguments_.files, "The command, after --")->required();
+    option("-o,--output", "FILE", arguments_.output, "The file to write (default: perf.data)");
+    option("--overhead", "SHARE", arguments_.overhead, "How much it may be slowed (default: 1, to half speed)")
+        ->check(CLI::Range(0.001, 100.0).description(""));
+    flag("-q,--quiet", arguments_.quiet, "Print no summary");
 
-    CLI::App& converting =
-        command("convert", "Write a perf.data as PERFTEXT, for a machine without perf", convert, false);
-    converting.add_option("RECORDING", arguments_.files, "A perf.data")->required()->expected(1);
-    converting.add_option("-o,--output", arguments_.output, "The file to write (default: its name, with .perftext)")
-        ->type_name("FILE");
+    command("convert", "Write a perf.data as PERFTEXT, for a machine without perf", convert, false);
+    command_->add_option("RECORDING", arguments_.files, "A perf.data")->required()->expected(1);
+    option("-o,--output", "FILE", arguments_.output, "The file to write (default: its name, with .perftext)");
 
-    command("explain", "Explain a finding, or list them all", explain, false)
-        .add_option("CODE", arguments_.code, "Such as stale-profile");
+    command("explain", "Explain a finding, or list them all", explain, false);
+    command_->add_option("CODE", arguments_.code, "Such as stale-profile");
 
-    CLI::App& reporting =
-        command("report", "Write the last run's report: HTML, Markdown, JUnit XML or a manifest", report);
-    reporting.add_option("--format", arguments_.format, "By default, the ending of -o tells")
-        ->check(CLI::IsMember({"html", "markdown", "junit", "manifest"}));
-    CLI::App& bundling = command("bundle", "Pack the last run, so that another machine can repeat it", bundle);
-    bundling.add_flag("--profiles", arguments_.with_profiles,
-                      "Include the profiles, which a run of the bundle then uses");
-    repeatable(
-        bundling.add_option("--include", arguments_.included, "A param or a file that is left out as it may be secret"))
-        ->type_name("NAME|FILE");
-    CLI::App& comparing =
-        command("compare", "Show a work directory's runs side by side, with what changed between them", compare);
-    comparing.add_option("--last", arguments_.last_runs, "How many runs to show (default: 5)")
-        ->check(CLI::Range(1, 1000).description(""))
-        ->type_name("N");
-
-    for (CLI::App* each : {&command("status", "Show how the last run went", status), &comparing, &reporting, &bundling,
-                           &command("pack", "Write a work directory as one file, for another job to go on from", pack),
-                           &command("clean", "Remove what the driver made in a work directory", clean)}) {
-      add_recipe(*each);
-      each->add_option("-o,--output", arguments_.output, "Write to a file")->type_name("FILE");
+    command("report", "Write the last run's report: HTML, Markdown, JUnit XML or a manifest", report);
+    choice("--format", {"html", "markdown", "junit", "manifest"}, arguments_.format,
+           "By default, the ending of -o tells");
+    command("bundle", "Pack the last run, so that another machine can repeat it", bundle);
+    flag("--profiles", arguments_.with_profiles, "Include the profiles, which a run of the bundle then uses");
+    option("--include", "NAME|FILE", arguments_.included, "A param or a file that is left out as it may be secret");
+    command("compare", "Show a work directory's runs side by side, with what changed between them", compare);
+    option("--last", "N", arguments_.last_runs, "How many runs to show (default: 5)")
+        ->check(CLI::Range(1, 1000).description(""));
+    command("status", "Show how the last run went", status);
+    command("pack", "Write a work directory as one file, for another job to go on from", pack);
+    command("clean", "Remove what the driver made in a work directory", clean);
+    for (const char* name : {"report", "bundle", "compare", "status", "pack", "clean"}) {
+      command_ = app_.get_subcommand(name);
+      add_recipe();
+      option("-o,--output", "FILE", arguments_.output, "Write to a file");
     }
   }
 
@@ -159,123 +149,109 @@ class CommandLine {
     return handlers_.at(app_.get_subcommands()[0]->get_name())(arguments_);
   }
 
-  CLI::App& command(const std::string& name, const std::string& help, Handler handler, bool has_json = true) {
+  // The options that are added next belong to this command.
+  void command(const std::string& name, const std::string& help, Handler handler, bool has_json = true) {
     handlers_[name] = handler;
-    CLI::App& added = *app_.add_subcommand(name, help);
-    if (has_json) added.add_flag("--json", arguments_.json, "Print one JSON document on stdout, on failure too");
-    return added;
+    command_ = app_.add_subcommand(name, help);
+    if (has_json) flag("--json", arguments_.json, "Print one JSON document on stdout, on failure too");
   }
 
-  // One value each time, so that the option does not swallow the recipe's name.
-  static CLI::Option* repeatable(CLI::Option* option) { return option->allow_extra_args(false); }
+  CLI::Option* flag(const char* name, bool& value, const char* help) { return command_->add_flag(name, value, help); }
 
-  CLI::Option* add_recipe(CLI::App& to) {
-    repeatable(to.add_option("--set", arguments_.settings, "Give a param its value"))->type_name("NAME=VALUE");
-    to.add_option("--work-dir", arguments_.work_dir, "Where results are kept (default: pgo-work/<recipe name>)")
-        ->type_name("DIR");
-    return to.add_option("RECIPE", arguments_.recipe,
-                         "A recipe file, a bundle, or one of: " + join(builtin_recipes(), ", "));
+  // A list too takes one value each time, so that it does not swallow the recipe's name.
+  template <typename Value>
+  CLI::Option* option(const char* name, const char* value_name, Value& value, const char* help) {
+    return command_->add_option(name, value, help)->type_name(value_name)->allow_extra_args(false);
+  }
+
+  void choice(const char* name, const Strings& choices, std::string& value, const char* help) {
+    command_->add_option(name, value, help)->check(CLI::IsMember(choices));
+  }
+
+  CLI::Option* add_recipe() {
+    option("--set", "NAME=VALUE", arguments_.settings, "Give a param its value");
+    option("--work-dir", "DIR", arguments_.work_dir, "Where results are kept (default: pgo-work/<recipe name>)");
+    return command_->add_option("RECIPE", arguments_.recipe,
+                                "A recipe file, a bundle, or one of: " + join(builtin_recipes(), ", "));
   }
 
   void add_init() {
-    CLI::App& to = command("init", "Look at a project, and write a first recipe for it", init);
-    to.add_option("DIR", arguments_.directory, "The project (default: here)");
-    repeatable(to.add_option("--target", arguments_.targets, "A target to optimize (default: the main program)"))
-        ->type_name("NAME");
-    to.add_option("--train", arguments_.train, "Its arguments for training (default: the tests, or none)")
-        ->type_name("ARGUMENTS");
-    to.add_option("--test", arguments_.test, "Its arguments for the benchmark")->type_name("ARGUMENTS");
-    auto* serve = to.add_option("--serve", arguments_.serve, "It is a server, and starts with these arguments")
-                      ->type_name("ARGUMENTS")
-                      ->excludes("--train");
-    auto* client = to.add_option("--client", arguments_.client,
-                                 "What puts load on the server; --test may give another for the benchmark")
-                       ->type_name("COMMAND")
-                       ->needs(serve);
-    auto* port = to.add_option("--port", arguments_.port, "The server is ready when this port opens")
-                     ->type_name("N")
-                     ->check(CLI::Range(1, 65535))
-                     ->needs(serve);
-    serve->needs(client)->needs(port);
-    to.add_option("--extends", arguments_.extends, "The built-in to start from")
-        ->check(CLI::IsMember(builtin_recipes()));
-    repeatable(to.add_option("-D,--define", arguments_.settings, "An option or a variable of the project's build"))
-        ->type_name("NAME=VALUE");
-    repeatable(to.add_option("--trainer", arguments_.trainer,
-                             "What runs a library: a program of the project, or your own source"))
-        ->type_name("TARGET|FILE|DIR");
-    to.add_option("--system", arguments_.system, "The build system (default: the first of these that the project has)")
-        ->check(CLI::IsMember(system_names()));
-    to.add_option("--configure-args", arguments_.configure_args, "For configure or meson setup")
-        ->type_name("ARGUMENTS");
-    repeatable(to.add_option("--goal", arguments_.goals, "What make is to build"))->type_name("NAME");
-    to.add_option("--work-dir", arguments_.work_dir, "The one that the run will have, which goes on from this build")
-        ->type_name("DIR");
-    to.add_option("--ci", arguments_.ci, "Also write a workflow for this CI service")->check(CLI::IsMember({"github"}));
-    add_preset(to);
-    to.add_flag("-y,--yes", arguments_.yes, "Ask nothing");
-    to.add_option("-o,--output", arguments_.output, "The file to write (default: DIR/pgo.json)")->type_name("FILE");
-    add_llvm(to);
+    command("init", "Look at a project, and write a first recipe for it", init);
+    command_->add_option("DIR", arguments_.directory, "The project (default: here)");
+    option("--target", "NAME", arguments_.targets, "A target to optimize (default: the main program)");
+    option("--train", "ARGUMENTS", arguments_.train, "Its arguments for training (default: the tests, or none)");
+    option("--test", "ARGUMENTS", arguments_.test, "Its arguments for the benchmark");
+    auto* serve = option("--serve", "ARGUMENTS", arguments_.serve, "It is a server, and starts with these arguments");
+    auto* client = option("--client", "COMMAND", arguments_.client,
+                          "What puts load on the server; --test may give another for the benchmark");
+    auto* port = option("--port", "N", arguments_.port, "The server is ready when this port opens");
+    serve->excludes("--train")->needs(client)->needs(port);
+    client->needs(serve);
+    port->check(CLI::Range(1, 65535))->needs(serve);
+    choice("--extends", builtin_recipes(), arguments_.extends, "The built-in to start from");
+    option("-D,--define", "NAME=VALUE", arguments_.settings, "An option or a variable of the project's build");
+    option("--trainer", "TARGET|FILE|DIR", arguments_.trainer,
+           "What runs a library: a program of the project, or your own source");
+    choice("--system", system_names(), arguments_.system,
+           "The build system (default: the first of these that the project has)");
+    option("--configure-args", "ARGUMENTS", arguments_.configure_args, "For configure or meson setup");
+    option("--goal", "NAME", arguments_.goals, "What make is to build");
+    option("--work-dir", "DIR", arguments_.work_dir, "The one that the run will have, which goes on from this build");
+    choice("--ci", {"github"}, arguments_.ci, "Also write a workflow for this CI service");
+    add_preset();
+    flag("-y,--yes", arguments_.yes, "Ask nothing");
+    option("-o,--output", "FILE", arguments_.output, "The file to write (default: DIR/pgo.json)");
+    add_llvm();
   }
 
   void add_export() {
-    CLI::App& to =
-        command("export", "Write the last run's profiles and flags, for plain builds to use", export_profiles);
-    add_recipe(to);
-    to.add_option("-o,--output", arguments_.directory, "The directory to write, which you then commit")
-        ->type_name("DIR")
-        ->required();
-    to.add_option("--stage", arguments_.stage, "The stage to export (default: the installed one)")->type_name("STAGE");
-    to.add_flag("--check", arguments_.check, "Write nothing, and measure how stale the directory's profile has become");
-    to.add_flag("--verify", arguments_.verify,
-                "Then build a clean copy as its README says, and time that beside the install")
+    command("export", "Write the last run's profiles and flags, for plain builds to use", export_profiles);
+    add_recipe();
+    option("-o,--output", "DIR", arguments_.directory, "The directory to write, which you then commit")->required();
+    option("--stage", "STAGE", arguments_.stage, "The stage to export (default: the installed one)");
+    flag("--check", arguments_.check, "Write nothing, and measure how stale the directory's profile has become");
+    flag("--verify", arguments_.verify, "Then build a clean copy as its README says, and time that beside the install")
         ->excludes("--check");
-    add_preset(to);
-    add_llvm(to);
-    add_jobs(to);
+    add_preset();
+    add_llvm();
+    add_jobs();
   }
 
-  void add_preset(CLI::App& to) {
-    to.add_option("--preset", arguments_.preset, "A CMake configure preset of the project")->type_name("NAME");
+  void add_preset() { option("--preset", "NAME", arguments_.preset, "A CMake configure preset of the project"); }
+
+  void add_llvm() {
+    option("--llvm,--toolchain", "DIR|MAJOR|gcc", arguments_.llvm,
+           "The LLVM to use (default: the newest complete one), or a GCC");
   }
 
-  void add_llvm(CLI::App& to) {
-    to.add_option("--llvm,--toolchain", arguments_.llvm, "The LLVM to use (default: the newest complete one), or a GCC")
-        ->type_name("DIR|MAJOR|gcc");
+  void add_jobs() {
+    option("-j,--jobs", "N", arguments_.jobs, "How many commands at once (default: the cores)")
+        ->check(CLI::Range(1, 4096).description(""));
+    option("--memory", "SIZE", arguments_.memory,
+           "How much memory the run may use, such as 14G (default: all there is)")
+        ->transform(CLI::Validator(size_in_bytes, ""));
   }
 
-  void add_jobs(CLI::App& to) {
-    to.add_option("-j,--jobs", arguments_.jobs, "How many commands at once (default: the cores)")
-        ->check(CLI::Range(1, 4096).description(""))
-        ->type_name("N");
-    to.add_option("--memory", arguments_.memory, "How much memory the run may use, such as 14G (default: all there is)")
-        ->transform(CLI::Validator(size_in_bytes, ""))
-        ->type_name("SIZE");
-  }
-
-  void add_run_options(CLI::App& to) {
-    add_recipe(to)->required();
-    add_llvm(to);
-    add_jobs(to);
-    to.add_option("--reuse-profiles", arguments_.profile_store, "Keep profiles here, and skip training while they fit")
-        ->type_name("DIR");
-    to.add_option("--front-end-cache", arguments_.front_end_cache, "Keep parsed source files here, for the next run")
-        ->type_name("DIR");
-    to.add_option("--against", arguments_.against, "Benchmark against this program, or the project's own default build")
-        ->type_name("FILE|as-is");
-    to.add_option("--budget", arguments_.budget, "How long a benchmark may take")
-        ->check(CLI::Range(0.0, 1e6).description(""))
-        ->type_name("SECONDS");
-    add_preset(to);
-    to.add_option("--prefix", arguments_.prefix, "Build for this prefix, and install there")->type_name("DIR");
-    to.add_option("--destdir", arguments_.destdir, "Stage the install here, as DESTDIR does")->type_name("DIR");
-    to.add_flag("--slurm", arguments_.slurm, "Run each stage as a Slurm job");
-    to.add_option("--until", arguments_.until, "Stop after this stage")->type_name("STAGE");
-    repeatable(to.add_option("--redo", arguments_.redo, "Run this stage afresh, even if nothing changed"))
-        ->type_name("STAGE");
+  void add_run_options() {
+    add_recipe()->required();
+    add_llvm();
+    add_jobs();
+    option("--reuse-profiles", "DIR", arguments_.profile_store, "Keep profiles here, and skip training while they fit");
+    option("--front-end-cache", "DIR", arguments_.front_end_cache, "Keep parsed source files here, for the next run");
+    option("--against", "FILE|as-is", arguments_.against,
+           "Benchmark against this program, or the project's own default build");
+    option("--budget", "SECONDS", arguments_.budget, "How long a benchmark may take")
+        ->check(CLI::Range(0.0, 1e6).description(""));
+    add_preset();
+    option("--prefix", "DIR", arguments_.prefix, "Build for this prefix, and install there");
+    option("--destdir", "DIR", arguments_.destdir, "Stage the install here, as DESTDIR does");
+    flag("--slurm", arguments_.slurm, "Run each stage as a Slurm job");
+    option("--until", "STAGE", arguments_.until, "Stop after this stage");
+    option("--redo", "STAGE", arguments_.redo, "Run this stage afresh, even if nothing changed");
   }
 
   CLI::App app_{"Builds C and C++ projects with PGO, LTO and BOLT from a recipe, and checks every step.", "pgo-driver"};
+  CLI::App* command_ = nullptr;
   Arguments arguments_;
   std::map<std::string, Handler> handlers_;
   ExitStatus status_ = ExitStatus::done;
