@@ -8,6 +8,7 @@
 //   run/           result.json, commands.sh and the logs
 #pragma once
 
+#include "driver/engine/result.hpp"
 #include "driver/util/archive.hpp"
 #include "driver/util/machine.hpp"
 
@@ -16,5 +17,9 @@ namespace pgo {
 inline constexpr int bundle_version = 1;
 inline constexpr const char* bundle_top = "bundle";
 inline constexpr ArchiveLimits bundle_limits{2 * gibibyte, 100'000};
+
+// What may explain why a run goes differently on two machines, as a text for each label. Nothing here names the machine
+// or its user.
+Json machine_facts(const RunResult& result);
 
 }  // namespace pgo

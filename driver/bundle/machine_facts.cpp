@@ -1,5 +1,4 @@
-#include "driver/bundle/machine_facts.hpp"
-
+#include "driver/bundle/layout.hpp"
 #include "driver/tools/perf.hpp"
 #include "driver/tools/toolchain.hpp"
 #include "driver/util/machine.hpp"

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "driver/bundle/layout.hpp"
-#include "driver/bundle/machine_facts.hpp"
 #include "driver/report/style.hpp"
 #include "driver/tools/toolchain.hpp"
 #include "driver/util/hash.hpp"

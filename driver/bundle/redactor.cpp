@@ -29,6 +29,7 @@ Redactor::Redactor(Json& snapshot, const Strings& included) {
       snapshot.member("settings").set(name, replace_all(param["default"].text(), "$${", "${"));
   }
   Json kept = Json::object();
+  Strings published;
   for (const auto& name : snapshot["settings"].keys()) {
     const std::string& value = snapshot["settings"][name].text();
     const Json& param = snapshot["recipe"]["params"][name];
@@ -36,7 +37,7 @@ Redactor::Redactor(Json& snapshot, const Strings& included) {
     if (param["public"].boolean() || has(included, name) || (is_default && !is_private(param)) ||
         is_path(fs::path(snapshot["cwd"].text()) / value)) {
       kept.set(name, value);
-      published_.push_back(value);
+      published.push_back(value);
       continue;
     }
     withheld_.push_back(name);
@@ -45,21 +46,17 @@ Redactor::Redactor(Json& snapshot, const Strings& included) {
   snapshot.set("settings", kept);
   // Remove the default too, so that a replay asks for the value and does not silently use another.
   for (const auto& name : withheld_) snapshot.member("recipe").member("params").member(name).set("default", {});
-  hide_environment();
+  // A workload may have printed the environment into a log.
+  for (const auto& line : Command{}.full_environment()) {
+    const std::string name = line.substr(0, line.find('='));
+    const std::string value = line.substr(name.size() + 1);
+    if (value.size() >= shortest_hidden_variable && !is_harmless_variable(name, value) && !has(published, value))
+      hide(name, value);
+  }
 }
 
 void Redactor::hide(const std::string& name, const std::string& value) {
   for (const std::string& form : {value, replace_all(value, "'", "'\\''")}) names_[form] = fmt::format("[{}]", name);
-}
-
-// A workload may have printed the environment into a log.
-void Redactor::hide_environment() {
-  for (const auto& line : Command{}.full_environment()) {
-    const std::string name = line.substr(0, line.find('='));
-    const std::string value = line.substr(name.size() + 1);
-    if (value.size() >= shortest_hidden_variable && !is_harmless_variable(name, value) && !has(published_, value))
-      hide(name, value);
-  }
 }
 
 std::string Redactor::without_known_values(std::string text) const {

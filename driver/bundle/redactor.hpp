@@ -23,12 +23,10 @@ class Redactor {
 
  private:
   void hide(const std::string& name, const std::string& value);
-  void hide_environment();
 
   // A value comes before those that it starts with.
   std::map<std::string, std::string, std::greater<>> names_;
   Strings withheld_;
-  Strings published_;
 };
 
 }  // namespace pgo

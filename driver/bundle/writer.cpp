@@ -1,12 +1,7 @@
 #include "driver/bundle/writer.hpp"
 
-#include <unistd.h>
-
-#include <algorithm>
-
 #include "driver/bundle/collection.hpp"
 #include "driver/bundle/layout.hpp"
-#include "driver/bundle/machine_facts.hpp"
 #include "driver/bundle/redactor.hpp"
 #include "driver/engine/reuse.hpp"
 #include "driver/recipe/snapshot.hpp"
@@ -18,42 +13,6 @@ namespace pgo {
 namespace {
 
 constexpr size_t longest_log = 256 * size_t{1024};
-
-Collection start_collection(const Session& session, const fs::path& bundle) {
-  std::set<fs::path> read;
-  bool has_unfinished_build = false;
-  for (const Stage* stage : session.graph().stages()) {
-    const auto record = Record::load(session.work().record(stage->name()));
-    // A build that only ran out of watches says as little as one that failed.
-    has_unfinished_build = has_unfinished_build ||
-                           (!record && stage->traits().incremental && is_folder(session.work().stage(stage->name())));
-    if (!record) continue;
-    for (const auto& [file, hash] : record->outputs.reads.files()) {
-      const bool is_guess = record->outputs.reads.is_guess(file);
-      has_unfinished_build = has_unfinished_build || is_guess;
-      if (!is_guess && !is_within(file, session.work().root())) read.insert(file);
-    }
-  }
-  return {bundle, read, has_unfinished_build || read.empty()};
-}
-
-void collect_inputs(const Session& session, Collection& collection) {
-  std::set<fs::path> projects;
-  std::set<fs::path> files;
-  std::set<fs::path> directories;
-  for (const Stage* stage : session.graph().stages()) {
-    const Inputs inputs = session.recipe_inputs_of(*stage);
-    projects.insert(inputs.projects().begin(), inputs.projects().end());
-    files.merge(inputs.files());
-    directories.insert(inputs.directories().begin(), inputs.directories().end());
-  }
-  const auto is_made_by_the_run = [&](const fs::path& path) { return is_within(path, session.work().root()); };
-  for (auto* paths : {&projects, &files, &directories}) std::erase_if(*paths, is_made_by_the_run);
-  for (const auto& project : projects) collection.add_source(project);
-  for (const auto& file : files) collection.add_file(file);
-  for (const auto& directory : directories) collection.add_directory(directory);
-  collection.add_directory(fs::current_path());
-}
 
 size_t add_profiles(const Session& session, const RunResult& result, const fs::path& directory) {
   size_t count = 0;
@@ -97,14 +56,14 @@ std::string issue_text(const RunResult& result, const Json& machine, const fs::p
 
 }  // namespace
 
-WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const StageKinds& kinds,
-                           const BundleOptions& options, const fs::path& file) {
+WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const StageKinds& kinds, bool with_profiles,
+                           const Strings& included, const fs::path& file) {
   Json snapshot = load_json(work.invocation());
   Restored restored = restore_snapshot(snapshot);
-  Paths included;
-  for (const auto& name : options.included) {
+  Paths requested;
+  for (const auto& name : included) {
     if (is_file(name))
-      included.push_back(resolve(fs::current_path(), name));
+      requested.push_back(resolve(fs::current_path(), name));
     else if (!snapshot["recipe"]["params"].has_key(name))
       fail(codes::invalid_usage, fmt::format("--include {}: that is neither a param nor a file", name),
            "Name one that `bundle` has left out.");
@@ -116,10 +75,8 @@ WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const S
 
   const TemporaryDirectory scratch;
   const fs::path& bundle = scratch.path();
-  Collection collection = start_collection(session, bundle);
-  for (const auto& each : included) collection.add_requested_file(each);
-  collect_inputs(session, collection);
-  const Redactor redact(snapshot, options.included);
+  const Collection collection = collect_files(session, requested, bundle);
+  const Redactor redact(snapshot, included);
   // The recipe's own file may be among those that git tracks.
   for (const auto& each : glob_files(bundle / "files", "**/*.json")) {
     if (!fs::is_symlink(each)) write_if_changed(each, redact.without_params(read_file(each)));
@@ -128,10 +85,9 @@ WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const S
   const Json machine = machine_facts(result);
   WrittenBundle written{{"the recipe, flattened, with its params"},
                         issue_text(RunResult::from_json(outcome), machine, file),
-                        collection.findings()};
-  append(written.contents, collection.contents());
-  if (options.with_profiles)
-    written.contents.push_back(counted(add_profiles(session, result, bundle / "profiles"), "profile"));
+                        collection.findings};
+  append(written.contents, collection.contents);
+  if (with_profiles) written.contents.push_back(counted(add_profiles(session, result, bundle / "profiles"), "profile"));
   written.contents.push_back(fmt::format("tool versions, machine facts, findings, commands.sh and {}",
                                          counted(add_logs(work, result, redact, bundle / "run"), "log")));
   if (is_folder(work.reproducer())) {
@@ -155,8 +111,8 @@ WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const S
   write_file(bundle / "bundle.json", Json::object({{"version", bundle_version},
                                                    {"machine", machine},
                                                    {"findings", outcome["findings"]},
-                                                   {"sources", collection.sources()},
-                                                   {"moved", collection.moved()},
+                                                   {"sources", collection.sources},
+                                                   {"moved", collection.moved},
                                                    {"contents", written.contents}})
                                              .dump(2) +
                                          "\n");

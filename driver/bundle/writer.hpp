@@ -12,13 +12,8 @@ struct WrittenBundle {
   Findings findings;
 };
 
-struct BundleOptions {
-  bool with_profiles = false;
-  // Params, and files from the current directory, that go in although they may be secret.
-  Strings included = {};
-};
-
-WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const StageKinds& kinds,
-                           const BundleOptions& options, const fs::path& file);
+// `included` are params, and files from the current directory, that go in although they may be secret.
+WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const StageKinds& kinds, bool with_profiles,
+                           const Strings& included, const fs::path& file);
 
 }  // namespace pgo

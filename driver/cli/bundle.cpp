@@ -19,7 +19,7 @@ ExitStatus bundle(const Arguments& arguments) {
     fail(codes::foreign_file, fmt::format("{} exists, and is not a bundle", name), "Name another file with -o.");
   }
   const WrittenBundle written =
-      write_bundle(work, result, stage_kinds(), {arguments.with_profiles, arguments.included}, file);
+      write_bundle(work, result, stage_kinds(), arguments.with_profiles, arguments.included, file);
 
   std::string listing = fmt::format("Wrote {} ({}). It holds:\n", name, format_bytes(fs::file_size(file)));
   for (const auto& line : written.contents) listing += fmt::format("  {}\n", printable(line));
