@@ -4,13 +4,13 @@
 #include "driver/build_system/build_system.hpp"
 #include "driver/build_system/cmake/preset.hpp"
 #include "driver/cli/commands.hpp"
-#include "driver/init/first_look.hpp"
 #include "driver/init/first_recipe.hpp"
-#include "driver/init/workflow.hpp"
 #include "driver/report/style.hpp"
 #include "driver/tools/cmake.hpp"
 #include "driver/tools/cmake_presets.hpp"
+#include "driver/tools/git.hpp"
 #include "driver/util/interrupt.hpp"
+#include "driver/util/resources.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo::cli {
@@ -18,23 +18,21 @@ namespace {
 
 using Kind = SurveyedTarget::Kind;
 
-void say(const std::string& line) { print_to(STDERR_FILENO, line + "\n"); }
-
 // The answer, or nothing for an empty line.
 std::string ask(std::string_view question) {
-  print_to(STDERR_FILENO, question);
+  say(question);
   std::string line;
   for (char c = 0; read(STDIN_FILENO, &c, 1) == 1 && c != '\n';) line += c;
   return std::string(trim(line));
 }
 
-void read_trainer(const Arguments& arguments, const Survey& survey, FirstChoices& choices) {
+void read_trainer(const Arguments& arguments, const Survey& survey, FirstRecipe& recipe) {
   const Strings programs = survey.names([](const auto& each) { return each.kind == Kind::program; });
   for (const auto& name : arguments.trainer) {
     if (has(programs, name))
-      choices.trainer_target = name;
+      recipe.trainer_target = name;
     else if (is_file(name) || is_file(fs::path(name) / "CMakeLists.txt"))
-      choices.trainer_sources.push_back(resolve(fs::current_path(), name));
+      recipe.trainer_sources.push_back(resolve(fs::current_path(), name));
     else
       fail(codes::invalid_usage,
            fmt::format("--trainer {}: that is no program of the project, no source file and no CMake project", name),
@@ -42,38 +40,39 @@ void read_trainer(const Arguments& arguments, const Survey& survey, FirstChoices
   }
 }
 
-FirstChoices gather_choices(const Arguments& arguments, const Survey& survey) {
-  FirstChoices choices{.targets = arguments.targets,
-                       .train = arguments.serve ? arguments.client : arguments.train,
-                       .test = arguments.test};
+void gather_choices(const Arguments& arguments, const Survey& survey, FirstRecipe& recipe) {
+  recipe.targets = arguments.targets;
+  recipe.train = arguments.serve ? arguments.client : arguments.train;
+  recipe.test = arguments.test;
+  recipe.server_arguments = arguments.serve;
+  recipe.port = arguments.port;
   Survey candidates = survey;
   // A trainer is for libraries.
   if (!arguments.trainer.empty())
     std::erase_if(candidates.targets, [](const auto& each) { return each.kind == Kind::program; });
-  if (choices.targets.empty()) choices.targets = likely_targets(candidates);
+  if (recipe.targets.empty()) recipe.targets = likely_targets(candidates);
   const Strings known = survey.names([](const auto&) { return true; });
   const bool asks = !arguments.yes && isatty(STDIN_FILENO) != 0 && isatty(STDERR_FILENO) != 0;
   if (asks) release_interrupts();
   while (asks && arguments.targets.empty() && known.size() > 1) {
-    const std::string target = ask(fmt::format("Which target should be optimized? [{}] ", join(choices.targets, " ")));
-    if (has(known, target)) choices.targets = {target};
+    const std::string target = ask(fmt::format("Which target should be optimized? [{}] ", join(recipe.targets, " ")));
+    if (has(known, target)) recipe.targets = {target};
     if (target.empty() || has(known, target)) break;
-    say(suggest(target, known));
+    say(suggest(target, known) + "\n");
   }
-  for (const auto& target : choices.targets) {
+  for (const auto& target : recipe.targets) {
     if (!has(known, target))
       fail(codes::invalid_usage, fmt::format("the project has no program or library named \"{}\"", target),
            suggest(target, known));
   }
-  read_trainer(arguments, survey, choices);
-  if (asks && choices.train.empty()) {
-    choices.train = ask(fmt::format("Arguments for a typical run of {}, to train on? [{}] ", choices.targets[0],
-                                    survey.has_tests ? "the project's tests" : "none"));
-    if (!choices.train.empty() && choices.test.empty())
-      choices.test = ask("Other arguments, to measure the gain on? [the same] ");
+  read_trainer(arguments, survey, recipe);
+  if (asks && recipe.train.empty()) {
+    recipe.train = ask(fmt::format("Arguments for a typical run of {}, to train on? [{}] ", recipe.targets[0],
+                                   survey.has_tests ? "the project's tests" : "none"));
+    if (!recipe.train.empty() && recipe.test.empty())
+      recipe.test = ask("Other arguments, to measure the gain on? [the same] ");
   }
-  choose_training(survey, choices);
-  return choices;
+  choose_training(survey, recipe);
 }
 
 void print_survey(const Survey& survey) {
@@ -88,16 +87,16 @@ void print_survey(const Survey& survey) {
   add("tests, examples, vendored:", survey.names([](const auto& each) { return each.is_helper; }));
   add("options that are off:", survey.program_options);
   rows.push_back({"test suite:", survey.has_tests ? "yes" : "none"});
-  print_to(STDERR_FILENO, format_table(rows));
+  say(format_table(rows));
 }
 
 std::string choose_preset(const Arguments& arguments, const fs::path& source) {
   if (!arguments.preset.empty()) return arguments.preset;
   std::string preset = release_preset(source);
   if (!preset.empty())
-    say(fmt::format("Using the preset \"{}\".", preset));
+    say(fmt::format("Using the preset \"{}\".\n", preset));
   else if (const Strings all = cmake::list_presets(source); !all.empty())
-    say(fmt::format("No preset is clearly the one for releases, so none is used. --preset takes one of: {}.",
+    say(fmt::format("No preset is clearly the one for releases, so none is used. --preset takes one of: {}.\n",
                     join_some(all, 8)));
   return preset;
 }
@@ -112,47 +111,43 @@ Strings write_recipe(const Arguments& arguments, const fs::path& directory, cons
   if (has(system.traits().keys, "commands"))
     fail(codes::invalid_usage, "init cannot know a script's commands",
          "Write the recipe by hand: docs/build-systems.md has one to start from.");
-  recipe.toolchain = ToolchainRequest::parse(toolchain_spec(arguments)).gcc;
+  recipe.extends = arguments.extends;
+  recipe.toolchain = toolchain_spec(arguments);
   recipe.configure_args = shell_split(arguments.configure_args);
   recipe.goals = arguments.goals;
   throw_if_error(cmake::check_installation());
   throw_if_error(system.check_tools(recipe.source));
   for (const auto& [name, value] : parse_settings(arguments.settings)) recipe.defines[name] = value;
   if (has(system.traits().keys, "preset")) recipe.preset = choose_preset(arguments, recipe.source);
-  // Whoever names a toolchain wants no race.
-  const bool has_as_is =
-      arguments.extends == "auto" || (arguments.extends.empty() && toolchain_spec(arguments).empty());
-  const Survey survey = take_survey(recipe, {toolchain_spec(arguments), has_as_is, arguments.work_dir}, say);
+  const Survey survey = take_survey(recipe, arguments.work_dir);
   print_survey(survey);
 
-  const FirstChoices& choices = recipe.choices = gather_choices(arguments, survey);
-
-  const Strings programs =
-      survey.names([&](const auto& each) { return each.kind == Kind::program && has(choices.targets, each.name); });
-  const auto first_program = std::ranges::find_first_of(choices.targets, programs);
-  const std::string program = programs.size() > 1 ? *first_program : "";
-  recipe.workloads =
-      arguments.serve ? typed_server({*arguments.serve, arguments.port}, choices.train, choices.test, program,
-                                     fs::current_path(), file.parent_path())
-                      : typed_workloads(choices.train, choices.test, program, fs::current_path(), file.parent_path());
-  const TestSuite& tests = survey.tests;
-  if (choices.by_tests)
-    recipe.workloads.train =
-        tests.takes_filters ? Json::object({{"ctest", Json::object()}}) : Json::object({{"tests", true}});
-  // Only ctest is sure to run the files that BOLT wrote.
-  recipe.has_bolt = can_rewrite(survey, choices) && (!choices.by_tests || tests.takes_filters);
-  const char* usual = toolchain_spec(arguments).empty() ? "auto" : (recipe.has_bolt ? "pgo-bolt" : "pgo");
-  recipe.extends = arguments.extends.empty() ? usual : arguments.extends;
-  write_file(file, recipe_text(recipe, survey));
-  say(fmt::format("It optimizes {}{}.", join_some(choices.targets),
-                  choices.trainer_target.empty()
+  gather_choices(arguments, survey, recipe);
+  if (recipe.extends.empty() && recipe.toolchain.empty()) recipe.extends = "auto";
+  if (recipe.extends.empty()) recipe.extends = can_rewrite(survey, recipe) ? "pgo-bolt" : "pgo";
+  const TypedWorkloads workloads = typed_workloads(survey, recipe);
+  write_file(file, recipe_text(survey, recipe, workloads));
+  say(fmt::format("It optimizes {}{}.\n", join_some(recipe.targets),
+                  recipe.trainer_target.empty()
                       ? ""
-                      : fmt::format(", trained through {} (--trainer names another)", choices.trainer_target)));
-  if (!recipe.workloads.remark.empty()) say(recipe.workloads.remark);
-  say(fmt::format("Wrote {}. Read it, and then:\n  pgo-driver run {}{}", short_path(file),
+                      : fmt::format(", trained through {} (--trainer names another)", recipe.trainer_target)));
+  if (!workloads.remark.empty()) say(workloads.remark + "\n");
+  say(fmt::format("Wrote {}. Read it, and then:\n  pgo-driver run {}{}\n", short_path(file),
                   shell_quote(short_path(file)),
                   arguments.work_dir.empty() ? "" : " --work-dir " + shell_quote(arguments.work_dir)));
-  return choices.targets;
+  return recipe.targets;
+}
+
+// A GitHub workflow that runs the recipe, and the action that it uses, by their paths in the recipe's repository.
+std::map<fs::path, std::string> github_files(const fs::path& recipe) {
+  constexpr const char* action = ".github/actions/pgo-driver/action.yml";
+  const fs::path directory = recipe.parent_path();
+  const fs::path top = resolve(directory, trim(git::ask(directory, {"rev-parse", "--show-cdup"}).value_or("")));
+  // A JSON string is a YAML string too, in which only GitHub's expressions are not text.
+  const std::string name = replace_all(Json(recipe.lexically_relative(top)).dump(), "${{", "${{ '${{' }}");
+  return {{top / ".github/workflows/pgo.yml",
+           replace_all(embedded_files().at("caches/github/workflow.yml"), "\"@RECIPE@\"", name)},
+          {top / action, std::string(embedded_files().at(action))}};
 }
 
 void refuse_to_overwrite(const fs::path& file, const char* fix) {
@@ -174,10 +169,10 @@ ExitStatus init(const Arguments& arguments) {
   const Strings targets = keeps_recipe ? Strings{} : write_recipe(arguments, directory, file);
   for (const auto& [path, text] : workflow) {
     write_file(path, text);
-    say(fmt::format("Wrote {}.", short_path(path)));
+    say(fmt::format("Wrote {}.\n", short_path(path)));
   }
   if (!workflow.empty())
-    say("On GitHub, set the repository variable PGO_DRIVER_REPOSITORY to the git address of pgo-driver.");
+    say("On GitHub, set the repository variable PGO_DRIVER_REPOSITORY to the git address of pgo-driver.\n");
   if (arguments.json) print_json({}, {}, Json::object({{"file", file}, {"targets", targets}}));
   return ExitStatus::done;
 }

@@ -1,4 +1,5 @@
-#include "driver/init/choices.hpp"
+// What a first recipe optimizes, and what trains it.
+#include "driver/init/first_recipe.hpp"
 
 namespace pgo {
 namespace {
@@ -36,38 +37,39 @@ Strings likely_targets(const Survey& survey) {
   return first.kind == Kind::shared_library ? survey.names(is_peer) : Strings{first.name};
 }
 
-void choose_training(const Survey& survey, FirstChoices& choices) {
-  if (!choices.trainer_target.empty() || !choices.trainer_sources.empty()) return;
-  const bool may_use_tests = choices.train.empty() && survey.has_tests;
+void choose_training(const Survey& survey, FirstRecipe& recipe) {
+  if (!recipe.trainer_target.empty() || !recipe.trainer_sources.empty()) return;
+  const bool may_use_tests = recipe.train.empty() && survey.has_tests;
   const auto is_program = [&](const std::string& name) { return survey.find(name)->kind == Kind::program; };
-  if (std::ranges::any_of(choices.targets, is_program)) {
-    choices.by_tests = may_use_tests;
+  if (std::ranges::any_of(recipe.targets, is_program)) {
+    recipe.by_tests = may_use_tests;
     return;
   }
   const Strings tests =
-      survey.names([&](const auto& each) { return uses_any(each, choices.targets) && each.is_run_by_tests; });
+      survey.names([&](const auto& each) { return uses_any(each, recipe.targets) && each.is_run_by_tests; });
   Strings users =
-      survey.names([&](const auto& each) { return uses_any(each, choices.targets) && !each.is_run_by_tests; });
+      survey.names([&](const auto& each) { return uses_any(each, recipe.targets) && !each.is_run_by_tests; });
   append(users, tests);
-  choices.by_tests =
-      may_use_tests &&
-      (!tests.empty() || (users.empty() && survey.find(choices.targets[0])->kind == Kind::shared_library));
-  if (choices.by_tests) return;
+  recipe.by_tests = may_use_tests &&
+                    (!tests.empty() || (users.empty() && survey.find(recipe.targets[0])->kind == Kind::shared_library));
+  if (recipe.by_tests) return;
   if (users.empty()) {
     fail(codes::missing_input,
-         fmt::format("no program of the project uses {}, so nothing could train it", join_some(choices.targets)),
+         fmt::format("no program of the project uses {}, so nothing could train it", join_some(recipe.targets)),
          "Write a small program that does, and pass it with --trainer FILE. " + advice_on_options(survey));
   }
-  choices.trainer_target = users[0];
+  recipe.trainer_target = users[0];
 }
 
-bool can_rewrite(const Survey& survey, const FirstChoices& choices) {
+bool can_rewrite(const Survey& survey, const FirstRecipe& recipe) {
   // BOLT rewrites only a linked file that ran. Test programs hold copies of the code, which is enough for PGO alone.
-  return std::ranges::all_of(choices.targets,
-                             [&](const auto& name) { return survey.find(name)->kind != Kind::static_library; }) &&
-         (!choices.by_tests || std::ranges::any_of(choices.targets, [&](const auto& name) {
-           return survey.find(name)->is_run_by_tests || survey.find(name)->kind == Kind::shared_library;
-         }));
+  const auto is_static = [&](const std::string& name) { return survey.find(name)->kind == Kind::static_library; };
+  const auto runs_in_tests = [&](const std::string& name) {
+    return survey.find(name)->is_run_by_tests || survey.find(name)->kind == Kind::shared_library;
+  };
+  if (std::ranges::any_of(recipe.targets, is_static)) return false;
+  // Only ctest is sure to run the files that BOLT wrote.
+  return !recipe.by_tests || (survey.tests.takes_filters && std::ranges::any_of(recipe.targets, runs_in_tests));
 }
 
 }  // namespace pgo

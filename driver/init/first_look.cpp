@@ -1,9 +1,10 @@
-#include "driver/init/first_look.hpp"
-
+// Finds out what a project builds, before there is a recipe.
 #include "driver/build_system/build_system.hpp"
 #include "driver/build_system/cmake/preset.hpp"
 #include "driver/build_system/launcher.hpp"
 #include "driver/engine/work_dir.hpp"
+#include "driver/init/first_recipe.hpp"
+#include "driver/report/style.hpp"
 #include "driver/tools/build_environment.hpp"
 #include "driver/util/machine.hpp"
 
@@ -44,8 +45,8 @@ Survey survey_in(const fs::path& directory, const fs::path& shared, const BuildS
   return survey_project(spec, workspace);
 }
 
-Survey survey_in_passing(const FirstRecipe& recipe, const std::string& toolchain_name) {
-  const Toolchain toolchain = toolchain_for_survey(toolchain_name);
+Survey survey_in_passing(const FirstRecipe& recipe) {
+  const Toolchain toolchain = toolchain_for_survey(recipe.toolchain);
   BuildSpec spec = spec_of(recipe);
   spec.code = {.use_lld = false, .compiler_kind = toolchain.compiler()};
   const TemporaryDirectory scratch;
@@ -60,13 +61,6 @@ Survey survey_as_is(const FirstRecipe& recipe, const WorkDir& work) {
   spec.env = own_compiler_settings();
   for (const auto& [name, value] : inherited_flags()) spec.env[name] = value;
   return survey_in(work.stage(as_is_stage), work.shared(), spec, nullptr);
-}
-
-// Nothing if it cannot be had, or holds an earlier run's results.
-std::optional<Descriptor> claim_if_unused(const WorkDir& work) {
-  std::optional<Descriptor> lock;
-  if (!is_file(work.record(as_is_stage))) findings_of([&] { lock = work.claim(); });
-  return lock;
 }
 
 std::string fix_for_own_build(std::string_view excerpt) {
@@ -84,19 +78,21 @@ std::string fix_for_own_build(std::string_view excerpt) {
 
 }  // namespace
 
-Survey take_survey(const FirstRecipe& recipe, const LookOptions& options,
-                   const std::function<void(const std::string&)>& say) {
+Survey take_survey(const FirstRecipe& recipe, const fs::path& work_dir) {
   const bool must_build = !build_system(recipe.system).traits().lists_commands;
   const std::string name =
       is_plain_name(recipe.source.filename().string()) ? recipe.source.filename() : recipe.file.stem();
-  const WorkDir work(options.work_dir.empty() ? WorkDir::default_parent() / name : options.work_dir);
-  const auto lock = must_build && options.has_as_is ? claim_if_unused(work) : std::nullopt;
-  say(fmt::format("{} {} in {}.", must_build ? "Building" : "Configuring",
+  const WorkDir work(work_dir.empty() ? WorkDir::default_parent() / name : work_dir);
+  // Whoever names a toolchain wants no race.
+  const bool has_as_is = recipe.extends == "auto" || (recipe.extends.empty() && recipe.toolchain.empty());
+  // A build is made as that of the stage "as-is", unless the directory cannot be had or holds an earlier run's results.
+  std::optional<Descriptor> lock;
+  if (must_build && has_as_is && !is_file(work.record(as_is_stage))) findings_of([&] { lock = work.claim(); });
+  say(fmt::format("{} {} in {}.\n", must_build ? "Building" : "Configuring",
                   recipe.source == fs::current_path() ? "the project" : short_path(recipe.source),
                   lock ? short_path(work.root()) + ", where the run will go on" : "a temporary directory"));
   Survey survey;
-  Findings problems =
-      findings_of([&] { survey = lock ? survey_as_is(recipe, work) : survey_in_passing(recipe, options.toolchain); });
+  Findings problems = findings_of([&] { survey = lock ? survey_as_is(recipe, work) : survey_in_passing(recipe); });
   for (auto& problem : problems) {
     problem.log.clear();
     if (problem.is(codes::build_failed)) problem.fix = fix_for_own_build(problem.excerpt);

@@ -18,7 +18,7 @@ std::string on_one_line(const Json& value) {
   return value.is_object() ? "{ " + join(parts, ", ") + " }" : "[" + join(parts, ", ") + "]";
 }
 
-std::string member(const char* key, const Json& value, const std::string& comment = "") {
+std::string member(std::string_view key, const Json& value, const std::string& comment = "") {
   return fmt::format("{}    \"{}\": {}", comment.empty() ? "" : "    // " + comment + "\n", key, on_one_line(value));
 }
 
@@ -42,15 +42,13 @@ std::string params_section(const FirstRecipe& recipe) {
   Strings members;
   for (const auto& [name, value] : recipe.defines) {
     if (!is_setting(value))
-      members.push_back(
-          member(param_for(name).c_str(), Json::object({{"default", literal(value)}, {"public", false}})));
+      members.push_back(member(param_for(name), Json::object({{"default", literal(value)}, {"public", false}})));
   }
   if (members.empty()) return "";
   return "  // A bundle leaves out the values that are not public.\n" + section("params", members) + ",\n";
 }
 
 Strings project_members(const FirstRecipe& recipe, const Survey& survey) {
-  const FirstChoices& choices = recipe.choices;
   const auto relative = [&](const fs::path& path) {
     return literal(path.lexically_relative(recipe.file.parent_path()).string());
   };
@@ -60,17 +58,17 @@ Strings project_members(const FirstRecipe& recipe, const Survey& survey) {
   if (!recipe.configure_args.empty()) members.push_back(literal(member("configure_args", recipe.configure_args)));
   if (!recipe.goals.empty()) members.push_back(literal(member("goals", recipe.goals)));
   if (!recipe.preset.empty()) members.push_back(member("preset", literal(recipe.preset)));
-  Strings targets = choices.targets;
-  if (!choices.trainer_target.empty()) targets.push_back(choices.trainer_target);
+  Strings targets = recipe.targets;
+  if (!recipe.trainer_target.empty()) targets.push_back(recipe.trainer_target);
   const Strings others = survey.names([&](const auto& each) { return !each.is_helper && !has(targets, each.name); });
   members.push_back(
       member("targets", targets, others.empty() ? "" : fmt::format("The project also has: {}.", join_some(others, 8))));
-  if (!choices.trainer_target.empty())
+  if (!recipe.trainer_target.empty())
     members.push_back(
-        member("optimize", choices.targets,
-               fmt::format("{} only runs the library, for the training and the benchmark.", choices.trainer_target)));
+        member("optimize", recipe.targets,
+               fmt::format("{} only runs the library, for the training and the benchmark.", recipe.trainer_target)));
   Strings sources;
-  for (const auto& path : choices.trainer_sources) sources.push_back(relative(path));
+  for (const auto& path : recipe.trainer_sources) sources.push_back(relative(path));
   if (!sources.empty()) members.push_back(member("trainer", sources));
   Json defines = Json::object();
   for (const auto& [name, value] : recipe.defines)
@@ -79,27 +77,27 @@ Strings project_members(const FirstRecipe& recipe, const Survey& survey) {
   return members;
 }
 
-Strings workload_members(const FirstRecipe& recipe) {
-  if (recipe.choices.by_tests && recipe.workloads.test.is_null()) {
+Strings workload_members(const TypedWorkloads& workloads, bool by_tests) {
+  if (by_tests && workloads.test.is_null()) {
     return {
-        member("train", recipe.workloads.train,
+        member("train", workloads.train,
                R"(Tests dwell on rare cases. A real job trains better: { "run": ["${binary}", "typical-input"] })")};
   }
   const std::string train =
-      member("train", recipe.workloads.train, "Make it like the real work: code that does not run here gains nothing.");
+      member("train", workloads.train, "Make it like the real work: code that does not run here gains nothing.");
   const std::string why = "The gain is measured on this. Other input than the training's keeps the figure honest.";
-  if (!recipe.workloads.test.is_null()) return {train, member("test", recipe.workloads.test, why)};
+  if (!workloads.test.is_null()) return {train, member("test", workloads.test, why)};
   return {train, fmt::format("    // {}\n    // \"test\": {{ \"run\": [\"${{binary}}\", \"other-input\"] }}", why)};
 }
 
-Strings stage_members(const FirstRecipe& recipe) {
+Strings stage_members(const FirstRecipe& recipe, const Survey& survey) {
   const Json stages = load_document(recipe.extends).root["stages"];
   if (stages.has_key("as-is")) {
     Strings members{
         member("install", Json::object({{"tests", true}}), "The project's own tests must pass on what is installed.")};
-    if (recipe.has_bolt) return members;
+    if (can_rewrite(survey, recipe)) return members;
     for (const auto& name : stages.keys()) {
-      if (contains(name, "bolt")) members.push_back(member(name.c_str(), {}));
+      if (contains(name, "bolt")) members.push_back(member(name, {}));
     }
     return members;
   }
@@ -115,14 +113,16 @@ Strings stage_members(const FirstRecipe& recipe) {
 
 }  // namespace
 
-std::string recipe_text(const FirstRecipe& recipe, const Survey& survey) {
+std::string recipe_text(const Survey& survey, const FirstRecipe& recipe, const TypedWorkloads& workloads) {
+  const std::string gcc = ToolchainRequest::parse(recipe.toolchain).gcc;
   return fmt::format(
       "{{\n  \"version\": 1,\n{}  // The built-in pipelines: {}.\n  \"extends\": {},\n{}{},\n{},\n{}\n}}\n",
       is_plain_name(survey.name) ? fmt::format("  \"name\": \"{}\",\n", survey.name) : "",
       join(builtin_recipes(), ", "), Json(recipe.extends).dump(),
-      recipe.toolchain.empty() ? "" : fmt::format("  \"toolchain\": {},\n", Json(recipe.toolchain).dump()),
+      gcc.empty() ? "" : fmt::format("  \"toolchain\": {},\n", Json(gcc).dump()),
       params_section(recipe) + section("project", project_members(recipe, survey)),
-      section("workloads", workload_members(recipe)), section("stages", stage_members(recipe)));
+      section("workloads", workload_members(workloads, recipe.by_tests)),
+      section("stages", stage_members(recipe, survey)));
 }
 
 }  // namespace pgo

@@ -1,5 +1,5 @@
-#include "driver/init/typed_workload.hpp"
-
+#include "driver/engine/rehearsal.hpp"
+#include "driver/init/first_recipe.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo {
@@ -60,36 +60,44 @@ std::optional<TypedWorkloads> hold_back(const std::string& text, const std::stri
                         fmt::format("One in {} of the files in {} is held back for the benchmark.", step, last)};
 }
 
-}  // namespace
-
-TypedWorkloads typed_workloads(const std::string& train, const std::string& test, const std::string& target,
-                               const fs::path& typed_in, const fs::path& recipe_directory) {
-  const auto directory_of = [&](const std::string& text) {
-    return names_a_file_in(typed_in, text) ? typed_in : recipe_directory;
-  };
-  const auto halves = test.empty() ? hold_back(train, target, directory_of(train)) : std::nullopt;
-  TypedWorkloads workloads = halves.value_or(
-      TypedWorkloads{plain_workload(train, target), test.empty() ? Json() : plain_workload(test, target)});
-  for (const auto& [workload, text] : {std::pair{&workloads.train, train}, {&workloads.test, halves ? train : test}}) {
-    if (directory_of(text) != recipe_directory)
-      workload->set("cwd", replace_all(typed_in.lexically_relative(recipe_directory).string(), "${", "$${"));
-  }
-  return workloads;
+// The workloads run in the recipe's directory, unless they name files in the one where they were typed.
+fs::path directory_for(const std::string& text, const FirstRecipe& recipe) {
+  return names_a_file_in(fs::current_path(), text) ? fs::current_path() : recipe.file.parent_path();
 }
 
-TypedWorkloads typed_server(const TypedServer& server, const std::string& train, const std::string& test,
-                            const std::string& target, const fs::path& typed_in, const fs::path& recipe_directory) {
-  const auto shell = [](const std::string& text) { return Strings{"sh", "-c", replace_all(text, "${", "$${")}; };
-  const Json start = plain_workload(server.arguments, target);
-  const auto workload = [&](const std::string& client) {
-    Json json = Json::object({{"serve", start.has_key("run") ? start["run"] : Json(shell(start["shell"].text()))},
-                              {"ready", Json::object({{"port", server.port}})},
-                              {"client", shell(client)}});
-    if (typed_in != recipe_directory && names_a_file_in(typed_in, server.arguments + " " + client))
-      json.set("cwd", replace_all(typed_in.lexically_relative(recipe_directory).string(), "${", "$${"));
-    return json;
-  };
-  return {workload(train), test.empty() ? Json() : workload(test)};
+Json with_directory(Json workload, const std::string& text, const FirstRecipe& recipe) {
+  if (const fs::path directory = directory_for(text, recipe); directory != recipe.file.parent_path())
+    workload.set("cwd", Rehearsal::literal(directory.lexically_relative(recipe.file.parent_path()).string()));
+  return workload;
+}
+
+Json typed_workload(const std::string& text, const std::string& target, const FirstRecipe& recipe) {
+  if (!recipe.server_arguments) return with_directory(plain_workload(text, target), text, recipe);
+  const auto shell = [](const std::string& command) { return Strings{"sh", "-c", Rehearsal::literal(command)}; };
+  const Json start = plain_workload(*recipe.server_arguments, target);
+  const Json server = Json::object({{"serve", start.has_key("run") ? start["run"] : Json(shell(start["shell"].text()))},
+                                    {"ready", Json::object({{"port", recipe.port}})},
+                                    {"client", shell(text)}});
+  return with_directory(server, *recipe.server_arguments + " " + text, recipe);
+}
+
+}  // namespace
+
+TypedWorkloads typed_workloads(const Survey& survey, const FirstRecipe& recipe) {
+  const Strings programs = survey.names(
+      [&](const auto& each) { return each.kind == SurveyedTarget::Kind::program && has(recipe.targets, each.name); });
+  // The only program needs no name.
+  const std::string target = programs.size() > 1 ? *std::ranges::find_first_of(recipe.targets, programs) : "";
+  const Json test = recipe.test.empty() ? Json() : typed_workload(recipe.test, target, recipe);
+  if (recipe.by_tests)
+    return {survey.tests.takes_filters ? Json::object({{"ctest", Json::object()}}) : Json::object({{"tests", true}}),
+            test};
+  const bool may_hold_back = recipe.test.empty() && !recipe.server_arguments;
+  const auto halves =
+      may_hold_back ? hold_back(recipe.train, target, directory_for(recipe.train, recipe)) : std::nullopt;
+  if (!halves) return {typed_workload(recipe.train, target, recipe), test};
+  return {with_directory(halves->train, recipe.train, recipe), with_directory(halves->test, recipe.train, recipe),
+          halves->remark};
 }
 
 }  // namespace pgo
