@@ -55,100 +55,84 @@ std::set<fs::path> own_files_in(const fs::path& directory) {
   return files;
 }
 
-class Exporter {
- public:
-  Exporter(const ExportRequest& request, const std::set<fs::path>& own, const fs::path& scratch)
-      : request_(request), own_(own), tree_(request.variants.at(0).tree), scratch_(scratch), out_(scratch / "export") {}
-
-  fs::path write() {
-    Json index = Json::object({{"version", export_version}, {"fastest", variant_name(tree_)}});
-    const Json earlier = index_of(request_.directory)["variants"];
-    std::map<std::string, Json> variants;
-    for (const auto& variant : request_.variants) {
-      const fs::path data = "data" / fs::path(variant_name(variant.tree));
-      const VariantSummary summary = write_variant(variant, request_.work_dir, out_ / data, scratch_);
-      if (variants.empty()) index.set_all(summary.for_cmake);
-      variants[data.filename()] = summary.entry;
-    }
-    for (const auto& name : earlier.keys()) {
-      if (keep_earlier(name, variants.contains(name))) variants[name] = earlier[name];
-    }
-    index.set("variants", variants);
-    write_scripts(index["variants"].keys());
-    // A later export replaces only these, and only while they are as they were written.
-    for (const auto& file : files_below(out_))
-      index.member("written").set(file.lexically_relative(out_), fingerprint_of(file));
-    write_file(out_ / "export.json", index.dump(2) + "\n");
-    return out_;
+// An earlier variant stays unless this run has made one that differs in substance.
+bool keep_earlier(const fs::path& old_data, const fs::path& new_data, const std::set<fs::path>& own) {
+  const auto is_kept = [&](const fs::path& file) {
+    return own.contains(old_data / file.filename()) && are_alike(old_data / file.filename(), file);
+  };
+  if (!is_file(old_data / "settings.sh") || !std::ranges::all_of(list_directory(new_data), is_kept)) return false;
+  for (const auto& file : list_directory(old_data)) {
+    if (own.contains(file)) write_file(new_data / file.filename(), read_file(file));
   }
+  return true;
+}
 
- private:
-  // It stays unless this run has made one that differs in substance.
-  bool keep_earlier(const std::string& name, bool has_new_one) const {
-    const fs::path old_data = request_.directory / "data" / name;
-    const fs::path new_data = out_ / "data" / name;
-    if (!is_file(old_data / "settings.sh")) return false;
-    const auto is_kept = [&](const fs::path& file) {
-      return own_.contains(old_data / file.filename()) && are_alike(old_data / file.filename(), file);
-    };
-    if (has_new_one && !std::ranges::all_of(list_directory(new_data), is_kept)) return false;
-    for (const auto& file : list_directory(old_data)) {
-      if (own_.contains(file)) write_file(new_data / file.filename(), read_file(file));
-    }
-    return true;
-  }
+std::string use_with_cmake(const fs::path& place) {
+  return fmt::format(
+      "Add this line after `project()` in the top CMakeLists.txt, or pass the file as `-DCMAKE_PROJECT_INCLUDE=...`. "
+      "It needs\n"
+      "CMake 3.21, and `-DPGO_EXPORT_ENABLE=OFF` turns it off.\n\n    include({})",
+      Json(place / "pgo.cmake").dump());
+}
 
-  void write_script(const std::string& name) const {
-    const std::string up = fs::path(".").lexically_relative(place_in_source(request_.directory, tree_.source));
-    const fs::path source = up.empty() ? tree_.source.lexically_relative(request_.directory) : fs::path(up);
+std::string use_with_script(const fs::path& place, const Tree& tree) {
+  std::string command = tree.origin.optimization.command;
+  if (command.empty()) command = "make";
+  if (command.find_first_of("&;|$\n") != std::string::npos)
+    command = shell_join({"sh", "-ec", replace_all(command, "\n", "\n    ")});
+  return fmt::format(
+      "In a clean source directory, put `with-profile` in front of the commands that build and install, with your "
+      "usual options:\n\n"
+      "    {} {}\n\nWithout `--with`, the project's own compiler builds, and gets its own profile if there is one.",
+      shell_join({"sh", place / "with-profile", "--with", variant_name(tree)}), command);
+}
+
+void write_scripts(const ExportRequest& request, const Strings& variants, const fs::path& out) {
+  const Tree& tree = request.variants.at(0).tree;
+  const fs::path place = place_in_source(request.directory, tree.source);
+  const fs::path up = fs::path(".").lexically_relative(place);
+  const fs::path source = up.empty() ? tree.source.lexically_relative(request.directory) : up;
+  const bool is_for_cmake = build_system(tree.origin.system).traits().includes_export;
+  const Strings scripts = is_for_cmake ? Strings{"pgo.cmake"} : Strings{"with-profile", "flags.sh"};
+  for (const auto& name : concatenated({scripts, {"prepare.sh", "compile.sh", "notrack.sh", "gcda.awk"}})) {
     std::string text =
         replace_all(embedded_files().at("caches/export/" + name), "'@SOURCE@'", shell_quote(source.string()));
-    text = replace_all(text, "'@COMPILER@'", variant_name(tree_));
-    write_file(out_ / name, replace_all(text, "'@FAMILY@'", to_string(tree_.origin.optimization.compiler)));
+    text = replace_all(text, "'@COMPILER@'", variant_name(tree));
+    write_file(out / name, replace_all(text, "'@FAMILY@'", to_string(tree.origin.optimization.compiler)));
   }
+  // The project's own rules for git must not hide or convert any of this.
+  write_file(out / ".gitignore", "!*\n");
+  write_file(out / ".gitattributes", "* text=auto eol=lf\n");
+  write_file(out / "README.md",
+             fmt::format(fmt::runtime(embedded_files().at("caches/export/README.md")),
+                         fmt::arg("variants", join(variants, " and ")), fmt::arg("compiler", variant_name(tree)),
+                         fmt::arg("use", is_for_cmake ? use_with_cmake(place) : use_with_script(place, tree)),
+                         fmt::arg("run", request.run_command), fmt::arg("export", request.export_command)));
+}
 
-  void write_scripts(const Strings& variants) const {
-    const bool is_for_cmake = build_system(tree_.origin.system).traits().includes_export;
-    const Strings scripts = is_for_cmake ? Strings{"pgo.cmake"} : Strings{"with-profile", "flags.sh"};
-    for (const auto& name : concatenated({scripts, {"prepare.sh", "compile.sh", "notrack.sh", "gcda.awk"}}))
-      write_script(name);
-    // The project's own rules for git must not hide or convert any of this.
-    write_file(out_ / ".gitignore", "!*\n");
-    write_file(out_ / ".gitattributes", "* text=auto eol=lf\n");
-    write_file(out_ / "README.md",
-               fmt::format(fmt::runtime(embedded_files().at("caches/export/README.md")),
-                           fmt::arg("variants", join(variants, " and ")), fmt::arg("compiler", variant_name(tree_)),
-                           fmt::arg("use", is_for_cmake ? use_with_cmake() : use_with_script()),
-                           fmt::arg("run", request_.run_command), fmt::arg("export", request_.export_command)));
+// Writes the whole export below `scratch`, and returns its directory.
+fs::path prepare_export(const ExportRequest& request, const std::set<fs::path>& own, const fs::path& scratch) {
+  fs::path out = scratch / "export";
+  Json index = Json::object({{"version", export_version}, {"fastest", variant_name(request.variants.at(0).tree)}});
+  const Json earlier = index_of(request.directory)["variants"];
+  std::map<std::string, Json> variants;
+  for (const auto& variant : request.variants) {
+    const std::string name = variant_name(variant.tree);
+    const SourceTable table(variant.tree);
+    if (variants.empty()) index.set_all(table.for_cmake());
+    variants[name] = write_variant(variant, table, request.work_dir, out / "data" / name, scratch);
   }
-
-  std::string use_with_cmake() const {
-    return fmt::format(
-        "Add this line after `project()` in the top CMakeLists.txt, or pass the file as `-DCMAKE_PROJECT_INCLUDE=...`. "
-        "It needs\n"
-        "CMake 3.21, and `-DPGO_EXPORT_ENABLE=OFF` turns it off.\n\n    include({})",
-        Json(place_in_source(request_.directory, tree_.source) / "pgo.cmake").dump());
+  for (const auto& name : earlier.keys()) {
+    if (keep_earlier(request.directory / "data" / name, out / "data" / name, own)) variants[name] = earlier[name];
   }
-
-  std::string use_with_script() const {
-    const std::string& command = tree_.origin.optimization.command;
-    const bool is_one_command = command.find_first_of("&;|$\n") == std::string::npos;
-    return fmt::format(
-        "In a clean source directory, put `with-profile` in front of the commands that build and install, with your "
-        "usual options:\n\n"
-        "    {} {}\n\nWithout `--with`, the project's own compiler builds, and gets its own profile if there is one.",
-        shell_join(
-            {"sh", place_in_source(request_.directory, tree_.source) / "with-profile", "--with", variant_name(tree_)}),
-        is_one_command ? (command.empty() ? "make" : command)
-                       : shell_join({"sh", "-ec", replace_all(command, "\n", "\n    ")}));
-  }
-
-  const ExportRequest& request_;
-  const std::set<fs::path>& own_;
-  const Tree& tree_;
-  fs::path scratch_;
-  fs::path out_;
-};
+  index.set("variants", variants);
+  write_scripts(request, index["variants"].keys(), out);
+  // A later export replaces only these, and only while they are as they were written.
+  for (const auto& file : files_below(out))
+    index.member("written").set(file.lexically_relative(out), fingerprint_of(file));
+  write_file(out / "export.json", index.dump(2) + "\n");
+  return out;
+}
 
 }  // namespace
 
@@ -159,7 +143,7 @@ fs::path place_in_source(const fs::path& directory, const fs::path& source) {
 Paths write_export(const ExportRequest& request) {
   std::set<fs::path> own = own_files_in(request.directory);
   const TemporaryDirectory scratch;
-  const fs::path made = Exporter(request, own, scratch.path()).write();
+  const fs::path made = prepare_export(request, own, scratch.path());
   std::map<fs::path, fs::path> incoming;
   Strings in_the_way;
   for (const auto& file : files_below(made)) {

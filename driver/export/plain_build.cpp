@@ -6,7 +6,6 @@
 #include "driver/formats/elf.hpp"
 #include "driver/tools/build_environment.hpp"
 #include "driver/tools/compiler_cache.hpp"
-#include "driver/tools/git.hpp"
 #include "driver/tools/log_excerpt.hpp"
 #include "driver/tools/objcopy.hpp"
 

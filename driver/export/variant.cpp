@@ -19,17 +19,16 @@ namespace {
 
 class VariantWriter {
  public:
-  VariantWriter(const VariantRequest& request, fs::path work_dir, fs::path out, const fs::path& scratch)
+  VariantWriter(const VariantRequest& request, const SourceTable& table, fs::path work_dir, fs::path out,
+                const fs::path& scratch)
       : request_(request),
-        tree_(request.tree),
-        made_(request.tree.origin.optimization),
-        table_(request.tree),
+        table_(table),
         work_dir_(std::move(work_dir)),
         out_(std::move(out)),
         text_(scratch / "profile.txt"),
         runner_(scratch, silent_, 1) {}
 
-  VariantSummary write() {
+  Json write() {
     const auto& rows = table_.rows();
     if (!rows.empty() && std::ranges::count(rows, "none", &SourceTable::Row::level) == std::ssize(rows)) {
       fail(codes::unoptimized_build, "no file was compiled with optimization, so an export would change nothing",
@@ -47,7 +46,7 @@ class VariantWriter {
     entry_.set("build_stage", made_.build_stage);
     if (!counts_.empty()) entry_.set("profile", in_export(counts_));
     if (request_.speedup) entry_.set("speedup", std::round(*request_.speedup * 100) / 100);
-    return {entry_, table_.for_cmake()};
+    return entry_;
   }
 
  private:
@@ -114,7 +113,7 @@ class VariantWriter {
     }
     rename_files_in_counter_text(text_, names);
     counts_ = "counters.proftext";
-    copy_text([](std::string_view line) { return line.starts_with('#') ? "" : fmt::format("{}\n", line); });
+    copy_text(counts_, [](std::string_view line) { return line.starts_with('#') ? "" : fmt::format("{}\n", line); });
   }
 
   // The suffixes of static functions are hashes of this checkout's paths, so they are dropped.
@@ -122,11 +121,11 @@ class VariantWriter {
     runner_.require("text",
                     {{request_.toolchain.profile_tool(), "merge", "--sample", "--text", "-o", text_, made_.profile}});
     counts_ = "samples.txt";
-    copy_text([](std::string_view line) { return with_new_suffixes(line, {{"", ""}}) + "\n"; });
+    copy_text(counts_, [](std::string_view line) { return with_new_suffixes(line, {{"", ""}}) + "\n"; });
   }
 
-  void copy_text(const std::function<std::string(std::string_view line)>& edit) const {
-    AtomicFile out(out_ / counts_);
+  void copy_text(const std::string& name, const std::function<std::string(std::string_view line)>& edit) const {
+    AtomicFile out(out_ / name);
     for_each_line(text_, [&](std::string_view line) { out.write(edit(line)); });
     out.commit();
   }
@@ -138,11 +137,9 @@ class VariantWriter {
     runner_.require("layout", {{request_.toolchain.tool("llvm-bolt"), input.file(), "-data=" + counts.string(), "-o",
                                 "/dev/null", "-w", text_}});
     const std::string name = binary.target + ".yaml";
-    AtomicFile out(out_ / name);
-    for_each_line(text_, [&](std::string_view line) {
-      out.write(line.starts_with("  binary-name:") ? "  binary-name: input\n" : fmt::format("{}\n", line));
+    copy_text(name, [](std::string_view line) {
+      return line.starts_with("  binary-name:") ? "  binary-name: input\n" : fmt::format("{}\n", line);
     });
-    out.commit();
     write_file(out_ / spare_header_source, embedded_files().at(std::string("caches/") + spare_header_source));
     // With no other profile, `export --check` goes by this one.
     if (counts_.empty()) {
@@ -256,9 +253,9 @@ class VariantWriter {
   }
 
   const VariantRequest& request_;
-  const Tree& tree_;
-  const Optimization& made_;
-  SourceTable table_;
+  const Tree& tree_ = request_.tree;
+  const Optimization& made_ = tree_.origin.optimization;
+  const SourceTable& table_;
   std::string level_ = table_.level();
   fs::path work_dir_;
   fs::path out_;
@@ -278,9 +275,9 @@ std::string variant_name(const Tree& tree) {
   return fmt::format("{}-{}", to_string(tree.origin.optimization.compiler), tree.origin.optimization.release);
 }
 
-VariantSummary write_variant(const VariantRequest& request, const fs::path& work_dir, const fs::path& directory,
-                             const fs::path& scratch) {
-  return VariantWriter(request, work_dir, directory, scratch).write();
+Json write_variant(const VariantRequest& request, const SourceTable& table, const fs::path& work_dir,
+                   const fs::path& directory, const fs::path& scratch) {
+  return VariantWriter(request, table, work_dir, directory, scratch).write();
 }
 
 }  // namespace pgo

@@ -13,15 +13,11 @@ struct VariantRequest {
   std::optional<double> speedup = {};
 };
 
-struct VariantSummary {
-  Json entry;  // for export.json
-  Json for_cmake;
-};
-
 // "clang-22". It is also the usual name of that compiler.
 std::string variant_name(const Tree& tree);
 
-VariantSummary write_variant(const VariantRequest& request, const fs::path& work_dir, const fs::path& directory,
-                             const fs::path& scratch);
+// Returns its entry in export.json.
+Json write_variant(const VariantRequest& request, const SourceTable& table, const fs::path& work_dir,
+                   const fs::path& directory, const fs::path& scratch);
 
 }  // namespace pgo
