@@ -108,14 +108,13 @@ WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const S
   write_file(bundle / "run/result.json", outcome.dump(2) + "\n");
   write_file(bundle / "run/commands.sh", redact(read_if_exists(work.commands())));
   write_file(bundle / "README.md", written.markdown);
-  write_file(bundle / "bundle.json", Json::object({{"version", bundle_version},
-                                                   {"machine", machine},
-                                                   {"findings", outcome["findings"]},
-                                                   {"sources", collection.sources},
-                                                   {"moved", collection.moved},
-                                                   {"contents", written.contents}})
-                                             .dump(2) +
-                                         "\n");
+  const Json manifest = Json::object({{"version", bundle_version},
+                                      {"machine", machine},
+                                      {"findings", outcome["findings"]},
+                                      {"sources", collection.sources},
+                                      {"moved", collection.moved},
+                                      {"contents", written.contents}});
+  write_file(bundle / "bundle.json", manifest.dump(2) + "\n");
   write_archive(file, bundle, bundle_top);
   return written;
 }

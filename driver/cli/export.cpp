@@ -63,7 +63,8 @@ Toolchain toolchain_of(const RunResult& result, const Optimization& made) {
 
 VariantRequest variant_of(const RunResult& result, const std::string& stage, const Tree& tree) {
   const Measurement* measurement = measurement_of(result, stage);
-  return {tree, toolchain_of(result, tree.origin.optimization),
+  Toolchain toolchain = toolchain_of(result, tree.origin.optimization);
+  return {tree, std::move(toolchain),
           measurement != nullptr ? std::optional(measurement->find(stage)->speedup.ratio) : std::nullopt};
 }
 

@@ -1,6 +1,7 @@
 #include "driver/cli/open_recipe.hpp"
 
 #include "driver/engine/rehearsal.hpp"
+#include "driver/recipe/snapshot.hpp"
 #include "driver/tools/build_environment.hpp"
 #include "stages/kinds.hpp"
 

@@ -2,6 +2,7 @@
 
 #include "driver/build_system/build_system.hpp"
 #include "driver/recipe/recipe.hpp"
+#include "driver/tools/toolchain.hpp"
 #include "driver/util/pattern.hpp"
 
 namespace pgo {

@@ -58,15 +58,14 @@ std::string manifest_report(const RunResult& result) {
     if (const Measurement* measurement = measurement_of(result, name))
       entry.set("speedup", measurement->to_json(*measurement->find(name)));
   }
-  return Json::object({{"version", result_version},
-                       {"recipe", result.recipe},
-                       {"ok", result.ok()},
-                       {"driver", PGO_DRIVER_VERSION},
-                       {"sources", all["sources"]},
-                       {"toolchains", all["toolchains"]},
-                       {"stages", stages}})
-             .dump(2) +
-         "\n";
+  const Json manifest = Json::object({{"version", result_version},
+                                      {"recipe", result.recipe},
+                                      {"ok", result.ok()},
+                                      {"driver", PGO_DRIVER_VERSION},
+                                      {"sources", all["sources"]},
+                                      {"toolchains", all["toolchains"]},
+                                      {"stages", stages}});
+  return manifest.dump(2) + "\n";
 }
 
 }  // namespace pgo

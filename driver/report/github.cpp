@@ -11,6 +11,8 @@ std::string escaped(std::string_view text) {
   return replace_all(replace_all(printable(text), "%", "%25"), "\n", "%0A");
 }
 
+// Line breaks are removed from findings and notes, since GitHub would read a new line that starts with "::"
+// as a workflow command.
 class GitHubDisplay : public Display {
  public:
   GitHubDisplay() : Display(STDERR_FILENO, false) {}
@@ -30,7 +32,6 @@ class GitHubDisplay : public Display {
 
   void found(const Finding& finding) override {
     end_group();
-    // Line breaks are removed, since GitHub would read a new line that starts with "::" as a workflow command.
     Finding shown = finding;
     for (std::string* text : {&shown.message, &shown.cause, &shown.fix, &shown.command})
       *text = replace_all(*text, "\n", " ");
@@ -44,7 +45,6 @@ class GitHubDisplay : public Display {
                     finding.stage.empty() ? "" : " in " + finding.stage, escaped(text)));
   }
 
-  // Line breaks are removed, since GitHub would read a new line that starts with "::" as a workflow command.
   void note(std::string_view text) override { Display::note(replace_all(text, "\n", " ")); }
 
  private:

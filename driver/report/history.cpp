@@ -62,16 +62,15 @@ void add_to_history(const fs::path& directory, const RunResult& result, const Js
   const Json last = files.empty() ? Json() : load_json(files.back());
   const Conditions conditions = conditions_of(result, snapshot);
   const std::time_t now = std::time(nullptr);
-  write_file(directory / fmt::format("{:08}.json", number),
-             Json::object(
-                 {{"version", summary_version},
-                  {"number", number},
-                  {"ended", fmt::format("{:%F %R}", *std::localtime(&now))},
-                  {"conditions", conditions},
-                  {"changes",
-                   last.is_null() ? Strings{} : changes_between(last["conditions"].text_members(), conditions, result)},
-                  {"result", result.to_json()}})
-                 .dump());
+  const Strings changes =
+      last.is_null() ? Strings{} : changes_between(last["conditions"].text_members(), conditions, result);
+  const Json summary = Json::object({{"version", summary_version},
+                                     {"number", number},
+                                     {"ended", fmt::format("{:%F %R}", *std::localtime(&now))},
+                                     {"conditions", conditions},
+                                     {"changes", changes},
+                                     {"result", result.to_json()}});
+  write_file(directory / fmt::format("{:08}.json", number), summary.dump());
   if (files.size() >= most_runs) fs::remove(files.front());
 }
 
