@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "driver/project/compiler_call.hpp"
 #include "driver/util/files.hpp"
+#include "driver/util/hash.hpp"
 
 namespace pgo {
 namespace {
@@ -58,6 +60,15 @@ void use_dwarf_4_for_bolt(Strings& gcc_command) {
     gcc_command.insert(last.base(), "-gdwarf-4");
   else if (!has(gcc_command, "-c") && std::ranges::any_of(gcc_command, has_debug_info))
     gcc_command.insert(for_bolt, "-gdwarf-4");
+}
+
+void divide_lto_cache_by_options(Strings& arguments) {
+  std::string options;
+  for (const auto& word : expand_response_files(arguments)) options += contains(word, "-plugin-opt") ? word + '\0' : "";
+  if (options.empty()) return;
+  for (auto& word : arguments) {
+    if (word.starts_with("--thinlto-cache-dir=")) word += "/" + hash_text(options).substr(0, 16);
+  }
 }
 
 void drop_other_linkers(Strings& arguments) {

@@ -76,6 +76,7 @@ int launch(const Strings& arguments) {
     drop_harmful_link_flags(command, {has(options, "--keep-symbols"), has(options, "--keep-build-id")});
     if (has(options, "--lld")) drop_other_linkers(command);
     use_dwarf_4_for_bolt(command);
+    divide_lto_cache_by_options(command);
     if (slots) limit_lto_threads(command, slots->cores);
     if (has(options, "--lld") && has(options, "--instrumented")) return link_instrumented(command);
   }

@@ -1,4 +1,5 @@
 // Each kind of change between two runs that Ninja and CMake would miss by themselves.
+#include "driver/formats/elf.hpp"
 #include "tests/support/driver_test.hpp"
 
 namespace pgo {
@@ -63,6 +64,16 @@ target_include_directories(app PRIVATE ${CMAKE_BINARY_DIR}))");
     add_to_project(code + "\ntarget_compile_definitions(app PRIVATE TAG=\"${TAG}\")");
   }
 };
+
+TEST_F(Rerun, AnOptionForTheLinksCodeGeneratorIsNotServedFromItsCache) {
+  write("Makefile", "app: main.o\n\t$(CC) $^ -o $@\n");
+  const auto size_with = [&](const char* option) {
+    set_recipe(fmt::format(R"({{"project": {{"system": "make", "link_flags": ["-Wl,-plugin-opt={}"]}}}})", option));
+    return require_elf(run().binary("build")).code_size;
+  };
+  const uint64_t usual = size_with("-align-all-functions=4");
+  EXPECT_GT(size_with("-align-all-functions=12"), usual + 1000);
+}
 
 TEST_F(Rerun, ARuleThatRunsInEveryBuildAndChangesNothingIsAllThatRuns) {
   write_file(answer_, "same");
