@@ -90,8 +90,7 @@ std::string describe_checked(const ProfileData& profile, const Coverage& coverag
 
 ExitStatus check(const Arguments& arguments) {
   const TemporaryDirectory scratch;
-  Progress silent;
-  Runner runner(scratch.path(), silent, 1);
+  Runner runner(scratch.path());
   std::optional<Toolchain> toolchain;
   const auto toolchain_with = [&](const std::string& tool) -> const Toolchain& {
     if (!toolchain) toolchain = Toolchain::choose(ToolchainRequest::parse(toolchain_spec(arguments)), {tool});

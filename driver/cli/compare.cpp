@@ -43,8 +43,8 @@ std::string format_comparison(const std::vector<PastRun>& runs, const Style& sty
     const auto& [number, ended, result, changed] = runs[index];
     grid.set("", index, style.bold(fmt::format("run {}", number)));
     grid.set("ended", index, ended);
-    const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity);
-    grid.set("outcome", index, failure == result.findings.end() ? "done" : style.red(failure->code));
+    const Finding* failure = first_error(result.findings);
+    grid.set("outcome", index, failure == nullptr ? "done" : style.red(failure->code));
     grid.set("took", index, format_seconds(result.seconds));
     for (const auto& stage : result.stages) {
       if (const auto& measurement = stage.outputs.measurement; measurement && !measurement->sides.empty())

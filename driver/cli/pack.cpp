@@ -25,9 +25,8 @@ ExitStatus pack(const Arguments& arguments) {
 
   // The posix format keeps times to the nanosecond, as Ninja compares them.
   const TemporaryDirectory logs;
-  Progress silent;
   const fs::path name = work.root().filename();
-  Runner(logs.path(), silent, 1)
+  Runner(logs.path())
       .require("tar", {{"tar", "--format=posix", "--auto-compress", "--create", "--file", archive, "--directory",
                         work.root().parent_path(), "--anchored", "--no-wildcards", "--exclude",
                         name / front_end_directory(work.shared()).lexically_relative(work.root()), "--", name}});

@@ -41,8 +41,7 @@ ExitStatus convert(const Arguments& arguments) {
          "Name another file with -o.");
   }
   const TemporaryDirectory scratch;
-  Progress silent;
-  Runner runner(scratch.path(), silent, 1);
+  Runner runner(scratch.path());
   perf::convert_to_perftext(input, resolve(fs::current_path(), output), runner);
   say(fmt::format("Wrote {} ({}).\n", output.string(), format_bytes(fs::file_size(output))));
   return ExitStatus::done;

@@ -169,8 +169,8 @@ class Reproducer {
   }
 
   void add_check(const TrialOutcome& outcome) {
-    const auto error = std::ranges::find(outcome.findings, Severity::error, &Finding::severity);
-    if (error == outcome.findings.end() || !is_misbehaviour(*error)) return;
+    const Finding* error = first_error(outcome.findings);
+    if (error == nullptr || !is_misbehaviour(*error)) return;
     const fs::path check = trials_.stage(check_stage);
     script_.relocate(check, "run");
     if (!error->command.empty()) {

@@ -80,8 +80,8 @@ TrialVerdict Trials::execute(Experiment& experiment, const std::string& stage, b
   } catch (const Hung&) {
     return TrialVerdict::fails;
   }
-  const auto error = std::ranges::find(outcome.findings, Severity::error, &Finding::severity);
-  if (error == outcome.findings.end()) {
+  const Finding* error = first_error(outcome.findings);
+  if (error == nullptr) {
     if (is_check) longest_passing_check_ = std::max(longest_passing_check_, clock.seconds());
     return TrialVerdict::passes;
   }

@@ -79,8 +79,9 @@ Finding note(const Code& code, std::string message, std::string fix) {
 
 void append(Findings& list, const Findings& more) { list.insert(list.end(), more.begin(), more.end()); }
 
-bool has_error(const Findings& findings) {
-  return std::ranges::find(findings, Severity::error, &Finding::severity) != findings.end();
+const Finding* first_error(const Findings& findings) {
+  const auto first = std::ranges::find(findings, Severity::error, &Finding::severity);
+  return first == findings.end() ? nullptr : &*first;
 }
 
 Findings in_stage(Findings findings, const std::string& stage) {
@@ -91,8 +92,7 @@ Findings in_stage(Findings findings, const std::string& stage) {
 }
 
 ExitStatus exit_status(const Findings& findings) {
-  const auto first = std::ranges::find(findings, Severity::error, &Finding::severity);
-  return first == findings.end() ? ExitStatus::done : first->status;
+  return has_error(findings) ? first_error(findings)->status : ExitStatus::done;
 }
 
 Json to_json(const Findings& findings) {

@@ -47,7 +47,9 @@ Finding warning(const Code& code, std::string message, std::string fix);
 Finding note(const Code& code, std::string message, std::string fix);
 
 void append(Findings& list, const Findings& more);
-bool has_error(const Findings& findings);
+// Null if there is none.
+const Finding* first_error(const Findings& findings);
+inline bool has_error(const Findings& findings) { return first_error(findings) != nullptr; }
 // Gives the stage's name to the findings that have none yet.
 Findings in_stage(Findings findings, const std::string& stage);
 // The exit status of the first error.

@@ -11,8 +11,8 @@ namespace {
 using enum Markup::Column::Kind;
 
 void write_verdict(const RunResult& result, Markup& out) {
-  const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity);
-  Strings facts{failure != result.findings.end() ? failure->message + "." : describe_verdict(result)};
+  const Finding* failure = first_error(result.findings);
+  Strings facts{failure != nullptr ? failure->message + "." : describe_verdict(result)};
   for (const auto& toolchain : result.toolchains)
     facts.push_back(fmt::format("{} {}.", title_of(toolchain.compiler), toolchain.version));
   for (const auto& source : result.sources) {

@@ -225,8 +225,8 @@ std::string describe_verdict(const RunResult& result) {
   if (!result.running.empty()) return fmt::format("Not finished: {} was under way.", result.running);
   const auto warnings =
       static_cast<uint64_t>(std::ranges::count(result.findings, Severity::warning, &Finding::severity));
-  const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity);
-  if (failure == result.findings.end()) {
+  const Finding* failure = first_error(result.findings);
+  if (failure == nullptr) {
     return fmt::format("Done in {}{}.{}", format_seconds(result.seconds),
                        warnings > 0 ? ", with " + counted(warnings, "warning") : "", describe_fallback(result));
   }
@@ -255,8 +255,7 @@ std::string format_summary(const RunResult& result, const Style& style) {
   }
   const std::string verdict = describe_verdict(result);
   text += result.ok() ? style.bold(verdict) : style.red(verdict);
-  if (const auto failure = std::ranges::find(result.findings, Severity::error, &Finding::severity);
-      failure != result.findings.end()) {
+  if (const Finding* failure = first_error(result.findings); failure != nullptr) {
     text += style.dim(fmt::format(" More: pgo-driver explain {}", failure->code));
   }
   text += "\n" + list_warnings(result, style);
