@@ -57,8 +57,13 @@ static void* pgo_driver_map(void* place, size_t size, int access, int flags, int
   if (start != MAP_FAILED && is_heap && size >= 2 << 20) madvise(start, size, MADV_HUGEPAGE);
   return start;
 }
+#ifndef PGO_DRIVER_SHARED
+#define PGO_DRIVER_VISIBILITY "hidden"
+#else
+#define PGO_DRIVER_VISIBILITY "default"
+#endif
 __attribute__((alias("pgo_driver_map"), weak,
-               visibility("hidden"))) extern __typeof__(mmap) pgo_driver_mmap __asm__("mmap"),
+               visibility(PGO_DRIVER_VISIBILITY))) extern __typeof__(mmap) pgo_driver_mmap __asm__("mmap"),
     pgo_driver_mmap64 __asm__("mmap64");
 #endif
 

@@ -66,7 +66,7 @@ Json BuildArena::step(const std::string& key, const std::function<Json()>& work)
 
 void BuildArena::begin(double seconds_to_build) {
   seconds_per_run_ = time_one_run(request_.timing.bound);
-  seconds_by_kind_["compile"] = seconds_to_build;
+  seconds_by_kind_ = {{"compile", seconds_to_build}, {"link", seconds_to_build / 2}, {"bolt", 0}};
 }
 
 double BuildArena::time_one_run(const BoundWorkload& bound) {
@@ -81,27 +81,31 @@ double BuildArena::time_one_run(const BoundWorkload& bound) {
   return first["seconds"].number();
 }
 
-Measurement BuildArena::compare_with(const std::vector<NamedTree>& rivals, MeasureRequest timing) {
+Json BuildArena::compare_with(const std::vector<NamedTree>& rivals, MeasureRequest timing) {
   timing.plan.rounds = rounds_for_a_first_look;
-  timing.sides = {{name_of({}), request_.start}};
+  timing.sides = {{request_.start_stage, request_.start}};
   std::ranges::copy(rivals, std::back_inserter(timing.sides));
   // It takes two sides to measure anything.
   if (rivals.empty()) timing.sides.push_back({"the same", request_.start});
-  const Json result = step("compare", [&] {
+  timing.has_rivals = true;
+  return step("first look", [&] {
     Outputs outputs;
     quietly("looking at where the time goes", timing_runner_, [&] { outputs = measure(timing, scratch()); });
-    Json metrics;
-    Json details;
-    require_figure(outputs.measurement, "a measurement").write(metrics, details);
-    return Json::object({{"metrics", metrics}, {"details", details}});
+    const Measurement& measurement = require_figure(outputs.measurement, "a measurement");
+    const bool has_lost = !rivals.empty() && measurement.sides.back().speedup.ratio > 1;
+    Json look = Json::object({{"leader", has_lost ? measurement.sides.back().stage : request_.start_stage}});
+    // A score need have nothing to do with the time.
+    if (const auto& breakdown = measurement.breakdown;
+        breakdown && breakdown->not_sampled.empty() && measurement.method.clock != TimingMethod::Clock::score)
+      look.set("breakdown", as_json(*breakdown));
+    return look;
   });
-  return Measurement::read(result["metrics"], result["details"]);
 }
 
 Json BuildArena::make_and_vet(const Strings& candidate, Outputs& outputs) {
   const Findings problems =
       findings_of([&] { outputs = maker_.make(variant_of(request_.levers, candidate), directory_of(candidate)); });
-  if (const auto error = std::ranges::find(problems, Severity::error, &Finding::severity); error != problems.end()) {
+  if (const Finding* error = first_error(problems); error != nullptr) {
     if (error->is(codes::disk_full) || error->is(codes::system_error)) throw Failure(problems);
     return Json::object({{"objection", describe_failure(*error)}, {"misbehaved", error->is(codes::workload_failed)}});
   }
@@ -128,10 +132,11 @@ std::string BuildArena::prepare(const Strings& candidate) {
     return made;
   });
   const Variant variant = variant_of(request_.levers, candidate);
-  const bool compiled = compilations_.insert(variant.compilation()).second;
-  if (result["objection"].text().empty()) {
+  if (result["objection"].text().empty() && variant.added_library.empty()) {
+    const bool compiled = takes_a_compile(variant);
     const char* kind = variant.bolt_flags ? "bolt" : "link";
     seconds_by_kind_[compiled ? "compile" : kind] = result["seconds"].number() / (compiled ? builds_for(variant) : 1);
+    compilations_.insert({variant.compilation(), variant.link_flags});
   }
   if (result["misbehaved"].boolean()) {
     findings_.push_back(warning(
@@ -141,15 +146,17 @@ std::string BuildArena::prepare(const Strings& candidate) {
   return result["objection"].text();
 }
 
+// Under LTO, new flags for the link take about as long as a compile.
+bool BuildArena::takes_a_compile(const Variant& variant) const {
+  return !compilations_.contains({variant.compilation(), variant.link_flags});
+}
+
 double BuildArena::seconds_to_prepare(const Strings& candidate) const {
-  if (prepared_.contains(name_of(candidate))) return 0;
-  const auto seconds = [&](const char* kind) {
-    return seconds_by_kind_.contains(kind) ? seconds_by_kind_.at(kind) : 0;
-  };
   const Variant variant = variant_of(request_.levers, candidate);
-  const double compile = seconds("compile") * builds_for(variant);
-  const double building = compilations_.contains(variant.compilation()) ? seconds("link") : compile;
-  return building + (variant.bolt_flags ? std::max(seconds("bolt"), 4 * seconds_per_run_) : 0);
+  if (prepared_.contains(name_of(candidate)) || !variant.added_library.empty()) return 0;
+  const double building =
+      takes_a_compile(variant) ? seconds_by_kind_.at("compile") * builds_for(variant) : seconds_by_kind_.at("link");
+  return building + (variant.bolt_flags ? std::max(seconds_by_kind_.at("bolt"), 4 * seconds_per_run_) : 0);
 }
 
 Timings BuildArena::race(const std::vector<Strings>& candidates, size_t rounds) {
@@ -171,9 +178,9 @@ Timings BuildArena::race(const std::vector<Strings>& candidates, size_t rounds) 
       if (!timing.bound.workload.has_server()) throw_if_error(measurement.output_findings);
       for (const auto& side : measurement.sides) raced.member("costs").push(measurement.costs(side));
     });
-    const auto error = std::ranges::find(problems, Severity::error, &Finding::severity);
-    if (error != problems.end() && !error->is(codes::output_differs)) throw Failure(problems);
-    if (error != problems.end()) raced.set_all(Json::object({{"complaint", error->message}, {"side", error->side}}));
+    const Finding* error = first_error(problems);
+    if (error != nullptr && !error->is(codes::output_differs)) throw Failure(problems);
+    if (error != nullptr) raced.set_all(Json::object({{"complaint", error->message}, {"side", error->side}}));
     return raced;
   });
 

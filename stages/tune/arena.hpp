@@ -11,6 +11,7 @@ namespace pgo {
 
 struct ArenaRequest {
   const Levers& levers;
+  std::string start_stage;
   const Tree& start;
   // With no sides and no plan.
   MeasureRequest timing;
@@ -32,8 +33,8 @@ class BuildArena : public Arena {
   // Times one run of the starting build, on which all time estimates are based.
   void begin(double seconds_to_build);
   double time_one_run(const BoundWorkload& bound);
-  // A few rounds of the starting build beside these. It also shows where the time of the start goes.
-  Measurement compare_with(const std::vector<NamedTree>& rivals, MeasureRequest timing);
+  // A few rounds of the starting build beside these. Gives the "leader", and a "breakdown" if there were samples.
+  Json compare_with(const std::vector<NamedTree>& rivals, MeasureRequest timing);
   // Builds the candidate again, since others may have used its build directory. Throws if it is rejected.
   Outputs deliver(const Strings& candidate);
   // Frees the disk.
@@ -49,6 +50,7 @@ class BuildArena : public Arena {
   Json make_and_vet(const Strings& candidate, Outputs& outputs);
   fs::path directory_of(const Strings& candidate) const;
   Workspace scratch();
+  bool takes_a_compile(const Variant& variant) const;
 
   ArenaRequest request_;
   Maker& maker_;
@@ -61,7 +63,7 @@ class BuildArena : public Arena {
   size_t races_ = 0;
   // By the candidate's name: what `make_and_vet` gave.
   std::map<std::string, Json> prepared_;
-  std::set<std::string> compilations_;
+  std::set<std::pair<std::string, Strings>> compilations_;
   // How long the latest compile, link and BOLT step each took.
   std::map<std::string, double> seconds_by_kind_;
   Findings findings_;

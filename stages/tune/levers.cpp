@@ -40,7 +40,8 @@ Lever allocator_lever(const Allocator& allocator, const Linkage& linkage, const 
           .obstacle = first_of(
               {linkage.against_another_allocator(), library.empty() ? allocator.package + " is not installed" : ""}),
           .why_no_effect = [allocator](const Evidence& seen) { return allocator.why_no_effect(seen.tree); },
-          .share_of_time = &TimeSplit::allocator};
+          .share_of_time = &TimeSplit::allocator,
+          .library_for_an_offer = toolchain != nullptr ? allocator.find_shared(*toolchain) : fs::path()};
 }
 
 Levers heap_levers(const StartingPoint& start, const Linkage& linkage) {
@@ -56,6 +57,7 @@ Levers heap_levers(const StartingPoint& start, const Linkage& linkage) {
   Lever both = lever_named(levers, "jemalloc");
   both.name = "jemalloc-huge-pages";
   both.variant.helpers = {{"huge-heap.c", "PGO_DRIVER_JEMALLOC"}};
+  both.library_for_an_offer.clear();
   both.needs.emplace_back("huge-pages");
   both.price += fmt::format("; {}", huge_page_price);
   both.obstacle = first_of({both.obstacle, no_huge_pages});
@@ -71,7 +73,8 @@ Levers heap_levers(const StartingPoint& start, const Linkage& linkage) {
                     .price = fmt::format("{}; freed memory stays with the process", huge_page_price),
                     .obstacle = first_of({linkage.against_another_allocator(), no_huge_pages}),
                     .why_no_effect = no_huge_heap,
-                    .share_of_time = &TimeSplit::kernel});
+                    .share_of_time = &TimeSplit::kernel,
+                    .library_for_an_offer = "huge-heap.c"});
   levers.push_back({.name = "huge-code",
                     .variant = {.helpers = {{"huge-code.c", "PGO_DRIVER_ALL_CODE"}}},
                     .needs = {"huge-pages"},

@@ -32,6 +32,9 @@ struct Lever {
   // The share of a workload's time that it could speed up, if samples can tell.
   std::function<double(const TimeSplit&)> share_of_time = {};
 
+  // Where the lever can only be offered, this is its variant's `added_library`.
+  fs::path library_for_an_offer = {};
+
   bool is_allowed_by(const Strings& allow) const;
 };
 

@@ -44,6 +44,11 @@ std::string file_that_loads_apart(const Tree& tree) {
   return "";
 }
 
+fs::path find_library(const std::string& file, const Toolchain& toolchain) {
+  const fs::path answer = trim(query_program({toolchain.cc(), "-print-file-name=" + file}).value_or(""));
+  return answer.is_absolute() && is_file(answer) ? fs::canonical(answer.parent_path()) / file : fs::path();
+}
+
 }  // namespace
 
 Linkage::Linkage(const Tree& tree) : loads_apart(file_that_loads_apart(tree)) {
@@ -84,12 +89,11 @@ std::string Linkage::against_static_linking() const {
 }
 
 fs::path Allocator::find(const Toolchain& toolchain) const {
-  for (const auto& file : files) {
-    const fs::path answer = trim(query_program({toolchain.cc(), "-print-file-name=" + file}).value_or(""));
-    if (answer.is_absolute() && is_file(answer)) return fs::canonical(answer.parent_path()) / file;
-  }
-  return {};
+  const fs::path found = find_library(archive, toolchain);
+  return found.empty() ? find_shared(toolchain) : found;
 }
+
+fs::path Allocator::find_shared(const Toolchain& toolchain) const { return find_library(shared_library, toolchain); }
 
 Strings Allocator::link_flags(const fs::path& library) const {
   if (library.extension() != ".a") return {"-Wl,--push-state,--no-as-needed", library, "-Wl,--pop-state"};
@@ -118,17 +122,19 @@ std::string Allocator::why_no_effect(const Tree& tree) const {
 
 const std::vector<Allocator>& allocators() {
   static const std::vector<Allocator> all{
-      {"mimalloc", "MIT", "libmimalloc-dev", {"libmimalloc.a", "libmimalloc.so"}, "mi_malloc", {"-lpthread"}},
+      {"mimalloc", "MIT", "libmimalloc-dev", "libmimalloc.a", "libmimalloc.so", "mi_malloc", {"-lpthread"}},
       {"jemalloc",
        "BSD",
        "libjemalloc-dev",
-       {"libjemalloc_pic.a", "libjemalloc.so"},
+       "libjemalloc_pic.a",
+       "libjemalloc.so",
        "je_arena_boot",
        {"-lm", "-ldl", "-lpthread"}},
       {"tcmalloc",
        "BSD",
        "libgoogle-perftools-dev",
-       {"libtcmalloc_minimal.a", "libtcmalloc_minimal.so"},
+       "libtcmalloc_minimal.a",
+       "libtcmalloc_minimal.so",
        "tc_malloc",
        {"-lstdc++", "-lm", "-lpthread"}},
   };

@@ -29,13 +29,15 @@ struct Allocator {
   std::string name;
   std::string licence;
   std::string package;
-  Strings files;  // an archive first, so that the result needs nothing new
+  std::string archive;
+  std::string shared_library;
   // A function that only this allocator defines.
   std::string mark;
   Strings archive_needs = {};
 
-  // Empty if it is not installed.
+  // The archive if there is one, so that the result needs nothing new. Empty if it is not installed.
   fs::path find(const Toolchain& toolchain) const;
+  fs::path find_shared(const Toolchain& toolchain) const;
   Strings link_flags(const fs::path& library) const;
   // Why some program's malloc is not this one; empty if all are.
   std::string why_no_effect(const Tree& tree) const;

@@ -26,19 +26,32 @@ Variant compiled_part(Variant variant) {
 
 }  // namespace
 
-fs::path Maker::compile_helper(const Strings& helper) const {
+fs::path Maker::compile_helper(const Strings& helper, bool is_shared) const {
   std::string text;
   for (const auto& macro : helper | std::views::drop(1)) text += fmt::format("#define {}\n", macro);
   text += embedded_files().at("caches/" + helper.at(0));
   // The source is kept beside the object, where `export` finds it.
   const fs::path source = workspace_.directory / "helpers" / (short_hash(text) + "-" + helper[0]);
-  fs::path object = fs::path(source).replace_extension(".o");
+  fs::path object = fs::path(source).replace_extension(is_shared ? ".so" : ".o");
   if (is_file(object)) return object;
   write_file(source, text);
-  workspace_.runner.require(
-      "helper",
-      {{workspace_.toolchain->cc(), "-O2", "-fPIC", "-c", source.filename(), "-o", object}, {}, source.parent_path()});
+  workspace_.runner.require("helper", {{workspace_.toolchain->cc(), "-O2", "-fPIC", is_shared ? "-shared" : "-c",
+                                        source.filename(), "-o", object},
+                                       {},
+                                       source.parent_path()});
   return object;
+}
+
+Outputs Maker::add_to_the_start(const fs::path& library, const fs::path& directory) const {
+  const fs::path file = library.is_absolute() ? library : compile_helper({library, "PGO_DRIVER_SHARED"}, true);
+  const Tree tree = make_mirror(inputs_.start, directory / "tree", workspace_.runner);
+  for (const auto& binary : tree.optimized()) {
+    if (!binary.executable) continue;
+    fs::remove(binary.file);
+    fs::copy_file(inputs_.start.select(binary.target).file, binary.file);
+    workspace_.runner.require("add-library", {{"patchelf", "--add-needed", file, binary.file}});
+  }
+  return {.tree = tree};
 }
 
 // As LLVM's -forceattrs-csv-path reads it.
@@ -87,6 +100,7 @@ Json Maker::build_keys(const Variant& variant) {
 }
 
 Outputs Maker::make(const Variant& variant, const fs::path& directory) {
+  if (!variant.added_library.empty()) return add_to_the_start(variant.added_library, directory);
   if (!variant.toolchain.empty() && variant.needs_clang())
     fail(codes::lever_rejected, "it has both GCC and a lever that needs clang", "Do without one of the two.");
   Json stages = Json::object();

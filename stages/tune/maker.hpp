@@ -31,7 +31,8 @@ class Maker {
   void remove_stages(bool keeps_last) const;
 
  private:
-  fs::path compile_helper(const Strings& helper) const;
+  fs::path compile_helper(const Strings& helper, bool is_shared = false) const;
+  Outputs add_to_the_start(const fs::path& library, const fs::path& directory) const;
   fs::path list_of_opaque_functions(const Variant& variant);
   Json build_keys(const Variant& variant);
 

@@ -17,6 +17,9 @@ constexpr size_t first_duel_rounds = 14;
 constexpr size_t most_duel_rounds = 80;
 constexpr size_t most_heat_rounds = 10;
 
+// For a lever's heats and its duel.
+constexpr size_t rounds_to_judge_a_lever = first_duel_rounds + (3 * fewest_rounds);
+
 // Of the budget.
 constexpr double share_for_single_levers = 0.35;
 constexpr double share_for_a_heat = 0.07;
@@ -40,9 +43,6 @@ class Search {
     for (size_t i = 0; i < contenders.size(); ++i)
       duel(contenders[i], i < promising ? promising - i : 2, risk_per_duel);
     choice_.ran_out_of_time = !passed_over_.empty();
-    // What is not allowed can only be offered, so it gets the time that nothing else could use. A race never has any
-    // left, and measures the likeliest offer on top of its budget.
-
     race_singly(prepare_offers());
     return choice_;
   }
@@ -74,46 +74,53 @@ class Search {
     return static_cast<size_t>(std::max(0.0, seconds) / (arena_.seconds_per_run() * static_cast<double>(sides)));
   }
 
-  Strings prepare_single_levers() {
-    Strings made;
-    const bool has_time = rounds_within(budget_ / 2, 2) >= first_duel_rounds;
-    for (const auto& lever : levers_) {
-      if (!lever.is_allowed_by(allow_)) continue;
-      if (!lever.obstacle.empty())
-        settle(lever.name, Fate::untried, lever.obstacle);
-      else if (!lever.variant.bolt_flags)
-        prepare(lever, has_time ? (made.empty() ? 0.5 : share_for_single_levers) : 0, made);
-    }
-    return made;
+  bool has_room(const Strings& candidate, size_t rounds) const {
+    return rounds_within(budget_ - arena_.seconds_spent() - arena_.seconds_to_prepare(candidate), 2) >= rounds;
   }
 
-  Strings prepare_offers() {
+  // No lever is built that could not be judged too.
+  Strings prepare_single_levers() {
     Strings made;
-    const bool has_time = rounds_within(budget_ / 2, 2) >= first_duel_rounds && !choice_.ran_out_of_time;
     for (const auto& lever : levers_) {
-      if (lever.is_allowed_by(allow_)) continue;
+      if (!lever.is_allowed_by(allow_)) continue;
+      const double spent_with_it = arena_.seconds_spent() + arena_.seconds_to_prepare({lever.name});
       if (!lever.obstacle.empty())
         settle(lever.name, Fate::untried, lever.obstacle);
-      else if (!lever.variant.compilation().empty())
-        settle(lever.name, Fate::untried, "it is not allowed");
-      else if (plan_.time && lever.share_of_time && lever.share_of_time(*plan_.time) < least_share_to_offer)
-        settle(lever.name, Fate::untried, "too little time goes to what it speeds up");
-      else if (!plan_.is_in_a_race)
-        prepare(lever, has_time ? 1 - (2 * share_for_a_heat) : 0, made);
-      else if (!made.empty() || lever.needs.size() > 1)
-        settle(lever.name, Fate::untried, "a race measures one offer");
+      else if (lever.variant.bolt_flags)
+        continue;
+      else if (!has_room({lever.name}, rounds_to_judge_a_lever) ||
+               (!made.empty() && spent_with_it > budget_ * share_for_single_levers))
+        pass_over(lever.name);
       else if (is_in(lever.name, {lever.name}))
         made.push_back(lever.name);
     }
     return made;
   }
 
-  // Adds it to `made`, if that can be done within this share of the budget.
-  void prepare(const Lever& lever, double share, Strings& made) {
-    if (share == 0 || arena_.seconds_spent() + arena_.seconds_to_prepare({lever.name}) > budget_ * share)
-      pass_over(lever.name);
-    else if (is_in(lever.name, {lever.name}))
-      made.push_back(lever.name);
+  std::string reason_not_to_offer(const Lever& lever, const Strings& made) const {
+    if (!lever.obstacle.empty()) return lever.obstacle;
+    if (!lever.variant.compilation().empty()) return "it is not allowed";
+    if (plan_.time && lever.share_of_time && lever.share_of_time(*plan_.time) < least_share_to_offer)
+      return "too little time goes to what it speeds up";
+    const auto is_alike = [&](const std::string& name) { return lever_named(levers_, name).needs == lever.needs; };
+    const bool is_a_second = lever.needs.size() > 1 || std::ranges::any_of(made, is_alike);
+    return plan_.is_in_a_race && is_a_second ? "a race measures one offer of each kind" : "";
+  }
+
+  // They get the time that nothing else could use. A race has little, so what takes no build comes on top there.
+  Strings prepare_offers() {
+    Strings made;
+    for (const auto& lever : levers_) {
+      if (lever.is_allowed_by(allow_)) continue;
+      const bool comes_on_top = plan_.is_in_a_race && arena_.seconds_to_prepare({lever.name}) == 0;
+      if (std::string reason = reason_not_to_offer(lever, made); !reason.empty())
+        settle(lever.name, Fate::untried, std::move(reason));
+      else if (!comes_on_top && !has_room({lever.name}, (made.size() + 2) * 2 * fewest_rounds))
+        pass_over(lever.name);
+      else if (is_in(lever.name, {lever.name}))
+        made.push_back(lever.name);
+    }
+    return made;
   }
 
   // Two heats, each of which drops the losers. Returns the allowed ones that are left, the best first.
@@ -187,8 +194,7 @@ class Search {
       settle(name, Fate::dropped, "another of its kind is faster");
       return;
     }
-    if (rounds_within(budget_ - arena_.seconds_spent() - arena_.seconds_to_prepare(challenger), 2) <
-        first_duel_rounds) {
+    if (!has_room(challenger, first_duel_rounds)) {
       pass_over(name);
       return;
     }

@@ -8,15 +8,16 @@ namespace {
 constexpr int choice_version = 1;
 
 constexpr double shortest_useful_budget = 5;
-// The first look, and one duel.
-constexpr double runs_for_one_lever = 40;
+constexpr double runs_for_a_first_look = 12;
 
-// A score need have nothing to do with the time.
-std::optional<TimeSplit> time_of_the_start(const Measurement& measurement) {
-  const auto& breakdown = measurement.breakdown;
-  if (!breakdown || !breakdown->not_sampled.empty() || measurement.method.clock == TimingMethod::Clock::score)
-    return std::nullopt;
-  return breakdown->before;
+// A lever that can only be offered is measured without a build where it can be.
+Levers levers_of(const TuneRequest& request) {
+  Levers levers = levers_for(request.start);
+  for (auto& lever : levers) {
+    if (!lever.is_allowed_by(request.search.allow) && !lever.library_for_an_offer.empty() && find_program("patchelf"))
+      lever.variant = {.added_library = lever.library_for_an_offer};
+  }
+  return levers;
 }
 
 std::string why_none_was_kept(const TuningChoice& choice) {
@@ -33,35 +34,48 @@ class Tuning {
   Tuning(const TuneRequest& request, const Workspace& workspace)
       : request_(request),
         workspace_(workspace),
-        levers_(levers_for(request.start)),
+        levers_(levers_of(request)),
         maker_(request.inputs, workspace),
-        arena_({levers_, request.inputs.start, request.timing, request.limits, request.identity}, maker_, workspace) {}
+        arena_({levers_, request.inputs.start_stage, request.inputs.start, request.timing, request.limits,
+                request.identity},
+               maker_, workspace) {}
 
   Outputs run() {
     if (request_.pinned) return deliver(*request_.pinned, Json::object({{"chosen_by", "recipe"}}));
     if (auto outputs = deliver_stored_choice()) return std::move(*outputs);
 
     SearchPlan plan = request_.search;
-    const std::string no_room = "the budget has no room for a lever";
-    if (plan.is_in_a_race && plan.budget < std::max(shortest_useful_budget, request_.seconds_to_build))
-      return keep_none(no_room);
-    arena_.begin(request_.seconds_to_build);
-    const double least = request_.seconds_to_build + (arena_.seconds_per_run() * runs_for_one_lever);
-    if (plan.is_in_a_race && least > plan.budget) return keep_none(no_room);
-    const double one_run = request_.first_look.bound.workload.name == request_.timing.bound.workload.name
-                               ? arena_.seconds_per_run()
-                               : arena_.time_one_run(request_.first_look.bound);
-    if (one_run * runs_for_one_lever <= plan.budget) {
-      const Measurement first_look = arena_.compare_with(request_.rivals, request_.first_look);
-      if (const std::string rival = faster_rival(first_look); !rival.empty()) return keep_none(rival + " is faster");
-      plan.time = time_of_the_start(first_look);
-    } else if (plan.is_in_a_race) {
-      return keep_none(no_room);
+    const Json look = first_look();
+    if (look.is_null() && plan.is_in_a_race) return keep_none("the budget has no room for a lever");
+    const std::string& start = request_.inputs.start_stage;
+    if (!look.is_null() && look["leader"].text() != start) return keep_none(look["leader"].text() + " is faster");
+    if (look.has_key("breakdown")) {
+      const auto breakdown = read_as<Breakdown>(look["breakdown"]);
+      plan.time = breakdown.before.stage == start ? breakdown.before : breakdown.after;
     }
+    arena_.begin(request_.seconds_to_build);
     return search(plan);
   }
 
  private:
+  // Null if the budget has no room for it. The stages of all rivals go by one look, so that exactly one is tuned.
+  Json first_look() {
+    std::set<std::string> looked_at{request_.inputs.start_stage + request_.inputs.start.digest};
+    for (const auto& rival : request_.rivals) looked_at.insert(rival.name + rival.tree.digest);
+    const std::string key =
+        request_.first_look.bound.workload.identity + join({looked_at.begin(), looked_at.end()}, "");
+    const fs::path note = workspace_.shared / "first-looks" / hash_text(key).substr(0, 16);
+    if (Json look = load_json(note); !look.is_null() && !request_.rivals.empty()) return look;
+
+    const double budget = request_.search.budget;
+    if (budget < shortest_useful_budget ||
+        arena_.time_one_run(request_.first_look.bound) * runs_for_a_first_look > budget)
+      return {};
+    Json look = arena_.compare_with(request_.rivals, request_.first_look);
+    write_file(note, look.dump());
+    return look;
+  }
+
   Outputs search(const SearchPlan& plan) {
     Levers tried = levers_;
     std::erase_if(tried, [&](const Lever& lever) { return request_.tried && !has(*request_.tried, lever.name); });
@@ -93,20 +107,6 @@ class Tuning {
     Findings problems = findings_of([&] { write_file(request_.stored_choice, choice.dump(1)); });
     for (auto& problem : problems) problem.severity = Severity::warning;
     append(outputs.findings, problems);
-  }
-
-  // Each of two rivals has a stage that asks this. The first answer holds for both, so that exactly one is tuned.
-  std::string faster_rival(const Measurement& first_look) const {
-    if (request_.rivals.empty()) return "";
-    std::set<std::string> digests{request_.inputs.start.digest};
-    for (const auto& rival : request_.rivals) digests.insert(rival.tree.digest);
-    const fs::path note =
-        workspace_.shared / "leaders" / hash_text(join({digests.begin(), digests.end()}, "")).substr(0, 16);
-    const MeasuredSide best =
-        std::ranges::max(first_look.compared(), {}, [](const MeasuredSide& side) { return side.speedup.ratio; });
-    if (!is_file(note)) write_file(note, best.speedup.ratio > 1 ? best.stage : request_.inputs.start_stage);
-    const std::string leader = read_file(note);
-    return leader == request_.inputs.start_stage ? "" : leader;
   }
 
   Outputs deliver(const Strings& names, const Json& statistics) {

@@ -12,6 +12,7 @@ void Variant::add(const Variant& more) {
   append(link_flags, more.link_flags);
   append(program_link_flags, more.program_link_flags);
   helpers.insert(helpers.end(), more.helpers.begin(), more.helpers.end());
+  if (!more.added_library.empty()) added_library = more.added_library;
   if (more.bolt_flags) bolt_flags = more.bolt_flags;
 }
 

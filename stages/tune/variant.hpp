@@ -27,6 +27,10 @@ struct Variant {
   // Flags on top of BOLT's defaults. Without a value, BOLT does not run.
   std::optional<Strings> bolt_flags = {};
 
+  // A shared library, or a file of caches/ to make one of. The programs of the start get it without a new link, which
+  // is good enough to measure an offer. Nothing else of the variant counts then.
+  fs::path added_library = {};
+
   void add(const Variant& more);
   bool needs_clang() const {
     return context_sensitive || without_jump_tables || has(flags, "-mllvm") ||

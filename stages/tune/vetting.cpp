@@ -72,9 +72,9 @@ Vetting vet(const VettingRequest& request, const Workspace& workspace) {
     // A server's client may print what it likes.
     if (!request.bound.workload.has_server()) throw_if_error(runner.compare_outputs());
   });
-  const auto error = std::ranges::find(findings, Severity::error, &Finding::severity);
-  if (error != findings.end() && !error->is(codes::output_differs)) throw Failure(findings);
-  result.misbehaved = error != findings.end();
+  const Finding* error = first_error(findings);
+  if (error != nullptr && !error->is(codes::output_differs)) throw Failure(findings);
+  result.misbehaved = error != nullptr;
   result.objection =
       result.misbehaved ? error->message : objection_to(request, watch.evidence(), result.peak_bytes, workspace.hashes);
   return result;

@@ -74,6 +74,16 @@ TEST_F(Tune, OffersWhatIsNotAllowedAndLeavesItOut) {
   EXPECT_EQ(installed_says(), "score 100\n");
 }
 
+TEST_F(Tune, AnOfferForTheHeapTakesNoBuild) {
+  edit("app.c", "has_glibc_malloc ? 0", "has_glibc_malloc && mallinfo2().arena < 1 << 29 ? 0");
+  tuned_recipe(R"({"try": ["jemalloc", "huge-heap"]})", "linger");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome, {"lever-offered"}));
+  for (const auto& result : outcome.stage("tune")["metrics"]["results"].items())
+    EXPECT_EQ(result["fate"].text(), "offered") << result.dump();
+  EXPECT_FALSE(fs::exists(path("work/stages/tune/stages")));
+}
+
 TEST_F(Tune, ReportsAndDropsACandidateWhoseOutputDiffers) {
   tuned_recipe(R"({"allow": ["static"], "try": ["static"]})", "fussy");
   ASSERT_TRUE(passes(run(), {"lever-rejected"}));

@@ -37,7 +37,9 @@ class FakeArena : public Arena {
 
   double seconds_spent() const override { return spent_; }
   double seconds_per_run() const override { return 1; }
-  double seconds_to_prepare(const Strings& candidate) const override { return made_.contains(candidate) ? 0 : 5; }
+  double seconds_to_prepare(const Strings& candidate) const override {
+    return made_.contains(candidate) || join(candidate, "").starts_with("quick") ? 0 : 5;
+  }
 
  private:
   std::map<std::string, double> gains_;
@@ -93,13 +95,26 @@ TEST(LeverSearch, OffersOnlyWhatTheTimeCallsFor) {
   EXPECT_EQ(fate_of(choice, "static"), Fate::untried);
 }
 
-TEST(LeverSearch, ARaceMeasuresOneOfferEvenWithNoTimeLeft) {
-  const Levers levers{{.name = "first", .variant = {}, .needs = {"allocator"}},
-                      {.name = "second", .variant = {}, .needs = {"static"}}};
-  FakeArena arena({{"first", 1.4}, {"second", 1.4}}, 1);
+TEST(LeverSearch, ARaceWithNoTimeLeftMeasuresOneOfferOfEachKindThatTakesNoBuild) {
+  const Levers levers{{.name = "quick-first", .variant = {}, .needs = {"allocator"}},
+                      {.name = "quick-second", .variant = {}, .needs = {"allocator"}},
+                      {.name = "quick-other", .variant = {}, .needs = {"huge-pages"}},
+                      {.name = "built", .variant = {}, .needs = {"static"}}};
+  FakeArena arena({{"quick-first", 1.4}, {"quick-second", 1.4}, {"quick-other", 1.4}, {"built", 1.4}}, 1);
   const TuningChoice choice = search_levers(levers, {.budget = 1, .is_in_a_race = true}, arena);
-  EXPECT_EQ(fate_of(choice, "first"), Fate::offered);
-  EXPECT_EQ(fate_of(choice, "second"), Fate::untried);
+  EXPECT_EQ(fate_of(choice, "quick-first"), Fate::offered);
+  EXPECT_EQ(fate_of(choice, "quick-second"), Fate::untried);
+  EXPECT_EQ(fate_of(choice, "quick-other"), Fate::offered);
+  EXPECT_EQ(fate_of(choice, "built"), Fate::untried);
+}
+
+TEST(LeverSearch, BuildsNoLeverThatItHasNoTimeToJudge) {
+  const Levers levers{{.name = "good", .variant = {}}};
+  for (double budget = 1; budget < 80; ++budget) {
+    FakeArena arena({{"good", 1.5}}, 1);
+    const TuningChoice choice = search_levers(levers, {{}, budget}, arena);
+    EXPECT_EQ(arena.seconds_spent() > 0, !choice.levers.empty()) << budget;
+  }
 }
 
 TEST(LeverSearch, KeepsToItsBudget) {
