@@ -151,10 +151,10 @@ class Benchmark {
     add_round(*results, request_.bound.workload, measurement_);
     if (may_go_by_processor_time()) add_round(*results, request_.bound.workload, by_processor_);
     const Measurement& telling = goes_by_processor_time() ? by_processor_ : measurement_;
-    Round round{{},
-                clock.seconds(),
-                has_a_case_in_doubt(telling),
-                request_.has_rivals && has_a_clear_winner(telling, request_.plan.precision)};
+    const double precision = request_.plan.precision;
+    const bool is_settled =
+        has_a_clear_winner(telling, precision) || confirms(telling, request_.earlier_winner, precision);
+    Round round{{}, clock.seconds(), has_a_case_in_doubt(telling), request_.has_rivals && is_settled};
     if (request_.has_rivals && request_.plan.rounds == 0 && runner_.all_agree_so_far())
       round.leaving = sides_that_leave(telling, standing());
     for (const auto& side : measurement_.sides) round.costs.push_back(measurement_.costs(side).back());

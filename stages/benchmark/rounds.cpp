@@ -8,6 +8,7 @@ namespace {
 
 // With fewer, a lead is too often luck.
 constexpr size_t fewest_rounds_for_a_winner = 12;
+constexpr size_t fewest_rounds_to_confirm = 6;
 constexpr size_t fewest_rounds_for_a_loser = 8;
 constexpr double widest_useful_margin = 0.02;
 constexpr double least_lead = 1.01;
@@ -75,6 +76,11 @@ double undisturbed_speedup(const Measurement& measurement, const MeasuredSide& s
   return quicker_half(measurement.reference()) / quicker_half(side);
 }
 
+bool is_known_and_safe(const Measurement& measurement, const MeasuredSide& side, double precision) {
+  const auto is_safe = [](const CaseSpeedup& each) { return each.speedup.low >= 1 - default_max_slowdown; };
+  return side.speedup.margin() <= 2 * precision && std::ranges::all_of(measurement.cases_of(side), is_safe);
+}
+
 // How many rivals can stay, if the leader's gain is to be known by the end.
 size_t affordable_rivals(const MeasuredSide& leader, const Standing& standing) {
   const double spent = standing.share_of_budget_spent;
@@ -111,9 +117,17 @@ bool has_a_clear_winner(const Measurement& measurement, double precision) {
     const Speedup lead = measurement.speedup_of(leader, side);
     return measurement.has_left_early(side) || lead.low > 1 || lead.margin() <= precision;
   };
-  const auto is_safe = [](const CaseSpeedup& each) { return each.speedup.low >= 1 - default_max_slowdown; };
-  return leader.speedup.margin() <= 2 * precision && std::ranges::all_of(measurement.sides, is_decided) &&
-         std::ranges::all_of(measurement.cases_of(leader), is_safe);
+  return is_known_and_safe(measurement, leader, precision) && std::ranges::all_of(measurement.sides, is_decided);
+}
+
+bool confirms(const Measurement& measurement, const std::string& earlier_winner, double precision) {
+  const MeasuredSide* winner = measurement.find(earlier_winner);
+  if (winner == nullptr || winner->seconds.size() < fewest_rounds_to_confirm) return false;
+  const auto seems_ahead = [&](const MeasuredSide& side) {
+    return side.speedup.ratio > winner->speedup.ratio * least_lead;
+  };
+  return winner->speedup.low > least_lead && is_known_and_safe(measurement, *winner, precision) &&
+         std::ranges::none_of(measurement.compared(), seems_ahead);
 }
 
 std::vector<size_t> sides_that_leave(const Measurement& measurement, const Standing& standing) {

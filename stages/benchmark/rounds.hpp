@@ -14,6 +14,10 @@ bool has_a_case_in_doubt(const Measurement& measurement);
 // Whether the fastest side is known, with its gain and the verdict on each of its cases.
 bool has_a_clear_winner(const Measurement& measurement, double precision);
 
+// Whether the winner of an earlier run still gains, with no loss and no challenger. That takes fewer rounds than a
+// race.
+bool confirms(const Measurement& measurement, const std::string& earlier_winner, double precision);
+
 struct Standing {
   double share_of_budget_spent = 0;
   double precision = 0;

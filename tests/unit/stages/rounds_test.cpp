@@ -67,6 +67,21 @@ TEST(Rounds, LateInTheBudgetADoubtfulLeaderKeepsOneRival) {
   EXPECT_THAT(leavers({1, 0.7, 0.95, 0.9}, 0.01, 0.8), ElementsAre(1));
 }
 
+bool confirms_first_rival(const std::vector<double>& speeds, double noise, int rounds = 6) {
+  return confirms(measured(Clock::wall, speeds, speeds, noise, rounds), "1", 0.01);
+}
+
+TEST(Rounds, AnEarlierWinnerIsConfirmedInSixRounds) {
+  EXPECT_TRUE(confirms_first_rival({1, 1.2, 1.2}, 0.005));
+  EXPECT_FALSE(confirms_first_rival({1, 1.2, 1.2}, 0.005, 5));
+}
+
+TEST(Rounds, NoiseAChallengerOrALostGainReopenTheQuestion) {
+  EXPECT_FALSE(confirms_first_rival({1, 1.2}, 0.05));
+  EXPECT_FALSE(confirms_first_rival({1, 1.2, 1.25}, 0.005));
+  EXPECT_FALSE(confirms_first_rival({1, 1}, 0.005));
+}
+
 TEST(Rounds, ADoubtGetsOvertime) {
   const auto rounds = [](bool is_in_doubt) {
     const auto round = [&](const std::vector<size_t>&) { return Round{{1, 1}, 2, is_in_doubt}; };
