@@ -78,8 +78,10 @@ WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const S
   const Collection collection = collect_files(session, requested, bundle);
   const Redactor redact(snapshot, included);
   // The recipe's own file may be among those that git tracks.
-  for (const auto& each : glob_files(bundle / "files", "**/*.json")) {
-    if (!fs::is_symlink(each)) write_if_changed(each, redact.without_params(read_file(each)));
+  for (const char* pattern : {"files/**/*.json", "patches/*"}) {
+    for (const auto& each : glob_files(bundle, pattern)) {
+      if (!fs::is_symlink(each)) write_if_changed(each, redact.without_params(read_file(each)));
+    }
   }
   const Json outcome = redact(result.to_json());
   const Json machine = machine_facts(result);

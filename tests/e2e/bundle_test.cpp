@@ -147,6 +147,19 @@ TEST_F(Bundles, ALargeRepositoryTravelsAsItsRevisionAndAPatch) {
   EXPECT_TRUE(stops(replay(), 1, "build-failed", "local change"));
 }
 
+TEST_F(Bundles, APatchHoldsNoSecretOfTheRecipe) {
+  lean_recipe("pgo", R"({"params": {"PUSHED": {"public": false, "default": "secret-one"}}})");
+  shell(
+      fmt::format("mkdir origin && mv *.* origin && cd origin && truncate -s 40M ballast && git init -q && git add . "
+                  "&& {} -m one && git clone -q . ../first",
+                  commit));
+  edit("first/recipe.json", R"("secret-one")",
+       "\"secret-one\"\n}, \"LOCAL\": {\"public\": false, \"default\": \"secret-two\"");
+  ASSERT_TRUE(passes(run_and_bundle("recipe.json")));
+  EXPECT_THAT(shell("tar xOzf report.tar.gz"), AllOf(HasSubstr("+++ b/recipe.json"), Not(HasSubstr("secret-"))));
+  EXPECT_TRUE(passes(replay("run", {"--set", "PUSHED=a", "--set", "LOCAL=b"})));
+}
+
 TEST_F(Bundles, ASourceCanBeAGitRevision) {
   const std::string first(
       trim(shell(fmt::format("mkdir -p repo/sub && mv *.* repo/sub && cd repo && git init -q && git add . && {0} -m "
