@@ -48,8 +48,12 @@ Paths programs_in(const StagedTree& staged) {
 std::map<std::string, fs::path> libraries_in(const StagedTree& staged) {
   std::map<std::string, fs::path> libraries;
   for (const auto& file : staged.files()) {
-    if (const auto facts = read_elf(file); facts && !facts->soname.empty() && !facts->is_debug_file)
-      libraries[facts->soname] = file.parent_path().lexically_relative(staged.root);
+    const auto facts = read_elf(file);
+    if (!facts || facts->is_debug_file) continue;
+    // Without a soname, a library goes by the name of its file.
+    const std::string name = facts->soname.empty() ? file.filename().string() : facts->soname;
+    if (!facts->soname.empty() || (name.starts_with("lib") && contains(name, ".so")))
+      libraries[name] = file.parent_path().lexically_relative(staged.root);
   }
   return libraries;
 }
@@ -141,6 +145,7 @@ Findings check_archives_link(const StagedTree& staged, Severity of_a_loss, const
   const auto linker = find_program("ld");
   const fs::path output = workspace.directory / "linked.o";
   if (!linker) return {};
+  Findings findings;
   for (const auto& file : staged.files()) {
     if (!is_static_library(file)) continue;
     if (const std::string architecture = archive_architecture(file);
@@ -153,12 +158,12 @@ Findings check_archives_link(const StagedTree& staged, Severity of_a_loss, const
     fs::remove(output);
     if (run.exit.ok()) continue;
     const bool has_bitcode = contains(read_file(file), "BC\xC0\xDE");
-    return {run.blame(make_finding(
+    findings.push_back(run.blame(make_finding(
         has_bitcode ? of_a_loss : Severity::warning, codes::broken_binary,
         fmt::format("the system's linker cannot link the installed {}", file.lexically_relative(staged.root).string()),
-        "If it holds bitcode from a step of the project's own, build with \"lto\": \"off\"."))};
+        "If it holds bitcode from a step of the project's own, build with \"lto\": \"off\".")));
   }
-  return {};
+  return findings;
 }
 
 Findings find_work_paths(const StagedTree& staged, const Paths& directories) {

@@ -58,17 +58,24 @@ void take_optimized_binaries(const Tree& tree, StagedTree& staged, const Workspa
 
 void copy_static_libraries(const Tree& tree, const StagedTree& staged, Runner& runner) {
   const Paths installed = staged.files();
-  for (const auto& library : tree.origin.static_libraries) {
+  const Paths& libraries = tree.origin.static_libraries;
+  for (const auto& library : libraries) {
     if (std::ranges::count(installed, library.filename(), &fs::path::filename) > 0) continue;
-    fs::create_directories(staged.root / "lib");
-    fs::copy_file(library, staged.root / "lib" / library.filename());
-    runner.journal(shell_join({"install", "-D", "-m", "644", library, staged.root / "lib" / library.filename()}));
+    const bool has_a_namesake = std::ranges::count(libraries, library.filename(), &fs::path::filename) > 1;
+    const fs::path to = staged.root / "lib" /
+                        (has_a_namesake ? library.lexically_relative(tree.origin.build_directory) : library.filename());
+    fs::create_directories(to.parent_path());
+    fs::copy_file(library, to);
+    runner.journal(shell_join({"install", "-D", "-m", "644", library, to}));
   }
 }
 
 void copy_binaries(const Tree& tree, StagedTree& staged, Runner& runner) {
   // Programs find the project's libraries through $ORIGIN, so where there are any, the layout must stay.
-  const bool keep_layout = !std::ranges::all_of(tree.binaries, &Binary::executable);
+  bool keep_layout = !std::ranges::all_of(tree.binaries, &Binary::executable);
+  // In one directory, two programs of one name would overwrite each other.
+  std::set<fs::path> names;
+  for (const auto& binary : tree.optimized()) keep_layout = keep_layout || !names.insert(binary.file.filename()).second;
   staged.binaries.clear();
   for (Binary binary : tree.binaries) {
     if (binary.is_trainer || (binary.executable && !binary.optimized)) continue;

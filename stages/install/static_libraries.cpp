@@ -58,7 +58,8 @@ class BitcodeCompiler {
   bool compile_archive(const fs::path& archive) const {
     const fs::path directory = fresh_directory(workspace_.directory / "members");
     const Paths members = extract(archive, directory);
-    const bool changed = drop_bitcode_of_fat_objects(members) || compile(members);
+    const bool had_fat_members = drop_bitcode_of_fat_objects(members);
+    const bool changed = compile(members) || had_fat_members;
     if (changed) {
       Command command{{require_tool("llvm-ar", workspace_), "qcsD", directory / "new.a"}};
       append(command.argv, {members.begin(), members.end()});

@@ -160,7 +160,8 @@ class CounterCollector : public Collector {
       add_live_calls(file);
       files.push_back(file);
     }
-    for (const auto& file : files) waiting_.push_back({file, weigh(case_index, sum)});
+    const uint64_t weight = weigh(case_index, sum);
+    for (const auto& file : files) waiting_.push_back({file, weight});
     waiting_directories_.push_back(directory);
     waiting_bytes_ += bytes;
     if (bytes > 0 && waiting_bytes_ >= std::max(floor_bytes, cases_per_merge * bytes)) merge_waiting();

@@ -57,6 +57,19 @@ TEST_P(Libraries, LinkedAndLoadedOnesAreEachProfiledBoltedAndInstalled) {
   EXPECT_EQ(shell("out/app/bin/second plugin 9 out/app/lib/plugins/libplugin.so"), expected);
 }
 
+TEST_P(Libraries, InABalancedTrainingTheyWeighAsMuchAsTheirProgram) {
+  lean_recipe("pgo", R"({"stages": {"train": {"balance": true}}, "workloads": {"train": [
+      {"run": ["${binary}", "work", "1000"]}, {"run": ["${binary}", "work", "0"]}]}})");
+  const Outcome outcome = run({"--until", "train"});
+  ASSERT_TRUE(passes(outcome));
+  const uint64_t weight = outcome.stage("train")["metrics"]["cases"].items().at(0)["weight"].count();
+  EXPECT_GT(weight, 1);
+  const std::string commands = read_file(path("work/commands.sh"));
+  const std::string input = fmt::format("--weighted-input={},", weight);
+  EXPECT_NE(commands.find(input), commands.rfind(input)) << commands;
+  EXPECT_EQ(calls(outcome.profile("train")), 1000 * weight);
+}
+
 TEST_P(Libraries, WithoutInstallRulesTheyAreCopiedSoThatTheyStillLoad) {
   recipe("bolt", R"({"project": {"targets": ["app", "plugin"]}, "stages": {"benchmark": null}})");
   ASSERT_TRUE(passes(run(), {"untrained-binary"}));
@@ -185,6 +198,31 @@ __attribute__((constructor)) static void by_name(void) { if (program_invocation_
   ASSERT_TRUE(passes(outcome));
   EXPECT_EQ(outcome.binary("install").filename(), "app");
   EXPECT_TRUE(is_file(path("work/install/bin/alias")));
+}
+
+TEST_F(Delivery, TwoProgramsOfOneNameAreBothInstalled) {
+  add_to_project(
+      "add_executable(other app.c work.c server.c)\n"
+      "set_target_properties(other PROPERTIES OUTPUT_NAME app RUNTIME_OUTPUT_DIRECTORY second)");
+  recipe("pgo", R"({"project": {"targets": ["app", "other"]}, "stages": {"benchmark": null, "baseline": null},
+      "workloads": {"train": [{"run": ["${binary:app}", "work", "50000"]}, {"run": ["${binary:other}", "work", "50000"]}]}})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_NE(outcome.binary("install", "app"), outcome.binary("install", "other"));
+  EXPECT_THAT(glob_files(path("work/install"), "**/app"), testing::SizeIs(2));
+}
+
+TEST_F(Delivery, ALibraryWithoutASonameIsFoundBeforeItIsInPlace) {
+  edit("CMakeLists.txt", "add_executable(app app.c work.c server.c)", R"(
+set(CMAKE_INSTALL_RPATH ${CMAKE_INSTALL_PREFIX}/lib)
+add_library(core SHARED work.c)
+set_target_properties(core PROPERTIES NO_SONAME ON)
+add_executable(app app.c server.c)
+target_link_libraries(app core)
+install(TARGETS app core))");
+  recipe("pgo", R"({"stages": {"benchmark": null, "baseline": null}})");
+  ASSERT_TRUE(passes(run()));
+  EXPECT_THAT(shell("ldd work/install/bin/app"), HasSubstr("work/install/lib/libcore.so"));
 }
 
 TEST_F(Delivery, ABrokenResultDoesNotDisplaceAGoodOne) {

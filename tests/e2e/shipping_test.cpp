@@ -29,6 +29,17 @@ TEST_P(Shipping, AStaticLibraryIsMachineCodeThatTheProfileShaped) {
               AllOf(testing::ContainsRegex("text.hot[^\n]* counted"), HasSubstr("namesake")));
 }
 
+TEST_P(Shipping, AStaticLibraryMayMixFatObjectsAndBitcode) {
+  make_library("STATIC");
+  write("fat.c", "int fat(void) { return 7; }\n");
+  add_to_project(
+      "target_sources(core PRIVATE fat.c)\nset_source_files_properties(fat.c PROPERTIES COMPILE_OPTIONS "
+      "-ffat-lto-objects)");
+  recipe("pgo", no_benchmark);
+  ASSERT_TRUE(passes(run()));
+  EXPECT_THAT(read_file(path("work/install/lib/libcore.a")), Not(HasSubstr("BC\xC0\xDE")));
+}
+
 TEST_P(Shipping, ATargetThatNeverRanIsBuiltWithoutTheProfileUnlessItsTwinDid) {
   make_library("SHARED");
   add_to_project(
