@@ -8,6 +8,8 @@
 #include <array>
 #include <csignal>
 
+#include "driver/util/text.hpp"
+
 namespace pgo {
 namespace {
 
@@ -23,9 +25,12 @@ struct Report {
   try {
     try {
       steps.apply();
-    } catch (const std::system_error& problem) {
-      report.error = problem.code().value();
-      std::string_view(problem.what()).copy(report.message.data(), report.message.size() - 1);
+    } catch (const std::exception& problem) {
+      const auto* of_the_system = dynamic_cast<const std::system_error*>(&problem);
+      report.error = of_the_system != nullptr ? of_the_system->code().value() : EIO;
+      // The parent's exception says the reason again.
+      replace_all(problem.what(), ": " + std::generic_category().message(report.error), "")
+          .copy(report.message.data(), report.message.size() - 1);
     }
     send(channel, &report, sizeof report, MSG_NOSIGNAL);
     // The parent's other children may hold its end of the channel open, so its death is watched for as well.

@@ -109,7 +109,7 @@ void supervise(const Command& command, Confinement::Means means, const fs::path&
       report();
       return;
     }
-    if (ended == known.pid) {
+    if (ended == known.pid && !known.exited) {
       known.exited = true;
       known.exit = {.code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
                     .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
@@ -222,7 +222,8 @@ std::vector<pid_t> Process::remaining_ids() const {
 }
 
 void Process::kill_all() const {
-  kill(-pid(), SIGKILL);
+  // Before the command has started, this would be the driver's own group.
+  if (pid() != 0) kill(-pid(), SIGKILL);
   for (const auto& process : remaining()) kill(process.pid, SIGKILL);
 }
 
