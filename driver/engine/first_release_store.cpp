@@ -3,18 +3,8 @@
 namespace pgo {
 namespace {
 
-// The stage's portable settings, by label.
-std::map<std::string, Json> declared_settings(const Inputs& inputs) {
-  std::map<std::string, Json> by_label;
-  const std::string text = inputs.portable_settings();
-  for (const auto line : split_lines(text))
-    by_label.try_emplace(std::string(line.substr(0, line.find(": "))),
-                         parse_json(std::string(between(line, ": ", "\n"))).value);
-  return by_label;
-}
-
 std::string build_identity(Session& session, const Stage& build) {
-  auto settings = declared_settings(session.recipe_inputs_of(build));
+  auto settings = session.recipe_inputs_of(build).portable_settings_by_label();
   const auto targets = settings["the targets"].items();
   const auto configuration = settings["the configuration"].items();
   const auto flags = settings["the flags"].items();
@@ -40,7 +30,7 @@ std::string workload_identity(Session& session, const Stage& stage) {
   std::multiset<std::string> parts;
   const std::string files = inputs.portable_files(session.hashes());
   for (const auto line : split_lines(files)) parts.emplace(line.substr(0, line.find(' ')));
-  for (const auto& [label, value] : declared_settings(inputs)) {
+  for (const auto& [label, value] : inputs.portable_settings_by_label()) {
     if (label.starts_with("workload ")) cases = value.text();
     if (label.starts_with("param ")) parts.insert(hash_text(value.text()));
   }

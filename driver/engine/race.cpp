@@ -62,10 +62,13 @@ std::optional<std::string> Race::reason_to_skip(const Stage& stage) {
 
 // The stage, and all that it cannot do without.
 std::set<std::string> Race::chain_of(const std::string& stage) const {
-  const Stage& last = session_.graph().at(stage);
   std::set<std::string> chain{stage};
-  for (const auto& earlier : session_.graph().prerequisites_of(last)) {
-    if (!chain.contains(earlier) && !last.can_do_without(earlier)) chain.merge(chain_of(earlier));
+  for (Strings open{stage}; !open.empty();) {
+    const Stage& next = session_.graph().at(open.back());
+    open.pop_back();
+    for (const auto& earlier : session_.graph().prerequisites_of(next)) {
+      if (!next.can_do_without(earlier) && chain.insert(earlier).second) open.push_back(earlier);
+    }
   }
   return chain;
 }
@@ -88,8 +91,8 @@ bool Race::set_aside_if_it_lost(const Stage& stage) {
 }
 
 std::optional<Finding> Race::drop_if_it_may(const Stage& stage, const Findings& findings) {
-  const auto failure = std::ranges::find(findings, Severity::error, &Finding::severity);
-  if (failure == findings.end() || !session_.graph().is_candidate(stage) || is_asked_for(stage) ||
+  const Finding* failure = first_error(findings);
+  if (failure == nullptr || !session_.graph().is_candidate(stage) || is_asked_for(stage) ||
       std::ranges::any_of(findings, concerns_the_run))
     return std::nullopt;
   // A rival may lack a target that the recipe rightly names. With the project's own compiler, that is a mistake.

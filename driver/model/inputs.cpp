@@ -42,6 +42,14 @@ std::string Inputs::portable_settings() const {
   return text;
 }
 
+std::map<std::string, Json> Inputs::portable_settings_by_label() const {
+  std::map<std::string, Json> by_label;
+  for (const auto& [label, value, scope] : settings_) {
+    if (scope == Scope::portable) by_label.try_emplace(label, parse_json(value).value);
+  }
+  return by_label;
+}
+
 // Sorted by content, since the order of paths depends on where the checkout is.
 std::string Inputs::portable_files(FileHashes& hashes) const {
   std::multiset<std::string> lines;

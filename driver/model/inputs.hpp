@@ -48,6 +48,8 @@ class Inputs {
   CacheKey cache_key(FileHashes& hashes) const;
   // The portable inputs as text that still holds this checkout's paths.
   std::string portable_settings() const;
+  // The first of each label.
+  std::map<std::string, Json> portable_settings_by_label() const;
   std::string portable_files(FileHashes& hashes) const;
 
   std::set<fs::path> files() const;

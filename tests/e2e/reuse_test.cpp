@@ -86,6 +86,13 @@ TEST_F(Nightly, TwoRunsShareAStore) {
   EXPECT_EQ(night().with_status("skipped"), "instrumented cs-instrumented");
 }
 
+TEST_F(Nightly, AWorkloadMayHaveAnyName) {
+  lean_recipe(
+      "pgo",
+      R"({"workloads": {"a: b": {"run": ["${binary}", "work", "50000"]}}, "stages": {"train": {"workload": "a: b"}}})");
+  EXPECT_TRUE(passes(night()));
+}
+
 // tests/stored holds what the first release wrote. It must open in every later one.
 TEST_F(Nightly, AStoreOfFormat1IsRead) {
   toolchain_ = "19";
