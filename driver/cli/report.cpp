@@ -11,6 +11,9 @@ std::string format_report(const RunResult& result, std::string_view format) {
 }
 
 ExitStatus report(const Arguments& arguments) {
+  if (arguments.json && arguments.output == "-")
+    fail(codes::invalid_usage, "--json and the report cannot both go to stdout",
+         "Give -o a file, or leave out --json.");
   const WorkDir work = find_work_dir(arguments);
   const RunResult result = last_result(work);
   std::string format = arguments.format;

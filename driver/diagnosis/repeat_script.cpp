@@ -1,8 +1,17 @@
 #include "driver/diagnosis/repeat_script.hpp"
 
+#include "driver/util/pattern.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo {
+namespace {
+
+// "/a/b-data" does not start with the path "/a/b".
+bool starts_with_path(std::string_view text, const std::string& path) {
+  return text.starts_with(path) && !mentions(text.substr(path.size(), 1), R"([\w.+-])");
+}
+
+}  // namespace
 
 void RepeatScript::make_variable(const fs::path& directory, const std::string& variable) {
   places_[directory.string()] = {variable, ""};
@@ -18,7 +27,7 @@ std::string RepeatScript::with_places(std::string_view command) const {
   bool is_quoted = false;
   while (!command.empty()) {
     const auto place =
-        std::ranges::find_if(places_, [&](const auto& entry) { return command.starts_with(entry.first); });
+        std::ranges::find_if(places_, [&](const auto& entry) { return starts_with_path(command, entry.first); });
     size_t length = !is_quoted && command[0] == '\\' ? 2 : 1;
     if (place == places_.end()) {
       is_quoted = is_quoted != (command[0] == '\'');

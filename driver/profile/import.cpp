@@ -71,7 +71,9 @@ Sorted sort_out(const ImportRequest& request, Findings& findings) {
   if (sorted.kinds.contains(ProfileKind::gcc) && sorted.kinds.size() > 1)
     fail(codes::wrong_profile_kind, "the files mix profiles of GCC and of clang",
          "Use files from one kind of instrumented build.");
-  const std::string message = fmt::format("{} {} empty", join_some(empty), empty.size() == 1 ? "is" : "are");
+  const std::string message = empty.empty()
+                                  ? "none of the files holds counts"
+                                  : fmt::format("{} {} empty", join_some(empty), empty.size() == 1 ? "is" : "are");
   if (!sorted.files.empty() && !sorted.recordings.empty()) {
     fail(codes::wrong_profile_kind,
          fmt::format("{} is a raw recording, and {} a finished profile", sorted.recordings[0].string(),

@@ -58,5 +58,12 @@ TEST(RepeatScript, RelocatesPathsInsideQuotesToo) {
   EXPECT_THAT(script.text(), HasSubstr(R"(''"$LLVM_BIN"'/clang' "$here"/run/a.c -o ''"$here"'/run/b c')"));
 }
 
+TEST(RepeatScript, LeavesAPathThatOnlyStartsAlike) {
+  RepeatScript script("why");
+  script.relocate("/w", "run");
+  script.add("cat /work/x /w-data /w");
+  EXPECT_THAT(script.text(), HasSubstr(R"(cat /work/x /w-data "$here"/run)"));
+}
+
 }  // namespace
 }  // namespace pgo
