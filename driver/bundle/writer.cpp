@@ -41,6 +41,30 @@ size_t add_logs(const WorkDir& work, const RunResult& result, const Redactor& re
   return logs.size();
 }
 
+// With a line blanked, a patch would not apply. A replay takes the recipe from the bundle in any case.
+void drop_secret_files(const fs::path& patch, const Redactor& redact, Findings& findings) {
+  const std::string start = "\ndiff --git ";
+  const std::string text = "\n" + read_file(patch);
+  std::string kept;
+  for (size_t at = 0, next = 0; next != std::string::npos; at = next) {
+    next = text.find(start, at + 1);
+    const std::string part = text.substr(at + 1, next == std::string::npos ? next : next - at);
+    const std::string header = part.substr(0, part.find('\n'));
+    if (!contains(header, ".json") || redact.without_params(part) == part) {
+      kept += part;
+      continue;
+    }
+    findings.push_back(note(codes::missing_input,
+                            fmt::format("the local changes to {} are left out, as it holds a param that may be secret",
+                                        header.substr(std::min(header.rfind('/'), header.size() - 1) + 1)),
+                            "The bundle has the recipe all the same. To send the param along, add --include NAME."));
+  }
+  if (kept.empty())
+    fs::remove(patch);
+  else
+    write_file(patch, kept);
+}
+
 std::string issue_text(const RunResult& result, const Json& machine, const fs::path& file) {
   std::string text = fmt::format("### pgo-driver, {}: {}\n\n", escape_markdown(result.recipe),
                                  escape_markdown(describe_verdict(result)));
@@ -75,14 +99,14 @@ WrittenBundle write_bundle(const WorkDir& work, const RunResult& result, const S
 
   const TemporaryDirectory scratch;
   const fs::path& bundle = scratch.path();
-  const Collection collection = collect_files(session, requested, bundle);
+  Collection collection = collect_files(session, requested, bundle);
   const Redactor redact(snapshot, included);
   // The recipe's own file may be among those that git tracks.
-  for (const char* pattern : {"files/**/*.json", "patches/*"}) {
-    for (const auto& each : glob_files(bundle, pattern)) {
-      if (!fs::is_symlink(each)) write_if_changed(each, redact.without_params(read_file(each)));
-    }
+  for (const auto& each : glob_files(bundle / "files", "**/*.json")) {
+    if (!fs::is_symlink(each)) write_if_changed(each, redact.without_params(read_file(each)));
   }
+  for (const auto& patch : list_directory(bundle / "patches")) drop_secret_files(patch, redact, collection.findings);
+
   const Json outcome = redact(result.to_json());
   const Json machine = machine_facts(result);
   WrittenBundle written{{"the recipe, flattened, with its params"},

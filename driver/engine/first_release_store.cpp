@@ -42,7 +42,7 @@ std::string workload_identity(Session& session, const Stage& stage) {
 // The old keys are spelled from what the stages declare today. Where that has more, they rightly do not match.
 std::string first_release_identity(Session& session, const Stage& training) {
   const Graph& graph = session.graph();
-  Json settings = declared_settings(session.recipe_inputs_of(training))["the stage's settings"];
+  Json settings = session.recipe_inputs_of(training).portable_settings_by_label()["the stage's settings"];
   if (!session.recipe().json()["stages"][training.name()]["budget"].is_number()) settings.set("budget", 120.0);
   const std::string build = build_identity(session, graph.at(training.subjects().at(0)));
   std::string identity = fmt::format("{} {} {} {}", to_string(graph.offer_of(training).profile.value().kind),

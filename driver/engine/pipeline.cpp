@@ -247,8 +247,8 @@ void Pipeline::stop_others(const Stage& failed) {
 }
 
 void Pipeline::investigate(Findings& findings, double stage_seconds) {
-  const Finding* failure = first_error(findings);
-  if (failure == nullptr || !investigator_) return;
+  const auto failure = std::ranges::find(findings, Severity::error, &Finding::severity);
+  if (failure == findings.end() || !investigator_) return;
   try {
     investigator_(*failure, stage_seconds);
   } catch (const Interrupted&) {

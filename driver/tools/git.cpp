@@ -88,8 +88,7 @@ void check_out(Runner& runner, const Checkout& checkout, const fs::path& directo
   }
   require(git({"checkout", "-q", "--force", "--detach", revision + "^{commit}"}));
   if (is_file(directory / ".gitmodules")) require(git({"submodule", "update", "-q", "--init", "--recursive"}));
-  // A secret may have been blanked in a line of context.
-  if (!checkout.patch.empty()) require(git({"apply", "-C0", checkout.patch}));
+  if (!checkout.patch.empty()) require(git({"apply", checkout.patch}));
   write_file(stamp, head_of(directory));
 }
 

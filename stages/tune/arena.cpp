@@ -60,7 +60,7 @@ Json BuildArena::step(const std::string& key, const std::function<Json()>& work)
     journal_.member("steps").set(key, result);
     write_file(workspace_.directory / "search.json", journal_.dump());
   }
-  spent_ += journal_["steps"][key]["seconds"].number();
+  if (charged_.insert(key).second) spent_ += journal_["steps"][key]["seconds"].number();
   return journal_["steps"][key];
 }
 

@@ -58,6 +58,7 @@ class BuildArena : public Arena {
   // For timed runs. Their logs must lie in their own directory, or the sides would seem to write to a shared file.
   Runner timing_runner_;
   Json journal_;
+  std::set<std::string> charged_;
   double spent_ = 0;
   double seconds_per_run_ = 1;
   size_t races_ = 0;

@@ -41,7 +41,8 @@ Lever allocator_lever(const Allocator& allocator, const Linkage& linkage, const 
               {linkage.against_another_allocator(), library.empty() ? allocator.package + " is not installed" : ""}),
           .why_no_effect = [allocator](const Evidence& seen) { return allocator.why_no_effect(seen.tree); },
           .share_of_time = &TimeSplit::allocator,
-          .library_for_an_offer = toolchain != nullptr ? allocator.find_shared(*toolchain) : fs::path()};
+          .library_for_an_offer =
+              toolchain != nullptr && linkage.is_dynamic ? allocator.find_shared(*toolchain) : fs::path()};
 }
 
 Levers heap_levers(const StartingPoint& start, const Linkage& linkage) {
@@ -74,7 +75,7 @@ Levers heap_levers(const StartingPoint& start, const Linkage& linkage) {
                     .obstacle = first_of({linkage.against_another_allocator(), no_huge_pages}),
                     .why_no_effect = no_huge_heap,
                     .share_of_time = &TimeSplit::kernel,
-                    .library_for_an_offer = "huge-heap.c"});
+                    .library_for_an_offer = linkage.is_dynamic ? "huge-heap.c" : ""});
   levers.push_back({.name = "huge-code",
                     .variant = {.helpers = {{"huge-code.c", "PGO_DRIVER_ALL_CODE"}}},
                     .needs = {"huge-pages"},

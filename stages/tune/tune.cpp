@@ -62,9 +62,13 @@ class Tuning {
   Json first_look() {
     std::set<std::string> looked_at{request_.inputs.start_stage + request_.inputs.start.digest};
     for (const auto& rival : request_.rivals) looked_at.insert(rival.name + rival.tree.digest);
-    const std::string key =
-        request_.first_look.bound.workload.identity + join({looked_at.begin(), looked_at.end()}, "");
-    const fs::path note = workspace_.shared / "first-looks" / hash_text(key).substr(0, 16);
+    const Score score = request_.first_look.score.value_or(Score{});
+    const Json key(std::vector<Json>{Strings(looked_at.begin(), looked_at.end()),
+                                     request_.first_look.bound.workload.identity, score.pattern,
+                                     score.higher_is_better});
+    const fs::path note = workspace_.shared / "first-looks" / hash_text(key.dump()).substr(0, 16);
+    // On a cluster, the stages may run at once.
+    const Descriptor turn = lock_file(note.string() + ".lock", [&] { workspace_.runner.progress().tick(); });
     if (Json look = load_json(note); !look.is_null() && !request_.rivals.empty()) return look;
 
     const double budget = request_.search.budget;

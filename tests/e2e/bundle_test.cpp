@@ -155,8 +155,11 @@ TEST_F(Bundles, APatchHoldsNoSecretOfTheRecipe) {
                   commit));
   edit("first/recipe.json", R"("secret-one")",
        "\"secret-one\"\n}, \"LOCAL\": {\"public\": false, \"default\": \"secret-two\"");
+  for (const char* file : {"first/app.c", "first/work.c"}) append_file(path(file), "#include <limits.h>\n");
   ASSERT_TRUE(passes(run_and_bundle("recipe.json")));
-  EXPECT_THAT(shell("tar xOzf report.tar.gz"), AllOf(HasSubstr("+++ b/recipe.json"), Not(HasSubstr("secret-"))));
+  EXPECT_THAT(bundling_.err, HasSubstr("local changes to recipe.json are left out"));
+  EXPECT_THAT(shell("tar xOzf report.tar.gz"),
+              AllOf(HasSubstr("+++ b/app.c"), HasSubstr("+++ b/work.c"), Not(HasSubstr("secret-"))));
   EXPECT_TRUE(passes(replay("run", {"--set", "PUSHED=a", "--set", "LOCAL=b"})));
 }
 
