@@ -151,7 +151,7 @@ TEST_F(Bundles, APatchHoldsNoSecretOfTheRecipe) {
   lean_recipe("pgo", R"({"params": {"PUSHED": {"public": false, "default": "secret-one"}}})");
   shell(
       fmt::format("mkdir origin && mv *.* origin && cd origin && truncate -s 40M ballast && git init -q && git add . "
-                  "&& {} -m one && git clone -q . ../first",
+                  "&& {} -m one && git clone -q . ../first && touch ../a.txt",
                   commit));
   edit("first/recipe.json", R"("secret-one")",
        "\"secret-one\"\n}, \"LOCAL\": {\"public\": false, \"default\": \"secret-two\"");

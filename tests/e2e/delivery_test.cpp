@@ -59,7 +59,7 @@ TEST_P(Libraries, LinkedAndLoadedOnesAreEachProfiledBoltedAndInstalled) {
 
 TEST_P(Libraries, InABalancedTrainingTheyWeighAsMuchAsTheirProgram) {
   lean_recipe("pgo", R"({"stages": {"train": {"balance": true}}, "workloads": {"train": [
-      {"run": ["${binary}", "work", "1000"]}, {"run": ["${binary}", "work", "0"]}]}})");
+      {"run": ["${binary}", "work", "50000"]}, {"run": ["${binary}", "work", "0"]}]}})");
   const Outcome outcome = run({"--until", "train"});
   ASSERT_TRUE(passes(outcome));
   const uint64_t weight = outcome.stage("train")["metrics"]["cases"].items().at(0)["weight"].count();
@@ -67,7 +67,7 @@ TEST_P(Libraries, InABalancedTrainingTheyWeighAsMuchAsTheirProgram) {
   const std::string commands = read_file(path("work/commands.sh"));
   const std::string input = fmt::format("--weighted-input={},", weight);
   EXPECT_NE(commands.find(input), commands.rfind(input)) << commands;
-  EXPECT_EQ(calls(outcome.profile("train")), 1000 * weight);
+  EXPECT_EQ(calls(outcome.profile("train")), 50000 * weight);
 }
 
 TEST_P(Libraries, WithoutInstallRulesTheyAreCopiedSoThatTheyStillLoad) {

@@ -76,7 +76,7 @@ TEST_F(Tune, OffersWhatIsNotAllowedAndLeavesItOut) {
 
 TEST_F(Tune, AnOfferForTheHeapTakesNoBuild) {
   edit("app.c", "has_glibc_malloc ? 0", "has_glibc_malloc && mallinfo2().arena < 1 << 29 ? 0");
-  tuned_recipe(R"({"try": ["jemalloc", "huge-heap"]})", "linger");
+  tuned_recipe(R"({"try": ["jemalloc", "huge-heap"], "budget": 60})", "linger");
   const Outcome outcome = run();
   ASSERT_TRUE(passes(outcome, {"lever-offered"}));
   for (const auto& result : outcome.stage("tune")["metrics"]["results"].items())
