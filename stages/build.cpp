@@ -7,7 +7,6 @@
 #include "driver/build_system/build_system.hpp"
 #include "driver/build_system/cmake/preset.hpp"
 #include "driver/build_system/llvm_checkout.hpp"
-#include "driver/compiler/sharing.hpp"
 #include "driver/profile/gates.hpp"
 #include "driver/tools/cmake.hpp"
 #include "driver/util/machine.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "driver/build_system/build_system.hpp"
-#include "driver/compiler/sharing.hpp"
+#include "driver/compiler/front_end_cache.hpp"
 #include "driver/tools/compiler_cache.hpp"
 #include "driver/workload/notes.hpp"
 

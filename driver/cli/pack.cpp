@@ -1,7 +1,7 @@
 // `pack`: a work directory as one file, for a later job of a CI service to go on from.
 #include "driver/build_system/cmake/trim.hpp"
 #include "driver/cli/commands.hpp"
-#include "driver/compiler/sharing.hpp"
+#include "driver/compiler/front_end_cache.hpp"
 #include "driver/engine/record.hpp"
 #include "driver/report/style.hpp"
 #include "driver/tools/runner.hpp"

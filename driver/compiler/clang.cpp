@@ -1,5 +1,5 @@
 #include "driver/compiler/flags.hpp"
-#include "driver/compiler/sharing.hpp"
+#include "driver/compiler/front_end_cache.hpp"
 #include "driver/formats/elf.hpp"
 #include "driver/util/pattern.hpp"
 
@@ -10,7 +10,7 @@ using enum InjectedFlag::Step;
 
 constexpr const char* at_link_time = "the same, for the passes that run at link time";
 
-class ClangFlags {
+class ClangFlags : private FlagList {
  public:
   explicit ClangFlags(const CodeOptions& code) : code_(code) {}
 
@@ -18,21 +18,16 @@ class ClangFlags {
     add_lto();
     if (code_.instrument) add_instrumentation(*code_.instrument);
     if (code_.has_unknown_rules)
-      add(link, {"-Qunused-arguments"}, "a Makefile often gives its compile flags to the link too").is_portable = false;
-    reach_ = InjectedFlag::Reach::trained;
+      add_unportable(link, {"-Qunused-arguments"}, "a Makefile often gives its compile flags to the link too");
+    reach = InjectedFlag::Reach::trained;
     if (code_.profile && has_counters(code_.profile->kind)) add_counter_profile(*code_.profile);
     if (code_.profile && code_.profile->kind == ProfileKind::sample) add_sample_profile(*code_.profile);
-    return flags_;
+    return flags;
   }
 
  private:
   // Where the recipe leaves it open, the project may turn LTO on itself. Only lld accepts LTO's options without it.
   bool may_have_lto() const { return code_.has_lto() || (code_.lto.empty() && code_.use_lld); }
-
-  InjectedFlag& add(InjectedFlag::Step step, Strings arguments, std::string reason) {
-    return flags_.emplace_back(
-        InjectedFlag{.arguments = std::move(arguments), .step = step, .reason = std::move(reason), .reach = reach_});
-  }
 
   // Under LTO, context-sensitive counters are placed and read inside the linker.
   void add_llvm_option(const std::string& option, const std::string& reason) {
@@ -53,8 +48,8 @@ class ClangFlags {
     if (code_.has_lto() && code_.has_unknown_rules)
       add(both, {"-ffat-lto-objects"}, "a rule may read an object file, and expect machine code there");
     if (code_.lto == "thin" && code_.use_lld) {
-      add(link, {"-Xlinker", "--thinlto-cache-dir=" + code_.lto_cache().string()}, "a relink redoes only what changed")
-          .is_portable = false;
+      add_unportable(link, {"-Xlinker", "--thinlto-cache-dir=" + code_.lto_cache().string()},
+                     "a relink redoes only what changed");
     }
   }
 
@@ -98,9 +93,8 @@ class ClangFlags {
     for (const char* option : {"-tail-dup-size=6", "-tail-dup-placement-threshold=6"})
       add_tuning(option, "copy short blocks in place of jumping to them");
     if (profile.kind != ProfileKind::frontend) {
-      add(compile, {"-mllvm", "-pgo-trace-func-hash="},
-          "lists each function's hash, to measure how much of the profile fits")
-          .is_portable = false;
+      add_unportable(compile, {"-mllvm", "-pgo-trace-func-hash="},
+                     "lists each function's hash, to measure how much of the profile fits");
     }
   }
 
@@ -114,27 +108,22 @@ class ClangFlags {
   }
 
   const CodeOptions& code_;
-  InjectedFlags flags_;
-  InjectedFlag::Reach reach_ = InjectedFlag::Reach::all;
 };
 
 class Clang : public Compiler {
  public:
-  const Traits& traits() const override {
-    using enum ProfileKind;
-    static const Traits traits{.title = "clang",
-                               .c_name = "clang",
-                               .cxx_name = "clang++",
-                               .thin_lto_title = "ThinLTO",
-                               .counter_runtime = "live-counters.c",
-                               .profiles = {ir, cs, frontend, sample},
-                               .has_llvm_back_end = true,
-                               .notices_shared_counters = true};
-    return traits;
-  }
+  Clang()
+      : Compiler({.title = "clang",
+                  .c_name = "clang",
+                  .cxx_name = "clang++",
+                  .thin_lto_title = "ThinLTO",
+                  .counter_runtime = "live-counters.c",
+                  .profiles = {ProfileKind::ir, ProfileKind::cs, ProfileKind::frontend, ProfileKind::sample},
+                  .flags_against_the_profile = {"-fno-profile-use", "-fno-profile-sample-use"},
+                  .has_llvm_back_end = true,
+                  .notices_shared_counters = true}) {}
   InjectedFlags flags(const CodeOptions& code) const override { return ClangFlags(code).derive(); }
   bool is_instrumented(const fs::path& binary) const override { return require_elf(binary).has_counters(); }
-  Strings flags_against_the_profile() const override { return {"-fno-profile-use", "-fno-profile-sample-use"}; }
   std::string translate(const std::string& flag) const override {
     constexpr const char* only_for_gcc =
         "^-f(no-)?(ipa-|tree-loop-|graphite|loop-nest-optimize|loop-interchange|devirtualize-at-ltrans|lto-partition=|"

@@ -11,6 +11,20 @@ namespace pgo {
 
 struct CodeOptions;
 
+// Gathers flags in their order.
+struct FlagList {
+  InjectedFlags flags = {};
+  InjectedFlag::Reach reach = InjectedFlag::Reach::all;  // of those that are added from now on
+
+  InjectedFlag& add(InjectedFlag::Step step, Strings arguments, std::string reason) {
+    return flags.emplace_back(
+        InjectedFlag{.arguments = std::move(arguments), .step = step, .reason = std::move(reason), .reach = reach});
+  }
+  void add_unportable(InjectedFlag::Step step, Strings arguments, std::string reason) {
+    add(step, std::move(arguments), std::move(reason)).is_portable = false;
+  }
+};
+
 class Compiler {
  public:
   struct Traits {
@@ -23,6 +37,8 @@ class Compiler {
     const char* counter_runtime;
     // The kinds of profile that it can use. The first is what its usual instrumentation makes.
     std::vector<ProfileKind> profiles;
+    // The flags that turn the profile off again for one file.
+    Strings flags_against_the_profile;
     // It takes LLVM's options and limits on passes, compiles from bitcode, and links with lld.
     bool has_llvm_back_end;
     // A training can tell that threads or forks shared counters which are not atomic.
@@ -32,13 +48,12 @@ class Compiler {
   };
 
   static const Compiler& of(CompilerKind kind);
+  explicit Compiler(Traits traits) : traits_(std::move(traits)) {}
   virtual ~Compiler() = default;
 
-  virtual const Traits& traits() const = 0;
+  const Traits& traits() const { return traits_; }
   // For LTO, instrumentation and profiles. All other flags are the same for every compiler.
   virtual InjectedFlags flags(const CodeOptions& code) const = 0;
-  // The flags that turn the profile off again for one file.
-  virtual Strings flags_against_the_profile() const = 0;
   // A flag of the user's, which may be meant for the other compiler, as this one spells it. Empty for one that only
   // tunes the other's optimizer or its messages. Any other flag stays, and fails the build if it is refused.
   virtual std::string translate(const std::string& flag) const = 0;
@@ -46,6 +61,9 @@ class Compiler {
   virtual Strings launcher_options(const CodeOptions& code, const Workspace& workspace) const = 0;
 
   virtual bool is_instrumented(const fs::path& binary) const = 0;
+
+ private:
+  Traits traits_;
 };
 
 const Compiler& clang_compiler();

@@ -64,7 +64,6 @@ struct CodeOptions {
   std::string prefix_map() const;
   bool needs_symbols() const { return required.has(Need::relocations) || required.has(Need::line_tables); }
   bool uses(ProfileKind kind) const { return profile && profile->kind == kind; }
-  bool uses_counters() const { return profile && has_counters(profile->kind); }
 
   // Where an instrumented program writes if it is started without LLVM_PROFILE_FILE.
   fs::path stray_profiles() const { return directory / "stray-profiles"; }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "driver/util/hash.hpp"
+#include "driver/util/machine.hpp"
 
 namespace pgo {
 namespace {
@@ -84,12 +85,20 @@ void FrontEndCache::make_room(uint64_t limit) const {
   write_file(room(), {reinterpret_cast<const char*>(&left), sizeof left});
 }
 
-fs::path sharing_note_of(const fs::path& object) { return object.string() + ".sharing"; }
+void prepare_sharing(const fs::path& shared, const fs::path& lasting_cache, uint64_t limit, Environment& env) {
+  const bool outlives_work = !lasting_cache.empty();
+  const fs::path directory = outlives_work ? lasting_cache / "front-end-v1" : front_end_directory(shared);
+  FrontEndCache(directory).make_room(std::min(limit, free_disk(directory) / 4));
+  if (outlives_work)
+    env[front_end_cache_variable] = directory;
+  else if (environment_value(front_end_cache_variable))
+    env[front_end_cache_variable] = std::nullopt;
+}
 
-Json summarize_sharing(const Paths& objects) {
+Json sharing_statistics(const CompileCommands& commands) {
   Json summary = Json::object({{front_end_reused, 0}, {front_end_parsed, 0}, {"direct", Json::object()}});
-  for (const auto& object : objects) {
-    const std::string how = read_tail(sharing_note_of(object), 200);
+  for (const auto& command : commands) {
+    const std::string how = read_tail(sharing_note_of(command.object), 200);
     if (how.empty()) continue;
     Json& count =
         how == front_end_reused || how == front_end_parsed ? summary.member(how) : summary.member("direct").member(how);

@@ -2,6 +2,8 @@
 // directory at the same time, so any file can vanish; an entry that is gone or damaged is only a miss.
 #pragma once
 
+#include "driver/project/project_model.hpp"
+#include "driver/util/command.hpp"
 #include "driver/util/json.hpp"
 
 namespace pgo {
@@ -33,12 +35,17 @@ class FrontEndCache {
   fs::path directory_;
 };
 
+// `shared` is the directory that the builds of a run have in common.
+inline fs::path front_end_directory(const fs::path& shared) { return shared / "front-end"; }
+// Makes room in the cache, which is under `lasting_cache` if that is given. `env` is for the build.
+void prepare_sharing(const fs::path& shared, const fs::path& lasting_cache, uint64_t limit, Environment& env);
+
 // How an object came about: one of these two, or why it was compiled directly. It is noted beside the object.
 inline constexpr const char* front_end_reused = "reused";
 inline constexpr const char* front_end_parsed = "parsed";
-fs::path sharing_note_of(const fs::path& object);
+inline fs::path sharing_note_of(const fs::path& object) { return object.string() + ".sharing"; }
 
 // {"reused": 12, "parsed": 1, "direct": {"precompiled header": 2}}
-Json summarize_sharing(const Paths& objects);
+Json sharing_statistics(const CompileCommands& commands);
 
 }  // namespace pgo

@@ -1,4 +1,4 @@
-// The flags by which a project throws away what later stages need.
+// Fits a project's link to the run: to what later stages need of its result, and to the cores and the memory.
 #pragma once
 
 #include "driver/util/text.hpp"
@@ -10,7 +10,7 @@ struct LinkKeeps {
   bool build_id = false;
 };
 
-// Removes them from the arguments of a link, also from inside "-Wl,a,b", and returns them.
+// Removes the flags that would throw those away, also from inside "-Wl,a,b", and returns them.
 Strings drop_harmful_link_flags(Strings& arguments, const LinkKeeps& keep);
 
 // CMAKE_LINKER_TYPE, for one, names its linker after the driver's.
@@ -21,5 +21,17 @@ void divide_lto_cache_by_options(Strings& arguments);
 // BOLT garbles the DWARF 5 that GCC writes. The flag for version 4 also turns debug information on, so it goes only
 // into a command that asks for some, or into a link whose objects for LTO have some.
 void use_dwarf_4_for_bolt(Strings& gcc_command);
+
+struct LinkNeeds {
+  // An estimate from the size of its input files.
+  int gibibytes = 1;
+  // Large ThinLTO links take turns. Each fills every core, and the next finds the code that they share in the cache.
+  bool is_alone = false;
+};
+
+LinkNeeds needs_of_link(const Strings& command);
+
+// LTO would otherwise start a thread for each core of the machine. A limit that the project sets is kept.
+void limit_lto_threads(Strings& command, int threads);
 
 }  // namespace pgo

@@ -12,19 +12,15 @@ namespace {
 
 constexpr const char* not_injected_fix =
     "The project probably sets CMAKE_PROJECT_INCLUDE itself, or replaces CMake's compile or link rule. Pass its "
-    "include "
-    "through project.defines, where the driver keeps it.";
+    "include through project.defines, where the driver keeps it.";
 
-// A later flag, from a source file's or a dependency's options, that switches an injected one off.
-std::optional<std::string> cancelling_flag(Strings::const_iterator from, Strings::const_iterator end,
-                                           const CodeOptions& code) {
-  Strings cancelling;
-  if (code.instrument) append(cancelling, {"-fno-profile-generate", "-fno-profile-instr-generate"});
-  if (code.profile) append(cancelling, {"-fno-profile-use", "-fno-profile-instr-use", "-fno-profile-sample-use"});
-  if (code.required.has(Need::line_tables)) cancelling.emplace_back("-g0");
-  const auto found = std::find_first_of(from, end, cancelling.begin(), cancelling.end());
-  if (found == end) return std::nullopt;
-  return *found;
+// Later flags, from a source file's or a dependency's options, that would switch an injected one off.
+Strings cancelling_flags(const CodeOptions& code) {
+  Strings flags;
+  if (code.instrument) append(flags, {"-fno-profile-generate", "-fno-profile-instr-generate"});
+  if (code.profile) append(flags, {"-fno-profile-use", "-fno-profile-instr-use", "-fno-profile-sample-use"});
+  if (code.required.has(Need::line_tables)) flags.emplace_back("-g0");
+  return flags;
 }
 
 bool is_compiler_of(const Toolchain& toolchain, const fs::path& program) {
@@ -45,76 +41,57 @@ std::string stripping_step(const Tree& build, const Binary& binary, Runner& runn
   return "";
 }
 
-class BinaryProof {
- public:
-  BinaryProof(const Tree& build, const Binary& binary, const CodeOptions& code, Runner& runner)
-      : build_(build), binary_(binary), code_(code), runner_(runner), facts_(require_elf(binary.file)) {}
-
-  std::optional<Finding> first_fault() const {
-    if (needs(Need::relocations) && facts_.was_bolted()) {
-      return error(codes::unsuitable_binary, fmt::format("{} has been through BOLT already", binary_.target),
-                   "Turn off the project's own BOLT step.");
-    }
-    if (needs(Need::relocations) && !facts_.has_relocations())
-      return lacks(codes::no_relocations, "relocations", Need::relocations);
-    if (needs(Need::line_tables) && !facts_.has_line_tables())
-      return lacks(codes::no_line_tables, "line tables", Need::line_tables);
-    if ((needs(Need::relocations) || needs(Need::line_tables)) && !facts_.has_symbols()) {
-      return lacks(codes::no_symbols, "symbols", needs(Need::relocations) ? Need::relocations : Need::line_tables);
-    }
-    if (needs(Need::build_id) && facts_.build_id.empty()) return lacks(codes::no_build_id, "build id", Need::build_id);
-    if (needs(Need::bolt_runtime) && binary_.executable && !facts_.has_interpreter) {
-      return error(
-          codes::unsuitable_binary,
-          fmt::format("{} is linked statically, and BOLT's instrumentation would write no profile", binary_.target),
-          "Remove -static or -static-pie. -static-libstdc++ and -static-libgcc are fine.");
-    }
-    return code_.instrument ? instrumentation_fault() : std::nullopt;
+std::optional<Finding> instrumentation_fault(const Binary& binary, const ElfFacts& facts, const CodeOptions& code) {
+  const auto not_applied = [&](std::string_view problem) {
+    return error(codes::flags_not_applied, fmt::format("{} {}", binary.target, problem),
+                 "Look in its compile and link commands (ninja -t commands) for a flag that undoes the driver's. If it "
+                 "has no C or C++ code of its own, leave it out of project.optimize.");
+  };
+  if (!code.compiler().is_instrumented(binary.file) && code.exclusions.profile.empty())
+    return not_applied("has no profile counters");
+  bool has_runtime = false;
+  bool has_local_symbols = false;
+  for_each_symbol(binary.file, [&](const ElfSymbol& symbol) {
+    has_local_symbols = has_local_symbols || (symbol.is_function && symbol.is_local);
+    has_runtime = has_runtime || symbol.name == "__llvm_profile_write_file";
+  });
+  // The runtime's symbols are local, so stripping hides them. An empty profile will tell then.
+  if (facts.has_counters() && has_local_symbols && !has_runtime) {
+    return not_applied("has counters, but not the runtime that writes them");
   }
+  return std::nullopt;
+}
 
- private:
-  bool needs(Need need) const { return code_.required.has(need) && !code_.wishes.contains(need); }
-
-  Finding lacks(const Code& code, std::string_view what, Need need) const {
-    const std::string step = stripping_step(build_, binary_, runner_);
+std::optional<Finding> first_fault(const Tree& build, const Binary& binary, const CodeOptions& code, Runner& runner) {
+  using enum Need;
+  const ElfFacts facts = require_elf(binary.file);
+  const auto needs = [&](Need need) { return code.required.has(need) && !code.wishes.contains(need); };
+  const auto lacks = [&](const Code& fault, std::string_view what, Need need) {
+    const std::string step = stripping_step(build, binary, runner);
     const std::string message =
-        fmt::format("{} has no {}, which {} needs", binary_.target, what, code_.required.needs.at(need));
+        fmt::format("{} has no {}, which {} needs", binary.target, what, code.required.needs.at(need));
     if (step.empty())
-      return error(code, message, "Look for a linker script, a response file or a build step that discards them.");
-    return error(code, fmt::format("{}: a step after the link removes them: {}", message, step),
+      return error(fault, message, "Look for a linker script, a response file or a build step that discards them.");
+    return error(fault, fmt::format("{}: a step after the link removes them: {}", message, step),
                  "Turn that step off through project.defines. To deliver a stripped file, set \"strip\": true on the "
                  "install stage.");
+  };
+  if (needs(relocations) && facts.was_bolted()) {
+    return error(codes::unsuitable_binary, fmt::format("{} has been through BOLT already", binary.target),
+                 "Turn off the project's own BOLT step.");
   }
-
-  std::optional<Finding> instrumentation_fault() const {
-    const auto not_applied = [&](std::string_view problem) {
-      return error(
-          codes::flags_not_applied, fmt::format("{} {}", binary_.target, problem),
-          "Look in its compile and link commands (ninja -t commands) for a flag that undoes the driver's. If it "
-          "has no C or C++ code of its own, leave it out of project.optimize.");
-    };
-    if (!code_.compiler().is_instrumented(binary_.file) && code_.exclusions.profile.empty())
-      return not_applied("has no profile counters");
-    bool has_runtime = false;
-    bool has_local_symbols = false;
-    for_each_symbol(binary_.file, [&](const ElfSymbol& symbol) {
-      has_local_symbols = has_local_symbols || (symbol.is_function && symbol.is_local);
-      has_runtime = has_runtime || symbol.name == "__llvm_profile_write_file";
-    });
-    // The runtime's symbols are local, so stripping hides them. An empty profile will tell then.
-    if (facts_.has_counters() && has_local_symbols && !has_runtime) {
-      return not_applied("has counters, but not the runtime that writes them");
-    }
-
-    return std::nullopt;
+  if (needs(relocations) && !facts.has_relocations()) return lacks(codes::no_relocations, "relocations", relocations);
+  if (needs(line_tables) && !facts.has_line_tables()) return lacks(codes::no_line_tables, "line tables", line_tables);
+  if (needs(relocations) && !facts.has_symbols()) return lacks(codes::no_symbols, "symbols", relocations);
+  if (needs(line_tables) && !facts.has_symbols()) return lacks(codes::no_symbols, "symbols", line_tables);
+  if (needs(build_id) && facts.build_id.empty()) return lacks(codes::no_build_id, "build id", build_id);
+  if (needs(bolt_runtime) && binary.executable && !facts.has_interpreter) {
+    return error(codes::unsuitable_binary,
+                 binary.target + " is linked statically, and BOLT's instrumentation would write no profile",
+                 "Remove -static or -static-pie. -static-libstdc++ and -static-libgcc are fine.");
   }
-
-  const Tree& build_;
-  const Binary& binary_;
-  const CodeOptions& code_;
-  Runner& runner_;
-  ElfFacts facts_;
-};
+  return code.instrument ? instrumentation_fault(binary, facts, code) : std::nullopt;
+}
 
 }  // namespace
 
@@ -131,6 +108,7 @@ Findings prove_compile_commands(const CompileCommands& commands, const CodeOptio
   const FlagPlan plan = plan_flags(code);
   const Strings usual = plan.compile_arguments();
   const Strings plain = plan.compile_arguments(false);
+  const Strings cancelling = cancelling_flags(code);
   Strings opted_out;
   std::string opt_out_flag;
   for (const auto& command : commands) {
@@ -149,7 +127,8 @@ Findings prove_compile_commands(const CompileCommands& commands, const CodeOptio
                     fmt::format("the command for {} lacks the flags: {}", source.string(), join(wanted, " ")),
                     not_injected_fix)};
     }
-    if (const auto flag = cancelling_flag(place, arguments.end(), code)) {
+    if (const auto flag = std::find_first_of(place, arguments.end(), cancelling.begin(), cancelling.end());
+        flag != arguments.end()) {
       opt_out_flag = *flag;
       opted_out.push_back(source.filename());
     }
@@ -255,7 +234,7 @@ Findings prove_binaries(const Tree& build, const CodeOptions& code, Runner& runn
   if (code.as_is) return prove_foreign_binaries(build, code.required);
   Findings findings;
   for (const auto& binary : build.optimized()) {
-    if (const auto fault = BinaryProof(build, binary, code, runner).first_fault()) findings.push_back(*fault);
+    if (const auto fault = first_fault(build, binary, code, runner)) findings.push_back(*fault);
   }
   return findings;
 }

@@ -2,6 +2,7 @@
 
 #include "driver/formats/elf.hpp"
 #include "driver/util/machine.hpp"
+#include "driver/util/pattern.hpp"
 #include "driver/util/process.hpp"
 #include "driver/util/resources.hpp"
 
@@ -18,13 +19,11 @@ void build_runtime(const std::string& name, const CompileCommands& commands, con
   // One object without these marks would take them from the whole program, and a wrapped build shows no commands yet.
   if (commands.empty() && host_architecture() == "x86_64") command.argv.emplace_back("-fcf-protection");
   if (commands.empty() && host_architecture() == "aarch64") command.argv.emplace_back("-mbranch-protection=standard");
-  const Strings own_flags = commands.empty() ? Strings{} : commands[0].arguments;
-  for (const auto& flag : own_flags) {
-    const auto starts = [&](const char* prefix) { return flag.starts_with(prefix); };
-    if (std::ranges::any_of(std::array{"--target=", "--sysroot=", "--gcc-toolchain=", "-m32", "-mx32",
-                                       "-march=", "-mabi=", "-mfloat-abi=", "-fcf-protection", "-mbranch-protection="},
-                            starts))
-      command.argv.push_back(flag);
+  static const Pattern chooses_target(
+      "^(--target=|--sysroot=|--gcc-toolchain=|-m32|-mx32|-march=|-mabi=|-mfloat-abi=|-fcf-protection|"
+      "-mbranch-protection=)");
+  for (const auto& flag : commands.empty() ? Strings{} : commands[0].arguments) {
+    if (chooses_target.is_in(flag)) command.argv.push_back(flag);
   }
   workspace.runner.require(fs::path(name).stem().string(), command);
 }

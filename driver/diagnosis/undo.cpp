@@ -1,6 +1,6 @@
 // Which of the driver's changes to a stage breaks it.
 #include "driver/compiler/compiler.hpp"
-#include "driver/compiler/sharing.hpp"
+#include "driver/compiler/front_end_cache.hpp"
 #include "driver/diagnosis/search.hpp"
 #include "driver/diagnosis/steps.hpp"
 #include "driver/project/project_model.hpp"

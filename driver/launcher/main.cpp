@@ -12,7 +12,6 @@
 #include <fmt/format.h>
 
 #include "driver/compiler/compile_command.hpp"
-#include "driver/compiler/link_budget.hpp"
 #include "driver/compiler/link_flags.hpp"
 #include "driver/launcher/clang_compile.hpp"
 #include "driver/launcher/gcc_compile.hpp"

@@ -15,7 +15,7 @@ std::vector<Optimization::Exception> exceptions_of(const BuildSpec& spec, const 
     if (treatment.is_build_tool) continue;
     Strings flags;
     if (treatment.without_lto) flags.emplace_back("-fno-lto");
-    if (treatment.without_profile) append(flags, spec.code.compiler().flags_against_the_profile());
+    if (treatment.without_profile) append(flags, spec.code.compiler().traits().flags_against_the_profile);
     Strings more;
     if (spec.code.compiler().traits().has_llvm_back_end) treatment.apply_to(more);
     append(flags, more);

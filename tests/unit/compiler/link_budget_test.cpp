@@ -1,5 +1,4 @@
-#include "driver/compiler/link_budget.hpp"
-
+#include "driver/compiler/link_flags.hpp"
 #include "driver/util/machine.hpp"
 #include "tests/support/helpers.hpp"
 
