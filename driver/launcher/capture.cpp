@@ -11,6 +11,12 @@
 
 namespace pgo {
 
+int Captured::pass_on() const {
+  fmt::print(stdout, "{}", output);
+  fmt::print(stderr, "{}", messages);
+  return status;
+}
+
 Captured capture(const Strings& command) {
   const Descriptor output(memfd_create("output", MFD_CLOEXEC));
   const Descriptor messages(memfd_create("messages", MFD_CLOEXEC));

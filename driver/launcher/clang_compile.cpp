@@ -1,8 +1,9 @@
-#include "driver/launcher/clang_compile.hpp"
-
+// A compile of clang's.
 #include <fmt/format.h>
 
+#include "driver/compiler/front_end_cache.hpp"
 #include "driver/formats/function_list.hpp"
+#include "driver/launcher/launcher.hpp"
 #include "driver/launcher/precompiled_header.hpp"
 #include "driver/launcher/shared_compile.hpp"
 #include "driver/util/command.hpp"
@@ -15,12 +16,6 @@ constexpr const char* options_behind_ccache = "PGO_DRIVER_BEHIND_CCACHE";
 void replace_file(const fs::path& file, std::string_view text) {
   fs::remove(file);
   append_file(file, text);
-}
-
-SharedCompile shared_compile_of(const LauncherOptions& options, const Strings& command, JobSlot& slot) {
-  return {split_compile(command, options.value("--bin"), options.value("--list") == "ir"),
-          FrontEndCache(environment_value(front_end_cache_variable).value_or(options.value("--share"))),
-          options.value("--toolchain"), slot};
 }
 
 // Makes ccache call the launcher on a miss. Returns false if the command does not use ccache, or if the user has set a
@@ -69,28 +64,26 @@ int compile_with_clang(const LauncherOptions& options, const Strings& command, c
   if (!list.empty() && treatment.is_build_tool) list = "ir";
   if (!list.empty() && treatment.without_profile) list = "excluded";
 
-  SharedCompile shared = shared_compile_of(options, command, slot);
-  const bool shares = !options.value("--share").empty();
-  const std::optional<Captured> in_halves = shares ? shared.run(treatment.is_build_tool) : std::nullopt;
-  if (shares)
-    replace_file(sharing_note_of(object),
-                 !in_halves && get_behind_ccache(options, command) ? "ccache had it" : shared.how());
-  if (!in_halves) PrecompiledHeader::used_by(command).complete(slot);
+  SharedCompile shared;
+  if (!options.value("--share").empty()) {
+    shared = compile_in_halves(options, command, slot, treatment.is_build_tool, !list.empty() && list != "ir");
+    const bool goes_to_ccache = !shared.result && get_behind_ccache(options, command);
+    replace_file(sharing_note_of(object), goes_to_ccache ? "ccache had it" : shared.how);
+  }
+  if (!shared.result) PrecompiledHeader::used_by(command).complete(slot);
 
   const std::string optional_flag = options.value("--optional");
-  if (!in_halves && list.empty() && optional_flag.empty()) replace_process(command);
-  Captured result = in_halves ? *in_halves : capture(command);
+  if (!shared.result && list.empty() && optional_flag.empty()) replace_process(command);
+  Captured result = shared.result ? *shared.result : capture(command);
   // Retry without unique names, since renaming a static function breaks an alias or an ifunc that names it.
   if (Strings without = command; result.status != 0 && !optional_flag.empty() && std::erase(without, optional_flag) > 0)
     return compile_with_clang(options, without, treatment, slot);
   std::string functions = take_traced_functions(result.messages);
-  fmt::print(stdout, "{}", result.output);
-  fmt::print(stderr, "{}", result.messages);
-  if (result.status != 0 || list.empty()) return result.status;
+  if (result.pass_on() != 0 || list.empty()) return result.status;
 
   if (list != "ir") {
-    const Captured ir = capture(in_halves ? shared.disassemble_command()
-                                          : front_end_command(command, options.value("--bin"), list == "frontend"));
+    const Captured ir =
+        shared.result ? shared.ir : capture(front_end_command(command, options.value("--bin"), list == "frontend"));
     fmt::print(stderr, "{}", ir.messages);
     if (ir.status != 0) return ir.status;
     functions = functions_in(ir.output, list);
@@ -105,14 +98,10 @@ std::optional<int> compile_for_ccache(const Strings& command) {
   const auto words = split_lines(*text);
   // The first call holds the slot.
   JobSlot slot(std::nullopt);
-  SharedCompile shared = shared_compile_of({{words.begin(), words.end()}}, command, slot);
-  const std::optional<Captured> result = shared.run(false);
-  if (const std::string object = word_after(command, "-o"); is_file(sharing_note_of(object)))
-    replace_file(sharing_note_of(object), shared.how());
-  if (!result) replace_process(command);
-  fmt::print(stdout, "{}", result->output);
-  fmt::print(stderr, "{}", result->messages);
-  return result->status;
+  const SharedCompile shared = compile_in_halves({{words.begin(), words.end()}}, command, slot);
+  if (const fs::path note = sharing_note_of(word_after(command, "-o")); is_file(note)) replace_file(note, shared.how);
+  if (!shared.result) replace_process(command);
+  return shared.result->pass_on();
 }
 
 }  // namespace pgo

@@ -1,14 +1,12 @@
-#include "driver/launcher/gcc_compile.hpp"
-
+// A compile of GCC's.
 #include "driver/compiler/gcc_profile.hpp"
 #include "driver/formats/elf.hpp"
 #include "driver/formats/function_list.hpp"
 #include "driver/launcher/capture.hpp"
-#include "driver/launcher/options.hpp"
+#include "driver/launcher/launcher.hpp"
 #include "driver/util/command.hpp"
 
 namespace pgo {
-
 namespace {
 
 bool defines_ifuncs(const fs::path& object) {
@@ -19,9 +17,10 @@ bool defines_ifuncs(const fs::path& object) {
 
 }  // namespace
 
-int compile_with_gcc(Strings command, const fs::path& object, const fs::path& build, const fs::path& split_profile,
-                     const Treatment& treatment) {
-  const fs::path name = fs::weakly_canonical(fs::absolute(object)).lexically_relative(build);
+int compile_with_gcc(const LauncherOptions& options, Strings command, const Treatment& treatment) {
+  const fs::path object = word_after(command, "-o");
+  const fs::path split_profile = options.value("--profile");
+  const fs::path name = fs::weakly_canonical(fs::absolute(object)).lexically_relative(options.value("--gcc"));
   // Without a fixed seed, GCC takes one from the clock, and the object differs in each build.
   command.push_back("-frandom-seed=" + name.string());
   std::erase(command, "-Qunused-arguments");
@@ -54,8 +53,7 @@ int compile_with_gcc(Strings command, const fs::path& object, const fs::path& bu
   const GcovFunctions compiled = result.status == 0 && is_file(notes) ? read_gcno(notes) : GcovFunctions{};
   if (!compiled.empty()) write_call_ids(notes, call_ids_of(compiled, command, object, part.functions()));
   if (part.renumber(compiled) && !treatment.without_profile) result = compile();
-  fmt::print(stdout, "{}", result.output);
-  fmt::print(stderr, "{}", result.messages);
+  result.pass_on();
   std::string list = part.function_list();
   if (treatment.without_profile) {
     for (const auto& function : compiled) list += excluded_function_entry(function.name) + "\n";

@@ -11,12 +11,12 @@
 // little as it can.
 #include <fmt/format.h>
 
-#include "driver/compiler/compile_command.hpp"
+#include <set>
+
 #include "driver/compiler/link_flags.hpp"
-#include "driver/launcher/clang_compile.hpp"
-#include "driver/launcher/gcc_compile.hpp"
-#include "driver/launcher/instrumented_link.hpp"
-#include "driver/launcher/wrapper.hpp"
+#include "driver/launcher/capture.hpp"
+#include "driver/launcher/launcher.hpp"
+#include "driver/project/compiler_call.hpp"
 #include "driver/project/project_model.hpp"
 #include "driver/util/command.hpp"
 
@@ -50,9 +50,36 @@ int compile(const LauncherOptions& options, const Strings& as_given) {
   std::error_code missing;
   if (const fs::path build = options.value("--build"); fs::equivalent(build, ".", missing))
     std::ranges::replace(command, source.string(), CompileCommand{source, object, command}.name_for_compiler(build));
-  if (const std::string build = options.value("--gcc"); !build.empty())
-    return compile_with_gcc(command, object, build, options.value("--profile"), treatment);
+  if (!options.value("--gcc").empty()) return compile_with_gcc(options, command, treatment);
   return compile_with_clang(options, command, treatment, slot);
+}
+
+// From lines such as "removing unused section a.o:(plugins)". Only a name that C could spell has a __start_ symbol.
+std::string script_to_keep(std::string_view removed) {
+  std::set<std::string_view> names;
+  for (const auto line : split_lines(removed)) {
+    const std::string_view name = between(line.substr(std::min(line.rfind(":("), line.size())), ":(", ")");
+    if (!name.empty() && name.find_first_of(".$- ") == std::string_view::npos && !name.starts_with("__llvm_prf"))
+      names.insert(name);
+  }
+  std::string script;
+  for (const auto name : names) script += fmt::format("OVERWRITE_SECTIONS {{ {0} : {{ KEEP(*({0})) }} }}\n", name);
+  return script;
+}
+
+// The driver has lld keep the sections that __start_ symbols name, as GNU ld does. Clang's counters are such sections
+// too, and they keep every function alive, also a dead one that calls what this configuration lacks. So a link that
+// fails is tried again with only the project's own sections kept.
+int link_instrumented(const Strings& command) {
+  Captured result = capture(command);
+  if (result.status != 0 && contains(result.messages, "undefined") && contains(join(command, " "), "-gc-sections")) {
+    const Strings collecting = concatenated({command, {"-Wl,-z,start-stop-gc"}});
+    const Captured probe = capture(concatenated({collecting, {"-Wl,--print-gc-sections"}}));
+    const TemporaryDirectory scratch;
+    append_file(scratch.path() / "keep.ld", script_to_keep(probe.output + probe.messages));
+    result = capture(concatenated({collecting, {scratch.path() / "keep.ld"}}));
+  }
+  return result.pass_on();
 }
 
 int launch(const Strings& arguments) {

@@ -1,11 +1,11 @@
-#include "driver/launcher/wrapper.hpp"
-
+// The compiler wrapper.
 #include "driver/compiler/file_exclusions.hpp"
 #include "driver/compiler/kept_object.hpp"
 #include "driver/compiler/wrapper_settings.hpp"
 #include "driver/formats/function_list.hpp"
 #include "driver/formats/gcov.hpp"
 #include "driver/launcher/capture.hpp"
+#include "driver/launcher/launcher.hpp"
 #include "driver/project/compiler_call.hpp"
 #include "driver/util/command.hpp"
 #include "driver/util/hash.hpp"
@@ -77,10 +77,7 @@ class Wrapper {
     if (fs::path(object).extension() != ".o") outputs.push_back(whole(object).replace_extension(".dwo"));
     for (const auto& output : outputs) fs::remove(output);
 
-    const Captured result = capture(command);
-    fmt::print(stdout, "{}", result.output);
-    fmt::print(stderr, "{}", result.messages);
-    if (result.status != 0) return result.status;
+    if (const int status = capture(command).pass_on(); status != 0) return status;
     Paths inputs{whole(source)};
     for (const auto& file : parse_depfile(read_if_exists(depfile))) inputs.push_back(resolve(fs::current_path(), file));
     const bool can_be_kept = is_file(depfile) && std::ranges::none_of(call_.options, reads_or_writes_more);
@@ -118,23 +115,18 @@ class Wrapper {
         {flags, plan.arguments(InjectedFlag::Step::link, {executables, is_named ? programs : executables})});
   }
 
-  // The directories of the project's own shared libraries that the link names.
-  std::set<fs::path> library_directories() const {
+  // To the project's own shared libraries that the link names. Without these run paths, a program in the build tree
+  // would load the system's library of the same name.
+  Strings run_paths() const {
     std::set<fs::path> directories;
     for (const fs::path file : call_.possible_link_inputs()) {
       const bool is_library = contains(file.filename().string(), ".so") && file.extension() != ".o";
       if (is_library && is_file(file) && is_ours(file)) directories.insert(whole(file).parent_path());
     }
-    return directories;
-  }
-
-  // Without these run paths, a program in the build tree would load the system's library of the same name.
-  Strings run_paths() const {
     Strings flags;
-    for (const auto& directory : library_directories()) {
-      std::string entry = "$ORIGIN/" + directory.lexically_relative(whole(call_.output).parent_path()).string();
-
-      append(flags, {"-Xlinker", "-rpath=" + entry.append(run_path_mark)});
+    for (const auto& directory : directories) {
+      const std::string way = directory.lexically_relative(whole(call_.output).parent_path());
+      append(flags, {"-Xlinker", fmt::format("-rpath=$ORIGIN/{}{}", way, run_path_mark)});
     }
     return flags;
   }
