@@ -65,10 +65,11 @@ class BuildSystem {
     bool includes_export = false;
   };
 
+  explicit BuildSystem(Traits traits) : traits_(std::move(traits)) {}
   virtual ~BuildSystem() = default;
-  virtual const Traits& traits() const = 0;
+  const Traits& traits() const { return traits_; }
   // missing-tool for each program that it lacks to build this source.
-  virtual Findings check_tools(const fs::path& source) const = 0;
+  virtual Findings check_tools(const fs::path& /*source*/) const { return {}; }
 
   // These two must be called through `run_isolated`.
   virtual std::unique_ptr<Build> open(const BuildSpec& spec, const Workspace& workspace) const = 0;
@@ -87,6 +88,9 @@ class BuildSystem {
   virtual bool build_tests(const Tree& tree, Runner& /*runner*/) const { return !tree.origin.tests.command.empty(); }
   // Runs the project's rules, which the caller has confined. Throws tool-failed.
   virtual void install(const Tree& tree, const StagingArea& area, Runner& runner) const = 0;
+
+ private:
+  Traits traits_;
 };
 
 const BuildSystem& build_system(SystemKind kind);

@@ -3,36 +3,27 @@
 #include "driver/tools/build_environment.hpp"
 
 namespace pgo {
-namespace {
-
-Strings launcher_command(const Workspace& workspace, Strings start, const Strings& options) {
-  start.insert(start.begin(), launcher_of(workspace));
-  append(start, options);
-  start.emplace_back("--");
-  return start;
-}
-
-}  // namespace
 
 fs::path launcher_of(const Workspace& workspace) { return workspace.shared / "pgo-launcher"; }
 
 Strings compile_launcher(const CodeOptions& code, const Workspace& workspace) {
-  if (code.as_is) return launcher_command(workspace, {"job"}, {});
-  Strings options = code.compiler().launcher_options(code, workspace);
-  if (!code.has_unknown_rules) options.push_back("--build=" + (code.directory / "build").string());
+  if (code.as_is) return {launcher_of(workspace), "job", "--"};
   // The exclusions are named even while there are none, so that the first one does not change every command.
-  return launcher_command(workspace, {"compile", "--exclusions=" + code.exclusions_file().string()}, options);
+  Strings command{launcher_of(workspace), "compile", "--exclusions=" + code.exclusions_file().string()};
+  append(command, code.compiler().launcher_options(code, workspace));
+  if (!code.has_unknown_rules) command.push_back("--build=" + (code.directory / "build").string());
+  return concatenated({command, {"--"}});
 }
 
 Strings link_launcher(const CodeOptions& code, const Workspace& workspace) {
-  if (code.as_is) return launcher_command(workspace, {"job"}, {});
-  Strings options;
-  if (code.use_lld) options.emplace_back("--lld");
+  if (code.as_is) return {launcher_of(workspace), "job", "--"};
+  Strings command{launcher_of(workspace), "link"};
+  if (code.use_lld) command.emplace_back("--lld");
   // The symbols of an instrumented binary show whether all its code went through the launcher.
-  if (code.instrument) options.emplace_back("--instrumented");
-  if (code.needs_symbols() || code.instrument) options.emplace_back("--keep-symbols");
-  if (code.required.has(Need::build_id)) options.emplace_back("--keep-build-id");
-  return launcher_command(workspace, {"link"}, options);
+  if (code.instrument) command.emplace_back("--instrumented");
+  if (code.needs_symbols() || code.instrument) command.emplace_back("--keep-symbols");
+  if (code.required.has(Need::build_id)) command.emplace_back("--keep-build-id");
+  return concatenated({command, {"--"}});
 }
 
 void install_launcher(const Workspace& workspace) {

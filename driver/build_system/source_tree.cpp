@@ -55,11 +55,9 @@ fs::path top_of_repository(const fs::path& source) {
 }
 
 bool is_build_file(const fs::path& file) {
-  const std::string name = file.filename();
-  return is_file(file) && (has({"Makefile", "makefile", "GNUmakefile", "Makefile.am", "CMakeLists.txt", "meson.build",
-                                "SConstruct", "setup.py"},
-                               name) ||
-                           has({".mk", ".sh"}, file.extension().string()));
+  static const Strings names{"Makefile",       "makefile",    "GNUmakefile", "Makefile.am",
+                             "CMakeLists.txt", "meson.build", "SConstruct",  "setup.py"};
+  return is_file(file) && (has(names, file.filename().string()) || has({".mk", ".sh"}, file.extension().string()));
 }
 
 // The paths such as ../common.mk that a build file names. One that is missing counts only if it is to be included.

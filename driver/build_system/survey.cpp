@@ -6,19 +6,6 @@
 #include "driver/build_system/isolation.hpp"
 
 namespace pgo {
-namespace {
-
-void rank_targets(Survey& survey) {
-  std::ranges::sort(survey.targets, {}, [&](const SurveyedTarget& target) {
-    // A name that comes from a directory may go on with a version.
-    const bool is_namesake = std::ranges::any_of(Strings{target.name, target.file_name}, [&](const std::string& name) {
-      return equals_but_for_case(name, survey.name) || survey.name.starts_with(name + "-");
-    });
-    return std::tuple(target.is_helper, !target.is_installed, target.kind, !is_namesake, target.name);
-  });
-}
-
-}  // namespace
 
 const SurveyedTarget* Survey::find(std::string_view target) const {
   const auto found = std::ranges::find(targets, target, &SurveyedTarget::name);
@@ -37,7 +24,13 @@ Survey survey_project(const BuildSpec& spec, const Workspace& workspace) {
   Survey survey;
   run_isolated(spec, workspace,
                [&](const BuildSpec& isolated) { survey = build_system(spec.system).survey(isolated, workspace); });
-  rank_targets(survey);
+  std::ranges::sort(survey.targets, {}, [&](const SurveyedTarget& target) {
+    // A name that comes from a directory may go on with a version.
+    const bool is_namesake = std::ranges::any_of(Strings{target.name, target.file_name}, [&](const std::string& name) {
+      return equals_but_for_case(name, survey.name) || survey.name.starts_with(name + "-");
+    });
+    return std::tuple(target.is_helper, !target.is_installed, target.kind, !is_namesake, target.name);
+  });
   return survey;
 }
 

@@ -213,13 +213,11 @@ Strings program_options_of(const fs::path& build) {
 
 class Cmake : public BuildSystem {
  public:
-  const Traits& traits() const override {
-    static const Traits traits{.keys = {"caches", "preset", "trainer", "toolchain_file"},
-                               .lists_commands = true,
-                               .has_components_and_packages = true,
-                               .includes_export = true};
-    return traits;
-  }
+  Cmake()
+      : BuildSystem({.keys = {"caches", "preset", "trainer", "toolchain_file"},
+                     .lists_commands = true,
+                     .has_components_and_packages = true,
+                     .includes_export = true}) {}
 
   std::string command_by_hand(const BuildSpec& spec) const override {
     const std::string cache = read_if_exists(spec.code.directory / "build/CMakeCache.txt");

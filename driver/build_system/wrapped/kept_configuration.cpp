@@ -88,18 +88,17 @@ void KeptConfiguration::take_from_another_stage() const {
   const std::string names = hash_text(names_in(*spec_.copy));
   for (const auto& stage : list_directory(workspace_.directory.parent_path())) {
     const fs::path other = stage / directory_.filename();
-    const Json state = load_json(other / "state.json");
+    Json state = load_json(other / "state.json");
     if (state["names"].text() != names || state["stage"].text() != stage || !holds(state)) continue;
     forget();
     bool is_whole = false;
     // That stage may be configuring again just now.
     findings_of([&] { is_whole = copy_to_another_stage(other, directory_); });
     if (!is_whole || load_json(other / "state.json").dump() != state.dump()) return;
-    Json own = state;
     Strings journal = state["journal"].texts();
     for (auto& line : journal) line = replace_all(line, (stage / "").string(), (workspace_.directory / "").string());
-    own.set_all(Json::object({{"stage", workspace_.directory}, {"journal", journal}}));
-    write_file(directory_ / "state.json", own.dump());
+    state.set_all(Json::object({{"stage", workspace_.directory}, {"journal", journal}}));
+    write_file(directory_ / "state.json", state.dump());
     return;
   }
 }

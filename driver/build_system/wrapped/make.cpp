@@ -31,10 +31,7 @@ Strings known_goals(const BuildSite& site, const Strings& make) {
 
 class Make : public WrappedSystem {
  public:
-  const Traits& traits() const override {
-    static const Traits traits{.keys = {"goals"}, .copy_name = "build"};
-    return traits;
-  }
+  explicit Make(Strings keys) : WrappedSystem({.keys = std::move(keys), .copy_name = "build"}) {}
 
   Findings check_tools(const fs::path& /*source*/) const override { return require_program("make", "make"); }
 
@@ -90,10 +87,7 @@ class Make : public WrappedSystem {
 
 class Autotools : public Make {
  public:
-  const Traits& traits() const override {
-    static const Traits traits{.keys = {"configure_args", "goals"}, .copy_name = "build"};
-    return traits;
-  }
+  Autotools() : Make(Strings{"configure_args", "goals"}) {}
 
   Findings check_tools(const fs::path& source) const override {
     Findings findings = Make::check_tools(source);
@@ -109,8 +103,7 @@ class Autotools : public Make {
   void configure(const BuildSite& site) const override {
     const BuildSpec& spec = site.spec;
     if (!is_file(site.directory / "configure")) generate(site);
-    Strings argv{is_program(site.directory / "configure") ? "./configure" : "sh"};
-    if (argv[0] == "sh") argv.emplace_back("./configure");
+    Strings argv = is_program(site.directory / "configure") ? Strings{"./configure"} : Strings{"sh", "./configure"};
     if (!spec.install_prefix.empty()) argv.push_back("--prefix=" + spec.install_prefix.string());
     site.require("configure", concatenated({argv, spec.configure_args, assignments(spec)}));
   }
@@ -155,7 +148,7 @@ class Autotools : public Make {
 }  // namespace
 
 const BuildSystem& make_system() {
-  static const Make instance;
+  static const Make instance(Strings{"goals"});
   return instance;
 }
 

@@ -21,24 +21,6 @@ bool is_about_the_real_prefix(const std::string& line, const StagingArea& area) 
          (contains(line, area.prefix.string()) || (!named.empty() && is_within(area.prefix, named)));
 }
 
-struct Trouble {
-  Trouble(const ToolRun& run, const StagingArea& area) {
-    const Strings refused = refused_writes_in(run.log);
-    const Strings missed =
-        run.exit.ok() ? Strings{} : log_lines_with(run.log, {"No such file or directory", "not a directory"});
-    // As from "cp app $(PREFIX)/bin".
-    const auto is_a_file = [&](const char* name) { return is_file(area.root() / name); };
-    writes_outside = !refused.empty();
-    lacks_directories = !missed.empty() || std::ranges::any_of(usual_directories, is_a_file);
-    ignores_destdir = std::ranges::any_of(concatenated({refused, missed}),
-                                          [&](const auto& line) { return is_about_the_real_prefix(line, area); });
-  }
-
-  bool writes_outside;
-  bool lacks_directories;
-  bool ignores_destdir;
-};
-
 // In scripts, .pc files and links that the rule wrote.
 void name_the_real_prefix(const fs::path& file, const StagingArea& area) {
   const std::string text = fs::is_symlink(file) ? fs::read_symlink(file).string() : read_file(file);
@@ -54,32 +36,36 @@ void name_the_real_prefix(const fs::path& file, const StagingArea& area) {
   fs::permissions(file, permissions);
 }
 
-void install_again(Command command, const Trouble& trouble, const StagingArea& area, Runner& runner) {
+}  // namespace
+
+void install_with_make(Command command, const StagingArea& area, Runner& runner) {
+  command.argv.push_back("DESTDIR=" + area.top.string());
+  const ToolRun run = runner.run("install", command);
+  const Strings refused = refused_writes_in(run.log);
+  const Strings missed =
+      run.exit.ok() ? Strings{} : log_lines_with(run.log, {"No such file or directory", "not a directory"});
+  // As from "cp app $(PREFIX)/bin".
+  const auto is_a_file = [&](const char* name) { return is_file(area.root() / name); };
+  const bool lacks_directories = !missed.empty() || std::ranges::any_of(usual_directories, is_a_file);
+  if (refused.empty() && !lacks_directories) {
+    require_success(run);
+    return;
+  }
+
   fresh_directory(area.top);
   fs::create_directories(area.root());
-  const Strings supplied =
-      trouble.lacks_directories ? Strings(usual_directories.begin(), usual_directories.end()) : Strings{};
+  const Strings supplied = lacks_directories ? Strings(usual_directories.begin(), usual_directories.end()) : Strings{};
   for (const auto& name : supplied) fs::create_directories(area.root() / name);
   // A rule that ignores DESTDIR somewhere can still run in part, and it may well honour PREFIX.
-  if (trouble.writes_outside) command.argv.emplace_back("--ignore-errors");
-  if (trouble.ignores_destdir) {
+  if (!refused.empty()) command.argv.emplace_back("--ignore-errors");
+  const auto ignores_destdir = [&](const std::string& line) { return is_about_the_real_prefix(line, area); };
+  if (std::ranges::any_of(concatenated({refused, missed}), ignores_destdir)) {
     command.env["DESTDIR"] = std::nullopt;
     append(command.argv, {"DESTDIR=", "PREFIX=" + area.root().string(), "prefix=" + area.root().string()});
   }
   runner.require("install", command);
   for (const auto& name : supplied) rmdir((area.root() / name).c_str());
   for (const auto& file : files_below(area.top)) name_the_real_prefix(file, area);
-}
-
-}  // namespace
-
-void install_with_make(Command command, const StagingArea& area, Runner& runner) {
-  command.argv.push_back("DESTDIR=" + area.top.string());
-  const ToolRun run = runner.run("install", command);
-  if (const Trouble trouble(run, area); trouble.writes_outside || trouble.lacks_directories)
-    install_again(command, trouble, area, runner);
-  else
-    require_success(run);
 }
 
 }  // namespace pgo

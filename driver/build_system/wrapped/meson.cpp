@@ -27,10 +27,7 @@ Strings options_of(const BuildSpec& spec) {
 
 class Meson : public WrappedSystem {
  public:
-  const Traits& traits() const override {
-    static const Traits traits{.keys = {"configure_args", "goals"}, .copy_name = "source"};
-    return traits;
-  }
+  Meson() : WrappedSystem({.keys = {"configure_args", "goals"}, .copy_name = "source"}) {}
 
   Findings check_tools(const fs::path& /*source*/) const override { return require_program("meson", "meson"); }
 

@@ -7,12 +7,7 @@ namespace {
 
 class Script : public WrappedSystem {
  public:
-  const Traits& traits() const override {
-    static const Traits traits{.keys = {"commands"}, .copy_name = "build"};
-    return traits;
-  }
-
-  Findings check_tools(const fs::path& /*source*/) const override { return {}; }
+  Script() : WrappedSystem({.keys = {"commands"}, .copy_name = "build"}) {}
 
   void prepare(BuildSite& site) const override {
     site.spec.copy->backdate(site.spec.copy->tree().possible_products());

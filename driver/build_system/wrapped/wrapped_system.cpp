@@ -1,11 +1,253 @@
+// One build through the compiler wrapper.
+//
+// Make sees neither changed flags nor, often, changed headers, and takes half a file for a whole one. So no build
+// system is trusted to bring an earlier build up to date. After any change that it could notice, the build starts from
+// a fresh copy of the source. That is cheap: the wrapper hands back each object whose command and inputs are the
+// same, and what configuring made is put back unless that read a changed file.
 #include "driver/build_system/wrapped/wrapped_system.hpp"
 
-#include "driver/build_system/wrapped/wrapped_build.hpp"
+#include <algorithm>
+
+#include "driver/build_system/header_search.hpp"
+#include "driver/build_system/launcher.hpp"
+#include "driver/build_system/wrapped/command_count.hpp"
+#include "driver/build_system/wrapped/kept_configuration.hpp"
+#include "driver/build_system/wrapped/trainer.hpp"
 #include "driver/build_system/wrapped/wrapper_log.hpp"
+#include "driver/build_system/wrapped/wrapper_setup.hpp"
+#include "driver/compiler/kept_object.hpp"
 #include "driver/tools/build_environment.hpp"
+#include "driver/util/machine.hpp"
 
 namespace pgo {
 namespace {
+
+using Kind = Observations::Kind;
+
+constexpr const char* state_name = "state.json";
+
+class WrappedBuild : public Build {
+ public:
+  WrappedBuild(const WrappedSystem& system, const BuildSpec& spec, const Workspace& workspace)
+      : system_(system), spec_(spec), copy_(*spec.copy), workspace_(workspace) {}
+
+  ProjectModel configure() override { return {.is_partial = true}; }
+  void redo(const std::function<bool(const CompileCommand&)>& is_outdated) override {
+    for (const auto& kept : list_directory(settings_.objects())) {
+      if (const auto command = KeptObject(kept).compile(); command && is_outdated(*command)) remove_tree(kept);
+    }
+  }
+  // What is not kept is compiled in every build.
+  void redo_the_unlisted() override {}
+
+  BuildResult compile(TargetChoice /*choice*/, const Environment& env) override {
+    settings_ = wrapper_settings(spec_, workspace_);
+    Json state = load_json(state_file_);
+    const Strings names = relevant_new_and_lost_names(state);
+    const bool has_new_header = std::ranges::any_of(names, is_header) ||
+                                !HeaderSearch::load(build_).find_new().empty() ||
+                                (state.is_null() && !take_over_unfinished_build());
+    const bool is_up_to_date = state["key"].text() == build_key() && names.empty() && !has_new_header &&
+                               Observations::from_json(state["reads"]).changed(workspace_.hashes).empty() &&
+                               remove_leftovers(build_, &copy_);
+    if (is_up_to_date) {
+      for (const auto& line : state["journal"].texts()) workspace_.runner.journal(line);
+    } else {
+      fs::remove(state_file_);
+      if (has_new_header) forget_objects();
+      if (!names.empty()) configuration_.forget();
+      // All that is still kept fits these names, also if this build does not finish.
+      write_file(names_file_, names_in(copy_));
+      state = build_afresh(env);
+      write_file(state_file_, state.dump());
+    }
+    return {project(), Observations::from_json(state["reads"]), read_as<Tree>(state["tree"]).origin};
+  }
+
+ private:
+  ProjectModel project() const {
+    return WrapperLog(workspace_.directory)
+        .project(concatenated({spec_.targets.build, spec_.targets.optimize.value_or(Strings{})}));
+  }
+
+  // A build that was stopped has kept objects, but has not noted where they looked for headers. Returns false if a
+  // header may have appeared there since.
+  bool take_over_unfinished_build() const {
+    const WrapperLog log(workspace_.directory);
+    const HeaderSearch unfinished = outside_header_search(log, log.compile_inputs());
+    if (!unfinished.arrived_since(change_time(settings_.file())).empty()) return false;
+    HeaderSearch all = HeaderSearch::load(build_);
+    all.add(unfinished);
+    all.save(build_);
+    return true;
+  }
+
+  void forget_objects() const {
+    remove_tree(settings_.objects());
+    HeaderSearch().save(build_);
+  }
+
+  std::string build_key() const {
+    const std::string trained =
+        spec_.trainer.empty() ? "" : Json(spec_.trainer).dump() + Json(spec_.targets.build).dump();
+    const CodeOptions& code = spec_.code;
+    const std::string treatment =
+        code.as_is ? ""
+                   : workspace_.hashes.of(code.exclusions_file()) + workspace_.hashes.of(code.profile_parts_file());
+    return hash_text(configuration_.key() + Json(spec_.goals).dump() + trained + settings_.to_json().dump() +
+                     treatment);
+  }
+
+  // A wildcard may take any new file. But the top directory also gathers logs and results, so an entry there counts
+  // only if the build's own files speak of it, or of its kind.
+  Strings relevant_new_and_lost_names(const Json& state) const {
+    const std::string listed = read_if_exists(names_file_);
+    const auto before = split(listed, '\0');
+    std::vector<std::string_view> now{""};
+    for (const auto& entry : copy_.entries()) now.emplace_back(entry.name);
+    std::vector<std::string_view> differing;
+    std::ranges::set_symmetric_difference(before, now, std::back_inserter(differing));
+    if (differing.empty() || state.is_null()) return {differing.begin(), differing.end()};
+
+    std::string known;
+    const Observations reads = Observations::from_json(state["reads"]);
+    for (const auto& [file, hash] : reads.files()) {
+      if (!is_within(file, copy_.tree().base)) continue;
+      known += file + "\n" + (is_file(file) && !is_source_or_header(file) ? read_file(file, mebibyte) : "");
+    }
+    Strings relevant;
+    for (const auto name : differing) {
+      const fs::path path = copy_.directory() / name;
+      const fs::path top =
+          *path.lexically_relative(is_within(path, spec_.source) ? spec_.source : copy_.directory()).begin();
+      const std::string ending = path.extension();
+      if (is_source_or_header(path) || ending == ".mk" || contains(known, top.string()) ||
+          (!ending.empty() && (contains(known, "*" + ending) || contains(known, "%" + ending))))
+        relevant.emplace_back(name);
+    }
+    return relevant;
+  }
+
+  Json build_afresh(const Environment& env) {
+    Runner& runner = workspace_.runner;
+    const auto earlier_lines = std::ssize(runner.journal());
+    for (const auto& file : {settings_.file(), settings_.log(), workspace_.directory / "contents.json"})
+      fs::remove(file);
+    copy_.restore();
+    const bool builds_in_copy = copy_.directory() == build_;
+    if (!builds_in_copy) fresh_directory(build_);
+    BuildSite site{spec_, builds_in_copy ? spec_.source : build_, install_wrapper(spec_, workspace_), runner};
+    for (const auto& [name, value] : env) {
+      if (!spec_.env.contains(name)) site.env[name] = value;
+    }
+    site.env["GIT_TRACE"] = spec_.git_trace();
+    system_.prepare(site);
+
+    Observations reads = configure_or_restore(site);
+    write_file(settings_.file(), settings_.to_json().dump(1));
+    const int64_t start = change_time(settings_.file());
+    WrappedSystem::Commands commands;
+    reads.add(observe("building", [&] {
+      CommandCount count(workspace_.directory, runner.progress());
+      runner.reporting_to(count, [&] { system_.build(site); });
+      count.keep_total();
+      if (!spec_.trainer.empty()) build_trainer(site, project(), build_);
+      commands = system_.commands_of(site);
+    }));
+    const WrapperLog log(workspace_.directory);
+    // The two differ where the project is a subdirectory of its repository.
+    for (const auto& directory : std::set{build_, site.directory}) log.write_compile_database(directory);
+    log.remove_other_objects();
+    const std::set<std::string> compiled = log.compile_inputs();
+    add_outside_inputs(log, compiled, start, reads);
+    outside_header_search(log, compiled).save(build_);
+
+    Tree tree{build_, spec_.source, {}};
+    tree.origin = {.build_directory = build_,
+                   .has_install_rules = !commands.install.empty(),
+                   .install_prefix = spec_.install_prefix,
+                   .install_command = commands.install,
+                   .tests = commands.tests,
+                   .site = site.directory.lexically_relative(build_)};
+    for (const auto& [name, value] : site.env) {
+      // The other variables are for the build's own generators.
+      if (value && !has({"LLVM_PROFILE_FILE", "GCOV_PREFIX", "GIT_TRACE", "CMAKE_BUILD_PARALLEL_LEVEL"}, name))
+        tree.origin.environment[name] = *value;
+    }
+    return Json::object({{"key", build_key()},
+                         {"reads", reads.to_json()},
+                         {"tree", as_json(tree)},
+                         {"journal", Strings(runner.journal().begin() + earlier_lines, runner.journal().end())}});
+  }
+
+  // Returns what the work read of the user's files.
+  Observations observe(const char* activity, const std::function<void()>& work) const {
+    std::set<fs::path> roots = spec_.watched();
+    // The links that are left lead to directories that were too large to copy.
+    for (const auto& entry : copy_.entries()) {
+      if (entry.type == SourceEntry::Type::link && entry.state.starts_with('/') && !entry.name.ends_with(".git") &&
+          !is_within(entry.state, "/usr"))
+        roots.merge(watchable({entry.state}));
+    }
+    fs::remove(spec_.git_trace());
+    ReadWatch watch(roots, holds_no_inputs, workspace_.runner.progress());
+    watch.activity(activity);
+    workspace_.runner.reporting_to(watch, work);
+
+    Observations reads;
+    for (const auto& directory : watch.accesses().unwatched) reads.add(Kind::guess, directory, workspace_.hashes);
+    bool asks_git = is_file(spec_.git_trace());
+    for (const auto& file : watch.accesses().read) {
+      if (copy_.find(file) == nullptr && is_within(file, workspace_.directory)) continue;
+      reads.add(Kind::file, file, workspace_.hashes);
+      asks_git = asks_git || (is_makefile(file.native()) && contains(read_tail(file, mebibyte), ".git/"));
+    }
+    if (asks_git) reads.add(Kind::revision, copy_.tree().source, workspace_.hashes);
+    return copy_.about_originals(reads, workspace_.hashes);
+  }
+
+  Observations configure_or_restore(const BuildSite& site) const {
+    if (system_.configures_alike_anywhere() && !spec_.is_redone) configuration_.take_from_another_stage();
+    if (auto reads = configuration_.restore()) return std::move(*reads);
+    configuration_.forget();
+    const auto earlier_lines = std::ssize(site.runner.journal());
+    Observations reads = observe("configuring", [&] { system_.configure(site); });
+    // A library that is installed later shows as a new name in one of these directories.
+    for (const char* directory : {"/usr/include", "/usr/local/include", "/usr/local/lib"})
+      reads.add(Kind::listing, directory, workspace_.hashes);
+    configuration_.keep(reads, {site.runner.journal().begin() + earlier_lines, site.runner.journal().end()});
+    return reads;
+  }
+
+  // The watch sees only the copy. The depfiles and the link commands show the rest.
+  void add_outside_inputs(const WrapperLog& log, const std::set<std::string>& compiled, int64_t start,
+                          Observations& reads) const {
+    std::set<std::string> inputs = log.link_inputs();
+    inputs.insert(compiled.begin(), compiled.end());
+    for (const auto& file : inputs) {
+      if (is_within(file, workspace_.directory)) continue;
+      if (change_time(file) > start) reads.add_changed(file);
+      reads.add(Kind::file, file, workspace_.hashes);
+    }
+  }
+
+  HeaderSearch outside_header_search(const WrapperLog& log, const std::set<std::string>& compiled) const {
+    Strings outside;
+    std::ranges::copy_if(include_directories_of(log.project({}).compiles), std::back_inserter(outside),
+                         [&](const fs::path& directory) { return !is_within(directory, workspace_.directory); });
+    return {outside, {}, {compiled.begin(), compiled.end()}};
+  }
+
+  const WrappedSystem& system_;
+  const BuildSpec& spec_;
+  const SourceCopy& copy_;
+  const Workspace& workspace_;
+  WrapperSettings settings_{workspace_.directory};
+  fs::path build_ = workspace_.directory / "build";
+  fs::path state_file_ = workspace_.directory / state_name;
+  fs::path names_file_ = workspace_.directory / "names";
+  KeptConfiguration configuration_{spec_, workspace_};
+};
 
 SurveyedTarget::Kind kind_of(const Target& target) {
   using Kind = SurveyedTarget::Kind;
@@ -26,7 +268,7 @@ void BuildSite::require(const char* step, const Strings& argv) const {
 }
 
 std::unique_ptr<Build> WrappedSystem::open(const BuildSpec& spec, const Workspace& workspace) const {
-  return open_wrapped_build(*this, spec, workspace);
+  return std::make_unique<WrappedBuild>(*this, spec, workspace);
 }
 
 // Nothing but a build shows what the project links, and nothing but an install what it installs.
@@ -45,8 +287,8 @@ Survey WrappedSystem::survey(const BuildSpec& wanted, const Workspace& workspace
     const StagingArea area{confinement.directory / "staging", "/usr/local"};
     workspace.runner.confined(confinement, [&] { succeeds([&] { install(tree, area, workspace.runner); }); });
   }
-  // A run may go on from this build, and the rules may have changed it.
-  if (digest() != as_built) forget_wrapped_build(workspace.directory);
+  // A run may go on from this build, and the rules may have changed it. Only its objects are then kept.
+  if (digest() != as_built) fs::remove(workspace.directory / state_name);
   std::set<fs::path> installed;
   for (const char* part : {"staging", "files"}) {
     for (const auto& file : files_below(confinement.directory / part)) installed.insert(file.filename());

@@ -24,6 +24,8 @@ class WrappedSystem : public BuildSystem {
     TestSuite tests = {};
   };
 
+  using BuildSystem::BuildSystem;
+
   // Before each build, in a fresh copy of the source.
   virtual void prepare(BuildSite& /*site*/) const {}
   // The wrapper adds no flag meanwhile, so that checks with -Werror give their usual results.

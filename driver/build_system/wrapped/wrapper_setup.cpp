@@ -95,6 +95,33 @@ exec {0} "$@"
                            shell_quote(fs::weakly_canonical(workspace.directory / "build").string())));
 }
 
+void redirect_compiler_paths(const Strings& leniency, const BuildSpec& spec, const Workspace& workspace) {
+  // As the value of a variable, or as the program of a command.
+  static const Pattern path(R"((=[ \t"']*|^[ \t@-]*)(/[\w./+-]+))");
+  for (const auto& entry : spec.copy->entries()) {
+    const fs::path file =
+        is_makefile(entry.name) && entry.type != SourceEntry::Type::link ? spec.copy->directory() / entry.name : "";
+    if (!is_file(file)) continue;
+    const std::string text = read_file(file);
+    Strings lines;
+    for (const auto line : split(text, '\n')) {
+      std::string& edited = lines.emplace_back(line);
+      const auto match = path.find(line);
+      if (match.empty()) continue;
+      const fs::path compiler = match[2];
+      if (!is_compiler_name(compiler.filename()) || !is_program(compiler)) continue;
+      const std::string name = replace_all(compiler.relative_path().string(), "/", "-");
+      write_wrapper(name, compiler, leniency, spec, workspace);
+      edited.replace(static_cast<size_t>(match[2].data() - line.data()), compiler.native().size(), name);
+    }
+    if (join(lines, "\n") == text) continue;
+    const auto time = fs::last_write_time(file);
+    fs::resize_file(file, 0);
+    append_file(file, join(lines, "\n"));
+    fs::last_write_time(file, time);
+  }
+}
+
 }  // namespace
 
 bool is_makefile(std::string_view path) {
@@ -110,6 +137,7 @@ Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace) {
   }
   const Strings leniency = leniency_of_own_compiler(spec);
   for (const auto& name : names) write_wrapper(name, name, leniency, spec, workspace);
+  redirect_compiler_paths(leniency, spec, workspace);
   write_strip_wrapper(spec, workspace);
 
   Environment env = clean_environment();
@@ -136,35 +164,6 @@ Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace) {
   env["LLVM_PROFILE_FILE"] = "/dev/null";
   env["GCOV_PREFIX"] = workspace.directory / "generator-counts";
   return env;
-}
-
-void redirect_compiler_paths(const BuildSpec& spec, const Workspace& workspace) {
-  // As the value of a variable, or as the program of a command.
-  static const Pattern path(R"((=[ \t"']*|^[ \t@-]*)(/[\w./+-]+))");
-  std::optional<Strings> leniency;
-  for (const auto& entry : spec.copy->entries()) {
-    const fs::path file =
-        is_makefile(entry.name) && entry.type != SourceEntry::Type::link ? spec.copy->directory() / entry.name : "";
-    if (!is_file(file)) continue;
-    const std::string text = read_file(file);
-    Strings lines;
-    for (const auto line : split(text, '\n')) {
-      std::string& edited = lines.emplace_back(line);
-      const auto match = path.find(line);
-      if (match.empty()) continue;
-      const fs::path compiler = match[2];
-      if (!is_compiler_name(compiler.filename()) || !is_program(compiler)) continue;
-      const std::string name = replace_all(compiler.relative_path().string(), "/", "-");
-      if (!leniency) leniency = leniency_of_own_compiler(spec);
-      write_wrapper(name, compiler, *leniency, spec, workspace);
-      edited.replace(static_cast<size_t>(match[2].data() - line.data()), compiler.native().size(), name);
-    }
-    if (join(lines, "\n") == text) continue;
-    const auto time = fs::last_write_time(file);
-    fs::resize_file(file, 0);
-    append_file(file, join(lines, "\n"));
-    fs::last_write_time(file, time);
-  }
 }
 
 WrapperSettings wrapper_settings(const BuildSpec& spec, const Workspace& workspace) {

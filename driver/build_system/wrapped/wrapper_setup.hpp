@@ -6,14 +6,12 @@
 
 namespace pgo {
 
-// Installs the wrapper under every usual compiler name, since many Makefiles hard-code one. Returns the variables with
-// which a build finds it.
+// Installs the wrapper under every usual compiler name, since many Makefiles hard-code one. Where a makefile of the
+// copy names a compiler by its path, it gets a name of the wrapper instead. Returns the variables for the build.
 Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace);
 
 // Or a shell script.
 bool is_makefile(std::string_view path);
-// Where a makefile of the copy names a compiler by its path, it gets a name of the wrapper instead.
-void redirect_compiler_paths(const BuildSpec& spec, const Workspace& workspace);
 
 WrapperSettings wrapper_settings(const BuildSpec& spec, const Workspace& workspace);
 
