@@ -13,7 +13,6 @@
 #include "driver/workload/checks.hpp"
 #include "driver/workload/notes.hpp"
 #include "driver/workload/trial.hpp"
-#include "stages/build/inputs.hpp"
 #include "stages/build/settings.hpp"
 #include "stages/kinds.hpp"
 #include "stages/rehearsal.hpp"
@@ -93,8 +92,8 @@ class BuildStage : public Stage {
     for (const char* variable : {"CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER"}) {
       const auto define = project_.defines.find(variable);
       if (define == project_.defines.end() || !define->second) continue;
-      fields.recipe().complain(define->second.value_or(Template{})
-                                   .where.complaint("the driver chooses the compiler", "Use \"toolchain\" or --llvm."));
+      fields.recipe().complain(
+          define->second->where.complaint("the driver chooses the compiler", "Use \"toolchain\" or --llvm."));
     }
   }
 
@@ -112,10 +111,10 @@ class BuildStage : public Stage {
                        Json(std::vector<Json>{source, project_.targets, project_.optimize, expand_all(project_.caches),
                                               expand_environment(project_.defines, {}), project_.preset})
                            .dump(),
+                   .takes_flags = !code_.as_is,
                    .bolt_exclusions = project_.exclusions.bolt,
                    .system = project_.system(),
                    .source = source};
-    tree.takes_flags = !code_.as_is;
     if (profile_) {
       offered_profile_ = links.profile(profile_->stage);
       tree.training = offered_profile_.training;
@@ -138,6 +137,8 @@ class BuildStage : public Stage {
     tree.built_for = code_.required;
     prefix_ = code_.required.prefix;
     for (const auto& [other, solved] : solution) {
+      const auto& made = solved.offer.profile;
+      if (made && made->training != nullptr && made->trained_stage == name()) trainings_.push_back(made->training);
       const auto& offered = solved.offer.tree;
       if (other == name() || !offered || offered->form != TreeOffer::Form::built) continue;
       // The prefix can end up in the code, and the code must be the same in training and in the benchmark.
@@ -146,11 +147,6 @@ class BuildStage : public Stage {
       has_sibling_ = has_sibling_ || offered->compilation == tree.compilation;
     }
     trials_ = workloads_to_try(solution, name());
-    for (const auto& [other, solved] : solution) {
-      if (solved.offer.profile && solved.offer.profile->training != nullptr &&
-          solved.offer.profile->trained_stage == name())
-        trainings_.push_back(solved.offer.profile->training);
-    }
     // An emulator has threads of its own.
     chooses_atomics_ = chooses_atomics_ && code_.instrument && compiler().notices_shared_counters &&
                        project_.emulator.empty() && !trainings_.empty() && code_.required.components.empty();
@@ -402,21 +398,19 @@ class BuildStage : public Stage {
 
     code.shares_front_end = has_sibling_ && !code.has_unknown_rules && project_.share_front_end &&
                             (view.toolchain == nullptr || !view.toolchain->has_configuration_file());
-    if (profile_) {
-      // What an import holds is known only once it has run.
-      const bool is_made = view.find(profile_->stage) != nullptr;
-      code.profile = {.kind = is_made ? view.profile(profile_->stage).kind : offered_profile_.kind,
-                      .file = resolver({Placeholder::Kind::profile, profile_->stage}),
-                      .stage = profile_->stage};
-      // A second round of counters needs the profile everywhere, and finds out anew which targets run.
-      if (is_made && !code.instrument)
-        code.profile->untrained_targets = view.profile(profile_->stage).untrained_targets;
-      code.profile->has_unique_names = is_made && view.profile(profile_->stage).has_unique_names;
-      if (is_made && compiler().has_llvm_back_end &&
-          (view.profile(profile_->stage).depends_on_paths() || !code.exclusions.profile_functions.empty()))
-        code.profile->file = code.uses(ProfileKind::ir)
-                                 ? code.profile_link()
-                                 : view.directory / "profile" / fs::path(code.profile->file).filename();
+    if (!profile_) return spec;
+    ProfileUse& use = code.profile.emplace(
+        ProfileUse{offered_profile_.kind, resolver({Placeholder::Kind::profile, profile_->stage}), profile_->stage});
+    // What an import holds is known only once it has run.
+    if (view.find(profile_->stage) == nullptr) return spec;
+    const Profile& made = view.profile(profile_->stage);
+    use.kind = made.kind;
+    use.has_unique_names = made.has_unique_names;
+    // A second round of counters needs the profile everywhere, and finds out anew which targets run.
+    if (!code.instrument) use.untrained_targets = made.untrained_targets;
+    if (compiler().has_llvm_back_end && (made.depends_on_paths() || !code.exclusions.profile_functions.empty())) {
+      const fs::path copy = view.directory / "profile" / fs::path(use.file).filename();
+      use.file = use.kind == ProfileKind::ir ? code.profile_link() : copy;
     }
     return spec;
   }

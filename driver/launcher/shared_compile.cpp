@@ -4,6 +4,7 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "driver/compiler/compile_command.hpp"
 #include "driver/compiler/front_end_cache.hpp"
 #include "driver/formats/function_list.hpp"
 #include "driver/launcher/precompiled_header.hpp"

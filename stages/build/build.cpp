@@ -9,9 +9,8 @@
 #include "driver/compiler/front_end_cache.hpp"
 #include "driver/compiler/proof.hpp"
 #include "driver/compiler/runtimes.hpp"
-#include "driver/formats/function_list.hpp"
+#include "driver/profile/fit.hpp"
 #include "driver/tools/compiler_cache.hpp"
-#include "stages/build/checks.hpp"
 #include "stages/build/exclusions.hpp"
 #include "stages/build/lto_hazards.hpp"
 #include "stages/build/optimization.hpp"
@@ -19,6 +18,48 @@
 
 namespace pgo {
 namespace {
+
+// Throws if the tree lacks a binary or a component that a later stage asks of it, or of another build of the project.
+void check_requirements(const BuildRequest& request, const Tree& tree, const ProjectModel& project) {
+  for (const auto& name : request.spec.targets.optimize.value_or(Strings{})) {
+    if (project.is_partial) tree.select(name, request.spec.targets.optimize_at);
+  }
+  std::vector<Requirements> all = request.required_of_peers;
+  all.push_back(request.spec.code.required);
+  for (const auto& required : all) {
+    for (const auto& [target, where] : required.binaries) tree.select(target, where);
+    choose_targets(request.spec.targets, project, required.components);
+    if (const std::string* by = required.asker_of(Need::cpack);
+        by != nullptr && !is_file(tree.directory / "CPackConfig.cmake")) {
+      fail(codes::invalid_recipe, fmt::format("{} is to make a package, and the project does not include(CPack)", *by),
+           "Turn its packaging on through project.defines, or use \"archive\" instead of \"package\".");
+    }
+    if (const std::string* by = required.asker_of(Need::relocations);
+        by != nullptr && std::ranges::any_of(tree.optimized(), &Binary::is_trainer)) {
+      throw Failure(request.spec.targets.build_at.complaint(
+          fmt::format("the product is a static library, and {} needs a linked file to rewrite", *by),
+          R"(Write "extends": "pgo", or build the library as a shared one.)"));
+    }
+    if (!required.needs.empty() && tree.optimized().empty()) {
+      throw Failure(request.spec.targets.build_at.complaint(
+          "no executable or shared library is among the targets, so there is nothing to optimize",
+          "Name the program that your workloads run. For a static library, that can be a \"trainer\" of your own."));
+    }
+  }
+}
+
+// Throws stale-profile, if the source does not even mention the functions of the profile.
+void refuse_foreign_profile(const BuildRequest& request, const CompileCommands& commands) {
+  if (!request.profile || !request.spec.code.profile) return;
+  const ProfileCounts counts = by_function(request.profile->counts());
+  if (!is_of_another_program(counts, commands, request.spec.source)) return;
+  Strings names;
+  for (const auto& function : hot_functions(counts, 3)) names.push_back(brief_name(function.name));
+  fail(codes::stale_profile,
+       fmt::format("the profile from \"{}\" is of another program: this source does not mention its functions ({})",
+                   request.spec.code.profile->stage, join(names, ", ")),
+       "Import a profile of this program, or train one.");
+}
 
 // The one way in which anything is built, whatever the compiler and the build system.
 class BuildPipeline {
@@ -31,13 +72,14 @@ class BuildPipeline {
   Outputs run() {
     const ProjectModel planned = build_->configure();
     const TargetChoice choice = choose_targets(spec_.targets, planned, code_.required.components);
-    exclude_by_role(planned, choice);
+    exclude_by_role(planned, choice, request_.spec);
+    usual_lto_exclusions_ = code_.exclusions.lto;
     settle_exclusions();
 
     // What the commands alone can show is checked before anything is compiled.
     const Findings early = check_commands(planned, choice);
-    ProfileInUse profile(request_, planned.compiles, !planned.is_partial, workspace_, outputs_.findings);
-    if (code_.profile) redo_what_the_profile_outdates(profile);
+    ProfileInUse profile(request_, planned, workspace_, outputs_.findings);
+    if (code_.profile) profile.redo_what_it_outdates(*build_);
     build_runtimes(planned.compiles, code_, workspace_);
 
     BuildResult built = compile(choice);
@@ -72,17 +114,6 @@ class BuildPipeline {
  private:
   Tree tree_of(const TargetChoice& choice) const {
     return {workspace_.directory / "build", spec_.original_of(spec_.source), choice.binaries, spec_.emulator};
-  }
-
-  void exclude_by_role(const ProjectModel& project, const TargetChoice& choice) {
-    Exclusions& exclusions = request_.spec.code.exclusions;
-    exclude_trainers(choice, project.compiles, exclusions);
-    if (project.is_partial && project.targets.empty()) exclude_trainers_in_advance(spec_, exclusions);
-    if (!code_.as_is) exclude_inspected_objects(project, exclusions);
-    // A change of exclusions would restart all that is unlisted.
-    if (!code_.as_is && !project.is_partial)
-      exclude_build_tools(build_tools(choice, project), project.compiles, exclusions);
-    usual_lto_exclusions_ = exclusions.lto;
   }
 
   // Only objects show them. They are remembered, so that a later build is compiled once. Returns whether they changed.
@@ -130,14 +161,6 @@ class BuildPipeline {
     if (!is_built && !spec_.targets.build.empty()) check_requirements(request_, tree, project);
     if (request_.doubts_profile) refuse_foreign_profile(request_, commands);
     return findings;
-  }
-
-  void redo_what_the_profile_outdates(const ProfileInUse& profile) {
-    // The stale share is taken from a list beside each object.
-    build_->redo([](const CompileCommand& each) {
-      return !has({".pch", ".gch"}, each.object.extension().string()) && !is_file(function_list_of(each.object));
-    });
-    profile.redo_what_changed(*build_);
   }
 
   Environment environment() const {

@@ -1,11 +1,10 @@
 #include "stages/build/exclusions.hpp"
 
 namespace pgo {
+namespace {
 
-FileExclusions file_exclusions_of(const BuildSpec& spec) {
-  return {spec.code.exclusions, spec.source, spec.code.directory / "build"};
-}
-
+// Compiles trainers without the profile and LTO, and static libraries without LTO. A library's real users build that
+// way too, so the benchmark times only what is delivered.
 void exclude_trainers(const TargetChoice& choice, const CompileCommands& commands, Exclusions& exclusions) {
   std::set<std::string> of_trainers;
   std::set<std::string> of_others;
@@ -18,6 +17,7 @@ void exclude_trainers(const TargetChoice& choice, const CompileCommands& command
   exclusions.lto.insert(exclusions.lto.end(), of_trainers.begin(), of_trainers.end());
 }
 
+// The same where only the build will show what it compiles.
 void exclude_trainers_in_advance(const BuildSpec& spec, Exclusions& exclusions) {
   for (const auto& source : spec.trainer) {
     exclusions.profile.push_back(source);
@@ -27,6 +27,7 @@ void exclude_trainers_in_advance(const BuildSpec& spec, Exclusions& exclusions) 
     exclusions.lto.emplace_back("**");
 }
 
+// Build tools are compiled plainly, since their counts would be discarded. Files shared with other targets are exempt.
 void exclude_build_tools(const Strings& tools, const CompileCommands& commands, Exclusions& exclusions) {
   std::set<std::string> of_tools;
   std::set<std::string> of_others;
@@ -39,10 +40,23 @@ void exclude_build_tools(const Strings& tools, const CompileCommands& commands, 
   std::ranges::set_difference(of_tools, of_others, std::back_inserter(exclusions.build_tools));
 }
 
-void exclude_inspected_objects(const ProjectModel& project, Exclusions& exclusions) {
+}  // namespace
+
+FileExclusions file_exclusions_of(const BuildSpec& spec) {
+  return {spec.code.exclusions, spec.source, spec.code.directory / "build"};
+}
+
+void exclude_by_role(const ProjectModel& project, const TargetChoice& choice, BuildSpec& spec) {
+  Exclusions& exclusions = spec.code.exclusions;
+  exclude_trainers(choice, project.compiles, exclusions);
+  if (project.is_partial && project.targets.empty()) exclude_trainers_in_advance(spec, exclusions);
+  if (spec.code.as_is) return;
+  // A step that reads an object expects machine code, so it is compiled without LTO.
   for (const auto& command : project.compiles) {
     if (project.inspected_objects.contains(command.object)) exclusions.lto.push_back(command.source);
   }
+  // A change of exclusions would restart all that is unlisted.
+  if (!project.is_partial) exclude_build_tools(build_tools(choice, project), project.compiles, exclusions);
 }
 
 void check_exclusions(const BuildSpec& spec, const CompileCommands& commands, const Paths& sources_read) {

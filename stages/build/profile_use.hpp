@@ -10,12 +10,12 @@ namespace pgo {
 
 class ProfileInUse {
  public:
-  // Writes the profile where the flags say that it is. Without `knows_all_commands`, sources are looked for on disk.
-  ProfileInUse(const BuildRequest& request, const CompileCommands& commands, bool knows_all_commands,
-               const Workspace& workspace, Findings& findings);
+  // Writes the profile where the flags say that it is. For a partial model, sources are looked for on disk.
+  ProfileInUse(const BuildRequest& request, const ProjectModel& project, const Workspace& workspace,
+               Findings& findings);
 
-  // Has `build` compile again the files whose part of the profile has changed. Returns whether any part has.
-  bool redo_what_changed(Build& build) const;
+  // Before a build with a profile: has `build` compile again the files whose part of it has changed.
+  void redo_what_it_outdates(Build& build) const;
   // After a build with a GCC profile. Returns whether some files must be compiled again, and has told `build` which.
   bool adopt_call_ids(const CompileCommands& commands, Build& build);
   // The options with which a build from the profile's text gets the same code.
@@ -24,16 +24,17 @@ class ProfileInUse {
   void account(const CompileCommands& commands, Tree& tree, Outputs& outputs) const;
 
  private:
-  void prepare_for_gcc(const Profile& profile, const Workspace& workspace);
+  // Returns whether any part has changed.
+  bool redo_changed_parts(Build& build) const;
+  void prepare_for_gcc(const Workspace& workspace);
   void write_parts_for_gcc();
 
   const BuildRequest& request_;
-  GcovProfile gcc_counters_;
-  std::optional<Profile> profile_;
+  const CodeOptions& code_ = request_.spec.code;
+  GcovProfile gcc_counters_;  // without the excluded functions
+  std::optional<Profile> profile_ = request_.profile;
   Relocation relocation_;
   ProfileParts parts_;
-  // The counts of a GCC profile, without the excluded functions.
-  std::optional<ProfileCounts> counts_;
 };
 
 }  // namespace pgo
