@@ -74,7 +74,7 @@ class BuildPipeline {
     const TargetChoice choice = choose_targets(spec_.targets, planned, code_.required.components);
     exclude_by_role(planned, choice, request_.spec);
     usual_lto_exclusions_ = code_.exclusions.lto;
-    settle_exclusions();
+    settle_exclusions(planned);
 
     // What the commands alone can show is checked before anything is compiled.
     const Findings early = check_commands(planned, choice);
@@ -124,16 +124,17 @@ class BuildPipeline {
       outputs_.statistics.member("without_lto").set(spec_.original_of(file), reason);
     if (hazards == load_json(hazards_file()).text_members()) return false;
     write_file(hazards_file(), Json(hazards).dump());
-    settle_exclusions();
+    settle_exclusions(project);
     return true;
   }
 
   fs::path hazards_file() const { return workspace_.directory / "lto-hazards.json"; }
 
-  void settle_exclusions() {
+  void settle_exclusions(const ProjectModel& project) {
     Strings& without_lto = request_.spec.code.exclusions.lto = usual_lto_exclusions_;
     for (const auto& [file, reason] : load_json(hazards_file()).text_members()) {
-      if (is_file(file)) without_lto.push_back(file);
+      const bool is_compiled = std::ranges::count(project.compiles, fs::path(file), &CompileCommand::source) > 0;
+      if (is_compiled || (project.is_partial && is_file(file))) without_lto.push_back(file);
     }
     const FileExclusions before = FileExclusions::load(code_.exclusions_file());
     const FileExclusions now = file_exclusions_of(spec_);

@@ -98,6 +98,7 @@ void ProfileInUse::write_parts_for_gcc() {
 }
 
 bool ProfileInUse::adopt_call_ids(const CompileCommands& commands, Build& build) {
+  if (!code_.uses(ProfileKind::gcc)) return false;
   const CallIdMap ids = map_call_ids(gcc_counters_, commands, code_.directory / "build");
   if (ids == load_json(code_.call_ids_file()).text_members()) return false;
   write_file(code_.call_ids_file(), Json(ids).dump());
