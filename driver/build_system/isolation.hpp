@@ -20,4 +20,7 @@ std::optional<PendingWork> changed_source_of(const Tree& tree);
 Findings report_stray_writes(const Confinement& confinement, const Paths& expected, Severity severity,
                              const char* what);
 
+// By the name that a stage's copy of the source has in its place: each compiler that a script names by its path.
+inline fs::path redirections_file(const fs::path& stage) { return stage / "redirections.json"; }
+
 }  // namespace pgo

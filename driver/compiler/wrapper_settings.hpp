@@ -23,6 +23,8 @@ struct WrapperSettings {
   fs::path file() const { return directory / "wrapper.json"; }
   // A line of JSON for each compile and link.
   fs::path log() const { return directory / "commands.jsonl"; }
+  // A line for each file that has gone into a precompiled header.
+  fs::path precompiled_inputs() const { return directory / "precompiled-inputs"; }
   fs::path objects() const { return directory / "objects"; }
 
   Json to_json() const;

@@ -7,6 +7,7 @@
 #include "driver/launcher/capture.hpp"
 #include "driver/launcher/launcher.hpp"
 #include "driver/project/compiler_call.hpp"
+#include "driver/tools/build_environment.hpp"
 #include "driver/util/command.hpp"
 #include "driver/util/hash.hpp"
 
@@ -23,6 +24,19 @@ bool reads_or_writes_more(const std::string& option) {
                              starts);
 }
 
+// -MMD would leave out the headers of an SDK.
+Strings with_system_headers(Strings command) {
+  for (auto& word : command)
+    word = word == "-MMD" || word.starts_with("-Wp,-MMD,") ? replace_all(word, "-MMD", "-MD") : word;
+  return command;
+}
+
+Paths files_in(const fs::path& depfile) {
+  Paths files;
+  for (const auto& file : parse_depfile(read_if_exists(depfile))) files.push_back(resolve(fs::current_path(), file));
+  return files;
+}
+
 class Wrapper {
  public:
   Wrapper(const Strings& compiler, const CompilerCall& call, WrapperSettings settings)
@@ -36,12 +50,15 @@ class Wrapper {
   }
 
   int run() const {
-    if (call_.action == CompilerCall::Action::precompile)
-      replace_process(concatenated({compiler_, yielding_flags(), call_.words, compile_flags()}));
+    if (call_.action == CompilerCall::Action::precompile) return precompile();
     for (const auto& source : call_.sources) {
       if (const int status = compile(source); status != 0) return status;
     }
-    if (call_.action == CompilerCall::Action::compile) return 0;
+    if (call_.action == CompilerCall::Action::compile) {
+      // Without -o, each input gets an object of its own, whatever its language.
+      if (call_.other_inputs.empty() || !call_.output.empty()) return 0;
+      replace_process(concatenated({compiler_, call_.options, {"-c"}, call_.other_inputs}));
+    }
     const Strings arguments = concatenated({run_paths(), call_.link_arguments(), link_flags()});
     log(call_.output, "", "", arguments);
     replace_process(concatenated({settings_.link_launcher, compiler_, arguments}));
@@ -53,12 +70,26 @@ class Wrapper {
            is_within(whole(file), settings_.directory / "source");
   }
 
+  // The depfile of a compile that uses a precompiled header leaves out all that is in it.
+  int precompile() const {
+    const std::string own_depfile = call_.depfile_of(call_.output);
+    const std::string depfile = own_depfile.empty() ? call_.output + ".pgo-driver.d" : own_depfile;
+    Strings command = with_system_headers(concatenated({compiler_, yielding_flags(), call_.words, compile_flags()}));
+    if (own_depfile.empty()) append(command, {"-MD", "-MF", depfile});
+    const int status = capture(command).pass_on();
+    for (const auto& file : files_in(depfile)) append_file(settings_.precompiled_inputs(), file.string() + "\n");
+    if (own_depfile.empty()) fs::remove(depfile);
+    return status;
+  }
+
   int compile(const std::string& source) const {
     const std::string object = call_.object_of(source);
     const Strings arguments =
         concatenated({yielding_flags(), call_.compile_arguments(source, object, compile_flags())});
     Strings command = concatenated({settings_.compile_launcher, compiler_, arguments});
-    Strings identity = concatenated({{settings_.identity, fs::current_path()}, command});
+    // A Makefile may export variables that the compiler reads.
+    const std::string variables = inherited_search_paths() + environment_value("SOURCE_DATE_EPOCH").value_or("");
+    Strings identity = concatenated({{settings_.identity + variables, fs::current_path()}, command});
     FileExclusions::load(settings_.directory / "exclusions.txt").treatment_of(fs::absolute(source)).apply_to(identity);
     const std::string key = hash_text(Json(identity).dump()).substr(0, 32);
     log(object, source, key, arguments);
@@ -68,9 +99,7 @@ class Wrapper {
 
     const std::string own_depfile = call_.depfile_of(object);
     const std::string depfile = own_depfile.empty() ? object + ".pgo-driver.d" : own_depfile;
-    // -MMD would leave out the headers of an SDK.
-    for (auto& word : command)
-      word = word == "-MMD" || word.starts_with("-Wp,-MMD,") ? replace_all(word, "-MMD", "-MD") : word;
+    command = with_system_headers(command);
     if (own_depfile.empty()) command.insert(command.end() - 4, {"-MD", "-MF", depfile});
     Paths outputs{whole(object), whole(depfile), whole(function_list_of(object))};
     for (const char* ending : {".gcno", ".gcid", ".dwo"}) outputs.emplace_back(gcov_name_of(whole(object), ending));
@@ -79,7 +108,9 @@ class Wrapper {
 
     if (const int status = capture(command).pass_on(); status != 0) return status;
     Paths inputs{whole(source)};
-    for (const auto& file : parse_depfile(read_if_exists(depfile))) inputs.push_back(resolve(fs::current_path(), file));
+    append(inputs, files_in(depfile));
+    const std::string precompiled = read_if_exists(settings_.precompiled_inputs());
+    for (const auto file : split_lines(precompiled)) inputs.emplace_back(file);
     const bool can_be_kept = is_file(depfile) && std::ranges::none_of(call_.options, reads_or_writes_more);
     if (own_depfile.empty()) fs::remove(depfile);
     kept.keep(can_be_kept ? outputs : Paths{}, inputs, start);

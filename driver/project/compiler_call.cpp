@@ -9,23 +9,13 @@ namespace pgo {
 namespace {
 
 bool takes_value(const std::string& option) {
-  static const Strings options{"-o",           "-I",
-                               "-D",           "-U",
-                               "-L",           "-l",
-                               "-x",           "-MF",
-                               "-MT",          "-MQ",
-                               "-MJ",          "-include",
-                               "-include-pch", "-imacros",
-                               "-isystem",     "-iquote",
-                               "-idirafter",   "-isysroot",
-                               "-Xclang",      "-Xlinker",
-                               "-Xassembler",  "-Xpreprocessor",
-                               "-mllvm",       "--param",
-                               "-target",      "--sysroot",
-                               "-T",           "-u",
-                               "-z",           "-e",
-                               "-B",           "--serialize-diagnostics"};
-  return has(options, option);
+  static const auto options = split_words(
+      "-o -I -D -U -L -l -x -A -B -T -u -z -e -MF -MT -MQ -MJ -include -include-pch -imacros -isystem -iquote "
+      "-idirafter -isysroot -iprefix -iwithprefix -iwithprefixbefore -iwithsysroot -imultilib -isystem-after "
+      "-cxx-isystem -ivfsoverlay -Xclang -Xlinker -Xassembler -Xpreprocessor -mllvm -target -resource-dir -specs "
+      "-aux-info -dumpbase -dumpbase-ext -dumpdir -wrapper --param --sysroot --serialize-diagnostics --config --std "
+      "--include --imacros --include-directory --define-macro --undefine-macro");
+  return std::ranges::count(options, option) > 0;
 }
 
 bool is_for_the_linker(const std::string& option) {
@@ -85,7 +75,6 @@ bool is_about_outputs(const Argument& argument) {
 bool loads_precompiled_header(const Argument& argument) { return has(argument, "-include-pch"); }
 
 CompilerCall::CompilerCall(const Strings& arguments) : words(arguments) {
-  bool has_other_inputs = false;
   for (const auto& argument : group_arguments(words)) {
     const std::string& word = argument[0];
     if (word.starts_with("-o"))
@@ -93,7 +82,7 @@ CompilerCall::CompilerCall(const Strings& arguments) : words(arguments) {
     else if (!word.starts_with('-') && is_c_family_source(word))
       sources.push_back(word);
     else if (!word.starts_with('-'))
-      has_other_inputs = true;
+      other_inputs.push_back(word);
     else if (word != "-c" && !is_for_the_linker(word))
       append(options, argument);
     // A response file may hold anything.
@@ -103,11 +92,13 @@ CompilerCall::CompilerCall(const Strings& arguments) : words(arguments) {
     return has({"-E", "-S", "-M", "-MM", "-fsyntax-only", "-###", "-"}, word);
   };
   if (std::ranges::any_of(words, stops_early)) return;
+  if (output.empty() && sources.empty() && other_inputs.size() == 1 && is_header(other_inputs[0]))
+    output = other_inputs[0] + ".gch";
   if (output.ends_with(".gch") || output.ends_with(".pch") || has(words, "--precompile"))
     action = Action::precompile;
   else if (!has(words, "-c"))
-    action = sources.empty() && !has_other_inputs && output.empty() ? Action::other : Action::link;
-  else if (!sources.empty() && (!has_other_inputs || sources.size() == 1))
+    action = sources.empty() && other_inputs.empty() && output.empty() ? Action::other : Action::link;
+  else if (!sources.empty() && (output.empty() || sources.size() == 1))
     action = Action::compile;
   if (action == Action::link && output.empty()) output = "a.out";
 }

@@ -44,6 +44,7 @@ struct CompilerCall {
   Strings words;
   std::string output;
   Strings sources;  // C and C++
+  Strings other_inputs;
   // The options that affect a compile: no input, no output, and nothing for the linker.
   Strings options;
 };

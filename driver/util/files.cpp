@@ -273,6 +273,23 @@ Paths glob_files(const fs::path& base, const fs::path& pattern, const std::funct
   return found;
 }
 
+void replace_in_text_files(const fs::path& directory, const std::string& from, const std::string& to) {
+  for (const auto& file : Paths(fs::recursive_directory_iterator(directory), {})) {
+    const bool is_link = fs::is_symlink(file);
+    if (!is_link && !is_file(file)) continue;
+    const std::string text = is_link ? fs::read_symlink(file).string() : read_file(file);
+    if (!contains(text, from) || contains(text, {"\0", 1})) continue;
+    if (is_link) {
+      fs::remove(file);
+      fs::create_symlink(replace_all(text, from, to), file);
+      continue;
+    }
+    const fs::perms permissions = fs::status(file).permissions();
+    write_file(file, replace_all(text, from, to));
+    fs::permissions(file, permissions);
+  }
+}
+
 void remove_tree(const fs::path& path) {
   std::error_code error;
   fs::remove_all(path, error);

@@ -94,6 +94,8 @@ Paths list_directory(const fs::path& directory);
 Paths files_below(const fs::path& directory, const std::function<bool(const fs::path&)>& skip = {});
 // The files that match `pattern` under `base`. "**" spans directories; a matching directory stands for its files.
 Paths glob_files(const fs::path& base, const fs::path& pattern, const std::function<bool(const fs::path&)>& skip = {});
+// In all of them below the directory, and in the targets of links.
+void replace_in_text_files(const fs::path& directory, const std::string& from, const std::string& to);
 
 // Also removes what a workload left read-only.
 void remove_tree(const fs::path& path);

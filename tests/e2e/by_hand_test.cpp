@@ -127,6 +127,80 @@ TEST_F(ByHand, AnEditToAHeaderCompilesOnlyItsUsers) {
   EXPECT_EQ(shell(query), before);
 }
 
+// A Makefile whose program prints TAG, built and installed with no profile.
+class SmallMake : public DriverTest {
+ protected:
+  void write_project(const std::string& makefile) const {
+    shell("rm *.c *.h CMakeLists.txt");
+    write("main.c", "#include \"tag.h\"\nint puts(const char*);\nint main(void) { return puts(TAG) < 0; }\n");
+    write("Makefile", "CFLAGS = -O2\n" + makefile);
+    write("recipe.json", R"({"version": 1, "toolchain": "gcc", "project": {"targets": ["app"]},
+        "stages": {"build": {"kind": "build"}, "install": {"kind": "install", "of": "build"}}})");
+  }
+
+  std::string tag() const {
+    const Outcome outcome = run();
+    return outcome.status == 0 ? execute({outcome.binary("install")}).out : outcome.err;
+  }
+};
+
+TEST_F(SmallMake, AnEditInsideAPrecompiledHeaderIsSeen) {
+  write_project("app: main.o\n\t$(CC) $^ -o $@\nmain.o: tag.h.gch\ntag.h.gch:\n\t$(CC) $(CFLAGS) tag.h\n");
+  write("tag.h", "#include \"inner.h\"\n");
+  write("inner.h", "#define TAG \"one\"\n");
+  ASSERT_EQ(tag(), "one\n");
+  edit("inner.h", "one", "two");
+  EXPECT_EQ(tag(), "two\n");
+}
+
+TEST_F(SmallMake, ASearchPathThatItExportsIsSeen) {
+  write_project("export CPATH = one\napp: main.o\n\t$(CC) $^ -o $@\n");
+  for (const std::string name : {"one", "two"}) write(name + "/tag.h", fmt::format("#define TAG \"{}\"\n", name));
+  ASSERT_EQ(tag(), "one\n");
+  edit("Makefile", "= one", "= two");
+  EXPECT_EQ(tag(), "two\n");
+}
+
+TEST_F(SmallMake, OneCommandMayCompileAndAssemble) {
+  write_project("app:\n\t$(CC) -O2 --include extra.h -c main.c word.s\n\t$(CC) main.o word.o -o $@\n");
+  write("extra.h", "extern const char word[];\n");
+  write("tag.h", "#define TAG word\n");
+  write("word.s", ".data\n.globl word\nword: .asciz \"one\"\n.section .note.GNU-stack\n");
+  EXPECT_EQ(tag(), "one\n");
+}
+
+TEST_F(SmallMake, WhatItInstallsNamesTheRealCompilerAndTheRealPrefix) {
+  write_project(
+      "PREFIX = /usr/local\napp: main.o\n\t$(CC) $^ -o $@\ninstall:\n\tmkdir -p $(PREFIX)/bin $(PREFIX)/lib-1\n"
+      "\tcp app build.sh $(PREFIX)/bin\n\tcp tag.h $(PREFIX)/lib-1\n\tln -s $(PREFIX)/lib-1 $(PREFIX)/newest\n");
+  write("tag.h", "#define TAG \"one\"\n");
+  write_script("build.sh", "CC=/usr/bin/gcc");
+  edit("recipe.json", R"("of": "build")", R"("of": "build", "prefix": "out")");
+  ASSERT_EQ(tag(), "one\n");
+  EXPECT_EQ(read_file(path("out/bin/build.sh")), read_file(path("build.sh")));
+  EXPECT_EQ(fs::read_symlink(path("out/newest")), path("out/lib-1"));
+}
+
+TEST_F(SmallMake, AFileThatConfiguringRemovesStaysAway) {
+  write_project("app: main.o\n\t$(CC) $^ -o $@\nCFLAGS += -Inew\n");
+  write("tag.h", "#define TAG \"old\"\n");
+  write("new/tag.h", "#define TAG \"one\"\n");
+  edit("recipe.json", R"("targets")",
+       R"("system": "script", "commands": {"configure": "rm tag.h", "build": "make"}, "targets")");
+  ASSERT_EQ(tag(), "one\n");
+  edit("new/tag.h", "one", "two");
+  EXPECT_EQ(tag(), "two\n");
+}
+
+TEST_F(ByHand, AFileThatGccKeptFromLtoMayLeaveTheBuild) {
+  write("old.c", "int old(void) { return 1; }\n__asm__(\".symver old, old@V1\");\n");
+  add_to_project("target_sources(app PRIVATE old.c)");
+  write("recipe.json", R"({"version": 1, "toolchain": "gcc", "stages": {"build": {"kind": "build", "lto": "thin"}}})");
+  ASSERT_THAT(run().stage("build")["metrics"]["without_lto"].keys(), testing::SizeIs(1));
+  edit("CMakeLists.txt", "target_sources(app PRIVATE old.c)", "");
+  EXPECT_TRUE(passes(run()));
+}
+
 TEST_F(ByHand, AScriptsTestsAreAWorkload) {
   write_project("script", "gcc");
   edit("recipe.json", R"("build": )",

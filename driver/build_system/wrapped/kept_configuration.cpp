@@ -79,6 +79,7 @@ std::optional<Observations> KeptConfiguration::restore() const {
   const fs::path files = directory_ / "files";
   for (const auto& entry : fs::recursive_directory_iterator(files))
     copy_entry(entry, workspace_.directory / entry.path().lexically_relative(files));
+  for (const auto& name : state["removed"].texts()) remove_tree(spec_.copy->directory() / name);
   for (const auto& line : state["journal"].texts()) workspace_.runner.journal(line);
   return Observations::from_json(state["reads"]);
 }
@@ -111,10 +112,15 @@ void KeptConfiguration::keep(const Observations& reads, const Strings& journal) 
   if (spec_.copy->directory() != build)
     std::ranges::copy(fs::recursive_directory_iterator(build), std::back_inserter(made));
   for (const auto& path : made) copy_entry(path, files / path.lexically_relative(workspace_.directory));
+  Strings removed;
+  for (const auto& entry : spec_.copy->entries()) {
+    if (!fs::exists(fs::symlink_status(spec_.copy->directory() / entry.name))) removed.push_back(entry.name);
+  }
   write_file(directory_ / "state.json", Json::object({{"key", key_with(reads)},
                                                       {"stage", workspace_.directory},
                                                       {"names", hash_text(names_in(*spec_.copy))},
                                                       {"reads", reads.to_json()},
+                                                      {"removed", removed},
                                                       {"journal", journal}})
                                             .dump());
 }

@@ -59,11 +59,11 @@ class Make : public WrappedSystem {
     return commands;
   }
 
-  void install(const Tree& tree, const StagingArea& area, Runner& runner) const override {
-    install_with_make(install_command(tree, area), area, runner);
+ protected:
+  void run_install(const Command& command, const StagingArea& area, Runner& runner) const override {
+    install_with_make(command, area, runner);
   }
 
- protected:
   virtual Strings variables(const BuildSpec& spec) const {
     Strings words;
     for (const char* name : {"PREFIX", "prefix"}) {

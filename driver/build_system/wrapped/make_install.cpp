@@ -21,21 +21,6 @@ bool is_about_the_real_prefix(const std::string& line, const StagingArea& area) 
          (contains(line, area.prefix.string()) || (!named.empty() && is_within(area.prefix, named)));
 }
 
-// In scripts, .pc files and links that the rule wrote.
-void name_the_real_prefix(const fs::path& file, const StagingArea& area) {
-  const std::string text = fs::is_symlink(file) ? fs::read_symlink(file).string() : read_file(file);
-  if (!contains(text, area.top.string()) || contains(text, {"\0", 1})) return;
-  const std::string real = replace_all(text, area.top.string(), "");
-  if (fs::is_symlink(file)) {
-    fs::remove(file);
-    fs::create_symlink(real, file);
-    return;
-  }
-  const fs::perms permissions = fs::status(file).permissions();
-  write_file(file, real);
-  fs::permissions(file, permissions);
-}
-
 }  // namespace
 
 void install_with_make(Command command, const StagingArea& area, Runner& runner) {
@@ -65,7 +50,8 @@ void install_with_make(Command command, const StagingArea& area, Runner& runner)
   }
   runner.require("install", command);
   for (const auto& name : supplied) rmdir((area.root() / name).c_str());
-  for (const auto& file : files_below(area.top)) name_the_real_prefix(file, area);
+  // As in scripts, .pc files and links that the rule wrote.
+  replace_in_text_files(area.top, area.top, "");
 }
 
 }  // namespace pgo

@@ -16,7 +16,8 @@ bool has_optimized_default(const fs::path& source) {
 
 Strings options_of(const BuildSpec& spec) {
   const auto sets = [&](const char* option) {
-    return spec.defines.contains(option) || contains(join(spec.configure_args, " "), option + std::string("="));
+    return spec.defines.contains(option) ||
+           mentions(join(spec.configure_args, " "), fmt::format("(^| )(-D ?|--){}[= ]", option));
   };
   Strings options;
   if (!sets("buildtype") && !has_optimized_default(spec.source)) options.emplace_back("--buildtype=release");

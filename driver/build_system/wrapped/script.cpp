@@ -28,8 +28,10 @@ class Script : public WrappedSystem {
     std::string text;
     for (const auto& [name, value] : spec.defines)
       text += fmt::format("export {}; ", shell_quote(fmt::format("{}={}", name, value)));
-    return text + (spec.commands.contains("configure") ? spec.commands.at("configure") + " && " : "") +
-           spec.commands.at("build");
+    // Each step has a shell of its own, so a cd in one does not reach the next.
+    if (!spec.commands.contains("configure")) return text + spec.commands.at("build");
+    return text + shell_join({"sh", "-ec", spec.commands.at("configure")}) + " && " +
+           shell_join({"sh", "-ec", spec.commands.at("build")});
   }
 
   Commands commands_of(const BuildSite& site) const override { return {shell(site, "install"), {shell(site, "test")}}; }

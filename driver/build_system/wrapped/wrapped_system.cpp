@@ -131,7 +131,8 @@ class WrappedBuild : public Build {
   Json build_afresh(const Environment& env) {
     Runner& runner = workspace_.runner;
     const auto earlier_lines = std::ssize(runner.journal());
-    for (const auto& file : {settings_.file(), settings_.log(), workspace_.directory / "contents.json"})
+    for (const auto& file :
+         {settings_.file(), settings_.log(), settings_.precompiled_inputs(), workspace_.directory / "contents.json"})
       fs::remove(file);
     copy_.restore();
     const bool builds_in_copy = copy_.directory() == build_;
@@ -319,16 +320,12 @@ void WrappedSystem::trim(const Tree& tree) const {
   remove_tree(tree.origin.build_directory.parent_path() / "lto-cache");
 }
 
-Command WrappedSystem::install_command(const Tree& tree, const StagingArea& area) {
+void WrappedSystem::install(const Tree& tree, const StagingArea& area, Runner& runner) const {
   Command command{tree.origin.install_command, clean_environment(),
                   resolve(tree.origin.build_directory, tree.origin.site)};
   overlay(command.env, {tree.origin.environment.begin(), tree.origin.environment.end()});
   command.env["DESTDIR"] = area.top;
-  return command;
-}
-
-void WrappedSystem::install(const Tree& tree, const StagingArea& area, Runner& runner) const {
-  runner.require("install", install_command(tree, area));
+  run_install(command, area, runner);
 }
 
 Findings WrappedSystem::require_program(const std::string& program, const char* package) {

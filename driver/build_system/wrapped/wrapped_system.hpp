@@ -42,7 +42,9 @@ class WrappedSystem : public BuildSystem {
   void install(const Tree& tree, const StagingArea& area, Runner& runner) const override;
 
  protected:
-  static Command install_command(const Tree& tree, const StagingArea& area);
+  virtual void run_install(const Command& command, const StagingArea& /*area*/, Runner& runner) const {
+    runner.require("install", command);
+  }
   // missing-tool, unless the program is on PATH.
   static Findings require_program(const std::string& program, const char* package);
 };

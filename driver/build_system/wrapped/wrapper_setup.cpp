@@ -1,5 +1,6 @@
 #include "driver/build_system/wrapped/wrapper_setup.hpp"
 
+#include "driver/build_system/isolation.hpp"
 #include "driver/build_system/launcher.hpp"
 #include "driver/tools/build_environment.hpp"
 #include "driver/util/machine.hpp"
@@ -96,6 +97,7 @@ exec {0} "$@"
 }
 
 void redirect_compiler_paths(const Strings& leniency, const BuildSpec& spec, const Workspace& workspace) {
+  Json paths = Json::object();
   // As the value of a variable, or as the program of a command.
   static const Pattern path(R"((=[ \t"']*|^[ \t@-]*)(/[\w./+-]+))");
   for (const auto& entry : spec.copy->entries()) {
@@ -112,6 +114,7 @@ void redirect_compiler_paths(const Strings& leniency, const BuildSpec& spec, con
       if (!is_compiler_name(compiler.filename()) || !is_program(compiler)) continue;
       const std::string name = replace_all(compiler.relative_path().string(), "/", "-");
       write_wrapper(name, compiler, leniency, spec, workspace);
+      paths.set(name, compiler);
       edited.replace(static_cast<size_t>(match[2].data() - line.data()), compiler.native().size(), name);
     }
     if (join(lines, "\n") == text) continue;
@@ -120,6 +123,7 @@ void redirect_compiler_paths(const Strings& leniency, const BuildSpec& spec, con
     append_file(file, join(lines, "\n"));
     fs::last_write_time(file, time);
   }
+  write_file(redirections_file(workspace.directory), paths.dump());
 }
 
 }  // namespace
