@@ -166,7 +166,8 @@ class InstallStage : public Stage {
     inputs.file_group("the files to install", files);
     // A rule with install(CODE) can read anything.
     inputs.watch(tree->source);
-    inputs.watch_copy(tree->origin.source_copy);
+    // The earlier winner, or a failed check, may have any of them installed.
+    for (const auto& stage : choice.order) inputs.watch_copy(view.tree(stage).origin.source_copy);
   }
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {

@@ -214,7 +214,10 @@ void Pipeline::conclude(const Stage& stage, const std::optional<Record>& record,
     return;
   }
   if (const auto& installation = entry.outputs.installation; passed && installation) {
-    if (session_.race().reopen_if_in_doubt(installation->chosen)) race_again(pass);
+    if (session_.race().reopen_if_in_doubt(installation->chosen)) {
+      session_.race().drop_the_rejected(findings);
+      race_again(pass);
+    }
     session_.race().keep_winner(installation->chosen);
   }
   if (passed) {

@@ -119,6 +119,13 @@ bool Race::reopen_if_in_doubt(const std::string& installed) {
   return !std::exchange(set_aside_, {}).empty();
 }
 
+void Race::drop_the_rejected(const Findings& findings) {
+  for (const auto& finding : findings) {
+    if (finding.is(codes::candidate_dropped) && finding.severity == Severity::warning && !finding.side.empty())
+      reasons_[finding.side] = "dropped out: it failed a check";
+  }
+}
+
 void Race::keep_winner(const std::string& stage) {
   // A store may be read-only. The next run then only races again.
   for (const auto& file : files_)

@@ -29,6 +29,8 @@ class Race {
 
   // The earlier winner has failed, or `installed` has taken its place, so those that were set aside are back in.
   bool reopen_if_in_doubt(const std::string& installed = {});
+  // After an install's findings. A candidate that has misbehaved once gets no second chance in this run.
+  void drop_the_rejected(const Findings& findings);
   void keep_winner(const std::string& stage);
 
  private:

@@ -112,7 +112,10 @@ class Contest {
       const auto own = std::ranges::find(measurement.sides, stage, &MeasuredSide::stage);
       const auto other = std::ranges::find(measurement.sides, rival, &MeasuredSide::stage);
       if (own == measurement.sides.end() || other == measurement.sides.end() || measurement.is_too_short()) continue;
-      const Speedup speedup = measurement.speedup_of(*own, *other);
+      // The luckiest of several rivals must not pass for faster than the reference.
+      const Speedup gain = measurement.gain_of(*other);
+      const Speedup speedup = own == measurement.sides.begin() ? Speedup{1 / gain.ratio, 1 / gain.high, 1 / gain.low}
+                                                               : measurement.speedup_of(*own, *other);
       if (!worst || speedup.high < worst->high) worst = speedup;
     }
     return worst;

@@ -88,9 +88,17 @@ Json BuildArena::compare_with(const std::vector<NamedTree>& rivals, MeasureReque
   // It takes two sides to measure anything.
   if (rivals.empty()) timing.sides.push_back({"the same", request_.start});
   timing.has_rivals = true;
-  return step("first look", [&] {
+  return step(fmt::format("first look at {}", rivals.size()), [&] {
     Outputs outputs;
-    quietly("looking at where the time goes", timing_runner_, [&] { outputs = measure(timing, scratch()); });
+    const Findings problems = findings_of([&] {
+      quietly("looking at where the time goes", timing_runner_, [&] { outputs = measure(timing, scratch()); });
+    });
+    // A rival that fails is for the benchmark to report.
+    std::vector<NamedTree> healthy = rivals;
+    if (!problems.empty() &&
+        std::erase_if(healthy, [&](const NamedTree& each) { return each.name == problems[0].side; }) > 0)
+      return compare_with(healthy, timing);
+    throw_if_error(problems);
     const Measurement& measurement = require_figure(outputs.measurement, "a measurement");
     const bool has_lost = !rivals.empty() && measurement.sides.back().speedup.ratio > 1;
     Json look = Json::object({{"leader", has_lost ? measurement.sides.back().stage : request_.start_stage}});

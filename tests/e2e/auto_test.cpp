@@ -105,6 +105,12 @@ TEST_F(AutoTuning, LeavesTheRaceQuietlyIfNoLeverPays) {
   EXPECT_EQ(run().with_status("ran"), "");
 }
 
+TEST_F(AutoTuning, ARivalThatCrashesLeavesTheOtherToBeTuned) {
+  add_code("#ifdef __clang__\nif (argc > 1) __builtin_trap();\n#endif");
+  tune_with(30, R"(["static"])");
+  EXPECT_EQ(run().stage("tune")["reason"].text(), "not needed: no gain from static");
+}
+
 TEST_F(AutoTuning, OffersALeverThatIsNotAllowed) {
   tune_with(30, "[]");
   const Outcome outcome = run();
@@ -122,6 +128,13 @@ TEST_F(Auto, RacesAgainWhenTheWinnerBreaksOrLoses) {
   const Outcome outcome = run();
   EXPECT_EQ(chosen(outcome), "clang-pgo");
   EXPECT_THAT(outcome.err, HasSubstr("instrumented drops out (build-failed)"));
+}
+
+TEST_F(Auto, AWinnerThatCrashesOnceIsNotInstalledByTheNewRace) {
+  ASSERT_EQ(chosen(run()), "clang-pgo");
+  add_code(fmt::format("#ifdef __clang__\nif (argc > 1 && fopen(\"{}\", \"wx\")) __builtin_trap();\n#endif",
+                       path("work/once").string()));
+  EXPECT_EQ(chosen(run()), "pgo");
 }
 
 TEST_F(Auto, TheProfileStoreKeepsTheWinnerForAnotherMachine) {

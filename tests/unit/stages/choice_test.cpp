@@ -43,6 +43,16 @@ TEST(InstallChoice, DoesNotFallBackToABeatenBuildBecauseAnotherIsNoisy) {
   EXPECT_THAT(choose_stage(preferences, {{measurement}}).order, ElementsAre("bolt", "plain", "pgo"));
 }
 
+TEST(InstallChoice, TakesNoRivalWhoseVerdictIsUnclear) {
+  for (double cost = 0.85; cost < 1; cost += 0.005) {
+    Measurement measurement = of_totals(1, cost, 1.5);
+    for (size_t round = 0; round < 10; ++round) measurement.sides[1].seconds[round] *= round % 2 == 0 ? 0.95 : 1.05;
+    const bool is_faster = verdict_on(measurement.gain_of(measurement.sides[1])) == Verdict::faster;
+    EXPECT_EQ(choose_stage({{"plain", "pgo"}, {{"pgo", {"plain"}}}}, {{measurement}}).order[0] == "pgo", is_faster)
+        << cost;
+  }
+}
+
 TEST(InstallChoice, PutsASideThatLeftEarlyBehindThoseThatStayed) {
   Measurement measurement = of_totals(1, 0.8, 0.8);
   measurement.sides[1].seconds.resize(4);
