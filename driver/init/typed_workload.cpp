@@ -1,5 +1,7 @@
 #include "driver/engine/rehearsal.hpp"
 #include "driver/init/first_recipe.hpp"
+#include "driver/util/pattern.hpp"
+#include "driver/util/process.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo {
@@ -32,6 +34,20 @@ Json plain_workload(const std::string& text, const std::string& target) {
   return Json::object({{"run", words}});
 }
 
+// As in "-o DIR/" and "FILE DIR/". A run for each file of such a directory would overwrite them all.
+bool may_precede_an_output(const Strings& words, const fs::path& directory) {
+  return mentions(words.back(), "^(-[odtCOD]|--?(out|dest|target|dir|to|save|write|export).*)$") ||
+         std::ranges::any_of(words, [&](const std::string& word) { return fs::exists(directory / word); });
+}
+
+Paths matches_of_the_shell(const std::string& pattern, const fs::path& directory) {
+  const std::string names =
+      query_program({"sh", "-c", R"(cd "$0" && printf '%s\n' )" + pattern, directory}).value_or("");
+  Paths matches;
+  for (const auto name : split_lines(names)) matches.push_back(directory / name);
+  return matches;
+}
+
 // Splits the inputs between training and the benchmark. The last word must be a glob, whose files go into one run, or a
 // directory, whose files get a run each. After an option, a directory needs a final slash, since it may be that
 // option's value.
@@ -41,13 +57,14 @@ std::optional<TypedWorkloads> hold_back(const std::string& text, const std::stri
   const std::string last = words.back();
   words.pop_back();
   const bool is_glob = contains(last, "*") && text.ends_with(last) && !contains(last, " ");
-  const bool is_directory = is_folder(directory / last) && (last.ends_with('/') || words.empty());
+  const bool is_directory = is_folder(directory / last) &&
+                            (words.empty() || (last.ends_with('/') && !may_precede_an_output(words, directory)));
   if ((!is_glob && !is_directory) || is_shell_text(join(words, " "))) return std::nullopt;
-  const Paths entries = is_glob ? glob_files(directory, last) : list_directory(directory / last);
+  const std::string files = is_glob ? last : shell_quote((fs::path(last) / "").string()) + "*";
+  const Paths entries = matches_of_the_shell(files, directory);
   const size_t step = std::min(held_back_one_in, entries.size());
   if (step < 2 || !std::ranges::all_of(entries, is_file)) return std::nullopt;
 
-  const std::string files = is_glob ? last : shell_quote((fs::path(last) / "").string()) + "*";
   const std::string program = program_variable(target) + (words.empty() ? "" : " " + shell_join(words));
   const auto workload = [&](const char* skipped_if) {
     const std::string loop =

@@ -113,6 +113,11 @@ void mount_overlays(const Paths& places, const fs::path& own_directory, bool is_
   for (const auto& place : places) {
     const fs::path upper = fs::path(name(own)) / "files" / place.relative_path();
     if (fs::create_directories(upper)) fs::permissions(upper, fs::status(place).permissions() | fs::perms::owner_all);
+    // In a user namespace, the overlay cannot copy up a directory of root's by itself.
+    for (const fs::path temporary : {environment_value("TMPDIR").value_or("/tmp"), std::string("/var/tmp")}) {
+      if (is_in_user_namespace && is_within(temporary, place))
+        fs::create_directories(resolve(upper, temporary.lexically_relative(place)));
+    }
     const Descriptor above(upper, O_PATH);
     const Descriptor below(place, O_PATH);
     const Descriptor work(fresh_directory(scratch / std::to_string(++count)), O_PATH);

@@ -37,7 +37,8 @@ ReadWatch::ReadWatch(const std::set<fs::path>& roots, const std::function<bool(c
       Descriptor events(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
       if (events.get() >= 0 || queues_.empty()) queues_.push_back({std::move(events)});
     }
-    const uint32_t wanted = IN_CLOSE_NOWRITE | IN_MODIFY | IN_CREATE | IN_MOVED_TO;
+    // A database is opened for writing, even if it is only read.
+    const uint32_t wanted = IN_CLOSE | IN_MODIFY | IN_CREATE | IN_MOVED_TO;
     const int watch = inotify_add_watch(queues_.back().events.get(), all[i].c_str(), wanted);
     has_run_out = has_run_out || (watch < 0 && errno == ENOSPC);
     if (watch < 0)
@@ -69,7 +70,7 @@ void ReadWatch::collect_events(Queue& queue) {
       }
       const fs::path file = directory->second / static_cast<const char*>(event.name);
       if ((event.mask & IN_ISDIR) != 0 || accesses_.read.contains(file) || accesses_.written.contains(file)) continue;
-      ((event.mask & IN_CLOSE_NOWRITE) != 0 ? accesses_.read : accesses_.written).insert(file);
+      ((event.mask & IN_CLOSE) != 0 ? accesses_.read : accesses_.written).insert(file);
     }
   }
 }

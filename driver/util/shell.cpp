@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "driver/util/command.hpp"
+
 namespace pgo {
 
 std::string shell_quote(std::string_view word) {
@@ -51,6 +53,13 @@ Strings shell_split(std::string_view text) {
     }
   }
   return words;
+}
+
+std::string expand_home(const std::string& word) {
+  for (const std::string_view start : {"~/", "$HOME/", "${HOME}/"}) {
+    if (word.starts_with(start)) return environment_value("HOME").value_or("~") + word.substr(start.size() - 1);
+  }
+  return word;
 }
 
 }  // namespace pgo

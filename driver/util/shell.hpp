@@ -10,4 +10,7 @@ std::string shell_join(const Strings& words);
 // Undoes quoting, and expands nothing. Each of ; & | < > ( ) becomes a word of its own.
 Strings shell_split(std::string_view text);
 
+// With the home directory in place of a leading ~ or $HOME.
+std::string expand_home(const std::string& word);
+
 }  // namespace pgo

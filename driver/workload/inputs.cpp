@@ -2,6 +2,7 @@
 
 #include "driver/model/observations.hpp"
 #include "driver/project/project_model.hpp"
+#include "driver/util/shell.hpp"
 #include "driver/workload/compile_database.hpp"
 
 namespace pgo {
@@ -53,7 +54,7 @@ Strings possible_paths(const Case& each, const Resolver& resolver) {
     if (std::exchange(previous, word) == ">") continue;
     for (const auto& [name, value] : variables)
       word = replace_all(replace_all(word, fmt::format("${{{}}}", name), value), fmt::format("${}", name), value);
-    append(paths, {word, word.substr(word.find('=') + 1)});
+    append(paths, {expand_home(word), expand_home(word.substr(word.find('=') + 1))});
   }
   return paths;
 }

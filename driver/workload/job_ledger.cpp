@@ -41,7 +41,7 @@ Paths files_named_by(const Command& command) {
     Strings words = shell_split(argument);
     add_once(words, argument);
     for (const auto& word : words) {
-      files.push_back(resolve(command.cwd, word.substr(word.find('=') + 1)));
+      files.push_back(resolve(command.cwd, expand_home(word.substr(word.find('=') + 1))));
       if (word.size() > 2 && word.starts_with('-')) files.push_back(resolve(command.cwd, word.substr(2)));
     }
   }

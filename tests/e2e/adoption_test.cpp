@@ -21,7 +21,7 @@ TEST_F(Adoption, ThePackageWorksFromAnywhereForAUserWhoIsNotRoot) {
   EXPECT_THAT(shell("tar tzf packages/*.tar.gz"),
               AllOf(HasSubstr("libexec/pgo-driver/pgo-sampler"), HasSubstr("man1/pgo-driver.1"),
                     HasSubstr("recipes/schema.json"), HasSubstr("caches/llvm-common.cmake")));
-  write_script("session", R"(export PATH="$PWD/moved here/bin:$PATH" HOME=$PWD/project
+  write_script("session", R"(export PATH="$PWD/moved here/bin:$PATH" HOME=$PWD/project TMPDIR=/var/tmp
     cd project && pgo-driver init --train 'work 20000000' --test 'work 7000000' --extends autofdo-bolt &&
     pgo-driver plan clang-bolt-pgo > /dev/null && pgo-driver run pgo.json --json --budget 0)");
   shell("mkdir project && mv *.c *.h *.txt project && chmod -R a+rX . && chmod a+x session && chmod a+w project");
@@ -126,6 +126,30 @@ TEST_F(Adoption, InitFindsTheBuildFilesThePresetAndTheInputs) {
   EXPECT_EQ(shell("pgo-work/demo/install/bin/reader corpus/1"), "29996\n");
   EXPECT_FALSE(fs::exists(path("build/cmake/out")));
   EXPECT_TRUE(stops(driver({"run", "ci/pgo.json", "--json", "--preset", "shop"}), 2, "invalid-recipe", "\"ship\""));
+}
+
+TEST_F(Adoption, InitSplitsOnlyInputsAndOnlyAsTheShellSeesThem) {
+  shell("mkdir -p flat deep/a deep/b && touch flat/1 flat/2 flat/.hidden deep/a/1 deep/a/2 deep/b/1 deep/b/2");
+  const auto remarks = [&](const char* arguments) {
+    fs::remove(path("pgo.json"));
+    const Outcome outcome = driver({"init", std::string("--train=") + arguments, "--extends", "pgo"});
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return outcome.err;
+  };
+  EXPECT_THAT(remarks("-9 flat/"), HasSubstr("One in 2 of the files"));
+  for (const char* arguments : {"-o flat/", "app.c flat/", "-r deep/*"})
+    EXPECT_THAT(remarks(arguments), Not(HasSubstr("held back"))) << arguments;
+}
+
+TEST_F(Adoption, AnInputInTheHomeDirectoryIsTracked) {
+  const TemporaryDirectory home;
+  lean_recipe(
+      "pgo",
+      R"json({"workloads": {"train": {"run": null, "shell": "read n < ~/amount && \"$PGO_BINARY\" work $n"}}})json");
+  for (const uint64_t amount : {50000, 60000}) {
+    write_file(home.path() / "amount", fmt::format("{}\n", amount));
+    EXPECT_EQ(calls(run({"--until", "train"}, {{"HOME", home.path()}}).profile("train")), amount);
+  }
 }
 
 TEST_F(Adoption, AnImportCanReplaceTheTrainingInPlace) {

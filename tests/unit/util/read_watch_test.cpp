@@ -1,5 +1,7 @@
 #include "driver/util/read_watch.hpp"
 
+#include <fstream>
+
 #include "tests/support/helpers.hpp"
 
 namespace pgo {
@@ -40,6 +42,16 @@ TEST_F(Watching, WalksThroughALargeTreeDoNotMakeItsFilesInputs) {
   ReadWatch watch({path()}, skips_nothing, silent);
   for (int walk = 0; walk < 3; ++walk) files_below(path());
   EXPECT_THAT(watch.accesses().read, IsEmpty());
+}
+
+TEST_F(Watching, AFileThatIsOpenedForWritingAndLeftAloneIsRead) {
+  const fs::path database = write("database", "1");
+  const fs::path output = write("output", "");
+  Progress silent;
+  ReadWatch watch({path()}, skips_nothing, silent);
+  std::fstream(database).get();
+  append_file(output, "2");
+  EXPECT_THAT(watch.accesses().read, ElementsAre(database));
 }
 
 TEST_F(Watching, AHiddenDirectoryIsWatchedToo) {
