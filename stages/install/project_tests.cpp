@@ -26,8 +26,9 @@ Confinement confinement_to_test(const Tree& tree, const Workspace& workspace) {
   return {fresh_directory(workspace.directory / "outside"), writable};
 }
 
-// Returns the directory to run them in, or nothing if there are no tests.
-std::optional<fs::path> build_suite(const Tree& tree, const std::string& name, const Workspace& workspace) {
+// Returns the directory to run them in, or nothing if there are no tests. `mirror_directory` may be empty.
+std::optional<fs::path> build_suite(const Tree& tree, const std::string& name, const fs::path& mirror_directory,
+                                    const Workspace& workspace) {
   Runner& runner = workspace.runner;
   runner.progress().activity("building the tests of " + name);
   bool has_tests = false;
@@ -35,9 +36,9 @@ std::optional<fs::path> build_suite(const Tree& tree, const std::string& name, c
                   [&] { has_tests = build_system(tree.origin.system).build_tests(tree, runner); });
   if (!has_tests) return std::nullopt;
   const fs::path& build = tree.origin.build_directory;
-  if (tree.directory == build || !tree.origin.tests.takes_filters) return resolve(build, tree.origin.site);
+  if (mirror_directory.empty() || !tree.origin.tests.takes_filters) return resolve(build, tree.origin.site);
   // The stage's own mirror is older than the test programs.
-  const Tree mirror = make_mirror(tree.moved_to(build), workspace.directory / "tested", runner);
+  const Tree mirror = make_mirror(tree.moved_to(build), mirror_directory, runner);
   for (const auto& binary : tree.optimized()) {
     const fs::path& place = mirror.select(binary.target).file;
     fs::remove(place);
@@ -87,15 +88,18 @@ std::set<std::string> failed_tests_in(std::string_view log) {
 
 Findings run_project_tests(const Tree& tree, const Tree& reference, const std::string& reference_stage,
                            Json& statistics, const Workspace& workspace) {
-  const auto site = build_suite(tree, "the result", workspace);
+  // A test that calls the build system fails in any mirror, so the reference gets one too.
+  const bool is_mirrored = tree.directory != tree.origin.build_directory;
+  const auto mirror = [&](const char* name) { return is_mirrored ? workspace.directory / name : fs::path(); };
+  const auto site = build_suite(tree, "the result", mirror("tested"), workspace);
   if (!site) return {};
   SuiteResult result = run_suite(tree, *site, "the result", workspace);
-  const bool ran_on_the_input = tree.directory != tree.origin.build_directory && !tree.origin.tests.takes_filters;
+  const bool ran_on_the_input = is_mirrored && !tree.origin.tests.takes_filters;
   const char* passed = ran_on_the_input ? "passed before BOLT" : "passed";
   statistics.set("tests", passed);
   if (result.failed.empty()) return {};
 
-  const auto usual_site = build_suite(reference, reference_stage, workspace);
+  const auto usual_site = build_suite(reference, reference_stage, mirror("tested-reference"), workspace);
   const std::set<std::string> excused =
       usual_site ? run_suite(reference, *usual_site, reference_stage, workspace).failed : result.failed;
   const auto is_excused = [&](const std::string& name) {

@@ -56,6 +56,8 @@ Findings run_install_rules(const Tree& tree, const StagingArea& area, const Work
   const size_t earlier_logs = runner.confined_logs().size();
   runner.confined(confinement, [&] { build_system(tree.origin.system).install(tree, area, runner); });
   stage_diverted_files(confinement, area, prefix, runner);
+  // A rule may write DESTDIR into scripts, .pc files and links.
+  replace_in_text_files(area.top, area.top, "");
   for (const auto& [name, path] :
        load_json(redirections_file(tree.origin.build_directory.parent_path())).text_members())
     replace_in_text_files(area.top, name, path);

@@ -65,8 +65,16 @@ void copy_static_libraries(const Tree& tree, const StagedTree& staged, Runner& r
     const fs::path to = staged.root / "lib" /
                         (has_a_namesake ? library.lexically_relative(tree.origin.build_directory) : library.filename());
     fs::create_directories(to.parent_path());
-    fs::copy_file(library, to);
-    runner.journal(shell_join({"install", "-D", "-m", "644", library, to}));
+    if (read_file(library, 7) != "!<thin>") {
+      fs::copy_file(library, to);
+      runner.journal(shell_join({"install", "-D", "-m", "644", library, to}));
+      continue;
+    }
+    // A thin archive only names its members.
+    Strings command{"ar", "qcsD", to};
+    for_each_line(runner.require("members", {{"ar", "t", library}}).log,
+                  [&](std::string_view member) { command.emplace_back(member); });
+    runner.require("archive", {command});
   }
 }
 
@@ -94,6 +102,17 @@ void copy_binaries(const Tree& tree, StagedTree& staged, Runner& runner) {
   }
 }
 
+// An absolute link into the prefix would lead nowhere before the delivery, or to an earlier install.
+void make_inner_links_relative(const StagedTree& staged, const fs::path& prefix) {
+  for (const auto& link : Paths(fs::recursive_directory_iterator(staged.root), {})) {
+    if (!fs::is_symlink(link) || !is_within(fs::read_symlink(link), prefix)) continue;
+    const fs::path target = resolve(staged.root, fs::read_symlink(link).lexically_relative(prefix));
+    if (!fs::exists(fs::symlink_status(target))) continue;
+    fs::remove(link);
+    fs::create_symlink(target.lexically_relative(link.parent_path()), link);
+  }
+}
+
 bool has_a_hard_link_elsewhere(const fs::path& file, const Paths& all) {
   return fs::hard_link_count(file) > 1 && std::ranges::any_of(all, [&](const fs::path& other) {
            return other.parent_path() != file.parent_path() && !fs::is_symlink(other) && fs::equivalent(other, file);
@@ -114,13 +133,15 @@ void replace_wrapper_run_paths(StagedTree& staged, const fs::path& prefix, Runne
       runner.require("copy", {{"mv", "-f", copy, file}});
     }
     Strings entries;
+    std::set<fs::path> replaced;
     for (const auto& needed : facts.needed) {
       const auto library = std::ranges::find(all, fs::path(needed), &fs::path::filename);
-      if (library != all.end())
-        add_once(entries, ("$ORIGIN" / library->parent_path().lexically_relative(file.parent_path())).string());
+      if (library == all.end()) continue;
+      add_once(entries, ("$ORIGIN" / library->parent_path().lexically_relative(file.parent_path())).string());
+      replaced.insert(resolve(prefix, library->parent_path().lexically_relative(staged.root)));
     }
     for (const auto entry : split(old, ':')) {
-      const bool is_covered = !entries.empty() && is_within(entry, prefix);
+      const bool is_covered = entry.starts_with('/') && replaced.contains(resolve("/", entry));
       if (!entry.empty() && !entry.ends_with(run_path_mark) && !is_covered) add_once(entries, std::string(entry));
     }
     set_run_path(file, entries.empty() ? std::nullopt : std::optional(join(entries, ":")), runner);
@@ -151,6 +172,7 @@ StagedTree stage_install(const Tree& tree, const fs::path& prefix, const Strings
   if (tree.origin.has_install_rules) {
     staged.findings = run_install_rules(tree, {top, prefix, components}, workspace);
     gather_under_root(tree.origin.install_prefix, staged, workspace.runner);
+    make_inner_links_relative(staged, prefix);
     take_optimized_binaries(tree, staged, workspace);
   }
   if (components.empty() && std::ranges::none_of(staged.binaries, &Binary::optimized))

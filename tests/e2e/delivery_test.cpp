@@ -200,6 +200,14 @@ __attribute__((constructor)) static void by_name(void) { if (program_invocation_
   EXPECT_TRUE(is_file(path("work/install/bin/alias")));
 }
 
+TEST_F(Delivery, ATestThatCallsTheBuildSystemDoesNotCountAgainstBolt) {
+  add_to_project("enable_testing()\nadd_test(NAME builds COMMAND ${CMAKE_COMMAND} --build ${CMAKE_BINARY_DIR})");
+  recipe("bolt", R"({"stages": {"benchmark": null, "install": {"tests": true, "against": "baseline"}}})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(outcome.stage("install")["metrics"]["tests"].text(), "fail as on baseline");
+}
+
 TEST_F(Delivery, TwoProgramsOfOneNameAreBothInstalled) {
   add_to_project(
       "add_executable(other app.c work.c server.c)\n"

@@ -43,6 +43,17 @@ TEST_F(LibraryProduct, ASourceFileTrainsOneThatHasNoProgramAndNoInstallRule) {
   expect_delivered_alone(run(), "work/install");
 }
 
+TEST_F(LibraryProduct, AThinArchiveIsInstalledWithItsMembers) {
+  library_project("");
+  fs::remove(path("CMakeLists.txt"));
+  write("meson.build", "project('core', 'c')\nstatic_library('core', 'lib/work.c', 'lib/server.c')\n");
+  recipe("pgo", R"({"project": {"targets": ["libcore.a"], "trainer": "user/app.c"}})");
+  ASSERT_TRUE(passes(run()));
+  EXPECT_THAT(
+      shell("mv work/install out && rm -r work && gcc -I lib user/app.c out/lib/libcore.a -o app && ./app work 9"),
+      Not(IsEmpty()));
+}
+
 TEST_F(LibraryProduct, AnOutsideProjectGetsThisBuildThroughFindPackage) {
   library_project("install(TARGETS core)\n");
   write("user/CMakeLists.txt",

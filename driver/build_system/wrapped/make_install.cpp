@@ -50,8 +50,6 @@ void install_with_make(Command command, const StagingArea& area, Runner& runner)
   }
   runner.require("install", command);
   for (const auto& name : supplied) rmdir((area.root() / name).c_str());
-  // As in scripts, .pc files and links that the rule wrote.
-  replace_in_text_files(area.top, area.top, "");
 }
 
 }  // namespace pgo
