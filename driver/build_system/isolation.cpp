@@ -91,7 +91,8 @@ Findings run_isolated(const BuildSpec& spec, const Workspace& workspace,
       // A workload's watch would take the copying for its own reads.
       const Descriptor turn = wait_to_run_workloads(workspace.shared);
       workspace.runner.progress().activity("copying the source");
-      copy.update();
+      // The stage's build is then no longer whole.
+      if (!copy.update()) fs::remove(workspace.directory / "state.json");
     }
     workspace.runner.journal(
         fmt::format("# copy the source files of {} to {}", tree.base.string(), copy.directory().string()));
@@ -101,7 +102,8 @@ Findings run_isolated(const BuildSpec& spec, const Workspace& workspace,
   Findings problems = findings_of(attempt);
   const bool can_give_more =
       !is_careless && !Confinement::is_lifted() && (system.copy_name.empty() || confinement.means() == Means::refusal);
-  if (can_give_more && has_tried_to_write(confinement, tree, workspace)) {
+  const bool asks_for_a_copy = fs::remove(request_for_a_copy(workspace.directory)) && !is_careless;
+  if (asks_for_a_copy || (can_give_more && has_tried_to_write(confinement, tree, workspace))) {
     workspace.runner.progress().note(
         "the project writes outside its build directory, so it is built from a copy of its source");
     for (const char* spoilt : {"build", "outside", "state.json"}) remove_tree(workspace.directory / spoilt);

@@ -20,6 +20,9 @@ std::optional<PendingWork> changed_source_of(const Tree& tree);
 Findings report_stray_writes(const Confinement& confinement, const Paths& expected, Severity severity,
                              const char* what);
 
+// Work that leaves this file, and fails, is done again in a copy of the source.
+inline fs::path request_for_a_copy(const fs::path& stage) { return stage / "needs-a-copy"; }
+
 // By the name that a stage's copy of the source has in its place: each compiler that a script names by its path.
 inline fs::path redirections_file(const fs::path& stage) { return stage / "redirections.json"; }
 

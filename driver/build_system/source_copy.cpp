@@ -94,11 +94,17 @@ bool SourceCopy::is_up_to_date() const {
   return earlier.tree_.roots == tree_.roots && earlier.entries_ == entries_;
 }
 
-void SourceCopy::update() const {
+bool SourceCopy::update() const {
   const SourceCopy earlier = load(directory_);
   const bool is_same_tree = earlier.tree_.base == tree_.base;
   const auto added = differing(entries_, is_same_tree ? earlier.entries_ : std::vector<SourceEntry>{});
   const auto removed = differing(earlier.entries_, entries_);
+
+  const auto is_built_over = [&](const SourceEntry* entry) {
+    const SourceEntry* before = earlier.find(directory_ / entry->name);
+    return is_file(directory_ / entry->name) && (before == nullptr || !is_as_copied(*before));
+  };
+  const bool loses_products = std::ranges::any_of(added, is_built_over) || std::ranges::any_of(removed, is_built_over);
 
   // Without the list, a copy that was interrupted is made afresh.
   fs::remove(manifest_of(directory_));
@@ -109,6 +115,7 @@ void SourceCopy::update() const {
   for (const auto& [name, type, state] : entries_)
     text += fmt::format("{1}{0}{2}{3}{0}", '\0', name, static_cast<char>(type), state);
   write_file(manifest_of(directory_), text);
+  return !loses_products;
 }
 
 bool SourceCopy::is_as_copied(const SourceEntry& entry) const {

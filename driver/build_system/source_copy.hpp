@@ -27,8 +27,9 @@ class SourceCopy {
   const SourceEntry* find(const fs::path& path) const;
 
   bool is_up_to_date() const;
-  // Brings over what the user has changed, added or removed. What builds have written stays.
-  void update() const;
+  // Brings over what the user has changed, added or removed. What builds have written stays, unless the user's file of
+  // that name has changed. Returns whether all of it has stayed.
+  bool update() const;
   // After an update: undoes all that builds did.
   void restore() const;
   // The files that builds have added or changed.

@@ -21,6 +21,11 @@ using Type = SourceEntry::Type;
 constexpr size_t most_files_to_adopt = 50'000;
 constexpr uint64_t most_bytes_to_adopt = gibibyte;
 
+// How long a build may go on before its first object or program, and after its last.
+constexpr int64_t seconds_of_preparation = 60;
+constexpr int64_t seconds_to_finish = 5;
+constexpr int64_t seconds_to_link = 300;
+
 std::string state_of(const struct stat& info) {
   return fmt::format("{} {}.{} {}.{}", info.st_size, info.st_mtim.tv_sec, info.st_mtim.tv_nsec, info.st_ctim.tv_sec,
                      info.st_ctim.tv_nsec);
@@ -132,8 +137,16 @@ class Lister {
     entries_.erase(std::ranges::unique(entries_).begin(), entries_.end());
     return std::move(entries_);
   }
-  // The time of the oldest product of the user's own build, in seconds.
-  int64_t first_build() const { return first_build_; }
+  // After `list`. Without git, only its time can tell whether the user's own build wrote the file.
+  bool may_be_a_product(const SourceEntry& entry) const {
+    static const Strings inputs{".y",     ".l",  ".in", ".def", ".txt", ".json",
+                                ".proto", ".py", ".pl", ".sh",  ".awk", ".m4"};
+    const int64_t time = parse_integer<int64_t>(between(entry.state, " ", ".")).value_or(0);
+    if (entry.type == Type::link || time < first_build_ - seconds_of_preparation) return false;
+    // What came after the build is an edit, which must stay newer than what was generated from the file.
+    return time < last_build_ ||
+           (time <= last_build_ + seconds_to_finish && !has(inputs, fs::path(entry.name).extension().string()));
+  }
 
  private:
   struct Binary {
@@ -159,10 +172,13 @@ class Lister {
     std::error_code unreadable;
     for (const auto& entry : fs::directory_iterator(path_of(name), unreadable))
       children.push_back(entry.path().filename());
-    const auto marks_a_build = [](const std::string& child) {
-      return child == work_directory_marker || child == "CMakeCache.txt" || child == "meson-private";
-    };
-    if (!is_root && std::ranges::any_of(children, marks_a_build)) return;
+    const bool has_cache = has(children, "CMakeCache.txt");
+    const bool is_built_in_place = has_cache && has(children, "CMakeLists.txt");
+    const bool is_a_build = has(children, work_directory_marker) || has(children, "meson-private") || has_cache;
+    if (!is_root && is_a_build && !is_built_in_place) return;
+    static const Strings of_cmake{"CMakeCache.txt", "CMakeFiles", "cmake_install.cmake", "Makefile", "build.ninja"};
+    if (!is_root && is_built_in_place)
+      std::erase_if(children, [](const std::string& child) { return has(of_cmake, child); });
     if (!name.empty()) entries_.push_back({name, Type::directory});
     for (const auto& child : children) add(name.empty() ? child : fmt::format("{}/{}", name, child), child);
   }
@@ -225,7 +241,7 @@ class Lister {
     return access(path_of(name).c_str(), R_OK) == 0 && read_file(path_of(name), 4) == "\177ELF";
   }
 
-  // A library that is older than all of the user's objects and programs came with the project.
+  // A library that is older or much newer than all of the user's objects and programs was not built with them.
   void drop_products() {
     if (products_.empty()) return;
     const Strings names = git::tracked_files(tree_.roots[0]);
@@ -236,8 +252,10 @@ class Lister {
     std::erase_if(products_, is_tracked);
     if (products_.empty()) return;
     first_build_ = std::ranges::min(products_, {}, &Binary::time).time - 1;
-    std::ranges::copy_if(libraries_, std::back_inserter(products_),
-                         [&](const Binary& library) { return library.time >= first_build_ && !is_tracked(library); });
+    last_build_ = std::ranges::max(products_, {}, &Binary::time).time;
+    std::ranges::copy_if(libraries_, std::back_inserter(products_), [&](const Binary& library) {
+      return library.time >= first_build_ && library.time <= last_build_ + seconds_to_link && !is_tracked(library);
+    });
     for (const auto& product : products_) entries_[product.index].name.clear();
     std::erase_if(entries_, [](const SourceEntry& entry) { return entry.name.empty(); });
   }
@@ -248,6 +266,7 @@ class Lister {
   std::vector<Binary> products_;
   std::vector<Binary> libraries_;
   int64_t first_build_ = INT64_MAX;
+  int64_t last_build_ = 0;
 };
 
 }  // namespace
@@ -273,12 +292,9 @@ Strings SourceTree::possible_products() const {
     for (const auto& name : git::ignored_files(top)) names.push_back((top / name).lexically_relative(base));
     return names;
   }
-  // Without git, only their times tell: such files are about as new as the objects and programs around them.
-  constexpr int64_t seconds_of_preparation = 60;
   Lister lister(*this);
   for (const auto& entry : lister.list()) {
-    const int64_t time = parse_integer<int64_t>(between(entry.state, " ", ".")).value_or(0);
-    if (entry.type != Type::link && time >= lister.first_build() - seconds_of_preparation) names.push_back(entry.name);
+    if (lister.may_be_a_product(entry)) names.push_back(entry.name);
   }
   return names;
 }

@@ -7,6 +7,7 @@
 #include "driver/launcher/capture.hpp"
 #include "driver/launcher/launcher.hpp"
 #include "driver/project/compiler_call.hpp"
+#include "driver/project/project_model.hpp"
 #include "driver/tools/build_environment.hpp"
 #include "driver/util/command.hpp"
 #include "driver/util/hash.hpp"
@@ -56,8 +57,11 @@ class Wrapper {
     }
     if (call_.action == CompilerCall::Action::compile) {
       // Without -o, each input gets an object of its own, whatever its language.
-      if (call_.other_inputs.empty() || !call_.output.empty()) return 0;
-      replace_process(concatenated({compiler_, call_.options, {"-c"}, call_.other_inputs}));
+      Strings others = call_.other_inputs;
+      // As from "$(CC) -c $^", where nobody means to precompile them.
+      std::erase_if(others, [](const fs::path& file) { return is_header(file); });
+      if (others.empty() || !call_.output.empty()) return 0;
+      replace_process(concatenated({compiler_, call_.options, {"-c"}, others}));
     }
     const Strings arguments = concatenated({run_paths(), call_.link_arguments(), link_flags()});
     log(call_.output, "", "", arguments);

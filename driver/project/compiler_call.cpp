@@ -94,7 +94,7 @@ CompilerCall::CompilerCall(const Strings& arguments) : words(arguments) {
   if (std::ranges::any_of(words, stops_early)) return;
   if (output.empty() && sources.empty() && other_inputs.size() == 1 && is_header(other_inputs[0]))
     output = other_inputs[0] + ".gch";
-  if (output.ends_with(".gch") || output.ends_with(".pch") || has(words, "--precompile"))
+  if (output.ends_with(".gch") || contains(output, ".gch/") || output.ends_with(".pch") || has(words, "--precompile"))
     action = Action::precompile;
   else if (!has(words, "-c"))
     action = sources.empty() && other_inputs.empty() && output.empty() ? Action::other : Action::link;

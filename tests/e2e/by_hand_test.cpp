@@ -178,7 +178,26 @@ TEST_F(SmallMake, WhatItInstallsNamesTheRealCompilerAndTheRealPrefix) {
   edit("recipe.json", R"("of": "build")", R"("of": "build", "prefix": "out")");
   ASSERT_EQ(tag(), "one\n");
   EXPECT_EQ(read_file(path("out/bin/build.sh")), read_file(path("build.sh")));
-  EXPECT_EQ(fs::read_symlink(path("out/newest")), path("out/lib-1"));
+  EXPECT_EQ(fs::read_symlink(path("out/newest")), "lib-1");
+}
+
+TEST_F(SmallMake, AbsoluteLinksAndItsOwnRunPathsSurviveTheInstall) {
+  write_project(R"(PREFIX = /usr/local
+app: main.o libword.so
+	$(CC) main.o -L. -lword -Wl,-rpath,$(PREFIX)/plug-ins -o $@
+libword.so: word.c
+	$(CC) -O2 -shared -fPIC -Wl,-soname,libword.so.1 $< -o $@
+install:
+	install -D app $(DESTDIR)$(PREFIX)/bin/app
+	install -D libword.so $(DESTDIR)$(PREFIX)/lib/libword.so.1.0
+	ln -sf $(PREFIX)/lib/libword.so.1.0 $(DESTDIR)$(PREFIX)/lib/libword.so.1
+	ln -sf $(DESTDIR)$(PREFIX)/bin/app $(DESTDIR)$(PREFIX)/bin/alias
+)");
+  write("tag.h", "extern const char word[];\n#define TAG word\n");
+  write("word.c", "const char word[] = \"one\";\n");
+  ASSERT_EQ(tag(), "one\n");
+  EXPECT_EQ(shell("work/install/bin/alias"), "one\n");
+  EXPECT_THAT(shell("readelf -d work/install/bin/app"), HasSubstr("/work/install/plug-ins"));
 }
 
 TEST_F(SmallMake, AFileThatConfiguringRemovesStaysAway) {
@@ -190,6 +209,46 @@ TEST_F(SmallMake, AFileThatConfiguringRemovesStaysAway) {
   ASSERT_EQ(tag(), "one\n");
   edit("new/tag.h", "one", "two");
   EXPECT_EQ(tag(), "two\n");
+}
+
+TEST_F(SmallMake, AGeneratorsInputThatWasEditedAfterTheUsersBuildCounts) {
+  write_project("app: main.o\n\t$(CC) $^ -o $@\nmain.o: tag.h\ntag.h: tag.y\n\tcp $< $@\n");
+  write("tag.y", "#define TAG \"one\"\n");
+  shell("cp tag.y tag.h && touch -d '-2 days' *.* Makefile && touch -d '-1 day' tag.h && make");
+  edit("tag.y", "one", "two");
+  EXPECT_EQ(tag(), "two\n");
+}
+
+TEST_F(SmallMake, TheUsersNextBuildDoesNotReplaceWhatTheStageMade) {
+  write_project(
+      "PREFIX = /usr/local\nall: app where\napp: main.o\n\t$(CC) $^ -o $@\nwhere: Makefile\n\techo $(PREFIX) > $@\n"
+      "install:\n\tinstall -D -t $(DESTDIR)$(PREFIX)/bin app where\n");
+  write("tag.h", "#define TAG \"one\"\n");
+  write(".gitignore", "where\napp\n*.o\nwork\n");
+  for (const char* command : {"git init -q && git add . && make", "rm where app && make"}) {
+    shell(command);
+    ASSERT_EQ(tag(), "one\n");
+    EXPECT_THAT(read_file(path("work/install/bin/where")), HasSubstr("work/install")) << command;
+  }
+}
+
+TEST_F(SmallMake, APartThatTheUserHasBuiltInPlaceWithCmakeIsCopied) {
+  write_project("app: main.o\n\tcd part && cmake . && $(MAKE)\n\t$(CC) $^ part/libpart.a -o $@\n");
+  write("tag.h", "extern const char word[];\n#define TAG word\n");
+  write("part/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.21)\nproject(part C)\nadd_library(part word.c)\nset(CMAKE_C_FLAGS -O2)\n");
+  write("part/word.c", "const char word[] = \"one\";\n");
+  shell("make");
+  EXPECT_EQ(tag(), "one\n");
+}
+
+TEST_F(SmallMake, ALibraryThatCameLongAfterTheUsersBuildIsAnInput) {
+  write_project("app: main.o\n\t$(CC) $^ libword.a -o $@\n");
+  write("tag.h", "extern const char word[];\n#define TAG word\n");
+  shell(
+      "echo 'const char word[] = \"one\";' | cc -xc -c - -o word.o && ar rc libword.a word.o && touch -d '-1 day' "
+      "word.o");
+  EXPECT_EQ(tag(), "one\n");
 }
 
 TEST_F(ByHand, AFileThatGccKeptFromLtoMayLeaveTheBuild) {

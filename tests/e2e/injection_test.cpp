@@ -103,6 +103,23 @@ TEST_F(Injection, TheProjectsOwnLaunchersStillRun) {
   EXPECT_THAT(split_lines(launched), AllOf(testing::SizeIs(15), testing::Each(testing::EndsWith("/clang"))));
 }
 
+TEST_F(Injection, ACommandThatNamesAGeneratorInTheSourceTreeRunsTheNewOne) {
+  write(
+      "gen.c",
+      "int puts(const char*);\nint main(void) { return puts(\"const char* made = \\\"by the new one\\\";\") < 0; }\n");
+  shell("mkdir bin && cp /bin/true bin/gen");
+  add_to_project(R"(set(EXECUTABLE_OUTPUT_PATH ${CMAKE_SOURCE_DIR}/bin)
+add_executable(gen gen.c)
+add_custom_command(OUTPUT made.c COMMAND ${EXECUTABLE_OUTPUT_PATH}/gen > made.c DEPENDS gen)
+target_sources(app PRIVATE made.c))");
+  lean_recipe("pgo");
+  const Outcome outcome = run({"--until", "train"});
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_THAT(read_file(outcome.binary("instrumented")), HasSubstr("by the new one"));
+  EXPECT_TRUE(read_file(path("bin/gen")) == read_file("/bin/true"));
+  EXPECT_EQ(run({"--until", "train"}).with_status("ran"), "");
+}
+
 TEST_F(Injection, BinariesMeantForTheSourceTreeStayInTheBuild) {
   add_to_project("set_target_properties(app PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/bin)");
   lean_recipe("pgo");

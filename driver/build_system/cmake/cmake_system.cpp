@@ -8,6 +8,7 @@
 #include "driver/build_system/cmake/injection.hpp"
 #include "driver/build_system/cmake/source_tracker.hpp"
 #include "driver/build_system/cmake/trim.hpp"
+#include "driver/build_system/isolation.hpp"
 #include "driver/tools/build_environment.hpp"
 #include "driver/tools/git.hpp"
 #include "driver/tools/log_excerpt.hpp"
@@ -51,6 +52,31 @@ void add_sub_builds(const TargetSpec& wanted, const fs::path& build, ProjectMode
   }
 }
 
+// A binary that is meant for the source tree is built elsewhere. A command or a test that names its usual place must
+// find it there all the same, and not the user's own.
+void link_moved_binaries(const fs::path& build, const BuildSpec& spec, const Workspace& workspace) {
+  const std::string moved = read_if_exists(build / "CMakeFiles/pgo-driver-moved.txt");
+  if (moved.empty()) return;
+  std::string commands = read_file(build / "build.ninja");
+  for (const auto& tests : glob_files(build, "**/CTestTestfile.cmake", is_build_machinery))
+    commands += read_file(tests);
+  for (const auto line : split_lines(moved)) {
+    const auto fields = split(line, '\t');
+    const fs::path file = fields.at(1);
+    const fs::path usual = resolve(fields[0], file.filename());
+    if (!contains(commands, usual.string()) && !contains(commands, " ./" + file.filename().string())) continue;
+    if (spec.copy == nullptr) {
+      write_file(request_for_a_copy(workspace.directory), "");
+      fail(codes::unsuitable_binary, fmt::format("the project needs {} outside its build directory", usual.string()),
+           "Set the project's output directory through project.defines.");
+    }
+    if (!is_within(usual, workspace.directory)) continue;
+    fs::create_directories(usual.parent_path());
+    fs::remove(usual);
+    fs::create_symlink(file, usual);
+  }
+}
+
 class CmakeBuild : public Build {
  public:
   CmakeBuild(const BuildSpec& spec, const Workspace& workspace) : spec_(spec), workspace_(workspace) {}
@@ -58,6 +84,7 @@ class CmakeBuild : public Build {
   ProjectModel configure() override {
     forget_trimming(build_);
     configure_with_the_right_type();
+    link_moved_binaries(build_, spec_, workspace_);
 
     project_ = cmake::read_codemodel(build_);
     project_.compiles = read_compile_commands(build_);
