@@ -143,6 +143,7 @@ class Lister {
                                 ".proto", ".py", ".pl", ".sh",  ".awk", ".m4"};
     const int64_t time = parse_integer<int64_t>(between(entry.state, " ", ".")).value_or(0);
     if (entry.type == Type::link || time < first_build_ - seconds_of_preparation) return false;
+    if (is_file(path_of(entry.name + ".in"))) return true;
     // What came after the build is an edit, which must stay newer than what was generated from the file.
     return time < last_build_ ||
            (time <= last_build_ + seconds_to_finish && !has(inputs, fs::path(entry.name).extension().string()));

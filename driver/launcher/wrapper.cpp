@@ -1,4 +1,6 @@
 // The compiler wrapper.
+#include <set>
+
 #include "driver/compiler/file_exclusions.hpp"
 #include "driver/compiler/kept_object.hpp"
 #include "driver/compiler/wrapper_settings.hpp"
@@ -114,7 +116,8 @@ class Wrapper {
     Paths inputs{whole(source)};
     append(inputs, files_in(depfile));
     const std::string precompiled = read_if_exists(settings_.precompiled_inputs());
-    for (const auto file : split_lines(precompiled)) inputs.emplace_back(file);
+    const auto listed = split_lines(precompiled);
+    for (const auto file : std::set(listed.begin(), listed.end())) inputs.emplace_back(file);
     const bool can_be_kept = is_file(depfile) && std::ranges::none_of(call_.options, reads_or_writes_more);
     if (own_depfile.empty()) fs::remove(depfile);
     kept.keep(can_be_kept ? outputs : Paths{}, inputs, start);

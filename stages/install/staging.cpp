@@ -102,6 +102,16 @@ void copy_binaries(const Tree& tree, StagedTree& staged, Runner& runner) {
   }
 }
 
+// A rule may have copied a link that stands for a binary in the source tree.
+void resolve_links_into(const fs::path& build, const StagedTree& staged) {
+  for (const auto& link : files_below(staged.root)) {
+    if (!fs::is_symlink(link) || !is_within(fs::read_symlink(link), build)) continue;
+    const fs::path file = fs::read_symlink(link);
+    fs::remove(link);
+    fs::copy_file(file, link);
+  }
+}
+
 // An absolute link into the prefix would lead nowhere before the delivery, or to an earlier install.
 void make_inner_links_relative(const StagedTree& staged, const fs::path& prefix) {
   for (const auto& link : Paths(fs::recursive_directory_iterator(staged.root), {})) {
@@ -172,6 +182,7 @@ StagedTree stage_install(const Tree& tree, const fs::path& prefix, const Strings
   if (tree.origin.has_install_rules) {
     staged.findings = run_install_rules(tree, {top, prefix, components}, workspace);
     gather_under_root(tree.origin.install_prefix, staged, workspace.runner);
+    resolve_links_into(tree.origin.build_directory, staged);
     make_inner_links_relative(staged, prefix);
     take_optimized_binaries(tree, staged, workspace);
   }

@@ -120,6 +120,25 @@ target_sources(app PRIVATE made.c))");
   EXPECT_EQ(run({"--until", "train"}).with_status("ran"), "");
 }
 
+TEST_F(Injection, ARuleThatInstallsFromTheSourceTreeGetsTheNewProgram) {
+  shell("mkdir bin && cp /bin/true bin/app");
+  add_to_project("set(EXECUTABLE_OUTPUT_PATH ${CMAKE_SOURCE_DIR}/bin)\ninstall(DIRECTORY bin/ DESTINATION tools)");
+  recipe("pgo", R"({"stages": {"benchmark": null, "baseline": null}})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_FALSE(fs::is_symlink(path("work/install/tools/app")));
+  EXPECT_THAT(shell("work/install/tools/app work 9"), Not(IsEmpty()));
+}
+
+TEST_F(Injection, OutputsThatNoCommandNamesNeedNoCopyOfTheSource) {
+  add_to_project(
+      "set(EXECUTABLE_OUTPUT_PATH ${CMAKE_SOURCE_DIR})\nset(LIBRARY_OUTPUT_PATH ${CMAKE_SOURCE_DIR}/lib)\n"
+      "add_library(objects OBJECT work.c)");
+  lean_recipe("pgo");
+  ASSERT_TRUE(passes(run({"--until", "instrumented"})));
+  EXPECT_FALSE(fs::exists(path("work/stages/instrumented/source")));
+}
+
 TEST_F(Injection, BinariesMeantForTheSourceTreeStayInTheBuild) {
   add_to_project("set_target_properties(app PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_SOURCE_DIR}/bin)");
   lean_recipe("pgo");

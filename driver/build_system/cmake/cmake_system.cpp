@@ -52,19 +52,25 @@ void add_sub_builds(const TargetSpec& wanted, const fs::path& build, ProjectMode
   }
 }
 
-// A binary that is meant for the source tree is built elsewhere. A command or a test that names its usual place must
-// find it there all the same, and not the user's own.
+// A binary that is meant for the source tree is built elsewhere. A command, a test or an install rule that names its
+// usual place must find it there all the same, and not the user's own.
 void link_moved_binaries(const fs::path& build, const BuildSpec& spec, const Workspace& workspace) {
   const std::string moved = read_if_exists(build / "CMakeFiles/pgo-driver-moved.txt");
   if (moved.empty()) return;
   std::string commands = read_file(build / "build.ninja");
-  for (const auto& tests : glob_files(build, "**/CTestTestfile.cmake", is_build_machinery))
-    commands += read_file(tests);
+  for (const char* scripts : {"**/CTestTestfile.cmake", "**/cmake_install.cmake"}) {
+    for (const auto& script : glob_files(build, scripts, is_build_machinery)) commands += read_file(script);
+  }
+  const auto is_named = [&](const std::string& path) {
+    return std::ranges::any_of(std::string_view(" \"\n"), [&](char end) { return contains(commands, path + end); });
+  };
   for (const auto line : split_lines(moved)) {
     const auto fields = split(line, '\t');
     const fs::path file = fields.at(1);
     const fs::path usual = resolve(fields[0], file.filename());
-    if (!contains(commands, usual.string()) && !contains(commands, " ./" + file.filename().string())) continue;
+    const bool is_installed_with_its_directory = is_named("DIRECTORY FILES \"" + usual.parent_path().string()) ||
+                                                 is_named("DIRECTORY FILES \"" + (usual.parent_path() / "").string());
+    if (!is_named(usual) && !is_named(" ./" + file.filename().string()) && !is_installed_with_its_directory) continue;
     if (spec.copy == nullptr) {
       write_file(request_for_a_copy(workspace.directory), "");
       fail(codes::unsuitable_binary, fmt::format("the project needs {} outside its build directory", usual.string()),
