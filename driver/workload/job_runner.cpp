@@ -35,6 +35,7 @@ class JobRunner {
     }
     runner_.progress().allow_stopping(true);
     std::vector<WorkloadResult> results;
+    results.reserve(ledgers_.size());
     for (const auto& ledger : ledgers_) results.push_back(ledger.result());
     return results;
   }

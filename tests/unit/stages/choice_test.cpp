@@ -44,7 +44,8 @@ TEST(InstallChoice, DoesNotFallBackToABeatenBuildBecauseAnotherIsNoisy) {
 }
 
 TEST(InstallChoice, TakesNoRivalWhoseVerdictIsUnclear) {
-  for (double cost = 0.85; cost < 1; cost += 0.005) {
+  for (int step = 170; step < 200; ++step) {
+    const double cost = step / 200.0;
     Measurement measurement = of_totals(1, cost, 1.5);
     for (size_t round = 0; round < 10; ++round) measurement.sides[1].seconds[round] *= round % 2 == 0 ? 0.95 : 1.05;
     const bool is_faster = verdict_on(measurement.gain_of(measurement.sides[1])) == Verdict::faster;

@@ -110,9 +110,9 @@ TEST(LeverSearch, ARaceWithNoTimeLeftMeasuresOneOfferOfEachKindThatTakesNoBuild)
 
 TEST(LeverSearch, BuildsNoLeverThatItHasNoTimeToJudge) {
   const Levers levers{{.name = "good", .variant = {}}};
-  for (double budget = 1; budget < 80; ++budget) {
+  for (int budget = 1; budget < 80; ++budget) {
     FakeArena arena({{"good", 1.5}}, 1);
-    const TuningChoice choice = search_levers(levers, {{}, budget}, arena);
+    const TuningChoice choice = search_levers(levers, {{}, static_cast<double>(budget)}, arena);
     EXPECT_EQ(arena.seconds_spent() > 0, !choice.levers.empty()) << budget;
   }
 }
