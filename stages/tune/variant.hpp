@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "driver/util/text.hpp"
+#include "driver/util/files.hpp"
 
 namespace pgo {
 
