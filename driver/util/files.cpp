@@ -276,7 +276,8 @@ Paths glob_files(const fs::path& base, const fs::path& pattern, const std::funct
 void replace_in_text_files(const fs::path& directory, const std::string& from, const std::string& to) {
   for (const auto& file : Paths(fs::recursive_directory_iterator(directory), {})) {
     const bool is_link = fs::is_symlink(file);
-    if (!is_link && !is_file(file)) continue;
+    // A binary shows in its first bytes, and may be large.
+    if (!is_link && (!is_file(file) || contains(read_file(file, 1024), {"\0", 1}))) continue;
     const std::string text = is_link ? fs::read_symlink(file).string() : read_file(file);
     if (!contains(text, from) || contains(text, {"\0", 1})) continue;
     if (is_link) {

@@ -12,6 +12,8 @@ std::string figures_of(const Speedup& speedup) {
   return fmt::format("{:.3f}x (95%: {:.3f} to {:.3f})", speedup.ratio, speedup.low, speedup.high);
 }
 
+Speedup inverse_of(const Speedup& speedup) { return {1 / speedup.ratio, 1 / speedup.high, 1 / speedup.low}; }
+
 Finding about(const std::string& stage, Finding finding) {
   finding.side = stage;
   return finding;
@@ -113,8 +115,7 @@ class Contest {
       const auto other = std::ranges::find(measurement.sides, rival, &MeasuredSide::stage);
       if (own == measurement.sides.end() || other == measurement.sides.end() || measurement.is_too_short()) continue;
       // The luckiest of several rivals must not pass for faster than the reference.
-      const Speedup gain = measurement.gain_of(*other);
-      const Speedup speedup = own == measurement.sides.begin() ? Speedup{1 / gain.ratio, 1 / gain.high, 1 / gain.low}
+      const Speedup speedup = own == measurement.sides.begin() ? inverse_of(measurement.gain_of(*other))
                                                                : measurement.speedup_of(*own, *other);
       if (!worst || speedup.high < worst->high) worst = speedup;
     }
