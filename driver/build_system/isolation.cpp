@@ -91,8 +91,7 @@ Findings run_isolated(const BuildSpec& spec, const Workspace& workspace,
       // A workload's watch would take the copying for its own reads.
       const Descriptor turn = wait_to_run_workloads(workspace.shared);
       workspace.runner.progress().activity("copying the source");
-      // The stage's build is then no longer whole.
-      if (!copy.update()) fs::remove(workspace.directory / "state.json");
+      if (!copy.update()) fs::remove(state_of_finished_build(workspace.directory));
     }
     workspace.runner.journal(
         fmt::format("# copy the source files of {} to {}", tree.base.string(), copy.directory().string()));
@@ -106,7 +105,8 @@ Findings run_isolated(const BuildSpec& spec, const Workspace& workspace,
   if (asks_for_a_copy || (can_give_more && has_tried_to_write(confinement, tree, workspace))) {
     workspace.runner.progress().note(
         "the project writes outside its build directory, so it is built from a copy of its source");
-    for (const char* spoilt : {"build", "outside", "state.json"}) remove_tree(workspace.directory / spoilt);
+    for (const char* spoilt : {"build", "outside"}) remove_tree(workspace.directory / spoilt);
+    fs::remove(state_of_finished_build(workspace.directory));
     is_careless = true;
     problems = findings_of(attempt);
     if (problems.empty()) write_file(marker, "");

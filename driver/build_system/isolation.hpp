@@ -20,6 +20,9 @@ std::optional<PendingWork> changed_source_of(const Tree& tree);
 Findings report_stray_writes(const Confinement& confinement, const Paths& expected, Severity severity,
                              const char* what);
 
+// A build in a copy may count on what it has made there only while this file exists.
+inline fs::path state_of_finished_build(const fs::path& stage) { return stage / "state.json"; }
+
 // Work that leaves this file, and fails, is done again in a copy of the source.
 inline fs::path request_for_a_copy(const fs::path& stage) { return stage / "needs-a-copy"; }
 

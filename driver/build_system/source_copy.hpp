@@ -26,6 +26,8 @@ class SourceCopy {
   // Null unless the path, which is in the copy, stands for one of the user's.
   const SourceEntry* find(const fs::path& path) const;
 
+  // No build has changed or removed it.
+  bool is_as_copied(const SourceEntry& entry) const;
   bool is_up_to_date() const;
   // Brings over what the user has changed, added or removed. What builds have written stays, unless the user's file of
   // that name has changed. Returns whether all of it has stayed.
@@ -45,7 +47,6 @@ class SourceCopy {
  private:
   SourceCopy() = default;
   void copy(const std::vector<const SourceEntry*>& entries) const;
-  bool is_as_copied(const SourceEntry& entry) const;
   Paths foreign_entries() const;
 
   SourceTree tree_;

@@ -272,6 +272,10 @@ class Lister {
 
 }  // namespace
 
+uint64_t SourceEntry::size() const {
+  return type == Type::link ? 0 : parse_integer<uint64_t>(between(state, "", " ")).value_or(0);
+}
+
 std::string state_of_file(const fs::path& path) {
   struct stat info{};
   return stat(path.c_str(), &info) == 0 && S_ISREG(info.st_mode) ? state_of(info) : "";

@@ -16,6 +16,8 @@ struct SourceEntry {
   // A link's target, or else text that changes whenever the file does.
   std::string state = {};
 
+  // Zero for all but files.
+  uint64_t size() const;
   bool operator==(const SourceEntry&) const = default;
 };
 

@@ -18,8 +18,23 @@ void prepare_directory(const Session& session, const Stage& stage, const Freshne
   fs::create_directories(directory);
 }
 
+// The kernel does not say who wrote. A file that changed after it was read counts as edited, unless it has come back
+// to what it was. For a declared file, the cache key tells that.
+void note_changes(Session& session, const ReadWatch::Accesses& accesses, Record& record, const Inputs& inputs) {
+  const RewrittenFiles& known = session.rewritten_files();
+  const std::set<fs::path> declared = inputs.files();
+  for (const auto& file : accesses.changed) {
+    if (is_within(file, session.work().root()) || !is_file(file)) continue;
+    record.rewritten[file] = known.last_edit_of(file);
+    if (accesses.read.contains(file) && !declared.contains(file) &&
+        session.hashes().of(file) != known.hash_before_the_run(file))
+      record.outputs.reads.add_changed(file);
+  }
+}
+
 // Runs the stage, and notes which of the user's files it touches besides those that it declared.
-Record run_watched(const Stage& stage, const StageView& view, const Workspace& workspace, const Inputs& inputs) {
+Record run_watched(Session& session, const Stage& stage, const StageView& view, const Workspace& workspace,
+                   const Inputs& inputs) {
   if (stage.traits().incremental) return {stage.run(view, workspace)};
   std::set<fs::path> roots = inputs.watched();
   // What a stage reads in another stage's tree is covered by that tree's digest.
@@ -31,6 +46,7 @@ Record run_watched(const Stage& stage, const StageView& view, const Workspace& w
   const ReadWatch::Accesses& accesses = watch.accesses();
   record.written = {accesses.written.begin(), accesses.written.end()};
   record.outputs.reads.add(accesses, workspace.hashes);
+  note_changes(session, accesses, record, inputs);
   return record;
 }
 
@@ -62,7 +78,7 @@ TaskResult execute_stage(Session& session, const Stage& stage, const Freshness& 
     }
 
     Record record;
-    Findings problems = findings_of([&] { record = run_watched(stage, view, workspace, freshness.inputs); });
+    Findings problems = findings_of([&] { record = run_watched(session, stage, view, workspace, freshness.inputs); });
     // On a full disk, tools fail in misleading ways or cut their files short in silence.
     if (const auto full = full_disk(view.directory); full && (problems.empty() || !problems[0].is(codes::disk_full)))
       problems = {*full};

@@ -18,11 +18,14 @@ Inputs all_inputs(Session& session, const Stage& stage, const StageView& view) {
   return inputs;
 }
 
-Strings changed_inputs(const CacheKey& key, const Record& earlier, FileHashes& hashes) {
+Strings changed_inputs(const CacheKey& key, const Record& earlier, Session& session) {
   Strings changed = key.changed_since(earlier.key);
   const std::set<std::string> written(earlier.written.begin(), earlier.written.end());
   std::erase_if(changed, [&](const std::string& label) { return written.contains(label); });
-  return changed.empty() ? earlier.outputs.reads.changed(hashes) : changed;
+  for (const auto& [file, edit] : earlier.rewritten) {
+    if (session.rewritten_files().last_edit_of(file) != edit) add_once(changed, file);
+  }
+  return changed.empty() ? earlier.outputs.reads.changed(session.hashes()) : changed;
 }
 
 }  // namespace
@@ -45,7 +48,7 @@ Freshness check_freshness(Session& session, const Stage& stage, const StageView&
 
   if (has(session.options().redo, stage.name())) {
     result.reason = "--redo";
-  } else if (const Strings changed = changed_inputs(result.key, earlier, hashes); !changed.empty()) {
+  } else if (const Strings changed = changed_inputs(result.key, earlier, session); !changed.empty()) {
     result.reason = describe_changes(changed);
   } else if (!result.damaged.empty()) {
     result.reason = fmt::format("{} was changed or removed", result.damaged[0].filename().string());

@@ -318,7 +318,10 @@ void Pipeline::finish() {
   result_.running.clear();
   result_.seconds = clock_.seconds();
   if (!has_work_dir()) return;
-  const Findings problems = findings_of([&] { save(); });
+  const Findings problems = findings_of([&] {
+    session_.rewritten_files().save(session_.records(), session_.hashes());
+    save();
+  });
   if (result_.ok()) report(problems);
   // On a full disk, the last run's verdict must not pass for this one's.
   if (std::error_code ignored; !problems.empty()) fs::remove(session_.work().result(), ignored);

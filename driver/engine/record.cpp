@@ -25,6 +25,7 @@ Json Record::to_json() const {
                              {"fingerprint", key.to_json()},
                              {"reads", outputs.reads.to_json()},
                              {"written", written},
+                             {"rewritten", rewritten},
                              {"commands", commands}}));
   return json;
 }
@@ -34,6 +35,7 @@ Record Record::from_json(const Json& json) {
                 .key = CacheKey::from_json(json["fingerprint"]),
                 .file_hashes = json["files"].text_members(),
                 .written = json["written"].texts(),
+                .rewritten = json["rewritten"].text_members(),
                 .commands = json["commands"].texts(),
                 .seconds = json["seconds"].number(),
                 .peak_bytes = json["peak_bytes"].count()};

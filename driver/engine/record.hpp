@@ -13,6 +13,8 @@ struct Record {
   std::map<std::string, std::string> file_hashes = {};
   // Files that looked like inputs, and that the stage turned out to write.
   Strings written = {};
+  // The user's files that changed while it ran, each with its last edit as RewrittenFiles gave it.
+  std::map<std::string, std::string> rewritten = {};
   Strings commands = {};
   double seconds = 0;
   uint64_t peak_bytes = 0;

@@ -3,6 +3,7 @@
 
 #include "driver/engine/race.hpp"
 #include "driver/engine/record.hpp"
+#include "driver/engine/rewritten_files.hpp"
 #include "driver/engine/toolchains.hpp"
 #include "driver/engine/work_dir.hpp"
 #include "driver/util/job_slots.hpp"
@@ -43,6 +44,7 @@ class Session {
   Toolchains& toolchains() { return toolchains_; }
   Race& race() { return race_ ? *race_ : race_.emplace(*this); }
   FileHashes& hashes() { return hashes_; }
+  const RewrittenFiles& rewritten_files() const { return rewritten_files_; }
   Records& records() { return records_; }
   // In a process that does one stage's work while others go on.
   void expect_other_stages() { others_run_meanwhile_ = true; }
@@ -71,6 +73,7 @@ class Session {
   Graph graph_;
   Toolchains toolchains_;
   FileHashes hashes_;
+  RewrittenFiles rewritten_files_{work_.shared() / "rewritten.json", hashes_};
   Records records_;
   std::optional<Race> race_;
   std::set<std::string> rehearsed_;

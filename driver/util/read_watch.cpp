@@ -11,8 +11,8 @@
 namespace pgo {
 namespace {
 
-// A queue holds 16,384 events, and one walk through a tree makes two for each directory.
-constexpr size_t directories_per_queue = 1500;
+// A queue holds 16,384 events, and one walk through a tree makes four for each directory.
+constexpr size_t directories_per_queue = 1000;
 
 }  // namespace
 
@@ -38,7 +38,7 @@ ReadWatch::ReadWatch(const std::set<fs::path>& roots, const std::function<bool(c
       if (events.get() >= 0 || queues_.empty()) queues_.push_back({std::move(events)});
     }
     // A database is opened for writing, even if it is only read.
-    const uint32_t wanted = IN_CLOSE | IN_MODIFY | IN_CREATE | IN_MOVED_TO;
+    const uint32_t wanted = IN_OPEN | IN_CLOSE | IN_MODIFY | IN_CREATE | IN_MOVED_TO;
     const int watch = inotify_add_watch(queues_.back().events.get(), all[i].c_str(), wanted);
     has_run_out = has_run_out || (watch < 0 && errno == ENOSPC);
     if (watch < 0)
@@ -68,11 +68,31 @@ void ReadWatch::collect_events(Queue& queue) {
         accesses_.listed.insert(directory->second);
         continue;
       }
-      const fs::path file = directory->second / static_cast<const char*>(event.name);
-      if ((event.mask & IN_ISDIR) != 0 || accesses_.read.contains(file) || accesses_.written.contains(file)) continue;
-      ((event.mask & IN_CLOSE) != 0 ? accesses_.read : accesses_.written).insert(file);
+      if ((event.mask & IN_ISDIR) == 0) classify(directory->second / static_cast<const char*>(event.name), event.mask);
     }
   }
+}
+
+void ReadWatch::classify(const fs::path& file, uint32_t event) {
+  const bool is_write = (event & (IN_MODIFY | IN_CREATE | IN_MOVED_TO)) != 0;
+  if (accesses_.read.contains(file)) {
+    if (is_write) accesses_.changed.insert(file);
+    return;
+  }
+  FirstUse& use = first_uses_[file];
+  if (accesses_.written.contains(file)) {
+    if (use.was_written_under_a_reader && (event & IN_CLOSE_NOWRITE) != 0)
+      accesses_.read.insert(accesses_.written.extract(file));
+    return;
+  }
+  if ((event & IN_OPEN) != 0) {
+    ++use.opens;
+    return;
+  }
+  (is_write ? accesses_.written : accesses_.read).insert(file);
+  // A log that was open before the watch began has no open here. One of the opens may be the writer's own.
+  if (is_write && use.opens > 0) accesses_.changed.insert(file);
+  use.was_written_under_a_reader = use.opens > ((event & IN_MODIFY) != 0 ? 1 : 0);
 }
 
 const ReadWatch::Accesses& ReadWatch::accesses() {

@@ -18,6 +18,7 @@ class ReadWatch : public ForwardedProgress {
   struct Accesses {
     std::set<fs::path> read;     // files that were read before anything wrote to them
     std::set<fs::path> written;  // files that were written before anything read them
+    std::set<fs::path> changed;  // those of both that existed before, and were written
     std::set<fs::path> listed;   // directories
     Paths unwatched;             // directories whose files are all among `read`
   };
@@ -36,10 +37,18 @@ class ReadWatch : public ForwardedProgress {
     std::map<int, fs::path> directories = {};
   };
 
+  // What happened to a file before it was first closed or written.
+  struct FirstUse {
+    int opens = 0;
+    bool was_written_under_a_reader = false;
+  };
+
   void collect_events(Queue& queue);
+  void classify(const fs::path& file, uint32_t event);
 
   std::vector<Queue> queues_;
   Paths unwatched_;
+  std::map<fs::path, FirstUse> first_uses_;
   Accesses accesses_;
 };
 

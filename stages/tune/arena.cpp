@@ -88,16 +88,14 @@ Json BuildArena::compare_with(const std::vector<NamedTree>& rivals, MeasureReque
   // It takes two sides to measure anything.
   if (rivals.empty()) timing.sides.push_back({"the same", request_.start});
   timing.has_rivals = true;
-  return step(fmt::format("first look at {}", rivals.size()), [&] {
+  const Json result = step(fmt::format("first look at {}", rivals.size()), [&] {
     Outputs outputs;
     const Findings problems = findings_of([&] {
       quietly("looking at where the time goes", timing_runner_, [&] { outputs = measure(timing, scratch()); });
     });
     // A rival that fails is for the benchmark to report.
-    std::vector<NamedTree> healthy = rivals;
-    if (!problems.empty() &&
-        std::erase_if(healthy, [&](const NamedTree& each) { return each.name == problems[0].side; }) > 0)
-      return compare_with(healthy, timing);
+    if (!problems.empty() && std::ranges::count(rivals, problems[0].side, &NamedTree::name) > 0)
+      return Json::object({{"failed", problems[0].side}});
     throw_if_error(problems);
     const Measurement& measurement = require_figure(outputs.measurement, "a measurement");
     const bool has_lost = !rivals.empty() && measurement.sides.back().speedup.ratio > 1;
@@ -108,6 +106,9 @@ Json BuildArena::compare_with(const std::vector<NamedTree>& rivals, MeasureReque
       look.set("breakdown", as_json(*breakdown));
     return look;
   });
+  std::vector<NamedTree> healthy = rivals;
+  std::erase_if(healthy, [&](const NamedTree& each) { return each.name == result["failed"].text(); });
+  return result.has_key("failed") ? compare_with(healthy, timing) : result;
 }
 
 Json BuildArena::make_and_vet(const Strings& candidate, Outputs& outputs) {

@@ -219,6 +219,31 @@ TEST_F(SmallMake, AGeneratorsInputThatWasEditedAfterTheUsersBuildCounts) {
   EXPECT_EQ(tag(), "two\n");
 }
 
+TEST_F(SmallMake, ATemplateThatTheUserCopiedAndEditedKeepsItsEdits) {
+  write_project("app: main.o\n\t$(CC) $^ -o $@\nmain.o: tag.h\ntag.h: tag.def.h\n\tcp $< $@\n");
+  write("tag.def.h", "#define TAG \"usual\"\n");
+  shell("printf 'tag.h\\n*.o\\napp\\n' > .gitignore && git init -q && git add . && make");
+  EXPECT_EQ(tag(), "usual\n");
+  edit("tag.h", "usual", "mine");
+  EXPECT_EQ(tag(), "mine\n");
+}
+
+TEST_F(SmallMake, AnEditedTemplateIsUsedAlsoIfTheBuildFailsWithoutIt) {
+  write_project("app: main.o\n\t$(CC) $^ -o $@\nmain.o: tag.h\ntag.h: tag.def.h\n\tcp $< $@\n");
+  write("tag.def.h", "#error fill this in\n");
+  write("tag.h", "#define TAG \"mine\"\n");
+  shell("touch -d '-1 day' tag.def.h && make");
+  EXPECT_EQ(tag(), "mine\n");
+}
+
+TEST_F(SmallMake, ACopyOfAnotherTemplateIsMadeAgain) {
+  write_project("MODE = fast\napp: main.o\n\t$(CC) $^ -o $@\nmain.o: tag.h\ntag.h: $(MODE).h\n\tcp $< $@\n");
+  write("fast.h", "#define TAG \"fast\"\n");
+  write("debug.h", "#define TAG \"debug\"\n");
+  shell("touch -d '-1 day' *.h && make MODE=debug");
+  EXPECT_EQ(tag(), "fast\n");
+}
+
 TEST_F(SmallMake, TheUsersNextBuildDoesNotReplaceWhatTheStageMade) {
   write_project(
       "PREFIX = /usr/local\nall: app where\napp: main.o\n\t$(CC) $^ -o $@\nwhere: Makefile\n\techo $(PREFIX) > $@\n"

@@ -35,8 +35,7 @@ class Make : public WrappedSystem {
 
   Findings check_tools(const fs::path& /*source*/) const override { return require_program("make", "make"); }
 
-  // A header that the user's own build generated must not pass for up to date.
-  void prepare(BuildSite& site) const override { site.spec.copy->backdate(site.spec.copy->tree().possible_products()); }
+  bool trusts_generated_files() const override { return true; }
   void configure(const BuildSite& /*site*/) const override {}
 
   std::string command_by_hand(const BuildSpec& spec) const override {
@@ -96,7 +95,7 @@ class Autotools : public Make {
   }
 
   // What the user's own configuring wrote is written again. What autoreconf wrote must keep its times.
-  void prepare(BuildSite& /*site*/) const override {}
+  bool trusts_generated_files() const override { return false; }
 
   bool configures_alike_anywhere() const override { return true; }
 

@@ -9,8 +9,9 @@ class Script : public WrappedSystem {
  public:
   Script() : WrappedSystem({.keys = {"commands"}, .copy_name = "build"}) {}
 
+  bool trusts_generated_files() const override { return true; }
+
   void prepare(BuildSite& site) const override {
-    site.spec.copy->backdate(site.spec.copy->tree().possible_products());
     overlay(site.env, {site.spec.defines.begin(), site.spec.defines.end()});
     site.env["PREFIX"] = site.spec.install_prefix.empty() ? "/usr/local" : site.spec.install_prefix;
     site.env["JOBS"] = std::to_string(site.runner.jobs());

@@ -9,10 +9,12 @@
 #include <algorithm>
 
 #include "driver/build_system/header_search.hpp"
+#include "driver/build_system/isolation.hpp"
 #include "driver/build_system/launcher.hpp"
 #include "driver/build_system/wrapped/command_count.hpp"
 #include "driver/build_system/wrapped/kept_configuration.hpp"
 #include "driver/build_system/wrapped/trainer.hpp"
+#include "driver/build_system/wrapped/users_products.hpp"
 #include "driver/build_system/wrapped/wrapper_log.hpp"
 #include "driver/build_system/wrapped/wrapper_setup.hpp"
 #include "driver/compiler/kept_object.hpp"
@@ -23,8 +25,6 @@ namespace pgo {
 namespace {
 
 using Kind = Observations::Kind;
-
-constexpr const char* state_name = "state.json";
 
 class WrappedBuild : public Build {
  public:
@@ -58,7 +58,7 @@ class WrappedBuild : public Build {
       if (!names.empty()) configuration_.forget();
       // All that is still kept fits these names, also if this build does not finish.
       write_file(names_file_, names_in(copy_));
-      state = build_afresh(env);
+      state = build_with_the_users_edits(env);
       write_file(state_file_, state.dump());
     }
     return {project(), Observations::from_json(state["reads"]), read_as<Tree>(state["tree"]).origin};
@@ -128,6 +128,17 @@ class WrappedBuild : public Build {
     return relevant;
   }
 
+  Json build_with_the_users_edits(const Environment& env) {
+    Json state;
+    const Findings problems = findings_of([&] { state = build_afresh(env); });
+    if (users_products_.protect_lost_edits()) {
+      configuration_.forget();
+      return build_with_the_users_edits(env);
+    }
+    throw_if_error(problems);
+    return state;
+  }
+
   Json build_afresh(const Environment& env) {
     Runner& runner = workspace_.runner;
     const auto earlier_lines = std::ssize(runner.journal());
@@ -142,6 +153,7 @@ class WrappedBuild : public Build {
       if (!spec_.env.contains(name)) site.env[name] = value;
     }
     site.env["GIT_TRACE"] = spec_.git_trace();
+    if (system_.trusts_generated_files()) users_products_.backdate();
     system_.prepare(site);
 
     Observations reads = configure_or_restore(site);
@@ -245,9 +257,10 @@ class WrappedBuild : public Build {
   const Workspace& workspace_;
   WrapperSettings settings_{workspace_.directory};
   fs::path build_ = workspace_.directory / "build";
-  fs::path state_file_ = workspace_.directory / state_name;
+  fs::path state_file_ = state_of_finished_build(workspace_.directory);
   fs::path names_file_ = workspace_.directory / "names";
   KeptConfiguration configuration_{spec_, workspace_};
+  UsersProducts users_products_{copy_, workspace_};
 };
 
 SurveyedTarget::Kind kind_of(const Target& target) {
@@ -289,7 +302,7 @@ Survey WrappedSystem::survey(const BuildSpec& wanted, const Workspace& workspace
     workspace.runner.confined(confinement, [&] { succeeds([&] { install(tree, area, workspace.runner); }); });
   }
   // A run may go on from this build, and the rules may have changed it. Only its objects are then kept.
-  if (digest() != as_built) fs::remove(workspace.directory / state_name);
+  if (digest() != as_built) fs::remove(state_of_finished_build(workspace.directory));
   std::set<fs::path> installed;
   for (const char* part : {"staging", "files"}) {
     for (const auto& file : files_below(confinement.directory / part)) installed.insert(file.filename());

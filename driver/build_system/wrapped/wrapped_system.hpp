@@ -26,6 +26,8 @@ class WrappedSystem : public BuildSystem {
 
   using BuildSystem::BuildSystem;
 
+  // Whether it would take a header that the user's own build generated for up to date.
+  virtual bool trusts_generated_files() const { return false; }
   // Before each build, in a fresh copy of the source.
   virtual void prepare(BuildSite& /*site*/) const {}
   // The wrapper adds no flag meanwhile, so that checks with -Werror give their usual results.

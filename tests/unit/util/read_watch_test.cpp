@@ -54,6 +54,22 @@ TEST_F(Watching, AFileThatIsOpenedForWritingAndLeftAloneIsRead) {
   EXPECT_THAT(watch.accesses().read, ElementsAre(database));
 }
 
+TEST_F(Watching, AFileThatIsEditedWhileAReaderHasItOpenIsRead) {
+  const fs::path input = write("input", "1");
+  const fs::path output = write("output", "");
+  Progress silent;
+  ReadWatch watch({path()}, skips_nothing, silent);
+  append_file(output, "2");
+  read_file(output);
+  {
+    const std::ifstream reader(input);
+    watch.tick();
+    append_file(input, "2");
+  }
+  EXPECT_THAT(watch.accesses().read, ElementsAre(input));
+  EXPECT_THAT(watch.accesses().changed, ElementsAre(input, output));
+}
+
 TEST_F(Watching, AHiddenDirectoryIsWatchedToo) {
   const fs::path file = write(".settings/flags", "1");
   Progress silent;

@@ -1,0 +1,43 @@
+#include "driver/build_system/wrapped/users_products.hpp"
+
+#include <algorithm>
+
+namespace pgo {
+
+fs::path UsersProducts::marker_of(const std::string& name) const {
+  return workspace_.shared / "edited-templates" / hash_text((copy_.tree().base / name).string()).substr(0, 16);
+}
+
+void UsersProducts::backdate() {
+  Strings names = copy_.tree().possible_products();
+  std::erase_if(names, [&](const std::string& name) { return is_file(marker_of(name)); });
+  copy_.backdate(names);
+  backdated_ = {names.begin(), names.end()};
+}
+
+bool UsersProducts::protect_lost_edits() const {
+  const fs::path& base = copy_.tree().base;
+  FileHashes& hashes = workspace_.hashes;
+  Strings replaced;
+  std::ranges::copy_if(backdated_, std::back_inserter(replaced), [&](const std::string& name) {
+    const SourceEntry* entry = copy_.find(copy_.directory() / name);
+    return entry != nullptr && !copy_.is_as_copied(*entry) && is_file(copy_.directory() / name) && is_file(base / name);
+  });
+  if (replaced.empty()) return false;
+
+  std::map<uint64_t, Strings> sources_by_size;
+  for (const auto& entry : copy_.entries()) {
+    if (entry.size() > 0 && !backdated_.contains(entry.name)) sources_by_size[entry.size()].push_back(entry.name);
+  }
+  const auto is_a_template = [&](const fs::path& file) {
+    return std::ranges::any_of(sources_by_size[fs::file_size(file)],
+                               [&](const std::string& source) { return hashes.of(base / source) == hashes.of(file); });
+  };
+  std::erase_if(replaced, [&](const std::string& name) {
+    return !is_a_template(copy_.directory() / name) || is_a_template(base / name);
+  });
+  for (const auto& name : replaced) write_file(marker_of(name), "");
+  return !replaced.empty();
+}
+
+}  // namespace pgo
