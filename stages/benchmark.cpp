@@ -44,7 +44,8 @@ class BenchmarkStage : public Stage {
     score_ = read_score(fields);
     if (clock_ && score_) fields.complain("clock", "has no meaning beside \"score\"", "Remove one of the two.");
     const Fields gates = fields.object("gates", "benchmark_gates");
-    same_output_ = gates.boolean("same_output").value_or(!workload_.has_server());
+    same_output_ = gates.boolean("same_output").value_or(true);
+    workload_.compares_servers = gates.boolean("same_output").value_or(false);
     min_speedup_ = Gate::read(gates, "min_speedup", 0, 1000);
     if (const Gate gate = Gate::read(gates, "max_slowdown", 0, 1); gate.on)
       max_slowdown_ = gate.limit.value_or(default_max_slowdown);
@@ -110,6 +111,7 @@ class BenchmarkStage : public Stage {
     inputs.setting("the stage's settings", std::vector<Json>{subjects_, plan_.rounds, plan_.budget, plan_.precision});
     inputs.setting("the clock", clock_ ? to_string(*clock_) : "auto");
     if (score_) inputs.setting("the clock", std::vector<Json>{score_->pattern, score_->higher_is_better});
+    if (workload_.has_server()) inputs.setting("the stage's settings", workload_.compares_servers);
     if (can_cure_)
       inputs.setting("the cases that are trained on", WorkloadNotes(view.places.shared, workload_).slow_cases());
     for (const auto& subject : subjects_) declare_workload(view.bind(workload_), view.find_tree(subject), inputs);

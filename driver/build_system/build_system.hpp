@@ -47,6 +47,8 @@ struct StagingArea {
   fs::path top;
   fs::path prefix;
   Strings components = {};  // empty for all
+  // For the rules, the prefix itself is a link to `root`.
+  bool stands_for_the_prefix = false;
 
   fs::path root() const { return resolve(top, prefix.relative_path()); }
 };

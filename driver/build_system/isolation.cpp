@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/build_system/build_system.hpp"
+#include "driver/build_system/prebuilt_parts.hpp"
 #include "driver/compiler/front_end_cache.hpp"
 #include "driver/tools/compiler_cache.hpp"
 #include "driver/workload/notes.hpp"
@@ -64,6 +65,35 @@ BuildSpec in_copy(BuildSpec spec, const SourceCopy& copy, const Workspace& works
   return spec;
 }
 
+void run_in_copy(const BuildSpec& spec, SourceTree tree, const std::string& commands, const Confinement& confinement,
+                 const Workspace& workspace, const std::function<void(const BuildSpec&)>& work) {
+  const std::string& name = build_system(spec.system).traits().copy_name;
+  const fs::path list = workspace.shared / "prebuilt" / hash_text(spec.source.string()).substr(0, 16);
+  tree.prebuilt = load_prebuilt_parts(list, tree);
+  for (;;) {
+    const SourceCopy copy(tree, workspace.directory / (name.empty() ? "source" : name));
+    if (!copy.is_up_to_date()) {
+      // A workload's watch would take the copying for its own reads.
+      const Descriptor turn = wait_to_run_workloads(workspace.shared);
+      workspace.runner.progress().activity("copying the source");
+      if (!copy.update()) fs::remove(state_of_finished_build(workspace.directory));
+    }
+    workspace.runner.journal(
+        fmt::format("# copy the source files of {} to {}", tree.base.string(), copy.directory().string()));
+    const Findings problems =
+        findings_of([&] { workspace.runner.confined(confinement, [&] { work(in_copy(spec, copy, workspace)); }); });
+    const Strings missing = missing_prebuilt_parts(copy, commands, problems);
+    if (missing.empty()) {
+      throw_if_error(problems);
+      save_prebuilt_parts(list, copy);
+      return;
+    }
+    workspace.runner.progress().note(fmt::format("the build does not make {}, so yours is used", join_some(missing)));
+    append(tree.prebuilt, missing);
+    fs::remove(state_of_finished_build(workspace.directory));
+  }
+}
+
 }  // namespace
 
 Findings run_isolated(const BuildSpec& spec, const Workspace& workspace,
@@ -86,16 +116,7 @@ Findings run_isolated(const BuildSpec& spec, const Workspace& workspace,
       workspace.runner.confined(confinement, [&] { work(in_place); });
       return;
     }
-    const SourceCopy copy(tree, workspace.directory / (system.copy_name.empty() ? "source" : system.copy_name));
-    if (!copy.is_up_to_date()) {
-      // A workload's watch would take the copying for its own reads.
-      const Descriptor turn = wait_to_run_workloads(workspace.shared);
-      workspace.runner.progress().activity("copying the source");
-      if (!copy.update()) fs::remove(state_of_finished_build(workspace.directory));
-    }
-    workspace.runner.journal(
-        fmt::format("# copy the source files of {} to {}", tree.base.string(), copy.directory().string()));
-    workspace.runner.confined(confinement, [&] { work(in_copy(spec, copy, workspace)); });
+    run_in_copy(spec, tree, commands, confinement, workspace, work);
   };
 
   Findings problems = findings_of(attempt);

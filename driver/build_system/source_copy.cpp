@@ -43,7 +43,7 @@ std::vector<const SourceEntry*> differing(const std::vector<SourceEntry>& entrie
 }  // namespace
 
 SourceCopy::SourceCopy(SourceTree tree, fs::path directory)
-    : tree_(std::move(tree)), directory_(std::move(directory)), entries_(tree_.list()) {}
+    : tree_(std::move(tree)), directory_(std::move(directory)), entries_(tree_.list(&left_out_)) {}
 
 // The tree as JSON, and then the name and the state of each entry. A NUL ends each of these.
 SourceCopy SourceCopy::load(const fs::path& directory) {

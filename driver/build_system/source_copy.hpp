@@ -19,6 +19,8 @@ class SourceCopy {
   const SourceTree& tree() const { return tree_; }
   const fs::path& directory() const { return directory_; }
   const std::vector<SourceEntry>& entries() const { return entries_; }
+  // As `SourceTree::list` gives them.
+  const Strings& left_out() const { return left_out_; }
   fs::path place_of(const fs::path& original) const {
     return resolve(directory_, original.lexically_relative(tree_.base));
   }
@@ -51,6 +53,7 @@ class SourceCopy {
 
   SourceTree tree_;
   fs::path directory_;
+  Strings left_out_;
   std::vector<SourceEntry> entries_;
 };
 

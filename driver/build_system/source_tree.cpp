@@ -137,6 +137,8 @@ class Lister {
     entries_.erase(std::ranges::unique(entries_).begin(), entries_.end());
     return std::move(entries_);
   }
+  const Strings& left_out() const { return left_out_; }
+
   // After `list`. Without git, only its time can tell whether the user's own build wrote the file.
   bool may_be_a_product(const SourceEntry& entry) const {
     static const Strings inputs{".y",     ".l",  ".in", ".def", ".txt", ".json",
@@ -176,7 +178,13 @@ class Lister {
     const bool has_cache = has(children, "CMakeCache.txt");
     const bool is_built_in_place = has_cache && has(children, "CMakeLists.txt");
     const bool is_a_build = has(children, work_directory_marker) || has(children, "meson-private") || has_cache;
-    if (!is_root && is_a_build && !is_built_in_place) return;
+    if (!is_root && is_a_build && !is_built_in_place) {
+      if (has(tree_.prebuilt, name))
+        entries_.push_back({name, Type::link, path_of(name)});
+      else if (!has(children, work_directory_marker))
+        left_out_.push_back(name);
+      return;
+    }
     static const Strings of_cmake{"CMakeCache.txt", "CMakeFiles", "cmake_install.cmake", "Makefile", "build.ninja"};
     if (!is_root && is_built_in_place)
       std::erase_if(children, [](const std::string& child) { return has(of_cmake, child); });
@@ -254,9 +262,13 @@ class Lister {
     if (products_.empty()) return;
     first_build_ = std::ranges::min(products_, {}, &Binary::time).time - 1;
     last_build_ = std::ranges::max(products_, {}, &Binary::time).time;
-    std::ranges::copy_if(libraries_, std::back_inserter(products_), [&](const Binary& library) {
-      return library.time >= first_build_ && library.time <= last_build_ + seconds_to_link && !is_tracked(library);
-    });
+    for (const Binary& library : libraries_) {
+      const std::string& name = entries_[library.index].name;
+      const bool was_built_with_them = library.time >= first_build_ && library.time <= last_build_ + seconds_to_link;
+      if (!was_built_with_them || is_tracked(library) || has(tree_.prebuilt, name)) continue;
+      products_.push_back(library);
+      left_out_.push_back(name);
+    }
     for (const auto& product : products_) entries_[product.index].name.clear();
     std::erase_if(entries_, [](const SourceEntry& entry) { return entry.name.empty(); });
   }
@@ -264,6 +276,7 @@ class Lister {
   const SourceTree& tree_;
   std::vector<SourceEntry> entries_;
   Paths followed_;
+  Strings left_out_;
   std::vector<Binary> products_;
   std::vector<Binary> libraries_;
   int64_t first_build_ = INT64_MAX;
@@ -274,6 +287,11 @@ class Lister {
 
 uint64_t SourceEntry::size() const {
   return type == Type::link ? 0 : parse_integer<uint64_t>(between(state, "", " ")).value_or(0);
+}
+
+bool is_makefile(std::string_view path) {
+  const std::string_view file = path.substr(path.rfind('/') + 1);
+  return contains(file, "akefile") || file.ends_with(".mk") || file.ends_with(".mak") || file.ends_with(".sh");
 }
 
 std::string state_of_file(const fs::path& path) {
@@ -288,7 +306,12 @@ SourceTree SourceTree::of(const fs::path& source, const std::string& commands) {
   return tree;
 }
 
-std::vector<SourceEntry> SourceTree::list() const { return Lister(*this).list(); }
+std::vector<SourceEntry> SourceTree::list(Strings* left_out) const {
+  Lister lister(*this);
+  std::vector<SourceEntry> entries = lister.list();
+  if (left_out != nullptr) *left_out = lister.left_out();
+  return entries;
+}
 
 Strings SourceTree::possible_products() const {
   Strings names;
@@ -305,11 +328,13 @@ Strings SourceTree::possible_products() const {
 }
 
 Json SourceTree::to_json() const {
-  return Json::object({{"source", source}, {"roots", roots}, {"base", base}, {"repository", repository}});
+  return Json::object(
+      {{"source", source}, {"roots", roots}, {"base", base}, {"repository", repository}, {"prebuilt", prebuilt}});
 }
 
 SourceTree SourceTree::from_json(const Json& json) {
-  return {json["source"].text(), json["roots"].paths(), json["base"].text(), json["repository"].text()};
+  return {json["source"].text(), json["roots"].paths(), json["base"].text(), json["repository"].text(),
+          json["prebuilt"].texts()};
 }
 
 }  // namespace pgo

@@ -29,19 +29,25 @@ struct SourceTree {
   fs::path base = {};
   // The first root's .git; empty if it has none.
   fs::path repository = {};
+  // Libraries and build directories that look like products, and that the project's build takes as they are.
+  Strings prebuilt = {};
 
   // `commands` is shell text that runs in the source directory.
   static SourceTree of(const fs::path& source, const std::string& commands = {});
 
   // Sorted by name. It looks at no file's contents. A link out of the tree counts as what it leads to, unless that is
   // the system's or is very large.
-  std::vector<SourceEntry> list() const;
+  // `left_out` gets the names of the libraries and build directories that count as products.
+  std::vector<SourceEntry> list(Strings* left_out = nullptr) const;
   // The files that git does not track and that a build of the user's may have generated, by their names.
   Strings possible_products() const;
 
   Json to_json() const;
   static SourceTree from_json(const Json& json);
 };
+
+// Or a shell script.
+bool is_makefile(std::string_view path);
 
 // As in a SourceEntry; empty if the path is no file.
 std::string state_of_file(const fs::path& path);

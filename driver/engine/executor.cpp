@@ -18,18 +18,19 @@ void prepare_directory(const Session& session, const Stage& stage, const Freshne
   fs::create_directories(directory);
 }
 
-// The kernel does not say who wrote. A file that changed after it was read counts as edited, unless it has come back
-// to what it was. For a declared file, the cache key tells that.
-void note_changes(Session& session, const ReadWatch::Accesses& accesses, Record& record, const Inputs& inputs) {
+// The kernel does not say who wrote. A file that changed after it was read counts as edited the first time, and from
+// then on as one that the workload rewrites. For a declared file, the cache key tells of an edit.
+void note_accesses(Session& session, ReadWatch::Accesses accesses, const Inputs& inputs, Record& record) {
   const RewrittenFiles& known = session.rewritten_files();
   const std::set<fs::path> declared = inputs.files();
   for (const auto& file : accesses.changed) {
     if (is_within(file, session.work().root()) || !is_file(file)) continue;
     record.rewritten[file] = known.last_edit_of(file);
-    if (accesses.read.contains(file) && !declared.contains(file) &&
-        session.hashes().of(file) != known.hash_before_the_run(file))
+    if (accesses.read.erase(file) > 0 && !declared.contains(file) && !known.contains(file))
       record.outputs.reads.add_changed(file);
   }
+  record.written = {accesses.written.begin(), accesses.written.end()};
+  record.outputs.reads.add(accesses, session.hashes());
 }
 
 // Runs the stage, and notes which of the user's files it touches besides those that it declared.
@@ -43,10 +44,7 @@ Record run_watched(Session& session, const Stage& stage, const StageView& view, 
   ReadWatch watch(watchable(roots), holds_no_inputs, workspace.runner.progress());
   Record record;
   workspace.runner.reporting_to(watch, [&] { record.outputs = stage.run(view, workspace); });
-  const ReadWatch::Accesses& accesses = watch.accesses();
-  record.written = {accesses.written.begin(), accesses.written.end()};
-  record.outputs.reads.add(accesses, workspace.hashes);
-  note_changes(session, accesses, record, inputs);
+  note_accesses(session, watch.accesses(), inputs, record);
   return record;
 }
 

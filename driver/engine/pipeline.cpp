@@ -218,7 +218,7 @@ void Pipeline::conclude(const Stage& stage, const std::optional<Record>& record,
       session_.race().drop_the_rejected(findings);
       race_again(pass);
     }
-    session_.race().keep_winner(installation->chosen);
+    session_.race().keep_winner(installation->chosen, findings);
   }
   if (passed) {
     entry.status = worked_.contains(stage.name()) ? Status::ran : Status::cached;

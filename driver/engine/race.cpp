@@ -27,6 +27,21 @@ Paths winner_files(Session& session) {
   return {session.work().shared() / name, options.profile_store / name};
 }
 
+bool is_a_failed_check(const Finding& finding) {
+  return finding.is(codes::candidate_dropped) && finding.severity == Severity::warning && !finding.side.empty();
+}
+
+// Only a clear lead is worth building a second chain after every edit.
+bool was_well_ahead(const std::string& stage, const std::string& winner, const Records& records) {
+  constexpr double least_lead = 1.03;
+  return std::ranges::any_of(records | std::views::values, [&](const Record& record) {
+    const auto& measurement = record.outputs.measurement;
+    const MeasuredSide* own = measurement ? measurement->find(stage) : nullptr;
+    const MeasuredSide* other = measurement ? measurement->find(winner) : nullptr;
+    return own != nullptr && other != nullptr && own->speedup.ratio > other->speedup.ratio * least_lead;
+  });
+}
+
 // These say nothing about the candidate, and would stop any other as well.
 bool concerns_the_run(const Finding& finding) {
   return finding.severity == Severity::error && (finding.is(codes::disk_full) || finding.is(codes::system_error) ||
@@ -40,8 +55,10 @@ Race::Race(Session& session) : session_(session), files_(winner_files(session)) 
   for (const auto& file : files_) {
     const Json kept = load_json(file);
     if (winner_.empty() && kept["version"].integer() == race_version &&
-        session.graph().has_stage(kept["winner"].text()))
+        session.graph().has_stage(kept["winner"].text())) {
       winner_ = kept["winner"].text();
+      faster_but_rejected_ = kept["faster_but_rejected"].texts();
+    }
   }
 }
 
@@ -82,8 +99,11 @@ bool Race::is_asked_for(const Stage& stage) const {
 
 bool Race::set_aside_if_it_lost(const Stage& stage) {
   const Graph& graph = session_.graph();
-  if (winner_.empty() || !graph.is_candidate(stage) || !graph.is_candidate(graph.at(winner_)) ||
-      chain_of(winner_).contains(stage.name()) || is_asked_for(stage))
+  const auto needs_it = [&](const std::string& name) {
+    return graph.has_stage(name) && chain_of(name).contains(stage.name());
+  };
+  if (winner_.empty() || !graph.is_candidate(stage) || !graph.is_candidate(graph.at(winner_)) || needs_it(winner_) ||
+      std::ranges::any_of(faster_but_rejected_, needs_it) || is_asked_for(stage))
     return false;
   reasons_[stage.name()] = fmt::format("not needed: {} won an earlier run", winner_);
   set_aside_.insert(stage.name());
@@ -121,15 +141,19 @@ bool Race::reopen_if_in_doubt(const std::string& installed) {
 
 void Race::drop_the_rejected(const Findings& findings) {
   for (const auto& finding : findings) {
-    if (finding.is(codes::candidate_dropped) && finding.severity == Severity::warning && !finding.side.empty())
-      reasons_[finding.side] = "dropped out: it failed a check";
+    if (is_a_failed_check(finding)) reasons_[finding.side] = "dropped out: it failed a check";
   }
 }
 
-void Race::keep_winner(const std::string& stage) {
+void Race::keep_winner(const std::string& stage, const Findings& findings) {
+  Strings faster;
+  for (const auto& finding : findings) {
+    if (is_a_failed_check(finding) && was_well_ahead(finding.side, stage, session_.records()))
+      faster.push_back(finding.side);
+  }
+  const Json kept = Json::object({{"version", race_version}, {"winner", stage}, {"faster_but_rejected", faster}});
   // A store may be read-only. The next run then only races again.
-  for (const auto& file : files_)
-    findings_of([&] { write_if_changed(file, Json::object({{"version", race_version}, {"winner", stage}}).dump()); });
+  for (const auto& file : files_) findings_of([&] { write_if_changed(file, kept.dump()); });
 }
 
 Finding as_drop_out(const Finding& error, const std::string& stage) {

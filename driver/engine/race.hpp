@@ -31,7 +31,8 @@ class Race {
   bool reopen_if_in_doubt(const std::string& installed = {});
   // After an install's findings. A candidate that has misbehaved once gets no second chance in this run.
   void drop_the_rejected(const Findings& findings);
-  void keep_winner(const std::string& stage);
+  // With the install's findings.
+  void keep_winner(const std::string& stage, const Findings& findings);
 
  private:
   bool is_asked_for(const Stage& stage) const;
@@ -40,6 +41,8 @@ class Race {
   Session& session_;
   Paths files_;
   std::string winner_;
+  // They failed a check. An edit may mend that, so they have not lost.
+  Strings faster_but_rejected_;
   std::map<std::string, std::string> reasons_;
   std::set<std::string> set_aside_;
 };

@@ -7,7 +7,7 @@ RewrittenFiles::RewrittenFiles(fs::path list, FileHashes& hashes) : list_(std::m
     // It may be a mere result, which the user is free to remove.
     if (!is_file(file)) continue;
     const std::string hash = hashes.of(file);
-    if (hash != hash_before_the_run(file)) states_.set(file, Json::object({{"hash", hash}, {"edit", hash}}));
+    if (hash != states_[file]["hash"].text()) states_.set(file, Json::object({{"hash", hash}, {"edit", hash}}));
   }
 }
 

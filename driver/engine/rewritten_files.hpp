@@ -15,8 +15,8 @@ class RewrittenFiles {
 
   // It differs from one edit to the next. Empty before the first.
   std::string last_edit_of(const std::string& file) const { return states_[file]["edit"].text(); }
-  // Empty for a file that no workload has written to in an earlier run.
-  std::string hash_before_the_run(const std::string& file) const { return states_[file]["hash"].text(); }
+  // Whether it has changed under a workload of an earlier run.
+  bool contains(const std::string& file) const { return states_.has_key(file); }
   // After the last workload has run.
   void save(const Records& records, FileHashes& hashes) const;
 

@@ -180,7 +180,17 @@ std::optional<ElfFacts> read_elf(const fs::path& path) {
   facts.linked = file.header.e_type == ET_EXEC || file.header.e_type == ET_DYN;
   facts.position_independent = file.header.e_type == ET_DYN;
   read_segments(file, facts);
-  for (const auto& section : file.sections) read_section(section, facts);
+  uint64_t end = file.header.e_shoff + ((file.sections.size() + 1) * file.header.e_shentsize);
+  for (const auto& section : file.sections) {
+    read_section(section, facts);
+    if (section.sh_type != SHT_NOBITS) end = std::max(end, section.sh_offset + section.sh_size);
+  }
+  // patchelf pads the file.
+  constexpr size_t last_bytes = 64;
+  facts.has_payload =
+      facts.linked && !file.sections.empty() && fs::file_size(path) > end &&
+      read_tail(path, std::min(fs::file_size(path) - end, last_bytes)).find_first_not_of(std::string_view("\0X", 2)) !=
+          std::string::npos;
   return facts;
 }
 

@@ -32,6 +32,8 @@ struct ElfFacts {
   bool binds_now = false;
   // A separate debug file: it has the sections of its program, without their contents.
   bool is_debug_file = false;
+  // Something follows the last section, such as an archive that the program reads. Tools that rewrite it drop that.
+  bool has_payload = false;
   std::string debug_link;         // the name of such a file
   std::string debug_compression;  // "zlib", "zstd", or empty
   Strings needed_versions;        // such as "GLIBC_2.34"

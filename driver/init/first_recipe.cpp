@@ -16,6 +16,7 @@ std::string on_one_line(const Json& value) {
   for (size_t i = 0; i < value.items().size(); ++i)
     parts.push_back((value.is_object() ? Json(value.keys()[i]).dump() + ": " : "") + on_one_line(value.items()[i]));
   if (parts.empty()) return value.dump();
+  if (value.is_array() && value.items()[0].is_object()) return "[\n      " + join(parts, ",\n      ") + "\n    ]";
   return value.is_object() ? "{ " + join(parts, ", ") + " }" : "[" + join(parts, ", ") + "]";
 }
 

@@ -8,6 +8,7 @@ namespace pgo {
 namespace {
 
 constexpr size_t held_back_one_in = 4;
+constexpr size_t most_held_back_cases = 6;
 
 bool is_shell_text(const std::string& text) { return text.find_first_of(";&|<>*?$`~") != std::string::npos; }
 
@@ -66,14 +67,20 @@ std::optional<TypedWorkloads> hold_back(const std::string& text, const std::stri
   if (step < 2 || !std::ranges::all_of(entries, is_file)) return std::nullopt;
 
   const std::string program = program_variable(target) + (words.empty() ? "" : " " + shell_join(words));
-  const auto workload = [&](const char* skipped_if) {
+  const auto workload = [&](size_t period, const char* skipped_if, size_t place) {
     const std::string loop =
-        fmt::format("n=0; for f in {}; do [ $(((n += 1) % {})) {} 0 ] || ", files, step, skipped_if);
+        fmt::format("n=0; for f in {}; do [ $(((n += 1) % {})) {} {} ] || ", files, period, skipped_if, place);
     return Json::object({{"shell", loop + (is_glob ? fmt::format(R"(set -- "$@" "$f"; done; {} "$@")", program)
                                                    : program + R"( "$f" || exit; done)")},
                          {"repeatable", true}});
   };
-  return TypedWorkloads{workload("="), workload("!="),
+  // As one case, a gain on some files would hide a loss on another.
+  const size_t cases = is_glob ? 1 : std::min(most_held_back_cases, entries.size() / step);
+  Json test = Json::array();
+  for (size_t i = 0; i < cases; ++i)
+    test.push(workload(step * cases, "!=", step * (i + 1) % (step * cases)))
+        .set("name", fmt::format("held back {}", i + 1));
+  return TypedWorkloads{workload(step, "=", 0), cases == 1 ? test.items()[0] : test,
                         fmt::format("One in {} of the files in {} is held back for the benchmark.", step, last)};
 }
 
@@ -83,6 +90,11 @@ fs::path directory_for(const std::string& text, const FirstRecipe& recipe) {
 }
 
 Json with_directory(Json workload, const std::string& text, const FirstRecipe& recipe) {
+  if (workload.is_array()) {
+    Json cases = Json::array();
+    for (const auto& each : workload.items()) cases.push(with_directory(each, text, recipe));
+    return cases;
+  }
   if (const fs::path directory = directory_for(text, recipe); directory != recipe.file.parent_path())
     workload.set("cwd", Rehearsal::literal(directory.lexically_relative(recipe.file.parent_path()).string()));
   return workload;

@@ -10,7 +10,6 @@ using Clock = TimingMethod::Clock;
 // An interval that holds 1 and is no wider than this rules out any gain worth having.
 constexpr double narrow_margin = 0.02;
 // A short case mostly times the start of a process, so only a large and steady loss counts.
-constexpr size_t rounds_for_a_short_case = 10;
 constexpr double least_loss_of_a_short_case = 0.1;
 constexpr double start_up_jitter = 0.001;
 
@@ -118,13 +117,11 @@ std::vector<CaseSpeedup> Measurement::cases_of(const MeasuredSide& side, bool wi
 }
 
 std::vector<CaseSpeedup> Measurement::losses_of(const MeasuredSide& side, double max_slowdown) const {
-  const auto is_loss = [&](const Speedup& speedup) {
-    return (has_left_early(side) ? speedup.ratio : speedup.high) < 1 - max_slowdown;
-  };
+  const auto at_best = [&](const Speedup& speedup) { return has_left_early(side) ? speedup.ratio : speedup.high; };
+  const auto is_loss = [&](const Speedup& speedup) { return at_best(speedup) < 1 - max_slowdown; };
   const auto is_plain_to_see = [&](const CaseSpeedup& each) {
     const std::vector<double>& seconds = side.case_seconds.at(each.name);
-    return seconds.size() >= rounds_for_a_short_case &&
-           each.speedup.high < 1 - std::max(max_slowdown, least_loss_of_a_short_case) &&
+    return at_best(each.speedup) < 1 - std::max(max_slowdown, least_loss_of_a_short_case) &&
            median(seconds) - median(reference().case_seconds.at(each.name)) > start_up_jitter;
   };
   std::vector<CaseSpeedup> cases = cases_of(side, true);

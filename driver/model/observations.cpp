@@ -66,13 +66,20 @@ void Observations::add(Kind kind, const std::string& subject, FileHashes& hashes
 
 void Observations::add(const ReadWatch::Accesses& accesses, FileHashes& hashes) {
   for (const auto& directory : accesses.unwatched) add(Kind::guess, directory, hashes);
-  for (const auto& file : accesses.read) {
-    add(Kind::file, file, hashes);
-    const fs::path directory = file.parent_path();
-    if (!accesses.listed.contains(directory)) continue;
+  for (const auto& file : accesses.read) add(Kind::file, file, hashes);
+  add_names_beside(accesses.read, accesses.listed, hashes);
+}
+
+void Observations::add_names_beside(const std::set<fs::path>& files, const std::set<fs::path>& listed,
+                                    FileHashes& hashes) {
+  std::set<fs::path> patterns;
+  for (const auto& file : files) {
+    if (listed.contains(file.parent_path())) patterns.insert(file.parent_path() / ("*" + file.extension().string()));
+  }
+  for (const auto& pattern : patterns) {
     // A project's top directory also gathers logs and results, which say nothing about its inputs.
-    if (file.has_extension() || !std::ranges::any_of(list_directory(directory), is_folder))
-      add(Kind::glob, directory / ("*" + file.extension().string()), hashes);
+    if (pattern.has_extension() || std::ranges::none_of(list_directory(pattern.parent_path()), is_folder))
+      add(Kind::glob, pattern, hashes);
   }
 }
 

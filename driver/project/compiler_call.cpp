@@ -75,11 +75,14 @@ bool is_about_outputs(const Argument& argument) {
 bool loads_precompiled_header(const Argument& argument) { return has(argument, "-include-pch"); }
 
 CompilerCall::CompilerCall(const Strings& arguments) : words(arguments) {
+  std::string language;
   for (const auto& argument : group_arguments(words)) {
     const std::string& word = argument[0];
+    if (word.starts_with("-x")) language = values_of(argument, "-x").at(0);
+    if (word.starts_with("-x") && language == "none") continue;
     if (word.starts_with("-o"))
       output = argument.size() > 1 ? argument[1] : word.substr(2);
-    else if (!word.starts_with('-') && is_c_family_source(word))
+    else if (!word.starts_with('-') && (is_c_family_source(word) || (has({"c", "c++"}, language) && is_file(word))))
       sources.push_back(word);
     else if (!word.starts_with('-'))
       other_inputs.push_back(word);

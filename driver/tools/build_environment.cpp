@@ -6,6 +6,14 @@
 
 namespace pgo {
 
+namespace {
+
+std::string variable_for_options_in(const std::string& compiler_variable) {
+  return "PGO_" + compiler_variable + "_OPTIONS";
+}
+
+}  // namespace
+
 Environment clean_environment() {
   Environment env;
   for (const char* name :
@@ -28,7 +36,17 @@ std::map<std::string, std::string> inherited_flags() {
   for (const char* name : {"CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS"}) {
     if (const auto value = environment_value(name); value && !value->empty()) flags[name] = *value;
   }
+  for (const std::string name : {"CC", "CXX"}) {
+    const Strings words = shell_split(environment_value(name).value_or(""));
+    const auto first = std::ranges::find_if(words, [](const std::string& word) { return word.starts_with('-'); });
+    if (first != words.end()) flags[variable_for_options_in(name)] = shell_join({first, words.end()});
+  }
   return flags;
+}
+
+Strings options_in(const std::string& compiler_variable, const Environment& env) {
+  const auto options = env.find(variable_for_options_in(compiler_variable));
+  return options == env.end() ? Strings{} : shell_split(options->second.value_or(""));
 }
 
 Paths default_tools(const Environment& env) {

@@ -69,6 +69,8 @@ std::vector<Edge> read_edges(const fs::path& directory) {
   const std::string text = read_file(directory / "build.ninja");
   for (const auto line : split_lines(text)) {
     if (line.starts_with("build ")) edges.push_back(parse_edge(directory, line.substr(6)));
+    if ((line.starts_with("  COMMAND = ") || line.starts_with("  POST_BUILD = ")) && contains(line, "objcopy"))
+      edges.back().runs_objcopy = true;
   }
   return edges;
 }

@@ -13,6 +13,7 @@ struct Edge {
   std::string rule;
   Strings outputs;
   Strings inputs;  // without the order-only ones
+  bool runs_objcopy = false;
 
   bool is_phony() const { return rule == "phony"; }
   // By the names that CMake gives its rules.

@@ -82,7 +82,7 @@ class PrefixUpdate {
       if (!fs::is_directory(fs::symlink_status(from / name)))
         link_or_copy(from / name, add_step(name));
       else if (!is_folder(prefix_ / name))
-        fs::create_directory(add_step(name), from / name);
+        make_directory_like(from / name, add_step(name));
     }
     write_file(add_step(list_name), list);
     write_file(area_ / "plan.json", plan.dump());
@@ -128,10 +128,17 @@ class PrefixUpdate {
   }
 
  private:
+  // Making it applies the umask, and drops the setgid bit.
+  static void make_directory_like(const fs::path& model, const fs::path& directory) {
+    fs::create_directory(directory);
+    fs::permissions(directory, fs::status(model).permissions() | fs::perms::owner_all);
+  }
+
   static void link_or_copy(const fs::path& from, const fs::path& to) {
     std::error_code other_file_system;
     if (!fs::is_symlink(from)) fs::create_hard_link(from, to, other_file_system);
     if (fs::is_symlink(from) || other_file_system) fs::copy(from, to, fs::copy_options::copy_symlinks);
+    if (other_file_system) fs::last_write_time(to, fs::last_write_time(from));
   }
 
   // A directory below the prefix may be another file system.
@@ -159,6 +166,12 @@ Descriptor lock_prefix(const fs::path& prefix) {
   }
 }
 
+bool is_configuration(const fs::path& prefix, const fs::path& name) {
+  const bool is_named_so =
+      std::ranges::count(name, "etc") > 0 || has({".conf", ".cfg", ".ini"}, name.extension().string());
+  return is_named_so && is_file(prefix / name) && !is_program(prefix / name);
+}
+
 // The names of what is to be moved in. Adds them to `entries`.
 Strings claim_names(const fs::path& from, const fs::path& prefix, const std::string& owner, Entries& entries) {
   std::map<std::string, std::string> incoming;
@@ -172,7 +185,7 @@ Strings claim_names(const fs::path& from, const fs::path& prefix, const std::str
     if (present.empty() || (entries.contains(name) && has(entries[name].contents, present))) {
       entries[name] = {owner, {content}};
       claimed.push_back(name);
-    } else if (present != content) {
+    } else if (present != content && !(entries.contains(name) && is_configuration(prefix, name))) {
       // Another's file that already holds the right content is left as it is, and stays theirs.
       in_the_way.push_back(prefix / name);
     }
@@ -252,6 +265,18 @@ Paths files_installed_in(const fs::path& prefix) {
     if (!has(entry.contents, "directory")) files.push_back(prefix / name);
   }
   return files;
+}
+
+bool holds_only_installed_files(const fs::path& prefix) {
+  if (!is_present(prefix)) return true;
+  const Entries entries = load_list(prefix);
+  std::error_code unreadable;
+  for (fs::recursive_directory_iterator entry(prefix, unreadable); !unreadable && entry != fs::end(entry);
+       entry.increment(unreadable)) {
+    const std::string name = entry->path().lexically_relative(prefix);
+    if (name != list_name && !entries.contains(name)) return false;
+  }
+  return !unreadable;
 }
 
 bool clear_prefix(const fs::path& directory) {

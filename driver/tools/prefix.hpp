@@ -1,5 +1,6 @@
 // Putting files into a directory that may hold other people's. A list kept there says which files are the driver's,
 // by content, so that it never replaces or deletes anything else: not even its own file once somebody has edited it.
+// An edited configuration file simply stays.
 //
 // An update either happens whole or not at all, whatever stops the driver: see PrefixUpdate in prefix.cpp.
 #pragma once
@@ -20,6 +21,9 @@ Paths update_prefix_listed_apart(const fs::path& from, const fs::path& prefix, c
 
 // The files and links that the driver has put there.
 Paths files_installed_in(const fs::path& prefix);
+
+// Also true if the prefix does not exist.
+bool holds_only_installed_files(const fs::path& prefix);
 
 // Removes all that the driver ever put into a directory. False if it put nothing there.
 bool clear_prefix(const fs::path& directory);

@@ -41,12 +41,15 @@ std::optional<fs::path> find_helper(std::string_view name) {
 }
 
 Strings Command::full_environment() const {
+  Environment all = env;
+  // Make, unlike a shell, believes this variable.
+  if (!cwd.empty()) all.try_emplace("PWD", resolve(fs::current_path(), cwd));
   Strings lines;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string line = *entry;
-    if (!env.contains(line.substr(0, line.find('=')))) lines.push_back(line);
+    if (!all.contains(line.substr(0, line.find('=')))) lines.push_back(line);
   }
-  for (const auto& [name, value] : env) {
+  for (const auto& [name, value] : all) {
     if (value) lines.push_back(name + "=" + *value);
   }
   return lines;

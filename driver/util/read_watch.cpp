@@ -11,8 +11,25 @@
 namespace pgo {
 namespace {
 
-// A queue holds 16,384 events, and one walk through a tree makes four for each directory.
-constexpr size_t directories_per_queue = 1000;
+// A queue holds 16,384 events, and one walk through a tree makes two for each directory.
+constexpr size_t directories_per_queue = 1500;
+// Each goes through all that any process has open.
+constexpr int most_searches_for_a_reader = 8;
+
+bool is_open_only_for_reading(const fs::path& file) {
+  std::error_code gone;
+  for (const auto& process : fs::directory_iterator("/proc", gone)) {
+    for (fs::directory_iterator open(process.path() / "fd", gone); !gone && open != fs::end(open);
+         open.increment(gone)) {
+      const std::string target = fs::read_symlink(*open, gone);
+      const bool is_it = target == file || target == file.string() + " (deleted)";
+      // The link's permissions are those with which the file was opened.
+      if (is_it && (fs::symlink_status(*open, gone).permissions() & fs::perms::owner_write) == fs::perms::none)
+        return true;
+    }
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -24,7 +41,9 @@ ReadWatch::ReadWatch(const std::set<fs::path>& roots, const std::function<bool(c
     throw_if_interrupted();
     std::error_code unreadable;
     for (const auto& entry : fs::directory_iterator(all[i], unreadable)) {
-      if (!entry.is_symlink(unreadable) && entry.is_directory(unreadable) && !roots.contains(entry) && !skip(entry))
+      if (entry.is_symlink(unreadable))
+        links_.push_back(entry);
+      else if (entry.is_directory(unreadable) && !roots.contains(entry) && !skip(entry))
         all.push_back(entry);
     }
   }
@@ -38,7 +57,7 @@ ReadWatch::ReadWatch(const std::set<fs::path>& roots, const std::function<bool(c
       if (events.get() >= 0 || queues_.empty()) queues_.push_back({std::move(events)});
     }
     // A database is opened for writing, even if it is only read.
-    const uint32_t wanted = IN_OPEN | IN_CLOSE | IN_MODIFY | IN_CREATE | IN_MOVED_TO;
+    const uint32_t wanted = IN_CLOSE | IN_MODIFY | IN_CREATE | IN_MOVED_TO;
     const int watch = inotify_add_watch(queues_.back().events.get(), all[i].c_str(), wanted);
     has_run_out = has_run_out || (watch < 0 && errno == ENOSPC);
     if (watch < 0)
@@ -79,20 +98,32 @@ void ReadWatch::classify(const fs::path& file, uint32_t event) {
     if (is_write) accesses_.changed.insert(file);
     return;
   }
-  FirstUse& use = first_uses_[file];
   if (accesses_.written.contains(file)) {
-    if (use.was_written_under_a_reader && (event & IN_CLOSE_NOWRITE) != 0)
-      accesses_.read.insert(accesses_.written.extract(file));
+    // The driver's own log may be there too, which stays open.
+    if ((event & IN_CLOSE_WRITE) != 0 && written_in_place_.contains(file)) accesses_.changed.insert(file);
     return;
   }
-  if ((event & IN_OPEN) != 0) {
-    ++use.opens;
-    return;
+  const bool may_be_an_edit =
+      (event & (IN_MODIFY | IN_MOVED_TO)) != 0 && searches_for_a_reader_++ < most_searches_for_a_reader;
+  const bool is_edited_under_a_reader = may_be_an_edit && is_open_only_for_reading(file);
+  (is_write && !is_edited_under_a_reader ? accesses_.written : accesses_.read).insert(file);
+  if (is_edited_under_a_reader) accesses_.changed.insert(file);
+  if ((event & IN_MODIFY) != 0) written_in_place_.insert(file);
+}
+
+// The kernel names only the file itself. A link that comes to lead elsewhere changes what is read all the same.
+void ReadWatch::add_links_to_what_was_read() {
+  Paths names;
+  for (const auto& link : std::exchange(links_, {})) {
+    std::error_code gone;
+    fs::path target = resolve(link.parent_path(), fs::read_symlink(link, gone));
+    if (fs::is_symlink(target, gone)) target = fs::canonical(target, gone);
+    if (gone || is_within(link, target)) continue;
+    for (auto file = accesses_.read.lower_bound(target); file != accesses_.read.end() && is_within(*file, target);
+         ++file)
+      names.push_back(resolve(link, file->lexically_relative(target)));
   }
-  (is_write ? accesses_.written : accesses_.read).insert(file);
-  // A log that was open before the watch began has no open here. One of the opens may be the writer's own.
-  if (is_write && use.opens > 0) accesses_.changed.insert(file);
-  use.was_written_under_a_reader = use.opens > ((event & IN_MODIFY) != 0 ? 1 : 0);
+  accesses_.read.insert(names.begin(), names.end());
 }
 
 const ReadWatch::Accesses& ReadWatch::accesses() {
@@ -106,6 +137,7 @@ const ReadWatch::Accesses& ReadWatch::accesses() {
       if (is_file(file) && !accesses_.written.contains(file)) accesses_.read.insert(file);
     }
   }
+  add_links_to_what_was_read();
   return accesses_;
 }
 

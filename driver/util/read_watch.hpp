@@ -16,7 +16,7 @@ namespace pgo {
 class ReadWatch : public ForwardedProgress {
  public:
   struct Accesses {
-    std::set<fs::path> read;     // files that were read before anything wrote to them
+    std::set<fs::path> read;     // files that were read before anything wrote to them, also by the links to them
     std::set<fs::path> written;  // files that were written before anything read them
     std::set<fs::path> changed;  // those of both that existed before, and were written
     std::set<fs::path> listed;   // directories
@@ -37,18 +37,15 @@ class ReadWatch : public ForwardedProgress {
     std::map<int, fs::path> directories = {};
   };
 
-  // What happened to a file before it was first closed or written.
-  struct FirstUse {
-    int opens = 0;
-    bool was_written_under_a_reader = false;
-  };
-
   void collect_events(Queue& queue);
+  void add_links_to_what_was_read();
   void classify(const fs::path& file, uint32_t event);
 
   std::vector<Queue> queues_;
   Paths unwatched_;
-  std::map<fs::path, FirstUse> first_uses_;
+  Paths links_;
+  std::set<fs::path> written_in_place_;
+  int searches_for_a_reader_ = 0;
   Accesses accesses_;
 };
 

@@ -33,25 +33,35 @@ Paths written_since(const fs::path& output, const ChangeTimes& before) {
   return files;
 }
 
-// The files that a command's arguments may name, as in "out.bin", "--output=out.bin" and "-oout.bin".
-Paths files_named_by(const Command& command) {
-  Paths files;
-  for (const auto& argument : command.argv | std::views::drop(1)) {
-    // It may be shell text.
-    Strings words = shell_split(argument);
-    add_once(words, argument);
-    for (const auto& word : words) {
-      files.push_back(resolve(command.cwd, expand_home(word.substr(word.find('=') + 1))));
-      if (word.size() > 2 && word.starts_with('-')) files.push_back(resolve(command.cwd, word.substr(2)));
-    }
-  }
-  return files;
-}
-
 // Such a line may come out the same in every run of one build, and otherwise in those of a faster one.
 bool tells_a_time(std::string_view line) {
   static const Pattern pattern(R"((?i)\d\s*([mnu]?s|secs?|seconds|min)\b|/s(ec)?\b|\d:\d\d|time|elapsed|took|per sec)");
   return line.find_first_of("0123456789") != std::string_view::npos && pattern.is_in(line);
+}
+
+// The figures by which a program tells its own time. With more than a few, they are its data, and stay.
+std::string without_durations(std::string_view text) {
+  constexpr size_t most_durations = 16;
+  static const std::string unit =
+      R"( *(?:(?:[mnu]|µ)?s|[mnu]?secs?|(?:milli|micro)?seconds?|min|fps|[a-z]*/s(?:ec)?)\b)";
+  static const Pattern duration(fmt::format(
+      R"((?i) *\b(?:(?:took|elapsed|time|duration)\b[^\w\n]{{0,8}}\d[\d.,:]*(?:{0})?|\d[\d.,]*{0}))", unit));
+  std::string masked;
+  std::string_view rest = text;
+  for (size_t found = 0; found <= most_durations; ++found) {
+    const auto match = duration.find(rest);
+    if (match.empty()) return masked.append(rest);
+    masked.append(rest.begin(), match[0].begin()).append("#");
+    rest = {match[0].end(), rest.end()};
+  }
+  return std::string(text);
+}
+
+void mask_durations_near_the_ends(std::string& text) {
+  const size_t head = std::min(text.find('\n', compared_by_line), text.size());
+  const size_t tail = text.size() < head + compared_by_line ? head : text.rfind('\n', text.size() - compared_by_line);
+  text.replace(tail, text.size(), without_durations(std::string_view(text).substr(tail)));
+  text.replace(0, head, without_durations(std::string_view(text).substr(0, head)));
 }
 
 // Whether the program under test is the server, and has no part in the client.
@@ -65,6 +75,20 @@ bool only_serves(const Job& job) {
 }
 
 }  // namespace
+
+Paths files_named_by(const Command& command) {
+  Paths files;
+  for (const auto& argument : command.argv | std::views::drop(1)) {
+    // It may be shell text.
+    Strings words = shell_split(argument);
+    add_once(words, argument);
+    for (const auto& word : words) {
+      files.push_back(resolve(command.cwd, expand_home(word.substr(word.find('=') + 1))));
+      if (word.size() > 2 && word.starts_with('-')) files.push_back(resolve(command.cwd, word.substr(2)));
+    }
+  }
+  return files;
+}
 
 JobLedger::JobLedger(const Workload& workload, const std::vector<Job>& jobs, Runner& runner, RunOptions options,
                      WorkloadHooks& hooks)
@@ -168,8 +192,10 @@ void JobLedger::observe_file(const std::string& what, const fs::path& file) {
   std::string text = read_file(file);
   for (const auto& ignored : options_.ignored_text) text = replace_all(text, ignored, "");
   if (!options_.score_pattern.empty()) text = without_score_lines(text, options_.score_pattern);
+  const bool is_binary = contains(text, {"\0", 1});
+  if (!is_binary) mask_durations_near_the_ends(text);
   result_.observed[what] += hash_text(text);
-  if (contains(text, {"\0", 1})) return;
+  if (is_binary) return;
   for (const auto line : split_lines(text)) {
     const auto start = static_cast<size_t>(line.data() - text.data());
     const bool is_near_an_end = start < compared_by_line || start + compared_by_line > text.size();
@@ -199,9 +225,20 @@ void JobLedger::observe_undeclared(const StartedJob& started, const std::string&
 void JobLedger::observe(const StartedJob& started) {
   const RunningJob& running = *started.running;
   const Job& job = running.job();
+  const fs::path& output = (job.client ? *job.client : job.command).output;
+  if (!job.client || workload_.compares_servers) observe_outputs(started, output);
+  if (options_.score_pattern.empty()) return;
+  Paths printed = running.logs();
+  printed.push_back(output);
+  if (const auto score = find_score(printed, options_.score_pattern))
+    result_.cases[job.case_index].scores.push_back(*score);
+}
+
+void JobLedger::observe_outputs(const StartedJob& started, const fs::path& output) {
+  const RunningJob& running = *started.running;
+  const Job& job = running.job();
   const std::string who =
       job.repetition == 0 ? case_of(job).name : fmt::format("{} (run {})", case_of(job).name, job.repetition + 1);
-  const fs::path& output = (job.client ? *job.client : job.command).output;
   // A replay has many jobs under one name, and they print nothing.
   if (!output.empty() && !case_of(job).replay) {
     observe_file("stdout of " + who, output);
@@ -217,11 +254,6 @@ void JobLedger::observe(const StartedJob& started) {
   }
   // A recipe that lists a case's outputs has said which files matter.
   if (job.outputs.empty() && !case_of(job).ctest && !case_of(job).replay) observe_undeclared(started, who);
-  if (options_.score_pattern.empty()) return;
-  Paths printed = running.logs();
-  printed.push_back(output);
-  if (const auto score = find_score(printed, options_.score_pattern))
-    result_.cases[job.case_index].scores.push_back(*score);
 }
 
 }  // namespace pgo

@@ -51,6 +51,9 @@ struct RunOptions {
   Paths seen_written = {};
 };
 
+// The files that a command's arguments may name, as in "out.bin", "--output=out.bin" and "-oout.bin".
+Paths files_named_by(const Command& command);
+
 // When each file last changed. An output may be one file, a directory or a glob.
 using ChangeTimes = std::map<fs::path, int64_t>;
 
@@ -78,6 +81,7 @@ class JobLedger {
   void require_outputs(const StartedJob& started) const;
   void observe_file(const std::string& what, const fs::path& file);
   void observe_undeclared(const StartedJob& started, const std::string& who);
+  void observe_outputs(const StartedJob& started, const fs::path& output);
   void observe(const StartedJob& started);
 
   const Workload& workload_;

@@ -75,6 +75,8 @@ struct Workload {
   std::vector<Reference> references = {};
   // Of the cases as the recipe has them. It stays when a stage adds some, or leaves some out.
   std::string identity = {};
+  // A server's client mostly prints figures of its own, so what such a case writes counts only on request.
+  bool compares_servers = false;
 
   // What the stage `asker`, which runs it, needs of the tree and of the toolchain.
   Requirements requirements(const std::string& asker) const;

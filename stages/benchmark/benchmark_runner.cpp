@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <random>
 
+#include "driver/formats/elf.hpp"
+#include "driver/util/pattern.hpp"
 #include "driver/util/shell.hpp"
 #include "driver/workload/binary_watch.hpp"
 
@@ -13,6 +15,25 @@ namespace pgo {
 namespace {
 
 constexpr int runs_to_rule_out_luck = 4;
+
+// What __DATE__ and __TIME__ have left in some trees and not in all.
+Strings build_times_in(const std::vector<NamedTree>& trees) {
+  static const Pattern time(R"(\d\d:\d\d:\d\d|[A-Z][a-z]{2} [ \d]\d \d{4})");
+  std::map<std::string, std::set<std::string>> holders;
+  for (const auto& [name, tree] : trees) {
+    for (const auto& binary : tree.binaries) {
+      const std::string constants = section_of(binary.file, ".rodata");
+      std::string_view rest = constants;
+      for (auto match = time.find(rest); !match.empty(); match = time.find(rest)) {
+        holders[std::string(match[0])].insert(name);
+        rest = {match[0].end(), rest.end()};
+      }
+    }
+  }
+  std::erase_if(holders, [&](const auto& entry) { return entry.second.size() == trees.size(); });
+  const auto times = holders | std::views::keys;
+  return {times.begin(), times.end()};
+}
 
 }  // namespace
 
@@ -28,6 +49,7 @@ BenchmarkRunner::BenchmarkRunner(const BoundWorkload& bound, const std::vector<N
     own.directory /= fmt::format("side-{:03}", sides_.size());
     sides_.push_back({name, tree, own.directory, make_jobs(bound, &tree, own)});
   }
+  build_times_ = build_times_in(trees);
 }
 
 RunOptions BenchmarkRunner::options_for(const Side& side, bool first) const {
@@ -38,6 +60,7 @@ RunOptions BenchmarkRunner::options_for(const Side& side, bool first) const {
   // Backwards, so that "app-tool" goes before "app".
   std::ranges::sort(own_paths, std::greater());
   own_paths.push_back(side.directory);
+  append(own_paths, build_times_);
   return {.log_name = side.stage,
           .journal = first,
           .show_progress = false,
@@ -129,6 +152,15 @@ void BenchmarkRunner::reload_binaries(const std::vector<size_t>& sides) const {
   // In another order each time, or each would get back the pages that it gave up.
   std::ranges::shuffle(files, std::mt19937(std::random_device()()));
   for (const auto& file : files) for_each_block(file, [](std::string_view) {});
+}
+
+std::set<fs::path> BenchmarkRunner::named_paths() const {
+  std::set<fs::path> paths;
+  for (const auto& job : sides_[0].jobs) {
+    if (!workload_.cases[job.case_index].replay)
+      std::ranges::copy(files_named_by(job.command), std::inserter(paths, paths.end()));
+  }
+  return paths;
 }
 
 bool BenchmarkRunner::all_agree_so_far() const {

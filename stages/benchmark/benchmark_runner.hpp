@@ -25,6 +25,8 @@ class BenchmarkRunner {
   std::optional<std::vector<WorkloadResult>> run_on_shared_core(const std::vector<size_t>& order,
                                                                 const std::vector<int>& cores);
 
+  // All that the commands' arguments could mean.
+  std::set<fs::path> named_paths() const;
   // Later runs compare these files too.
   void compare_also(Paths written) { seen_written_ = std::move(written); }
   bool all_agree_so_far() const;
@@ -55,6 +57,7 @@ class BenchmarkRunner {
   std::string score_pattern_;
   std::vector<Side> sides_;
   Paths seen_written_;
+  Strings build_times_;
 };
 
 }  // namespace pgo

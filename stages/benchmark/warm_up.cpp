@@ -35,6 +35,23 @@ std::set<fs::path> working_directories(const Workload& workload) {
   return watchable(directories);
 }
 
+// An argument may name a directory for the results, or the start of their names, where nothing is watched.
+Paths written_under(const std::set<fs::path>& named, const std::set<fs::path>& watched, const fs::path& work,
+                    fs::file_time_type start) {
+  Paths files;
+  for (const auto& path : named) {
+    const auto holds_it = [&](const fs::path& directory) { return is_within(path, directory); };
+    const bool is_busy = is_folder(path) && watchable({path}).empty();
+    if (is_busy || holds_it(work) || is_within(work, path) || std::ranges::any_of(watched, holds_it) ||
+        path.native().find_first_of("*?[") != std::string::npos)
+      continue;
+    std::ranges::copy_if(glob_files("/", path.string() + (is_folder(path) ? "" : "?*"), holds_no_inputs),
+                         std::back_inserter(files),
+                         [&](const fs::path& file) { return fs::last_write_time(file) >= start; });
+  }
+  return files;
+}
+
 WarmSide warm_up_side(size_t side, const WarmUpRequest& request, BenchmarkRunner& runner, const Workspace& workspace,
                       Findings& findings) {
   BehaviourWatch watch(workspace.directory);
@@ -81,14 +98,16 @@ WarmUp warm_up(const WarmUpRequest& request, BenchmarkRunner& runner, const Work
 
   std::map<uint64_t, size_t> sides_by_end;
   const auto start = fs::file_time_type::clock::now();
-  ReadWatch files(working_directories(request.workload), holds_no_inputs, workspace.runner.progress());
+  const std::set<fs::path> watched = working_directories(request.workload);
+  ReadWatch files(watched, holds_no_inputs, workspace.runner.progress());
   workspace.runner.reporting_to(files, [&] {
     for (size_t side = 0; side < request.sides.size(); ++side) {
       result.sides.push_back(warm_up_side(side, request, runner, workspace, result.findings));
       sides_by_end[monotonic_nanoseconds()] = side;
     }
   });
-  const Paths written = written_files(files, start);
+  Paths written = written_files(files, start);
+  append(written, written_under(runner.named_paths(), watched, workspace.shared.parent_path(), start));
   if (std::string& shared = result.sides[0].behaviour.shared; shared.empty() && !written.empty())
     shared = "writes " + short_path(written[0]);
   runner.compare_also(written);

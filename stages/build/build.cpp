@@ -119,7 +119,7 @@ class BuildPipeline {
   // Only objects show them. They are remembered, so that a later build is compiled once. Returns whether they changed.
   bool keep_hazards_from_lto(const ProjectModel& project) {
     const bool is_at_risk = code_.has_lto() && !code_.compiler().traits().has_llvm_back_end;
-    const auto hazards = is_at_risk ? find_lto_hazards(project.compiles) : std::map<std::string, std::string>{};
+    const auto hazards = is_at_risk ? find_lto_hazards(project) : std::map<std::string, std::string>{};
     for (const auto& [file, reason] : hazards)
       outputs_.statistics.member("without_lto").set(spec_.original_of(file), reason);
     if (hazards == load_json(hazards_file()).text_members()) return false;

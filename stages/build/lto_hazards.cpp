@@ -25,6 +25,26 @@ Strings flags_of_all(const CompileCommands& commands) {
   return common;
 }
 
+Strings wrapped_symbols(const ProjectModel& project) {
+  Strings symbols;
+  for (const auto& [name, target] : project.targets) {
+    std::string flags = join(target.link_flags, " ");
+    for (const char* separator : {"-Wl,", "-Xlinker", ",", "="}) flags = replace_all(flags, separator, " ");
+    const auto words = split_words(flags);
+    for (size_t i = 1; i < words.size(); ++i) {
+      if (has({"--wrap", "-wrap"}, words[i - 1])) add_once(symbols, std::string(words[i]));
+    }
+  }
+  return symbols;
+}
+
+bool defines_any(const fs::path& object, const Strings& names) {
+  bool found = false;
+  if (!names.empty())
+    for_each_symbol(object, [&](const ElfSymbol& each) { found = found || (!each.is_local && has(names, each.name)); });
+  return found;
+}
+
 bool has_initializers(const fs::path& object) {
   return std::ranges::any_of(read_elf(object).value_or(ElfFacts{}).sections, [](const std::string& name) {
     return name.starts_with(".init_array") || name.starts_with(".fini_array");
@@ -33,7 +53,9 @@ bool has_initializers(const fs::path& object) {
 
 }  // namespace
 
-std::map<std::string, std::string> find_lto_hazards(const CompileCommands& commands) {
+std::map<std::string, std::string> find_lto_hazards(const ProjectModel& project) {
+  const CompileCommands& commands = project.compiles;
+  const Strings wrapped = wrapped_symbols(project);
   const size_t common = flags_of_all(commands).size();
   std::map<std::string, std::string> hazards;
   for (const auto& command : commands) {
@@ -41,6 +63,7 @@ std::map<std::string, std::string> find_lto_hazards(const CompileCommands& comma
     if (instruction_set_flags(command).size() > common && has_initializers(command.object))
       hazards[command.source] = "its own instruction set would reach the start-up code";
     if (gives_symbol_versions(command.object)) hazards[command.source] = "its symbol versions would be lost";
+    if (defines_any(command.object, wrapped)) hazards[command.source] = "calls to it would bypass the link's --wrap";
   }
   return hazards;
 }

@@ -6,7 +6,7 @@
 namespace pgo {
 
 // By source file, with the reason. The objects must hold machine code, as fat ones do.
-std::map<std::string, std::string> find_lto_hazards(const CompileCommands& commands);
+std::map<std::string, std::string> find_lto_hazards(const ProjectModel& project);
 
 // The flags that tie a build to some processors, such as -march=native. A file with flags of its own does not count,
 // since the program asks the processor before it calls that.

@@ -43,6 +43,10 @@ Paths dwo_names(const fs::path& binary, const Workspace& workspace) {
 void replace_program(const fs::path& installed, const fs::path& rewritten, const Paths& siblings,
                      const Workspace& workspace) {
   const ElfFacts form = require_elf(installed);
+  if (form.has_payload)
+    fail(codes::install_differs,
+         fmt::format("the project appends data to {}, which BOLT's file lacks", installed.filename().string()),
+         "Install a stage without BOLT.");
   const fs::perms permissions = fs::status(installed).permissions();
   fs::remove(installed);
   fs::copy_file(rewritten, installed);
@@ -134,7 +138,7 @@ void strip_like_reference(StagedTree& staged, const StagedTree& reference, const
   for (const auto& file : staged.files()) {
     const auto ours = read_elf(file);
     const auto usual = read_elf(resolve(reference.root, file.lexically_relative(staged.root)));
-    if (ours && usual && usual->linked && !usual->has_symbols() && ours->has_symbols())
+    if (ours && usual && usual->linked && !usual->has_symbols() && ours->has_symbols() && !ours->has_payload)
       strip_binary(staged, file, workspace);
   }
   // What was kept for BOLT can double a file's size. It stays where the plain build has it too.
@@ -143,7 +147,7 @@ void strip_like_reference(StagedTree& staged, const StagedTree& reference, const
     const fs::path name = file.lexically_relative(staged.root);
     const ElfFacts ours = require_elf(file);
     const auto usual = read_elf(resolve(reference.root, name));
-    if (!ours.has_relocations() || !usual || usual->has_relocations()) continue;
+    if (!ours.has_relocations() || ours.has_payload || !usual || usual->has_relocations()) continue;
     Strings options;
     for (const auto& section : ours.relocation_sections) options.push_back("--remove-section=" + section);
     objcopy(options, file, file, workspace);

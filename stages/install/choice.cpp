@@ -50,6 +50,18 @@ bool is_unproven(const Finding& rejection, const Measurement& measurement) {
   return rejection.is(codes::below_speedup) && side != nullptr && measurement.has_left_early(*side);
 }
 
+// A side that left early was denied the rounds for a narrow interval, so its worst round stands for the lower end.
+Speedup gain_of_a_stand_in(const Measurement& measurement, const MeasuredSide& side) {
+  Speedup gain = measurement.gain_of(side);
+  if (!measurement.has_left_early(side)) return gain;
+  const std::vector<double> own = measurement.costs(side);
+  const std::vector<double> reference = measurement.costs(measurement.reference());
+  double worst = gain.ratio;
+  for (size_t round = 0; round < own.size(); ++round) worst = std::min(worst, reference[round] / own[round]);
+  gain.low = std::max(gain.low, worst);
+  return gain;
+}
+
 class Contest {
  public:
   Contest(const Preferences& preferences, const std::vector<GatedMeasurement>& evidence)
@@ -115,7 +127,7 @@ class Contest {
       const auto other = std::ranges::find(measurement.sides, rival, &MeasuredSide::stage);
       if (own == measurement.sides.end() || other == measurement.sides.end() || measurement.is_too_short()) continue;
       // The luckiest of several rivals must not pass for faster than the reference.
-      const Speedup speedup = own == measurement.sides.begin() ? inverse_of(measurement.gain_of(*other))
+      const Speedup speedup = own == measurement.sides.begin() ? inverse_of(gain_of_a_stand_in(measurement, *other))
                                                                : measurement.speedup_of(*own, *other);
       if (!worst || speedup.high < worst->high) worst = speedup;
     }

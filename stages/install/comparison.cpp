@@ -120,8 +120,8 @@ Findings match_reference(const DeliveryRequest& request, StagedTree& staged, con
   Runner runner(workspace.directory / "logs" / "reference", workspace.runner.progress(), workspace.runner.jobs());
   const Workspace apart{workspace.directory, workspace.shared, workspace.toolchain, runner, workspace.hashes};
   const Tree& plain = request.references.at(reference_stage);
-  const StagedTree reference =
-      stage_install(plain, request.prefix, request.options.components, workspace.directory / "reference", apart);
+  const StagedTree reference = stage_install(plain, request.prefix, request.options.components,
+                                             workspace.directory / "reference", !request.destdir.empty(), apart);
   strip_like_reference(staged, reference, workspace);
 
   Findings findings;

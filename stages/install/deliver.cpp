@@ -25,6 +25,16 @@ fs::path pack(const fs::path& tree, const std::string& file, const Workspace& wo
   return directory;
 }
 
+// No hash stands for them, and the next run must still put back one that has gone.
+Paths links_and_empty_directories(const fs::path& root) {
+  Paths names;
+  for (const auto& entry : fs::recursive_directory_iterator(root)) {
+    if (entry.is_symlink() || (entry.is_directory() && fs::is_empty(entry)))
+      names.push_back(entry.path().lexically_relative(root));
+  }
+  return names;
+}
+
 Paths move_into_place(const DeliveryRequest& request, const StagedTree& staged, const std::function<void()>& check,
                       const Workspace& workspace) {
   const bool is_staging = !request.destdir.empty();
@@ -43,8 +53,8 @@ Paths move_into_place(const DeliveryRequest& request, const StagedTree& staged, 
 Outputs deliver(const DeliveryRequest& request, const Workspace& workspace) {
   const DeliveryOptions& options = request.options;
   workspace.runner.progress().activity("installing");
-  StagedTree staged =
-      stage_install(request.tree, request.prefix, options.components, workspace.directory / "staging", workspace);
+  StagedTree staged = stage_install(request.tree, request.prefix, options.components, workspace.directory / "staging",
+                                    !request.destdir.empty(), workspace);
 
   compile_bitcode(staged, request.tree.origin.build_directory, workspace);
   Outputs outputs;
@@ -77,9 +87,12 @@ Outputs deliver(const DeliveryRequest& request, const Workspace& workspace) {
     return (request.destdir.empty() && !is_within(binary.file, installed.directory)) ||
            !targets.insert(binary.target).second;
   });
+  const Paths without_content = links_and_empty_directories(staged.root);
   outputs.other_files = move_into_place(
       request, staged, [&] { append(outputs.findings, try_in_place(request, staged, installed, workspace)); },
       workspace);
+  for (const auto& name : without_content)
+    outputs.reads.add(Observations::Kind::exists, installed.directory / name, workspace.hashes);
   for (const auto& file : outputs.other_files)
     installed.digest = hash_text(installed.digest + file.string() + workspace.hashes.of(file));
 

@@ -20,11 +20,25 @@ void hide_earlier_install(const Confinement& confinement, const fs::path& prefix
   }
 }
 
+// A rule that forgets DESTDIR then finds the staged files, and writes among them. The link hides all that is in the
+// prefix, so nothing but the driver's own files may be there.
+bool lead_prefix_to_staging(const Confinement& confinement, const StagingArea& area, const fs::path& prefix,
+                            Runner& runner) {
+  if (is_within(area.top, prefix) || !holds_only_installed_files(prefix)) return false;
+  fs::create_directories(confinement.diverted(prefix).parent_path());
+  fs::create_symlink(area.root(), confinement.diverted(prefix));
+  // Not every place has an overlay.
+  if (runner.inspect("prefix", {.argv = {"test", "-L", prefix}, .confinement = confinement}).exit.ok()) return true;
+  fs::remove(confinement.diverted(prefix));
+  return false;
+}
+
 void stage_diverted_files(const Confinement& confinement, const StagingArea& area, const fs::path& prefix,
                           Runner& runner) {
-  for (const auto& file : confinement.diverted_below(prefix)) {
-    const fs::path from = confinement.diverted(file);
-    const fs::path to = area.root() / file.lexically_relative(prefix);
+  std::error_code none_diverted;
+  for (const auto& from : Paths(fs::recursive_directory_iterator(confinement.diverted(prefix), none_diverted), {})) {
+    const fs::path to = area.root() / from.lexically_relative(confinement.diverted(prefix));
+    if (fs::is_directory(fs::symlink_status(from)) && !fs::is_empty(from)) continue;
     if (fs::is_character_file(fs::symlink_status(from)) || fs::exists(fs::symlink_status(to))) continue;
     fs::create_directories(to.parent_path());
     fs::copy(from, to, fs::copy_options::copy_symlinks);
@@ -42,7 +56,7 @@ Confinement confinement_to_install(const Tree& tree, const Workspace& workspace)
 
 }  // namespace
 
-Findings run_install_rules(const Tree& tree, const StagingArea& area, const Workspace& workspace) {
+Findings run_install_rules(const Tree& tree, StagingArea area, const Workspace& workspace) {
   const Confinement confinement = confinement_to_install(tree, workspace);
   if (confinement.means() == Confinement::Means::none && !Confinement::is_lifted()) {
     return {make_finding(area.components.empty() ? Severity::warning : Severity::error, codes::unconfined,
@@ -51,10 +65,14 @@ Findings run_install_rules(const Tree& tree, const StagingArea& area, const Work
                          R"(Use Linux 5.19 or later. To trust the project, add "writable": ["/"] to the recipe.)")};
   }
   const fs::path prefix = fs::weakly_canonical(area.prefix);
-  if (confinement.means() == Confinement::Means::diversion) hide_earlier_install(confinement, prefix);
+  const bool diverts = confinement.means() == Confinement::Means::diversion;
+  area.stands_for_the_prefix = diverts && lead_prefix_to_staging(confinement, area, prefix, workspace.runner);
+  if (diverts && !area.stands_for_the_prefix) hide_earlier_install(confinement, prefix);
   Runner& runner = workspace.runner;
   const size_t earlier_logs = runner.confined_logs().size();
   runner.confined(confinement, [&] { build_system(tree.origin.system).install(tree, area, runner); });
+  // A rule may have put a directory in the link's place.
+  if (fs::is_symlink(confinement.diverted(prefix))) fs::remove(confinement.diverted(prefix));
   stage_diverted_files(confinement, area, prefix, runner);
   // A rule may write DESTDIR into scripts, .pc files and links.
   replace_in_text_files(area.top, area.top, "");

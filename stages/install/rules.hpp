@@ -8,7 +8,7 @@ namespace pgo {
 
 // What they write straight into the prefix is staged too. The findings name the rest, which is dropped.
 // Rules that cannot be confined are not run.
-Findings run_install_rules(const Tree& tree, const StagingArea& area, const Workspace& workspace);
+Findings run_install_rules(const Tree& tree, StagingArea area, const Workspace& workspace);
 
 // The project's own CPack packages, with the optimized files in them.
 // Returns a directory that holds just the packages. Throws tool-failed.

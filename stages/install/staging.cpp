@@ -12,16 +12,41 @@
 namespace pgo {
 namespace {
 
+// A rule may make a link to a place among the user's files, which nothing here must follow.
+bool is_staged(const fs::path& path, const StagedTree& staged) {
+  return is_within(fs::weakly_canonical(path), fs::canonical(staged.top));
+}
+
+// Where the rules have put nothing into the prefix, they have one of their own: that above their first usual directory.
+fs::path prefix_in_effect(const Tree& tree, const StagedTree& staged) {
+  const fs::path& configured = tree.origin.install_prefix;
+  const fs::path place = staged.top / configured.relative_path();
+  const bool is_in_use = !configured.empty() && is_staged(place, staged) && !files_below(place).empty();
+  if (is_in_use || !files_below(staged.root).empty()) return configured;
+  for (const char* usual : {"bin", "sbin", "games", "lib", "lib64"}) {
+    for (const auto& file : files_below(staged.top)) {
+      const std::string name = "/" / file.lexically_relative(staged.top);
+      if (const size_t at = name.find(fmt::format("/{}/", usual)); at != std::string::npos)
+        return name.substr(0, at + 1);
+    }
+  }
+  return {};
+}
+
 // Rules that use the prefix while configuring have put their files under that one, if the recipe set another.
 void gather_under_root(const fs::path& configured_prefix, const StagedTree& staged, Runner& runner) {
-  const fs::path configured = staged.top / configured_prefix.relative_path();
-  if (configured_prefix.empty() || !is_folder(configured) || is_within(staged.root, configured) ||
-      is_within(configured, staged.root))
+  const fs::path configured = resolve(staged.top, configured_prefix.relative_path());
+  const bool is_above = is_within(staged.root, configured);
+  if (configured_prefix.empty() || !is_staged(configured, staged) || is_within(configured, staged.root) ||
+      (is_above && !fs::is_empty(staged.root)))
     return;
-  fs::copy(configured, staged.root,
-           fs::copy_options::recursive | fs::copy_options::copy_symlinks | fs::copy_options::skip_existing);
-  remove_tree(configured);
-  runner.journal(shell_join({"cp", "-a", configured / ".", staged.root}));
+  for (const auto& entry : list_directory(configured)) {
+    if (is_within(staged.root, entry)) continue;
+    runner.require("gather", {{"cp", "-a", entry, staged.root}});
+    remove_tree(entry);
+  }
+  std::error_code not_empty;
+  fs::remove(configured, not_empty);
 }
 
 // Installed files are known by their build ids, since rules may rename them.
@@ -177,11 +202,15 @@ Paths StagedTree::linked_files() const {
 }
 
 StagedTree stage_install(const Tree& tree, const fs::path& prefix, const Strings& components, const fs::path& top,
-                         const Workspace& workspace) {
+                         bool delivers_top, const Workspace& workspace) {
   StagedTree staged{fresh_directory(top), fresh_directory(resolve(top, prefix.relative_path()))};
   if (tree.origin.has_install_rules) {
     staged.findings = run_install_rules(tree, {top, prefix, components}, workspace);
-    gather_under_root(tree.origin.install_prefix, staged, workspace.runner);
+    if (!is_staged(staged.root, staged))
+      fail(codes::tool_failed, fmt::format("an install rule turns {} into a link", prefix.string()),
+           "Give the directory that it leads to as the prefix.");
+    gather_under_root(delivers_top ? tree.origin.install_prefix : prefix_in_effect(tree, staged), staged,
+                      workspace.runner);
     resolve_links_into(tree.origin.build_directory, staged);
     make_inner_links_relative(staged, prefix);
     take_optimized_binaries(tree, staged, workspace);

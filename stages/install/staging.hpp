@@ -24,8 +24,9 @@ struct StagedTree {
 };
 
 // Runs the project's install rules in `top`, and puts each rewritten binary in place of the one that they copied.
-// If the rules install none of the optimized binaries, those are copied. No components means all.
+// If the rules install none of the optimized binaries, those are copied. No components means all. Unless all of
+// `top` is to be delivered, rules that insist on a prefix of their own have their files moved into this one.
 StagedTree stage_install(const Tree& tree, const fs::path& prefix, const Strings& components, const fs::path& top,
-                         const Workspace& workspace);
+                         bool delivers_top, const Workspace& workspace);
 
 }  // namespace pgo

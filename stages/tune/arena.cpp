@@ -184,7 +184,7 @@ Timings BuildArena::race(const std::vector<Strings>& candidates, size_t rounds) 
                           counted(rounds, "round")),
               timing_runner_, [&] { outputs = measure(timing, scratch()); });
       const Measurement& measurement = require_figure(outputs.measurement, "a measurement");
-      if (!timing.bound.workload.has_server()) throw_if_error(measurement.output_findings);
+      throw_if_error(measurement.output_findings);
       for (const auto& side : measurement.sides) raced.member("costs").push(measurement.costs(side));
     });
     const Finding* error = first_error(problems);

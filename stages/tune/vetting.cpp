@@ -69,8 +69,7 @@ Vetting vet(const VettingRequest& request, const Workspace& workspace) {
   PageWatch watch(workspace.directory, request.candidate);
   const Findings findings = findings_of([&] {
     result.peak_bytes = watch.behaviour(runner.run_first(1, watch)).peak_bytes;
-    // A server's client may print what it likes.
-    if (!request.bound.workload.has_server()) throw_if_error(runner.compare_outputs());
+    throw_if_error(runner.compare_outputs());
   });
   const Finding* error = first_error(findings);
   if (error != nullptr && !error->is(codes::output_differs)) throw Failure(findings);

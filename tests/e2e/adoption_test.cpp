@@ -141,6 +141,19 @@ TEST_F(Adoption, InitSplitsOnlyInputsAndOnlyAsTheShellSeesThem) {
     EXPECT_THAT(remarks(arguments), Not(HasSubstr("held back"))) << arguments;
 }
 
+TEST_F(Adoption, EachFileThatInitHoldsBackIsACase) {
+  write("app.c",
+        "#include <stdio.h>\nint main(int argc, char** argv) {\n"
+        "for (volatile int i = 0; i < 999; ++i) {}\nreturn puts(argv[argc - 1]) < 0; }\n");
+  shell("mkdir in && cd in && touch 1 2 3 4 5 6 7 8");
+  ASSERT_EQ(driver({"init", "--train", "in", "--extends", "pgo"}).status, 0);
+  const Outcome outcome = driver({"run", "pgo.json", "--json", "--budget", "0", "--work-dir", "work"});
+  EXPECT_THAT(outcome.stage("benchmark")["metrics"]["pgo"]["cases"].keys(),
+              testing::UnorderedElementsAre("held back 1", "held back 2"))
+      << outcome.err;
+  EXPECT_EQ(shell("cat work/stages/benchmark/output/pgo/*.txt"), "in/4\nin/8\n");
+}
+
 TEST_F(Adoption, AnInputInTheHomeDirectoryIsTracked) {
   const TemporaryDirectory home;
   lean_recipe(

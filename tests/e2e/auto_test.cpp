@@ -212,6 +212,14 @@ TEST_F(Auto, DropsACandidateWithAnotherLineAmongThoseThatVary) {
   EXPECT_EQ(chosen(run()), "pgo");
 }
 
+TEST_F(Auto, AFasterCandidateThatFailedACheckComesBackOnceThatIsMended) {
+  add_code("#ifdef __clang__\nputs(\"another line\");\n#endif");
+  ASSERT_EQ(chosen(run()), "pgo");
+  EXPECT_EQ(run().with_status("ran"), "");
+  edit("app.c", "puts(\"another line\");", "");
+  EXPECT_EQ(chosen(run()), "clang-pgo");
+}
+
 TEST_F(Auto, DropsACandidateThatCrashesOnTheBenchmark) {
   add_code("#ifdef __clang__\nif (argc > 1) __builtin_trap();\n#endif");
   EXPECT_EQ(chosen(run()), "pgo");

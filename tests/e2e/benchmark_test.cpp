@@ -36,6 +36,56 @@ TEST_F(Benchmark, OutputThatWaversOrNamesTheBinaryIsNoDifference) {
   EXPECT_TRUE(stops(compare(R"({"run": ["true"]})"), 4, "wrong-binary", "never ran"));
 }
 
+// The second build prints 2 where the first prints 1.
+class BenchmarkOfTwoResults : public Benchmark {
+ protected:
+  void SetUp() override {
+    Benchmark::SetUp();
+    write("app.c",
+          "#include <stdio.h>\nint main(void) {\n#ifdef SECOND\nputs(\"2\");\n#else\nputs(\"1\");\n#endif\n}\n");
+  }
+};
+
+TEST_F(BenchmarkOfTwoResults, ACoarseTimeIsNoDifference) {
+  EXPECT_TRUE(passes(compare(R"sh({"shell": "echo took $(\"$PGO_BINARY\") s"})sh")));
+}
+
+TEST_F(BenchmarkOfTwoResults, AResultCountsBesideATime) {
+  EXPECT_TRUE(
+      stops(compare(R"sh({"shell": "echo result $(\"$PGO_BINARY\") in $(date +%N) ns"})sh"), 4, "output-differs"));
+}
+
+TEST_F(BenchmarkOfTwoResults, ManyDurationsAreData) {
+  EXPECT_TRUE(stops(compare(R"sh({"shell": "seq -f \"%g lasts $(\"$PGO_BINARY\") s\" 20"})sh"), 4, "output-differs"));
+}
+
+TEST_F(BenchmarkOfTwoResults, ADirectoryElsewhereThatAnArgumentNamesIsCompared) {
+  const TemporaryDirectory elsewhere;
+  const std::string workload =
+      fmt::format(R"({{"run": ["sh", "-c", "$0 > $1/result", "${{binary}}", "{}"]}})", elsewhere.path().string());
+  EXPECT_TRUE(stops(compare(workload), 4, "output-differs", "result"));
+}
+
+TEST_F(BenchmarkOfTwoResults, AServerExcusesOnlyItsOwnCase) {
+  const std::string server =
+      R"({"serve": ["sh", "-c", "echo up; exec sleep 60"], "ready": {"log": "up"}, "client": ["${binary}"]})";
+  EXPECT_TRUE(passes(compare(server)));
+  EXPECT_TRUE(stops(compare(fmt::format(R"([{}, {{"run": ["${{binary}}"]}}])", server)), 4, "output-differs"));
+  EXPECT_TRUE(stops(compare(server, R"({"gates": {"same_output": true}})"), 4, "output-differs"));
+}
+
+TEST_F(Benchmark, TheTimeOfTheBuildIsNoDifference) {
+  write("app.c", "#include <stdio.h>\nint main(void) { puts(\"built \" __DATE__ \" \" __TIME__); }\n");
+  add_to_project("add_custom_target(wait sleep 1.1)\nadd_dependencies(app wait)");
+  recipe(
+      "pgo",
+      R"({"workloads": {"test": {"run": ["${binary}"]}}, "stages": {"instrumented": null, "train": null, "install": null,
+      "pgo": {"profile": null, "lto": null, "flags": ["-DSECOND"], "after": ["baseline"]}}})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_NE(execute({outcome.binary("baseline")}).out, execute({outcome.binary("pgo")}).out);
+}
+
 TEST_F(Benchmark, OutputThatNamesTheBaselinesTreeOnEverySideIsNoDifference) {
   EXPECT_TRUE(
       passes(compare(R"({"run": ["sh", "-c", "$0 work 9; echo $1", "${binary}", "${baseline.build}/include"]})")));

@@ -127,153 +127,51 @@ TEST_F(ByHand, AnEditToAHeaderCompilesOnlyItsUsers) {
   EXPECT_EQ(shell(query), before);
 }
 
-// A Makefile whose program prints TAG, built and installed with no profile.
-class SmallMake : public DriverTest {
+// Under LTO, with each compiler, and with CMake and with Make.
+class WithLto : public DriverTest, public testing::WithParamInterface<std::tuple<const char*, const char*>> {
  protected:
-  void write_project(const std::string& makefile) const {
-    shell("rm *.c *.h CMakeLists.txt");
-    write("main.c", "#include \"tag.h\"\nint puts(const char*);\nint main(void) { return puts(TAG) < 0; }\n");
-    write("Makefile", "CFLAGS = -O2\n" + makefile);
-    write("recipe.json", R"({"version": 1, "toolchain": "gcc", "project": {"targets": ["app"]},
-        "stages": {"build": {"kind": "build"}, "install": {"kind": "install", "of": "build"}}})");
-  }
-
-  std::string tag() const {
-    const Outcome outcome = run();
-    return outcome.status == 0 ? execute({outcome.binary("install")}).out : outcome.err;
+  // The program prints what tag() returns.
+  std::string tag(const std::string& cmake, const std::string& makefile, const Environment& env = {}) const {
+    const auto [compiler, system] = GetParam();
+    write("main.c", "int puts(const char*);\nchar* tag(void);\nint main(void) { return puts(tag()) < 0; }\n");
+    write("CMakeLists.txt",
+          "cmake_minimum_required(VERSION 3.21)\nproject(tag C)\nadd_executable(app main.c)\nadd_library(tag tag.c)\n"
+          "target_link_libraries(app tag)\n" +
+              cmake);
+    write(
+        "Makefile",
+        "CFLAGS = -O2\napp: main.o libtag.a\n\t$(CC) $(LDFLAGS) $^ -o $@\nlibtag.a: tag.o\n\tar rc $@ $^\n" + makefile);
+    write("recipe.json",
+          fmt::format(R"({{"version": 1, "toolchain": "{}", "project": {{"system": "{}", "targets": ["app"]}},
+        "stages": {{"build": {{"kind": "build", "lto": "thin"}}}}}})",
+                      compiler, system));
+    const Outcome outcome = driver({"run", "recipe.json", "--json"}, env);
+    return outcome.status == 0 ? execute({outcome.binary("build")}).out : outcome.err;
   }
 };
+INSTANTIATE_TEST_SUITE_P(Each, WithLto,
+                         testing::Combine(testing::Values("gcc", "22"), testing::Values("cmake", "make")),
+                         [](const auto& each) {
+                           return fmt::format("{}_{}", std::get<0>(each.param), std::get<1>(each.param));
+                         });
 
-TEST_F(SmallMake, AnEditInsideAPrecompiledHeaderIsSeen) {
-  write_project("app: main.o\n\t$(CC) $^ -o $@\nmain.o: tag.h.gch\ntag.h.gch:\n\t$(CC) $(CFLAGS) tag.h\n");
-  write("tag.h", "#include \"inner.h\"\n");
-  write("inner.h", "#define TAG \"one\"\n");
-  ASSERT_EQ(tag(), "one\n");
-  edit("inner.h", "one", "two");
-  EXPECT_EQ(tag(), "two\n");
+TEST_P(WithLto, WhatObjcopyDoesToALibraryStays) {
+  write("tag.c", "char* tag(void) { return \"usual\"; }\nchar* other(void) { return \"renamed\"; }\n");
+  const std::string command = "objcopy --redefine-sym tag=old --redefine-sym other=tag libtag.a";
+  EXPECT_EQ(tag("add_custom_command(TARGET tag POST_BUILD COMMAND " + command + ")", "\t" + command), "renamed\n");
 }
 
-TEST_F(SmallMake, ASearchPathThatItExportsIsSeen) {
-  write_project("export CPATH = one\napp: main.o\n\t$(CC) $^ -o $@\n");
-  for (const std::string name : {"one", "two"}) write(name + "/tag.h", fmt::format("#define TAG \"{}\"\n", name));
-  ASSERT_EQ(tag(), "one\n");
-  edit("Makefile", "= one", "= two");
-  EXPECT_EQ(tag(), "two\n");
+TEST_P(WithLto, AWrappedFunctionIsWrapped) {
+  write("tag.c", "char* tag(void) { return \"real\"; }\n");
+  write("wrap.c", "char* __real_tag(void);\nchar* __wrap_tag(void) { return __real_tag() + 1; }\n");
+  EXPECT_EQ(tag("target_sources(app PRIVATE wrap.c)\ntarget_link_options(app PRIVATE LINKER:--wrap,tag)",
+                "LDFLAGS = -Wl,--wrap=tag wrap.o\napp: | wrap.o\n"),
+            "eal\n");
 }
 
-TEST_F(SmallMake, OneCommandMayCompileAndAssemble) {
-  write_project("app:\n\t$(CC) -O2 --include extra.h -c main.c word.s\n\t$(CC) main.o word.o -o $@\n");
-  write("extra.h", "extern const char word[];\n");
-  write("tag.h", "#define TAG word\n");
-  write("word.s", ".data\n.globl word\nword: .asciz \"one\"\n.section .note.GNU-stack\n");
-  EXPECT_EQ(tag(), "one\n");
-}
-
-TEST_F(SmallMake, WhatItInstallsNamesTheRealCompilerAndTheRealPrefix) {
-  write_project(
-      "PREFIX = /usr/local\napp: main.o\n\t$(CC) $^ -o $@\ninstall:\n\tmkdir -p $(PREFIX)/bin $(PREFIX)/lib-1\n"
-      "\tcp app build.sh $(PREFIX)/bin\n\tcp tag.h $(PREFIX)/lib-1\n\tln -s $(PREFIX)/lib-1 $(PREFIX)/newest\n");
-  write("tag.h", "#define TAG \"one\"\n");
-  write_script("build.sh", "CC=/usr/bin/gcc");
-  edit("recipe.json", R"("of": "build")", R"("of": "build", "prefix": "out")");
-  ASSERT_EQ(tag(), "one\n");
-  EXPECT_EQ(read_file(path("out/bin/build.sh")), read_file(path("build.sh")));
-  EXPECT_EQ(fs::read_symlink(path("out/newest")), "lib-1");
-}
-
-TEST_F(SmallMake, AbsoluteLinksAndItsOwnRunPathsSurviveTheInstall) {
-  write_project(R"(PREFIX = /usr/local
-app: main.o libword.so
-	$(CC) main.o -L. -lword -Wl,-rpath,$(PREFIX)/plug-ins -o $@
-libword.so: word.c
-	$(CC) -O2 -shared -fPIC -Wl,-soname,libword.so.1 $< -o $@
-install:
-	install -D app $(DESTDIR)$(PREFIX)/bin/app
-	install -D libword.so $(DESTDIR)$(PREFIX)/lib/libword.so.1.0
-	ln -sf $(PREFIX)/lib/libword.so.1.0 $(DESTDIR)$(PREFIX)/lib/libword.so.1
-	ln -sf $(DESTDIR)$(PREFIX)/bin/app $(DESTDIR)$(PREFIX)/bin/alias
-)");
-  write("tag.h", "extern const char word[];\n#define TAG word\n");
-  write("word.c", "const char word[] = \"one\";\n");
-  ASSERT_EQ(tag(), "one\n");
-  EXPECT_EQ(shell("work/install/bin/alias"), "one\n");
-  EXPECT_THAT(shell("readelf -d work/install/bin/app"), HasSubstr("/work/install/plug-ins"));
-}
-
-TEST_F(SmallMake, AFileThatConfiguringRemovesStaysAway) {
-  write_project("app: main.o\n\t$(CC) $^ -o $@\nCFLAGS += -Inew\n");
-  write("tag.h", "#define TAG \"old\"\n");
-  write("new/tag.h", "#define TAG \"one\"\n");
-  edit("recipe.json", R"("targets")",
-       R"("system": "script", "commands": {"configure": "rm tag.h", "build": "make"}, "targets")");
-  ASSERT_EQ(tag(), "one\n");
-  edit("new/tag.h", "one", "two");
-  EXPECT_EQ(tag(), "two\n");
-}
-
-TEST_F(SmallMake, AGeneratorsInputThatWasEditedAfterTheUsersBuildCounts) {
-  write_project("app: main.o\n\t$(CC) $^ -o $@\nmain.o: tag.h\ntag.h: tag.y\n\tcp $< $@\n");
-  write("tag.y", "#define TAG \"one\"\n");
-  shell("cp tag.y tag.h && touch -d '-2 days' *.* Makefile && touch -d '-1 day' tag.h && make");
-  edit("tag.y", "one", "two");
-  EXPECT_EQ(tag(), "two\n");
-}
-
-TEST_F(SmallMake, ATemplateThatTheUserCopiedAndEditedKeepsItsEdits) {
-  write_project("app: main.o\n\t$(CC) $^ -o $@\nmain.o: tag.h\ntag.h: tag.def.h\n\tcp $< $@\n");
-  write("tag.def.h", "#define TAG \"usual\"\n");
-  shell("printf 'tag.h\\n*.o\\napp\\n' > .gitignore && git init -q && git add . && make");
-  EXPECT_EQ(tag(), "usual\n");
-  edit("tag.h", "usual", "mine");
-  EXPECT_EQ(tag(), "mine\n");
-}
-
-TEST_F(SmallMake, AnEditedTemplateIsUsedAlsoIfTheBuildFailsWithoutIt) {
-  write_project("app: main.o\n\t$(CC) $^ -o $@\nmain.o: tag.h\ntag.h: tag.def.h\n\tcp $< $@\n");
-  write("tag.def.h", "#error fill this in\n");
-  write("tag.h", "#define TAG \"mine\"\n");
-  shell("touch -d '-1 day' tag.def.h && make");
-  EXPECT_EQ(tag(), "mine\n");
-}
-
-TEST_F(SmallMake, ACopyOfAnotherTemplateIsMadeAgain) {
-  write_project("MODE = fast\napp: main.o\n\t$(CC) $^ -o $@\nmain.o: tag.h\ntag.h: $(MODE).h\n\tcp $< $@\n");
-  write("fast.h", "#define TAG \"fast\"\n");
-  write("debug.h", "#define TAG \"debug\"\n");
-  shell("touch -d '-1 day' *.h && make MODE=debug");
-  EXPECT_EQ(tag(), "fast\n");
-}
-
-TEST_F(SmallMake, TheUsersNextBuildDoesNotReplaceWhatTheStageMade) {
-  write_project(
-      "PREFIX = /usr/local\nall: app where\napp: main.o\n\t$(CC) $^ -o $@\nwhere: Makefile\n\techo $(PREFIX) > $@\n"
-      "install:\n\tinstall -D -t $(DESTDIR)$(PREFIX)/bin app where\n");
-  write("tag.h", "#define TAG \"one\"\n");
-  write(".gitignore", "where\napp\n*.o\nwork\n");
-  for (const char* command : {"git init -q && git add . && make", "rm where app && make"}) {
-    shell(command);
-    ASSERT_EQ(tag(), "one\n");
-    EXPECT_THAT(read_file(path("work/install/bin/where")), HasSubstr("work/install")) << command;
-  }
-}
-
-TEST_F(SmallMake, APartThatTheUserHasBuiltInPlaceWithCmakeIsCopied) {
-  write_project("app: main.o\n\tcd part && cmake . && $(MAKE)\n\t$(CC) $^ part/libpart.a -o $@\n");
-  write("tag.h", "extern const char word[];\n#define TAG word\n");
-  write("part/CMakeLists.txt",
-        "cmake_minimum_required(VERSION 3.21)\nproject(part C)\nadd_library(part word.c)\nset(CMAKE_C_FLAGS -O2)\n");
-  write("part/word.c", "const char word[] = \"one\";\n");
-  shell("make");
-  EXPECT_EQ(tag(), "one\n");
-}
-
-TEST_F(SmallMake, ALibraryThatCameLongAfterTheUsersBuildIsAnInput) {
-  write_project("app: main.o\n\t$(CC) $^ libword.a -o $@\n");
-  write("tag.h", "extern const char word[];\n#define TAG word\n");
-  shell(
-      "echo 'const char word[] = \"one\";' | cc -xc -c - -o word.o && ar rc libword.a word.o && touch -d '-1 day' "
-      "word.o");
-  EXPECT_EQ(tag(), "one\n");
+TEST_P(WithLto, TheOptionsInTheShellsCcCount) {
+  write("tag.c", "char* tag(void) { return LIMIT == 99 ? \"99\" : \"other\"; }\n");
+  EXPECT_EQ(tag("", "", {{"CC", "gcc -DLIMIT=99"}}), "99\n");
 }
 
 TEST_F(ByHand, AFileThatGccKeptFromLtoMayLeaveTheBuild) {

@@ -256,6 +256,33 @@ target_compile_definitions(app PRIVATE BLOB="${CMAKE_SOURCE_DIR}/blob.txt"))");
   EXPECT_EQ(tag(), "new-two");
 }
 
+TEST_F(Rerun, AGeneratorSeesANewFileAndALinkThatLeadsElsewhere) {
+  tag_from_generator();
+  edit("CMakeLists.txt", "cp ${CMAKE_SOURCE_DIR}/made.txt made.h", "${CMAKE_SOURCE_DIR}/generate ${CMAKE_SOURCE_DIR}");
+  write_script("generate", R"(echo "#define TAG \"$(cat $1/parts/*.txt $1/language)\"" > made.h)");
+  shell("mkdir parts && printf 1 > parts/1.txt && printf en > en && printf de > de && ln -s en language");
+  ASSERT_EQ(tag(), "1en");
+  write("parts/2.txt", "2");
+  EXPECT_EQ(tag(), "12en");
+  shell("ln -sf de language");
+  EXPECT_EQ(tag(), "12de");
+  EXPECT_EQ(run().with_status("ran"), "");
+}
+
+TEST_F(Rerun, ConfiguringSeesANewFileThatItListsOrLooksFor) {
+  write_program("");
+  write("plugins/p", "");
+  add_to_project(
+      R"(execute_process(COMMAND ls -m WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/plugins OUTPUT_VARIABLE P OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_file(LOCAL local.cfg PATHS ${CMAKE_SOURCE_DIR} NO_DEFAULT_PATH)
+target_compile_definitions(app PRIVATE TAG="${P}$<BOOL:${LOCAL}>"))");
+  ASSERT_EQ(tag(), "p0");
+  write("plugins/q", "");
+  EXPECT_EQ(tag(), "p, q0");
+  write("local.cfg", "");
+  EXPECT_EQ(tag(), "p, q1");
+}
+
 TEST_F(Rerun, ADamagedBuildDirectoryIsRepaired) {
   add_to_project("file(WRITE ${CMAKE_BINARY_DIR}/data.txt sound)");
   ASSERT_EQ(tag(), "one");
@@ -342,11 +369,10 @@ TEST_F(WorkloadsFile, ThatIsEditedAfterItWasReadIsReadAgain) {
   EXPECT_EQ(run().with_status("ran"), "");
 }
 
-TEST_F(WorkloadsFile, ThatItWritesBackUnchangedSettles) {
-  run_twice_a_run("text=$(cat data); echo $text > data");
+TEST_F(WorkloadsFile, ThatItReadsAndThenRewritesIsKnownAfterTwoRuns) {
+  run_twice_a_run("cat data; date +%N > data");
   ASSERT_TRUE(passes(run()));
-  ASSERT_TRUE(passes(run()));
-  EXPECT_EQ(run().with_status("ran"), "");
+  expect_a_rerun_only_after_an_edit();
 }
 
 TEST_F(Rerun, ATighterTimeoutIsTriedAndAnOldOutputDoesNotCount) {

@@ -29,6 +29,16 @@ TEST_P(Shipping, AStaticLibraryIsMachineCodeThatTheProfileShaped) {
               AllOf(testing::ContainsRegex("text.hot[^\n]* counted"), HasSubstr("namesake")));
 }
 
+TEST_P(Shipping, DataThatARuleAppendsToAProgramIsNotLostToBolt) {
+  add_to_project(R"(install(TARGETS app)
+install(CODE [[file(APPEND $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/bin/app "the payload")]]))");
+  recipe("pgo-bolt",
+         R"({"stages": {"benchmark": null, "install": {"of": {"stage": "bolt", "unless_slower_than": ["pgo"]}}}})");
+  const Outcome outcome = run();
+  ASSERT_TRUE(passes(outcome, {"candidate-dropped"}));
+  EXPECT_EQ(read_tail(path("work/install/bin/app"), 11), "the payload");
+}
+
 TEST_P(Shipping, AStaticLibraryMayMixFatObjectsAndBitcode) {
   make_library("STATIC");
   write("fat.c", "int fat(void) { return 7; }\n");

@@ -22,14 +22,35 @@ namespace {
 // Without a limit, a project that rewrites one of its own sources in each build would be rebuilt for ever.
 constexpr int most_ninja_runs = 3;
 
-std::set<fs::path> objects_read_by_custom_commands(const fs::path& build) {
+// With those in an archive that objcopy edits.
+std::set<fs::path> objects_read_by_custom_commands(const std::vector<ninja::Edge>& edges) {
+  std::set<std::string> edited;
+  for (const auto& edge : edges) {
+    if (edge.runs_objcopy) edited.insert(edge.inputs.begin(), edge.inputs.end());
+  }
   std::set<fs::path> objects;
-  for (const auto& edge : ninja::read_edges(build)) {
-    if (edge.rule != "CUSTOM_COMMAND") continue;
+  for (const auto& edge : edges) {
+    const std::string& output = edge.outputs.at(0);
+    const bool is_edited = output.ends_with(".a") && (edge.runs_objcopy || edited.contains(output));
+    if (edge.rule != "CUSTOM_COMMAND" && !is_edited) continue;
     std::ranges::copy_if(edge.inputs, std::inserter(objects, objects.end()),
                          [](const std::string& file) { return file.ends_with(".o"); });
   }
   return objects;
+}
+
+// A project that was written for Makefiles need not say which target makes such a file.
+Paths undeclared_byproducts(const std::vector<ninja::Edge>& edges, const fs::path& build) {
+  std::set<std::string_view> outputs;
+  for (const auto& edge : edges) outputs.insert(edge.outputs.begin(), edge.outputs.end());
+  Paths files;
+  for (const auto& edge : edges) {
+    std::ranges::copy_if(edge.inputs, std::back_inserter(files), [&](const std::string& input) {
+      return !edge.is_phony() && !outputs.contains(input) && is_within(input, build.parent_path()) &&
+             !fs::exists(input);
+    });
+  }
+  return files;
 }
 
 // After the build: adds what its ExternalProjects compiled and linked.
@@ -63,7 +84,9 @@ class CmakeBuild : public Build {
 
     project_ = cmake::read_codemodel(build_);
     project_.compiles = read_compile_commands(build_);
-    project_.inspected_objects = objects_read_by_custom_commands(build_);
+    const auto edges = ninja::read_edges(build_);
+    project_.inspected_objects = objects_read_by_custom_commands(edges);
+    byproducts_ = undeclared_byproducts(edges, build_);
     return project_;
   }
 
@@ -138,14 +161,32 @@ class CmakeBuild : public Build {
     configured_ = configure_build(typed_spec_, workspace_);
   }
 
+  // Ninja starts nothing while an input is missing, so the custom targets that code waits for run ahead, one by one.
+  void make_byproducts(const Strings& wanted) const {
+    Strings awaited;
+    for (const auto& [name, target] : project_.targets) {
+      if (!target.sources.empty() && (has(wanted, name) || has(wanted, "all")))
+        append(awaited, project_.dependencies_of(name));
+    }
+    for (const auto& name : std::set(awaited.begin(), awaited.end())) {
+      if (std::ranges::all_of(byproducts_, is_file)) return;
+      if (project_.targets.at(name).file.empty())
+        succeeds([&] { ninja::build(workspace_.runner, build_, {name}, configured_.configuration.env); });
+    }
+  }
+
   // CMake does not say which target generates a file that is installed, so if one is missing, all targets are built.
+  // The same holds for a whole directory of the build, which may lack any number of files.
   void run_ninja(TargetChoice& choice) const {
     // Later builds will find the file in place, and must still keep it up to date.
     const fs::path marker = workspace_.directory / "builds-all-targets";
     if (is_file(marker)) add_once(choice.to_build, "all");
+    if (!byproducts_.empty()) make_byproducts(choice.to_build);
     ninja::build(workspace_.runner, build_, choice.to_build, configured_.configuration.env);
     const auto is_missing = [&](const fs::path& path) {
-      return is_within(path, workspace_.directory) && !fs::exists(path);
+      const bool may_lack_files =
+          is_folder(path) && is_within(path, build_) && spec_.code.required.components.contains("");
+      return may_lack_files || (is_within(path, workspace_.directory) && !fs::exists(path));
     };
     if (has(choice.to_build, "all") || std::ranges::none_of(choice.installed_sources, is_missing)) return;
     write_file(marker, "");
@@ -179,6 +220,7 @@ class CmakeBuild : public Build {
         reads.add(Observations::Kind::guess, directory, workspace_.hashes);
       std::set<fs::path> read = watch.accesses().read;
       if (note_revision()) read.insert(revision_file_);
+      tracker.note_listings(watch.accesses());
       const Strings changed = tracker.update(read);
       if (changed.empty() && !tracker.has_possible_edits()) break;
       if (!changed.empty() && runs < most_ninja_runs)
@@ -201,6 +243,7 @@ class CmakeBuild : public Build {
   BuildSpec typed_spec_;
   ConfiguredBuild configured_;
   ProjectModel project_;
+  Paths byproducts_;
 };
 
 Strings program_options_of(const fs::path& build) {

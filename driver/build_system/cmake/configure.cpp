@@ -1,5 +1,6 @@
 #include "driver/build_system/cmake/configure.hpp"
 
+#include "driver/build_system/ambient_inputs.hpp"
 #include "driver/build_system/cmake/codemodel.hpp"
 #include "driver/build_system/cmake/configure_trace.hpp"
 #include "driver/build_system/cmake/injection.hpp"
@@ -7,6 +8,7 @@
 #include "driver/build_system/launcher.hpp"
 #include "driver/tools/build_environment.hpp"
 #include "driver/tools/ninja_files.hpp"
+#include "driver/util/pattern.hpp"
 
 namespace pgo {
 namespace {
@@ -32,7 +34,12 @@ cmake::Configuration configuration_of(const BuildSpec& spec, const Workspace& wo
   for (const char* variable : {"CMAKE_C_COMPILER_LAUNCHER", "CMAKE_CXX_COMPILER_LAUNCHER"}) {
     if (!spec.launcher.empty()) configuration.defines[variable] = join(spec.launcher, ";");
   }
-  if (!spec.code.as_is) configuration.use_toolchain(*workspace.toolchain);
+  if (!spec.code.as_is) {
+    configuration.use_toolchain(*workspace.toolchain);
+    for (const auto& [variable, define] : {std::pair{"CC", "CMAKE_C_COMPILER"}, {"CXX", "CMAKE_CXX_COMPILER"}})
+      configuration.defines[define] =
+          join(concatenated({{configuration.defines[define]}, options_in(variable, spec.env)}), ";");
+  }
   if (!spec.toolchain_file.empty()) {
     const std::string& wrapper = configuration.defines["CMAKE_TOOLCHAIN_FILE"] =
         workspace.directory / "toolchain.cmake";
@@ -63,6 +70,22 @@ void discard_objects_of_other_tools(const BuildSpec& spec, const fs::path& build
   write_file(file, identity);
 }
 
+// Commands that were written for CMake's Makefiles say $(MAKE) and the like, and Ninja would refuse the whole file.
+void translate_make_variables(const fs::path& manifest) {
+  static const Pattern variable(R"((?:^|[^$])(?:\$\$)*(\$\((\w+)\)))");
+  static const std::map<std::string_view, std::string> of_make{
+      {"MAKE", "make"}, {"RM", "rm -f"}, {"CMAKE_COMMAND", "cmake"}, {"CC", "cc"}, {"CXX", "c++"}, {"AR", "ar"}};
+  const std::string text = read_file(manifest);
+  std::string translated;
+  std::string_view rest = text;
+  for (auto match = variable.find(rest); !match.empty(); match = variable.find(rest)) {
+    translated.append(rest.begin(), match[1].begin());
+    translated += of_make.contains(match[2]) ? of_make.at(match[2]) : fmt::format("$${{{}}}", match[2]);
+    rest = {match[1].end(), rest.end()};
+  }
+  if (!translated.empty()) write_file(manifest, translated.append(rest));
+}
+
 Observations run_cmake(const BuildSpec& spec, const cmake::Configuration& configuration, const Workspace& workspace) {
   const fs::path trace = workspace.directory / "configure-trace.json";
   // The trace shows what CMake reads. The watch shows what the programs read that CMake runs.
@@ -72,7 +95,8 @@ Observations run_cmake(const BuildSpec& spec, const cmake::Configuration& config
   // A check that failed for lack of space would pass for a feature that is missing.
   if (const auto full = full_disk(workspace.directory)) throw Failure(*full);
 
-  Observations reads;
+  translate_make_variables(configuration.build / "build.ninja");
+  Observations reads = package_descriptions(spec, workspace.hashes);
   const auto add = [&](const fs::path& file) { reads.add(Observations::Kind::file, file, workspace.hashes); };
   for (const auto& file : watch.accesses().read) add(file);
   for (const auto& directory : watch.accesses().unwatched)

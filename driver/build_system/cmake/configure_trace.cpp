@@ -2,17 +2,13 @@
 
 #include <algorithm>
 
+#include "driver/build_system/ambient_inputs.hpp"
 #include "driver/util/machine.hpp"
 
 namespace pgo {
 namespace {
 
 using Kind = Observations::Kind;
-
-// These differ from one shell or CI job to the next, so tracking them would make every run configure again.
-bool is_volatile_variable(std::string_view name) {
-  return has({"PATH", "PWD", "OLDPWD", "TERM", "SHLVL", "TMPDIR", "TMP", "TEMP", "_"}, name);
-}
 
 // Most lines of a trace are of no interest, and parsing them all would take longer than configuring.
 bool may_read(std::string_view command, std::string_view line) {
@@ -79,10 +75,35 @@ class TraceReader {
     } else if (command == "include") {
       if (has(arguments, "OPTIONAL")) add(Kind::exists, resolve(directory_, arguments[0]));
     } else if (command.starts_with("find_")) {
-      for (const auto& argument : arguments) add_prefix(argument);
+      note_search(arguments);
     } else {
       note_program(arguments);
+      if (command == "execute_process") note_directories(arguments);
     }
+  }
+
+  void note_search(const Strings& arguments) {
+    for (const fs::path place : arguments) {
+      add_prefix(place);
+      if (!place.is_absolute() || !is_busy(place)) continue;
+      for (const auto& name : arguments | std::views::drop(1)) {
+        if (!name.starts_with('/')) add(Kind::exists, place / name);
+      }
+    }
+  }
+
+  // The program may list them.
+  void note_directories(const Strings& arguments) {
+    for (const auto& argument : arguments) {
+      const fs::path directory = resolve(directory_, argument);
+      if (is_folder(directory) && is_within(directory, configuration_.source) && !is_busy(directory))
+        add(Kind::listing, directory);
+    }
+  }
+
+  // The source's top directory also gathers logs and results, as the home and the temporary directory do.
+  bool is_busy(const fs::path& directory) const {
+    return is_within(configuration_.source, directory) || (is_folder(directory) && watchable({directory}).empty());
   }
 
   void note_file_command(const Strings& arguments) {
@@ -118,9 +139,7 @@ class TraceReader {
     const std::string libraries = fmt::format("lib/{}-linux-gnu", host_architecture());
     for (const std::string& below : Strings{"include", "lib", "lib64", libraries, "lib/cmake", "lib/pkgconfig"})
       add(Kind::listing, prefix / below);
-    // The source's top directory also gathers logs and results, as the home and the temporary directory do.
-    const bool is_busy = is_within(configuration_.source, prefix) || (is_folder(prefix) && watchable({prefix}).empty());
-    if (!is_busy) add(Kind::listing, prefix);
+    if (!is_busy(prefix)) add(Kind::listing, prefix);
   }
 
   // Below the stage's directory, where only the driver and CMake write.

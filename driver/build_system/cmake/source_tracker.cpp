@@ -42,6 +42,7 @@ SourceTracker::SourceTracker(fs::path build, const CompileCommands& commands, co
   // Without saved state, the inputs of the objects are unknown, so everything is rebuilt.
   if (state.is_null()) ninja::forget_outputs(build_, ninja::built_outputs(build_));
   sources_ = Observations::from_json(state["sources"]);
+  listings_ = Observations::from_json(state["listings"]);
   undeclared_ = as_set(state["undeclared"].texts());
   possible_edits_ = as_set(state["possible_edits"].texts());
   assembler_includers_ = as_set(state["assembler_includers"].texts());
@@ -112,6 +113,18 @@ std::set<std::string> SourceTracker::search_headers_again(const Dependents& depe
   return fresh;
 }
 
+void SourceTracker::note_listings(const ReadWatch::Accesses& accesses) {
+  std::set<fs::path> data = accesses.read;
+  std::erase_if(data, is_source_or_header);
+  listings_.add_names_beside(data, accesses.listed, workspace_.hashes);
+}
+
+Observations SourceTracker::sources() const {
+  Observations all = sources_;
+  all.add(listings_);
+  return all;
+}
+
 Strings SourceTracker::update(const std::set<fs::path>& also_read) {
   const Dependents dependents = declared_inputs(ninja::built_outputs(build_));
   undeclared_.insert(also_read.begin(), also_read.end());
@@ -131,7 +144,9 @@ Strings SourceTracker::update(const std::set<fs::path>& also_read) {
       to_redo.insert(entry->second.begin(), entry->second.end());
   };
   for (const auto& file : changed) redo_dependents_of(file);
-  if (std::ranges::any_of(changed, [&](const auto& file) { return undeclared_.contains(file); })) {
+  const bool has_other_names = !listings_.changed(workspace_.hashes).empty();
+  if (has_other_names) listings_ = {};
+  if (has_other_names || std::ranges::any_of(changed, [&](const auto& file) { return undeclared_.contains(file); })) {
     // All steps but plain compiles may read a file without telling Ninja.
     for (const auto& edge : edges_) {
       if (!edge.compiles_c_family()) to_redo.insert(edge.outputs.begin(), edge.outputs.end());
@@ -160,6 +175,7 @@ Strings SourceTracker::update(const std::set<fs::path>& also_read) {
 void SourceTracker::save() const {
   headers_.save(build_);
   write_file(state_file(build_), Json::object({{"sources", sources_.to_json()},
+                                               {"listings", listings_.to_json()},
                                                {"undeclared", as_list(undeclared_)},
                                                {"possible_edits", as_list(possible_edits_)},
                                                {"assembler_includers", as_list(assembler_includers_)},

@@ -21,12 +21,15 @@ class SourceTracker {
   // Returns the files that changed since the last call; Ninja will redo what they went into.
   Strings update(const std::set<fs::path>& also_read = {});
 
+  // Before the `update` that follows a run. A generator that has listed a directory must see a new file there.
+  void note_listings(const ReadWatch::Accesses& accesses);
+
   // Some builds read a file of their source and write it back each time. After one run that looks like an edit, which
   // would redo every generator. If this is true, run Ninja again: a file that it writes back once more was no edit.
   bool has_possible_edits() const { return !possible_edits_.empty(); }
 
   // The build's inputs, as they stood at the last update.
-  const Observations& sources() const { return sources_; }
+  Observations sources() const;
   // Whether some source has the assembler read a file. No hash of its bitcode covers that file.
   bool has_assembler_includes() const { return !assembler_includers_.empty(); }
 
@@ -46,6 +49,7 @@ class SourceTracker {
   std::set<std::string> generated_;
 
   Observations sources_;
+  Observations listings_;
   std::set<std::string> undeclared_;
   std::set<std::string> possible_edits_;
   std::set<std::string> assembler_includers_;

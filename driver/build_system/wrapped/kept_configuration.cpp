@@ -55,9 +55,12 @@ std::string names_in(const SourceCopy& copy) {
 }
 
 std::string KeptConfiguration::key() const {
+  // A watch sees only the file that a link leads to.
+  std::string links;
+  for (const auto& entry : spec_.copy->entries()) links += entry.type == SourceEntry::Type::link ? entry.state : "";
   return hash_text(Json(std::vector<Json>{identity_of_tools(spec_, workspace_), spec_.original_of(spec_.source),
                                           to_string(spec_.system), spec_.configure_args, spec_.defines, spec_.commands,
-                                          spec_.install_prefix, spec_.launcher})
+                                          spec_.install_prefix, spec_.launcher, links})
                        .dump());
 }
 

@@ -1,6 +1,7 @@
 // A plain Makefile, and one that Autotools writes.
 #include "driver/build_system/wrapped/make_install.hpp"
 #include "driver/build_system/wrapped/wrapped_system.hpp"
+#include "driver/util/pattern.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo {
@@ -29,6 +30,16 @@ Strings known_goals(const BuildSite& site, const Strings& make) {
   return goals;
 }
 
+// As in "CC = $(PREFIX)gcc".
+bool is_part_of_a_name(const char* variable, const fs::path& source) {
+  std::string text;
+  for (const auto& file : glob_files(source, "*akefile")) text += read_file(file);
+  const auto is_followed_by = [&](const char* next) {
+    return Pattern(fmt::format(R"(\$[({{]{}[)}}]{})", variable, next)).is_in(text);
+  };
+  return is_followed_by(R"([\w-])") && !is_followed_by("/");
+}
+
 class Make : public WrappedSystem {
  public:
   explicit Make(Strings keys) : WrappedSystem({.keys = std::move(keys), .copy_name = "build"}) {}
@@ -43,9 +54,8 @@ class Make : public WrappedSystem {
   }
 
   void build(const BuildSite& site) const override {
-    site.require(
-        "build",
-        concatenated({{"make", "-j", std::to_string(site.runner.jobs())}, variables(site.spec), site.spec.goals}));
+    site.require("build",
+                 concatenated({{"make", "-j", std::to_string(site.jobs)}, variables(site.spec), site.spec.goals}));
   }
 
   Commands commands_of(const BuildSite& site) const override {
@@ -66,7 +76,7 @@ class Make : public WrappedSystem {
   virtual Strings variables(const BuildSpec& spec) const {
     Strings words;
     for (const char* name : {"PREFIX", "prefix"}) {
-      if (!spec.install_prefix.empty() && !spec.defines.contains(name))
+      if (!spec.install_prefix.empty() && !spec.defines.contains(name) && !is_part_of_a_name(name, spec.source))
         words.push_back(fmt::format("{}={}", name, spec.install_prefix.string()));
     }
     return concatenated({words, assignments(spec)});
@@ -119,7 +129,7 @@ class Autotools : public Make {
     Make::build(site);
     // Automake builds test programs only on the way to running them.
     if (site.spec.code.required.has(Need::test_programs) && is_file(site.directory / "Makefile.am"))
-      site.require("test-programs", make(site.spec, {"-j", std::to_string(site.runner.jobs()), "check", "TESTS="}));
+      site.require("test-programs", make(site.spec, {"-j", std::to_string(site.jobs), "check", "TESTS="}));
   }
 
  protected:

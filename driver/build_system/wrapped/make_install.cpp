@@ -21,6 +21,17 @@ bool is_about_the_real_prefix(const std::string& line, const StagingArea& area) 
          (contains(line, area.prefix.string()) || (!named.empty() && is_within(area.prefix, named)));
 }
 
+// A Makefile may build again for another PREFIX.
+void refuse_programs_that_name(const StagingArea& area) {
+  for (const auto& file : files_below(area.root())) {
+    if (read_file(file, 4) != "\177ELF" || !contains(read_file(file), area.root().string() + "/")) continue;
+    fail(codes::tool_failed,
+         fmt::format("an install rule ignores DESTDIR, and with another PREFIX it builds {} again",
+                     file.filename().string()),
+         "Put $(DESTDIR) in front of each path in that rule, or install into a prefix that holds nothing else.");
+  }
+}
+
 }  // namespace
 
 void install_with_make(Command command, const StagingArea& area, Runner& runner) {
@@ -44,11 +55,14 @@ void install_with_make(Command command, const StagingArea& area, Runner& runner)
   // A rule that ignores DESTDIR somewhere can still run in part, and it may well honour PREFIX.
   if (!refused.empty()) command.argv.emplace_back("--ignore-errors");
   const auto ignores_destdir = [&](const std::string& line) { return is_about_the_real_prefix(line, area); };
-  if (std::ranges::any_of(concatenated({refused, missed}), ignores_destdir)) {
+  const bool moves_prefix =
+      !area.stands_for_the_prefix && std::ranges::any_of(concatenated({refused, missed}), ignores_destdir);
+  if (moves_prefix) {
     command.env["DESTDIR"] = std::nullopt;
     append(command.argv, {"DESTDIR=", "PREFIX=" + area.root().string(), "prefix=" + area.root().string()});
   }
   runner.require("install", command);
+  if (moves_prefix) refuse_programs_that_name(area);
   for (const auto& name : supplied) rmdir((area.root() / name).c_str());
 }
 

@@ -43,7 +43,7 @@ class Meson : public WrappedSystem {
   }
 
   void build(const BuildSite& site) const override {
-    Strings argv{"ninja", "-j", std::to_string(site.runner.jobs())};
+    Strings argv{"ninja", "-j", std::to_string(site.jobs)};
     append(argv, site.spec.goals.empty() ? Strings{"all"} : site.spec.goals);
     if (site.spec.code.required.has(Need::test_programs)) argv.emplace_back("meson-test-prereq");
     site.require("build", argv);

@@ -14,7 +14,7 @@ class Script : public WrappedSystem {
   void prepare(BuildSite& site) const override {
     overlay(site.env, {site.spec.defines.begin(), site.spec.defines.end()});
     site.env["PREFIX"] = site.spec.install_prefix.empty() ? "/usr/local" : site.spec.install_prefix;
-    site.env["JOBS"] = std::to_string(site.runner.jobs());
+    site.env["JOBS"] = std::to_string(site.jobs);
     // SCons drops PATH, so the wrapper goes by its own path wherever a shell would not split that.
     const std::string bin = site.spec.code.directory / "bin";
     for (const auto& [variable, usual] : {std::pair{"CC", "cc"}, {"CXX", "c++"}})

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "driver/tools/log_excerpt.hpp"
+
 namespace pgo {
 
 fs::path UsersProducts::marker_of(const std::string& name) const {
-  return workspace_.shared / "edited-templates" / hash_text((copy_.tree().base / name).string()).substr(0, 16);
+  return workspace_.shared / "not-products" / hash_text((copy_.tree().base / name).string()).substr(0, 16);
 }
 
 void UsersProducts::backdate() {
@@ -15,7 +17,7 @@ void UsersProducts::backdate() {
   backdated_ = {names.begin(), names.end()};
 }
 
-bool UsersProducts::protect_lost_edits() const {
+Strings UsersProducts::lost_edits() const {
   const fs::path& base = copy_.tree().base;
   FileHashes& hashes = workspace_.hashes;
   Strings replaced;
@@ -23,7 +25,7 @@ bool UsersProducts::protect_lost_edits() const {
     const SourceEntry* entry = copy_.find(copy_.directory() / name);
     return entry != nullptr && !copy_.is_as_copied(*entry) && is_file(copy_.directory() / name) && is_file(base / name);
   });
-  if (replaced.empty()) return false;
+  if (replaced.empty()) return {};
 
   std::map<uint64_t, Strings> sources_by_size;
   for (const auto& entry : copy_.entries()) {
@@ -36,8 +38,18 @@ bool UsersProducts::protect_lost_edits() const {
   std::erase_if(replaced, [&](const std::string& name) {
     return !is_a_template(copy_.directory() / name) || is_a_template(base / name);
   });
-  for (const auto& name : replaced) write_file(marker_of(name), "");
-  return !replaced.empty();
+  return replaced;
+}
+
+bool UsersProducts::protect_what_is_needed(const Findings& problems) const {
+  Strings needed = lost_edits();
+  // This is how Make says that a rule's command was not found.
+  const std::string errors = problems.empty() ? "" : join(log_lines_with(problems[0].log, {"] Error 127"}), "\n");
+  std::ranges::copy_if(backdated_, std::back_inserter(needed), [&](const fs::path& name) {
+    return contains(errors, name.filename().string() + "] Error 127");
+  });
+  for (const auto& name : needed) write_file(marker_of(name), "");
+  return !needed.empty();
 }
 
 }  // namespace pgo

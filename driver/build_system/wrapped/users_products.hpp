@@ -1,7 +1,8 @@
 // Files in the source that a build of the user's may have generated, perhaps with other options.
 //
-// They are made to look old, so that the build generates them again. The exception is a template that a rule only
-// copies, such as a config.h, and that the user has edited since.
+// They are made to look old, so that the build generates them again. The exceptions are a template that a rule only
+// copies, such as a config.h, and that the user has edited since, and a file that came with the source because few
+// machines have its generator.
 #pragma once
 
 #include "driver/build_system/source_copy.hpp"
@@ -15,10 +16,11 @@ class UsersProducts {
 
   // Before a build.
   void backdate();
-  // After it, also if it failed. If it has replaced an edited template, no later build of any stage will.
-  bool protect_lost_edits() const;
+  // After it, with what went wrong. If it has met an exception, no later build of any stage will touch that file.
+  bool protect_what_is_needed(const Findings& problems) const;
 
  private:
+  Strings lost_edits() const;
   fs::path marker_of(const std::string& name) const;
 
   const SourceCopy& copy_;

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "driver/build_system/ambient_inputs.hpp"
 #include "driver/build_system/header_search.hpp"
 #include "driver/build_system/isolation.hpp"
 #include "driver/build_system/launcher.hpp"
@@ -19,12 +20,26 @@
 #include "driver/build_system/wrapped/wrapper_setup.hpp"
 #include "driver/compiler/kept_object.hpp"
 #include "driver/tools/build_environment.hpp"
+#include "driver/tools/log_excerpt.hpp"
 #include "driver/util/machine.hpp"
 
 namespace pgo {
 namespace {
 
 using Kind = Observations::Kind;
+
+bool is_build_script(const fs::path& file) {
+  return is_makefile(file.native()) || file.extension() == ".py" ||
+         has({"configure", "SConstruct", "SConscript"}, file.filename().string());
+}
+
+// A step may have run before the one that makes its input, or beside it.
+bool may_be_a_race(const Finding& failure) {
+  const Strings signs{"o such file", "No rule to make", "cannot find",    "unable to find",
+                      "not found",   "undefined ",      "Text file busy", "truncated",
+                      "malformed",   "not recognized",  "nonexistent",    "File exists"};
+  return failure.is(codes::build_failed) && !log_lines_with(failure.log, signs, 1).empty();
+}
 
 class WrappedBuild : public Build {
  public:
@@ -58,7 +73,7 @@ class WrappedBuild : public Build {
       if (!names.empty()) configuration_.forget();
       // All that is still kept fits these names, also if this build does not finish.
       write_file(names_file_, names_in(copy_));
-      state = build_with_the_users_edits(env);
+      state = build_until_it_holds(env);
       write_file(state_file_, state.dump());
     }
     return {project(), Observations::from_json(state["reads"]), read_as<Tree>(state["tree"]).origin};
@@ -82,7 +97,8 @@ class WrappedBuild : public Build {
     return true;
   }
 
-  void forget_objects() const {
+  void forget_objects() {
+    has_earlier_objects_ = false;
     remove_tree(settings_.objects());
     HeaderSearch().save(build_);
   }
@@ -121,22 +137,40 @@ class WrappedBuild : public Build {
       const fs::path top =
           *path.lexically_relative(is_within(path, spec_.source) ? spec_.source : copy_.directory()).begin();
       const std::string ending = path.extension();
-      if (is_source_or_header(path) || ending == ".mk" || contains(known, top.string()) ||
+      if (is_source_or_header(path) || ending == ".mk" || name.ends_with("akefile") || contains(known, top.string()) ||
           (!ending.empty() && (contains(known, "*" + ending) || contains(known, "%" + ending))))
         relevant.emplace_back(name);
     }
     return relevant;
   }
 
-  Json build_with_the_users_edits(const Environment& env) {
+  // Each of these shows only in a build. The objects that are kept make another one cheap.
+  Json build_until_it_holds(const Environment& env) {
     Json state;
+    has_configured_ = false;
     const Findings problems = findings_of([&] { state = build_afresh(env); });
-    if (users_products_.protect_lost_edits()) {
+    if (users_products_.protect_what_is_needed(problems)) {
       configuration_.forget();
-      return build_with_the_users_edits(env);
+    } else if (!problems.empty() && has_configured_ && jobs_ > 1 && may_be_a_race(problems[0])) {
+      workspace_.runner.progress().note("the build failed, so it is tried with one job, as a plain make would run");
+      jobs_ = 1;
+    } else if (problems.empty() && has_generated_a_new_header()) {
+      forget_objects();
+    } else {
+      throw_if_error(problems);
+      return state;
     }
-    throw_if_error(problems);
-    return state;
+    return build_until_it_holds(env);
+  }
+
+  // It may shadow a header that a kept object has used, or answer its __has_include.
+  bool has_generated_a_new_header() const {
+    const fs::path list = workspace_.directory / "generated-headers.json";
+    const Json before = load_json(list);
+    Paths headers = files_below(build_, is_build_machinery);
+    std::erase_if(headers, [&](const fs::path& file) { return !is_header(file) || copy_.find(file) != nullptr; });
+    write_file(list, Json(headers).dump());
+    return has_earlier_objects_ && !before.is_null() && !std::ranges::includes(before.paths(), headers);
   }
 
   Json build_afresh(const Environment& env) {
@@ -148,7 +182,7 @@ class WrappedBuild : public Build {
     copy_.restore();
     const bool builds_in_copy = copy_.directory() == build_;
     if (!builds_in_copy) fresh_directory(build_);
-    BuildSite site{spec_, builds_in_copy ? spec_.source : build_, install_wrapper(spec_, workspace_), runner};
+    BuildSite site{spec_, builds_in_copy ? spec_.source : build_, install_wrapper(spec_, workspace_), runner, jobs_};
     for (const auto& [name, value] : env) {
       if (!spec_.env.contains(name)) site.env[name] = value;
     }
@@ -157,10 +191,11 @@ class WrappedBuild : public Build {
     system_.prepare(site);
 
     Observations reads = configure_or_restore(site);
+    has_configured_ = true;
     write_file(settings_.file(), settings_.to_json().dump(1));
     const int64_t start = change_time(settings_.file());
     WrappedSystem::Commands commands;
-    reads.add(observe("building", [&] {
+    reads.add(observe("building", site, [&] {
       CommandCount count(workspace_.directory, runner.progress());
       runner.reporting_to(count, [&] { system_.build(site); });
       count.keep_total();
@@ -194,7 +229,7 @@ class WrappedBuild : public Build {
   }
 
   // Returns what the work read of the user's files.
-  Observations observe(const char* activity, const std::function<void()>& work) const {
+  Observations observe(const char* activity, const BuildSite& site, const std::function<void()>& work) const {
     std::set<fs::path> roots = spec_.watched();
     // The links that are left lead to directories that were too large to copy.
     for (const auto& entry : copy_.entries()) {
@@ -207,13 +242,18 @@ class WrappedBuild : public Build {
     watch.activity(activity);
     workspace_.runner.reporting_to(watch, work);
 
-    Observations reads;
+    Observations reads = package_descriptions(spec_, workspace_.hashes);
+    // Make's own rules take LDLIBS.
+    reads.add(variables_named_in("$LDLIBS " + Json(spec_.commands).dump(), site.env, workspace_.hashes));
     for (const auto& directory : watch.accesses().unwatched) reads.add(Kind::guess, directory, workspace_.hashes);
     bool asks_git = is_file(spec_.git_trace());
     for (const auto& file : watch.accesses().read) {
       if (copy_.find(file) == nullptr && is_within(file, workspace_.directory)) continue;
       reads.add(Kind::file, file, workspace_.hashes);
-      asks_git = asks_git || (is_makefile(file.native()) && contains(read_tail(file, mebibyte), ".git/"));
+      if (!is_build_script(file)) continue;
+      const std::string script = read_tail(file, mebibyte);
+      asks_git = asks_git || (is_makefile(file.native()) && contains(script, ".git/"));
+      reads.add(variables_named_in(script, site.env, workspace_.hashes));
     }
     if (asks_git) reads.add(Kind::revision, copy_.tree().source, workspace_.hashes);
     return copy_.about_originals(reads, workspace_.hashes);
@@ -224,7 +264,7 @@ class WrappedBuild : public Build {
     if (auto reads = configuration_.restore()) return std::move(*reads);
     configuration_.forget();
     const auto earlier_lines = std::ssize(site.runner.journal());
-    Observations reads = observe("configuring", [&] { system_.configure(site); });
+    Observations reads = observe("configuring", site, [&] { system_.configure(site); });
     // A library that is installed later shows as a new name in one of these directories.
     for (const char* directory : {"/usr/include", "/usr/local/include", "/usr/local/lib"})
       reads.add(Kind::listing, directory, workspace_.hashes);
@@ -261,6 +301,9 @@ class WrappedBuild : public Build {
   fs::path names_file_ = workspace_.directory / "names";
   KeptConfiguration configuration_{spec_, workspace_};
   UsersProducts users_products_{copy_, workspace_};
+  int jobs_ = workspace_.runner.jobs();
+  bool has_configured_ = false;
+  bool has_earlier_objects_ = true;
 };
 
 SurveyedTarget::Kind kind_of(const Target& target) {

@@ -11,6 +11,7 @@ struct BuildSite {
   fs::path directory;
   Environment env;
   Runner& runner;
+  int jobs = 1;
 
   // Throws build-failed.
   void require(const char* step, const Strings& argv) const;

@@ -96,6 +96,18 @@ exec {0} "$@"
                            shell_quote(fs::weakly_canonical(workspace.directory / "build").string())));
 }
 
+// It edits an object's machine code alone, and the link would take the code for LTO beside that.
+void write_objcopy_wrappers(const BuildSpec& spec, const Workspace& workspace) {
+  std::set<std::string> names{"objcopy", "llvm-objcopy"};
+  for (const fs::path& program : glob_files("/usr/bin", "*-objcopy*")) names.insert(program.filename());
+  for (const auto& name : names) {
+    const auto real = Command{{name}, {{"PATH", search_path_of(spec)}}}.program();
+    if (!real || spec.code.as_is) continue;
+    write_script(workspace.directory / "bin" / name,
+                 fmt::format("exec {} -R '.gnu.*lto_*' -R .llvm.lto \"$@\"\n", shell_quote(real->string())));
+  }
+}
+
 void redirect_compiler_paths(const Strings& leniency, const BuildSpec& spec, const Workspace& workspace) {
   Json paths = Json::object();
   // As the value of a variable, or as the program of a command.
@@ -128,11 +140,6 @@ void redirect_compiler_paths(const Strings& leniency, const BuildSpec& spec, con
 
 }  // namespace
 
-bool is_makefile(std::string_view path) {
-  const std::string_view file = path.substr(path.rfind('/') + 1);
-  return contains(file, "akefile") || file.ends_with(".mk") || file.ends_with(".mak") || file.ends_with(".sh");
-}
-
 Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace) {
   const fs::path bin = fresh_directory(workspace.directory / "bin");
   std::set<std::string> names{"cc", "c++", "gcc", "g++", "clang", "clang++"};
@@ -143,6 +150,7 @@ Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace) {
   for (const auto& name : names) write_wrapper(name, name, leniency, spec, workspace);
   redirect_compiler_paths(leniency, spec, workspace);
   write_strip_wrapper(spec, workspace);
+  write_objcopy_wrappers(spec, workspace);
 
   Environment env = clean_environment();
   for (const char* name : {"MAKEFLAGS", "MFLAGS", "MAKELEVEL", "AR", "NM", "RANLIB", "PGO_DRIVER_IN_WRAPPER"})
@@ -150,8 +158,11 @@ Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace) {
   overlay(env, spec.env);
   // CC and CXX hold bare names, since Make cannot quote a path. Some Makefiles also choose flags by that name.
   const CodeOptions& code = spec.code;
-  if (!code.as_is || env["CC"]) env["CC"] = code.as_is ? "cc" : code.compiler().traits().c_name;
-  if (!code.as_is || env["CXX"]) env["CXX"] = code.as_is ? "c++" : code.compiler().traits().cxx_name;
+  for (const auto& [variable, usual, name] :
+       {std::tuple{"CC", "cc", code.compiler().traits().c_name}, {"CXX", "c++", code.compiler().traits().cxx_name}}) {
+    if (!code.as_is) env[variable] = shell_join(concatenated({{name}, options_in(variable, spec.env)}));
+    if (code.as_is && env[variable]) env[variable] = usual;
+  }
   // The system's tools cannot read this release's bitcode.
   for (const std::string name : {"ar", "nm", "ranlib"}) {
     if (code.as_is || !code.compiler().traits().has_llvm_back_end || !workspace.toolchain->find("llvm-" + name))

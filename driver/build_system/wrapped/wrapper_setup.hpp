@@ -10,9 +10,6 @@ namespace pgo {
 // copy names a compiler by its path, it gets a name of the wrapper instead. Returns the variables for the build.
 Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace);
 
-// Or a shell script.
-bool is_makefile(std::string_view path);
-
 WrapperSettings wrapper_settings(const BuildSpec& spec, const Workspace& workspace);
 
 }  // namespace pgo

@@ -69,6 +69,15 @@ TEST(InstallChoice, PassesOverASideThatLeftEarlyWithALossAndDoesNotCallItSlower)
   EXPECT_THAT(choice.rejections, IsEmpty());
 }
 
+TEST(InstallChoice, PutsASideThatLeftEarlyBeforeThePlainBuildIfItWonEachRound) {
+  const Preferences preferences{{"plain", "pgo", "bolt"}, {{"pgo", {"plain"}}, {"bolt", {"plain"}}}};
+  Measurement measurement = of_totals(1, 1, 0.5);
+  measurement.sides[1].seconds = {0.85, 0.84, 0.94};
+  EXPECT_THAT(choose_stage(preferences, {{measurement}}).order, ElementsAre("bolt", "pgo", "plain"));
+  measurement.sides[1].seconds = {0.85, 0.84, 1.01};
+  EXPECT_THAT(choose_stage(preferences, {{measurement}}).order, ElementsAre("bolt", "plain", "pgo"));
+}
+
 TEST(InstallChoice, KeepsTheEarlierWinnerUntilItIsBeaten) {
   const Preferences preferences{{"plain", "pgo", "bolt"}, {{"bolt", {"pgo"}}}, "bolt"};
   EXPECT_EQ(choose_stage(preferences, {{of_totals(1, 0.8, 0.804)}}).order.at(0), "bolt");

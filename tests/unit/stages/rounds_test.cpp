@@ -112,6 +112,18 @@ TEST(Rounds, ASideThatLeftEarlyGetsNoBenefitOfTheDoubt) {
   EXPECT_EQ(longer.losses_of(longer.sides[1], default_max_slowdown).size(), 1);
 }
 
+TEST(Rounds, ASideThatLeftEarlyIsJudgedOnAShortCaseToo) {
+  const auto side = [](const char* name, size_t rounds, double long_case, double short_case) {
+    return MeasuredSide{
+        .stage = name,
+        .seconds = std::vector(rounds, long_case + short_case),
+        .case_seconds = {{"long", std::vector(rounds, long_case)}, {"short", std::vector(rounds, short_case)}}};
+  };
+  const Measurement measurement{{side("plain", 20, 1, 0.004), side("pgo", 4, 0.8, 0.015)}, {}};
+  EXPECT_THAT(measurement.losses_of(measurement.sides[1], 0.02),
+              ElementsAre(testing::Field(&CaseSpeedup::name, "short")));
+}
+
 TEST(Rounds, TheTimeOfASideThatLeavesGoesToTheOthers) {
   const auto round = [](const std::vector<size_t>& order) {
     return Round{{1, 1, 1, 1}, static_cast<double>(order.size()), true, false, {1, 2}};

@@ -63,11 +63,20 @@ TEST_F(Watching, AFileThatIsEditedWhileAReaderHasItOpenIsRead) {
   read_file(output);
   {
     const std::ifstream reader(input);
-    watch.tick();
     append_file(input, "2");
+    watch.tick();
   }
   EXPECT_THAT(watch.accesses().read, ElementsAre(input));
   EXPECT_THAT(watch.accesses().changed, ElementsAre(input, output));
+}
+
+TEST_F(Watching, OneFileThatIsOpenedOverAndOverMakesNoOtherAnInput) {
+  const fs::path often = write("often", "1");
+  write("unread", "2");
+  Progress silent;
+  ReadWatch watch({path()}, skips_nothing, silent);
+  for (int i = 0; i < 20000; ++i) read_file(often);
+  EXPECT_THAT(watch.accesses().read, ElementsAre(often));
 }
 
 TEST_F(Watching, AHiddenDirectoryIsWatchedToo) {
