@@ -8,6 +8,7 @@
 #include "driver/build_system/cmake/preset.hpp"
 #include "driver/build_system/llvm_checkout.hpp"
 #include "driver/profile/gates.hpp"
+#include "driver/tools/build_environment.hpp"
 #include "driver/tools/cmake.hpp"
 #include "driver/util/machine.hpp"
 #include "driver/workload/checks.hpp"
@@ -274,6 +275,8 @@ class BuildStage : public Stage {
 
   void fit_to_compiler(Links& links) {
     code_.compiler_kind = links.toolchain().compiler();
+    if (links.toolchain().is_rival && !links.toolchain().has_no_rival)
+      code_.stands_in_for_gcc = std::max(1, release_of_own_compiler());
     if (code_.instrument == ProfileKind::ir) code_.instrument = compiler().profiles[0];
     const auto refuse = [&](std::string_view what, const char* fix) {
       links.complain({where().complaint(fmt::format("{} has no {}", compiler().title, what), fix)});

@@ -73,6 +73,9 @@ class BuildSystem {
   // missing-tool for each program that it lacks to build this source.
   virtual Findings check_tools(const fs::path& /*source*/) const { return {}; }
 
+  // The features that the user chose when they configured this source themselves, as "configure_args".
+  virtual Strings arguments_of_own_build(const fs::path& /*source*/) const { return {}; }
+
   // These two must be called through `run_isolated`.
   virtual std::unique_ptr<Build> open(const BuildSpec& spec, const Workspace& workspace) const = 0;
   virtual Survey survey(const BuildSpec& spec, const Workspace& workspace) const = 0;

@@ -258,8 +258,14 @@ class Lister {
     const auto is_tracked = [&](const Binary& binary) {
       return tracked.contains(fs::path(path_of(entries_[binary.index].name)).lexically_relative(tree_.roots[0]));
     };
-    std::erase_if(products_, is_tracked);
+    std::erase_if(products_, [&](const Binary& each) {
+      return is_tracked(each) || has(tree_.prebuilt, entries_[each.index].name);
+    });
     if (products_.empty()) return;
+    for (const auto& product : products_) {
+      if (const std::string& name = entries_[product.index].name; name.ends_with("config.status"))
+        left_out_.push_back(name);
+    }
     first_build_ = std::ranges::min(products_, {}, &Binary::time).time - 1;
     last_build_ = std::ranges::max(products_, {}, &Binary::time).time;
     for (const Binary& library : libraries_) {

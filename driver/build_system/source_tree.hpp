@@ -29,7 +29,8 @@ struct SourceTree {
   fs::path base = {};
   // The first root's .git; empty if it has none.
   fs::path repository = {};
-  // Libraries and build directories that look like products, and that the project's build takes as they are.
+  // Libraries, build directories and config.status files that look like products, and that the project's build takes as
+  // they are.
   Strings prebuilt = {};
 
   // `commands` is shell text that runs in the source directory.
@@ -37,7 +38,7 @@ struct SourceTree {
 
   // Sorted by name. It looks at no file's contents. A link out of the tree counts as what it leads to, unless that is
   // the system's or is very large.
-  // `left_out` gets the names of the libraries and build directories that count as products.
+  // `left_out` gets the names of those of that kind that count as products.
   std::vector<SourceEntry> list(Strings* left_out = nullptr) const;
   // The files that git does not track and that a build of the user's may have generated, by their names.
   Strings possible_products() const;

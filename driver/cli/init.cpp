@@ -10,6 +10,7 @@
 #include "driver/tools/cmake_presets.hpp"
 #include "driver/tools/git.hpp"
 #include "driver/util/interrupt.hpp"
+#include "driver/util/pattern.hpp"
 #include "driver/util/resources.hpp"
 #include "driver/util/shell.hpp"
 
@@ -101,6 +102,17 @@ std::string choose_preset(const Arguments& arguments, const fs::path& source) {
   return preset;
 }
 
+Strings adopt_own_arguments(const BuildSystem& system, const fs::path& source) {
+  Strings arguments = system.arguments_of_own_build(source);
+  // These make a build for developing, and not one to ship.
+  std::erase_if(arguments, [](const std::string& each) {
+    return mentions(
+        each, R"(^[^=]*[-_D](debug|coverage|gcov|sanitiz|(a|m|t|ub)san\b|profiling|maintainer|valgrind|optimi[sz]))");
+  });
+  if (!arguments.empty()) say(fmt::format("Using the options of your own build: {}\n", shell_join(arguments)));
+  return arguments;
+}
+
 // Returns the targets.
 Strings write_recipe(const Arguments& arguments, const fs::path& directory, const fs::path& file) {
   FirstRecipe recipe{};
@@ -118,6 +130,8 @@ Strings write_recipe(const Arguments& arguments, const fs::path& directory, cons
   throw_if_error(cmake::check_installation());
   throw_if_error(system.check_tools(recipe.source));
   for (const auto& [name, value] : parse_settings(arguments.settings)) recipe.defines[name] = value;
+  if (recipe.configure_args.empty() && recipe.defines.empty())
+    recipe.configure_args = adopt_own_arguments(system, recipe.source);
   if (has(system.traits().keys, "preset")) recipe.preset = choose_preset(arguments, recipe.source);
   const Survey survey = take_survey(recipe, arguments.work_dir);
   print_survey(survey);

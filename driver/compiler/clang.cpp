@@ -15,6 +15,7 @@ class ClangFlags : private FlagList {
   explicit ClangFlags(const CodeOptions& code) : code_(code) {}
 
   InjectedFlags derive() {
+    if (code_.stands_in_for_gcc > 0) add_habits_of_gcc();
     add_lto();
     if (code_.instrument) add_instrumentation(*code_.instrument);
     if (code_.has_unknown_rules)
@@ -40,6 +41,13 @@ class ClangFlags : private FlagList {
     if (code_.sets_option(option)) return;
     add(compile, {"-mllvm", option}, reason);
     if (may_have_lto()) add(link, {"-Wl,-plugin-opt=" + option}, at_link_time);
+  }
+
+  void add_habits_of_gcc() {
+    add(compile, {"-fsemantic-interposition"},
+        "as with GCC, a program may replace a library's function, unless the project rules that out");
+    if (code_.stands_in_for_gcc < 14)
+      add(compile, {"-fclang-abi-compat=17"}, "templates get the names that your GCC gives them");
   }
 
   void add_lto() {
@@ -139,6 +147,7 @@ class Clang : public Compiler {
     if (code.profile)
       options.push_back(
           fmt::format("--list={}", to_string(code.uses(ProfileKind::cs) ? ProfileKind::ir : code.profile->kind)));
+    if (code.stands_in_for_gcc > 0) options.emplace_back("--like-gcc");
     if (code.has_unique_names()) options.push_back(fmt::format("--optional={}", unique_names_flag));
     if (code.shares_front_end) {
       append(options, {"--share=" + front_end_directory(workspace.shared).string(),

@@ -55,6 +55,8 @@ struct CodeOptions {
   Strings program_helpers = {};
   // Code that the training missed is optimized for size, as compilers do by themselves.
   bool shrinks_untrained = false;
+  // The release of the user's GCC, where clang stands in for it; else 0.
+  int stands_in_for_gcc = 0;
 
   const Compiler& compiler() const { return Compiler::of(compiler_kind); }
   bool has_lto() const { return lto == "thin" || lto == "full"; }

@@ -11,6 +11,7 @@
 #include "driver/findings/finding.hpp"
 #include "driver/formats/bytes.hpp"
 #include "driver/util/hash.hpp"
+#include "driver/util/pattern.hpp"
 
 namespace pgo {
 namespace {
@@ -238,6 +239,47 @@ Strings functions_with_relocated_labels(const fs::path& path) {
   return names;
 }
 
+bool ElfSymbol::is_of_the_cxx_library() const {
+  static const Pattern mangled("^_Z(GV)?Z?N?K?(S[a-z]|9__gnu_cxx)");
+  return mangled.is_in(name);
+}
+
+Strings symbols_used_by_initializers(const fs::path& object) {
+  const ElfFile file(object);
+  const auto table = std::ranges::find(file.sections, uint32_t{SHT_SYMTAB}, &ElfSection::sh_type);
+  if (table == file.sections.end()) return {};
+  const auto symbol_at = [&](size_t index) {
+    GElf_Sym symbol{};
+    return gelf_getsym(table->data(), static_cast<int>(index), &symbol) != nullptr ? symbol : GElf_Sym{};
+  };
+  // GCC puts it into the constructors' section.
+  GElf_Sym main{};
+  for (size_t i = 0; i < table->sh_size / sizeof(Elf32_Sym); ++i) {
+    if (table->string_at(symbol_at(i).st_name) == "main") main = symbol_at(i);
+  }
+  std::map<size_t, const ElfSection*> relocations;
+  std::vector<size_t> reached;
+  for (const auto& section : file.sections) {
+    if (section.sh_type == SHT_RELA) relocations[section.sh_info] = &section;
+    if (section.sh_type == SHT_INIT_ARRAY) reached.push_back(elf_ndxscn(section.handle));
+  }
+  Strings names;
+  while (!reached.empty()) {
+    const auto next = relocations.extract(reached.back());
+    reached.pop_back();
+    GElf_Rela use;
+    for (int i = 0; next && gelf_getrela(next.mapped()->data(), i, &use) != nullptr; ++i) {
+      if (next.key() == main.st_shndx && use.r_offset - main.st_value < main.st_size) continue;
+      const GElf_Sym symbol = symbol_at(GELF_R_SYM(use.r_info));
+      if (GELF_ST_BIND(symbol.st_info) != STB_LOCAL) names.emplace_back(table->string_at(symbol.st_name));
+      const bool is_here = symbol.st_shndx != SHN_UNDEF && symbol.st_shndx <= file.sections.size();
+      if (is_here && file.sections[symbol.st_shndx - 1].name().starts_with(".text."))
+        reached.push_back(symbol.st_shndx);
+    }
+  }
+  return names;
+}
+
 bool gives_symbol_versions(const fs::path& object) {
   bool found = false;
   for_each_symbol(object, [&](const ElfSymbol& symbol) { found = found || contains(symbol.name, "@"); });
@@ -247,6 +289,10 @@ bool gives_symbol_versions(const fs::path& object) {
 void for_each_symbol(const fs::path& path, const std::function<void(const ElfSymbol&)>& visit, SymbolTable table) {
   constexpr unsigned without_hidden_bit = 0x7fff;
   const ElfFile file(path);
+  const auto is_writable = [&](size_t index) {
+    return index <= file.sections.size() && (file.sections[index - 1].sh_flags & SHF_WRITE) != 0 &&
+           file.sections[index - 1].name() != ".data.rel.ro";
+  };
   std::map<unsigned, std::string_view> versions;
   Elf_Data* numbers = nullptr;
   for (const auto& section : file.sections) {
@@ -263,7 +309,8 @@ void for_each_symbol(const fs::path& path, const std::function<void(const ElfSym
       visit({section.string_at(symbol.st_name), symbol.st_value, symbol.st_size,
              GELF_ST_TYPE(symbol.st_info) == STT_FUNC, GELF_ST_BIND(symbol.st_info) == STB_LOCAL,
              GELF_ST_BIND(symbol.st_info) == STB_WEAK || GELF_ST_BIND(symbol.st_info) == STB_GNU_UNIQUE,
-             versions[number & without_hidden_bit], GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC});
+             versions[number & without_hidden_bit], GELF_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC,
+             GELF_ST_BIND(symbol.st_info) == STB_GNU_UNIQUE, is_writable(symbol.st_shndx)});
     }
   }
 }

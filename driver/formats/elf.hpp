@@ -71,10 +71,18 @@ struct ElfSymbol {
   bool is_weak = false;
   std::string_view version = {};  // of an exported symbol
   bool is_ifunc = false;
+  // A variable of an inline function or of a template, of which a whole process has one.
+  bool is_unique = false;
+  bool is_writable = false;
+
+  bool is_of_the_cxx_library() const;
 };
 
 // Functions that a dynamic relocation points into the middle of, as the table of a computed goto does.
 Strings functions_with_relocated_labels(const fs::path& path);
+
+// The global symbols that an object file's static constructors use, also through its inline functions.
+Strings symbols_used_by_initializers(const fs::path& object);
 
 // Whether an object file has .symver directives.
 bool gives_symbol_versions(const fs::path& object);

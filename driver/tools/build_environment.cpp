@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "driver/util/process.hpp"
 #include "driver/util/shell.hpp"
 
 namespace pgo {
@@ -10,6 +11,11 @@ namespace {
 
 std::string variable_for_options_in(const std::string& compiler_variable) {
   return "PGO_" + compiler_variable + "_OPTIONS";
+}
+
+std::string ask_own_compiler(const char* option) {
+  const std::string named = environment_value("CC").value_or("");
+  return query_program(concatenated({shell_split(trim(named).empty() ? "cc" : named), {option}})).value_or("");
 }
 
 }  // namespace
@@ -47,6 +53,16 @@ std::map<std::string, std::string> inherited_flags() {
 Strings options_in(const std::string& compiler_variable, const Environment& env) {
   const auto options = env.find(variable_for_options_in(compiler_variable));
   return options == env.end() ? Strings{} : shell_split(options->second.value_or(""));
+}
+
+int release_of_own_compiler() {
+  static const std::string version = ask_own_compiler("-dumpversion");
+  return parse_integer<int>(between(trim(version), "", ".")).value_or(0);
+}
+
+bool own_compiler_drops_unused_libraries() {
+  static const std::string specs = ask_own_compiler("-dumpspecs");
+  return contains(between(specs, "*link:\n", "\n"), "--as-needed");
 }
 
 Paths default_tools(const Environment& env) {

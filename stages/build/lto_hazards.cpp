@@ -51,6 +51,34 @@ bool has_initializers(const fs::path& object) {
   });
 }
 
+// GCC would run the static constructors of different files in the reverse order. That shows where one reaches beyond
+// its file, as when it adds itself to a list.
+Paths sources_with_entangled_initializers(const CompileCommands& commands) {
+  CompileCommands initializing;
+  std::ranges::copy_if(commands, std::back_inserter(initializing),
+                       [](const auto& each) { return has_initializers(each.object); });
+  if (initializing.size() < 2) return {};
+  std::map<std::string, std::set<fs::path>, std::less<>> definers;
+  for (const auto& command : commands) {
+    for_each_symbol(command.object, [&](const ElfSymbol& symbol) {
+      // Tables of virtual functions and of types are constant.
+      const bool has_state =
+          symbol.is_unique ? !symbol.is_of_the_cxx_library() : !symbol.is_weak && !symbol.name.starts_with("_ZT");
+      if (!symbol.is_local && has_state) definers[std::string(symbol.name)].insert(command.source);
+    });
+  }
+  Paths sources;
+  for (const auto& command : initializing) {
+    const auto is_of_another = [&](const std::string& name) {
+      const auto found = definers.find(name);
+      return found != definers.end() && found->second.size() > found->second.count(command.source);
+    };
+    if (std::ranges::any_of(symbols_used_by_initializers(command.object), is_of_another))
+      sources.push_back(command.source);
+  }
+  return sources;
+}
+
 }  // namespace
 
 std::map<std::string, std::string> find_lto_hazards(const ProjectModel& project) {
@@ -65,6 +93,8 @@ std::map<std::string, std::string> find_lto_hazards(const ProjectModel& project)
     if (gives_symbol_versions(command.object)) hazards[command.source] = "its symbol versions would be lost";
     if (defines_any(command.object, wrapped)) hazards[command.source] = "calls to it would bypass the link's --wrap";
   }
+  for (const auto& source : sources_with_entangled_initializers(commands))
+    hazards.try_emplace(source, "its static constructors would run in another order");
   return hazards;
 }
 

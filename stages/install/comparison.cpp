@@ -6,6 +6,7 @@
 #include "driver/model/observations.hpp"
 #include "driver/util/pattern.hpp"
 #include "stages/install/binary_edits.hpp"
+#include "stages/install/static_libraries.hpp"
 
 namespace pgo {
 namespace {
@@ -55,6 +56,52 @@ Names configured_features(const Tree& tree) {
   return names;
 }
 
+// Only GCC gives an abstract class a constructor for whole objects, which nothing can call. The one for bases stands
+// for both.
+std::string one_name_for_constructors(std::string_view name) {
+  static const Pattern constructor("^_ZN.*C(1)[BEI]");
+  std::string result(name);
+  if (const auto match = constructor.find(name); !match.empty())
+    result.at(static_cast<size_t>(match[1].data() - name.data())) = '2';
+  return result;
+}
+
+// Without the weak ones. Nothing for an archive of another machine.
+Names symbols_of_archive(const fs::path& archive, Runner& runner) {
+  const ToolRun run = runner.inspect("nm", {{"nm", "--extern-only", "--defined-only", "--portability", archive}});
+  Names names;
+  for_each_line(run.log, [&](std::string_view line) {
+    const auto words = split_words(line);
+    if (words.size() > 2 && has({"T", "D", "B", "R", "C", "i"}, words[1]))
+      names.insert(one_name_for_constructors(words[0]));
+  });
+  return names;
+}
+
+// Plug-ins do not see each other's symbols, and yet GCC has them share the variables of inline functions. LTO and clang
+// give each its own.
+Names variables_that_plug_ins_share(const StagedTree& staged) {
+  const Paths files = staged.linked_files();
+  Names needed;
+  for (const auto& file : files) std::ranges::copy(require_elf(file).needed, std::inserter(needed, needed.end()));
+  std::map<std::string, int> holders;
+  for (const auto& file : files) {
+    const ElfFacts facts = require_elf(file);
+    const bool is_plug_in =
+        !facts.has_interpreter && !needed.contains(facts.soname) && facts.soname.find(".so.") == std::string::npos;
+    const auto count = [&](const ElfSymbol& symbol) {
+      if (is_plug_in && symbol.is_unique && symbol.is_writable && !symbol.is_of_the_cxx_library())
+        ++holders[std::string(symbol.name)];
+    };
+    for_each_symbol(file, count, SymbolTable::exported);
+  }
+  Names names;
+  for (const auto& [name, count] : holders) {
+    if (count > 1) names.insert(name);
+  }
+  return names;
+}
+
 Names exported_symbols(const fs::path& file, bool is_program) {
   static const Strings of_the_linker{
       "_init", "_fini", "_start", "_end", "_edata", "__bss_start", "_dl_relocate_static_pie"};
@@ -65,7 +112,8 @@ Names exported_symbols(const fs::path& file, bool is_program) {
     if (symbol.is_local || symbol.is_weak || (is_program && !symbol.is_function) || symbol.name == symbol.version ||
         has(of_the_linker, symbol.name))
       return;
-    names.insert(fmt::format("{}{}{}", symbol.name, symbol.version.empty() ? "" : "@", symbol.version));
+    names.insert(fmt::format("{}{}{}", one_name_for_constructors(symbol.name), symbol.version.empty() ? "" : "@",
+                             symbol.version));
   };
   for_each_symbol(file, add, SymbolTable::exported);
   return names;
@@ -137,13 +185,18 @@ Findings match_reference(const DeliveryRequest& request, StagedTree& staged, con
   Differences of_the_tree;
   of_the_tree.compare(file_names(staged), file_names(reference), "file");
   of_the_tree.compare(configured_features(request.tree), configured_features(plain), "feature", false);
+  of_the_tree.compare(variables_that_plug_ins_share(staged), variables_that_plug_ins_share(reference),
+                      "variable, shared between plug-ins,", false);
   report("the installed tree", of_the_tree);
   // One cause often shows in every program, and is told once.
   std::map<Differences, Strings> files_that_differ;
   for (const auto& file : staged.files()) {
     const fs::path name = file.lexically_relative(staged.root);
     const fs::path usual = resolve(reference.root, name);
-    files_that_differ[compare_binaries(file, usual, request.tree.origin.is_relinked_on_purpose)].push_back(name);
+    Differences differences = compare_binaries(file, usual, request.tree.origin.is_relinked_on_purpose);
+    if (is_static_library(file) && is_file(usual))
+      differences.compare(symbols_of_archive(file, runner), symbols_of_archive(usual, runner), "symbol", false);
+    files_that_differ[differences].push_back(name);
   }
   for (const auto& [differences, names] : files_that_differ)
     report(fmt::format("{}the installed {}", names.size() > 1 ? "each of " : "", join_some(names, 3)), differences);

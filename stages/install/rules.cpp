@@ -76,6 +76,8 @@ Findings run_install_rules(const Tree& tree, StagingArea area, const Workspace& 
   stage_diverted_files(confinement, area, prefix, runner);
   // A rule may write DESTDIR into scripts, .pc files and links.
   replace_in_text_files(area.top, area.top, "");
+  // Or a tool, by the path of its wrapper.
+  replace_in_text_files(area.top, tree.origin.build_directory.parent_path() / "bin/", "");
   for (const auto& [name, path] :
        load_json(redirections_file(tree.origin.build_directory.parent_path())).text_members())
     replace_in_text_files(area.top, name, path);

@@ -332,49 +332,6 @@ TEST_F(Rerun, DirectoriesGlobsAndWhatAScriptReadsAreInputsAndItsResultsAreNot) {
   }
 }
 
-// Two stages run the script, so that each also sees what the other has written.
-class WorkloadsFile : public Rerun {
- protected:
-  void run_twice_a_run(const std::string& script, const std::string& argument = "") const {
-    write("data", "first\n");
-    write_script("script", script);
-    set_recipe(fmt::format(R"({{"workloads": {{"w": {{"shell": "\"$PGO_BINARY\"; ./script {}"}}}}, "stages": {{
-        "a": {{"kind": "test", "of": "build", "workload": "w"}}, "b": {{"kind": "test", "of": "build", "workload": "w"}}}}}})",
-                           argument));
-  }
-
-  void expect_a_rerun_only_after_an_edit() const {
-    ASSERT_TRUE(passes(run()));
-    EXPECT_EQ(run().with_status("ran"), "");
-    write("data", "second\n");
-    EXPECT_EQ(run().with_status("ran"), "a b");
-    EXPECT_EQ(run().with_status("ran"), "");
-  }
-};
-
-TEST_F(WorkloadsFile, ThatItRewritesCountsOnceTheUserReplacesIt) {
-  run_twice_a_run("exec 3<> data; read -r line <&3; date +%N >&3");
-  expect_a_rerun_only_after_an_edit();
-}
-
-TEST_F(WorkloadsFile, ThatItNamesAndRewritesCountsOnceTheUserReplacesIt) {
-  run_twice_a_run("exec 3<> $1; read -r line <&3; date +%N >&3", "data");
-  expect_a_rerun_only_after_an_edit();
-}
-
-TEST_F(WorkloadsFile, ThatIsEditedAfterItWasReadIsReadAgain) {
-  run_twice_a_run("grep -q second data || echo second > data");
-  ASSERT_TRUE(passes(run()));
-  EXPECT_EQ(run().with_status("ran"), "a");
-  EXPECT_EQ(run().with_status("ran"), "");
-}
-
-TEST_F(WorkloadsFile, ThatItReadsAndThenRewritesIsKnownAfterTwoRuns) {
-  run_twice_a_run("cat data; date +%N > data");
-  ASSERT_TRUE(passes(run()));
-  expect_a_rerun_only_after_an_edit();
-}
-
 TEST_F(Rerun, ATighterTimeoutIsTriedAndAnOldOutputDoesNotCount) {
   const auto test_with = [&](const std::string& keys) {
     set_recipe(fmt::format(

@@ -46,7 +46,7 @@ class Make : public WrappedSystem {
 
   Findings check_tools(const fs::path& /*source*/) const override { return require_program("make", "make"); }
 
-  bool trusts_generated_files() const override { return true; }
+  Strings doubtful_files(const SourceTree& tree) const override { return tree.possible_products(); }
   void configure(const BuildSite& /*site*/) const override {}
 
   std::string command_by_hand(const BuildSpec& spec) const override {
@@ -105,7 +105,22 @@ class Autotools : public Make {
   }
 
   // What the user's own configuring wrote is written again. What autoreconf wrote must keep its times.
-  bool trusts_generated_files() const override { return false; }
+  Strings doubtful_files(const SourceTree& tree) const override {
+    Strings names = tree.possible_products();
+    std::erase_if(names, [&](const std::string& name) {
+      return !is_source_or_header(name) && (name.ends_with("configure") || !is_file(tree.base / (name + ".in")));
+    });
+    return names;
+  }
+
+  // Only a configuration in the source itself is the one that a plain `make` builds.
+  Strings arguments_of_own_build(const fs::path& source) const override {
+    const Strings quoted = shell_split(between(read_if_exists(source / "config.status"), "\nac_cs_config=", "\n"));
+    Strings arguments = quoted.empty() ? Strings{} : shell_split(quoted[0]);
+    std::erase_if(arguments,
+                  [](const std::string& each) { return !mentions(each, "^--(enable|disable|with|without)-"); });
+    return arguments;
+  }
 
   bool configures_alike_anywhere() const override { return true; }
 
@@ -119,8 +134,8 @@ class Autotools : public Make {
 
   std::string command_by_hand(const BuildSpec& spec) const override {
     const std::string script = generating_script_in(spec.source);
-    return fmt::format("{{ [ -f configure ] || autoreconf -i{}; }} && {} && {}",
-                       script.empty() ? "" : " || NOCONFIGURE=1 " + script,
+    return fmt::format("{{ [ -f configure ] || {}autoreconf -i; }} && {} && {}",
+                       script.empty() ? "" : "NOCONFIGURE=1 " + script + " || ",
                        shell_join(concatenated({{"./configure"}, spec.configure_args, assignments(spec)})),
                        Make::command_by_hand(spec));
   }
@@ -137,20 +152,21 @@ class Autotools : public Make {
 
  private:
   static std::string generating_script_in(const fs::path& source) {
-    for (const char* script : {"./autogen.sh", "./bootstrap"}) {
+    for (const char* script : {"./autogen.sh", "./bootstrap", "./bootstrap.sh", "./buildconf"}) {
       if (is_file(source / script)) return script;
     }
     return "";
   }
 
-  // Tries autoreconf first, since a project's own script often needs more tools than the build does.
+  // The project's script may do more than autoreconf, such as note its version. It often needs more tools, too.
   static void generate(const BuildSite& site) {
-    const Findings problems = findings_of([&] { site.require("autoreconf", {"autoreconf", "--force", "--install"}); });
     const std::string script = generating_script_in(site.directory);
-    if (script.empty())
-      throw_if_error(problems);
-    else if (!problems.empty())
-      site.require("autogen", {"env", "NOCONFIGURE=1", script});
+    const Findings problems = findings_of([&] {
+      if (!script.empty()) site.require("autogen", {"env", "NOCONFIGURE=1", script});
+    });
+    if (problems.empty() && is_file(site.directory / "configure")) return;
+    const Findings more = findings_of([&] { site.require("autoreconf", {"autoreconf", "--force", "--install"}); });
+    if (!more.empty()) throw Failure(problems.empty() ? more : problems);
   }
 };
 

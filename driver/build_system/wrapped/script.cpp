@@ -9,7 +9,7 @@ class Script : public WrappedSystem {
  public:
   Script() : WrappedSystem({.keys = {"commands"}, .copy_name = "build"}) {}
 
-  bool trusts_generated_files() const override { return true; }
+  Strings doubtful_files(const SourceTree& tree) const override { return tree.possible_products(); }
 
   void prepare(BuildSite& site) const override {
     overlay(site.env, {site.spec.defines.begin(), site.spec.defines.end()});

@@ -10,8 +10,7 @@ fs::path UsersProducts::marker_of(const std::string& name) const {
   return workspace_.shared / "not-products" / hash_text((copy_.tree().base / name).string()).substr(0, 16);
 }
 
-void UsersProducts::backdate() {
-  Strings names = copy_.tree().possible_products();
+void UsersProducts::backdate(Strings names) {
   std::erase_if(names, [&](const std::string& name) { return is_file(marker_of(name)); });
   copy_.backdate(names);
   backdated_ = {names.begin(), names.end()};

@@ -15,7 +15,7 @@ class UsersProducts {
   UsersProducts(const SourceCopy& copy, const Workspace& workspace) : copy_(copy), workspace_(workspace) {}
 
   // Before a build.
-  void backdate();
+  void backdate(Strings names);
   // After it, with what went wrong. If it has met an exception, no later build of any stage will touch that file.
   bool protect_what_is_needed(const Findings& problems) const;
 

@@ -187,7 +187,7 @@ class WrappedBuild : public Build {
       if (!spec_.env.contains(name)) site.env[name] = value;
     }
     site.env["GIT_TRACE"] = spec_.git_trace();
-    if (system_.trusts_generated_files()) users_products_.backdate();
+    users_products_.backdate(system_.doubtful_files(copy_.tree()));
     system_.prepare(site);
 
     Observations reads = configure_or_restore(site);
@@ -255,8 +255,17 @@ class WrappedBuild : public Build {
       asks_git = asks_git || (is_makefile(file.native()) && contains(script, ".git/"));
       reads.add(variables_named_in(script, site.env, workspace_.hashes));
     }
-    if (asks_git) reads.add(Kind::revision, copy_.tree().source, workspace_.hashes);
+    if (asks_git) add_revisions(reads);
     return copy_.about_originals(reads, workspace_.hashes);
+  }
+
+  // A subproject may be a repository of its own.
+  void add_revisions(Observations& reads) const {
+    reads.add(Kind::revision, copy_.tree().source, workspace_.hashes);
+    for (const auto& entry : copy_.entries()) {
+      if (entry.name.ends_with("/.git"))
+        reads.add(Kind::revision, (copy_.tree().base / entry.name).parent_path(), workspace_.hashes);
+    }
   }
 
   Observations configure_or_restore(const BuildSite& site) const {

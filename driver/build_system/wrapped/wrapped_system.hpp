@@ -27,8 +27,8 @@ class WrappedSystem : public BuildSystem {
 
   using BuildSystem::BuildSystem;
 
-  // Whether it would take a header that the user's own build generated for up to date.
-  virtual bool trusts_generated_files() const { return false; }
+  // The files that a build of the user's may have generated, and that this one would take for up to date.
+  virtual Strings doubtful_files(const SourceTree& /*tree*/) const { return {}; }
   // Before each build, in a fresh copy of the source.
   virtual void prepare(BuildSite& /*site*/) const {}
   // The wrapper adds no flag meanwhile, so that checks with -Werror give their usual results.
