@@ -129,8 +129,11 @@ compile_with_clang() {
     [ "$word" != "$source" ] || word=$whole
     set -- "$@" "$word"
   done
-  # As in the run, the project has the last word on this.
-  case " $* " in *" -fno-semantic-interposition "*) set -- "$@" -fno-semantic-interposition ;; esac
+  # As in the run, this flag is for C alone, and gives way to the project's own.
+  case "${source##*.}: $* " in
+    c:*" -fno-semantic-interposition "* | [!c]*" -fsemantic-interposition "* | c[!:]*" -fsemantic-interposition "*)
+      set -- "$@" -fno-semantic-interposition ;;
+  esac
   case $source in */*) spelled=${source%/*}/ ;; *) spelled='' ;; esac
   case $whole$source in *=* | "$source$source") ;; *) set -- "$@" "-ffile-prefix-map=${whole%/*}/=$spelled" ;; esac
   [ "$kind" != sample ] || [ "$hash" = "$(sha256sum < "$whole" | cut -c 1-16)" ] || set -- "$@" -mllvm -salvage-stale-profile

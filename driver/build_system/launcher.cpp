@@ -19,7 +19,6 @@ Strings link_launcher(const CodeOptions& code, const Workspace& workspace) {
   if (code.as_is) return {launcher_of(workspace), "job", "--"};
   Strings command{launcher_of(workspace), "link"};
   if (code.use_lld) command.emplace_back("--lld");
-  if (code.stands_in_for_gcc > 0 && own_compiler_drops_unused_libraries()) command.emplace_back("--as-needed");
   // The symbols of an instrumented binary show whether all its code went through the launcher.
   if (code.instrument) command.emplace_back("--instrumented");
   if (code.needs_symbols() || code.instrument) command.emplace_back("--keep-symbols");

@@ -45,9 +45,9 @@ class ClangFlags : private FlagList {
 
   void add_habits_of_gcc() {
     add(compile, {"-fsemantic-interposition"},
-        "as with GCC, a program may replace a library's function, unless the project rules that out");
+        "as with GCC, a program may replace a C library's function, unless the project rules that out");
     if (code_.stands_in_for_gcc < 14)
-      add(compile, {"-fclang-abi-compat=17"}, "templates get the names that your GCC gives them");
+      add_unportable(compile, {"-fclang-abi-compat=17"}, "templates get the names that your GCC gives them");
   }
 
   void add_lto() {

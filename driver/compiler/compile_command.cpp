@@ -36,7 +36,7 @@ constexpr std::string_view harmless_flags =
     "-ffile-prefix-map=* -fdebug-prefix-map=* -fmacro-prefix-map=* -fPIC -fPIE -fno-PIC -fno-PIE -fdiagnostics-* "
     "-ftemplate-* -fconstexpr-* -fbracket-depth=* -ferror-limit=* -fmessage-length=* -fvisibility* -fstack-protector* "
     "-fcf-protection* -ffp-contract=* -ffp-model=* -ftls-model=* -fprofile-sample-use=* -falign-* -fexcess-precision=* "
-    "-ftrivial-auto-var-init=* -fstrict-flex-arrays=* -fzero-call-used-regs=* -m*";
+    "-ftrivial-auto-var-init=* -fstrict-flex-arrays=* -fzero-call-used-regs=* -fclang-abi-compat=* -m*";
 // Clang hands these to the back end through the language options, which it does not set up for bitcode.
 constexpr std::string_view harmful_flags = "-mthread-model* -module* -Wa,* -Wp,* -Wl,*";
 // Each of these is accepted as -fNAME and as -fno-NAME.

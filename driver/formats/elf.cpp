@@ -272,8 +272,10 @@ Strings symbols_used_by_initializers(const fs::path& object) {
       if (next.key() == main.st_shndx && use.r_offset - main.st_value < main.st_size) continue;
       const GElf_Sym symbol = symbol_at(GELF_R_SYM(use.r_info));
       if (GELF_ST_BIND(symbol.st_info) != STB_LOCAL) names.emplace_back(table->string_at(symbol.st_name));
-      const bool is_here = symbol.st_shndx != SHN_UNDEF && symbol.st_shndx <= file.sections.size();
-      if (is_here && file.sections[symbol.st_shndx - 1].name().starts_with(".text."))
+      if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx > file.sections.size()) continue;
+      // An inline function has a section of its own. One such as .text.unlikely holds unrelated code too.
+      const std::string_view section = file.sections[symbol.st_shndx - 1].name();
+      if (section.starts_with(".text.startup") || (section.starts_with(".text.") && contains(section, "._Z")))
         reached.push_back(symbol.st_shndx);
     }
   }

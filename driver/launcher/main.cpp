@@ -3,7 +3,7 @@
 //   pgo-launcher compile --bin=DIR [--list=ir|frontend|sample] [--share=CACHE --toolchain=HASH] [--optional=FLAG]
 //                        [--exclusions=FILE] [--build=DIR] [--like-gcc] -- COMMAND...
 //   pgo-launcher compile --gcc=BUILD [--profile=DIR] [--exclusions=FILE] -- COMMAND...
-//   pgo-launcher link [--lld] [--as-needed] [--instrumented] [--keep-symbols] [--keep-build-id] -- COMMAND...
+//   pgo-launcher link [--lld] [--instrumented] [--keep-symbols] [--keep-build-id] -- COMMAND...
 //   pgo-launcher job -- COMMAND...
 //   pgo-launcher wrap SETTINGS COMPILER... -- ARGUMENTS...
 //
@@ -35,8 +35,10 @@ void name_the_profile_by_its_content(Strings& command) {
 }
 
 // What GCC would do depends on the project's own flags.
-void follow_gcc(Strings& command) {
-  if (has(command, "-fno-semantic-interposition")) std::erase(command, "-fsemantic-interposition");
+void follow_gcc(const fs::path& source, Strings& command) {
+  // With this flag clang, unlike GCC, would not even inline a template.
+  if (source.extension() != ".c" || has(command, "-fno-semantic-interposition"))
+    std::erase(command, "-fsemantic-interposition");
   const Strings standards = values_of(command, "-std=");
   const bool is_iso_c = !standards.empty() && !standards.back().starts_with("gnu") && !contains(standards.back(), "++");
   const bool allows_contraction =
@@ -52,7 +54,7 @@ int compile(const LauncherOptions& options, const Strings& as_given) {
       source.empty() ? Treatment{}
                      : FileExclusions::load(options.value("--exclusions")).treatment_of(fs::absolute(source));
   treatment.apply_to(command);
-  if (has(options.words, "--like-gcc")) follow_gcc(command);
+  if (has(options.words, "--like-gcc")) follow_gcc(source, command);
   use_dwarf_4_for_bolt(command);
   name_the_profile_by_its_content(command);
   const fs::path object = word_after(command, "-o");
@@ -93,21 +95,6 @@ int link_instrumented(const Strings& command) {
   return result.pass_on();
 }
 
-// Unlike GNU ld, lld then also drops a library that only another library uses. The loader shows that, and the link is
-// then done again without the option.
-int link_as_needed(const Strings& command) {
-  Strings sparing = command;
-  // Before the project's own options, which may turn it off again.
-  sparing.insert(std::ranges::find_if(sparing, [](const std::string& word) { return word.starts_with('-'); }),
-                 "-Wl,--as-needed");
-  const Captured result = capture(sparing);
-  if (result.status != 0) replace_process(command);
-  const Captured loaded =
-      capture({"ldd", "-r", "." / fs::path(CompilerCall({command.begin() + 1, command.end()}).output)});
-  if (!contains(loaded.output + loaded.messages, "undefined symbol")) return result.pass_on();
-  replace_process(command);
-}
-
 int launch(const Strings& arguments) {
   if (const auto status = compile_for_ccache(arguments)) return *status;
   const auto separator = std::ranges::find(arguments, "--");
@@ -131,7 +118,6 @@ int launch(const Strings& arguments) {
     divide_lto_cache_by_options(command);
     if (slots) limit_lto_threads(command, slots->cores);
     if (has(options, "--lld") && has(options, "--instrumented")) return link_instrumented(command);
-    if (has(options, "--as-needed")) return link_as_needed(command);
   }
   replace_process(command);
 }

@@ -13,11 +13,6 @@ std::string variable_for_options_in(const std::string& compiler_variable) {
   return "PGO_" + compiler_variable + "_OPTIONS";
 }
 
-std::string ask_own_compiler(const char* option) {
-  const std::string named = environment_value("CC").value_or("");
-  return query_program(concatenated({shell_split(trim(named).empty() ? "cc" : named), {option}})).value_or("");
-}
-
 }  // namespace
 
 Environment clean_environment() {
@@ -56,13 +51,10 @@ Strings options_in(const std::string& compiler_variable, const Environment& env)
 }
 
 int release_of_own_compiler() {
-  static const std::string version = ask_own_compiler("-dumpversion");
+  const Strings named = shell_split(environment_value("CC").value_or(""));
+  static const std::string version =
+      query_program(concatenated({named.empty() ? Strings{"cc"} : named, {"-dumpversion"}})).value_or("");
   return parse_integer<int>(between(trim(version), "", ".")).value_or(0);
-}
-
-bool own_compiler_drops_unused_libraries() {
-  static const std::string specs = ask_own_compiler("-dumpspecs");
-  return contains(between(specs, "*link:\n", "\n"), "--as-needed");
 }
 
 Paths default_tools(const Environment& env) {

@@ -16,8 +16,6 @@ std::map<std::string, std::string> inherited_flags();
 Strings options_in(const std::string& compiler_variable, const Environment& env);
 // The major release of the compiler that CC names, or else of cc; 0 if it does not say.
 int release_of_own_compiler();
-// Whether it leaves out the libraries that a link names and does not use, as the GCC of some distributions does.
-bool own_compiler_drops_unused_libraries();
 
 // The compilers and the linker that a project would take by itself, given these changes to the environment.
 Paths default_tools(const Environment& env);

@@ -16,13 +16,17 @@ void set_run_path(const fs::path& binary, const std::optional<std::string>& run_
   if (!find_program("patchelf"))
     fail(codes::missing_tool, "patchelf is needed to set the run path of " + binary.filename().string(),
          "Install it (Debian, Ubuntu: patchelf), and run again: the builds are kept.");
-  Strings argv{"patchelf", "--set-rpath", run_path.value_or(""), binary};
+  Strings options{"--set-rpath", run_path.value_or("")};
   // The two kinds are searched in another order.
-  if (require_elf(binary).has_rpath) argv.insert(argv.begin() + 1, "--force-rpath");
+  if (require_elf(binary).has_rpath) options.insert(options.begin(), "--force-rpath");
+  patch_elf(options, binary, runner);
+  if (!run_path) patch_elf({"--remove-rpath"}, binary, runner);
+}
+
+void patch_elf(const Strings& options, const fs::path& binary, Runner& runner) {
   const fs::perms permissions = fs::status(binary).permissions();
   fs::permissions(binary, fs::perms::owner_write, fs::perm_options::add);
-  runner.require("run-path", {argv});
-  if (!run_path) runner.require("run-path", {{"patchelf", "--remove-rpath", binary}});
+  runner.require("patchelf", {concatenated({{"patchelf"}, options, {binary}})});
   fs::permissions(binary, permissions);
 }
 

@@ -14,4 +14,7 @@ void set_run_path(const fs::path& binary, const std::optional<std::string>& run_
 // For a program that only some projects need, and that is therefore not checked before the run. Throws missing-tool.
 fs::path require_tool(const std::string& name, const Workspace& workspace);
 
+// Edits the file in place, also if it is read-only.
+void patch_elf(const Strings& options, const fs::path& binary, Runner& runner);
+
 }  // namespace pgo

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/formats/elf.hpp"
+#include "driver/tools/log_excerpt.hpp"
 #include "driver/tools/objcopy.hpp"
 #include "driver/util/shell.hpp"
 #include "driver/workload/smoke_test.hpp"
@@ -117,6 +118,25 @@ void strip_binary(StagedTree& staged, const fs::path& file, const Workspace& wor
   staged.changed.insert(file.lexically_relative(staged.root));
 }
 
+// The symbols that the loader cannot bind, as a plug-in's are. Nothing if it cannot load the file at all.
+std::optional<Strings> unbound_symbols(const fs::path& file, Runner& runner) {
+  const ToolRun run = runner.inspect("ldd", {{"ldd", "-r", file}});
+  if (!run.exit.ok() || run.logged({"not found"})) return std::nullopt;
+  return log_lines_with(run.log, {"undefined symbol"}, SIZE_MAX);
+}
+
+// It is tried on a copy, which lies beside the file for the sake of $ORIGIN.
+bool can_do_without(const std::string& library, const fs::path& file, Runner& runner) {
+  const fs::path copy = temporary_name_for(file);
+  fs::copy_file(file, copy);
+  fs::permissions(copy, fs::perms::owner_all);
+  const auto before = unbound_symbols(copy, runner);
+  const bool can = before && runner.inspect("patchelf", {{"patchelf", "--remove-needed", library, copy}}).exit.ok() &&
+                   unbound_symbols(copy, runner) == before;
+  fs::remove(copy);
+  return can;
+}
+
 }  // namespace
 
 void replace_with_rewritten(const Paths& installed, const fs::path& rewritten, const Workspace& workspace) {
@@ -152,6 +172,22 @@ void strip_like_reference(StagedTree& staged, const StagedTree& reference, const
     for (const auto& section : ours.relocation_sections) options.push_back("--remove-section=" + section);
     objcopy(options, file, file, workspace);
     staged.changed.insert(name);
+  }
+}
+
+void drop_unused_libraries(StagedTree& staged, const StagedTree& reference, const Workspace& workspace) {
+  for (const auto& file : staged.linked_files()) {
+    const fs::path name = file.lexically_relative(staged.root);
+    const ElfFacts ours = require_elf(file);
+    const auto usual = read_elf(resolve(reference.root, name));
+    if (!usual || ours.has_payload || !find_program("patchelf")) continue;
+    for (const auto& library : ours.needed) {
+      if (has(usual->needed, library) || is_of_the_compilers_runtime(library) ||
+          !can_do_without(library, file, workspace.runner))
+        continue;
+      patch_elf({"--remove-needed", library}, file, workspace.runner);
+      staged.changed.insert(name);
+    }
   }
 }
 

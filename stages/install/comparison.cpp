@@ -56,10 +56,12 @@ Names configured_features(const Tree& tree) {
   return names;
 }
 
-// Only GCC gives an abstract class a constructor for whole objects, which nothing can call. The one for bases stands
-// for both.
-std::string one_name_for_constructors(std::string_view name) {
+// Empty for the temporaries and the dispatchers that only GCC names. It alone also gives an abstract class a
+// constructor for whole objects, which nothing can call, so the one for bases stands for both.
+std::string name_with_any_compiler(std::string_view name) {
+  static const Pattern only_with_gcc(R"(^_Z(GR|\d+_Z))");
   static const Pattern constructor("^_ZN.*C(1)[BEI]");
+  if (only_with_gcc.is_in(name)) return "";
   std::string result(name);
   if (const auto match = constructor.find(name); !match.empty())
     result.at(static_cast<size_t>(match[1].data() - name.data())) = '2';
@@ -73,8 +75,9 @@ Names symbols_of_archive(const fs::path& archive, Runner& runner) {
   for_each_line(run.log, [&](std::string_view line) {
     const auto words = split_words(line);
     if (words.size() > 2 && has({"T", "D", "B", "R", "C", "i"}, words[1]))
-      names.insert(one_name_for_constructors(words[0]));
+      names.insert(name_with_any_compiler(words[0]));
   });
+  names.erase("");
   return names;
 }
 
@@ -87,8 +90,10 @@ Names variables_that_plug_ins_share(const StagedTree& staged) {
   std::map<std::string, int> holders;
   for (const auto& file : files) {
     const ElfFacts facts = require_elf(file);
-    const bool is_plug_in =
-        !facts.has_interpreter && !needed.contains(facts.soname) && facts.soname.find(".so.") == std::string::npos;
+    const bool is_where_linkers_look = file.filename().string().starts_with("lib") &&
+                                       mentions(file.parent_path().filename().string(), "^lib(32|64)?$|-linux-");
+    const bool is_plug_in = !facts.has_interpreter && !is_where_linkers_look &&
+                            !needed.contains(facts.soname.empty() ? file.filename().string() : facts.soname);
     const auto count = [&](const ElfSymbol& symbol) {
       if (is_plug_in && symbol.is_unique && symbol.is_writable && !symbol.is_of_the_cxx_library())
         ++holders[std::string(symbol.name)];
@@ -110,23 +115,18 @@ Names exported_symbols(const fs::path& file, bool is_program) {
     // Weak symbols are inline functions and templates, of which every user has a copy. A program exports a variable
     // only for a copy relocation, which varies with the code. GNU ld makes a symbol of each version's name.
     if (symbol.is_local || symbol.is_weak || (is_program && !symbol.is_function) || symbol.name == symbol.version ||
-        has(of_the_linker, symbol.name))
+        has(of_the_linker, symbol.name) || name_with_any_compiler(symbol.name).empty())
       return;
-    names.insert(fmt::format("{}{}{}", one_name_for_constructors(symbol.name), symbol.version.empty() ? "" : "@",
-                             symbol.version));
+    names.insert(
+        fmt::format("{}{}{}", name_with_any_compiler(symbol.name), symbol.version.empty() ? "" : "@", symbol.version));
   };
   for_each_symbol(file, add, SymbolTable::exported);
   return names;
 }
 
-// Whether the compiler's own runtime is needed depends on what it inlined, and on its linker.
 Names needed_libraries(const ElfFacts& facts) {
   Names names(facts.needed.begin(), facts.needed.end());
-  std::erase_if(names, [](const std::string& name) {
-    return name.starts_with("ld-linux") || has({"libc.so.6", "libm.so.6", "libgcc_s.so.1", "libdl.so.2",
-                                                "libpthread.so.0", "librt.so.1", "libatomic.so.1"},
-                                               name);
-  });
+  std::erase_if(names, is_of_the_compilers_runtime);
   return names;
 }
 
@@ -171,6 +171,7 @@ Findings match_reference(const DeliveryRequest& request, StagedTree& staged, con
   const StagedTree reference = stage_install(plain, request.prefix, request.options.components,
                                              workspace.directory / "reference", !request.destdir.empty(), apart);
   strip_like_reference(staged, reference, workspace);
+  if (!request.tree.origin.is_relinked_on_purpose) drop_unused_libraries(staged, reference, workspace);
 
   Findings findings;
   const auto report = [&](const std::string& subject, const Differences& differences) {

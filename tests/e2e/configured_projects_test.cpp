@@ -64,9 +64,9 @@ TEST_F(Configured, AHeaderWithTheUsersPrefixIsMadeAgain) {
   EXPECT_EQ(tag(), path("work/install\n"));
 }
 
-TEST_F(Configured, TheProjectsOwnAutogenRuns) {
+TEST_F(Configured, TheProjectsOwnAutogenRunsEvenIfItAlsoBuilds) {
   write_autotools("");
-  write_script("autogen.sh", "echo '#define TAG \"2.5\"' > tag.h && autoreconf -i");
+  write_script("autogen.sh", "echo '#define TAG \"2.5\"' > tag.h && autoreconf -i && ./configure && make");
   EXPECT_EQ(tag(), "2.5\n");
 }
 

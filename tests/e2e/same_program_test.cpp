@@ -48,6 +48,19 @@ TEST_F(SameProgram, NeedsALibraryOnlyIfItOrAnotherUsesIt) {
   EXPECT_THAT(shell("readelf -d work/install/bin/idle"), Not(HasSubstr("libz")));
 }
 
+TEST_F(SameProgram, MayUseALibraryOnlyInCodeThatLtoRemoves) {
+  write("p/x.c", "const char* zlibVersion(void);\nint ask(void) { return zlibVersion() == 0; }\n");
+  write("p/app.c", "int main(void) { return 0; }\n");
+  EXPECT_TRUE(passes(install("rival", "app", "app: app.o x.o\nLDLIBS = -lz\n")));
+}
+
+TEST_F(SameProgram, StillHasTheTemplatesOfItsLibraryInlined) {
+  write("p/x.cpp", "#include <vector>\nint last(const std::vector<int>& all) { return all[all.size() - 1]; }\n");
+  write("p/app.c", "int main(void) { return 0; }\n");
+  ASSERT_TRUE(passes(install("rival", "app libx.a", "libx.a: x.o\n\tar rc $@ $^\nx.o: CXXFLAGS += -fPIC\n")));
+  EXPECT_THAT(shell("nm -C work/install/bin/libx.a"), Not(HasSubstr("::size()")));
+}
+
 TEST_F(SameProgram, HasTheTemplatesThatGccsUsersLinkTo) {
   write("p/x.hpp",
         "#include <type_traits>\ntemplate <class T, std::enable_if_t<std::is_integral_v<T>, int> = 0> T twice(T);\n"
@@ -78,7 +91,11 @@ TEST_F(SameProgram, RegistersItsPartsInTheOrderOfTheLink) {
   for (const char* name : {"a", "b", "c"})
     write(fmt::format("p/{}.cpp", name),
           fmt::format("#include \"list.hpp\"\nstatic auto& added = list() += \"{}\";\n", name));
-  write("p/app.cpp", "#include \"list.hpp\"\nstd::string own(40, 'x');\nint main() { std::cout << list(); }\n");
+  write("p/app.cpp",
+        "#include \"list.hpp\"\nstd::string own(40, 'x'), more = own + own;\n"
+        "[[gnu::cold]] void die();\nint check(int bad) { if (bad) die(); return 0; }\nint main() { std::cout << "
+        "list(); }\n");
+  append_file(path("p/c.cpp"), "void die() { std::terminate(); }\n");
   const Outcome outcome = install("own", "app", "app: app.o a.o b.o c.o\n\t$(CXX) $^ -o $@\n");
   ASSERT_TRUE(passes(outcome));
   EXPECT_EQ(shell("work/install/bin/app"), "abc");
@@ -90,6 +107,16 @@ TEST_F(SameProgram, IsRefusedIfItsPlugInsNoLongerShareAVariable) {
   write("p/plug.cpp", "inline int& last() { static int id; return id; }\nint next() { return ++last(); }\n");
   EXPECT_TRUE(stops(install("rival", "app a.so b.so", "%.so: plug.cpp\n\t$(CXX) -O2 -fPIC -shared $< -o $@\n"), 4,
                     "install-differs", "shared between plug-ins"));
+}
+
+TEST_F(SameProgram, MayHaveLinkedLibrariesThatShareOne) {
+  write("p/app.c", "int a(void), b(void);\nint main(void) { return a() + b(); }\n");
+  write("p/part.cpp",
+        "inline int& last() { static int id; return id; }\nextern \"C\" int NAME() { return ++last(); }\n");
+  ASSERT_TRUE(passes(install("rival", "app liba.so libb.so",
+                             "app: app.c liba.so libb.so\n\t$(CC) -O2 $< -L. -la -lb -o $@\n"
+                             "lib%.so: part.cpp\n\t$(CXX) -O2 -DNAME=$* -fPIC -shared $< -o $@\n")));
+  EXPECT_EQ(execute({path("work/install/bin/app")}).status, 3);
 }
 
 TEST_F(SameProgram, IsRefusedIfItsArchiveLacksAFunction) {

@@ -164,6 +164,9 @@ class Autotools : public Make {
     const Findings problems = findings_of([&] {
       if (!script.empty()) site.require("autogen", {"env", "NOCONFIGURE=1", script});
     });
+    // One that ignores NOCONFIGURE may even have built the project, with none of the stage's flags.
+    if (is_file(site.directory / "config.status"))
+      site.runner.run("clean", {{"make", "clean"}, site.env, site.directory});
     if (problems.empty() && is_file(site.directory / "configure")) return;
     const Findings more = findings_of([&] { site.require("autoreconf", {"autoreconf", "--force", "--install"}); });
     if (!more.empty()) throw Failure(problems.empty() ? more : problems);
