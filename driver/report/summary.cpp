@@ -62,7 +62,11 @@ std::string describe_installation(const RunResult& result) {
   if (measurement == nullptr) return text + ".";
   const MeasuredSide& side = *measurement->find(installation.chosen);
   text += fmt::format(". Against {}: {}.", measurement->reference().stage, describe_speedup(side.speedup));
-  if (const auto cases = measurement->cases_of(side); cases.size() > 1)
+  auto cases = measurement->cases_of(side, true);
+  std::erase_if(cases, [&](const CaseSpeedup& each) {
+    return !measurement->can_time(side, each.name) && verdict_on(each.speedup) != Verdict::slower;
+  });
+  if (cases.size() > 1)
     text += fmt::format(" Its worst case is {}, at {:.2f}x.", printable(cases[0].name), cases[0].speedup.ratio);
   return text;
 }

@@ -56,6 +56,15 @@ Confinement confinement_to_install(const Tree& tree, const Workspace& workspace)
 
 }  // namespace
 
+fs::path likely_prefix_of(const Paths& files) {
+  for (const char* usual : {"/bin/", "/sbin/", "/games/", "/lib/", "/lib64/"}) {
+    for (const std::string file : files) {
+      if (contains(file, usual)) return file.substr(0, file.rfind(usual) + 1);
+    }
+  }
+  return {};
+}
+
 Findings run_install_rules(const Tree& tree, StagingArea area, const Workspace& workspace) {
   const Confinement confinement = confinement_to_install(tree, workspace);
   if (confinement.means() == Confinement::Means::none && !Confinement::is_lifted()) {
@@ -74,6 +83,10 @@ Findings run_install_rules(const Tree& tree, StagingArea area, const Workspace& 
   // A rule may have put a directory in the link's place.
   if (fs::is_symlink(confinement.diverted(prefix))) fs::remove(confinement.diverted(prefix));
   stage_diverted_files(confinement, area, prefix, runner);
+  // Rules that know neither DESTDIR nor the prefix have a place of their own.
+  if (const fs::path own = likely_prefix_of(confinement.diverted_below("/"));
+      !own.empty() && files_below(area.top).empty())
+    stage_diverted_files(confinement, area, resolve("/", own), runner);
   // A rule may write DESTDIR into scripts, .pc files and links.
   replace_in_text_files(area.top, area.top, "");
   // Or a tool, by the path of its wrapper.

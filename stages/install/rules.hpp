@@ -6,6 +6,9 @@
 
 namespace pgo {
 
+// What lies above the first usual directory, such as bin, among these whole paths. Empty if they have none.
+fs::path likely_prefix_of(const Paths& files);
+
 // What they write straight into the prefix is staged too. The findings name the rest, which is dropped.
 // Rules that cannot be confined are not run.
 Findings run_install_rules(const Tree& tree, StagingArea area, const Workspace& workspace);

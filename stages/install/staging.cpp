@@ -17,20 +17,15 @@ bool is_staged(const fs::path& path, const StagedTree& staged) {
   return is_within(fs::weakly_canonical(path), fs::canonical(staged.top));
 }
 
-// Where the rules have put nothing into the prefix, they have one of their own: that above their first usual directory.
+// Where the rules have put nothing into the prefix, they have one of their own.
 fs::path prefix_in_effect(const Tree& tree, const StagedTree& staged) {
   const fs::path& configured = tree.origin.install_prefix;
   const fs::path place = staged.top / configured.relative_path();
   const bool is_in_use = !configured.empty() && is_staged(place, staged) && !files_below(place).empty();
   if (is_in_use || !files_below(staged.root).empty()) return configured;
-  for (const char* usual : {"bin", "sbin", "games", "lib", "lib64"}) {
-    for (const auto& file : files_below(staged.top)) {
-      const std::string name = "/" / file.lexically_relative(staged.top);
-      if (const size_t at = name.find(fmt::format("/{}/", usual)); at != std::string::npos)
-        return name.substr(0, at + 1);
-    }
-  }
-  return {};
+  Paths installed = files_below(staged.top);
+  for (auto& file : installed) file = "/" / file.lexically_relative(staged.top);
+  return likely_prefix_of(installed);
 }
 
 // Rules that use the prefix while configuring have put their files under that one, if the recipe set another.

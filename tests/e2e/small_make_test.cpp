@@ -320,6 +320,15 @@ TEST_F(InstallOfSmallMake, FilesForAPrefixOfItsOwnComeIntoOurs) {
   EXPECT_EQ(shell("cd work/install && bin/app && ls include"), "one\ntag.h\n");
 }
 
+TEST_F(InstallOfSmallMake, SoDoThoseOfARuleThatKnowsNoVariable) {
+  const TemporaryDirectory top;
+  install_with(fmt::format("install:\n\tinstall -D app {0}/bin/app\n\tinstall -D tag.h {0}/include/tag.h\n",
+                           top.path().string()));
+  ASSERT_TRUE(passes(run(), {"stray-write"}));
+  EXPECT_EQ(shell("cd work/install && bin/app && ls include"), "one\ntag.h\n");
+  EXPECT_THAT(list_directory(top.path()), IsEmpty());
+}
+
 TEST_F(InstallOfSmallMake, ARuleMayMakeThePrefixAnew) {
   install_with(
       "install:\n\trm -rf $(PREFIX)\n\tinstall -D app $(PREFIX)/bin/app\n\tinstall -D tag.h $(PREFIX)/include/tag.h\n");

@@ -106,5 +106,23 @@ TEST(Speedups, AreClaimedOnlyWhenTheIntervalExcludesOne) {
   EXPECT_THAT(describe_speedup({0.9, 0.85, 0.95}), testing::StartsWith("slower"));
 }
 
+TEST(Summary, TheWorstCaseMayBeAShortOneIfItIsMeasurablySlower) {
+  const auto side = [](const char* name, double long_case, double short_case) {
+    return MeasuredSide{.stage = name,
+                        .seconds = std::vector(10, long_case + short_case),
+                        .case_seconds = {{"long", std::vector(10, long_case)}, {"short", std::vector(10, short_case)}}};
+  };
+  RunResult result{"app", "/work"};
+  result.stages = {{.name = "benchmark",
+                    .kind = "benchmark",
+                    .status = Status::ran,
+                    .outputs = {.measurement = Measurement{{side("as-is", 1, 0.015), side("pgo", 0.8, 0.016)}, {}}}},
+                   {.name = "install",
+                    .kind = "install",
+                    .status = Status::ran,
+                    .outputs = {.installation = Installation{.prefix = "/opt", .chosen = "pgo"}}}};
+  EXPECT_THAT(format_summary(result, Style{}), HasSubstr("Its worst case is short, at 0.94x"));
+}
+
 }  // namespace
 }  // namespace pgo
