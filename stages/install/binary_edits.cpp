@@ -125,8 +125,21 @@ std::optional<Strings> unbound_symbols(const fs::path& file, Runner& runner) {
   return log_lines_with(run.log, {"undefined symbol"}, SIZE_MAX);
 }
 
+// An allocator counts, although the C library would bind the same names.
+bool supplies_an_import(const std::string& library, const fs::path& file, Runner& runner) {
+  const std::string loaded = read_file(runner.inspect("ldd", {{"ldd", file}}).log);
+  const Strings imports = require_elf(file).imports;
+  const std::set<std::string_view> wanted(imports.begin(), imports.end());
+  bool supplies = false;
+  for_each_symbol(
+      between(loaded, library + " => ", " (0x"),
+      [&](const ElfSymbol& each) { supplies = supplies || wanted.contains(each.name); }, SymbolTable::exported);
+  return supplies;
+}
+
 // It is tried on a copy, which lies beside the file for the sake of $ORIGIN.
 bool can_do_without(const std::string& library, const fs::path& file, Runner& runner) {
+  if (supplies_an_import(library, file, runner)) return false;
   const fs::path copy = temporary_name_for(file);
   fs::copy_file(file, copy);
   fs::permissions(copy, fs::perms::owner_all);

@@ -146,6 +146,13 @@ Names properties_of(const ElfFacts& facts) {
   return names;
 }
 
+// A library that a lever or the recipe adds may be there for what it does as it loads.
+bool links_as_the_project_says(const Tree& tree) {
+  const Optimization& added = tree.origin.optimization;
+  return !tree.origin.is_relinked_on_purpose &&
+         !contains(join(concatenated({added.link_flags, added.program_link_flags}), " "), "no-as-needed");
+}
+
 Differences compare_binaries(const fs::path& file, const fs::path& reference, bool is_relinked_on_purpose) {
   const auto ours = read_elf(file);
   const auto usual = read_elf(reference);
@@ -171,7 +178,8 @@ Findings match_reference(const DeliveryRequest& request, StagedTree& staged, con
   const StagedTree reference = stage_install(plain, request.prefix, request.options.components,
                                              workspace.directory / "reference", !request.destdir.empty(), apart);
   strip_like_reference(staged, reference, workspace);
-  if (!request.tree.origin.is_relinked_on_purpose) drop_unused_libraries(staged, reference, workspace);
+  if (links_as_the_project_says(request.tree) && compiler_of(request.tree) != compiler_of(plain))
+    drop_unused_libraries(staged, reference, workspace);
 
   Findings findings;
   const auto report = [&](const std::string& subject, const Differences& differences) {

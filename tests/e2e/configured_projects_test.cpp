@@ -53,7 +53,7 @@ TEST_F(Configured, InitTakesTheFeaturesOfTheUsersConfigure) {
 TEST_F(Configured, InitTakesTheFeaturesOfTheUsersMesonBuild) {
   write_meson("", "get_option('extra')");
   write("meson_options.txt", "option('extra', type: 'string', value: 'usual')\n");
-  shell("meson setup build -Dextra=mine -Db_sanitize=address");
+  shell("CC=gcc meson setup build -Dextra=mine -Db_sanitize=address");
   EXPECT_THAT(first_recipe(), HasSubstr(R"("configure_args": ["-Dextra=mine"])"));
 }
 

@@ -48,6 +48,13 @@ TEST_F(SameProgram, NeedsALibraryOnlyIfItOrAnotherUsesIt) {
   EXPECT_THAT(shell("readelf -d work/install/bin/idle"), Not(HasSubstr("libz")));
 }
 
+TEST_F(SameProgram, KeepsAnAllocatorThatOnlyItsBuildLinks) {
+  write("p/app.c", "#include <stdlib.h>\nvoid* volatile kept;\nint main(void) { return !(kept = malloc(9)); }\n");
+  EXPECT_TRUE(
+      passes(install("rival", "app", "LDLIBS = $(if $(findstring clang,$(CC)),-ljemalloc)\n"), {"install-differs"}));
+  EXPECT_THAT(shell("readelf -d work/install/bin/app"), HasSubstr("libjemalloc"));
+}
+
 TEST_F(SameProgram, MayUseALibraryOnlyInCodeThatLtoRemoves) {
   write("p/x.c", "const char* zlibVersion(void);\nint ask(void) { return zlibVersion() == 0; }\n");
   write("p/app.c", "int main(void) { return 0; }\n");
