@@ -109,6 +109,9 @@ Strings adopt_own_arguments(const BuildSystem& system, const fs::path& source) {
     return mentions(
         each, R"(^[^=]*[-_D](debug|coverage|gcov|sanitiz|(a|m|t|ub)san\b|profiling|maintainer|valgrind|optimi[sz]))");
   });
+  // A bundle would carry them, and the user has not typed them here.
+  std::erase_if(arguments,
+                [](const std::string& each) { return mentions(each, "^[^=]*(key|token|secret|passw)[^=]*=.{6}"); });
   if (!arguments.empty()) say(fmt::format("Using the options of your own build: {}\n", shell_join(arguments)));
   return arguments;
 }

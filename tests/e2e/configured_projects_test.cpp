@@ -46,7 +46,9 @@ class Configured : public DriverTest {
 
 TEST_F(Configured, InitTakesTheFeaturesOfTheUsersConfigure) {
   write_autotools(R"(AC_DEFINE([TAG], ["tag"]))");
-  shell("autoreconf -i && ./configure --prefix=/opt --enable-ssl --enable-debug '--with-name=a b'");
+  shell(
+      "autoreconf -i && ./configure --prefix=/opt --enable-ssl --enable-debug --with-api-key=0123456789 '--with-name=a "
+      "b'");
   EXPECT_THAT(first_recipe(), HasSubstr(R"("configure_args": ["--enable-ssl", "--with-name=a b"])"));
 }
 
