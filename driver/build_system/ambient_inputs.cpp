@@ -14,10 +14,9 @@ bool is_volatile_variable(std::string_view name) {
 Observations variables_named_in(std::string_view script, const Environment& own, FileHashes& hashes) {
   static const Pattern use(R"((?:\$[({]?|ifn?def\s+|environ\W{1,3}(?:get\W+)?|getenv\W+)([A-Z][A-Z0-9_]+))");
   Observations variables;
-  for (auto match = use.find(script); !match.empty(); match = use.find(script)) {
+  for (const auto& match : use.find_all(script)) {
     const std::string name(match[1]);
     if (!own.contains(name) && !is_volatile_variable(name)) variables.add(Observations::Kind::variable, name, hashes);
-    script = {match[0].end(), script.end()};
   }
   return variables;
 }

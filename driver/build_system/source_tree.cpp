@@ -72,10 +72,8 @@ Paths paths_leading_up(const std::string& text, const fs::path& from) {
   for (std::string_view line : split_lines(text)) {
     line = trim(line.substr(0, line.find('#')));
     if (!contains(line, "..") || contains(line, "cd ")) continue;
-    std::string_view rest = line;
-    for (auto match = upwards.find(rest); !match.empty(); match = upwards.find(rest)) {
+    for (const auto& match : upwards.find_all(line)) {
       const std::string_view word = match[0];
-      rest = {word.end(), rest.end()};
       const fs::path path = resolve(from, word.substr(word.find("..")));
       if (fs::exists(path) || line.starts_with("-include ")) paths.push_back(path);
     }

@@ -252,7 +252,7 @@ Strings symbols_used_by_initializers(const fs::path& object) {
     GElf_Sym symbol{};
     return gelf_getsym(table->data(), static_cast<int>(index), &symbol) != nullptr ? symbol : GElf_Sym{};
   };
-  // GCC puts it into the constructors' section.
+  // GCC puts main into the constructors' section, and what main uses must not count.
   GElf_Sym main{};
   for (size_t i = 0; i < table->sh_size / sizeof(Elf32_Sym); ++i) {
     if (table->string_at(symbol_at(i).st_name) == "main") main = symbol_at(i);

@@ -28,4 +28,13 @@ std::vector<std::string_view> Pattern::find(std::string_view text) const {
   return views;
 }
 
+std::vector<std::vector<std::string_view>> Pattern::find_all(std::string_view text) const {
+  std::vector<std::vector<std::string_view>> matches;
+  for (auto match = find(text); !match.empty(); match = find(text)) {
+    text = {match[0].end(), text.end()};
+    matches.push_back(std::move(match));
+  }
+  return matches;
+}
+
 }  // namespace pgo

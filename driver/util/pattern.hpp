@@ -22,6 +22,8 @@ class Pattern {
   bool is_in(std::string_view text) const;
   // The first match, and then its groups; empty if there is none. The views point into `text`.
   std::vector<std::string_view> find(std::string_view text) const;
+  // The same for each match, from left to right. No match may be empty.
+  std::vector<std::vector<std::string_view>> find_all(std::string_view text) const;
 
  private:
   std::shared_ptr<const re2::RE2> compiled_;

@@ -13,7 +13,7 @@ namespace {
 
 // A queue holds 16,384 events, and one walk through a tree makes two for each directory.
 constexpr size_t directories_per_queue = 1500;
-// Each goes through all that any process has open.
+// A search goes through the open files of every process, so only a few are made.
 constexpr int most_searches_for_a_reader = 8;
 
 bool is_open_only_for_reading(const fs::path& file) {

@@ -23,11 +23,7 @@ Strings build_times_in(const std::vector<NamedTree>& trees) {
   for (const auto& [name, tree] : trees) {
     for (const auto& binary : tree.binaries) {
       const std::string constants = section_of(binary.file, ".rodata");
-      std::string_view rest = constants;
-      for (auto match = time.find(rest); !match.empty(); match = time.find(rest)) {
-        holders[std::string(match[0])].insert(name);
-        rest = {match[0].end(), rest.end()};
-      }
+      for (const auto& match : time.find_all(constants)) holders[std::string(match[0])].insert(name);
     }
   }
   std::erase_if(holders, [&](const auto& entry) { return entry.second.size() == trees.size(); });

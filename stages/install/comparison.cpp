@@ -115,10 +115,10 @@ Names exported_symbols(const fs::path& file, bool is_program) {
     // Weak symbols are inline functions and templates, of which every user has a copy. A program exports a variable
     // only for a copy relocation, which varies with the code. GNU ld makes a symbol of each version's name.
     if (symbol.is_local || symbol.is_weak || (is_program && !symbol.is_function) || symbol.name == symbol.version ||
-        has(of_the_linker, symbol.name) || name_with_any_compiler(symbol.name).empty())
+        has(of_the_linker, symbol.name))
       return;
-    names.insert(
-        fmt::format("{}{}{}", name_with_any_compiler(symbol.name), symbol.version.empty() ? "" : "@", symbol.version));
+    const std::string name = name_with_any_compiler(symbol.name);
+    if (!name.empty()) names.insert(fmt::format("{}{}{}", name, symbol.version.empty() ? "" : "@", symbol.version));
   };
   for_each_symbol(file, add, SymbolTable::exported);
   return names;

@@ -78,7 +78,7 @@ void translate_make_variables(const fs::path& manifest) {
   const std::string text = read_file(manifest);
   std::string translated;
   std::string_view rest = text;
-  for (auto match = variable.find(rest); !match.empty(); match = variable.find(rest)) {
+  for (const auto& match : variable.find_all(text)) {
     translated.append(rest.begin(), match[1].begin());
     translated += of_make.contains(match[2]) ? of_make.at(match[2]) : fmt::format("$${{{}}}", match[2]);
     rest = {match[1].end(), rest.end()};

@@ -55,7 +55,7 @@ std::string names_in(const SourceCopy& copy) {
 }
 
 std::string KeptConfiguration::key() const {
-  // A watch sees only the file that a link leads to.
+  // What was read through a link to a directory is known only by its own name.
   std::string links;
   for (const auto& entry : spec_.copy->entries()) links += entry.type == SourceEntry::Type::link ? entry.state : "";
   return hash_text(Json(std::vector<Json>{identity_of_tools(spec_, workspace_), spec_.original_of(spec_.source),

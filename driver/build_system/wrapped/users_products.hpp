@@ -16,7 +16,7 @@ class UsersProducts {
 
   // Before a build.
   void backdate(Strings names);
-  // After it, with what went wrong. If it has met an exception, no later build of any stage will touch that file.
+  // After it, with what went wrong. Returns whether it met such a file, which no later build will then make again.
   bool protect_what_is_needed(const Findings& problems) const;
 
  private:
