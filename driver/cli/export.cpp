@@ -83,7 +83,7 @@ bool loses_to_its_own_compiler(const RunResult& result, const Trees& trees, cons
   const Measurement& measurement = *measurement_of(result, stage);
   const auto reference = trees.find(measurement.reference().stage);
   const MeasuredSide& side = *measurement.find(stage);
-  const auto is_a_loss = [](const CaseSpeedup& each) { return each.speedup.high < 1 - default_max_slowdown; };
+  const auto is_a_loss = [](const CaseSpeedup& each) { return each.speedup.high < each.limit; };
   return reference != trees.end() && compiler_of(reference->second) == compiler_of(trees.at(stage)) &&
          (verdict_on(side.speedup) == Verdict::slower || std::ranges::any_of(measurement.cases_of(side), is_a_loss));
 }

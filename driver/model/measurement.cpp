@@ -9,9 +9,8 @@ using Clock = TimingMethod::Clock;
 
 // An interval that holds 1 and is no wider than this rules out any gain worth having.
 constexpr double narrow_margin = 0.02;
-// A short case mostly times the start of a process, so only a large and steady loss counts.
-constexpr double least_loss_of_a_short_case = 0.1;
-constexpr double start_up_jitter = 0.001;
+// In seconds. The start of a process differs by so much between two builds, however short the case.
+constexpr double start_up_jitter = 0.0004;
 
 std::vector<double> numbers_in(const Json& list) {
   std::vector<double> numbers;
@@ -100,37 +99,30 @@ Speedup Measurement::gain_of(const MeasuredSide& side) const {
   return speedup_of(side, reference(), rivals);
 }
 
-bool Measurement::can_time(const MeasuredSide& side, const std::string& name) const {
-  return method.clock == Clock::score || std::max(median(reference().case_seconds.at(name)),
-                                                  median(side.case_seconds.at(name))) >= shortest_useful_seconds;
-}
-
-std::vector<CaseSpeedup> Measurement::cases_of(const MeasuredSide& side, bool with_short_ones) const {
+std::vector<CaseSpeedup> Measurement::cases_of(const MeasuredSide& side, double max_slowdown) const {
   std::vector<CaseSpeedup> cases;
   for (const auto& [name, seconds] : side.case_seconds) {
-    if (with_short_ones || can_time(side, name))
-      cases.push_back({name, estimate_speedup(reference().case_seconds.at(name), seconds,
-                                              static_cast<double>(side.case_seconds.size()))});
+    const std::vector<double>& usual = reference().case_seconds.at(name);
+    cases.push_back({name, estimate_speedup(usual, seconds, static_cast<double>(side.case_seconds.size())),
+                     limit_for(usual, max_slowdown)});
   }
   std::ranges::sort(cases, {}, [](const CaseSpeedup& each) { return each.speedup.ratio; });
   return cases;
 }
 
+double Measurement::limit_for(const std::vector<double>& usual, double max_slowdown) const {
+  if (method.clock == Clock::score) return 1 - max_slowdown;
+  return std::min(1 - max_slowdown, median(usual) / (median(usual) + start_up_jitter));
+}
+
 std::vector<CaseSpeedup> Measurement::losses_of(const MeasuredSide& side, double max_slowdown) const {
-  const auto at_best = [&](const Speedup& speedup) { return has_left_early(side) ? speedup.ratio : speedup.high; };
-  const auto is_loss = [&](const Speedup& speedup) { return at_best(speedup) < 1 - max_slowdown; };
-  const auto is_plain_to_see = [&](const CaseSpeedup& each) {
-    const std::vector<double>& seconds = side.case_seconds.at(each.name);
-    return at_best(each.speedup) < 1 - std::max(max_slowdown, least_loss_of_a_short_case) &&
-           median(seconds) - median(reference().case_seconds.at(each.name)) > start_up_jitter;
-  };
-  std::vector<CaseSpeedup> cases = cases_of(side, true);
-  const auto is_long = [&](const CaseSpeedup& each) { return can_time(side, each.name); };
-  const bool goes_by_total = std::ranges::none_of(cases, is_long) && !is_too_short();
-  std::erase_if(
-      cases, [&](const CaseSpeedup& each) { return is_long(each) ? !is_loss(each.speedup) : !is_plain_to_see(each); });
-  if (const Speedup total = goes_by_total ? speedup_of(side, reference()) : Speedup{}; is_loss(total))
-    cases.insert(cases.begin(), {"the workload", total});
+  std::vector<CaseSpeedup> cases = cases_of(side, max_slowdown);
+  // What each of many short cases may lose can add up.
+  if (cases.size() != 1 && std::ranges::all_of(cases, [&](const auto& each) { return each.limit < 1 - max_slowdown; }))
+    cases.push_back({"the workload", speedup_of(side, reference()), limit_for(reference().seconds, max_slowdown)});
+  std::erase_if(cases, [&](const CaseSpeedup& each) {
+    return (has_left_early(side) ? each.speedup.ratio : each.speedup.high) >= each.limit;
+  });
   return cases;
 }
 
@@ -138,7 +130,7 @@ Json Measurement::to_json(const MeasuredSide& side) const {
   Json json = json_of(side.speedup);
   json.set_all(Json::object(
       {{"rounds", side.seconds.size()}, {"against", reference().stage}, {"clock", to_string(method.clock)}}));
-  for (const auto& [name, speedup] : cases_of(side, true)) json.member("cases").set(name, json_of(speedup));
+  for (const auto& each : cases_of(side)) json.member("cases").set(each.name, json_of(each.speedup));
   json.set_all(figures_of(side));
   return json;
 }

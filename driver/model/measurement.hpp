@@ -52,6 +52,11 @@ struct MeasuredSide {
 struct CaseSpeedup {
   std::string name;
   Speedup speedup;
+  // A speed-up below this is a loss.
+  double limit = 0;
+
+  // Its estimate is nearer to a loss than to none.
+  bool is_suspect() const { return speedup.ratio < (1 + limit) / 2; }
 };
 
 inline constexpr double default_max_slowdown = 0.02;
@@ -84,10 +89,8 @@ struct Measurement {
   // interval allows for its rivals.
   Speedup gain_of(const MeasuredSide& side) const;
 
-  // Whether the case of this name runs long enough.
-  bool can_time(const MeasuredSide& side, const std::string& name) const;
-  // Over the reference, the slowest first. Cases that are too short to time are left out, unless all are wanted.
-  std::vector<CaseSpeedup> cases_of(const MeasuredSide& side, bool with_short_ones = false) const;
+  // Over the reference, the slowest first.
+  std::vector<CaseSpeedup> cases_of(const MeasuredSide& side, double max_slowdown = default_max_slowdown) const;
   // The cases on which the side is measurably slower than the reference by more than this share, the slowest first.
   // One that has left early gets no benefit of the doubt.
   std::vector<CaseSpeedup> losses_of(const MeasuredSide& side, double max_slowdown) const;
@@ -95,6 +98,9 @@ struct Measurement {
   Json to_json(const MeasuredSide& side) const;
   void write(Json& metrics, Json& details) const;
   static Measurement read(const Json& metrics, const Json& details);
+
+ private:
+  double limit_for(const std::vector<double>& usual, double max_slowdown) const;
 };
 
 }  // namespace pgo

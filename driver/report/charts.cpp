@@ -112,7 +112,7 @@ std::string speedup_chart(const Measurement& measurement) {
 std::string case_chart(const Measurement& measurement, const MeasuredSide& side) {
   constexpr size_t most_rows = 40;
   std::vector<IntervalRow> rows;
-  for (const auto& [name, gain] : measurement.cases_of(side, true)) {
+  for (const auto& [name, gain, limit] : measurement.cases_of(side)) {
     if (rows.size() < most_rows) rows.push_back({name, gain, std::string(to_string(verdict_on(gain)))});
   }
   if (rows.size() < 2) return "";

@@ -26,12 +26,12 @@ std::string describe_sharing(const Json& sharing) {
 
 std::string format_cases(const Headline& headline, const Style& style) {
   constexpr size_t most_rows = 8;
-  const auto cases = headline.measurement.cases_of(headline.side, true);
+  const auto cases = headline.measurement.cases_of(headline.side);
   if (cases.size() < 2) return "";
   std::vector<Strings> rows{
       {style.dim(cases.size() > most_rows ? "worst cases" : "case"), style.dim(headline.side.stage)}};
-  for (const auto& [name, speedup] : cases | std::views::take(most_rows))
-    rows.push_back({name, describe_speedup(speedup)});
+  for (const auto& each : cases | std::views::take(most_rows))
+    rows.push_back({each.name, describe_speedup(each.speedup)});
   return "\n" + format_table(rows);
 }
 
@@ -62,9 +62,10 @@ std::string describe_installation(const RunResult& result) {
   if (measurement == nullptr) return text + ".";
   const MeasuredSide& side = *measurement->find(installation.chosen);
   text += fmt::format(". Against {}: {}.", measurement->reference().stage, describe_speedup(side.speedup));
-  auto cases = measurement->cases_of(side, true);
-  std::erase_if(cases, [&](const CaseSpeedup& each) {
-    return !measurement->can_time(side, each.name) && verdict_on(each.speedup) != Verdict::slower;
+  auto cases = measurement->cases_of(side);
+  // The estimate for a short case is often mere noise.
+  std::erase_if(cases, [](const CaseSpeedup& each) {
+    return each.limit < 1 - default_max_slowdown && verdict_on(each.speedup) == Verdict::unclear;
   });
   if (cases.size() > 1)
     text += fmt::format(" Its worst case is {}, at {:.2f}x.", printable(cases[0].name), cases[0].speedup.ratio);

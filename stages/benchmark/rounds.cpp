@@ -44,10 +44,6 @@ void add_run(const WorkloadResult& result, const Workload& workload, const Timin
   for (const auto& [name, cost] : by_name) side.case_seconds[name].push_back(cost);
 }
 
-bool straddles_the_limit(const CaseSpeedup& each) {
-  return each.speedup.low < 1 - default_max_slowdown && each.speedup.high >= 1 - default_max_slowdown;
-}
-
 // The compared sides that have run in every round.
 std::vector<size_t> field_of(const Measurement& measurement) {
   std::vector<size_t> field;
@@ -77,7 +73,7 @@ double undisturbed_speedup(const Measurement& measurement, const MeasuredSide& s
 }
 
 bool is_known_and_safe(const Measurement& measurement, const MeasuredSide& side, double precision) {
-  const auto is_safe = [](const CaseSpeedup& each) { return each.speedup.low >= 1 - default_max_slowdown; };
+  const auto is_safe = [](const CaseSpeedup& each) { return each.speedup.low >= each.limit; };
   return side.speedup.margin() <= 2 * precision && std::ranges::all_of(measurement.cases_of(side), is_safe);
 }
 
@@ -102,7 +98,7 @@ void add_round(const std::vector<WorkloadResult>& results, const Workload& workl
 bool has_a_case_in_doubt(const Measurement& measurement) {
   if (measurement.reference().seconds.size() < fewest_rounds) return false;
   const auto is_open = [](const CaseSpeedup& each) {
-    return each.speedup.ratio < 1 - (default_max_slowdown / 2) && straddles_the_limit(each);
+    return each.is_suspect() && each.speedup.low < each.limit && each.speedup.high >= each.limit;
   };
   return std::ranges::any_of(measurement.compared(), [&](const MeasuredSide& side) {
     return !measurement.has_left_early(side) && std::ranges::any_of(measurement.cases_of(side), is_open);
@@ -140,8 +136,7 @@ std::vector<size_t> sides_that_leave(const Measurement& measurement, const Stand
   });
   const MeasuredSide& leader = measurement.sides[field.at(0)];
   const auto may_lose_a_case = [&](size_t side) {
-    const auto cases = measurement.cases_of(measurement.sides[side]);
-    return !cases.empty() && cases[0].speedup.ratio < 1 / least_lead;
+    return std::ranges::any_of(measurement.cases_of(measurement.sides[side]), &CaseSpeedup::is_suspect);
   };
   // Any other may then be needed. Late in the budget, the safest of them stays, and the rounds go to that question.
   const bool is_in_doubt = may_lose_a_case(field[0]);
@@ -171,7 +166,7 @@ bool drowns_a_gain(const std::vector<double>& seconds, double rounds) {
 bool processor_time_tells_more(const Measurement& by_wall, const Measurement& by_processor) {
   // Where the wall clock has measured a longer wait, or a gain that is not one of work, it is right.
   const auto is_settled_otherwise = [&](const MeasuredSide& side) {
-    const auto is_slower = [](const CaseSpeedup& each) { return each.speedup.high < 1; };
+    const auto is_slower = [](const CaseSpeedup& each) { return each.is_suspect() && each.speedup.high < 1; };
     if (by_wall.has_left_early(side)) return false;
     return side.speedup.high < 1 || std::ranges::any_of(by_wall.cases_of(side), is_slower) ||
            side.speedup.low > std::max(1.0, by_processor.find(side.stage)->speedup.high);

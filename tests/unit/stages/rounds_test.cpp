@@ -43,15 +43,31 @@ TEST(Rounds, LessWorkDoesNotExcuseALongerWait) { EXPECT_FALSE(falls_back({1, 0.6
 
 TEST(Rounds, AShorterWaitIsAGainWithoutLessWork) { EXPECT_FALSE(falls_back({1, 1.6}, {1, 1}, 0.2)); }
 
-// The first side takes 5 ms.
-std::vector<CaseSpeedup> losses_on_a_short_case(double speed) {
-  const Measurement measurement = measured(Clock::wall, {200, 200 * speed}, {1, 1}, 0.01);
+std::vector<CaseSpeedup> losses_on_a_short_case(double seconds, double speed) {
+  const Measurement measurement = measured(Clock::wall, {1 / seconds, speed / seconds}, {1, 1}, 0.01);
   return measurement.losses_of(measurement.sides[1], default_max_slowdown);
 }
 
-TEST(Rounds, OnlyALargeLossCountsOnAShortCase) {
-  EXPECT_THAT(losses_on_a_short_case(0.95), IsEmpty());
-  EXPECT_EQ(losses_on_a_short_case(0.5).size(), 1);
+TEST(Rounds, ALossWithinTheJitterOfAStartDoesNotCount) { EXPECT_THAT(losses_on_a_short_case(0.005, 0.95), IsEmpty()); }
+
+TEST(Rounds, ALossBeyondThatCountsHoweverShortTheCase) {
+  EXPECT_EQ(losses_on_a_short_case(0.005, 0.5).size(), 1);
+  EXPECT_EQ(losses_on_a_short_case(0.015, 0.95).size(), 1);
+}
+
+TEST(Rounds, TheSmallLossesOfShortCasesAddUp) {
+  const auto side = [](const char* name, double seconds) {
+    MeasuredSide made{name, std::vector(10, seconds * 10)};
+    for (int i = 0; i < 10; ++i) made.case_seconds[std::to_string(i)] = std::vector(10, seconds);
+    return made;
+  };
+  const Measurement measurement{{side("plain", 0.003), side("pgo", 0.0033)}, {}};
+  EXPECT_THAT(measurement.losses_of(measurement.sides[1], 0.02),
+              ElementsAre(testing::Field(&CaseSpeedup::name, "the workload")));
+}
+
+TEST(Rounds, AShortCaseThatMayBeALossIsInDoubt) {
+  EXPECT_TRUE(has_a_case_in_doubt(measured(Clock::wall, {70, 70 * 0.96}, {1, 1}, 0.05)));
 }
 
 std::vector<size_t> leavers(const std::vector<double>& speeds, double noise, double spent = 0.1) {
