@@ -68,24 +68,23 @@ const SourceEntry* SourceCopy::find(const fs::path& path) const {
   return entry != entries_.end() && entry->name == name ? &*entry : nullptr;
 }
 
-void SourceCopy::copy(const std::vector<const SourceEntry*>& entries) const {
-  for (const SourceEntry* entry : entries) {
-    throw_if_interrupted();
-    const fs::path from = tree_.base / entry->name;
-    const fs::path to = directory_ / entry->name;
-    if (entry->type == Type::directory && fs::is_directory(fs::symlink_status(to))) continue;
-    remove_tree(to);
-    if (!is_folder(to.parent_path())) fs::create_directories(to.parent_path());
-    struct stat info{};
-    if (entry->type == Type::directory) {
-      fs::create_directory(to);
-    } else if (entry->type == Type::link) {
-      fs::create_symlink(entry->state, to);
-    } else if (stat(from.c_str(), &info) == 0 && access(from.c_str(), R_OK) == 0) {
-      fs::copy_file(from, to);
-      if ((info.st_mode & S_IWUSR) == 0) fs::permissions(to, fs::perms::owner_write, fs::perm_options::add);
-      utimensat(AT_FDCWD, to.c_str(), std::array{info.st_mtim, info.st_mtim}.data(), 0);
-    }
+void SourceCopy::renew(const SourceEntry& entry, const TwinFinder& twin_of) const {
+  throw_if_interrupted();
+  const fs::path from = tree_.base / entry.name;
+  const fs::path to = directory_ / entry.name;
+  if (entry.type == Type::directory && fs::is_directory(fs::symlink_status(to))) return;
+  if (entry.is_file() && twin_of && link(twin_of(entry).c_str(), to.c_str()) == 0) return;
+  remove_tree(to);
+  if (!is_folder(to.parent_path())) fs::create_directories(to.parent_path());
+  struct stat info{};
+  if (entry.type == Type::directory) {
+    fs::create_directory(to);
+  } else if (entry.type == Type::link) {
+    fs::create_symlink(entry.state, to);
+  } else if (stat(from.c_str(), &info) == 0 && access(from.c_str(), R_OK) == 0) {
+    fs::copy_file(from, to);
+    if ((info.st_mode & S_IWUSR) == 0) fs::permissions(to, fs::perms::owner_write, fs::perm_options::add);
+    utimensat(AT_FDCWD, to.c_str(), std::array{info.st_mtim, info.st_mtim}.data(), 0);
   }
 }
 
@@ -94,7 +93,7 @@ bool SourceCopy::is_up_to_date() const {
   return earlier.tree_.roots == tree_.roots && earlier.entries_ == entries_;
 }
 
-bool SourceCopy::update() const {
+bool SourceCopy::update(const TwinFinder& twin_of) const {
   const SourceCopy earlier = load(directory_);
   const bool is_same_tree = earlier.tree_.base == tree_.base;
   const auto added = differing(entries_, is_same_tree ? earlier.entries_ : std::vector<SourceEntry>{});
@@ -110,7 +109,7 @@ bool SourceCopy::update() const {
   fs::remove(manifest_of(directory_));
   if (!is_same_tree) fresh_directory(directory_);
   for (const SourceEntry* entry : removed | std::views::reverse) remove_tree(directory_ / entry->name);
-  copy(added);
+  for (const SourceEntry* entry : added) renew(*entry, twin_of);
   std::string text = tree_.to_json().dump() + '\0';
   for (const auto& [name, type, state] : entries_)
     text += fmt::format("{1}{0}{2}{3}{0}", '\0', name, static_cast<char>(type), state);
@@ -141,11 +140,9 @@ Paths SourceCopy::foreign_entries() const {
 
 void SourceCopy::restore() const {
   for (const auto& path : foreign_entries()) remove_tree(path);
-  std::vector<const SourceEntry*> changed;
   for (const auto& entry : entries_) {
-    if (!is_as_copied(entry)) changed.push_back(&entry);
+    if (!is_as_copied(entry)) renew(entry);
   }
-  copy(changed);
 }
 
 Paths SourceCopy::written_files() const {

@@ -11,6 +11,8 @@ namespace pgo {
 
 class SourceCopy {
  public:
+  using TwinFinder = std::function<fs::path(const SourceEntry&)>;
+
   // Lists the user's files as they are now. `directory` stands for the tree's base.
   SourceCopy(SourceTree tree, fs::path directory);
   // As it was last updated.
@@ -32,8 +34,10 @@ class SourceCopy {
   bool is_as_copied(const SourceEntry& entry) const;
   bool is_up_to_date() const;
   // Brings over what the user has changed, added or removed. What builds have written stays, unless the user's file of
-  // that name has changed. Returns whether all of it has stayed.
-  bool update() const;
+  // that name has changed. Returns whether all of it has stayed. `twin_of` may name an equal file to link to instead.
+  bool update(const TwinFinder& twin_of = {}) const;
+  // Copies it again, in place of whatever is there.
+  void renew(const SourceEntry& entry, const TwinFinder& twin_of = {}) const;
   // After an update: undoes all that builds did.
   void restore() const;
   // The files that builds have added or changed.
@@ -48,7 +52,6 @@ class SourceCopy {
 
  private:
   SourceCopy() = default;
-  void copy(const std::vector<const SourceEntry*>& entries) const;
   Paths foreign_entries() const;
 
   SourceTree tree_;

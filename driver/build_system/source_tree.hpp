@@ -16,6 +16,7 @@ struct SourceEntry {
   // A link's target, or else text that changes whenever the file does.
   std::string state = {};
 
+  bool is_file() const { return type == Type::file || type == Type::program; }
   // Zero for all but files.
   uint64_t size() const;
   bool operator==(const SourceEntry&) const = default;
@@ -37,8 +38,7 @@ struct SourceTree {
   static SourceTree of(const fs::path& source, const std::string& commands = {});
 
   // Sorted by name. It looks at no file's contents. A link out of the tree counts as what it leads to, unless that is
-  // the system's or is very large.
-  // `left_out` gets the names of those of that kind that count as products.
+  // the system's or is very large. `left_out` gets the names of the products that could be added to `prebuilt`.
   std::vector<SourceEntry> list(Strings* left_out = nullptr) const;
   // The files that git does not track and that a build of the user's may have generated, by their names.
   Strings possible_products() const;
@@ -47,7 +47,7 @@ struct SourceTree {
   static SourceTree from_json(const Json& json);
 };
 
-// Or a shell script.
+// By its name. A shell script counts too, since it also holds commands and variables.
 bool is_makefile(std::string_view path);
 
 // As in a SourceEntry; empty if the path is no file.

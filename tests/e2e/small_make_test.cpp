@@ -190,6 +190,14 @@ TEST_F(SmallMake, AShippedFileStaysIfItsGeneratorIsMissing) {
   EXPECT_EQ(tag(), "shipped\n");
 }
 
+TEST_F(SmallMake, AShippedFileStaysIfItsMissingGeneratorNeverOpensIt) {
+  write_project("app: main.o\n\t$(CC) $^ -o $@\nmain.o: tag.h\ntag.h: tag.rl\n\tno-such-generator -o $@ $<\n");
+  write("tag.rl", "");
+  write("tag.h", "#define TAG \"shipped\"\n");
+  shell("touch -d '-1 day' tag.rl && make");
+  EXPECT_EQ(tag(), "shipped\n");
+}
+
 TEST_F(SmallMake, ALinkThatComesToLeadElsewhereIsSeen) {
   write_project(plain_rule);
   shell(R"(echo '#define TAG "a"' > a.h && echo '#define TAG "b"' > b.h && ln -s a.h tag.h)");

@@ -11,7 +11,12 @@ fs::path UsersProducts::marker_of(const std::string& name) const {
 }
 
 void UsersProducts::backdate(Strings names) {
-  std::erase_if(names, [&](const std::string& name) { return is_file(marker_of(name)); });
+  const auto needed = std::ranges::partition(names, [&](const std::string& name) { return !is_file(marker_of(name)); });
+  // An earlier attempt may have backdated them.
+  for (const auto& name : needed) {
+    if (const SourceEntry* entry = copy_.find(copy_.directory() / name)) copy_.renew(*entry);
+  }
+  names.erase(needed.begin(), needed.end());
   copy_.backdate(names);
   backdated_ = {names.begin(), names.end()};
 }
