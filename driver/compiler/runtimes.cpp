@@ -10,21 +10,27 @@ namespace pgo {
 
 namespace {
 
+// The flags that an object needs in order to be linked with the project's.
+Strings target_flags(const CompileCommands& commands) {
+  // One object without these marks would take them from the whole program, and a wrapped build shows no commands yet.
+  if (commands.empty() && host_architecture() == "x86_64") return {"-fcf-protection"};
+  if (commands.empty() && host_architecture() == "aarch64") return {"-mbranch-protection=standard"};
+  if (commands.empty()) return {};
+  static const Pattern chooses_target(
+      "^(--target=|--sysroot=|--gcc-toolchain=|-m32|-mx32|-march=|-mabi=|-mfloat-abi=|-fcf-protection|"
+      "-mbranch-protection=)");
+  Strings flags = commands[0].arguments;
+  std::erase_if(flags, [](const std::string& flag) { return !chooses_target.is_in(flag); });
+  return flags;
+}
+
 void build_runtime(const std::string& name, const CompileCommands& commands, const CodeOptions& code,
                    const Workspace& workspace) {
   // The source is kept beside the object, where `export` finds it.
   const fs::path source = code.object_of(name).replace_extension(".c");
   write_if_changed(source, embedded_files().at("caches/" + name));
   Command command{{workspace.toolchain->cc(), "-O2", "-fPIC", "-w", "-c", source, "-o", code.object_of(name)}};
-  // One object without these marks would take them from the whole program, and a wrapped build shows no commands yet.
-  if (commands.empty() && host_architecture() == "x86_64") command.argv.emplace_back("-fcf-protection");
-  if (commands.empty() && host_architecture() == "aarch64") command.argv.emplace_back("-mbranch-protection=standard");
-  static const Pattern chooses_target(
-      "^(--target=|--sysroot=|--gcc-toolchain=|-m32|-mx32|-march=|-mabi=|-mfloat-abi=|-fcf-protection|"
-      "-mbranch-protection=)");
-  for (const auto& flag : commands.empty() ? Strings{} : commands[0].arguments) {
-    if (chooses_target.is_in(flag)) command.argv.push_back(flag);
-  }
+  append(command.argv, target_flags(commands));
   workspace.runner.require(fs::path(name).stem().string(), command);
 }
 

@@ -51,10 +51,10 @@ Profile without_functions(const Profile& profile, const Strings& functions, cons
 Strings functions_in(const Profile& profile, const Workspace& workspace) {
   const fs::path text = workspace.directory / "functions.txt";
   convert(profile.largest_file, profile.kind, "--text", text, workspace);
+  const ProfileCounts counts =
+      profile.kind == ProfileKind::sample ? read_sample_text(text) : read_counter_text(text).functions;
   Strings names;
-  for (const auto& function :
-       by_function(profile.kind == ProfileKind::sample ? read_sample_text(text) : read_counter_text(text).functions))
-    names.push_back(function.name);
+  for (const auto& function : by_function(counts)) names.push_back(function.name);
   fs::remove(text);
   return names;
 }

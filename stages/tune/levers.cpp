@@ -131,15 +131,17 @@ Levers linkage_levers(const Linkage& linkage) {
   };
 }
 
-std::string needs_clang(const StartingPoint& start) {
-  return unless(start.toolchain == nullptr || Compiler::of(start.toolchain->compiler()).traits().has_llvm_back_end,
-                "it needs clang");
+// Before a run, the compiler may be unknown.
+bool may_be_clang(const StartingPoint& start) {
+  return start.toolchain == nullptr || Compiler::of(start.toolchain->compiler()).traits().has_llvm_back_end;
 }
+
+std::string needs_clang(const StartingPoint& start) { return unless(may_be_clang(start), "it needs clang"); }
 
 Lever threaded_dispatch(const StartingPoint& start, bool has_lto) {
   constexpr const char* name = "threaded-dispatch";
   const Strings for_gcc{"-fno-crossjumping", "-fno-gcse"};
-  if (!needs_clang(start).empty()) return {.name = name, .variant = {.flags = for_gcc, .link_flags = for_gcc}};
+  if (!may_be_clang(start)) return {.name = name, .variant = {.flags = for_gcc, .link_flags = for_gcc}};
   return {.name = name,
           .variant = back_end_options({"-tail-dup-pred-size=1000", "-tail-dup-succ-size=1000"}, has_lto),
           .obstacle = unless(start.toolchain == nullptr || start.toolchain->major() >= 19, "the build has it")};
@@ -170,7 +172,7 @@ Levers compiler_levers(const StartingPoint& start) {
        .variant = {.toolchain = "gcc"},
        .needs = {"gcc"},
        .price = "the result is built by GCC and the system's linker",
-       .obstacle = first_of({needs_clang(start).empty() ? "" : "the build has it",
+       .obstacle = first_of({unless(may_be_clang(start), "the build has it"),
                              unless(start.profile != ProfileKind::sample, "GCC cannot use the build's samples"),
                              unless(find_program("gcc").has_value(), "gcc is not on PATH")})},
       {.name = "cs-pgo",
