@@ -35,8 +35,7 @@ std::string tests_for_files_in(const std::string& text) {
 
 // With the command that came before a missing header, since only that names the directory.
 std::string complaints_in(const fs::path& log) {
-  const Strings lines = log_lines_with(
-      log, {"No rule to make", "no known rule", "cannot find", "unable to find", "o such file", "not found"});
+  const Strings lines = missing_files_in(log);
   return lines.empty() ? "" : join(concatenated({lines, log_lines_with(log, {" -I"}, 1000)}), "\n");
 }
 

@@ -91,4 +91,9 @@ Strings log_lines_with(const fs::path& log, const Strings& marks, size_t limit) 
   return lines;
 }
 
+Strings missing_files_in(const fs::path& log) {
+  return log_lines_with(
+      log, {"No rule to make", "no known rule", "cannot find", "unable to find", "o such file", "not found"});
+}
+
 }  // namespace pgo

@@ -11,5 +11,7 @@ bool is_runaway_log(const fs::path& log);
 
 // The lines that hold one of the marks, without repeats.
 Strings log_lines_with(const fs::path& log, const Strings& marks, size_t limit = 20);
+// The lines in which Make, Ninja, a compiler or a shell misses a file.
+Strings missing_files_in(const fs::path& log);
 
 }  // namespace pgo
