@@ -4,7 +4,6 @@
 
 #include "driver/build_system/build_system.hpp"
 #include "driver/build_system/prebuilt_parts.hpp"
-#include "driver/build_system/shared_files.hpp"
 #include "driver/compiler/front_end_cache.hpp"
 #include "driver/tools/compiler_cache.hpp"
 #include "driver/workload/notes.hpp"
@@ -77,8 +76,7 @@ void run_in_copy(const BuildSpec& spec, SourceTree tree, const std::string& comm
       // A workload's watch would take the copying for its own reads.
       const Descriptor turn = wait_to_run_workloads(workspace.shared);
       workspace.runner.progress().activity("copying the source");
-      const bool keeps_products = name.empty() ? copy.update() : update_with_shared_files(copy, workspace.shared);
-      if (!keeps_products) fs::remove(state_of_finished_build(workspace.directory));
+      if (!copy.update()) fs::remove(state_of_finished_build(workspace.directory));
     }
     workspace.runner.journal(
         fmt::format("# copy the source files of {} to {}", tree.base.string(), copy.directory().string()));

@@ -68,12 +68,11 @@ const SourceEntry* SourceCopy::find(const fs::path& path) const {
   return entry != entries_.end() && entry->name == name ? &*entry : nullptr;
 }
 
-void SourceCopy::renew(const SourceEntry& entry, const TwinFinder& twin_of) const {
+void SourceCopy::renew(const SourceEntry& entry) const {
   throw_if_interrupted();
   const fs::path from = tree_.base / entry.name;
   const fs::path to = directory_ / entry.name;
   if (entry.type == Type::directory && fs::is_directory(fs::symlink_status(to))) return;
-  if (entry.is_file() && twin_of && link(twin_of(entry).c_str(), to.c_str()) == 0) return;
   remove_tree(to);
   if (!is_folder(to.parent_path())) fs::create_directories(to.parent_path());
   struct stat info{};
@@ -93,7 +92,7 @@ bool SourceCopy::is_up_to_date() const {
   return earlier.tree_.roots == tree_.roots && earlier.entries_ == entries_;
 }
 
-bool SourceCopy::update(const TwinFinder& twin_of) const {
+bool SourceCopy::update() const {
   const SourceCopy earlier = load(directory_);
   const bool is_same_tree = earlier.tree_.base == tree_.base;
   const auto added = differing(entries_, is_same_tree ? earlier.entries_ : std::vector<SourceEntry>{});
@@ -109,7 +108,7 @@ bool SourceCopy::update(const TwinFinder& twin_of) const {
   fs::remove(manifest_of(directory_));
   if (!is_same_tree) fresh_directory(directory_);
   for (const SourceEntry* entry : removed | std::views::reverse) remove_tree(directory_ / entry->name);
-  for (const SourceEntry* entry : added) renew(*entry, twin_of);
+  for (const SourceEntry* entry : added) renew(*entry);
   std::string text = tree_.to_json().dump() + '\0';
   for (const auto& [name, type, state] : entries_)
     text += fmt::format("{1}{0}{2}{3}{0}", '\0', name, static_cast<char>(type), state);

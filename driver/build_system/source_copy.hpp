@@ -11,8 +11,6 @@ namespace pgo {
 
 class SourceCopy {
  public:
-  using TwinFinder = std::function<fs::path(const SourceEntry&)>;
-
   // Lists the user's files as they are now. `directory` stands for the tree's base.
   SourceCopy(SourceTree tree, fs::path directory);
   // As it was last updated.
@@ -34,10 +32,10 @@ class SourceCopy {
   bool is_as_copied(const SourceEntry& entry) const;
   bool is_up_to_date() const;
   // Brings over what the user has changed, added or removed. What builds have written stays, unless the user's file of
-  // that name has changed. Returns whether all of it has stayed. `twin_of` may name an equal file to link to instead.
-  bool update(const TwinFinder& twin_of = {}) const;
+  // that name has changed. Returns whether all of it has stayed.
+  bool update() const;
   // Copies it again, in place of whatever is there.
-  void renew(const SourceEntry& entry, const TwinFinder& twin_of = {}) const;
+  void renew(const SourceEntry& entry) const;
   // After an update: undoes all that builds did.
   void restore() const;
   // The files that builds have added or changed.

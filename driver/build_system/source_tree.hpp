@@ -16,7 +16,6 @@ struct SourceEntry {
   // A link's target, or else text that changes whenever the file does.
   std::string state = {};
 
-  bool is_file() const { return type == Type::file || type == Type::program; }
   // Zero for all but files.
   uint64_t size() const;
   bool operator==(const SourceEntry&) const = default;

@@ -4,7 +4,6 @@
 
 #include "driver/build_system/build_system.hpp"
 #include "driver/build_system/mirror.hpp"
-#include "driver/build_system/shared_files.hpp"
 #include "driver/tools/compiler_cache.hpp"
 #include "driver/util/clock.hpp"
 #include "driver/util/pattern.hpp"
@@ -21,11 +20,10 @@ struct SuiteResult {
   std::optional<ToolRun> run = {};  // none if there are no tests, or the time was up
 };
 
-void run_confined(const Tree& tree, const Workspace& workspace, const std::function<void()>& work) {
+Confinement confinement_to_test(const Tree& tree, const Workspace& workspace) {
   Paths writable{workspace.directory, workspace.shared, tree.origin.build_directory.parent_path()};
   append(writable, compiler_cache_directories({}, {}));
-  const Confinement confinement{fresh_directory(workspace.directory / "outside"), writable};
-  guard_shared_files(SourceCopy::load(tree.origin.source_copy), [&] { workspace.runner.confined(confinement, work); });
+  return {fresh_directory(workspace.directory / "outside"), writable};
 }
 
 // Returns the directory to run them in, or nothing if there are no tests. `mirror_directory` may be empty.
@@ -34,7 +32,8 @@ std::optional<fs::path> build_suite(const Tree& tree, const std::string& name, c
   Runner& runner = workspace.runner;
   runner.progress().activity("building the tests of " + name);
   bool has_tests = false;
-  run_confined(tree, workspace, [&] { has_tests = build_system(tree.origin.system).build_tests(tree, runner); });
+  runner.confined(confinement_to_test(tree, workspace),
+                  [&] { has_tests = build_system(tree.origin.system).build_tests(tree, runner); });
   if (!has_tests) return std::nullopt;
   const fs::path& build = tree.origin.build_directory;
   if (mirror_directory.empty() || !tree.origin.tests.takes_filters) return resolve(build, tree.origin.site);
@@ -57,7 +56,7 @@ SuiteResult run_suite(const Tree& tree, const fs::path& site, const std::string&
   const Stopwatch clock;
   SuiteResult result;
   try {
-    run_confined(tree, workspace, [&] {
+    runner.confined(confinement_to_test(tree, workspace), [&] {
       result.run = runner.inspect("tests-of-" + replace_all(name, " ", "-"), command, [&](const fs::path&) {
         if (clock.seconds() > longest_suite) throw TimeIsUp{};
       });

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "driver/build_system/shared_files.hpp"
 #include "driver/compiler/wrapper_settings.hpp"
 #include "driver/formats/elf.hpp"
 #include "driver/tools/objcopy.hpp"
@@ -16,20 +15,6 @@ namespace {
 // A rule may make a link to a place among the user's files, which nothing here must follow.
 bool is_staged(const fs::path& path, const StagedTree& staged) {
   return is_within(fs::weakly_canonical(path), fs::canonical(staged.top));
-}
-
-// Tools such as gzip refuse a file that has another link, so rules that fail get files of their own.
-Findings run_rules_in_copy(const Tree& tree, const StagingArea& area, const Workspace& workspace) {
-  const SourceCopy copy = SourceCopy::load(tree.origin.source_copy);
-  Findings findings;
-  const auto run = [&] { guard_shared_files(copy, [&] { findings = run_install_rules(tree, area, workspace); }); };
-  const Findings problems = findings_of(run);
-  if (problems.empty()) return findings;
-  if (!stop_sharing_files(copy)) throw Failure(problems);
-  fresh_directory(area.top);
-  fresh_directory(area.root());
-  run();
-  return findings;
 }
 
 // Where the rules have put nothing into the prefix, they have one of their own.
@@ -215,7 +200,7 @@ StagedTree stage_install(const Tree& tree, const fs::path& prefix, const Strings
                          bool delivers_top, const Workspace& workspace) {
   StagedTree staged{fresh_directory(top), fresh_directory(resolve(top, prefix.relative_path()))};
   if (tree.origin.has_install_rules) {
-    staged.findings = run_rules_in_copy(tree, {top, prefix, components}, workspace);
+    staged.findings = run_install_rules(tree, {top, prefix, components}, workspace);
     if (!is_staged(staged.root, staged))
       fail(codes::tool_failed, fmt::format("an install rule turns {} into a link", prefix.string()),
            "Give the directory that it leads to as the prefix.");

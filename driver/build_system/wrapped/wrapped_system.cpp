@@ -12,7 +12,6 @@
 #include "driver/build_system/header_search.hpp"
 #include "driver/build_system/isolation.hpp"
 #include "driver/build_system/launcher.hpp"
-#include "driver/build_system/shared_files.hpp"
 #include "driver/build_system/wrapped/command_count.hpp"
 #include "driver/build_system/wrapped/kept_configuration.hpp"
 #include "driver/build_system/wrapped/trainer.hpp"
@@ -36,8 +35,8 @@ bool is_build_script(const fs::path& file) {
 
 // A step may have run before the one that makes its input, or beside it.
 bool may_be_a_race(const Finding& failure) {
-  const Strings half_written{"undefined ",     "Text file busy", "truncated",  "malformed",
-                             "not recognized", "nonexistent",    "File exists"};
+  const Strings half_written{"undefined ", "Text file busy", "truncated",  "malformed",
+                             "not recognized", "nonexistent", "File exists"};
   return failure.is(codes::build_failed) &&
          !(missing_files_in(failure.log).empty() && log_lines_with(failure.log, half_written, 1).empty());
 }
@@ -76,7 +75,6 @@ class WrappedBuild : public Build {
       write_file(names_file_, names_in(copy_));
       state = build_until_it_holds(env);
       write_file(state_file_, state.dump());
-      offer_shared_files(copy_, Observations::from_json(state["reads"]), workspace_.shared);
     }
     return {project(), Observations::from_json(state["reads"]), read_as<Tree>(state["tree"]).origin};
   }
@@ -150,10 +148,8 @@ class WrappedBuild : public Build {
   Json build_until_it_holds(const Environment& env) {
     Json state;
     has_configured_ = false;
-    Findings problems;
-    const bool was_undisturbed =
-        guard_shared_files(copy_, [&] { problems = findings_of([&] { state = build_afresh(env); }); });
-    if (!was_undisturbed || users_products_.protect_what_is_needed(problems)) {
+    const Findings problems = findings_of([&] { state = build_afresh(env); });
+    if (users_products_.protect_what_is_needed(problems)) {
       configuration_.forget();
     } else if (!problems.empty() && has_configured_ && jobs_ > 1 && may_be_a_race(problems[0])) {
       workspace_.runner.progress().note("the build failed, so it is tried with one job, as a plain make would run");
