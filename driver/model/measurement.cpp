@@ -103,23 +103,20 @@ std::vector<CaseSpeedup> Measurement::cases_of(const MeasuredSide& side, double 
   std::vector<CaseSpeedup> cases;
   for (const auto& [name, seconds] : side.case_seconds) {
     const std::vector<double>& usual = reference().case_seconds.at(name);
+    const double with_jitter = method.clock == Clock::score ? 1 : median(usual) / (median(usual) + start_up_jitter);
     cases.push_back({name, estimate_speedup(usual, seconds, static_cast<double>(side.case_seconds.size())),
-                     limit_for(usual, max_slowdown)});
+                     std::min(1 - max_slowdown, with_jitter)});
   }
   std::ranges::sort(cases, {}, [](const CaseSpeedup& each) { return each.speedup.ratio; });
   return cases;
 }
 
-double Measurement::limit_for(const std::vector<double>& usual, double max_slowdown) const {
-  if (method.clock == Clock::score) return 1 - max_slowdown;
-  return std::min(1 - max_slowdown, median(usual) / (median(usual) + start_up_jitter));
-}
-
 std::vector<CaseSpeedup> Measurement::losses_of(const MeasuredSide& side, double max_slowdown) const {
   std::vector<CaseSpeedup> cases = cases_of(side, max_slowdown);
   // What each of many short cases may lose can add up.
-  if (cases.size() != 1 && std::ranges::all_of(cases, [&](const auto& each) { return each.limit < 1 - max_slowdown; }))
-    cases.push_back({"the workload", speedup_of(side, reference()), limit_for(reference().seconds, max_slowdown)});
+  const auto is_short = [&](const CaseSpeedup& each) { return each.limit < 1 - max_slowdown; };
+  if (cases.size() != 1 && std::ranges::all_of(cases, is_short) && !is_too_short())
+    cases.push_back({"the workload", speedup_of(side, reference()), 1 - max_slowdown});
   std::erase_if(cases, [&](const CaseSpeedup& each) {
     return (has_left_early(side) ? each.speedup.ratio : each.speedup.high) >= each.limit;
   });

@@ -98,9 +98,6 @@ struct Measurement {
   Json to_json(const MeasuredSide& side) const;
   void write(Json& metrics, Json& details) const;
   static Measurement read(const Json& metrics, const Json& details);
-
- private:
-  double limit_for(const std::vector<double>& usual, double max_slowdown) const;
 };
 
 }  // namespace pgo

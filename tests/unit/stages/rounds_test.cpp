@@ -55,16 +55,22 @@ TEST(Rounds, ALossBeyondThatCountsHoweverShortTheCase) {
   EXPECT_EQ(losses_on_a_short_case(0.015, 0.95).size(), 1);
 }
 
-TEST(Rounds, TheSmallLossesOfShortCasesAddUp) {
+// Ten cases, each a tenth slower.
+std::vector<CaseSpeedup> losses_on_short_cases(double seconds_of_each) {
   const auto side = [](const char* name, double seconds) {
     MeasuredSide made{name, std::vector(10, seconds * 10)};
     for (int i = 0; i < 10; ++i) made.case_seconds[std::to_string(i)] = std::vector(10, seconds);
     return made;
   };
-  const Measurement measurement{{side("plain", 0.003), side("pgo", 0.0033)}, {}};
-  EXPECT_THAT(measurement.losses_of(measurement.sides[1], 0.02),
-              ElementsAre(testing::Field(&CaseSpeedup::name, "the workload")));
+  const Measurement measurement{{side("plain", seconds_of_each), side("pgo", seconds_of_each * 1.1)}, {}};
+  return measurement.losses_of(measurement.sides[1], default_max_slowdown);
 }
+
+TEST(Rounds, TheSmallLossesOfShortCasesAddUp) {
+  EXPECT_THAT(losses_on_short_cases(0.003), ElementsAre(testing::Field(&CaseSpeedup::name, "the workload")));
+}
+
+TEST(Rounds, AFewStartsOfAProcessDoNot) { EXPECT_THAT(losses_on_short_cases(0.001), IsEmpty()); }
 
 TEST(Rounds, AShortCaseThatMayBeALossIsInDoubt) {
   EXPECT_TRUE(has_a_case_in_doubt(measured(Clock::wall, {70, 70 * 0.96}, {1, 1}, 0.05)));
