@@ -59,6 +59,13 @@ bool is_build_machinery(const fs::path& path) {
   return has(names, path.filename().string());
 }
 
+Paths products_of(const Tree& tree) {
+  const SourceCopy copy = SourceCopy::load(tree.origin.source_copy);
+  Paths files = products_in(tree.origin.build_directory, &copy);
+  std::erase_if(files, [](const fs::path& file) { return !is_file(file); });
+  return files;
+}
+
 Contents list_contents(const fs::path& build, const SourceCopy* copy, FileHashes& hashes) {
   Paths entries = products_in(build, copy);
   write_file(list_of(build), Json(entries).dump());

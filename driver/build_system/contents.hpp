@@ -3,6 +3,7 @@
 
 #include "driver/build_system/source_copy.hpp"
 #include "driver/model/observations.hpp"
+#include "driver/model/tree.hpp"
 
 namespace pgo {
 
@@ -10,6 +11,9 @@ namespace pgo {
 bool is_build_machinery(const fs::path& path);
 // Regular files and links, without following the links. `skip` prunes files and directories.
 Paths entries_below(const fs::path& directory, const std::function<bool(const fs::path&)>& skip);
+
+// Where to look for something that the build has made. To open the source's files too would make them a stage's inputs.
+Paths products_of(const Tree& tree);
 
 struct Contents {
   Paths files;

@@ -7,7 +7,6 @@
 #include <algorithm>
 
 #include "driver/util/interrupt.hpp"
-#include "driver/util/process.hpp"
 
 namespace pgo {
 namespace {
@@ -19,12 +18,13 @@ constexpr timespec long_ago{400'000'000, 0};
 
 fs::path manifest_of(const fs::path& directory) { return directory.string() + ".files"; }
 
-// Until the run starts a command, one look at a tree serves all the stages that are built from it.
+// Until a stage has done some work, one look at a tree serves all the stages that are built from it.
 const std::vector<SourceEntry>& recent_list_of(const SourceTree& tree) {
   static std::pair<Paths, uint64_t> listed;
   static std::vector<SourceEntry> entries;
-  if (listed != std::pair(tree.roots, Process::count())) entries = tree.list();
-  listed = {tree.roots, Process::count()};
+  const std::pair wanted(tree.roots, FileHashes::times_forgotten());
+  if (listed != wanted) entries = tree.list();
+  listed = wanted;
   return entries;
 }
 

@@ -75,6 +75,8 @@ TaskResult execute_stage(Session& session, const Stage& stage, const Freshness& 
       return;
     }
 
+    // The stage may write among the user's files.
+    session.hashes().forget_lists();
     Record record;
     Findings problems = findings_of([&] { record = run_watched(session, stage, view, workspace, freshness.inputs); });
     // On a full disk, tools fail in misleading ways or cut their files short in silence.

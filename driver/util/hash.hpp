@@ -24,7 +24,12 @@ class FileHashes {
   // The same for the files that `list` finds. Many stages ask for one large tree, so the answer for a label
   // is kept until `forget_lists`.
   const std::string& of_list(const std::string& label, const std::function<Paths()>& list);
-  void forget_lists() { lists_.clear(); }
+  void forget_lists() {
+    lists_.clear();
+    ++times_forgotten_;
+  }
+  // For others that keep what they have seen of the user's files.
+  static uint64_t times_forgotten() { return times_forgotten_; }
   // The entries that this run used, to be saved for the next run.
   const Json& to_save() const { return used_; }
   // Merges in the entries of another process's `to_save`.
@@ -34,6 +39,7 @@ class FileHashes {
   }
 
  private:
+  static inline uint64_t times_forgotten_ = 0;
   Json entries_;
   Json used_ = Json::object();
   std::map<std::string, std::string> lists_;

@@ -180,7 +180,6 @@ std::string Exit::describe() const {
 }
 
 Process::Process(const Command& command, const fs::path& log) {
-  ++count_;
   throw_if_interrupted();
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) throw_errno("cannot start", command.argv.at(0));

@@ -55,8 +55,6 @@ class Process {
   bool all_ended() const { return all_ended_; }
   // Of the command and all that it started. It is known once all have ended.
   const ProcessorTime& processor_time() const { return known_.processor_time; }
-  // How many this process has started so far.
-  static uint64_t count() { return count_; }
 
   pid_t pid() const { return known_.pid; }
   std::vector<ProcessFacts> remaining() const;
@@ -67,7 +65,6 @@ class Process {
  private:
   void read_reports();
 
-  static inline uint64_t count_ = 0;
   Descriptor reports_;
   pid_t supervisor_ = 0;
   Report known_;

@@ -55,7 +55,7 @@ fs::path copies_directory(const Workspace& workspace) { return workspace.directo
 fs::path find_debug_file(const Tree& tree, const Binary& binary, const ElfFacts& facts) {
   const fs::path beside = binary.file.parent_path();
   Paths candidates{beside / facts.debug_link, beside / ".debug" / facts.debug_link};
-  append(candidates, files_below(tree.directory, is_build_machinery));
+  append(candidates, products_of(tree));
   for (const auto& file : candidates) {
     if (!is_file(file) || read_file(file, 4) != "\177ELF") continue;
     if (const auto other = read_elf(file); other && other->has_debug_info() && other->build_id == facts.build_id)

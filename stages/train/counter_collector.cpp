@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "driver/build_system/build_system.hpp"
+#include "driver/build_system/contents.hpp"
 #include "driver/formats/elf.hpp"
 #include "driver/formats/raw_counters.hpp"
 #include "driver/project/targets.hpp"
@@ -228,9 +229,7 @@ class CounterCollector : public Collector {
     };
     for (const auto& binary : subject().binaries) forget(binary.file);
     if (foreign.empty()) return;
-    for (const auto& file :
-         files_below(subject().directory, [](const fs::path& folder) { return folder.filename() == "CMakeFiles"; }))
-      forget(file);
+    for (const auto& file : products_of(subject())) forget(file);
     if (foreign.empty()) return;
     const bool all = foreign.size() == build_ids_.size();
     findings_.push_back(make_finding(

@@ -52,6 +52,16 @@ TEST_F(Savings, NewCountsReachASourceWithAnUnusualEnding) {
   EXPECT_NE(inode_of("pgo", "work"), before);
 }
 
+TEST_F(Savings, BoltDoesNotDependOnFilesThatNoBuildReads) {
+  fs::remove(path("CMakeLists.txt"));
+  write("Makefile", "app: $(wildcard *.c)\n\t$(CC) -O2 $^ -o $@\n");
+  write("doc/notes", "one");
+  lean_recipe("bolt");
+  ASSERT_TRUE(passes(run()));
+  write("doc/notes", "two");
+  EXPECT_EQ(run().stage("bolt")["status"].text(), "cached");
+}
+
 TEST_F(Savings, AHeaderThatWasPutOffCanBeMadeAfterANewProfile) {
   write_project("cmake", "clang");
   append_file(path("project/CMakeLists.txt"), "target_precompile_headers(app PRIVATE <stdio.h>)\n");

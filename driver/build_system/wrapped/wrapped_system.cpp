@@ -35,8 +35,8 @@ bool is_build_script(const fs::path& file) {
 
 // A step may have run before the one that makes its input, or beside it.
 bool may_be_a_race(const Finding& failure) {
-  const Strings half_written{"undefined ", "Text file busy", "truncated",  "malformed",
-                             "not recognized", "nonexistent", "File exists"};
+  const Strings half_written{"undefined ",     "Text file busy", "truncated",  "malformed",
+                             "not recognized", "nonexistent",    "File exists"};
   return failure.is(codes::build_failed) &&
          !(missing_files_in(failure.log).empty() && log_lines_with(failure.log, half_written, 1).empty());
 }
