@@ -37,4 +37,9 @@ std::vector<std::vector<std::string_view>> Pattern::find_all(std::string_view te
   return matches;
 }
 
+std::string Pattern::replace_all(std::string text, const std::string& replacement) const {
+  RE2::GlobalReplace(&text, *compiled_, replacement);
+  return text;
+}
+
 }  // namespace pgo

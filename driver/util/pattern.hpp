@@ -24,6 +24,7 @@ class Pattern {
   std::vector<std::string_view> find(std::string_view text) const;
   // The same for each match, from left to right. No match may be empty.
   std::vector<std::vector<std::string_view>> find_all(std::string_view text) const;
+  std::string replace_all(std::string text, const std::string& replacement) const;
 
  private:
   std::shared_ptr<const re2::RE2> compiled_;

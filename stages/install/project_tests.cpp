@@ -14,10 +14,19 @@ namespace {
 // A build that hangs where the user's does not must not hold up the run for ever.
 constexpr double longest_suite = 1800;
 constexpr const char* whole_suite = "the test suite";
+constexpr const char* endless_suite = "the test suite, which did not end";
 
 struct SuiteResult {
+  // The tests' names, or else `whole_suite` and the lines that tell of failures.
   std::set<std::string> failed = {};
   std::optional<ToolRun> run = {};  // none if there are no tests, or the time was up
+
+  bool names_tests() const { return run && !failed.contains(whole_suite); }
+  // Whether a failure here says nothing, since `usual` got no further.
+  bool is_excused(const std::string& failure, const SuiteResult& usual) const {
+    return usual.failed.contains(failure) || usual.failed.contains(endless_suite) ||
+           (names_tests() && usual.failed.contains(whole_suite));
+  }
 };
 
 Confinement confinement_to_test(const Tree& tree, const Workspace& workspace) {
@@ -62,11 +71,15 @@ SuiteResult run_suite(const Tree& tree, const fs::path& site, const std::string&
       });
     });
   } catch (const TimeIsUp&) {
-    return {{whole_suite}};
+    return {{endless_suite}};
   }
   if (result.run->exit.ok()) return result;
-  result.failed = failed_tests_in(read_file(result.run->log));
-  if (result.failed.empty()) result.failed = {whole_suite};
+  const std::string log = read_file(result.run->log);
+  result.failed = failed_tests_in(log);
+  if (!result.failed.empty()) return result;
+  const fs::path stage = origin.build_directory.parent_path();
+  result.failed = failures_told_in(replace_all(replace_all(log, site.string(), "."), stage.string(), ".."));
+  result.failed.insert(whole_suite);
   return result;
 }
 
@@ -86,6 +99,19 @@ std::set<std::string> failed_tests_in(std::string_view log) {
   return names;
 }
 
+std::set<std::string> failures_told_in(std::string_view log) {
+  static const Pattern failure(R"(\bFAIL(ED|URE)?\b|\b[Ff]ailed\b|^\s*not ok\b|\*\*\* \[|)"
+                               "Segmentation fault|Aborted|Illegal instruction|Bus error|Floating point exception");
+  // Times, addresses and process ids differ from run to run, and each compiler names an assertion's function its own
+  // way.
+  static const Pattern passing(R"(\b(0x[0-9a-f]+|\d+([.:]\d+)+|\d{4,}|\d+ ?m?s)\b|:\d+: .*: Assertion )");
+  std::set<std::string> lines;
+  for (const auto line : split_lines(log)) {
+    if (failure.is_in(line)) lines.insert(shorten(trim(passing.replace_all(printable(line), "#")), 200));
+  }
+  return lines;
+}
+
 Findings run_project_tests(const Tree& tree, const Tree& reference, const std::string& reference_stage,
                            Json& statistics, const Workspace& workspace) {
   // A test that calls the build system fails in any mirror, so the reference gets one too.
@@ -100,11 +126,8 @@ Findings run_project_tests(const Tree& tree, const Tree& reference, const std::s
   if (result.failed.empty()) return {};
 
   const auto usual_site = build_suite(reference, reference_stage, mirror("tested-reference"), workspace);
-  const std::set<std::string> excused =
-      usual_site ? run_suite(reference, *usual_site, reference_stage, workspace).failed : result.failed;
-  const auto is_excused = [&](const std::string& name) {
-    return excused.contains(name) || excused.contains(whole_suite);
-  };
+  const SuiteResult usual = usual_site ? run_suite(reference, *usual_site, reference_stage, workspace) : result;
+  const auto is_excused = [&](const std::string& failure) { return result.is_excused(failure, usual); };
   statistics.set("tests", fmt::format("fail as on {}", reference_stage));
   if (std::ranges::all_of(result.failed, is_excused)) return {};
 

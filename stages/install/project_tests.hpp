@@ -12,5 +12,7 @@ Findings run_project_tests(const Tree& tree, const Tree& reference, const std::s
 
 // From the log of ctest, `meson test` or Automake's `make check`.
 std::set<std::string> failed_tests_in(std::string_view log);
+// From any other log: the lines that tell of a failure or a crash, without the figures that change from run to run.
+std::set<std::string> failures_told_in(std::string_view log);
 
 }  // namespace pgo

@@ -206,6 +206,31 @@ TEST_F(SmallMake, ALinkThatComesToLeadElsewhereIsSeen) {
   EXPECT_EQ(tag(), "b\n");
 }
 
+// One of its two tests always fails. The other fails if the program says "bad".
+class FailingSuiteOfSmallMake : public SmallMake {
+ protected:
+  Outcome install(const std::string& tag) const {
+    write_project("TAG = good\nCFLAGS += -DTAG='\"$(TAG)\"'\napp: main.o\n\t$(CC) $^ -o $@\ntest:\n\t@sh tests.sh\n");
+    write("tag.h", "");
+    write("tests.sh", "echo \"$PWD/network failed\"\n[ $(./app) != bad ] || echo output failed\nexit 1\n");
+    write("recipe.json", replace_all(R"({"version": 1, "toolchain": "gcc", "project": {"targets": ["app"]}, "stages": {
+        "usual": {"kind": "build"}, "other": {"kind": "build", "defines": {"TAG": "@"}},
+        "install": {"kind": "install", "of": "other", "against": "usual", "tests": true}}})",
+                                     "@", tag));
+    return run();
+  }
+};
+
+TEST_F(FailingSuiteOfSmallMake, ExcusesTheSameFailure) {
+  const Outcome outcome = install("fine");
+  ASSERT_TRUE(passes(outcome));
+  EXPECT_EQ(outcome.stage("install")["metrics"]["tests"].text(), "fail as on usual");
+}
+
+TEST_F(FailingSuiteOfSmallMake, ExcusesNoOther) {
+  EXPECT_TRUE(stops(install("bad"), 4, "output-differs", "output failed"));
+}
+
 class ModeOfSmallMake : public SmallMake {
  protected:
   void SetUp() override {

@@ -18,5 +18,19 @@ TEST(ProjectTests, FailuresAreNamedByMesonAndAutomake) {
               ElementsAre("app:unit / bad", "broken.sh"));
 }
 
+TEST(ProjectTests, AnyOtherLogIsKnownByItsLinesAboutFailures) {
+  EXPECT_THAT(
+      failures_told_in("cc -o test_failure t.c\npass one\nFAIL two (0.25 s)\nnot ok 3 - three\n"
+                       "run.sh: line 4: 31337 Segmentation fault ./app\nmake: *** [Makefile:9: test] Error 1\n"),
+      testing::UnorderedElementsAre("FAIL two (# s)", "not ok 3 - three", "make: *** [Makefile:9: test] Error 1",
+                                    "run.sh: line 4: # Segmentation fault ./app"));
+}
+
+TEST(ProjectTests, AnAssertionIsTheSameUnderBothCompilers) {
+  const auto with_gcc = failures_told_in("t: t.c:4: main: Assertion `a' failed.");
+  EXPECT_EQ(with_gcc, failures_told_in("t: t.c:4: int main(void): Assertion `a' failed."));
+  EXPECT_NE(with_gcc, failures_told_in("t: t.c:5: main: Assertion `b' failed."));
+}
+
 }  // namespace
 }  // namespace pgo
