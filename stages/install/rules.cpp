@@ -84,9 +84,10 @@ Findings run_install_rules(const Tree& tree, StagingArea area, const Workspace& 
   if (fs::is_symlink(confinement.diverted(prefix))) fs::remove(confinement.diverted(prefix));
   stage_diverted_files(confinement, area, prefix, runner);
   // Rules that know neither DESTDIR nor the prefix have a place of their own.
+  Paths staged_places{prefix};
   if (const fs::path own = likely_prefix_of(confinement.diverted_below("/"));
       !own.empty() && files_below(area.top).empty())
-    stage_diverted_files(confinement, area, resolve("/", own), runner);
+    stage_diverted_files(confinement, area, staged_places.emplace_back(resolve("/", own)), runner);
   // A rule may write DESTDIR into scripts, .pc files and links.
   replace_in_text_files(area.top, area.top, "");
   // Or a tool, by the path of its wrapper.
@@ -95,7 +96,7 @@ Findings run_install_rules(const Tree& tree, StagingArea area, const Workspace& 
        load_json(redirections_file(tree.origin.build_directory.parent_path())).text_members())
     replace_in_text_files(area.top, name, path);
 
-  Findings findings = report_stray_writes(confinement, {prefix}, Severity::warning, "an install rule");
+  Findings findings = report_stray_writes(confinement, staged_places, Severity::warning, "an install rule");
   Strings refused;
   for (const auto& log : runner.confined_logs() | std::views::drop(earlier_logs))
     append(refused, refused_writes_in(log));

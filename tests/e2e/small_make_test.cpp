@@ -357,7 +357,7 @@ TEST_F(InstallOfSmallMake, SoDoThoseOfARuleThatKnowsNoVariable) {
   const TemporaryDirectory top;
   install_with(fmt::format("install:\n\tinstall -D app {0}/bin/app\n\tinstall -D tag.h {0}/include/tag.h\n",
                            top.path().string()));
-  ASSERT_TRUE(passes(run(), {"stray-write"}));
+  ASSERT_TRUE(passes(run()));
   EXPECT_EQ(shell("cd work/install && bin/app && ls include"), "one\ntag.h\n");
   EXPECT_THAT(list_directory(top.path()), IsEmpty());
 }
