@@ -43,6 +43,15 @@ std::optional<Template> read_archive(const Fields& fields) {
   return archive;
 }
 
+// With their permissions. An install keeps both, also of an empty one.
+Strings directories_below(const fs::path& top) {
+  Strings found{fmt::format("{} {}", top.string(), static_cast<int>(fs::status(top).permissions()))};
+  for (const auto& entry : list_directory(top)) {
+    if (fs::is_directory(fs::symlink_status(entry)) && !holds_no_inputs(entry)) append(found, directories_below(entry));
+  }
+  return found;
+}
+
 class InstallStage : public Stage {
  public:
   InstallStage(const std::string& name, const Fields& fields)
@@ -161,13 +170,16 @@ class InstallStage : public Stage {
     if (smoke_test_) declare_workload(view.bind(*smoke_test_), tree, inputs);
     if (tree == nullptr) return;
     Paths files;
-    for (const auto& input : tree->origin.install_inputs)
+    for (const auto& input : tree->origin.install_inputs) {
       append(files, is_folder(input) ? files_below(input, is_work_directory) : Paths{input});
+      if (is_folder(input)) inputs.setting("the directories to install", directories_below(input), Scope::local);
+    }
     inputs.file_group("the files to install", files);
+    inputs.watch_modes();
     // A rule with install(CODE) can read anything.
     inputs.watch(tree->source);
     // The earlier winner, or a failed check, may have any of them installed.
-    for (const auto& stage : choice.order) inputs.watch_copy(view.tree(stage).origin.source_copy);
+    for (const auto& stage : choice.order) inputs.watch_copy(view.tree(stage));
   }
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {

@@ -61,7 +61,8 @@ void gather_choices(const Arguments& arguments, const Survey& survey, FirstRecip
     if (target.empty() || has(known, target)) break;
     say(suggest(target, known) + "\n");
   }
-  for (const auto& target : recipe.targets) {
+  for (auto& target : recipe.targets) {
+    if (!has(known, target) && has(known, "lib" + target)) target.insert(0, "lib");
     if (!has(known, target))
       fail(codes::invalid_usage, fmt::format("the project has no program or library named \"{}\"", target),
            suggest(target, known));

@@ -10,9 +10,21 @@ namespace {
 
 using Kind = Observations::Kind;
 
-constexpr std::array kind_names{"files", "exists", "globs", "listings", "variables", "revisions", "guesses"};
+constexpr std::array kind_names{"files", "exists", "globs", "listings", "variables", "revisions", "guesses", "modes"};
+// Each costs a listing of the directory.
+constexpr size_t most_stems = 100;
 
 std::string hash_of_names(const Paths& paths) { return hash_text(Json(paths).dump()); }
+
+// As msg.* for msg.en, and *.[0-9] for a man page.
+Strings other_patterns_for(const std::string& name) {
+  Strings patterns;
+  if (const size_t end = name.find_first_of("._-", 1); end != std::string::npos)
+    patterns.push_back(name.substr(0, end + 1) + "*");
+  if (name.size() > 2 && name[name.size() - 2] == '.' && std::isdigit(static_cast<unsigned char>(name.back())) != 0)
+    patterns.emplace_back("*.[0-9]");
+  return patterns;
+}
 
 std::string state_of(Kind kind, const std::string& subject, FileHashes& hashes) {
   switch (kind) {
@@ -30,6 +42,8 @@ std::string state_of(Kind kind, const std::string& subject, FileHashes& hashes) 
       return git::state_of(subject);
     case Kind::guess:
       return "";
+    case Kind::mode:
+      return is_file(subject) ? std::to_string(static_cast<int>(fs::status(subject).permissions())) : "missing";
   }
   throw std::logic_error("an observation of no known kind");
 }
@@ -64,22 +78,22 @@ void Observations::add(Kind kind, const std::string& subject, FileHashes& hashes
   if (!states.contains(subject)) states[subject] = state_of(kind, subject, hashes);
 }
 
-void Observations::add(const ReadWatch::Accesses& accesses, FileHashes& hashes) {
-  for (const auto& directory : accesses.unwatched) add(Kind::guess, directory, hashes);
-  for (const auto& file : accesses.read) add(Kind::file, file, hashes);
-  add_names_beside(accesses.read, accesses.listed, hashes);
-}
-
 void Observations::add_names_beside(const std::set<fs::path>& files, const std::set<fs::path>& listed,
                                     FileHashes& hashes) {
-  std::set<fs::path> patterns;
+  std::map<fs::path, Strings> by_extension;
   for (const auto& file : files) {
-    if (listed.contains(file.parent_path())) patterns.insert(file.parent_path() / ("*" + file.extension().string()));
+    if (listed.contains(file.parent_path()))
+      by_extension[file.parent_path() / ("*" + file.extension().string())].push_back(file.filename());
   }
-  for (const auto& pattern : patterns) {
+  for (const auto& [pattern, names] : by_extension) {
     // A project's top directory also gathers logs and results, which say nothing about its inputs.
     if (pattern.has_extension() || std::ranges::none_of(list_directory(pattern.parent_path()), is_folder))
       add(Kind::glob, pattern, hashes);
+    // Many files with one extension were chosen by that.
+    if (names.size() > 1 && pattern.has_extension()) continue;
+    for (const auto& name : names | std::views::take(most_stems)) {
+      for (const auto& other : other_patterns_for(name)) add(Kind::glob, pattern.parent_path() / other, hashes);
+    }
   }
 }
 

@@ -30,12 +30,11 @@ class Observations {
     variable,  // of the environment
     revision,  // of the git checkout that holds a directory
     guess,     // a directory that could not be watched, whose files all count as read
+    mode,      // a file's permissions
   };
 
   void add(Kind kind, const std::string& subject, FileHashes& hashes);
-  // Adds the files that were read, and the names beside each.
-  void add(const ReadWatch::Accesses& accesses, FileHashes& hashes);
-  // For each file whose directory was listed, adds the names there that have its extension.
+  // For each file whose directory was listed, adds the names there that a wildcard for it would match too.
   void add_names_beside(const std::set<fs::path>& files, const std::set<fs::path>& listed, FileHashes& hashes);
   void add(const Observations& more);
   // A file that changed after the work had read it. It counts as changed, however it comes to stand.
@@ -57,7 +56,7 @@ class Observations {
   static Observations from_json(const Json& json);
 
  private:
-  std::array<std::map<std::string, std::string>, 7> states_;
+  std::array<std::map<std::string, std::string>, 8> states_;
 };
 
 // "main.c and 2 more changed", with short paths.

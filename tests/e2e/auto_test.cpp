@@ -54,6 +54,15 @@ int main(int argc, char** argv) {
   }
 };
 
+TEST_F(Auto, AnEditThatReachesNoBuildIsNotMeasured) {
+  fs::remove(path("CMakeLists.txt"));
+  write("Makefile", "app: app.c\n\t$(CC) -O2 $< -o $@\n");
+  write("README", "one");
+  ASSERT_EQ(chosen(run()), "clang-pgo");
+  write("README", "two");
+  EXPECT_EQ(run().with_status("ran"), "");
+}
+
 TEST_F(Auto, InstallsTheFasterCompilersBuildAndThenBuildsOnlyThat) {
   const Outcome first = run();
   EXPECT_EQ(chosen(first), "clang-pgo");

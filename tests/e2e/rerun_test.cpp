@@ -269,6 +269,20 @@ TEST_F(Rerun, AGeneratorSeesANewFileAndALinkThatLeadsElsewhere) {
   EXPECT_EQ(run().with_status("ran"), "");
 }
 
+TEST_F(Rerun, AnInstalledDirectoryFollowsItsModesAndItsEmptyDirectories) {
+  write("data/script", "");
+  add_to_project("install(TARGETS app)\ninstall(DIRECTORY data DESTINATION share USE_SOURCE_PERMISSIONS)");
+  write("recipe.json", R"({"version": 1, "toolchain": "gcc", "project": {"targets": ["app"]},
+      "stages": {"build": {"kind": "build"}, "install": {"kind": "install", "of": "build"}}})");
+  ASSERT_TRUE(passes(run()));
+  shell("chmod +x data/script");
+  ASSERT_TRUE(passes(run()));
+  EXPECT_TRUE(is_program(path("work/install/share/data/script")));
+  shell("mkdir data/empty");
+  ASSERT_TRUE(passes(run()));
+  EXPECT_TRUE(is_folder(path("work/install/share/data/empty")));
+}
+
 TEST_F(Rerun, ConfiguringSeesANewFileThatItListsOrLooksFor) {
   write_program("");
   write("plugins/p", "");

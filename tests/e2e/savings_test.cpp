@@ -62,6 +62,15 @@ TEST_F(Savings, BoltDoesNotDependOnFilesThatNoBuildReads) {
   EXPECT_EQ(run().stage("bolt")["status"].text(), "cached");
 }
 
+TEST_F(Savings, NorOnWhatTheProjectsTestsCompile) {
+  fs::remove(path("CMakeLists.txt"));
+  write("Makefile", "app: app.o work.o server.o\ncheck: test.o\nCFLAGS = -O2\n");
+  write("test.c", "");
+  recipe("bolt", R"({"stages": {"benchmark": null, "install": {"tests": true, "against": "baseline"}}})");
+  ASSERT_TRUE(passes(run()));
+  EXPECT_EQ(run().with_status("ran"), "");
+}
+
 TEST_F(Savings, AHeaderThatWasPutOffCanBeMadeAfterANewProfile) {
   write_project("cmake", "clang");
   append_file(path("project/CMakeLists.txt"), "target_precompile_headers(app PRIVATE <stdio.h>)\n");

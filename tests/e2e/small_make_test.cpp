@@ -206,6 +206,50 @@ TEST_F(SmallMake, ALinkThatComesToLeadElsewhereIsSeen) {
   EXPECT_EQ(tag(), "b\n");
 }
 
+TEST_F(SmallMake, ANewFileThatAWildcardTakesByItsStemIsSeen) {
+  write_project(std::string(plain_rule) +
+                "app: tag.h\ntag.h: $(wildcard word.*)\n\techo \\#define TAG \\\"$^\\\" > $@\n");
+  write("word.en", "");
+  ASSERT_EQ(tag(), "word.en\n");
+  write("word.de", "");
+  EXPECT_EQ(tag(), "word.de word.en\n");
+}
+
+TEST_F(SmallMake, InitKnowsALibraryWithoutItsPrefix) {
+  write_project("app: main.c libword.so\n\t$(CC) $^ -o $@\nlibword.so:\n\t$(CC) -shared -x c /dev/null -o $@\n");
+  write("tag.h", "#define TAG \"one\"\n");
+  ASSERT_EQ(driver({"init", "-y", "--target", "app", "--target", "word", "--train", "x"}).status, 0);
+  EXPECT_THAT(read_file(path("pgo.json")), HasSubstr(R"(["app", "libword"])"));
+}
+
+// It installs its manuals.
+class ManualsOfSmallMake : public SmallMake {
+ protected:
+  void SetUp() override {
+    SmallMake::SetUp();
+    write_project(std::string(plain_rule) +
+                  "install:\n\tinstall -D app $(DESTDIR)$(PREFIX)/bin/app\n"
+                  "\tcp -p README.* *.[1-9] $(DESTDIR)$(PREFIX)\n");
+    write("tag.h", "#define TAG \"one\"\n");
+    shell("echo a > README.en && echo b > app.1");
+    ASSERT_TRUE(passes(run()));
+  }
+};
+
+TEST_F(ManualsOfSmallMake, ANewOneIsInstalled) {
+  for (const std::string name : {"README.de", "other.5"}) {
+    write(name, "");
+    ASSERT_TRUE(passes(run()));
+    EXPECT_TRUE(is_file(path("work/install/" + name))) << name;
+  }
+}
+
+TEST_F(ManualsOfSmallMake, ANewModeIsInstalled) {
+  shell("chmod 600 app.1");
+  ASSERT_TRUE(passes(run()));
+  EXPECT_EQ(shell("stat -c %a work/install/app.1"), "600\n");
+}
+
 // One of its two tests always fails. The other fails if the program says "bad".
 class FailingSuiteOfSmallMake : public SmallMake {
  protected:

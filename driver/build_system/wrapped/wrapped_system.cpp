@@ -6,6 +6,8 @@
 // same, and what configuring made is put back unless that read a changed file.
 #include "driver/build_system/wrapped/wrapped_system.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 
 #include "driver/build_system/ambient_inputs.hpp"
@@ -16,6 +18,7 @@
 #include "driver/build_system/wrapped/kept_configuration.hpp"
 #include "driver/build_system/wrapped/trainer.hpp"
 #include "driver/build_system/wrapped/users_products.hpp"
+#include "driver/build_system/wrapped/wildcards.hpp"
 #include "driver/build_system/wrapped/wrapper_log.hpp"
 #include "driver/build_system/wrapped/wrapper_setup.hpp"
 #include "driver/compiler/kept_object.hpp"
@@ -131,14 +134,17 @@ class WrappedBuild : public Build {
       if (!is_within(file, copy_.tree().base)) continue;
       known += file + "\n" + (is_file(file) && !is_source_or_header(file) ? read_file(file, mebibyte) : "");
     }
+    const std::set<std::string> wildcards = wildcards_in(known);
     Strings relevant;
     for (const auto name : differing) {
       const fs::path path = copy_.directory() / name;
       const fs::path top =
           *path.lexically_relative(is_within(path, spec_.source) ? spec_.source : copy_.directory()).begin();
-      const std::string ending = path.extension();
-      if (is_source_or_header(path) || ending == ".mk" || name.ends_with("akefile") || contains(known, top.string()) ||
-          (!ending.empty() && (contains(known, "*" + ending) || contains(known, "%" + ending))))
+      const auto matches = [&](const std::string& each) {
+        return fnmatch(each.c_str(), path.filename().c_str(), 0) == 0;
+      };
+      if (is_source_or_header(path) || path.extension() == ".mk" || name.ends_with("akefile") ||
+          contains(known, top.string()) || std::ranges::any_of(wildcards, matches))
         relevant.emplace_back(name);
     }
     return relevant;
