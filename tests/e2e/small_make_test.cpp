@@ -231,7 +231,7 @@ class ManualsOfSmallMake : public SmallMake {
                   "install:\n\tinstall -D app $(DESTDIR)$(PREFIX)/bin/app\n"
                   "\tcp -p README.* *.[1-9] $(DESTDIR)$(PREFIX)\n");
     write("tag.h", "#define TAG \"one\"\n");
-    shell("echo a > README.en && echo b > app.1");
+    shell("mkdir doc && echo a > README.en && echo b > app.1");
     ASSERT_TRUE(passes(run()));
   }
 };
