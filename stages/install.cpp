@@ -175,11 +175,11 @@ class InstallStage : public Stage {
       if (is_folder(input)) inputs.setting("the directories to install", directories_below(input), Scope::local);
     }
     inputs.file_group("the files to install", files);
-    inputs.watch_modes();
+    inputs.watch_closely();
     // A rule with install(CODE) can read anything.
     inputs.watch(tree->source);
     // The earlier winner, or a failed check, may have any of them installed.
-    for (const auto& stage : choice.order) inputs.watch_copy(view.tree(stage));
+    for (const auto& stage : choice.order) inputs.watch_copy(view.tree(stage).origin.source_copy);
   }
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {

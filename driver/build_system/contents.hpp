@@ -12,7 +12,7 @@ bool is_build_machinery(const fs::path& path);
 // Regular files and links, without following the links. `skip` prunes files and directories.
 Paths entries_below(const fs::path& directory, const std::function<bool(const fs::path&)>& skip);
 
-// Where to look for something that the build has made. To open the source's files too would make them a stage's inputs.
+// Where to look for something that the build has made. The source's files may be far more.
 Paths products_of(const Tree& tree);
 
 struct Contents {

@@ -56,7 +56,10 @@ void mirror_directory(const fs::path& directory, const fs::path& from, const fs:
 
 Tree make_mirror(const Tree& original, const fs::path& directory, Runner& runner) {
   fresh_directory(directory);
-  mirror_directory(original.directory, original.directory, directory, SourceCopy::load(original.directory));
+  // What is copied is covered by the original's digest.
+  runner.progress().unwatched([&] {
+    mirror_directory(original.directory, original.directory, directory, SourceCopy::load(original.directory));
+  });
   runner.journal(fmt::format("rm -rf {0} && mkdir -p {0} && cp -a {1}/. {0}", shell_quote(directory.string()),
                              shell_quote(original.directory.string())));
   return original.moved_to(directory);

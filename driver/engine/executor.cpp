@@ -18,17 +18,6 @@ void prepare_directory(const Session& session, const Stage& stage, const Freshne
   fs::create_directories(directory);
 }
 
-// Each path in a copy of the source gives way to the user's, or is left out if the user has none.
-std::set<fs::path> originals_of(std::set<fs::path> paths, const Inputs& inputs) {
-  for (const auto& [copy, original] : inputs.watched_copies()) {
-    for (auto path = paths.lower_bound(copy); path != paths.end() && is_within(*path, copy); path = paths.erase(path)) {
-      const fs::path users = resolve(original, path->lexically_relative(copy));
-      if (is_file(users) || is_folder(users)) paths.insert(users);
-    }
-  }
-  return paths;
-}
-
 // The kernel does not say who wrote. A file that changed after it was read counts as edited the first time, and from
 // then on as one that the workload rewrites. For a declared file, the cache key tells of an edit.
 void note_accesses(Session& session, ReadWatch::Accesses accesses, const Inputs& inputs, Record& record) {
@@ -42,13 +31,10 @@ void note_accesses(Session& session, ReadWatch::Accesses accesses, const Inputs&
   }
   record.written = {accesses.written.begin(), accesses.written.end()};
   Observations& reads = record.outputs.reads;
-  for (const auto& directory : accesses.unwatched) reads.add(Observations::Kind::guess, directory, session.hashes());
-  for (const auto& file : accesses.read) {
-    reads.add(Observations::Kind::file, file, session.hashes());
-    if (inputs.watches_modes()) reads.add(Observations::Kind::mode, file, session.hashes());
-  }
-  // A copy of the source also gathers products, as from the project's tests. Only the user's new files count.
-  reads.add_names_beside(originals_of(accesses.read, inputs), originals_of(accesses.listed, inputs), session.hashes());
+  reads.add(accesses, session.hashes());
+  if (!inputs.is_watched_closely()) return;
+  for (const auto& file : accesses.read) reads.add(Observations::Kind::mode, file, session.hashes());
+  reads.add_names_like(accesses.read, accesses.listed, session.hashes());
 }
 
 // Runs the stage, and notes which of the user's files it touches besides those that it declared.
@@ -58,7 +44,7 @@ Record run_watched(Session& session, const Stage& stage, const StageView& view, 
   std::set<fs::path> roots = inputs.watched();
   // What a stage reads in another stage's tree is covered by that tree's digest.
   std::erase_if(roots, [&](const fs::path& root) { return is_within(root, view.directory.parent_path()); });
-  for (const auto& [copy, original] : inputs.watched_copies()) roots.insert(copy);
+  roots.insert(inputs.watched_copies().begin(), inputs.watched_copies().end());
   ReadWatch watch(watchable(roots), holds_no_inputs, workspace.runner.progress());
   Record record;
   workspace.runner.reporting_to(watch, [&] { record.outputs = stage.run(view, workspace); });

@@ -44,8 +44,10 @@ SourceTable::SourceTable(const Tree& tree) : tree_(tree), root_(checkout_of(tree
 std::string SourceTable::portable(std::string_view text) const {
   const TreeOrigin& origin = tree_.origin;
   std::string result(text);
-  if (!origin.source_copy.empty())
-    result = replace_all(result, origin.source_copy.string() + "/", tree_.original_of_copy().string() + "/");
+  if (!origin.source_copy.empty()) {
+    const fs::path base = resolve(tree_.source, origin.source_copy.lexically_relative(origin.compiled_source));
+    result = replace_all(result, origin.source_copy.string() + "/", base.string() + "/");
+  }
   return replace_all(replace_all(result, origin.build_directory.string() + "/", "@BUILD@/"), root_.string() + "/",
                      "@ROOT@/");
 }

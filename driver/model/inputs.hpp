@@ -6,7 +6,6 @@
 
 #include <set>
 
-#include "driver/model/tree.hpp"
 #include "driver/util/hash.hpp"
 
 namespace pgo {
@@ -40,11 +39,9 @@ class Inputs {
   // A directory of which only some files count. Which ones is found out by watching while the stage runs.
   void watch(const fs::path& directory) { watched_.insert(directory); }
   // The same for a build's copy of the source, if it has one.
-  void watch_copy(const Tree& tree) {
-    if (!tree.origin.source_copy.empty()) copies_[tree.origin.source_copy] = tree.original_of_copy();
-  }
-  // The permissions of the files that are read count too.
-  void watch_modes() { watches_modes_ = true; }
+  void watch_copy(const fs::path& directory) { copies_.insert(directory); }
+  // The stage delivers what it reads, so permissions count too, and any wildcard that may have chosen a file.
+  void watch_closely() { is_watched_closely_ = true; }
   // Both also watch the directory. A bundle carries the files of a `project`, and only an empty copy of a `directory`,
   // which is one that commands run in.
   void project(const fs::path& directory) { watch(*projects_.insert(directory).first); }
@@ -59,9 +56,8 @@ class Inputs {
 
   std::set<fs::path> files() const;
   const std::set<fs::path>& watched() const { return watched_; }
-  // With the directory that each stands for.
-  const std::map<fs::path, fs::path>& watched_copies() const { return copies_; }
-  bool watches_modes() const { return watches_modes_; }
+  const std::set<fs::path>& watched_copies() const { return copies_; }
+  bool is_watched_closely() const { return is_watched_closely_; }
   const std::set<fs::path>& projects() const { return projects_; }
   const std::set<fs::path>& directories() const { return directories_; }
 
@@ -77,10 +73,10 @@ class Inputs {
   std::map<std::string, Paths> groups_;
   std::map<std::string, std::function<Paths()>> lists_;
   std::set<fs::path> watched_;
-  std::map<fs::path, fs::path> copies_;
-  bool watches_modes_ = false;
+  std::set<fs::path> copies_;
   std::set<fs::path> projects_;
   std::set<fs::path> directories_;
+  bool is_watched_closely_ = false;
 };
 
 }  // namespace pgo

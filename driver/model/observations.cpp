@@ -12,7 +12,7 @@ using Kind = Observations::Kind;
 
 constexpr std::array kind_names{"files", "exists", "globs", "listings", "variables", "revisions", "guesses", "modes"};
 // Each costs a listing of the directory.
-constexpr size_t most_stems = 100;
+constexpr size_t most_stems = 10;
 
 std::string hash_of_names(const Paths& paths) { return hash_text(Json(paths).dump()); }
 
@@ -78,20 +78,37 @@ void Observations::add(Kind kind, const std::string& subject, FileHashes& hashes
   if (!states.contains(subject)) states[subject] = state_of(kind, subject, hashes);
 }
 
+void Observations::add(const ReadWatch::Accesses& accesses, FileHashes& hashes) {
+  for (const auto& directory : accesses.unwatched) add(Kind::guess, directory, hashes);
+  for (const auto& file : accesses.read) add(Kind::file, file, hashes);
+  add_names_beside(accesses.read, accesses.listed, hashes);
+}
+
 void Observations::add_names_beside(const std::set<fs::path>& files, const std::set<fs::path>& listed,
                                     FileHashes& hashes) {
-  std::map<fs::path, Strings> by_extension;
+  std::set<fs::path> patterns;
   for (const auto& file : files) {
-    if (listed.contains(file.parent_path()))
-      by_extension[file.parent_path() / ("*" + file.extension().string())].push_back(file.filename());
+    if (listed.contains(file.parent_path())) patterns.insert(file.parent_path() / ("*" + file.extension().string()));
   }
-  for (const auto& [pattern, names] : by_extension) {
+  for (const auto& pattern : patterns) {
     // A project's top directory also gathers logs and results, which say nothing about its inputs.
     if (pattern.has_extension() || std::ranges::none_of(list_directory(pattern.parent_path()), is_folder))
       add(Kind::glob, pattern, hashes);
-    // Many files with one extension were chosen by that.
-    if (names.size() > 1 && pattern.has_extension()) continue;
-    for (const auto& name : names | std::views::take(most_stems)) {
+  }
+}
+
+void Observations::add_names_like(const std::set<fs::path>& files, const std::set<fs::path>& listed,
+                                  FileHashes& hashes) {
+  const auto& globs = states_.at(static_cast<size_t>(Kind::glob));
+  std::map<fs::path, Strings> by_extension;
+  for (const auto& file : files) {
+    if (listed.contains(file.parent_path()) && !globs.contains(file.parent_path() / "*"))
+      by_extension[file.parent_path() / ("*" + file.extension().string())].push_back(file.filename());
+  }
+  for (const auto& [pattern, names] : by_extension) {
+    // So many files were chosen by their extension or their directory.
+    if (names.size() > most_stems) continue;
+    for (const auto& name : names) {
       for (const auto& other : other_patterns_for(name)) add(Kind::glob, pattern.parent_path() / other, hashes);
     }
   }

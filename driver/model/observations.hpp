@@ -34,8 +34,12 @@ class Observations {
   };
 
   void add(Kind kind, const std::string& subject, FileHashes& hashes);
-  // For each file whose directory was listed, adds the names there that a wildcard for it would match too.
+  // Adds the files that were read, and the names beside each.
+  void add(const ReadWatch::Accesses& accesses, FileHashes& hashes);
+  // For each file whose directory was listed, adds the names there that have its extension.
   void add_names_beside(const std::set<fs::path>& files, const std::set<fs::path>& listed, FileHashes& hashes);
+  // After that, those that other wildcards for it would match. A workload may well name its logs so.
+  void add_names_like(const std::set<fs::path>& files, const std::set<fs::path>& listed, FileHashes& hashes);
   void add(const Observations& more);
   // A file that changed after the work had read it. It counts as changed, however it comes to stand.
   void add_changed(const fs::path& file) { states_[static_cast<size_t>(Kind::file)][file] = "changed meanwhile"; }

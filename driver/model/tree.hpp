@@ -83,10 +83,6 @@ struct Tree {
   // What ${build} means.
   fs::path site() const { return resolve(directory, origin.site); }
   const fs::path& compiled_source() const { return origin.source_copy.empty() ? source : origin.compiled_source; }
-  // The user's directory that `origin.source_copy` stands for.
-  fs::path original_of_copy() const {
-    return resolve(source, origin.source_copy.lexically_relative(compiled_source()));
-  }
   // What ${binary} (no target) or ${binary:TARGET} means; null if nothing, or more than one thing.
   const Binary* find(std::string_view target) const;
   // Throws invalid-recipe, pointing at `where`.

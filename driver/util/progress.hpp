@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string_view>
 
 namespace pgo {
@@ -19,6 +20,8 @@ class Progress {
   virtual void allow_others(bool /*allowed*/) {}
   // False while a workload runs, which could leave a file half written if it were stopped.
   virtual void allow_stopping(bool /*allowed*/) {}
+  // For the driver's own look through a tree, which is no input of the stage.
+  virtual void unwatched(const std::function<void()>& work) { work(); }
   // Called often while waiting.
   virtual void tick() {}
 };
@@ -34,6 +37,7 @@ class ForwardedProgress : public Progress {
   void note(std::string_view text) override { outer_.note(text); }
   void allow_others(bool allowed) override { outer_.allow_others(allowed); }
   void allow_stopping(bool allowed) override { outer_.allow_stopping(allowed); }
+  void unwatched(const std::function<void()>& work) override { outer_.unwatched(work); }
   void tick() override { outer_.tick(); }
 
  private:

@@ -36,17 +36,8 @@ bool is_open_only_for_reading(const fs::path& file) {
 ReadWatch::ReadWatch(const std::set<fs::path>& roots, const std::function<bool(const fs::path&)>& skip, Progress& outer)
     : ForwardedProgress(outer) {
   // Listing a directory is an event too, so all are listed before the first is watched.
-  Paths all(roots.begin(), roots.end());
-  for (size_t i = 0; i < all.size(); ++i) {
-    throw_if_interrupted();
-    std::error_code unreadable;
-    for (const auto& entry : fs::directory_iterator(all[i], unreadable)) {
-      if (entry.is_symlink(unreadable))
-        links_.push_back(entry);
-      else if (entry.is_directory(unreadable) && !roots.contains(entry) && !skip(entry))
-        all.push_back(entry);
-    }
-  }
+  Paths all;
+  outer.unwatched([&] { all = directories_below(roots, skip); });
   // A directory's parent is told of it too, so each queue gets whole subtrees.
   std::ranges::sort(all);
   bool has_run_out = false;
@@ -67,6 +58,22 @@ ReadWatch::ReadWatch(const std::set<fs::path>& roots, const std::function<bool(c
   }
   if (has_run_out)
     outer.note("the kernel is out of watches, so more files count as inputs; the limit is fs.inotify.max_user_watches");
+}
+
+// With the roots. It notes the links on the way.
+Paths ReadWatch::directories_below(const std::set<fs::path>& roots, const std::function<bool(const fs::path&)>& skip) {
+  Paths all(roots.begin(), roots.end());
+  for (size_t i = 0; i < all.size(); ++i) {
+    throw_if_interrupted();
+    std::error_code unreadable;
+    for (const auto& entry : fs::directory_iterator(all[i], unreadable)) {
+      if (entry.is_symlink(unreadable))
+        links_.push_back(entry);
+      else if (entry.is_directory(unreadable) && !roots.contains(entry) && !skip(entry))
+        all.push_back(entry);
+    }
+  }
+  return all;
 }
 
 void ReadWatch::collect_events(Queue& queue) {
@@ -139,6 +146,15 @@ const ReadWatch::Accesses& ReadWatch::accesses() {
   }
   add_links_to_what_was_read();
   return accesses_;
+}
+
+void ReadWatch::unwatched(const std::function<void()>& work) {
+  for (auto& queue : queues_) collect_events(queue);
+  ForwardedProgress::unwatched(work);
+  std::array<char, 1U << 16U> discarded;
+  for (const auto& queue : queues_) {
+    while (read(queue.events.get(), discarded.data(), discarded.size()) > 0) throw_if_interrupted();
+  }
 }
 
 void ReadWatch::tick() {

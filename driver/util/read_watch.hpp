@@ -29,6 +29,7 @@ class ReadWatch : public ForwardedProgress {
   // Ends the watch.
   const Accesses& accesses();
 
+  void unwatched(const std::function<void()>& work) override;
   void tick() override;
 
  private:
@@ -37,6 +38,7 @@ class ReadWatch : public ForwardedProgress {
     std::map<int, fs::path> directories = {};
   };
 
+  Paths directories_below(const std::set<fs::path>& roots, const std::function<bool(const fs::path&)>& skip);
   void collect_events(Queue& queue);
   void add_links_to_what_was_read();
   void classify(const fs::path& file, uint32_t event);

@@ -168,7 +168,7 @@ void declare_workload(const BoundWorkload& bound, const Tree* subject, Inputs& i
   }
   inputs.setting(label, settings);
   inputs.watch(resolver({Placeholder::Kind::source}));
-  if (subject != nullptr) inputs.watch_copy(*subject);
+  if (subject != nullptr) inputs.watch_copy(subject->origin.source_copy);
   for (const auto& file : named) {
     // The subject's files are covered by its digest.
     if (subject == nullptr || !is_within(file, subject->directory))

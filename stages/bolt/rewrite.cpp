@@ -84,8 +84,9 @@ void join_debug_file(const fs::path& binary, const fs::path& debug_file, const f
 // of a separate debug file.
 DebugInput prepare_debug_info(const Tree& tree, const Binary& binary, const Workspace& workspace) {
   const ElfFacts facts = require_elf(binary.file);
-  const fs::path debug_file =
-      facts.has_debug_info() || facts.build_id.empty() ? fs::path() : find_debug_file(tree, binary, facts);
+  fs::path debug_file;
+  if (!facts.has_debug_info() && !facts.build_id.empty())
+    workspace.runner.progress().unwatched([&] { debug_file = find_debug_file(tree, binary, facts); });
   DebugInput input{binary.file};
   if (!facts.has_debug_info() && debug_file.empty()) return input;
 

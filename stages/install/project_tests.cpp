@@ -105,9 +105,18 @@ std::set<std::string> failures_told_in(std::string_view log) {
   // Times, addresses and process ids differ from run to run, and each compiler names an assertion's function its own
   // way.
   static const Pattern passing(R"(\b(0x[0-9a-f]+|\d+([.:]\d+)+|\d{4,}|\d+ ?m?s)\b|:\d+: .*: Assertion )");
+  static const Pattern total(R"((?i)(?:^|[^\w\s]\s)\s*(\d{1,3}) (?:\w+ ){0,3}failed|failed[:=] *(\d{1,3})\b)");
   std::set<std::string> lines;
   for (const auto line : split_lines(log)) {
-    if (failure.is_in(line)) lines.insert(shorten(trim(passing.replace_all(printable(line), "#")), 200));
+    if (!failure.is_in(line)) continue;
+    const auto count = total.find(line);
+    if (count.empty()) {
+      lines.insert(shorten(trim(passing.replace_all(printable(line), "#")), 200));
+      continue;
+    }
+    // A smaller total is thus a part of a larger one.
+    for (int n = parse_integer<int>(count[count[1].empty() ? 2 : 1]).value_or(0); n > 0; --n)
+      lines.insert(fmt::format("failure number {}", n));
   }
   return lines;
 }

@@ -269,6 +269,16 @@ TEST_F(Rerun, AGeneratorSeesANewFileAndALinkThatLeadsElsewhere) {
   EXPECT_EQ(run().with_status("ran"), "");
 }
 
+TEST_F(Rerun, AGeneratorSeesANewFileWithAnotherExtension) {
+  tag_from_generator();
+  edit("CMakeLists.txt", "cp ${CMAKE_SOURCE_DIR}/made.txt made.h", "${CMAKE_SOURCE_DIR}/generate ${CMAKE_SOURCE_DIR}");
+  write_script("generate", R"(echo "#define TAG \"$(cat $1/word.*)\"" > made.h)");
+  write("word.en", "en");
+  ASSERT_EQ(tag(), "en");
+  write("word.de", "de");
+  EXPECT_EQ(tag(), "deen");
+}
+
 TEST_F(Rerun, AnInstalledDirectoryFollowsItsModesAndItsEmptyDirectories) {
   write("data/script", "");
   add_to_project("install(TARGETS app)\ninstall(DIRECTORY data DESTINATION share USE_SOURCE_PERMISSIONS)");

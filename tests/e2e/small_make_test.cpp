@@ -222,6 +222,18 @@ TEST_F(SmallMake, InitKnowsALibraryWithoutItsPrefix) {
   EXPECT_THAT(read_file(path("pgo.json")), HasSubstr(R"(["app", "libword"])"));
 }
 
+TEST_F(SmallMake, AWildcardThatTookOnlyProductsTakesANewFileToo) {
+  write_project(std::string(plain_rule) +
+                "app: made.html\nmade.html:\n\ttouch $@\ninstall:\n"
+                "\tinstall -D app $(DESTDIR)$(PREFIX)/bin/app\n\tcp *.html $(DESTDIR)$(PREFIX)\n");
+  write("tag.h", "#define TAG \"one\"\n");
+  write("doc/notes", "");
+  ASSERT_TRUE(passes(run()));
+  write("new.html", "");
+  ASSERT_TRUE(passes(run()));
+  EXPECT_TRUE(is_file(path("work/install/new.html")));
+}
+
 // It installs its manuals.
 class ManualsOfSmallMake : public SmallMake {
  protected:

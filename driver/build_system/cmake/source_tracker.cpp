@@ -117,6 +117,7 @@ void SourceTracker::note_listings(const ReadWatch::Accesses& accesses) {
   std::set<fs::path> data = accesses.read;
   std::erase_if(data, is_source_or_header);
   listings_.add_names_beside(data, accesses.listed, workspace_.hashes);
+  listings_.add_names_like(data, accesses.listed, workspace_.hashes);
 }
 
 Observations SourceTracker::sources() const {

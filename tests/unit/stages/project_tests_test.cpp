@@ -26,6 +26,13 @@ TEST(ProjectTests, AnyOtherLogIsKnownByItsLinesAboutFailures) {
                                     "run.sh: line 4: # Segmentation fault ./app"));
 }
 
+TEST(ProjectTests, FewerFailuresAreNoNewOnes) {
+  const auto of_two = failures_told_in("8 passed, 2 tests failed");
+  EXPECT_THAT(failures_told_in("9 passed, 1 test failed"), testing::IsSubsetOf(of_two));
+  EXPECT_THAT(failures_told_in("Passed: 7 Failed: 3"), testing::Not(testing::IsSubsetOf(of_two)));
+  EXPECT_THAT(failures_told_in("test 2 failed"), ElementsAre("test 2 failed"));
+}
+
 TEST(ProjectTests, AnAssertionIsTheSameUnderBothCompilers) {
   const auto with_gcc = failures_told_in("t: t.c:4: main: Assertion `a' failed.");
   EXPECT_EQ(with_gcc, failures_told_in("t: t.c:4: int main(void): Assertion `a' failed."));
