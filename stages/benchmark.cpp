@@ -114,7 +114,16 @@ class BenchmarkStage : public Stage {
     if (workload_.has_server()) inputs.setting("the stage's settings", workload_.compares_servers);
     if (can_cure_)
       inputs.setting("the cases that are trained on", WorkloadNotes(view.places.shared, workload_).slow_cases());
-    for (const auto& subject : subjects_) declare_workload(view.bind(workload_), view.find_tree(subject), inputs);
+    // CTest rewrites some of what it reads, so with that each tree counts as a whole.
+    if (workload_.has_ctest()) {
+      for (const auto& subject : subjects_) declare_workload(view.bind(workload_), view.find_tree(subject), inputs);
+      return;
+    }
+    declare_workload(view.bind(workload_), nullptr, inputs);
+    for (const auto& subject : subjects_) {
+      if (const Tree* tree = view.find_tree(subject))
+        inputs.watch_tree({tree->directory, tree->origin.build_directory, tree->origin.source_copy});
+    }
   }
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {

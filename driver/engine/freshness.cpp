@@ -13,13 +13,19 @@ Inputs all_inputs(Session& session, const Stage& stage, const StageView& view) {
     inputs.setting("the toolchain", view.toolchain->identity(part, session.hashes()));
   for (const auto& name : session.graph().inputs_of(stage)) {
     const bool is_out = !session.records().contains(name) && stage.can_do_without(name);
-    inputs.setting("the result of " + name, is_out ? "" : session.records().at(name).digest());
+    const auto digest = inputs.watches_trees() ? &Record::digest_of_code : &Record::digest;
+    inputs.setting("the result of " + name, is_out ? "" : std::invoke(digest, session.records().at(name)));
   }
   return inputs;
 }
 
-Strings changed_inputs(const CacheKey& key, const Record& earlier, Session& session) {
-  Strings changed = key.changed_since(earlier.key);
+Strings changed_inputs(const Freshness& freshness, Session& session) {
+  const Record& earlier = *freshness.earlier;
+  Strings changed = freshness.key.changed_since(earlier.key);
+  // The winner's times still hold when those that it has beaten are no longer built.
+  if (freshness.inputs.watches_trees()) {
+    for (const auto& loser : session.race().set_aside()) std::erase(changed, "the result of " + loser);
+  }
   const std::set<std::string> written(earlier.written.begin(), earlier.written.end());
   std::erase_if(changed, [&](const std::string& label) { return written.contains(label); });
   for (const auto& [file, edit] : earlier.rewritten) {
@@ -48,7 +54,7 @@ Freshness check_freshness(Session& session, const Stage& stage, const StageView&
 
   if (has(session.options().redo, stage.name())) {
     result.reason = "--redo";
-  } else if (const Strings changed = changed_inputs(result.key, earlier, session); !changed.empty()) {
+  } else if (const Strings changed = changed_inputs(result, session); !changed.empty()) {
     result.reason = describe_changes(changed);
   } else if (!result.damaged.empty()) {
     result.reason = fmt::format("{} was changed or removed", result.damaged[0].filename().string());

@@ -31,10 +31,16 @@ Decision decide_by_inputs(Session& session, const Stage& stage, const StageView&
   }
   auto earlier = Record::load(session.work().record(stage.name()));
   std::optional<std::string> reason;
-  if (comparable) comparable = succeeds([&] { reason = check_freshness(session, stage, view).reason; });
+  bool is_only_pending = false;
+  const auto compare = [&] {
+    const Freshness freshness = check_freshness(session, stage, view);
+    reason = freshness.reason;
+    is_only_pending = freshness.pending.has_value();
+  };
+  comparable = comparable && succeeds(compare);
   if (!comparable && !earlier) reason = "first run";
 
-  if ((reason || !comparable) && session.race().set_aside_if_it_lost(stage))
+  if ((reason || !comparable) && !is_only_pending && session.race().set_aside_if_it_lost(stage))
     return {Action::skip, session.race().reason_to_skip(stage).value_or("")};
   if (earlier) session.records()[stage.name()] = std::move(*earlier);
   if (reason) return {Action::run, *reason};

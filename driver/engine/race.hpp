@@ -15,6 +15,8 @@ class Race {
 
   // Empty if no run has decided it for this recipe and these compilers.
   const std::string& winner() const { return winner_; }
+  // Those that are out only because another won an earlier run.
+  const std::set<std::string>& set_aside() const { return set_aside_; }
   bool is_out(const std::string& stage) const { return reasons_.contains(stage); }
   // Why the stage cannot take part: it has dropped out, it lacks its tools, or one of its inputs is out.
   std::optional<std::string> reason_to_skip(const Stage& stage);

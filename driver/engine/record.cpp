@@ -15,6 +15,20 @@ std::string Record::digest() const {
   return hash_text(as_json(tree).dump());
 }
 
+std::string Record::digest_of_code() const {
+  if (!outputs.tree) return digest();
+  std::map<std::string, std::string> code = file_hashes;
+  std::erase_if(code, [&](const auto& each) {
+    const fs::path file = each.first;
+    return !is_program(file) && !contains(file.filename().string(), ".so") &&
+           std::ranges::count(outputs.tree->binaries, file, &Binary::file) == 0;
+  });
+  Tree tree = *outputs.tree;
+  tree.origin = {};
+  tree.digest = Json(code).dump();
+  return hash_text(as_json(tree).dump());
+}
+
 Json Record::to_json() const {
   Json json = Json::object({{"version", record_version}});
   json.set_all(outputs.to_json());

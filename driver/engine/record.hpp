@@ -21,6 +21,8 @@ struct Record {
 
   // Changes when anything does that a later stage could read.
   std::string digest() const;
+  // Changes when a program or a library does.
+  std::string digest_of_code() const;
 
   Json to_json() const;
   // Throws JsonError if a figure is missing.

@@ -40,6 +40,11 @@ class Inputs {
   void watch(const fs::path& directory) { watched_.insert(directory); }
   // The same for a build's copy of the source, if it has one.
   void watch_copy(const fs::path& directory) { copies_.insert(directory); }
+  // Of the trees that earlier stages made, only the code counts, and the files that are read in these directories.
+  void watch_tree(const Paths& directories) {
+    copies_.insert(directories.begin(), directories.end());
+    watches_trees_ = true;
+  }
   // The stage delivers what it reads, so permissions count too, and any wildcard that may have chosen a file.
   void watch_closely() { is_watched_closely_ = true; }
   // Both also watch the directory. A bundle carries the files of a `project`, and only an empty copy of a `directory`,
@@ -57,6 +62,7 @@ class Inputs {
   std::set<fs::path> files() const;
   const std::set<fs::path>& watched() const { return watched_; }
   const std::set<fs::path>& watched_copies() const { return copies_; }
+  bool watches_trees() const { return watches_trees_; }
   bool is_watched_closely() const { return is_watched_closely_; }
   const std::set<fs::path>& projects() const { return projects_; }
   const std::set<fs::path>& directories() const { return directories_; }
@@ -76,6 +82,7 @@ class Inputs {
   std::set<fs::path> copies_;
   std::set<fs::path> projects_;
   std::set<fs::path> directories_;
+  bool watches_trees_ = false;
   bool is_watched_closely_ = false;
 };
 

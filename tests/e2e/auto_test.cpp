@@ -63,6 +63,15 @@ TEST_F(Auto, AnEditThatReachesNoBuildIsNotMeasured) {
   EXPECT_EQ(run().with_status("ran"), "");
 }
 
+TEST_F(Auto, TheWinnerIsNotMeasuredAgainWhenTheLosersLeave) {
+  ASSERT_EQ(chosen(run()), "clang-pgo");
+  add_code("// no code");
+  const Outcome outcome = run();
+  EXPECT_EQ(chosen(outcome), "clang-pgo");
+  EXPECT_EQ(outcome.stage("pgo")["status"].text(), "skipped");
+  EXPECT_EQ(outcome.stage("benchmark")["status"].text(), "cached");
+}
+
 TEST_F(Auto, InstallsTheFasterCompilersBuildAndThenBuildsOnlyThat) {
   const Outcome first = run();
   EXPECT_EQ(chosen(first), "clang-pgo");
