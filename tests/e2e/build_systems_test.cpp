@@ -90,7 +90,7 @@ TEST_F(OtherBuilds, AnInstallRuleThatNamesAnotherPlaceWritesNothingThere) {
   edit("project/Makefile", "$(DESTDIR)$(PREFIX)", path("system").string());
   edit("project/Makefile", "CC = gcc", "CC = /usr/bin/gcc");
   const Outcome outcome = run();
-  ASSERT_TRUE(passes(outcome, {"stray-write"}));
+  ASSERT_TRUE(passes(outcome));
   EXPECT_FALSE(fs::exists(path("system")));
   EXPECT_THAT(shell(outcome.binary("install").string() + " work 9"), Not(IsEmpty()));
 }
