@@ -111,15 +111,18 @@ void mount_overlays(const Paths& places, const fs::path& own_directory, bool is_
   const fs::path scratch = fresh_directory(fs::path(name(own)) / "work" / std::to_string(getpid()));
   size_t count = 0;
   for (const auto& place : places) {
+    // Another program's temporary directory may have gone since it was listed.
+    const Descriptor below(open(place.c_str(), O_PATH | O_CLOEXEC));
+    if (below.get() < 0) continue;
     const fs::path upper = fs::path(name(own)) / "files" / place.relative_path();
-    if (fs::create_directories(upper)) fs::permissions(upper, fs::status(place).permissions() | fs::perms::owner_all);
+    if (fs::create_directories(upper))
+      fs::permissions(upper, fs::status(name(below)).permissions() | fs::perms::owner_all);
     // In a user namespace, the overlay cannot copy up a directory of root's by itself.
     for (const fs::path temporary : {environment_value("TMPDIR").value_or("/tmp"), std::string("/var/tmp")}) {
       if (is_in_user_namespace && is_within(temporary, place))
         fs::create_directories(resolve(upper, temporary.lexically_relative(place)));
     }
     const Descriptor above(upper, O_PATH);
-    const Descriptor below(place, O_PATH);
     const Descriptor work(fresh_directory(scratch / std::to_string(++count)), O_PATH);
     // Without "volatile", the end of each command would wait for the whole disk to be written.
     const std::string options =

@@ -117,6 +117,18 @@ TEST_F(Resume, InAWorkDirectoryOfFormat1) {
   EXPECT_TRUE(passes(run()));
 }
 
+TEST_F(Resume, DirectoriesMayComeAndGoBesideAMountPoint) {
+  lean_recipe("pgo");
+  const TemporaryDirectory beside;
+  write_script("churn", "cd $1; until [ -e stop ]; do mkdir $(seq 200); rmdir [0-9]*; done");
+  const std::string script = fmt::format(
+      "mkdir {0}/disk && mount -t tmpfs none {0}/disk && {{ ./churn {0} & "
+      "{1} run recipe.json --json --work-dir work --until instrumented; status=$?; touch {0}/stop; wait; exit $status; "
+      "}}",
+      beside.path().string(), driver_program().string());
+  EXPECT_TRUE(passes(execute({"unshare", "--map-root-user", "--mount", "sh", "-c", script})));
+}
+
 TEST_F(Resume, AfterAFullDisk) {
   // A small file system of the test's own, in a private mount namespace. The workload fills it, so that the profile
   // is lost while the program exits 0.
