@@ -43,7 +43,7 @@ std::optional<Template> read_archive(const Fields& fields) {
   return archive;
 }
 
-// With their permissions. An install keeps both, also of an empty one.
+// Each directory with its permissions. An install copies these too, even where a directory is empty.
 Strings directories_below(const fs::path& top) {
   Strings found{fmt::format("{} {}", top.string(), static_cast<int>(fs::status(top).permissions()))};
   for (const auto& entry : list_directory(top)) {

@@ -149,7 +149,7 @@ std::optional<Record> Pipeline::kept_or_started(const Stage& stage, Pass& pass) 
   entry.flags = flags_json(stage.describe(view).flags);
   Freshness freshness = check_freshness(session_, stage, view);
   if (!freshness.reason) return std::move(freshness.earlier);
-  // Pending work seldom changes a result, and without the stage the benchmark would have to run again.
+  // Pending work seldom changes a result, and without the stage the install and its tests would run again.
   if (!freshness.pending && session_.race().set_aside_if_it_lost(stage)) {
     leave_out(stage, pass);
     return std::nullopt;

@@ -38,7 +38,7 @@ class Observations {
   void add(const ReadWatch::Accesses& accesses, FileHashes& hashes);
   // For each file whose directory was listed, adds the names there that have its extension.
   void add_names_beside(const std::set<fs::path>& files, const std::set<fs::path>& listed, FileHashes& hashes);
-  // After that, those that other wildcards for it would match. A workload may well name its logs so.
+  // Also adds the names that share a file's stem. It is not for workloads, whose logs often do.
   void add_names_like(const std::set<fs::path>& files, const std::set<fs::path>& listed, FileHashes& hashes);
   void add(const Observations& more);
   // A file that changed after the work had read it. It counts as changed, however it comes to stand.
