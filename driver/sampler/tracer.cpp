@@ -45,8 +45,7 @@ bool is_about_to_report(pid_t thread) {
 bool Tracer::request_stop(pid_t thread) {
   if (is_tracing(thread)) return true;
   Tracee tracee;
-  tracee.is_interrupted = !StopTimer::is_available() || cares_for_sigcont(thread);
-  if (!tracee.is_interrupted) {
+  if (StopTimer::is_available()) {
     // Opening the timer needs the same permission as ptrace.
     if (!tracee.timer.emplace(thread).is_open()) return errno != EACCES && errno != EPERM;
     if (!guardian_.watch(thread)) return true;
@@ -55,6 +54,9 @@ bool Tracer::request_stop(pid_t thread) {
     guardian_.forget(thread);
     return errno == ESRCH;
   }
+  // Only from now on does a SIGCONT stop the thread, which ends the timer. An earlier look would miss one.
+  if (tracee.timer && cares_for_sigcont(thread)) tracee.timer.reset();
+  tracee.is_interrupted = !tracee.timer;
   if (tracee.timer)
     tracee.timer->start();
   else

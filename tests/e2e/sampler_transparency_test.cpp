@@ -82,7 +82,7 @@ TEST_P(Transparency, NoActionOrMaskIsReset) {
   EXPECT_GT(samples(), 0);
 }
 
-TEST_P(Transparency, APendingSigcontIsKept) { expect_signals("continues", "1"); }
+TEST_P(Transparency, APendingSigcontIsKept) { expect_signals("continues", "0 lost"); }
 
 TEST_P(Transparency, TheCommandInheritsActionsAndMask) {
   const std::string start = "env --ignore-signal=CHLD,TRAP,INT --block-signal=USR1,SEGV";

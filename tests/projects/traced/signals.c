@@ -72,14 +72,20 @@ static void actions(void) {
   printf("%d %d", resets, is_still_blocked);
 }
 
+// Many short rounds, so that the signal also comes while the sampler is attaching.
 static void continues(void) {
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, SIGCONT);
   sigprocmask(SIG_BLOCK, &only, NULL);
-  raise(SIGCONT);
-  work(5000000);
-  printf("%d", sigtimedwait(&only, NULL, &(struct timespec){0, 0}) == SIGCONT);
+  int lost = 0;
+  for (int i = 0; i < 3000; ++i) {
+    work(i % 7 * 1000);
+    raise(SIGCONT);
+    work(10000);
+    lost += sigtimedwait(&only, NULL, &(struct timespec){0, 0}) != SIGCONT;
+  }
+  printf("%d lost", lost);
 }
 
 int main(int argc, char** argv) {
