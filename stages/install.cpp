@@ -1,6 +1,7 @@
 // The `install` stage: delivers the best of some stages, and proves that what was delivered runs.
 #include <algorithm>
 
+#include "driver/build_system/outside_places.hpp"
 #include "driver/engine/race.hpp"
 #include "driver/util/archive.hpp"
 #include "driver/workload/inputs.hpp"
@@ -178,6 +179,7 @@ class InstallStage : public Stage {
     inputs.watch_closely();
     // A rule with install(CODE) can read anything.
     inputs.watch(tree->source);
+    for (const auto& place : OutsidePlaces(tree->source, view.places.shared).load()) inputs.watch(place);
     // The earlier winner, or a failed check, may have any of them installed.
     for (const auto& stage : choice.order) inputs.watch_copy(view.tree(stage).origin.source_copy);
   }

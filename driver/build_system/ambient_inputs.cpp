@@ -1,5 +1,7 @@
 #include "driver/build_system/ambient_inputs.hpp"
 
+#include "driver/project/project_model.hpp"
+#include "driver/util/machine.hpp"
 #include "driver/util/pattern.hpp"
 
 namespace pgo {
@@ -11,14 +13,37 @@ bool is_volatile_variable(std::string_view name) {
   return std::ranges::count(names, name) > 0;
 }
 
-Observations variables_named_in(std::string_view script, const Environment& own, FileHashes& hashes) {
-  static const Pattern use(R"((?:\$[({]?|ifn?def\s+|environ\W{1,3}(?:get\W+)?|getenv\W+)([A-Z][A-Z0-9_]+))");
-  Observations variables;
+std::set<std::string> names_of_variables_in(std::string_view script) {
+  static const Pattern use(R"((?:\$(?:ENV\{|[({])?|ifn?def\s+|environ\W{1,3}(?:get\W+)?|getenv\W+)([A-Z][A-Z0-9_]+))");
+  std::set<std::string> names;
   for (const auto& match : use.find_all(script)) {
-    const std::string name(match[1]);
-    if (!own.contains(name) && !is_volatile_variable(name)) variables.add(Observations::Kind::variable, name, hashes);
+    if (!is_volatile_variable(match[1])) names.emplace(match[1]);
+  }
+  return names;
+}
+
+Observations variables_named_in(std::string_view script, const Environment& own, FileHashes& hashes) {
+  Observations variables;
+  for (const auto& name : names_of_variables_in(script)) {
+    if (!own.contains(name)) variables.add(Observations::Kind::variable, name, hashes);
   }
   return variables;
+}
+
+std::string text_of_script(const fs::path& file) {
+  if (is_source_or_header(file) || !is_file(file) || contains(read_file(file, 256), {"\0", 1})) return "";
+  return read_file(file, mebibyte);
+}
+
+std::string text_of_recipe(const BuildSpec& spec) {
+  Strings values = concatenated({spec.configure_args, spec.goals});
+  for (const auto& [name, value] : spec.defines) values.push_back(value);
+  for (const auto& [step, command] : spec.commands) values.push_back(command);
+  for (const auto& [name, value] : spec.env) values.push_back(is_volatile_variable(name) ? "" : value.value_or(""));
+  std::string text;
+  // In quotes too, since it may be one path with a space in it.
+  for (const auto& value : values) text += fmt::format("{}\n\"{}\"\n", value, value.substr(value.find('=') + 1));
+  return text;
 }
 
 Observations package_descriptions(const BuildSpec& spec, FileHashes& hashes) {

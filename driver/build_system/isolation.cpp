@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "driver/build_system/build_system.hpp"
+#include "driver/build_system/outside_places.hpp"
 #include "driver/build_system/prebuilt_parts.hpp"
 #include "driver/compiler/front_end_cache.hpp"
 #include "driver/tools/compiler_cache.hpp"
@@ -12,6 +13,7 @@ namespace pgo {
 namespace {
 
 using Means = Confinement::Means;
+using Work = std::function<void(const BuildSpec&)>;
 
 // Python and git write these in passing, and can do without them.
 bool is_incidental(const fs::path& file) {
@@ -65,8 +67,33 @@ BuildSpec in_copy(BuildSpec spec, const SourceCopy& copy, const Workspace& works
   return spec;
 }
 
+bool was_refused_a_write_in(const Paths& places, const Workspace& workspace) {
+  std::string refusals;
+  for (const auto& log : workspace.runner.confined_logs()) refusals += join(refused_writes_in(log), "\n");
+  return std::ranges::any_of(places, [&](const fs::path& place) { return contains(refusals, place.string()); });
+}
+
+void run_confined(BuildSpec spec, const Confinement& confinement, const Workspace& workspace, const Work& work) {
+  const OutsidePlaces places(spec.original_of(spec.source), workspace.shared);
+  places.note_the_obvious(spec);
+  spec.outside = places.load();
+  spec.program_directories = own_program_directories(spec);
+
+  // An old kernel shows the reads in a place only if that is read-only, and a careless script may write there too.
+  Paths also_watched = spec.outside;
+  append(also_watched, spec.program_directories);
+  if (confinement.means() != Means::diversion) also_watched.clear();
+  Confinement watchful = confinement;
+  append(watchful.watched, also_watched);
+  const Findings problems = findings_of([&] { workspace.runner.confined(watchful, [&] { work(spec); }); });
+  if (!problems.empty() && was_refused_a_write_in(also_watched, workspace))
+    workspace.runner.confined(confinement, [&] { work(spec); });
+  else
+    throw_if_error(problems);
+}
+
 void run_in_copy(const BuildSpec& spec, SourceTree tree, const std::string& commands, const Confinement& confinement,
-                 const Workspace& workspace, const std::function<void(const BuildSpec&)>& work) {
+                 const Workspace& workspace, const Work& work) {
   const std::string& name = build_system(spec.system).traits().copy_name;
   const fs::path list = workspace.shared / "prebuilt" / hash_text(spec.source.string()).substr(0, 16);
   tree.prebuilt = load_prebuilt_parts(list, tree);
@@ -81,7 +108,7 @@ void run_in_copy(const BuildSpec& spec, SourceTree tree, const std::string& comm
     workspace.runner.journal(
         fmt::format("# copy the source files of {} to {}", tree.base.string(), copy.directory().string()));
     const Findings problems =
-        findings_of([&] { workspace.runner.confined(confinement, [&] { work(in_copy(spec, copy, workspace)); }); });
+        findings_of([&] { run_confined(in_copy(spec, copy, workspace), confinement, workspace, work); });
     const Strings missing = missing_prebuilt_parts(copy, commands, problems);
     if (missing.empty()) {
       throw_if_error(problems);
@@ -113,7 +140,7 @@ Findings run_isolated(const BuildSpec& spec, const Workspace& workspace,
     if (!is_careless && system.copy_name.empty()) {
       BuildSpec in_place = spec;
       in_place.roots = tree.roots;
-      workspace.runner.confined(confinement, [&] { work(in_place); });
+      run_confined(in_place, confinement, workspace, work);
       return;
     }
     run_in_copy(spec, tree, commands, confinement, workspace, work);

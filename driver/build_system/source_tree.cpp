@@ -31,12 +31,6 @@ std::string state_of(const struct stat& info) {
                      info.st_ctim.tv_nsec);
 }
 
-bool is_of_the_system(const fs::path& path) {
-  const auto holds_it = [&](const char* top) { return is_within(path, top); };
-  return !is_within(path, "/usr/src") && !is_within(path, "/usr/local/src") &&
-         std::ranges::any_of(std::array{"/usr", "/etc", "/dev", "/proc", "/sys", "/bin", "/lib"}, holds_it);
-}
-
 bool is_worth_adopting(const fs::path& path) {
   if (is_of_the_system(path) || (is_folder(path) && watchable({path}).empty())) return false;
   std::error_code unreadable;
@@ -57,12 +51,6 @@ fs::path top_of_repository(const fs::path& source) {
   const bool is_its_own = top != source && fs::exists(top / ".git") && !watchable({top}).empty() &&
                           git::ask(source, {"ls-files", "--error-unmatch", "."});
   return is_its_own ? top : source;
-}
-
-bool is_build_file(const fs::path& file) {
-  static const Strings names{"Makefile",       "makefile",    "GNUmakefile", "Makefile.am",
-                             "CMakeLists.txt", "meson.build", "SConstruct",  "setup.py"};
-  return is_file(file) && (has(names, file.filename().string()) || has({".mk", ".sh"}, file.extension().string()));
 }
 
 // The paths such as ../common.mk that a build file names. One that is missing counts only if it is to be included.
@@ -291,6 +279,20 @@ class Lister {
 
 uint64_t SourceEntry::size() const {
   return type == Type::link ? 0 : parse_integer<uint64_t>(between(state, "", " ")).value_or(0);
+}
+
+bool is_of_the_system(const fs::path& path) {
+  const auto holds_it = [&](const char* top) { return is_within(path, top); };
+  return !is_within(path, "/usr/src") && !is_within(path, "/usr/local/src") &&
+         std::ranges::any_of(
+             std::array{"/usr", "/etc", "/dev", "/proc", "/sys", "/bin", "/sbin", "/lib", "/lib32", "/lib64"},
+             holds_it);
+}
+
+bool is_build_file(const fs::path& file) {
+  static const Strings names{"Makefile",       "makefile",    "GNUmakefile", "Makefile.am",
+                             "CMakeLists.txt", "meson.build", "SConstruct",  "setup.py"};
+  return is_file(file) && (has(names, file.filename().string()) || has({".mk", ".sh"}, file.extension().string()));
 }
 
 bool is_makefile(std::string_view path) {

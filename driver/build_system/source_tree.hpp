@@ -46,6 +46,9 @@ struct SourceTree {
   static SourceTree from_json(const Json& json);
 };
 
+bool is_of_the_system(const fs::path& path);
+// One of those at the top of a project that may say how it is built.
+bool is_build_file(const fs::path& file);
 // By its name. A shell script counts too, since it also holds commands and variables.
 bool is_makefile(std::string_view path);
 

@@ -15,7 +15,7 @@ constexpr size_t most_files_in_a_tree = 20'000;
 constexpr uint64_t largest_loose_total = 512 * mebibyte;
 
 // System files stay out of a bundle, since the other machine has its own.
-bool is_of_the_system(const fs::path& path) {
+bool comes_with_the_machine(const fs::path& path) {
   return std::ranges::any_of(
       std::array{"/bin", "/sbin", "/lib", "/lib64", "/etc", "/proc", "/sys", "/dev", "/usr/bin", "/usr/sbin",
                  "/usr/lib", "/usr/lib64", "/usr/share", "/usr/include", "/usr/local/bin"},
@@ -164,7 +164,7 @@ class FileCollector {
 
   // What git tracks, and what the run read. A large tree goes by its git revision and a patch.
   void add_source(const fs::path& directory) {
-    if (is_of_the_system(directory) || !is_folder(directory)) return;
+    if (comes_with_the_machine(directory) || !is_folder(directory)) return;
     const fs::path top = resolve(directory, trim(git::ask(directory, {"rev-parse", "--show-cdup"}).value_or("")));
     trees_.push_back(top);
     Json& source = result_.sources.push(git::describe(directory).to_json());
@@ -213,7 +213,7 @@ class FileCollector {
   }
 
   void add_file(const fs::path& file) {
-    if (!is_file(file) || is_of_the_system(file) || fs::exists(place_of(file))) return;
+    if (!is_file(file) || comes_with_the_machine(file) || fs::exists(place_of(file))) return;
     if (is_covered(file) && git::ask(file.parent_path(), {"ls-files", "--error-unmatch", file})) return;
     const auto tree = std::ranges::find_if(trees_, [&](const fs::path& each) { return is_within(file, each); });
     const fs::path elsewhere = is_within(file, fs::current_path()) ? fs::current_path() : "/";
@@ -234,7 +234,7 @@ class FileCollector {
   }
 
   void add_directory(const fs::path& directory) {
-    if (!is_folder(directory) || is_of_the_system(directory)) return;
+    if (!is_folder(directory) || comes_with_the_machine(directory)) return;
     fs::create_directories(place_of(directory));
     if (directory != "/" && directory != "/tmp") result_.moved.push_back(directory);
   }

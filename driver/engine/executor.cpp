@@ -45,7 +45,8 @@ Record run_watched(Session& session, const Stage& stage, const StageView& view, 
   // What a stage reads in another stage's tree is covered by that tree's digest.
   std::erase_if(roots, [&](const fs::path& root) { return is_within(root, view.directory.parent_path()); });
   roots.insert(inputs.watched_copies().begin(), inputs.watched_copies().end());
-  ReadWatch watch(watchable(roots), holds_no_inputs, workspace.runner.progress());
+  std::erase_if(roots, [](const fs::path& root) { return !is_file(root) && watchable({root}).empty(); });
+  ReadWatch watch(roots, holds_no_inputs, workspace.runner.progress());
   Record record;
   workspace.runner.reporting_to(watch, [&] { record.outputs = stage.run(view, workspace); });
   note_accesses(session, watch.accesses(), inputs, record);

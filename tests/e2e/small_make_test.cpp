@@ -215,6 +215,14 @@ TEST_F(SmallMake, ANewFileThatAWildcardTakesByItsStemIsSeen) {
   EXPECT_EQ(tag(), "word.de word.en\n");
 }
 
+TEST_F(SmallMake, AWildcardWhoseEndingIsAVariableTakesItsFirstFile) {
+  write_project(std::string(plain_rule) +
+                "KIND = def\napp: tag.h\ntag.h: $(wildcard *.$(KIND))\n\techo \\#define TAG \\\"$^\\\" > $@\n");
+  ASSERT_EQ(tag(), "\n");
+  write("new.def", "");
+  EXPECT_EQ(tag(), "new.def\n");
+}
+
 TEST_F(SmallMake, InitKnowsALibraryWithoutItsPrefix) {
   write_project("app: main.c libword.so\n\t$(CC) $^ -o $@\nlibword.so:\n\t$(CC) -shared -x c /dev/null -o $@\n");
   write("tag.h", "#define TAG \"one\"\n");

@@ -130,7 +130,10 @@ class CmakeBuild : public Build {
 
     const ninja::LogMark before(build_);
     Runner& runner = workspace_.runner;
-    ReadWatch watch(spec_.watched(), holds_no_inputs, runner.progress());
+    std::set<fs::path> watched = spec_.watched();
+    // Any program that the user starts meanwhile would pass for a new input.
+    for (const auto& directory : spec_.program_directories) watched.erase(directory);
+    ReadWatch watch(watched, holds_no_inputs, runner.progress());
     const auto run = [&] { ninja::build(runner, build_, tree.origin.targets, configured_.configuration.env); };
     const Findings problems = findings_of([&] { runner.reporting_to(watch, run); });
     if (problems.empty() && is_as_it_was(watch.accesses().read)) return true;

@@ -184,7 +184,7 @@ ConfiguredBuild configure_build(const BuildSpec& spec, const Workspace& workspac
   // The targets count too, so that a program which is no longer wanted does not stay in the tree.
   const std::string request =
       hash_text(Json(std::vector<Json>{configuration.command().argv, scripts, spec.targets.build, spec.targets.optimize,
-                                       spec.code.required.to_json()})
+                                       spec.code.required.to_json(), spec.outside})
                     .dump());
   const fs::path state_file = workspace.directory / "state.json";
   const Json state = load_json(state_file);

@@ -6,8 +6,6 @@
 // same, and what configuring made is put back unless that read a changed file.
 #include "driver/build_system/wrapped/wrapped_system.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "driver/build_system/ambient_inputs.hpp"
@@ -18,7 +16,7 @@
 #include "driver/build_system/wrapped/kept_configuration.hpp"
 #include "driver/build_system/wrapped/trainer.hpp"
 #include "driver/build_system/wrapped/users_products.hpp"
-#include "driver/build_system/wrapped/wildcards.hpp"
+#include "driver/build_system/wrapped/wanted_names.hpp"
 #include "driver/build_system/wrapped/wrapper_log.hpp"
 #include "driver/build_system/wrapped/wrapper_setup.hpp"
 #include "driver/compiler/kept_object.hpp"
@@ -117,8 +115,6 @@ class WrappedBuild : public Build {
                      treatment);
   }
 
-  // A wildcard may take any new file. But the top directory also gathers logs and results, so an entry there counts
-  // only if the build's own files speak of it, or of its kind.
   Strings relevant_new_and_lost_names(const Json& state) const {
     const std::string listed = read_if_exists(names_file_);
     const auto before = split(listed, '\0');
@@ -128,26 +124,23 @@ class WrappedBuild : public Build {
     std::ranges::set_symmetric_difference(before, now, std::back_inserter(differing));
     if (differing.empty() || state.is_null()) return {differing.begin(), differing.end()};
 
-    std::string known;
-    const Observations reads = Observations::from_json(state["reads"]);
-    for (const auto& [file, hash] : reads.files()) {
-      if (!is_within(file, copy_.tree().base)) continue;
-      known += file + "\n" + (is_file(file) && !is_source_or_header(file) ? read_file(file, mebibyte) : "");
+    const WantedNames wanted = wanted_names(Observations::from_json(state["reads"]));
+    std::erase_if(differing, [&](std::string_view name) {
+      return !wanted.may_take((copy_.directory() / name).lexically_relative(spec_.source));
+    });
+    return {differing.begin(), differing.end()};
+  }
+
+  WantedNames wanted_names(const Observations& reads) const {
+    const fs::path source = copy_.tree().source;
+    WantedNames wanted;
+    wanted.add_script("", text_of_recipe(spec_));
+    for (const fs::path file : reads.files() | std::views::keys) {
+      if (is_of_the_system(file) && !is_within(file, copy_.tree().base)) continue;
+      if (is_within(file, copy_.tree().base)) wanted.add_input(file.lexically_relative(source));
+      wanted.add_script(file.filename(), text_of_script(file));
     }
-    const std::set<std::string> wildcards = wildcards_in(known);
-    Strings relevant;
-    for (const auto name : differing) {
-      const fs::path path = copy_.directory() / name;
-      const fs::path top =
-          *path.lexically_relative(is_within(path, spec_.source) ? spec_.source : copy_.directory()).begin();
-      const auto matches = [&](const std::string& each) {
-        return fnmatch(each.c_str(), path.filename().c_str(), 0) == 0;
-      };
-      if (is_source_or_header(path) || path.extension() == ".mk" || name.ends_with("akefile") ||
-          contains(known, top.string()) || std::ranges::any_of(wildcards, matches))
-        relevant.emplace_back(name);
-    }
-    return relevant;
+    return wanted;
   }
 
   // Each of these shows only in a build. The objects that are kept make another one cheap.
@@ -253,8 +246,10 @@ class WrappedBuild : public Build {
     reads.add(variables_named_in("$LDLIBS " + Json(spec_.commands).dump(), site.env, workspace_.hashes));
     for (const auto& directory : watch.accesses().unwatched) reads.add(Kind::guess, directory, workspace_.hashes);
     bool asks_git = is_file(spec_.git_trace());
+    std::set<fs::path> outside;
     for (const auto& file : watch.accesses().read) {
       if (copy_.find(file) == nullptr && is_within(file, workspace_.directory)) continue;
+      if (copy_.find(file) == nullptr) outside.insert(file);
       reads.add(Kind::file, file, workspace_.hashes);
       if (!is_build_script(file)) continue;
       const std::string script = read_tail(file, mebibyte);
@@ -262,6 +257,11 @@ class WrappedBuild : public Build {
       reads.add(variables_named_in(script, site.env, workspace_.hashes));
     }
     if (asks_git) add_revisions(reads);
+    // No list of names covers these, and no copy has kept them as they were read.
+    reads.add_names_beside(outside, watch.accesses().listed, workspace_.hashes);
+    for (const auto& file : outside) {
+      if (watch.accesses().changed.contains(file)) reads.add_changed(file);
+    }
     return copy_.about_originals(reads, workspace_.hashes);
   }
 

@@ -18,10 +18,6 @@ bool is_compiler_name(const std::string& name) {
   return pattern.is_in(name);
 }
 
-std::string search_path_of(const BuildSpec& spec) {
-  return (spec.env.contains("PATH") ? spec.env.at("PATH") : environment_value("PATH")).value_or("");
-}
-
 void write_script(const fs::path& file, const std::string& text) {
   append_file(file, "#!/bin/sh\n" + text);
   fs::permissions(file, fs::perms::owner_exec | fs::perms::group_exec | fs::perms::others_exec, fs::perm_options::add);
@@ -71,13 +67,13 @@ void write_wrapper(const std::string& file_name, const std::string& real, const 
   write_script(bin / file_name,
                fmt::format("if [ -n \"$PGO_DRIVER_IN_WRAPPER\" ]; then PATH={}; exec {} \"$@\"; fi\n"
                            "export PGO_DRIVER_IN_WRAPPER=1\nPATH=${{PATH#{}:}}\n{}exec {} \"$@\"\n",
-                           shell_quote(search_path_of(spec)), shell_quote(real), shell_quote(bin.string()),
+                           shell_quote(spec.search_path()), shell_quote(real), shell_quote(bin.string()),
                            spec.launcher.empty() ? "" : "unset CCACHE_DISABLE\n", shell_join(command)));
 }
 
 // A later stage needs the symbols of what is built. The install strips again what the plain build has stripped.
 void write_strip_wrapper(const BuildSpec& spec, const Workspace& workspace) {
-  const auto real = Command{{"strip"}, {{"PATH", search_path_of(spec)}}}.program();
+  const auto real = Command{{"strip"}, {{"PATH", spec.search_path()}}}.program();
   if (!real || spec.code.as_is) return;
   // Every stage has one, so that configuring finds the same tools in each.
   if (!spec.code.needs_symbols()) {
@@ -101,7 +97,7 @@ void write_objcopy_wrappers(const BuildSpec& spec, const Workspace& workspace) {
   std::set<std::string> names{"objcopy", "llvm-objcopy"};
   for (const fs::path& program : glob_files("/usr/bin", "*-objcopy*")) names.insert(program.filename());
   for (const auto& name : names) {
-    const auto real = Command{{name}, {{"PATH", search_path_of(spec)}}}.program();
+    const auto real = Command{{name}, {{"PATH", spec.search_path()}}}.program();
     if (!real || spec.code.as_is) continue;
     write_script(workspace.directory / "bin" / name,
                  fmt::format("exec {} -R '.gnu.*lto_*' -R .llvm.lto \"$@\"\n", shell_quote(real->string())));
@@ -171,7 +167,7 @@ Environment install_wrapper(const BuildSpec& spec, const Workspace& workspace) {
                  fmt::format("exec {} \"$@\"\n", shell_quote(workspace.toolchain->tool("llvm-" + name).string())));
     env["AR"] = "ar";
   }
-  env["PATH"] = bin.string() + ":" + search_path_of(spec);
+  env["PATH"] = bin.string() + ":" + spec.search_path();
   // A ccache in front of the wrapper would not know of the stage's flags.
   env["CCACHE_DISABLE"] = "1";
   env["CMAKE_BUILD_PARALLEL_LEVEL"] = std::to_string(workspace.runner.jobs());
