@@ -119,11 +119,12 @@ class BenchmarkStage : public Stage {
       for (const auto& subject : subjects_) declare_workload(view.bind(workload_), view.find_tree(subject), inputs);
       return;
     }
-    declare_workload(view.bind(workload_), nullptr, inputs);
     for (const auto& subject : subjects_) {
       if (const Tree* tree = view.find_tree(subject))
         inputs.watch_tree({tree->directory, tree->origin.build_directory, tree->origin.source_copy});
     }
+    // The reference stands for all sides, since the others may come and go.
+    declare_workload(view.bind(workload_), view.find_tree(subjects_[0]), inputs);
   }
 
   Outputs run(const StageView& view, const Workspace& workspace) const override {

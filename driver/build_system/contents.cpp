@@ -72,21 +72,27 @@ Contents list_contents(const fs::path& build, const SourceCopy* copy, FileHashes
   // CMakeFiles/Export is the only part of CMakeFiles that an install copies.
   append(entries, glob_files(build, "CMakeFiles/Export"));
   Contents contents;
+  std::string outline;
   std::string all;
   for (const auto& entry : entries) {
-    const bool is_link = fs::is_symlink(entry);
+    outline += entry.string();
+    if (fs::is_symlink(entry)) {
+      outline += state_of_link(entry, build, contents.linked, hashes);
+      continue;
+    }
+    contents.files.push_back(entry);
     // Install scripts stay out of the digest: only an install reads them, and they change with the prefix.
     if (entry.filename() == "cmake_install.cmake")
       contents.install_scripts.push_back(entry);
     else
-      all += entry.string() + (is_link ? state_of_link(entry, build, contents.linked, hashes) : hashes.of(entry));
-    if (!is_link) contents.files.push_back(entry);
+      all += hashes.of(entry);
   }
   // A mirror links to each copied file, and so must learn of a new one. The top directory also gathers logs.
   if (copy != nullptr && copy->directory() == build) {
     for (const auto& entry : copy->entries()) all += contains(entry.name, "/") ? entry.name : "";
   }
-  contents.digest = hash_text(all);
+  contents.outline = hash_text(outline);
+  contents.digest = hash_text(contents.outline + all);
   return contents;
 }
 

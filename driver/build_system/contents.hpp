@@ -20,6 +20,8 @@ struct Contents {
   Paths install_scripts;  // they are among the files, but not in the digest
   // Changes with any of the files, and with the targets of the links among them.
   std::string digest;
+  // The same without the contents of the files.
+  std::string outline;
   // The files outside that such links lead to.
   Observations linked;
 };

@@ -37,6 +37,25 @@ void note_accesses(Session& session, ReadWatch::Accesses accesses, const Inputs&
   reads.add_names_like(accesses.read, accesses.listed, session.hashes());
 }
 
+// A workload may rewrite a file of a tree, such as a database. What counts is the file as the build left it, and will
+// leave it again.
+void note_rewritten_fixtures(Session& session, const Stage& stage, const ReadWatch::Accesses& accesses,
+                             Record& record) {
+  for (const auto& name : session.graph().inputs_of(stage)) {
+    const auto input = session.records().find(name);
+    if (input == session.records().end() || !input->second.outputs.tree) continue;
+    const auto& built = input->second.file_hashes;
+    const Tree& tree = *input->second.outputs.tree;
+    for (const auto& file : accesses.changed) {
+      const fs::path original = resolve(tree.source, file.lexically_relative(tree.compiled_source()));
+      if (built.contains(file))
+        record.outputs.reads.add_as(file, built.at(file));
+      else if (is_within(file, tree.origin.source_copy) && is_file(original))
+        record.outputs.reads.add(Observations::Kind::file, original, session.hashes());
+    }
+  }
+}
+
 // Runs the stage, and notes which of the user's files it touches besides those that it declared.
 Record run_watched(Session& session, const Stage& stage, const StageView& view, const Workspace& workspace,
                    const Inputs& inputs) {
@@ -50,6 +69,7 @@ Record run_watched(Session& session, const Stage& stage, const StageView& view, 
   Record record;
   workspace.runner.reporting_to(watch, [&] { record.outputs = stage.run(view, workspace); });
   note_accesses(session, watch.accesses(), inputs, record);
+  note_rewritten_fixtures(session, stage, watch.accesses(), record);
   return record;
 }
 

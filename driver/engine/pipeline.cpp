@@ -186,6 +186,10 @@ void Pipeline::conclude(const Stage& stage, const std::optional<Record>& record,
   StageResult& entry = entry_of(stage);
   if (record) {
     entry.take(*record);
+    // A kept measurement has the losers as they were before an edit.
+    for (const auto& loser : session_.race().set_aside()) {
+      if (entry.outputs.measurement) entry.outputs.measurement->forget(loser);
+    }
     findings = record->outputs.findings;
     append(findings, findings_of([&] { append(findings, stage.judge(record->outputs)); }));
     session_.records()[stage.name()] = *record;

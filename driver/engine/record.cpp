@@ -5,6 +5,10 @@ namespace {
 
 constexpr int record_version = 1;
 
+bool is_compiled(const fs::path& file) {
+  return file.extension() == ".so" || contains(file.filename().string(), ".so.") || is_compiled_program(file);
+}
+
 }  // namespace
 
 std::string Record::digest() const {
@@ -20,12 +24,10 @@ std::string Record::digest_of_code() const {
   std::map<std::string, std::string> code = file_hashes;
   std::erase_if(code, [&](const auto& each) {
     const fs::path file = each.first;
-    return !is_program(file) && !contains(file.filename().string(), ".so") &&
-           std::ranges::count(outputs.tree->binaries, file, &Binary::file) == 0;
+    return !is_compiled(file) && std::ranges::count(outputs.tree->binaries, file, &Binary::file) == 0;
   });
   Tree tree = *outputs.tree;
-  tree.origin = {};
-  tree.digest = Json(code).dump();
+  tree.digest = Json(code).dump() + std::exchange(tree.origin, {}).outline;
   return hash_text(as_json(tree).dump());
 }
 

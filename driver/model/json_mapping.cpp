@@ -44,7 +44,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TreeOrigin, build_directory, tar
                                                 install_prefix, splits_dwarf, is_relinked_on_purpose, static_libraries,
                                                 optimization, system, install_command, tests, environment, site,
                                                 source_copy, compiled_source, opaque_functions, processor_flags,
-                                                expects_one_thread)
+                                                expects_one_thread, outline)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tree, directory, source, binaries, emulator, digest, origin)
 
 namespace {

@@ -99,11 +99,17 @@ Speedup Measurement::gain_of(const MeasuredSide& side) const {
   return speedup_of(side, reference(), rivals);
 }
 
+void Measurement::forget(const std::string& stage) {
+  std::erase_if(sides, [&](const MeasuredSide& side) { return side.stage == stage; });
+  std::erase_if(output_findings, [&](const Finding& finding) { return finding.side == stage; });
+}
+
 std::vector<CaseSpeedup> Measurement::cases_of(const MeasuredSide& side, double max_slowdown) const {
   std::vector<CaseSpeedup> cases;
   for (const auto& [name, seconds] : side.case_seconds) {
     const std::vector<double>& usual = reference().case_seconds.at(name);
-    const double with_jitter = method.clock == Clock::score ? 1 : median(usual) / (median(usual) + start_up_jitter);
+    const double typical = median(usual);
+    const double with_jitter = method.clock == Clock::score ? 1 : typical / (typical + start_up_jitter);
     cases.push_back({name, estimate_speedup(usual, seconds, static_cast<double>(side.case_seconds.size())),
                      std::min(1 - max_slowdown, with_jitter)});
   }

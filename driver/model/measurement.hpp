@@ -74,6 +74,8 @@ struct Measurement {
   // Null if the stage is not among the compared sides.
   const MeasuredSide* find(const std::string& stage) const;
 
+  void forget(const std::string& stage);
+
   // It was behind, and left the later rounds to the others.
   bool has_left_early(const MeasuredSide& side) const { return side.seconds.size() < reference().seconds.size(); }
 

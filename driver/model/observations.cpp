@@ -82,6 +82,29 @@ void Observations::add(const ReadWatch::Accesses& accesses, FileHashes& hashes) 
   for (const auto& directory : accesses.unwatched) add(Kind::guess, directory, hashes);
   for (const auto& file : accesses.read) add(Kind::file, file, hashes);
   add_names_beside(accesses.read, accesses.listed, hashes);
+  add_walked_directories(accesses, hashes);
+}
+
+void Observations::add_walked_directories(const ReadWatch::Accesses& accesses, FileHashes& hashes) {
+  const auto was_taken = [&](const fs::path& entry) {
+    return accesses.read.contains(entry) || accesses.listed.contains(entry);
+  };
+  // A root is often a project's top directory, which every stage lists.
+  std::set<fs::path> walked;
+  for (const auto& file : accesses.read) {
+    fs::path directory = file.parent_path();
+    if (file.has_extension() && accesses.listed.contains(directory) && !accesses.roots.contains(directory))
+      add(Kind::glob, directory / "*" / ("*" + file.extension().string()), hashes);
+    while (accesses.listed.contains(directory) && walked.insert(directory).second) directory = directory.parent_path();
+  }
+  // A directory comes before those in it. Of one that was taken whole, even an empty subdirectory counts.
+  std::set<fs::path> whole;
+  for (const auto& directory : accesses.listed) {
+    if (!walked.contains(directory) && !whole.contains(directory.parent_path())) continue;
+    if (!std::ranges::all_of(list_directory(directory), was_taken)) continue;
+    whole.insert(directory);
+    add(Kind::listing, directory, hashes);
+  }
 }
 
 void Observations::add_names_beside(const std::set<fs::path>& files, const std::set<fs::path>& listed,

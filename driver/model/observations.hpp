@@ -42,7 +42,9 @@ class Observations {
   void add_names_like(const std::set<fs::path>& files, const std::set<fs::path>& listed, FileHashes& hashes);
   void add(const Observations& more);
   // A file that changed after the work had read it. It counts as changed, however it comes to stand.
-  void add_changed(const fs::path& file) { states_[static_cast<size_t>(Kind::file)][file] = "changed meanwhile"; }
+  void add_changed(const fs::path& file) { add_as(file, "changed meanwhile"); }
+  // A file that the work has changed since, with the hash that it had.
+  void add_as(const fs::path& file, const std::string& hash) { states_[static_cast<size_t>(Kind::file)][file] = hash; }
   // Without what lies in the directory.
   Observations without(const fs::path& directory) const;
 
@@ -60,6 +62,8 @@ class Observations {
   static Observations from_json(const Json& json);
 
  private:
+  void add_walked_directories(const ReadWatch::Accesses& accesses, FileHashes& hashes);
+
   std::array<std::map<std::string, std::string>, 8> states_;
 };
 

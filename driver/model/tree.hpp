@@ -69,6 +69,8 @@ struct TreeOrigin {
   Strings processor_flags = {};
   // The driver chose counters that are not atomic, so a training must check that nothing shares them.
   bool expects_one_thread = false;
+  // Changes with what a watch on reads cannot see: which files the build has made, and what its links lead to.
+  std::string outline = {};
 };
 
 struct Tree {

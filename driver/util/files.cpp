@@ -233,6 +233,10 @@ bool is_folder(const fs::path& path) {
 
 bool is_program(const fs::path& path) { return is_file(path) && ::access(path.c_str(), X_OK) == 0; }
 
+bool is_compiled_program(const fs::path& path) {
+  return is_program(path) && access(path.c_str(), R_OK) == 0 && read_file(path, 4) == "\177ELF";
+}
+
 bool can_write_in(const fs::path& directory) {
   fs::path existing = directory;
   while (::access(existing.c_str(), F_OK) != 0 && existing.has_relative_path()) existing = existing.parent_path();

@@ -82,6 +82,7 @@ int64_t change_time(const fs::path& path);
 bool is_file(const fs::path& path);
 bool is_folder(const fs::path& path);
 bool is_program(const fs::path& path);
+bool is_compiled_program(const fs::path& path);
 // Whether files can be created in the directory. If it does not exist, its nearest existing parent is tested.
 bool can_write_in(const fs::path& directory);
 std::optional<fs::path> find_program(std::string_view name, std::string_view search_path);

@@ -35,6 +35,7 @@ bool is_open_only_for_reading(const fs::path& file) {
 
 ReadWatch::ReadWatch(const std::set<fs::path>& roots, const std::function<bool(const fs::path&)>& skip, Progress& outer)
     : ForwardedProgress(outer) {
+  accesses_.roots = roots;
   std::ranges::copy_if(roots, std::inserter(single_files_, single_files_.end()), is_file);
   // Listing a directory is an event too, so all are listed before the first is watched.
   Paths all;

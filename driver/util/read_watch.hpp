@@ -20,6 +20,7 @@ class ReadWatch : public ForwardedProgress {
     std::set<fs::path> written;  // files that were written before anything read them
     std::set<fs::path> changed;  // those of both that existed before, and were written
     std::set<fs::path> listed;   // directories
+    std::set<fs::path> roots;    // of the watch
     Paths unwatched;             // directories whose files are all among `read`
   };
 

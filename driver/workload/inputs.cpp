@@ -105,9 +105,6 @@ std::set<fs::path> files_in_named_directories(const Case& each, const Resolver& 
   return files;
 }
 
-// Compiled programs differ between machines, so they stay out of the profile store's key.
-bool is_compiled_program(const fs::path& file) { return is_program(file) && read_file(file, 4) == "\177ELF"; }
-
 // A param that no placeholder uses can only be meant for the environment. Any other counts where a command or a
 // script names its variable.
 std::map<std::string, std::string> params_read(const WorkloadParams& params, std::string text,
@@ -170,9 +167,10 @@ void declare_workload(const BoundWorkload& bound, const Tree* subject, Inputs& i
   inputs.watch(resolver({Placeholder::Kind::source}));
   if (subject != nullptr) inputs.watch_copy(subject->origin.source_copy);
   for (const auto& file : named) {
-    // The subject's files are covered by its digest.
-    if (subject == nullptr || !is_within(file, subject->directory))
-      inputs.file(file, is_compiled_program(file) ? Scope::local : Scope::portable);
+    const bool is_the_subjects = subject != nullptr && is_within(file, subject->directory);
+    if (is_the_subjects && !inputs.watches_trees()) continue;
+    // Compiled programs differ between machines, so they stay out of the profile store's key.
+    inputs.file(file, is_compiled_program(file) ? Scope::local : Scope::portable);
   }
   for (const auto& [name, value] : params_read(bound.params, settings, named)) inputs.setting("param " + name, value);
   for (const auto& source : replayed) {

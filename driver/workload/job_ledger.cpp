@@ -64,6 +64,11 @@ void mask_durations_near_the_ends(std::string& text) {
   text.replace(0, head, without_durations(std::string_view(text).substr(0, head)));
 }
 
+fs::path name_on_every_side(const fs::path& file, const fs::path& cwd, const Paths& trees) {
+  const auto tree = std::ranges::find_if(trees, [&](const fs::path& each) { return is_within(file, each); });
+  return tree == trees.end() ? file.lexically_relative(cwd) : "${build}" / file.lexically_relative(*tree);
+}
+
 // Whether the program under test is the server, and has no part in the client.
 bool only_serves(const Job& job) {
   const auto runs_it = [](const Command& command) {
@@ -210,7 +215,7 @@ void JobLedger::observe_undeclared(const StartedJob& started, const std::string&
   for (const auto& [file, before] : started.others_before) {
     if (is_file(file) && change_time(file) != before &&
         !is_within(file, options_.observe_into.parent_path().parent_path()))
-      written[file.lexically_relative(job.command.cwd)] = file;
+      written[name_on_every_side(file, job.command.cwd, options_.trees)] = file;
   }
   for (const auto& file : files_below(job.scratch, [](const fs::path& each) { return each.filename() == ".outside"; }))
     written["${scratch}" / file.lexically_relative(job.scratch)] = file;

@@ -49,6 +49,8 @@ struct RunOptions {
   std::string score_pattern = {};
   // Files that the workload was seen to write, whichever case it was.
   Paths seen_written = {};
+  // Files at one place in these are compared with each other.
+  Paths trees = {};
 };
 
 // The files that a command's arguments may name, as in "out.bin", "--output=out.bin" and "-oout.bin".

@@ -52,7 +52,8 @@ RunOptions BenchmarkRunner::options_for(const Side& side, bool first) const {
   Strings own_paths;
   for (const auto& binary : side.tree.binaries) own_paths.push_back(binary.file);
   // A workload may name one side's tree in the runs of all, as for its headers.
-  for (const auto& each : sides_) own_paths.push_back(each.tree.directory);
+  Paths trees;
+  for (const auto& each : sides_) own_paths.push_back(trees.emplace_back(each.tree.directory));
   // Backwards, so that "app-tool" goes before "app".
   std::ranges::sort(own_paths, std::greater());
   own_paths.push_back(side.directory);
@@ -63,7 +64,8 @@ RunOptions BenchmarkRunner::options_for(const Side& side, bool first) const {
           .observe_into = workspace_.directory / "output" / side.stage,
           .ignored_text = own_paths,
           .score_pattern = score_pattern_,
-          .seen_written = seen_written_};
+          .seen_written = seen_written_,
+          .trees = trees};
 }
 
 WorkloadResult BenchmarkRunner::run(size_t index, bool first, WorkloadHooks* hooks) {

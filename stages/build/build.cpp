@@ -217,6 +217,7 @@ class BuildPipeline {
   void digest(Tree& tree) {
     Contents contents = list_contents(tree.directory, spec_.copy, workspace_.hashes);
     tree.digest = contents.digest;
+    tree.origin.outline = contents.outline;
     append(tree.origin.install_inputs, contents.install_scripts);
     outputs_.other_files = std::move(contents.files);
     outputs_.reads.add(contents.linked);

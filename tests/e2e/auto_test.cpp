@@ -70,6 +70,8 @@ TEST_F(Auto, TheWinnerIsNotMeasuredAgainWhenTheLosersLeave) {
   EXPECT_EQ(chosen(outcome), "clang-pgo");
   EXPECT_EQ(outcome.stage("pgo")["status"].text(), "skipped");
   EXPECT_EQ(outcome.stage("benchmark")["status"].text(), "cached");
+  EXPECT_TRUE(outcome.stage("benchmark")["metrics"].has_key("clang-pgo"));
+  EXPECT_FALSE(outcome.stage("benchmark")["metrics"].has_key("pgo"));
 }
 
 TEST_F(Auto, InstallsTheFasterCompilersBuildAndThenBuildsOnlyThat) {

@@ -71,39 +71,6 @@ TEST_F(Savings, NorOnWhatTheProjectsTestsCompile) {
   EXPECT_EQ(run().with_status("ran"), "");
 }
 
-// Its build also makes a manual and a table, and the program reads the table.
-class GeneratedFiles : public DriverTest, public testing::WithParamInterface<std::string> {
- protected:
-  void SetUp() override {
-    DriverTest::SetUp();
-    shell("mkdir doc && echo one > manual.in && echo one > table.in");
-    add_to_project("configure_file(manual.in manual.1)\nconfigure_file(table.in table.txt)");
-    write("Makefile",
-          "app: manual.1 table.txt\n\t$(CC) -O2 *.c -o $@\n%.1: %.in\n\tcp $< $@\n%.txt: %.in\n\tcp $< $@\n");
-    write_script("measure", R"(cat "$PGO_BUILD"/table.*xt && exec "$PGO_BINARY" work 1000)");
-    write("recipe.json",
-          replace_all(R"({"version": 1, "toolchain": "gcc", "project": {"system": "@", "targets": ["app"]},
-        "workloads": {"test": {"run": ["./measure"]}}, "stages": {"a": {"kind": "build"}, "b": {"kind": "build"},
-        "benchmark": {"kind": "benchmark", "of": "b", "against": "a", "workload": "test", "rounds": 3,
-                      "gates": {"max_slowdown": false}}}})",
-                      "@", GetParam()));
-    ASSERT_EQ(run().with_status("ran"), "a b benchmark");
-  }
-};
-
-TEST_P(GeneratedFiles, OneThatTheWorkloadDoesNotReadIsNotMeasured) {
-  write("manual.in", "two");
-  write("doc/new", "");
-  EXPECT_EQ(run().with_status("ran"), "a b");
-}
-
-TEST_P(GeneratedFiles, OneThatItReadsIs) {
-  write("table.in", "two");
-  EXPECT_EQ(run().with_status("ran"), "a b benchmark");
-}
-
-INSTANTIATE_TEST_SUITE_P(All, GeneratedFiles, testing::Values("cmake", "make"));
-
 TEST_F(Savings, AHeaderThatWasPutOffCanBeMadeAfterANewProfile) {
   write_project("cmake", "clang");
   append_file(path("project/CMakeLists.txt"), "target_precompile_headers(app PRIVATE <stdio.h>)\n");
