@@ -217,10 +217,10 @@ TEST_F(SmallMake, ANewFileThatAWildcardTakesByItsStemIsSeen) {
 
 TEST_F(SmallMake, AWildcardWhoseEndingIsAVariableTakesItsFirstFile) {
   write_project(std::string(plain_rule) +
-                "KIND = def\napp: tag.h\ntag.h: $(wildcard *.$(KIND))\n\techo \\#define TAG \\\"$^\\\" > $@\n");
+                "KIND = tbl\napp: tag.h\ntag.h: $(wildcard *.$(KIND))\n\techo \\#define TAG \\\"$^\\\" > $@\n");
   ASSERT_EQ(tag(), "\n");
-  write("new.def", "");
-  EXPECT_EQ(tag(), "new.def\n");
+  write("new.tbl", "");
+  EXPECT_EQ(tag(), "new.tbl\n");
 }
 
 TEST_F(SmallMake, InitKnowsALibraryWithoutItsPrefix) {
