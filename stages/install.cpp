@@ -1,7 +1,7 @@
 // The `install` stage: delivers the best of some stages, and proves that what was delivered runs.
 #include <algorithm>
 
-#include "driver/build_system/outside_places.hpp"
+#include "driver/build_system/outside_inputs.hpp"
 #include "driver/engine/race.hpp"
 #include "driver/util/archive.hpp"
 #include "driver/workload/inputs.hpp"
@@ -179,7 +179,6 @@ class InstallStage : public Stage {
     inputs.watch_closely();
     // A rule with install(CODE) can read anything.
     inputs.watch(tree->source);
-    for (const auto& place : OutsidePlaces(tree->source, view.places.shared).load()) inputs.watch(place);
     // The earlier winner, or a failed check, may have any of them installed.
     for (const auto& stage : choice.order) inputs.watch_copy(view.tree(stage).origin.source_copy);
   }
@@ -188,7 +187,7 @@ class InstallStage : public Stage {
     InstallChoice choice = choose(view, view.earlier_winner);
     for (const auto& stage : choice.order) {
       Outputs outputs;
-      Findings problems = findings_of([&] { outputs = deliver(request_for(stage, view), workspace); });
+      Findings problems = findings_of([&] { outputs = install(stage, view, workspace); });
       if (problems.empty()) return with_reasons(std::move(outputs), stage, choice);
       Finding& failure = *std::ranges::find(problems, Severity::error, &Finding::severity);
       failure.side = stage;
@@ -201,6 +200,27 @@ class InstallStage : public Stage {
   }
 
  private:
+  // The rules may copy files from outside the source. They stand in the build's own scripts, or in one beside those.
+  Outputs install(const std::string& stage, const StageView& view, const Workspace& workspace) const {
+    const auto request = request_for(stage, view);
+    const fs::path& source = request.tree.source;
+    const BuildSpec spec{.source = source,
+                         .install_prefix = request.destdir.empty() ? request.prefix : request.destdir,
+                         .roots = {source}};
+    OutsideInputs outside(spec, workspace);
+    Outputs outputs = deliver(request, workspace);
+    if (!request.tree.origin.has_install_rules) return outputs;
+    workspace.runner.progress().unwatched([&] {
+      const Paths files = list_directory(source);
+      outside.add_scripts({files.begin(), files.end()});
+      outputs.reads.add(outside.observe());
+    });
+    for (const Outputs* input : view.inputs | std::views::values) {
+      if (input != nullptr) outputs.reads.add(input->reads.only(Observations::Kind::place));
+    }
+    return outputs;
+  }
+
   bool leaves_room_for_another(const std::string& stage, const Finding& failure) const {
     if (failure.is(codes::install_differs) || failure.is(codes::output_differs)) return true;
     return has(may_drop_out_, stage) && (failure.status == ExitStatus::rejected || failure.is(codes::workload_failed) ||

@@ -35,6 +35,19 @@ std::string text_of_script(const fs::path& file) {
   return read_file(file, mebibyte);
 }
 
+std::string what_a_build_runs_of(const std::string& script) {
+  static const Pattern chore(
+      R"(^(\w*clean|dist(check|dir)?|uninstall|deploy|release|upload|publish|format|lint|c?tags|)"
+      R"(cscope|TAGS|help)(-[\w-]+)? *::?( |$))");
+  std::string text;
+  bool is_in_chore = false;
+  for (const auto line : split_lines(script)) {
+    if (!line.starts_with('\t') && !line.empty()) is_in_chore = chore.is_in(line);
+    if (!is_in_chore && !trim(line).starts_with("# ")) text.append(line).append("\n");
+  }
+  return text;
+}
+
 std::string text_of_recipe(const BuildSpec& spec) {
   Strings values = concatenated({spec.configure_args, spec.goals});
   for (const auto& [name, value] : spec.defines) values.push_back(value);

@@ -15,6 +15,8 @@ Observations variables_named_in(std::string_view script, const Environment& own,
 
 // Empty for code, which a compiler reads, and for what is not text.
 std::string text_of_script(const fs::path& file);
+// Without comments, and without the rules for chores such as `make dist`.
+std::string what_a_build_runs_of(const std::string& script);
 // What the recipe tells the build, as if it were one of its scripts.
 std::string text_of_recipe(const BuildSpec& spec);
 

@@ -40,12 +40,9 @@ struct BuildSpec {
   // A script's shell text, by step.
   std::map<std::string, std::string> commands = {};
 
-  // The rest is set by `run_isolated`. With a copy, `source` is the directory in that.
+  // These two are set by `run_isolated`. With a copy, `source` is the directory in that.
   const SourceCopy* copy = nullptr;
   Paths roots = {};
-  // What it reads in these counts as an input too. A build that has watched fewer `outside` places must be redone.
-  Paths outside = {};
-  Paths program_directories = {};
 
   fs::path original_of(const fs::path& file) const {
     return copy != nullptr && (file == source || copy->find(file) != nullptr) ? resolve("/", copy->original_of(file))
@@ -56,11 +53,9 @@ struct BuildSpec {
   std::string search_path() const {
     return (env.contains("PATH") ? env.at("PATH") : environment_value("PATH")).value_or("");
   }
-  // Where to watch what a build reads.
+  // The directories in which to watch what a build reads.
   std::set<fs::path> watched() const {
-    std::set<fs::path> all = copy != nullptr ? std::set{copy->directory()} : watchable({roots.begin(), roots.end()});
-    for (const Paths* more : {&outside, &program_directories}) all.insert(more->begin(), more->end());
-    return all;
+    return copy != nullptr ? std::set{copy->directory()} : watchable({roots.begin(), roots.end()});
   }
 };
 

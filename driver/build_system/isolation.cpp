@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "driver/build_system/build_system.hpp"
-#include "driver/build_system/outside_places.hpp"
 #include "driver/build_system/prebuilt_parts.hpp"
 #include "driver/compiler/front_end_cache.hpp"
 #include "driver/tools/compiler_cache.hpp"
@@ -13,7 +12,6 @@ namespace pgo {
 namespace {
 
 using Means = Confinement::Means;
-using Work = std::function<void(const BuildSpec&)>;
 
 // Python and git write these in passing, and can do without them.
 bool is_incidental(const fs::path& file) {
@@ -52,6 +50,13 @@ bool has_tried_to_write(const Confinement& confinement, const SourceTree& tree, 
                              [](const fs::path& log) { return !refused_writes_in(log).empty(); });
 }
 
+// A database is diverted as soon as it is opened, and that copy would hide the user's later edits.
+void forget_outdated_diversions(const Confinement& confinement) {
+  for (const auto& file : confinement.diverted_below("/")) {
+    if (change_time(file) > change_time(confinement.diverted(file))) fs::remove(confinement.diverted(file));
+  }
+}
+
 BuildSpec in_copy(BuildSpec spec, const SourceCopy& copy, const Workspace& workspace) {
   spec.source = copy.place_of(spec.source);
   spec.copy = &copy;
@@ -67,33 +72,8 @@ BuildSpec in_copy(BuildSpec spec, const SourceCopy& copy, const Workspace& works
   return spec;
 }
 
-bool was_refused_a_write_in(const Paths& places, const Workspace& workspace) {
-  std::string refusals;
-  for (const auto& log : workspace.runner.confined_logs()) refusals += join(refused_writes_in(log), "\n");
-  return std::ranges::any_of(places, [&](const fs::path& place) { return contains(refusals, place.string()); });
-}
-
-void run_confined(BuildSpec spec, const Confinement& confinement, const Workspace& workspace, const Work& work) {
-  const OutsidePlaces places(spec.original_of(spec.source), workspace.shared);
-  places.note_the_obvious(spec);
-  spec.outside = places.load();
-  spec.program_directories = own_program_directories(spec);
-
-  // An old kernel shows the reads in a place only if that is read-only, and a careless script may write there too.
-  Paths also_watched = spec.outside;
-  append(also_watched, spec.program_directories);
-  if (confinement.means() != Means::diversion) also_watched.clear();
-  Confinement watchful = confinement;
-  append(watchful.watched, also_watched);
-  const Findings problems = findings_of([&] { workspace.runner.confined(watchful, [&] { work(spec); }); });
-  if (!problems.empty() && was_refused_a_write_in(also_watched, workspace))
-    workspace.runner.confined(confinement, [&] { work(spec); });
-  else
-    throw_if_error(problems);
-}
-
 void run_in_copy(const BuildSpec& spec, SourceTree tree, const std::string& commands, const Confinement& confinement,
-                 const Workspace& workspace, const Work& work) {
+                 const Workspace& workspace, const std::function<void(const BuildSpec&)>& work) {
   const std::string& name = build_system(spec.system).traits().copy_name;
   const fs::path list = workspace.shared / "prebuilt" / hash_text(spec.source.string()).substr(0, 16);
   tree.prebuilt = load_prebuilt_parts(list, tree);
@@ -108,7 +88,7 @@ void run_in_copy(const BuildSpec& spec, SourceTree tree, const std::string& comm
     workspace.runner.journal(
         fmt::format("# copy the source files of {} to {}", tree.base.string(), copy.directory().string()));
     const Findings problems =
-        findings_of([&] { run_confined(in_copy(spec, copy, workspace), confinement, workspace, work); });
+        findings_of([&] { workspace.runner.confined(confinement, [&] { work(in_copy(spec, copy, workspace)); }); });
     const Strings missing = missing_prebuilt_parts(copy, commands, problems);
     if (missing.empty()) {
       throw_if_error(problems);
@@ -130,6 +110,7 @@ Findings run_isolated(const BuildSpec& spec, const Workspace& workspace,
   for (const auto& [step, text] : spec.commands) commands += "\n" + text;
   const SourceTree tree = SourceTree::of(spec.source, commands);
   Confinement confinement = confinement_for(spec, tree, workspace);
+  forget_outdated_diversions(confinement);
   const bool is_unconfined = confinement.means() == Means::none && !Confinement::is_lifted();
   // Later stages, and later runs, need not find it out again.
   const fs::path marker = workspace.shared / "careless" / hash_text(spec.source.string()).substr(0, 16);
@@ -140,7 +121,7 @@ Findings run_isolated(const BuildSpec& spec, const Workspace& workspace,
     if (!is_careless && system.copy_name.empty()) {
       BuildSpec in_place = spec;
       in_place.roots = tree.roots;
-      run_confined(in_place, confinement, workspace, work);
+      workspace.runner.confined(confinement, [&] { work(in_place); });
       return;
     }
     run_in_copy(spec, tree, commands, confinement, workspace, work);

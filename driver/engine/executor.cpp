@@ -47,11 +47,10 @@ void note_rewritten_fixtures(Session& session, const Stage& stage, const ReadWat
     const auto& built = input->second.file_hashes;
     const Tree& tree = *input->second.outputs.tree;
     for (const auto& file : accesses.changed) {
+      if (built.contains(file)) record.outputs.reads.add_as(file, built.at(file));
+      if (built.contains(file) || !is_within(file, tree.origin.source_copy)) continue;
       const fs::path original = resolve(tree.source, file.lexically_relative(tree.compiled_source()));
-      if (built.contains(file))
-        record.outputs.reads.add_as(file, built.at(file));
-      else if (is_within(file, tree.origin.source_copy) && is_file(original))
-        record.outputs.reads.add(Observations::Kind::file, original, session.hashes());
+      if (is_file(original)) record.outputs.reads.add(Observations::Kind::file, original, session.hashes());
     }
   }
 }
@@ -64,8 +63,7 @@ Record run_watched(Session& session, const Stage& stage, const StageView& view, 
   // What a stage reads in another stage's tree is covered by that tree's digest.
   std::erase_if(roots, [&](const fs::path& root) { return is_within(root, view.directory.parent_path()); });
   roots.insert(inputs.watched_copies().begin(), inputs.watched_copies().end());
-  std::erase_if(roots, [](const fs::path& root) { return !is_file(root) && watchable({root}).empty(); });
-  ReadWatch watch(roots, holds_no_inputs, workspace.runner.progress());
+  ReadWatch watch(watchable(roots), holds_no_inputs, workspace.runner.progress());
   Record record;
   workspace.runner.reporting_to(watch, [&] { record.outputs = stage.run(view, workspace); });
   note_accesses(session, watch.accesses(), inputs, record);

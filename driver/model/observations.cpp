@@ -1,5 +1,7 @@
 #include "driver/model/observations.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "driver/tools/git.hpp"
@@ -10,9 +12,13 @@ namespace {
 
 using Kind = Observations::Kind;
 
-constexpr std::array kind_names{"files", "exists", "globs", "listings", "variables", "revisions", "guesses", "modes"};
+constexpr std::array kind_names{"files",     "exists",  "globs", "listings", "variables",
+                                "revisions", "guesses", "modes", "places"};
 // Each costs a listing of the directory.
 constexpr size_t most_stems = 10;
+constexpr size_t most_entries_of_a_place = 10'000;
+// A larger file of a place goes by its time, since the build may never read it.
+constexpr uintmax_t largest_hashed_file = uintmax_t{1} << 18U;
 
 std::string hash_of_names(const Paths& paths) { return hash_text(Json(paths).dump()); }
 
@@ -24,6 +30,33 @@ Strings other_patterns_for(const std::string& name) {
   if (name.size() > 2 && name[name.size() - 2] == '.' && std::isdigit(static_cast<unsigned char>(name.back())) != 0)
     patterns.emplace_back("*.[0-9]");
   return patterns;
+}
+
+// JSON holds only UTF-8, and a file's name may be any bytes. None has a NUL, so that can announce a byte in
+// hexadecimal.
+std::string to_ascii(std::string_view name) {
+  std::string text;
+  for (const char byte : name)
+    text += static_cast<unsigned char>(byte) < 128 ? std::string{byte} : '\0' + to_hex({&byte, 1});
+  return text;
+}
+
+std::string from_ascii(std::string text) {
+  for (size_t at = text.find('\0'); at != std::string::npos; at = text.find('\0', at + 1))
+    text.replace(at, 3, 1, static_cast<char>(parse_integer<int>(text.substr(at + 1, 2), 16).value_or(0)));
+  return text;
+}
+
+std::string state_of_place(const fs::path& place, FileHashes& hashes) {
+  std::string state;
+  for (const auto& file : files_of_place(place).value_or(Paths{})) {
+    std::error_code gone;
+    const uintmax_t size = fs::file_size(file, gone);
+    const bool is_hashed = size <= largest_hashed_file && access(file.c_str(), R_OK) == 0;
+    const auto time = fs::last_write_time(file, gone).time_since_epoch().count();
+    state += file.string() + (is_hashed ? hashes.of(file) : fmt::format(" {} {}", size, time));
+  }
+  return hash_text(state);
 }
 
 std::string state_of(Kind kind, const std::string& subject, FileHashes& hashes) {
@@ -44,6 +77,8 @@ std::string state_of(Kind kind, const std::string& subject, FileHashes& hashes) 
       return "";
     case Kind::mode:
       return is_file(subject) ? std::to_string(static_cast<int>(fs::status(subject).permissions())) : "missing";
+    case Kind::place:
+      return state_of_place(subject, hashes);
   }
   throw std::logic_error("an observation of no known kind");
 }
@@ -71,6 +106,23 @@ std::set<fs::path> watchable(std::set<fs::path> wanted) {
     return !is_folder(directory) || is_work_directory(directory) || std::ranges::count(busy, directory) > 0;
   });
   return wanted;
+}
+
+std::optional<Paths> files_of_place(const fs::path& place) {
+  if (!is_folder(place)) return Paths{place};
+  Paths files;
+  size_t entries = 0;
+  std::error_code unreadable;
+  for (fs::recursive_directory_iterator entry(place, fs::directory_options::skip_permission_denied, unreadable);
+       !unreadable && entry != fs::end(entry); entry.increment(unreadable)) {
+    if (++entries > most_entries_of_a_place) return std::nullopt;
+    if (is_file(*entry))
+      files.push_back(*entry);
+    else if (holds_no_inputs(*entry) || entry->path().filename() == "__pycache__")
+      entry.disable_recursion_pending();
+  }
+  std::ranges::sort(files);
+  return files;
 }
 
 void Observations::add(Kind kind, const std::string& subject, FileHashes& hashes) {
@@ -149,6 +201,12 @@ Observations Observations::without(const fs::path& directory) const {
   return rest;
 }
 
+Observations Observations::only(Kind kind) const {
+  Observations part;
+  part.states_.at(static_cast<size_t>(kind)) = states_.at(static_cast<size_t>(kind));
+  return part;
+}
+
 Strings Observations::changed(FileHashes& hashes) const {
   Strings subjects;
   for (size_t index = 0; index < states_.size(); ++index) {
@@ -165,15 +223,18 @@ Strings Observations::changed(FileHashes& hashes) const {
 Json Observations::to_json() const {
   Json json = Json::object();
   for (size_t kind = 0; kind < states_.size(); ++kind) {
-    if (!states_.at(kind).empty()) json.set(kind_names.at(kind), states_.at(kind));
+    for (const auto& [subject, state] : states_.at(kind))
+      json.member(kind_names.at(kind)).set(to_ascii(subject), state);
   }
   return json;
 }
 
 Observations Observations::from_json(const Json& json) {
   Observations result;
-  for (size_t kind = 0; kind < kind_names.size(); ++kind)
-    result.states_.at(kind) = json[kind_names.at(kind)].text_members();
+  for (size_t kind = 0; kind < kind_names.size(); ++kind) {
+    for (auto& [subject, state] : json[kind_names.at(kind)].text_members())
+      result.states_.at(kind).emplace(from_ascii(subject), std::move(state));
+  }
   return result;
 }
 

@@ -20,6 +20,9 @@ bool holds_no_inputs(const fs::path& directory);
 // The directories among `wanted` that are worth watching. Busy ones, such as $HOME and /tmp, are left out.
 std::set<fs::path> watchable(std::set<fs::path> wanted);
 
+// The file, or those below the directory. None if they are too many to look at in every run.
+std::optional<Paths> files_of_place(const fs::path& place);
+
 class Observations {
  public:
   enum class Kind : uint8_t {
@@ -31,6 +34,7 @@ class Observations {
     revision,  // of the git checkout that holds a directory
     guess,     // a directory that could not be watched, whose files all count as read
     mode,      // a file's permissions
+    place,     // a file, or all the files below a directory
   };
 
   void add(Kind kind, const std::string& subject, FileHashes& hashes);
@@ -42,11 +46,15 @@ class Observations {
   void add_names_like(const std::set<fs::path>& files, const std::set<fs::path>& listed, FileHashes& hashes);
   void add(const Observations& more);
   // A file that changed after the work had read it. It counts as changed, however it comes to stand.
-  void add_changed(const fs::path& file) { add_as(file, "changed meanwhile"); }
+  void add_changed(const fs::path& file, Kind kind = Kind::file) {
+    states_.at(static_cast<size_t>(kind))[file] = "changed meanwhile";
+  }
   // A file that the work has changed since, with the hash that it had.
   void add_as(const fs::path& file, const std::string& hash) { states_[static_cast<size_t>(Kind::file)][file] = hash; }
   // Without what lies in the directory.
   Observations without(const fs::path& directory) const;
+
+  Observations only(Kind kind) const;
 
   // The files, patterns and other subjects whose state has changed.
   Strings changed(FileHashes& hashes) const;
@@ -64,7 +72,7 @@ class Observations {
  private:
   void add_walked_directories(const ReadWatch::Accesses& accesses, FileHashes& hashes);
 
-  std::array<std::map<std::string, std::string>, 8> states_;
+  std::array<std::map<std::string, std::string>, 9> states_;
 };
 
 // "main.c and 2 more changed", with short paths.

@@ -45,6 +45,10 @@ Edge parse_edge(const fs::path& directory, std::string_view line) {
   return edge;
 }
 
+bool is_custom_command(std::string_view line) {
+  return line.starts_with("  COMMAND = ") || line.starts_with("  POST_BUILD = ") || line.starts_with("  PRE_LINK = ");
+}
+
 // "START END MTIME OUTPUT HASH", with tabs. Empty for the header.
 std::string output_in(const fs::path& directory, std::string_view log_line) {
   const auto fields = split(log_line, '\t');
@@ -69,10 +73,17 @@ std::vector<Edge> read_edges(const fs::path& directory) {
   const std::string text = read_file(directory / "build.ninja");
   for (const auto line : split_lines(text)) {
     if (line.starts_with("build ")) edges.push_back(parse_edge(directory, line.substr(6)));
-    if ((line.starts_with("  COMMAND = ") || line.starts_with("  POST_BUILD = ")) && contains(line, "objcopy"))
-      edges.back().runs_objcopy = true;
+    if (is_custom_command(line) && contains(line, "objcopy")) edges.back().runs_objcopy = true;
   }
   return edges;
+}
+
+std::string custom_commands(const fs::path& directory) {
+  std::string commands;
+  for_each_line(directory / "build.ninja", [&](std::string_view line) {
+    if (is_custom_command(line)) commands.append(line).append("\n");
+  });
+  return commands;
 }
 
 std::map<std::string, Strings> read_dependents(Runner& runner, const fs::path& directory) {

@@ -24,6 +24,9 @@ struct Edge {
 // Of a build.ninja as CMake writes it.
 std::vector<Edge> read_edges(const fs::path& directory);
 
+// The text of all that is no compile or link, with every variable filled in.
+std::string custom_commands(const fs::path& directory);
+
 // For each file that a compiler reported reading, the outputs that it went into.
 std::map<std::string, Strings> read_dependents(Runner& runner, const fs::path& directory);
 

@@ -23,7 +23,7 @@ constexpr int deepest_overlay = 3;
 constexpr uint64_t landlock_refer = 1U << 13U;
 constexpr uint64_t landlock_truncate = 1U << 14U;
 
-Paths always_allowed;
+Paths exceptions;
 // Before Linux 6.7, inotify reports nothing about a file that is read through an overlay.
 bool overlays_hide_reads = false;
 
@@ -205,9 +205,11 @@ bool can_divert(const fs::path& directory) {
 
 }  // namespace
 
-void Confinement::always_allow(Paths directories) { always_allowed = std::move(directories); }
+void Confinement::always_allow(Paths directories) { exceptions = std::move(directories); }
 
-bool Confinement::is_lifted() { return std::ranges::count(always_allowed, "/") > 0; }
+const Paths& Confinement::always_allowed() { return exceptions; }
+
+bool Confinement::is_lifted() { return std::ranges::count(exceptions, "/") > 0; }
 
 Confinement::Means Confinement::means() const {
   if (is_lifted()) return Means::none;
@@ -217,9 +219,9 @@ Confinement::Means Confinement::means() const {
   static std::map<dev_t, bool> diverts;
   if (!diverts.contains(info.st_dev)) {
     // An exception that covers the probe would fail it.
-    const Paths allowed = std::exchange(always_allowed, {});
+    const Paths allowed = std::exchange(exceptions, {});
     diverts[info.st_dev] = can_divert(directory);
-    always_allowed = allowed;
+    exceptions = allowed;
   }
   if (diverts[info.st_dev]) return Means::diversion;
   // Its first version forbids moving a file to another directory, which most builds do.
@@ -229,7 +231,7 @@ Confinement::Means Confinement::means() const {
 void Confinement::enter(Means means) const {
   Paths open{"/dev", "/proc", environment_value("SSH_AUTH_SOCK").value_or("/dev")};
   append(open, writable);
-  append(open, always_allowed);
+  append(open, exceptions);
   if (is_lifted()) return;
   if (means == Means::diversion) {
     divert_writes_outside(outermost(open), overlays_hide_reads ? outermost(watched) : Paths{}, directory);

@@ -25,6 +25,7 @@ struct Confinement {
 
   // The user's own exceptions, which hold for every confinement from now on.
   static void always_allow(Paths directories);
+  static const Paths& always_allowed();
   static bool is_lifted();
   // The best that this machine and the file system of `directory` offer. It is tried out, once in a process.
   Means means() const;

@@ -36,7 +36,6 @@ bool is_open_only_for_reading(const fs::path& file) {
 ReadWatch::ReadWatch(const std::set<fs::path>& roots, const std::function<bool(const fs::path&)>& skip, Progress& outer)
     : ForwardedProgress(outer) {
   accesses_.roots = roots;
-  std::ranges::copy_if(roots, std::inserter(single_files_, single_files_.end()), is_file);
   // Listing a directory is an event too, so all are listed before the first is watched.
   Paths all;
   outer.unwatched([&] { all = directories_below(roots, skip); });
@@ -92,12 +91,11 @@ void ReadWatch::collect_events(Queue& queue) {
       }
       const auto directory = queue.directories.find(event.wd);
       if (directory == queue.directories.end()) continue;
-      if (single_files_.contains(directory->second))
-        classify(directory->second, event.mask);
-      else if (event.len == 0)
+      if (event.len == 0) {
         accesses_.listed.insert(directory->second);
-      else if ((event.mask & IN_ISDIR) == 0)
-        classify(directory->second / static_cast<const char*>(event.name), event.mask);
+        continue;
+      }
+      if ((event.mask & IN_ISDIR) == 0) classify(directory->second / static_cast<const char*>(event.name), event.mask);
     }
   }
 }
@@ -141,10 +139,6 @@ const ReadWatch::Accesses& ReadWatch::accesses() {
   queues_.clear();
   for (const auto& directory : std::exchange(unwatched_, {})) {
     throw_if_interrupted();
-    if (single_files_.contains(directory)) {
-      accesses_.read.insert(directory);
-      continue;
-    }
     accesses_.listed.insert(directory);
     accesses_.unwatched.push_back(directory);
     for (const auto& file : list_directory(directory)) {

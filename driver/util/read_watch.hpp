@@ -24,7 +24,7 @@ class ReadWatch : public ForwardedProgress {
     Paths unwatched;             // directories whose files are all among `read`
   };
 
-  // Watches the roots and the directories below them, except for those that `skip` prunes. A root may be a file.
+  // Watches the roots and the directories below them, except for those that `skip` prunes.
   ReadWatch(const std::set<fs::path>& roots, const std::function<bool(const fs::path&)>& skip, Progress& outer);
 
   // Ends the watch.
@@ -45,7 +45,6 @@ class ReadWatch : public ForwardedProgress {
   void classify(const fs::path& file, uint32_t event);
 
   std::vector<Queue> queues_;
-  std::set<fs::path> single_files_;
   Paths unwatched_;
   Paths links_;
   std::set<fs::path> written_in_place_;

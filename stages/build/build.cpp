@@ -6,7 +6,6 @@
 #include "driver/build_system/header_search.hpp"
 #include "driver/build_system/isolation.hpp"
 #include "driver/build_system/launcher.hpp"
-#include "driver/build_system/outside_places.hpp"
 #include "driver/compiler/front_end_cache.hpp"
 #include "driver/compiler/proof.hpp"
 #include "driver/compiler/runtimes.hpp"
@@ -246,20 +245,13 @@ class BuildPipeline {
 
 Outputs build(BuildRequest request, const Workspace& workspace) {
   install_launcher(workspace);
-  const BuildSpec wanted = request.spec;
-  for (;;) {
-    Outputs outputs;
-    bool has_missed_a_place = false;
-    const Findings findings = run_isolated(wanted, workspace, [&](const BuildSpec& isolated) {
-      request.spec = isolated;
-      outputs = BuildPipeline(request, workspace).run();
-      has_missed_a_place = OutsidePlaces(outputs.tree->source, workspace.shared).note_more(isolated, outputs.reads);
-    });
-    append(outputs.findings, findings);
-    if (!has_missed_a_place) return outputs;
-    workspace.runner.progress().note(
-        "the build names files outside its source, so it runs again while they are watched");
-  }
+  Outputs outputs;
+  const Findings findings = run_isolated(BuildSpec(request.spec), workspace, [&](const BuildSpec& isolated) {
+    request.spec = isolated;
+    outputs = BuildPipeline(request, workspace).run();
+  });
+  append(outputs.findings, findings);
+  return outputs;
 }
 
 bool do_routine_work(BuildRequest request, const Workspace& workspace, const Outputs& earlier) {

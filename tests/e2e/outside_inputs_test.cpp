@@ -25,22 +25,20 @@ class OutsideInputs : public AnyBuild, public testing::WithParamInterface<std::s
     edit("project/generate.sh", R"(cat "$1/.settings/hidden")", command);
   }
 
-  std::string installed(const Environment& env = {}) const {
+  std::string installed(const Environment& env = {}, const std::set<std::string>& findings = {}) const {
     const Outcome outcome = run({}, env);
-    return passes(outcome) ? installed_output() : outcome.err;
+    return passes(outcome, findings) ? installed_output() : outcome.err;
   }
 };
 
 INSTANTIATE_TEST_SUITE_P(BuildSystems, OutsideInputs, testing::ValuesIn(all_build_systems()),
                          [](const auto& each) { return each.param; });
 
-TEST_P(OutsideInputs, DataCountsIfItIsRead) {
+TEST_P(OutsideInputs, ADirectoryOfDataCounts) {
   generate_with(fmt::format("for f in '{}'/*.word; do cat \"$f\"; done", path("my data").string()));
   write("my data/a.word", "one");
-  write("my data/unread", "");
   ASSERT_THAT(installed(), HasSubstr(" one "));
-  write("my data/unread", "changed");
-  EXPECT_THAT(driver({"plan", "recipe.json", "--work-dir", "work"}).out, Not(HasSubstr("unread")));
+  EXPECT_EQ(run().with_status("ran"), "");
   write("my data/a.word", "two");
   EXPECT_THAT(installed(), HasSubstr(" two "));
   write("my data/b.word", "three");
@@ -58,10 +56,11 @@ TEST_P(OutsideInputs, OneScriptMayLeadToAnother) {
 
 TEST_P(OutsideInputs, AGeneratorOnThePathCounts) {
   generate_with("say");
-  write_script("bin/say", "echo one");
+  fs::create_directory(path("bin"));
+  fs::create_symlink(write_script("tool/say", "echo one"), path("bin/say"));
   const Environment env{{"PATH", path("bin").string() + ":" + environment_value("PATH").value_or("")}};
   ASSERT_THAT(installed(env), HasSubstr(" one "));
-  write_script("bin/say", "echo two");
+  write_script("tool/say", "echo two");
   EXPECT_THAT(installed(env), HasSubstr(" two "));
 }
 
@@ -74,7 +73,14 @@ TEST_P(OutsideInputs, AVariableMayNameThePlace) {
   EXPECT_THAT(installed(env), HasSubstr(" two "));
 }
 
-TEST_P(OutsideInputs, SoDoesWhatAnInstallRuleCopies) {
+TEST_P(OutsideInputs, ADatabaseThatIsOpenedForWritingIsReadAnew) {
+  generate_with(fmt::format("cat 0<> '{}'", write("words.db", "one").string()));
+  ASSERT_THAT(installed({}, {"stray-write"}), HasSubstr(" one "));
+  write("words.db", "two");
+  EXPECT_THAT(installed({}, {"stray-write"}), HasSubstr(" two "));
+}
+
+TEST_P(OutsideInputs, WhatAnInstallRuleCopiesCounts) {
   append_file(path("project/after-install.sh"),
               fmt::format("cp '{}' \"$DESTDIR$2/share\"\n", write("extras/note", "one").string()));
   ASSERT_THAT(installed(), HasSubstr("note:one"));

@@ -9,6 +9,7 @@
 #include "driver/build_system/cmake/moved_binaries.hpp"
 #include "driver/build_system/cmake/source_tracker.hpp"
 #include "driver/build_system/cmake/trim.hpp"
+#include "driver/build_system/outside_inputs.hpp"
 #include "driver/tools/build_environment.hpp"
 #include "driver/tools/git.hpp"
 #include "driver/tools/log_excerpt.hpp"
@@ -130,10 +131,7 @@ class CmakeBuild : public Build {
 
     const ninja::LogMark before(build_);
     Runner& runner = workspace_.runner;
-    std::set<fs::path> watched = spec_.watched();
-    // Any program that the user starts meanwhile would pass for a new input.
-    for (const auto& directory : spec_.program_directories) watched.erase(directory);
-    ReadWatch watch(watched, holds_no_inputs, runner.progress());
+    ReadWatch watch(spec_.watched(), holds_no_inputs, runner.progress());
     const auto run = [&] { ninja::build(runner, build_, tree.origin.targets, configured_.configuration.env); };
     const Findings problems = findings_of([&] { runner.reporting_to(watch, run); });
     if (problems.empty() && is_as_it_was(watch.accesses().read)) return true;
@@ -214,6 +212,7 @@ class CmakeBuild : public Build {
     for (int runs = 1; runs <= most_ninja_runs; ++runs) {
       // ThinLTO's cache goes by the bitcode, and would serve the old bytes of a file that the assembler includes.
       if (tracker.has_assembler_includes()) remove_tree(spec_.code.lto_cache());
+      OutsideInputs outside(spec_, workspace_);
       ReadWatch watch(spec_.watched(), holds_no_inputs, runner.progress());
       const Findings problems = findings_of([&] { runner.reporting_to(watch, [&] { run_ninja(choice); }); });
       // The cache also keeps a module whose assembly had an error, and the next link would take it in silence.
@@ -224,6 +223,8 @@ class CmakeBuild : public Build {
       std::set<fs::path> read = watch.accesses().read;
       if (note_revision()) read.insert(revision_file_);
       tracker.note_listings(watch.accesses());
+      outside.add_scripts(read);
+      tracker.note_outside_inputs(outside.observe());
       const Strings changed = tracker.update(read);
       if (changed.empty() && !tracker.has_possible_edits()) break;
       if (!changed.empty() && runs < most_ninja_runs)

@@ -6,6 +6,7 @@
 #include "driver/build_system/cmake/injection.hpp"
 #include "driver/build_system/contents.hpp"
 #include "driver/build_system/launcher.hpp"
+#include "driver/build_system/outside_inputs.hpp"
 #include "driver/tools/build_environment.hpp"
 #include "driver/tools/ninja_files.hpp"
 #include "driver/util/pattern.hpp"
@@ -90,6 +91,7 @@ Observations run_cmake(const BuildSpec& spec, const cmake::Configuration& config
   const fs::path trace = workspace.directory / "configure-trace.json";
   // The trace shows what CMake reads. The watch shows what the programs read that CMake runs.
   cmake::request_description(configuration.build);
+  OutsideInputs outside(spec, workspace);
   ReadWatch watch(spec.watched(), holds_no_inputs, workspace.runner.progress());
   workspace.runner.reporting_to(watch, [&] { cmake::configure(workspace.runner, configuration, trace); });
   // A check that failed for lack of space would pass for a feature that is missing.
@@ -106,6 +108,9 @@ Observations run_cmake(const BuildSpec& spec, const cmake::Configuration& config
   for (const auto& file : cmake::read_list_files(configuration.build)) {
     if (!is_within(file, workspace.directory) || is_within(file, workspace.directory / "source")) add(file);
   }
+  outside.add_text(text_of_recipe(spec) + ninja::custom_commands(configuration.build));
+  outside.add_scripts(watch.accesses().read);
+  reads.add(outside.observe());
   // If one of CMake's own results is damaged, configuring again repairs it.
   for (const char* name : {"build.ninja", "CMakeFiles/rules.ninja", "compile_commands.json"})
     add(configuration.build / name);
@@ -184,7 +189,7 @@ ConfiguredBuild configure_build(const BuildSpec& spec, const Workspace& workspac
   // The targets count too, so that a program which is no longer wanted does not stay in the tree.
   const std::string request =
       hash_text(Json(std::vector<Json>{configuration.command().argv, scripts, spec.targets.build, spec.targets.optimize,
-                                       spec.code.required.to_json(), spec.outside})
+                                       spec.code.required.to_json()})
                     .dump());
   const fs::path state_file = workspace.directory / "state.json";
   const Json state = load_json(state_file);

@@ -43,6 +43,9 @@ SourceTracker::SourceTracker(fs::path build, const CompileCommands& commands, co
   if (state.is_null()) ninja::forget_outputs(build_, ninja::built_outputs(build_));
   sources_ = Observations::from_json(state["sources"]);
   listings_ = Observations::from_json(state["listings"]);
+  outside_ = Observations::from_json(state["outside"]);
+  has_other_outside_inputs_ = !outside_.changed(workspace_.hashes).empty();
+  if (has_other_outside_inputs_) outside_ = {};
   undeclared_ = as_set(state["undeclared"].texts());
   possible_edits_ = as_set(state["possible_edits"].texts());
   assembler_includers_ = as_set(state["assembler_includers"].texts());
@@ -123,6 +126,7 @@ void SourceTracker::note_listings(const ReadWatch::Accesses& accesses) {
 Observations SourceTracker::sources() const {
   Observations all = sources_;
   all.add(listings_);
+  all.add(outside_);
   return all;
 }
 
@@ -147,7 +151,9 @@ Strings SourceTracker::update(const std::set<fs::path>& also_read) {
   for (const auto& file : changed) redo_dependents_of(file);
   const bool has_other_names = !listings_.changed(workspace_.hashes).empty();
   if (has_other_names) listings_ = {};
-  if (has_other_names || std::ranges::any_of(changed, [&](const auto& file) { return undeclared_.contains(file); })) {
+  const auto is_undeclared = [&](const std::string& file) { return undeclared_.contains(file); };
+  if (std::exchange(has_other_outside_inputs_, false) || has_other_names ||
+      std::ranges::any_of(changed, is_undeclared)) {
     // All steps but plain compiles may read a file without telling Ninja.
     for (const auto& edge : edges_) {
       if (!edge.compiles_c_family()) to_redo.insert(edge.outputs.begin(), edge.outputs.end());
@@ -177,6 +183,7 @@ void SourceTracker::save() const {
   headers_.save(build_);
   write_file(state_file(build_), Json::object({{"sources", sources_.to_json()},
                                                {"listings", listings_.to_json()},
+                                               {"outside", outside_.to_json()},
                                                {"undeclared", as_list(undeclared_)},
                                                {"possible_edits", as_list(possible_edits_)},
                                                {"assembler_includers", as_list(assembler_includers_)},

@@ -23,6 +23,8 @@ class SourceTracker {
 
   // Before the `update` that follows a run. A generator that has listed a directory must see a new file there.
   void note_listings(const ReadWatch::Accesses& accesses);
+  // Likewise. A change to these shows only in the next build, since one of them may change all the time.
+  void note_outside_inputs(const Observations& inputs) { outside_.add(inputs); }
 
   // Some builds read a file of their source and write it back each time. After one run that looks like an edit, which
   // would redo every generator. If this is true, run Ninja again: a file that it writes back once more was no edit.
@@ -50,6 +52,8 @@ class SourceTracker {
 
   Observations sources_;
   Observations listings_;
+  Observations outside_;
+  bool has_other_outside_inputs_ = false;
   std::set<std::string> undeclared_;
   std::set<std::string> possible_edits_;
   std::set<std::string> assembler_includers_;

@@ -60,7 +60,7 @@ std::string KeptConfiguration::key() const {
   for (const auto& entry : spec_.copy->entries()) links += entry.type == SourceEntry::Type::link ? entry.state : "";
   return hash_text(Json(std::vector<Json>{identity_of_tools(spec_, workspace_), spec_.original_of(spec_.source),
                                           to_string(spec_.system), spec_.configure_args, spec_.defines, spec_.commands,
-                                          spec_.install_prefix, spec_.launcher, links, spec_.outside})
+                                          spec_.install_prefix, spec_.launcher, links})
                        .dump());
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "driver/build_system/ambient_inputs.hpp"
 #include "driver/project/project_model.hpp"
 #include "driver/util/pattern.hpp"
 
@@ -35,9 +36,9 @@ std::set<std::string> wildcards_in(std::string_view text) {
 bool lists_files_freely(std::string_view line) {
   static const Pattern lists(
       R"((^|[^$])\*\.?\$[({]?[A-Za-z_]|(wildcard|\bfor \w+ in)( [^;]*)? (\./)?\*+/|glob\w*\(.*["']\*+["'/]|)"
-      R"(\b(listdir|scandir|iterdir|os\.walk|opendir|ls-files)\b|\b(find|ls)( +-\w+)* +[.|>]( |$)|)"
+      R"(\b(listdir|scandir|iterdir|os\.walk|opendir)\b|\b(find|ls)( +-\w+)* +[.|>]( |$)|)"
       R"(\b(find|ls)( +[.|>])? *[)`]|\b(tar|cp|zip|grep|rsync) .* \.( |$))");
-  static const Pattern is_harmless(R"(^\s*#|\brm |\(RM\)| -(delete|i?name) )");
+  static const Pattern is_harmless(R"(_listfiles =|\brm |\(RM\)| -(delete|i?name) )");
   return lists.is_in(line) && !is_harmless.is_in(line);
 }
 
@@ -61,7 +62,8 @@ void WantedNames::add_script(const std::string& name, const std::string& text) {
   text_ += text + "\n";
   wildcards_.merge(wildcards_in(text));
   if (is_open_ended_ || comes_with_autotools(name)) return;
-  is_open_ended_ = std::ranges::any_of(split_lines(text), lists_files_freely);
+  const std::string commands = what_a_build_runs_of(text);
+  is_open_ended_ = std::ranges::any_of(split_lines(commands), lists_files_freely);
 }
 
 bool WantedNames::may_take(const fs::path& path) const {

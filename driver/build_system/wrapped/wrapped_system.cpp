@@ -12,6 +12,7 @@
 #include "driver/build_system/header_search.hpp"
 #include "driver/build_system/isolation.hpp"
 #include "driver/build_system/launcher.hpp"
+#include "driver/build_system/outside_inputs.hpp"
 #include "driver/build_system/wrapped/command_count.hpp"
 #include "driver/build_system/wrapped/kept_configuration.hpp"
 #include "driver/build_system/wrapped/trainer.hpp"
@@ -125,8 +126,11 @@ class WrappedBuild : public Build {
     if (differing.empty() || state.is_null()) return {differing.begin(), differing.end()};
 
     const WantedNames wanted = wanted_names(Observations::from_json(state["reads"]));
+    const fs::path& source = copy_.tree().source;
     std::erase_if(differing, [&](std::string_view name) {
-      return !wanted.may_take((copy_.directory() / name).lexically_relative(spec_.source));
+      const fs::path original = copy_.tree().base / name;
+      const bool is_installed = is_within(original, spec_.install_prefix) && !is_within(source, spec_.install_prefix);
+      return is_installed || !wanted.may_take(original.lexically_relative(source));
     });
     return {differing.begin(), differing.end()};
   }
@@ -136,8 +140,8 @@ class WrappedBuild : public Build {
     WantedNames wanted;
     wanted.add_script("", text_of_recipe(spec_));
     for (const fs::path file : reads.files() | std::views::keys) {
-      if (is_of_the_system(file) && !is_within(file, copy_.tree().base)) continue;
-      if (is_within(file, copy_.tree().base)) wanted.add_input(file.lexically_relative(source));
+      if (!is_within(file, copy_.tree().base)) continue;
+      wanted.add_input(file.lexically_relative(source));
       wanted.add_script(file.filename(), text_of_script(file));
     }
     return wanted;
@@ -237,6 +241,7 @@ class WrappedBuild : public Build {
         roots.merge(watchable({entry.state}));
     }
     fs::remove(spec_.git_trace());
+    OutsideInputs outside(spec_, workspace_);
     ReadWatch watch(roots, holds_no_inputs, workspace_.runner.progress());
     watch.activity(activity);
     workspace_.runner.reporting_to(watch, work);
@@ -246,10 +251,8 @@ class WrappedBuild : public Build {
     reads.add(variables_named_in("$LDLIBS " + Json(spec_.commands).dump(), site.env, workspace_.hashes));
     for (const auto& directory : watch.accesses().unwatched) reads.add(Kind::guess, directory, workspace_.hashes);
     bool asks_git = is_file(spec_.git_trace());
-    std::set<fs::path> outside;
     for (const auto& file : watch.accesses().read) {
       if (copy_.find(file) == nullptr && is_within(file, workspace_.directory)) continue;
-      if (copy_.find(file) == nullptr) outside.insert(file);
       reads.add(Kind::file, file, workspace_.hashes);
       if (!is_build_script(file)) continue;
       const std::string script = read_tail(file, mebibyte);
@@ -257,11 +260,9 @@ class WrappedBuild : public Build {
       reads.add(variables_named_in(script, site.env, workspace_.hashes));
     }
     if (asks_git) add_revisions(reads);
-    // No list of names covers these, and no copy has kept them as they were read.
-    reads.add_names_beside(outside, watch.accesses().listed, workspace_.hashes);
-    for (const auto& file : outside) {
-      if (watch.accesses().changed.contains(file)) reads.add_changed(file);
-    }
+    outside.add_text(text_of_recipe(spec_));
+    outside.add_scripts(watch.accesses().read);
+    reads.add(outside.observe());
     return copy_.about_originals(reads, workspace_.hashes);
   }
 

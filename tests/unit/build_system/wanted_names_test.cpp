@@ -36,13 +36,14 @@ TEST(WantedNames, AreAllButLogsIfAScriptPicksFilesFreely) {
   for (const char* script :
        {"A = $(wildcard *.$(EXT))", "for f in *.$ext; do", "A = $(wildcard */manifest)", "for d in */; do",
         "for name in os.listdir(top):", "glob.glob('*')", "Path('.').rglob(\"*\")", "A = $(shell find . -type f)",
-        "A = $(shell ls)", "\tls | sort > $@", "\ttar cf $@ .", "A = $(shell git ls-files)"})
+        "A = $(shell ls)", "\tls | sort > $@", "\ttar cf $@ ."})
     EXPECT_THAT(taken_by(script, {"new.xyz", "more/x", "run.log"}), ElementsAre("new.xyz", "more/x")) << script;
 }
 
 TEST(WantedNames, AreNotWidenedByRulesThatTidyUp) {
-  for (const char* script : {"\t-rm -f *.$(OBJEXT)", "\t$(RM) *.$(O)", "\tfind . -name '*.o' -print", "# ls | wc",
-                             "\t$(CC) $*$(EXE)", "\tcp app $(PREFIX)/bin/."})
+  for (const char* script :
+       {"\t-rm -f *.$(OBJEXT)", "\t$(RM) *.$(O)", "\tfind . -name '*.o' -print", "# ls | wc", "\t$(CC) $*$(EXE)",
+        "\tcp app $(PREFIX)/bin/.", "dist:\n\ttar cf a.tar .", "distcleancheck_listfiles = find . -type f -print"})
     EXPECT_THAT(taken_by(script, {"new.xyz"}), IsEmpty()) << script;
   EXPECT_THAT(taken_by("case $f in *.$ac_ext) ;; esac", {"new.xyz"}, "configure"), IsEmpty());
 }
