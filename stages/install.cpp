@@ -3,6 +3,7 @@
 
 #include "driver/build_system/outside_inputs.hpp"
 #include "driver/engine/race.hpp"
+#include "driver/tools/prefix.hpp"
 #include "driver/util/archive.hpp"
 #include "driver/workload/inputs.hpp"
 #include "driver/workload/smoke_test.hpp"
@@ -249,8 +250,7 @@ class InstallStage : public Stage {
         .tree = view.tree(chosen),
         .prefix = prefix_.path(view.resolver()),
         // The owner includes the work directory, or two recipes of one name would remove each other's files.
-        .owner =
-            fmt::format("{}/{} {}", view.recipe_name, name(), hash_text(view.places.work_dir.string()).substr(0, 8)),
+        .owner = fmt::format("{}/{} {}", view.recipe_name, name(), owners_mark(view.places.work_dir)),
         .options = options_,
         .destdir = path_of(destdir_, view),
         .archive = path_of(archive_, view),

@@ -6,6 +6,7 @@
 #include "driver/build_system/prebuilt_parts.hpp"
 #include "driver/compiler/front_end_cache.hpp"
 #include "driver/tools/compiler_cache.hpp"
+#include "driver/tools/prefix.hpp"
 #include "driver/workload/notes.hpp"
 
 namespace pgo {
@@ -108,7 +109,11 @@ Findings run_isolated(const BuildSpec& spec, const Workspace& workspace,
   const BuildSystem::Traits& system = build_system(spec.system).traits();
   std::string commands = join(spec.goals, "\n");
   for (const auto& [step, text] : spec.commands) commands += "\n" + text;
-  const SourceTree tree = SourceTree::of(spec.source, commands);
+  SourceTree tree = SourceTree::of(spec.source, commands);
+  // What another recipe has installed there may be a dependency.
+  if (is_within(spec.install_prefix, tree.base) &&
+      holds_only_installed_files(spec.install_prefix, owners_mark(workspace.shared.parent_path())))
+    tree.prefix = spec.install_prefix;
   Confinement confinement = confinement_for(spec, tree, workspace);
   forget_outdated_diversions(confinement);
   const bool is_unconfined = confinement.means() == Means::none && !Confinement::is_lifted();

@@ -20,9 +20,9 @@ fs::path manifest_of(const fs::path& directory) { return directory.string() + ".
 
 // Until a stage has done some work, one look at a tree serves all the stages that are built from it.
 const std::vector<SourceEntry>& recent_list_of(const SourceTree& tree) {
-  static std::pair<Paths, uint64_t> listed;
+  static std::pair<std::string, uint64_t> listed;
   static std::vector<SourceEntry> entries;
-  const std::pair wanted(tree.roots, FileHashes::times_forgotten());
+  const std::pair wanted(tree.to_json().dump(), FileHashes::times_forgotten());
   if (listed != wanted) entries = tree.list();
   listed = wanted;
   return entries;

@@ -104,6 +104,8 @@ Paths roots_reached_from(const fs::path& source, const fs::path& top, const std:
   return roots;
 }
 
+bool is_a_store(const std::string& name) { return has({"profiles-v1", "races-v1", "front-end-v1"}, name); }
+
 class Lister {
  public:
   explicit Lister(const SourceTree& tree) : tree_(tree) {}
@@ -161,6 +163,9 @@ class Lister {
     std::error_code unreadable;
     for (const auto& entry : fs::directory_iterator(path_of(name), unreadable))
       children.push_back(entry.path().filename());
+    const bool is_the_drivers =
+        path_of(name) == tree_.prefix || (!children.empty() && std::ranges::all_of(children, is_a_store));
+    if (!is_root && is_the_drivers) return;
     const bool has_cache = has(children, "CMakeCache.txt");
     const bool is_built_in_place = has_cache && has(children, "CMakeLists.txt");
     const bool is_a_build = has(children, work_directory_marker) || has(children, "meson-private") || has_cache;
@@ -188,7 +193,7 @@ class Lister {
       add_link(name);
     else if (S_ISREG(info.st_mode))
       add_file(name, info);
-    else if (S_ISDIR(info.st_mode) && !has(made_by_tools, last_part))
+    else if (S_ISDIR(info.st_mode) && !has(made_by_tools, last_part) && !is_a_store(last_part))
       add_directory(name, false);
   }
 
@@ -334,13 +339,17 @@ Strings SourceTree::possible_products() const {
 }
 
 Json SourceTree::to_json() const {
-  return Json::object(
-      {{"source", source}, {"roots", roots}, {"base", base}, {"repository", repository}, {"prebuilt", prebuilt}});
+  return Json::object({{"source", source},
+                       {"roots", roots},
+                       {"base", base},
+                       {"repository", repository},
+                       {"prebuilt", prebuilt},
+                       {"prefix", prefix}});
 }
 
 SourceTree SourceTree::from_json(const Json& json) {
-  return {json["source"].text(), json["roots"].paths(), json["base"].text(), json["repository"].text(),
-          json["prebuilt"].texts()};
+  return {json["source"].text(),     json["roots"].paths(),    json["base"].text(),
+          json["repository"].text(), json["prebuilt"].texts(), json["prefix"].text()};
 }
 
 }  // namespace pgo

@@ -32,6 +32,8 @@ struct SourceTree {
   // Libraries, build directories and config.status files that look like products, and that the project's build takes as
   // they are.
   Strings prebuilt = {};
+  // The run's own prefix, which is no part of the project even if it lies there.
+  fs::path prefix = {};
 
   // `commands` is shell text that runs in the source directory.
   static SourceTree of(const fs::path& source, const std::string& commands = {});

@@ -25,6 +25,11 @@ void note_accesses(Session& session, ReadWatch::Accesses accesses, const Inputs&
   const std::set<fs::path> declared = inputs.files();
   for (const auto& file : accesses.changed) {
     if (is_within(file, session.work().root()) || !is_file(file)) continue;
+    // An install reads the files that it replaces.
+    if (const auto& installation = record.outputs.installation; installation && is_within(file, installation->prefix)) {
+      accesses.read.erase(file);
+      continue;
+    }
     record.rewritten[file] = known.last_edit_of(file);
     if (accesses.read.erase(file) > 0 && !declared.contains(file) && !known.contains(file))
       record.outputs.reads.add_changed(file);

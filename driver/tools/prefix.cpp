@@ -267,14 +267,16 @@ Paths files_installed_in(const fs::path& prefix) {
   return files;
 }
 
-bool holds_only_installed_files(const fs::path& prefix) {
+std::string owners_mark(const fs::path& work_directory) { return hash_text(work_directory.string()).substr(0, 8); }
+
+bool holds_only_installed_files(const fs::path& prefix, std::string_view mark) {
   if (!is_present(prefix)) return true;
   const Entries entries = load_list(prefix);
   std::error_code unreadable;
   for (fs::recursive_directory_iterator entry(prefix, unreadable); !unreadable && entry != fs::end(entry);
        entry.increment(unreadable)) {
     const std::string name = entry->path().lexically_relative(prefix);
-    if (name != list_name && !entries.contains(name)) return false;
+    if (name != list_name && !(entries.contains(name) && entries.at(name).owner.ends_with(mark))) return false;
   }
   return !unreadable;
 }

@@ -22,8 +22,11 @@ Paths update_prefix_listed_apart(const fs::path& from, const fs::path& prefix, c
 // The files and links that the driver has put there.
 Paths files_installed_in(const fs::path& prefix);
 
-// Also true if the prefix does not exist.
-bool holds_only_installed_files(const fs::path& prefix);
+// How the name of each owner in a work directory ends.
+std::string owners_mark(const fs::path& work_directory);
+
+// Also true if the prefix does not exist. With a mark, only the files of such owners count as installed.
+bool holds_only_installed_files(const fs::path& prefix, std::string_view mark = {});
 
 // Removes all that the driver ever put into a directory. False if it put nothing there.
 bool clear_prefix(const fs::path& directory);

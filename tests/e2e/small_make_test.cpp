@@ -223,6 +223,30 @@ TEST_F(SmallMake, AWildcardWhoseEndingIsAVariableTakesItsFirstFile) {
   EXPECT_EQ(tag(), "new.tbl\n");
 }
 
+TEST_F(SmallMake, APrefixInTheSourceIsNoPartOfIt) {
+  write_project(std::string(plain_rule) + "install:\n\tinstall -D app $(DESTDIR)$(PREFIX)/bin/installed\n");
+  write("tag.h", "#define TAG \"one\"\n");
+  fs::create_directory(path("doc"));
+  const Strings options{"--prefix", "install"};
+  ASSERT_TRUE(passes(run(options)));
+  EXPECT_EQ(run(options).with_status("ran"), "");
+  edit("tag.h", "one", "two");
+  ASSERT_TRUE(passes(run(options)));
+  EXPECT_EQ(shell("install/bin/installed"), "two\n");
+  EXPECT_THAT(run(options).err, Not(HasSubstr("changed")));
+}
+
+TEST_F(SmallMake, AProfileStoreInTheSourceIsNoPartOfIt) {
+  fs::remove(path("CMakeLists.txt"));
+  write("Makefile", "app: app.o work.o server.o\nCFLAGS = -O2\n");
+  fs::create_directory(path("cache"));
+  write("doc/notes", "");
+  recipe("pgo", R"({"stages": {"baseline": null, "benchmark": null}})");
+  const Strings options{"--reuse-profiles", "cache/pgo"};
+  ASSERT_EQ(run(options).status, 0);
+  EXPECT_THAT(run(options).err, Not(HasSubstr("changed")));
+}
+
 TEST_F(SmallMake, InitKnowsALibraryWithoutItsPrefix) {
   write_project("app: main.c libword.so\n\t$(CC) $^ -o $@\nlibword.so:\n\t$(CC) -shared -x c /dev/null -o $@\n");
   write("tag.h", "#define TAG \"one\"\n");

@@ -126,11 +126,8 @@ class WrappedBuild : public Build {
     if (differing.empty() || state.is_null()) return {differing.begin(), differing.end()};
 
     const WantedNames wanted = wanted_names(Observations::from_json(state["reads"]));
-    const fs::path& source = copy_.tree().source;
     std::erase_if(differing, [&](std::string_view name) {
-      const fs::path original = copy_.tree().base / name;
-      const bool is_installed = is_within(original, spec_.install_prefix) && !is_within(source, spec_.install_prefix);
-      return is_installed || !wanted.may_take(original.lexically_relative(source));
+      return !wanted.may_take((copy_.directory() / name).lexically_relative(spec_.source));
     });
     return {differing.begin(), differing.end()};
   }
