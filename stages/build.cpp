@@ -52,6 +52,14 @@ std::vector<const Workload*> workloads_to_try(const Solution& solution, const st
   return workloads;
 }
 
+// The directories that the user names may hold their own files too.
+Paths stores_of(const RunPlaces& places) {
+  Paths stores;
+  if (!places.profile_store.empty()) stores = {places.profile_store / "profiles-v1", places.profile_store / "races-v1"};
+  if (!places.front_end_cache.empty()) stores.push_back(places.front_end_cache / "front-end-v1");
+  return stores;
+}
+
 class BuildStage : public Stage {
  public:
   BuildStage(const std::string& name, const Fields& fields)
@@ -368,6 +376,7 @@ class BuildStage : public Stage {
                    .install_prefix = prefix_ ? prefix_->path(resolver) : fs::path(),
                    .front_end_bytes = static_cast<uint64_t>(project_.share_gib * gibibyte),
                    .front_end_cache = view.places.front_end_cache};
+    spec.stores = stores_of(view.places);
     for (const auto& cache : project_.caches) spec.caches.push_back(cache.path(resolver));
     for (const auto& [name, value] : expand_environment(project_.defines, resolver)) {
       if (value) spec.defines[name] = *value;

@@ -208,14 +208,13 @@ class InstallStage : public Stage {
     const BuildSpec spec{.source = source,
                          .install_prefix = request.destdir.empty() ? request.prefix : request.destdir,
                          .roots = {source}};
-    OutsideInputs outside(spec, workspace);
-    Outputs outputs = deliver(request, workspace);
-    if (!request.tree.origin.has_install_rules) return outputs;
+    if (!request.tree.origin.has_install_rules) return deliver(request, workspace);
+    std::optional<OutsideInputs> outside;
     workspace.runner.progress().unwatched([&] {
-      const Paths files = list_directory(source);
-      outside.add_scripts({files.begin(), files.end()});
-      outputs.reads.add(outside.observe());
+      outside.emplace(spec, workspace, list_directory(source), join(request.tree.origin.install_command, "\n"));
     });
+    Outputs outputs = deliver(request, workspace);
+    outputs.reads.add(outside.value().finish({}));
     for (const Outputs* input : view.inputs | std::views::values) {
       if (input != nullptr) outputs.reads.add(input->reads.only(Observations::Kind::place));
     }

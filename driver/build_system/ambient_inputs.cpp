@@ -31,14 +31,14 @@ Observations variables_named_in(std::string_view script, const Environment& own,
 }
 
 std::string text_of_script(const fs::path& file) {
-  if (is_source_or_header(file) || !is_file(file) || contains(read_file(file, 256), {"\0", 1})) return "";
+  const bool is_code = is_source_or_header(file) && !mentions(file.filename().native(), "^make.*inc$");
+  if (is_code || !is_file(file) || contains(read_file(file, 256), {"\0", 1})) return "";
   return read_file(file, mebibyte);
 }
 
 std::string what_a_build_runs_of(const std::string& script) {
-  static const Pattern chore(
-      R"(^(\w*clean|dist(check|dir)?|uninstall|deploy|release|upload|publish|format|lint|c?tags|)"
-      R"(cscope|TAGS|help)(-[\w-]+)? *::?( |$))");
+  static const Pattern chore(R"(^(\w*clean|dist(check|dir)?|uninstall|deploy|upload|publish|format|lint|c?tags|)"
+                             R"(cscope|TAGS|help)(-[\w-]+)? *::?( |$))");
   std::string text;
   bool is_in_chore = false;
   for (const auto line : split_lines(script)) {

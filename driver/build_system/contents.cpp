@@ -89,7 +89,8 @@ Contents list_contents(const fs::path& build, const SourceCopy* copy, FileHashes
   }
   // A mirror links to each copied file, and so must learn of a new one. The top directory also gathers logs.
   if (copy != nullptr && copy->directory() == build) {
-    for (const auto& entry : copy->entries()) all += contains(entry.name, "/") ? entry.name : "";
+    for (const auto& entry : copy->entries())
+      all += contains(entry.name, "/") && !copy->tree().is_installed(entry.name) ? entry.name : "";
   }
   contents.outline = hash_text(outline);
   contents.digest = hash_text(contents.outline + all);

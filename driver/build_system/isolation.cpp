@@ -110,6 +110,7 @@ Findings run_isolated(const BuildSpec& spec, const Workspace& workspace,
   std::string commands = join(spec.goals, "\n");
   for (const auto& [step, text] : spec.commands) commands += "\n" + text;
   SourceTree tree = SourceTree::of(spec.source, commands);
+  tree.stores = spec.stores;
   // What another recipe has installed there may be a dependency.
   if (is_within(spec.install_prefix, tree.base) &&
       holds_only_installed_files(spec.install_prefix, owners_mark(workspace.shared.parent_path())))

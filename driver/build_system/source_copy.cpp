@@ -188,7 +188,9 @@ Strings SourceCopy::changes() const {
   const std::vector<SourceEntry>& now = recent_list_of(tree_);
   std::set<std::string> paths;
   for (const auto& some : {differing(now, entries_), differing(entries_, now)}) {
-    for (const SourceEntry* entry : some) paths.insert(tree_.base / entry->name);
+    for (const SourceEntry* entry : some) {
+      if (!tree_.is_installed(entry->name)) paths.insert(tree_.base / entry->name);
+    }
   }
   return {paths.begin(), paths.end()};
 }

@@ -63,7 +63,7 @@ Paths paths_leading_up(const std::string& text, const fs::path& from) {
     for (const auto& match : upwards.find_all(line)) {
       const std::string_view word = match[0];
       const fs::path path = resolve(from, word.substr(word.find("..")));
-      if (fs::exists(path) || line.starts_with("-include ")) paths.push_back(path);
+      if (is_file(path) || is_folder(path) || line.starts_with("-include ")) paths.push_back(path);
     }
   }
   return paths;
@@ -103,8 +103,6 @@ Paths roots_reached_from(const fs::path& source, const fs::path& top, const std:
   }
   return roots;
 }
-
-bool is_a_store(const std::string& name) { return has({"profiles-v1", "races-v1", "front-end-v1"}, name); }
 
 class Lister {
  public:
@@ -163,9 +161,11 @@ class Lister {
     std::error_code unreadable;
     for (const auto& entry : fs::directory_iterator(path_of(name), unreadable))
       children.push_back(entry.path().filename());
-    const bool is_the_drivers =
-        path_of(name) == tree_.prefix || (!children.empty() && std::ranges::all_of(children, is_a_store));
-    if (!is_root && is_the_drivers) return;
+    const bool had_children = !children.empty();
+    for (const auto& store : tree_.stores) {
+      if (store.parent_path() == resolve(tree_.base, name)) std::erase(children, store.filename().string());
+    }
+    if (!is_root && had_children && children.empty()) return;
     const bool has_cache = has(children, "CMakeCache.txt");
     const bool is_built_in_place = has_cache && has(children, "CMakeLists.txt");
     const bool is_a_build = has(children, work_directory_marker) || has(children, "meson-private") || has_cache;
@@ -193,7 +193,7 @@ class Lister {
       add_link(name);
     else if (S_ISREG(info.st_mode))
       add_file(name, info);
-    else if (S_ISDIR(info.st_mode) && !has(made_by_tools, last_part) && !is_a_store(last_part))
+    else if (S_ISDIR(info.st_mode) && !has(made_by_tools, last_part))
       add_directory(name, false);
   }
 
@@ -344,12 +344,13 @@ Json SourceTree::to_json() const {
                        {"base", base},
                        {"repository", repository},
                        {"prebuilt", prebuilt},
+                       {"stores", stores},
                        {"prefix", prefix}});
 }
 
 SourceTree SourceTree::from_json(const Json& json) {
-  return {json["source"].text(),     json["roots"].paths(),    json["base"].text(),
-          json["repository"].text(), json["prebuilt"].texts(), json["prefix"].text()};
+  return {json["source"].text(),    json["roots"].paths(),  json["base"].text(),  json["repository"].text(),
+          json["prebuilt"].texts(), json["stores"].paths(), json["prefix"].text()};
 }
 
 }  // namespace pgo

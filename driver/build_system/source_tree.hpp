@@ -32,7 +32,8 @@ struct SourceTree {
   // Libraries, build directories and config.status files that look like products, and that the project's build takes as
   // they are.
   Strings prebuilt = {};
-  // The run's own prefix, which is no part of the project even if it lies there.
+  // The run's own, which may lie in the project. Its stores are left out. Its prefix is not, since a build may use it.
+  Paths stores = {};
   fs::path prefix = {};
 
   // `commands` is shell text that runs in the source directory.
@@ -41,6 +42,8 @@ struct SourceTree {
   // Sorted by name. It looks at no file's contents. A link out of the tree counts as what it leads to, unless that is
   // the system's or is very large. `left_out` gets the names of the products that could be added to `prebuilt`.
   std::vector<SourceEntry> list(Strings* left_out = nullptr) const;
+  // Such an entry matters only to a build that reads it.
+  bool is_installed(std::string_view name) const { return !prefix.empty() && is_within(base / name, prefix); }
   // The files that git does not track and that a build of the user's may have generated, by their names.
   Strings possible_products() const;
 

@@ -1,9 +1,8 @@
 #include "driver/model/observations.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 
+#include "driver/findings/finding.hpp"
 #include "driver/tools/git.hpp"
 #include "driver/util/command.hpp"
 
@@ -32,12 +31,11 @@ Strings other_patterns_for(const std::string& name) {
   return patterns;
 }
 
-// JSON holds only UTF-8, and a file's name may be any bytes. None has a NUL, so that can announce a byte in
-// hexadecimal.
+// JSON holds only UTF-8, and a file's name may be any bytes. A NUL announces one in hexadecimal.
 std::string to_ascii(std::string_view name) {
   std::string text;
   for (const char byte : name)
-    text += static_cast<unsigned char>(byte) < 128 ? std::string{byte} : '\0' + to_hex({&byte, 1});
+    text += byte != 0 && static_cast<unsigned char>(byte) < 128 ? std::string{byte} : '\0' + to_hex({&byte, 1});
   return text;
 }
 
@@ -52,9 +50,11 @@ std::string state_of_place(const fs::path& place, FileHashes& hashes) {
   for (const auto& file : files_of_place(place).value_or(Paths{})) {
     std::error_code gone;
     const uintmax_t size = fs::file_size(file, gone);
-    const bool is_hashed = size <= largest_hashed_file && access(file.c_str(), R_OK) == 0;
     const auto time = fs::last_write_time(file, gone).time_since_epoch().count();
-    state += file.string() + (is_hashed ? hashes.of(file) : fmt::format(" {} {}", size, time));
+    std::string content = fmt::format(" {} {}", size, time);
+    // Others may be writing and removing files there.
+    if (size <= largest_hashed_file) findings_of([&] { content = hashes.of(file); });
+    state += file.string() + content;
   }
   return hash_text(state);
 }

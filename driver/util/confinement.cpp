@@ -209,6 +209,8 @@ void Confinement::always_allow(Paths directories) { exceptions = std::move(direc
 
 const Paths& Confinement::always_allowed() { return exceptions; }
 
+bool Confinement::diversion_hides_reads() { return overlays_hide_reads; }
+
 bool Confinement::is_lifted() { return std::ranges::count(exceptions, "/") > 0; }
 
 Confinement::Means Confinement::means() const {

@@ -29,6 +29,8 @@ struct Confinement {
   static bool is_lifted();
   // The best that this machine and the file system of `directory` offer. It is tried out, once in a process.
   Means means() const;
+  // Whether the kernel tells no watch of a read through an overlay. It is known once `means` has been asked.
+  static bool diversion_hides_reads();
 
   // Confines this process, which must have one thread. Throws std::system_error.
   void enter(Means means) const;

@@ -223,7 +223,7 @@ TEST_F(SmallMake, AWildcardWhoseEndingIsAVariableTakesItsFirstFile) {
   EXPECT_EQ(tag(), "new.tbl\n");
 }
 
-TEST_F(SmallMake, APrefixInTheSourceIsNoPartOfIt) {
+TEST_F(SmallMake, APrefixInTheSourceIsNoReasonToBuildAgain) {
   write_project(std::string(plain_rule) + "install:\n\tinstall -D app $(DESTDIR)$(PREFIX)/bin/installed\n");
   write("tag.h", "#define TAG \"one\"\n");
   fs::create_directory(path("doc"));
@@ -234,6 +234,19 @@ TEST_F(SmallMake, APrefixInTheSourceIsNoPartOfIt) {
   ASSERT_TRUE(passes(run(options)));
   EXPECT_EQ(shell("install/bin/installed"), "two\n");
   EXPECT_THAT(run(options).err, Not(HasSubstr("changed")));
+}
+
+TEST_F(SmallMake, ItMayReadFromItsPrefix) {
+  write_project(std::string(plain_rule) +
+                "app: tag.h\ntag.h:\n\tcat out/etc/tag.conf > $@ || cp default $@\n"
+                "install:\n\tinstall -D app $(DESTDIR)$(PREFIX)/bin/app\n\tinstall -Dm644 default "
+                "$(DESTDIR)$(PREFIX)/etc/tag.conf\n");
+  write("default", "#define TAG \"one\"\n");
+  ASSERT_TRUE(passes(run({"--prefix", "out"})));
+  edit("out/etc/tag.conf", "one", "two");
+  append_file(path("main.c"), "\n");
+  ASSERT_EQ(run({"--prefix", "out"}).status, 0);
+  EXPECT_EQ(shell("out/bin/app"), "two\n");
 }
 
 TEST_F(SmallMake, AProfileStoreInTheSourceIsNoPartOfIt) {

@@ -212,7 +212,7 @@ class CmakeBuild : public Build {
     for (int runs = 1; runs <= most_ninja_runs; ++runs) {
       // ThinLTO's cache goes by the bitcode, and would serve the old bytes of a file that the assembler includes.
       if (tracker.has_assembler_includes()) remove_tree(spec_.code.lto_cache());
-      OutsideInputs outside(spec_, workspace_);
+      OutsideInputs outside(spec_, workspace_, {}, ninja::custom_commands(build_));
       ReadWatch watch(spec_.watched(), holds_no_inputs, runner.progress());
       const Findings problems = findings_of([&] { runner.reporting_to(watch, [&] { run_ninja(choice); }); });
       // The cache also keeps a module whose assembly had an error, and the next link would take it in silence.
@@ -223,8 +223,7 @@ class CmakeBuild : public Build {
       std::set<fs::path> read = watch.accesses().read;
       if (note_revision()) read.insert(revision_file_);
       tracker.note_listings(watch.accesses());
-      outside.add_scripts(read);
-      tracker.note_outside_inputs(outside.observe());
+      tracker.note_outside_inputs(outside.finish(read));
       const Strings changed = tracker.update(read);
       if (changed.empty() && !tracker.has_possible_edits()) break;
       if (!changed.empty() && runs < most_ninja_runs)

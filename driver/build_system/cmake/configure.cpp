@@ -91,7 +91,7 @@ Observations run_cmake(const BuildSpec& spec, const cmake::Configuration& config
   const fs::path trace = workspace.directory / "configure-trace.json";
   // The trace shows what CMake reads. The watch shows what the programs read that CMake runs.
   cmake::request_description(configuration.build);
-  OutsideInputs outside(spec, workspace);
+  OutsideInputs outside(spec, workspace, {spec.source / "CMakeLists.txt"});
   ReadWatch watch(spec.watched(), holds_no_inputs, workspace.runner.progress());
   workspace.runner.reporting_to(watch, [&] { cmake::configure(workspace.runner, configuration, trace); });
   // A check that failed for lack of space would pass for a feature that is missing.
@@ -108,9 +108,7 @@ Observations run_cmake(const BuildSpec& spec, const cmake::Configuration& config
   for (const auto& file : cmake::read_list_files(configuration.build)) {
     if (!is_within(file, workspace.directory) || is_within(file, workspace.directory / "source")) add(file);
   }
-  outside.add_text(text_of_recipe(spec) + ninja::custom_commands(configuration.build));
-  outside.add_scripts(watch.accesses().read);
-  reads.add(outside.observe());
+  reads.add(outside.finish(watch.accesses().read));
   // If one of CMake's own results is damaged, configuring again repairs it.
   for (const char* name : {"build.ninja", "CMakeFiles/rules.ninja", "compile_commands.json"})
     add(configuration.build / name);

@@ -36,6 +36,8 @@ void refuse_programs_that_name(const StagingArea& area) {
 
 void install_with_make(Command command, const StagingArea& area, Runner& runner) {
   command.argv.push_back("DESTDIR=" + area.top.string());
+  // Make would take a prefix of that name for the finished work.
+  if (is_folder(command.cwd / "install")) command.argv.emplace_back("--eval=.PHONY: install");
   const ToolRun run = runner.run("install", command);
   const Strings refused = refused_writes_in(run.log);
   const Strings missed =

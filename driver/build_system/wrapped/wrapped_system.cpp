@@ -127,7 +127,8 @@ class WrappedBuild : public Build {
 
     const WantedNames wanted = wanted_names(Observations::from_json(state["reads"]));
     std::erase_if(differing, [&](std::string_view name) {
-      return !wanted.may_take((copy_.directory() / name).lexically_relative(spec_.source));
+      return copy_.tree().is_installed(name) ||
+             !wanted.may_take((copy_.directory() / name).lexically_relative(spec_.source));
     });
     return {differing.begin(), differing.end()};
   }
@@ -238,17 +239,19 @@ class WrappedBuild : public Build {
         roots.merge(watchable({entry.state}));
     }
     fs::remove(spec_.git_trace());
-    OutsideInputs outside(spec_, workspace_);
+    OutsideInputs outside(spec_, workspace_, list_directory(spec_.source));
     ReadWatch watch(roots, holds_no_inputs, workspace_.runner.progress());
     watch.activity(activity);
     workspace_.runner.reporting_to(watch, work);
 
-    Observations reads = package_descriptions(spec_, workspace_.hashes);
+    const std::set<fs::path>& read = watch.accesses().read;
+    Observations reads = outside.finish(read);
+    reads.add(package_descriptions(spec_, workspace_.hashes));
     // Make's own rules take LDLIBS.
     reads.add(variables_named_in("$LDLIBS " + Json(spec_.commands).dump(), site.env, workspace_.hashes));
     for (const auto& directory : watch.accesses().unwatched) reads.add(Kind::guess, directory, workspace_.hashes);
     bool asks_git = is_file(spec_.git_trace());
-    for (const auto& file : watch.accesses().read) {
+    for (const auto& file : read) {
       if (copy_.find(file) == nullptr && is_within(file, workspace_.directory)) continue;
       reads.add(Kind::file, file, workspace_.hashes);
       if (!is_build_script(file)) continue;
@@ -257,9 +260,6 @@ class WrappedBuild : public Build {
       reads.add(variables_named_in(script, site.env, workspace_.hashes));
     }
     if (asks_git) add_revisions(reads);
-    outside.add_text(text_of_recipe(spec_));
-    outside.add_scripts(watch.accesses().read);
-    reads.add(outside.observe());
     return copy_.about_originals(reads, workspace_.hashes);
   }
 
