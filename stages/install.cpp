@@ -207,6 +207,7 @@ class InstallStage : public Stage {
     const fs::path& source = request.tree.source;
     const BuildSpec spec{.source = source,
                          .install_prefix = request.destdir.empty() ? request.prefix : request.destdir,
+                         .stores = {request.archive, request.package_directory},
                          .roots = {source}};
     if (!request.tree.origin.has_install_rules) return deliver(request, workspace);
     std::optional<OutsideInputs> outside;

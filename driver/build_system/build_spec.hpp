@@ -31,7 +31,7 @@ struct BuildSpec {
   // The front-end cache's size limit, and its directory if it is to outlive the work directory.
   uint64_t front_end_bytes = 0;
   fs::path front_end_cache = {};
-  // The directories in which this run keeps profiles and parsed files for later ones.
+  // Where the run keeps what it makes, apart from its work directory and its prefix.
   Paths stores = {};
   // Source files, or one CMake project, that use the project's libraries.
   Paths trainer = {};

@@ -187,14 +187,14 @@ Observations OutsideInputs::finish(const std::set<fs::path>& read) {
   std::ranges::copy_if(named.places(), std::inserter(places, places.end()),
                        [&](const fs::path& place) { return !watched_.contains(place); });
 
-  // Unless its writes are diverted, the build may have made the change itself.
+  // The change may be the build's own, unless its writes are diverted, or a service's, if only a chore names the place.
   const bool is_diverted = means_of(workspace_) == Confinement::Means::diversion;
   const auto is_older = [&](const fs::path& file) { return change_time(file) < start_; };
   Observations inputs;
   for (const auto& place : places) {
     if (std::ranges::all_of(files_of_place(place).value_or(Paths{}), is_older))
       inputs.add(Observations::Kind::place, place, workspace_.hashes);
-    else if (is_diverted)
+    else if (is_diverted && named.places().contains(place))
       inputs.add_changed(place, Observations::Kind::place);
   }
   return inputs;

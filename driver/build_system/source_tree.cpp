@@ -8,6 +8,7 @@
 
 #include "driver/model/observations.hpp"
 #include "driver/tools/git.hpp"
+#include "driver/tools/prefix.hpp"
 #include "driver/util/interrupt.hpp"
 #include "driver/util/machine.hpp"
 #include "driver/util/pattern.hpp"
@@ -322,6 +323,10 @@ std::vector<SourceEntry> SourceTree::list(Strings* left_out) const {
   std::vector<SourceEntry> entries = lister.list();
   if (left_out != nullptr) *left_out = lister.left_out();
   return entries;
+}
+
+bool SourceTree::is_installed(std::string_view name) const {
+  return !prefix.empty() && is_within(base / name, prefix) && is_as_installed(prefix, base / name);
 }
 
 Strings SourceTree::possible_products() const {

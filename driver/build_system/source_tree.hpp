@@ -43,7 +43,7 @@ struct SourceTree {
   // the system's or is very large. `left_out` gets the names of the products that could be added to `prebuilt`.
   std::vector<SourceEntry> list(Strings* left_out = nullptr) const;
   // Such an entry matters only to a build that reads it.
-  bool is_installed(std::string_view name) const { return !prefix.empty() && is_within(base / name, prefix); }
+  bool is_installed(std::string_view name) const;
   // The files that git does not track and that a build of the user's may have generated, by their names.
   Strings possible_products() const;
 

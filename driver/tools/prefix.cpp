@@ -267,6 +267,11 @@ Paths files_installed_in(const fs::path& prefix) {
   return files;
 }
 
+bool is_as_installed(const fs::path& prefix, const fs::path& file) {
+  std::error_code gone;
+  return !is_file(file) || fs::last_write_time(file, gone) <= fs::last_write_time(prefix / list_name, gone);
+}
+
 std::string owners_mark(const fs::path& work_directory) { return hash_text(work_directory.string()).substr(0, 8); }
 
 bool holds_only_installed_files(const fs::path& prefix, std::string_view mark) {

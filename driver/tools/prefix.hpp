@@ -22,6 +22,9 @@ Paths update_prefix_listed_apart(const fs::path& from, const fs::path& prefix, c
 // The files and links that the driver has put there.
 Paths files_installed_in(const fs::path& prefix);
 
+// By its time, which is quick: nobody has written the file since the last update.
+bool is_as_installed(const fs::path& prefix, const fs::path& file);
+
 // How the name of each owner in a work directory ends.
 std::string owners_mark(const fs::path& work_directory);
 

@@ -244,7 +244,6 @@ TEST_F(SmallMake, ItMayReadFromItsPrefix) {
   write("default", "#define TAG \"one\"\n");
   ASSERT_TRUE(passes(run({"--prefix", "out"})));
   edit("out/etc/tag.conf", "one", "two");
-  append_file(path("main.c"), "\n");
   ASSERT_EQ(run({"--prefix", "out"}).status, 0);
   EXPECT_EQ(shell("out/bin/app"), "two\n");
 }
