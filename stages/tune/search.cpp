@@ -107,15 +107,20 @@ class Search {
     return plan_.is_in_a_race && is_a_second ? "a race measures one offer of each kind" : "";
   }
 
-  // They get the time that nothing else could use. A race has little, so what takes no build comes on top there.
+  // A race has little time, so what takes no build comes on top there. Elsewhere, no offer goes before an allowed
+  // lever.
+  bool has_room_for_offer(const std::string& name, size_t others) const {
+    if (plan_.is_in_a_race && arena_.seconds_to_prepare({name}) == 0) return true;
+    return (plan_.is_in_a_race || !choice_.ran_out_of_time) && has_room({name}, (others + 2) * 2 * fewest_rounds);
+  }
+
   Strings prepare_offers() {
     Strings made;
     for (const auto& lever : levers_) {
       if (lever.is_allowed_by(allow_)) continue;
-      const bool comes_on_top = plan_.is_in_a_race && arena_.seconds_to_prepare({lever.name}) == 0;
       if (std::string reason = reason_not_to_offer(lever, made); !reason.empty())
         settle(lever.name, Fate::untried, std::move(reason));
-      else if (!comes_on_top && !has_room({lever.name}, (made.size() + 2) * 2 * fewest_rounds))
+      else if (!has_room_for_offer(lever.name, made.size()))
         pass_over(lever.name);
       else if (is_in(lever.name, {lever.name}))
         made.push_back(lever.name);

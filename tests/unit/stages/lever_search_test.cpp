@@ -108,6 +108,15 @@ TEST(LeverSearch, ARaceWithNoTimeLeftMeasuresOneOfferOfEachKindThatTakesNoBuild)
   EXPECT_EQ(fate_of(choice, "built"), Fate::untried);
 }
 
+TEST(LeverSearch, SpendsNothingOnAnOfferWhileAnAllowedLeverIsUntried) {
+  const Levers levers{{.name = "lto", .variant = {}}, {.name = "static", .variant = {}, .needs = {"static"}}};
+  for (int budget = 1; budget < 80; ++budget) {
+    FakeArena arena({{"static", 1.4}}, 1);
+    const TuningChoice choice = search_levers(levers, {.budget = static_cast<double>(budget)}, arena);
+    EXPECT_TRUE(fate_of(choice, "lto") != Fate::untried || fate_of(choice, "static") == Fate::untried) << budget;
+  }
+}
+
 TEST(LeverSearch, BuildsNoLeverThatItHasNoTimeToJudge) {
   const Levers levers{{.name = "good", .variant = {}}};
   for (int budget = 1; budget < 80; ++budget) {
