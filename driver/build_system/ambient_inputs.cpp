@@ -31,7 +31,8 @@ Observations variables_named_in(std::string_view script, const Environment& own,
 }
 
 std::string text_of_script(const fs::path& file) {
-  const bool is_code = is_source_or_header(file) && !mentions(file.filename().native(), "^make.*inc$");
+  static const Pattern part_of_a_makefile("/[Mm]ake[^/]*inc$");
+  const bool is_code = is_source_or_header(file) && !part_of_a_makefile.is_in(file.native());
   if (is_code || !is_file(file) || contains(read_file(file, 256), {"\0", 1})) return "";
   return read_file(file, mebibyte);
 }

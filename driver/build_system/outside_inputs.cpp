@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <unordered_set>
 
 #include "driver/build_system/ambient_inputs.hpp"
 #include "driver/tools/compiler_cache.hpp"
@@ -65,12 +66,25 @@ class NamedPlaces {
     std::ranges::transform(own, std::back_inserter(written_by_the_run_), without_links);
   }
 
-  const std::set<fs::path>& places() const { return places_; }
+  // With the programs on PATH whose names are among the scripts' words.
+  std::set<fs::path> places() const {
+    std::set<fs::path> all = places_;
+    const std::string search_path = spec_.search_path();
+    for (const fs::path directory : split(search_path, ':')) {
+      if (!directory.is_absolute() || (is_of_the_system(directory) && !is_within(directory, "/usr/local"))) continue;
+      std::ranges::copy_if(list_directory(directory), std::inserter(all, all.end()), [&](const fs::path& program) {
+        const std::string name = program.filename();
+        return words_.contains(name) && may_be_an_input(program) && find_program(name, search_path) == program;
+      });
+    }
+    return all;
+  }
 
   // `directory` is where a relative path in it may begin, if anywhere.
   void add_text(const std::string& script, const fs::path& directory = {}) {
+    static const Pattern word(R"([\w.+-]{2,})");
     const std::string text = part_that_counts_(script);
-    add_programs_named_in(text);
+    for (const auto& match : word.find_all(text)) words_.emplace(match[0]);
     for (const auto& path : paths_named_in(text + values_of_variables_in(text))) {
       if (path.is_absolute() || !directory.empty()) add_path(resolve(directory, path));
     }
@@ -85,21 +99,6 @@ class NamedPlaces {
   }
 
  private:
-  void add_programs_named_in(const std::string& script) {
-    static const Pattern word(R"([\w.+-]{2,})");
-    std::set<std::string_view> words;
-    for (const auto& match : word.find_all(script)) words.insert(match[0]);
-    const std::string search_path = spec_.search_path();
-    for (const fs::path directory : split(search_path, ':')) {
-      if (!directory.is_absolute() || (is_of_the_system(directory) && !is_within(directory, "/usr/local"))) continue;
-      for (const auto& program : list_directory(directory)) {
-        const std::string name = program.filename();
-        if (words.contains(name) && may_be_an_input(program) && find_program(name, search_path) == program)
-          places_.insert(program);
-      }
-    }
-  }
-
   void add_path(const fs::path& path) {
     if (!seen_.insert(path).second || is_of_the_system(path) || !may_be_an_input(path)) return;
     const fs::path beside = path.parent_path();
@@ -131,6 +130,7 @@ class NamedPlaces {
   Part part_that_counts_;
   fs::path source_;
   Paths written_by_the_run_;
+  std::unordered_set<std::string> words_;
   std::set<fs::path> seen_;
   std::set<fs::path> places_;
 };
@@ -181,10 +181,11 @@ Observations OutsideInputs::finish(const std::set<fs::path>& read) {
     if (std::ranges::any_of(files, [&](const fs::path& file) { return watch_.value().was_opened(file); }))
       places.insert(place);
   }
-  NamedPlaces named(spec_, workspace_, what_a_build_runs_of);
-  named.add_text(commands_);
-  for (const auto& file : read) named.add_script(file);
-  std::ranges::copy_if(named.places(), std::inserter(places, places.end()),
+  NamedPlaces scripts(spec_, workspace_, what_a_build_runs_of);
+  scripts.add_text(commands_);
+  for (const auto& file : read) scripts.add_script(file);
+  const std::set<fs::path> named = scripts.places();
+  std::ranges::copy_if(named, std::inserter(places, places.end()),
                        [&](const fs::path& place) { return !watched_.contains(place); });
 
   // The change may be the build's own, unless its writes are diverted, or a service's, if only a chore names the place.
@@ -194,7 +195,7 @@ Observations OutsideInputs::finish(const std::set<fs::path>& read) {
   for (const auto& place : places) {
     if (std::ranges::all_of(files_of_place(place).value_or(Paths{}), is_older))
       inputs.add(Observations::Kind::place, place, workspace_.hashes);
-    else if (is_diverted && named.places().contains(place))
+    else if (is_diverted && named.contains(place))
       inputs.add_changed(place, Observations::Kind::place);
   }
   return inputs;
